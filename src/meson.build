@@ -1,11 +1,16 @@
 # Everything but the command line is one static library, shared by the program and the tests.
-sources = []
+sources_in = {}
+all_sources = []
 foreach folder : ['base', 'time', 'project', 'state', 'ledger', 'plan', 'dialect', 'warehouse',
                   'survey', 'dbt', 'verify', 'run', 'report']
+  sources = []
   subdir(folder)
+  sources_in += {folder: sources}
+  all_sources += sources
 endforeach
 
-library = static_library('mbplan', sources, include_directories: headers, dependencies: libraries)
+library = static_library('mbplan', all_sources, include_directories: headers,
+  dependencies: libraries)
 
 # link_whole, because nothing refers to the compiled-in resources by symbol.
 core = declare_dependency(link_whole: library, include_directories: headers, dependencies: libraries)

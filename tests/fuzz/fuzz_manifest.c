@@ -1,0 +1,80 @@
+/* dbt's manifest, from its bytes to a loaded project. An input that starts with an exclamation
+ * mark is damage to the cache instead: a byte that says where, and the bytes to put there. */
+#include "fuzz.h"
+
+#include "project/manifest.h"
+#include "project/manifest_cache.h"
+
+#include <string.h>
+
+static struct {
+    char *manifest; /* Large enough to be cached. */
+    json_t *digest;
+    char *entry;
+    char *contents;
+    gsize length;
+} cache;
+
+void mb_fuzz_prepare(void)
+{
+    g_autofree char *shop = NULL;
+    g_autofree char *padding = g_strnfill(1 << 20, ' ');
+    REQUIRE(g_file_get_contents(MB_FUZZ_FOLDER "/seeds/manifest/shop", &shop, NULL, NULL));
+    g_autofree char *large = g_strconcat(shop, padding, NULL);
+    cache.manifest = mb_fuzz_scratch("large.json");
+    mb_fuzz_write(cache.manifest, large, strlen(large));
+    cache.digest = mb_manifest_load(cache.manifest, "manifest.json", NULL);
+
+    g_autofree char *folder = mb_fuzz_scratch("mbplan/manifests");
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    REQUIRE(cache.digest != NULL && entries != NULL);
+    cache.entry = g_build_filename(folder, g_dir_read_name(entries), NULL);
+    REQUIRE(g_file_get_contents(cache.entry, &cache.contents, &cache.length, NULL));
+}
+
+/* Whatever is wrong with the cache costs only time. With no bytes to put, the entry ends there. */
+static void check_cache(guchar where, const char *bytes, size_t length)
+{
+    g_autoptr(GString) entry = g_string_new_len(cache.contents, (gssize)cache.length);
+    size_t at = cache.length * where * where / (255UL * 255UL); /* Densest in the heading. */
+    if (length == 0) {
+        g_string_truncate(entry, at);
+    } else {
+        g_string_overwrite_len(entry, at, bytes, (gssize)length);
+    }
+    mb_fuzz_write(cache.entry, entry->str, entry->len);
+    json_auto_t *digest = mb_manifest_load(cache.manifest, "manifest.json", NULL);
+    REQUIRE(json_equal(digest, cache.digest));
+}
+
+static void check_model(const MbProject *project, const MbModel *model)
+{
+    REQUIRE(mb_project_model(project, model->name, NULL) == model);
+    REQUIRE(mb_grid_floor(&model->grid, model->begin) == model->begin);
+    for (guint i = 0; i < model->parents->len; i++) {
+        REQUIRE(g_array_index(model->parents, MbParent, i).model->index < model->index);
+    }
+    if (model->built_by == MB_BUILT_BY_DBT) {
+        REQUIRE(model->dbt->selector != NULL && model->dbt->relation_name != NULL);
+        REQUIRE((model->sql == NULL) == (model->dbt->sql_refusal != NULL));
+    }
+}
+
+void mb_fuzz_one(const char *bytes, size_t length)
+{
+    if (length >= 2 && bytes[0] == '!') {
+        check_cache((guchar)bytes[1], bytes + 2, length - 2);
+        return;
+    }
+    GError *error = NULL;
+    json_auto_t *digest = mb_manifest_digest(bytes, length, "manifest.json", &error);
+    if (!mb_fuzz_accepted(digest != NULL, &error)) {
+        return;
+    }
+    g_autoptr(MbProject) project = mb_fuzz_load(bytes, length, &error);
+    if (mb_fuzz_accepted(project != NULL, &error)) {
+        for (guint i = 0; i < project->models->len; i++) {
+            check_model(project, project->models->pdata[i]);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+name: shop
+profile: shop
+vars: {region: eu, shop: {days: 3}}
