@@ -1,0 +1,5 @@
+sources:
+  - name: raw
+    tables:
+      - name: orders
+        config: {event_time: created_at}

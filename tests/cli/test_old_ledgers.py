@@ -1,0 +1,108 @@
+"""Ledgers that earlier versions wrote: see ledgers/README.md."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from harness import Project, march, order_ids, pick
+
+FOLDER = Path(__file__).with_name("ledgers")
+NAMES = sorted(path.stem for path in FOLDER.glob("format_*.db"))
+
+
+def query(ledger, sql):
+    with closing(sqlite3.connect(ledger)) as connection:
+        connection.row_factory = sqlite3.Row
+        return [dict(row) for row in connection.execute(sql)]
+
+
+def format_of(ledger):
+    return query(ledger, "pragma user_version")[0]["user_version"]
+
+
+def restore(root, name):
+    """The project with a copy of that ledger, and what is expected of it."""
+    project = Project(root)
+    shutil.copytree(FOLDER / "project", root, dirs_exist_ok=True)
+    project.write(".mbplan/ledger.db", (FOLDER / f"{name}.db").read_bytes())
+    expected = json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+    project.now = expected["now"]
+    return project, expected
+
+
+def assert_keeps(actual, expected, where):
+    """Objects may have gained fields. Nothing else may differ."""
+    assert type(actual) is type(expected), where
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert key in actual, where
+            assert_keeps(actual[key], value, f"{where}.{key}")
+    elif isinstance(expected, list):
+        assert len(actual) == len(expected), where
+        for index, value in enumerate(expected):
+            assert_keeps(actual[index], value, f"{where}[{index}]")
+    else:
+        assert actual == expected, where
+
+
+def assert_answers(project, expected):
+    exported = [json.loads(line) for line in project.mbplan("export").stdout.splitlines()]
+    assert_keeps(exported, expected["export"], "export")
+    for command, answer in expected["commands"].items():
+        assert_keeps(project.json(command, code=answer["exit"]), answer["output"], command)
+
+
+def test_the_current_format_has_a_fixture(tracked):
+    tracked.record("clicks", 1, 2)
+    current = format_of(tracked.ledger)
+    assert set(NAMES) == {f"format_{number}" for number in range(1, current + 1)}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_reading_gives_the_same_answers_and_changes_nothing(root, name):
+    project, expected = restore(root, name)
+    assert name == f"format_{format_of(project.ledger)}"
+    before = project.ledger.read_bytes()
+    assert_answers(project, expected)
+    assert project.ledger.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_writing_loses_nothing(root, name):
+    project, expected = restore(root, name)
+    # This changes no fact, but brings the file to the current format.
+    project.write("old.jsonl", "".join(f"{json.dumps(line)}\n" for line in expected["export"]))
+    assert project.json("import old.jsonl")["added"] == 0
+    assert_answers(project, expected)
+    for sql, rows in expected["views"].items():
+        assert_keeps(query(project.ledger, sql), rows, sql)
+
+    before = project.attempts()
+    project.record("clicks", 8, 10, flags="--rows 77")
+    *kept, added = project.attempts()
+    assert kept == before
+    assert pick([added], "start", "end", "rows") == [(march(8, "05:00"), march(10, "04:00"), 77)]
+    project.assert_gaps([], flags="--select clicks")
+    assert query(project.ledger, "pragma integrity_check") == [{"integrity_check": "ok"}]
+
+
+def test_the_work_that_format_1_left_unfinished_is_taken_up(root, sqlite):
+    """No export shows a table built aside or an open job."""
+    project, _ = restore(root, "format_1")
+    project.warehouse = sqlite
+    sqlite.execute(
+        "create table raw.orders (id integer, total integer, created_at timestamp);"
+        "create table legacy (id integer, total integer, ordered_at timestamp);"
+        "create table refunds as select * from legacy;"
+        "create table orders as select * from legacy;"
+        "create table mbplan_new_1aebf1def3bb as select * from legacy"
+    )
+    project.load(1, 5)
+    project.mbplan("run --select legacy --start 2025-03-01 --end 2025-03-02")
+    assert sqlite.tables() == ["legacy", "orders", "refunds"]
+    project.mbplan("run --select refunds")
+    assert sqlite.ids("refunds")[-4:] == order_ids(2, 3)
+    project.mbplan("run --select orders --target cloud").complains("settling a job")
