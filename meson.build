@@ -28,10 +28,8 @@ libraries = [
 headers = include_directories('include')
 
 subdir('src')
-mbplan = executable('mbplan', cli_sources, dependencies: core, install: true)
-install_subdir('share/dbt', install_dir: get_option('datadir') / 'mbplan')
-install_data(
-  'share/systemd/mbplan-run.service', 'share/systemd/mbplan-run.timer',
-  'share/systemd/mbplan-report.service', 'share/systemd/mbplan-report.timer',
-  install_dir: 'lib/systemd/system')
+datadir = get_option('prefix') / get_option('datadir')
+mbplan = executable('mbplan', cli_sources, dependencies: core, install: true,
+  c_args: '-DMB_DATA_DIR="@0@"'.format(datadir))
+subdir('share')
 subdir('tests')

@@ -1,6 +1,7 @@
 #include "help.h"
 
 #include "commands.h"
+#include "man.h"
 #include "mbplan/report/listing.h"
 
 static void print_heading(const MbPage *page, const char *heading)
@@ -50,13 +51,17 @@ static void print_overview(const MbPage *page)
                            "missed,\nand repairs them.\n");
     print_heading(page, "Commands");
     mb_listing_print(listing, page, 2);
+    print_heading(page, "Examples");
+    mb_page_verbatim(page, "  mbplan init shop && cd shop && mbplan run\n"
+                           "  mbplan gaps || mbplan backfill --execute\n");
     print_flags(page, NULL, true);
     print_heading(page, "Exit status");
     mb_page_verbatim(page, "  0  Fine\n"
                            "  1  There is a gap, or a batch failed\n"
                            "  2  Bad usage, project or input\n"
                            "  3  Refused, interrupted, or could not work\n"
-                           "\n'mbplan help COMMAND' shows a command's flags and examples.\n");
+                           "\n'mbplan help COMMAND' shows a command's flags and examples.\n"
+                           "'man mbplan' has them all, and says where the manual is.\n");
 }
 
 void mb_help_print(const MbPage *page, const MbCommand *command)
@@ -65,11 +70,9 @@ void mb_help_print(const MbPage *page, const MbCommand *command)
         print_overview(page);
         return;
     }
-    mb_page_say(page, MB_TONE_PLAIN, "Usage: mbplan %s", command->name);
-    if (command->operands != NULL) {
-        mb_page_say(page, MB_TONE_PLAIN, " %s", command->operands);
-    }
-    mb_page_verbatim(page, " [FLAGS]\n\n");
+    g_autofree char *usage = mb_command_usage(command);
+    mb_page_line(page, MB_TONE_PLAIN, "Usage: %s", usage);
+    mb_page_newline(page);
     mb_page_verbatim(page, command->description);
     print_heading(page, "Examples");
     mb_page_verbatim(page, command->examples);
@@ -88,6 +91,9 @@ bool mb_cli_help(MbContext *context, GError **error)
         if (command == NULL) {
             return false;
         }
+    }
+    if (mb_arguments_format_is(context->arguments, "man")) {
+        return mb_man_print(context->out, error);
     }
     mb_help_print(context->out, command);
     return true;

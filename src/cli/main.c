@@ -1,3 +1,4 @@
+#include "complete.h"
 #include "context.h"
 #include "help.h"
 #include "terminal.h"
@@ -18,6 +19,10 @@ static bool dispatch(MbContext *context, GError **error)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && g_str_equal(argv[1], MB_COMPLETE_COMMAND)) {
+        mb_complete(&(MbPage){.file = stdout}, argv + 2);
+        return MB_EXIT_FINE;
+    }
     g_autoptr(GError) error = NULL;
     g_auto(MbArguments) arguments = {0};
     bool parsed = mb_arguments_parse(&arguments, argv + MIN(argc, 1), &error);

@@ -39,7 +39,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
     [MB_FLAG_DIALECT] = {"dialect", .takes = MB_TAKES_TEXT, .value = "ENGINE", .for_display = true,
                          .help = "Write --format sql for this engine, not the target's"},
     [MB_FLAG_STATUS] = {"status", .takes = MB_TAKES_TEXT, .value = "STATUS", .choices = statuses,
-                        .help = "One of"},
+                        .help = "What to record"},
     [MB_FLAG_AS_OF] = {"as-of", .takes = MB_TAKES_TEXT, .value = "TIME",
                        .help = "When the work started; the default is now"},
     [MB_FLAG_ROWS] = {"rows", .takes = MB_TAKES_NUMBER, .value = "N", .most = INT64_MAX,
@@ -61,7 +61,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
                              .help = "The project, if it is not here or in a folder above"},
     [MB_FLAG_PROFILES_DIR] = {"profiles-dir", .takes = MB_TAKES_TEXT, .value = "DIR",
                               .for_all = true, .help = "The folder of dbt's profiles.yml"},
-    [MB_FLAG_TARGET] = {"target", .letter = "t", .takes = MB_TAKES_TEXT, .value = "NAME",
+    [MB_FLAG_TARGET] = {"target", .letter = "t", .takes = MB_TAKES_TEXT, .value = "TARGET",
                         .for_all = true, .help = "A target other than the project's default"},
     [MB_FLAG_LEDGER] = {"ledger", .takes = MB_TAKES_TEXT, .value = "FILE", .for_all = true,
                         .help = "In place of .mbplan/ledger.db; relative to the project"},
@@ -87,6 +87,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
 static const char *const text_only[] = {"text", NULL};
 static const char *const json_only[] = {"json", NULL};
 static const char *const text_or_json[] = {"text", "json", NULL};
+static const char *const text_or_man[] = {"text", "man", NULL};
 static const char *const plan_formats[] = {"text", "json", "sql", "shell", NULL};
 static const char *const report_formats[] = {"text", "json",       "markdown", "html",
                                              "csv",  "prometheus", NULL};
@@ -262,12 +263,14 @@ const MbCommand mb_commands[] = {
         .name = "help",
         .operands = "[COMMAND]",
         .most_operands = 1,
-        .formats = text_only,
+        .formats = text_or_man,
         .needs_no_project = true,
         .run = mb_cli_help,
         .summary = "Show a command's flags and examples",
-        .description = "Lists the commands, or shows the flags and examples of one.\n",
-        .examples = "  mbplan help backfill\n",
+        .description = "Lists the commands, or shows the flags and examples of one. With\n"
+                       "--format man it writes the man page, which has them all.\n",
+        .examples = "  mbplan help backfill\n"
+                    "  mbplan help --format man > mbplan.1\n",
     },
     {0},
 };
@@ -285,6 +288,16 @@ const MbCommand *mb_command_find(const char *name, GError **error)
     mb_fail(error, MB_ERROR_INPUT, "unknown command '%s'%s", name,
             suggestion[0] != '\0' ? suggestion : "; 'mbplan help' lists them");
     return NULL;
+}
+
+char *mb_command_usage(const MbCommand *command)
+{
+    if (command->takes_the_rest) {
+        return g_strdup_printf("mbplan [FLAGS] %s %s", command->name, command->operands);
+    }
+    return command->operands != NULL
+               ? g_strdup_printf("mbplan %s %s [FLAGS]", command->name, command->operands)
+               : g_strdup_printf("mbplan %s [FLAGS]", command->name);
 }
 
 bool mb_command_takes(const MbCommand *command, MbFlag flag)

@@ -1,4 +1,5 @@
-/* Every command and flag, described once. Parsing and help are derived from this. */
+/* Every command and flag, described once. Parsing, help, the man page and completion are derived
+ * from this. */
 #pragma once
 
 #include <glib.h>
@@ -62,7 +63,7 @@ typedef struct {
     const char *name;
     const char *alias;          /* dbt's name for it, or NULL. */
     const char *letter;         /* Or NULL. */
-    const char *value;          /* What help calls the value. */
+    const char *value;          /* What help calls the value. Completion goes by it too. */
     const char *const *choices; /* The only values allowed, or NULL. */
     int64_t least, most;        /* For a number. */
     MbTakes takes;
@@ -92,6 +93,9 @@ extern const MbCommand mb_commands[];
 
 /* NULL if there is none; the error then suggests the nearest name. */
 const MbCommand *mb_command_find(const char *name, GError **error);
+
+/* As in "mbplan history MODEL [FLAGS]". */
+char *mb_command_usage(const MbCommand *command);
 
 bool mb_command_takes(const MbCommand *command, MbFlag flag);
 

@@ -1,0 +1,261 @@
+#include "complete.h"
+
+#include "arguments.h"
+#include "mbplan/base/yaml.h"
+#include "mbplan/project/project.h"
+
+#include <string.h>
+
+typedef struct {
+    MbArguments arguments; /* What the parser makes of the words before the cursor's. */
+    const char *current;
+    const char *kind;
+    GString *words;
+} Completion;
+
+/* A line cannot carry a word with a control character in it. */
+static void offer(Completion *completion, const char *prefix, const char *word, const char *meaning)
+{
+    if (!g_regex_match_simple("[[:cntrl:]]", word, G_REGEX_RAW, 0)) {
+        g_string_append_printf(completion->words, "%s%s%s%s\n", prefix, word,
+                               meaning != NULL ? "\t" : "", meaning != NULL ? meaning : "");
+    }
+}
+
+static void offer_all(Completion *completion, const char *const *words)
+{
+    for (size_t i = 0; words != NULL && words[i] != NULL; i++) {
+        offer(completion, "", words[i], NULL);
+    }
+}
+
+static void offer_commands(Completion *completion)
+{
+    for (const MbCommand *command = mb_commands; command->name != NULL; command++) {
+        offer(completion, "", command->name, command->summary);
+    }
+}
+
+static void offer_flags(Completion *completion)
+{
+    const MbCommand *command = completion->arguments.command;
+    for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
+        const MbFlagSpec *spec = &mb_flags[flag];
+        if (command != NULL ? !mb_command_takes(command, flag) : !spec->for_all) {
+            continue;
+        }
+        offer(completion, "--", spec->name, spec->help);
+        if (spec->alias != NULL) {
+            offer(completion, "--", spec->alias, spec->help);
+        }
+    }
+}
+
+static char *find_project(const MbArguments *arguments)
+{
+    const char *given = mb_arguments_text(arguments, MB_FLAG_PROJECT_DIR);
+    return given != NULL ? g_strdup(given) : mb_project_locate(".", NULL);
+}
+
+/* A project with several targets and no default does not load until one is named. */
+static GStrv targets_in_file(const char *dir)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autofree char *path = g_build_filename(dir, "mbplan.yml", NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(MbYaml) yaml = mb_yaml_read(path, path, &error);
+    json_t *targets = yaml != NULL ? mb_value_member(mb_yaml_root(yaml), "targets").json : NULL;
+    for (void *at = json_object_iter(targets); at != NULL;
+         at = json_object_iter_next(targets, at)) {
+        g_strv_builder_add(names, json_object_iter_key(at));
+    }
+    return g_strv_builder_end(names);
+}
+
+static MbProject *open_project(const MbArguments *arguments, const char *dir, const char *target)
+{
+    g_autoptr(GError) error = NULL;
+    MbProjectOptions options = {target, mb_arguments_text(arguments, MB_FLAG_PROFILES_DIR)};
+    return mb_project_open(dir, &options, g_get_real_time(), &error);
+}
+
+static void offer_targets(Completion *completion)
+{
+    g_autofree char *dir = find_project(&completion->arguments);
+    if (dir == NULL) {
+        return;
+    }
+    g_autoptr(MbProject) project = open_project(&completion->arguments, dir, NULL);
+    g_auto(GStrv) names = project != NULL ? g_strdupv(project->target_names) : targets_in_file(dir);
+    offer_all(completion, (const char *const *)names);
+}
+
+static MbProject *load_models(const MbArguments *arguments)
+{
+    g_autofree char *dir = find_project(arguments);
+    if (dir == NULL) {
+        return NULL;
+    }
+    MbProject *project = open_project(arguments, dir, mb_arguments_text(arguments, MB_FLAG_TARGET));
+    if (project != NULL) {
+        return project;
+    }
+    g_auto(GStrv) targets = targets_in_file(dir);
+    return targets[0] != NULL ? open_project(arguments, dir, targets[0]) : NULL;
+}
+
+static void offer_models(Completion *completion)
+{
+    g_autoptr(MbProject) project = load_models(&completion->arguments);
+    for (guint i = 0; project != NULL && i < project->models->len; i++) {
+        offer(completion, "", ((const MbModel *)project->models->pdata[i])->name, NULL);
+    }
+}
+
+static void offer_selectors(Completion *completion)
+{
+    g_autoptr(MbProject) project = load_models(&completion->arguments);
+    g_autoptr(GHashTable) tags = g_hash_table_new(g_str_hash, g_str_equal);
+    bool has_plus = completion->current[0] == '+';
+    for (guint i = 0; project != NULL && i < project->models->len; i++) {
+        const MbModel *model = project->models->pdata[i];
+        offer(completion, has_plus ? "+" : "", model->name, NULL);
+        for (char **tag = model->tags; *tag != NULL; tag++) {
+            if (g_hash_table_add(tags, *tag)) {
+                offer(completion, has_plus ? "+tag:" : "tag:", *tag, NULL);
+            }
+        }
+    }
+}
+
+static void offer_engines(Completion *completion)
+{
+    offer_all(completion,
+              (const char *const[]){"sqlite", "postgres", "duckdb", "redshift", "snowflake",
+                                    "bigquery", "databricks", "trino", NULL});
+}
+
+static void offer_files(Completion *completion)
+{
+    completion->kind = "files";
+}
+
+static void offer_folders(Completion *completion)
+{
+    completion->kind = "folders";
+}
+
+/* What help calls a value says how it is completed. */
+static void offer_for(Completion *completion, const char *placeholder)
+{
+    static const struct {
+        const char *placeholder;
+        void (*offer)(Completion *completion);
+    } sources[] = {
+        {"COMMAND", offer_commands}, {"MODEL", offer_models},   {"MODEL...", offer_selectors},
+        {"TARGET", offer_targets},   {"ENGINE", offer_engines}, {"DIR", offer_folders},
+        {"FILE", offer_files},       {"PATH...", offer_files},  {"ARGS...", offer_files},
+    };
+    g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(placeholder), "[]", ' '));
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        if (g_str_equal(bare, sources[i].placeholder)) {
+            sources[i].offer(completion);
+        }
+    }
+}
+
+/* MB_FLAG_COUNT if `word` is no flag. The parser knows every spelling, so it is asked. */
+static MbFlag flag_spelled(char *word)
+{
+    g_auto(MbArguments) alone = {0};
+    (void)mb_arguments_parse(&alone, (char *[]){word, NULL}, NULL);
+    MbFlag flag = 0;
+    while (flag < MB_FLAG_COUNT && !mb_arguments_has(&alone, flag)) {
+        flag++;
+    }
+    return flag;
+}
+
+/* The flag that the word under the cursor is a value of, or MB_FLAG_COUNT. */
+static MbFlag flag_in_progress(const Completion *completion, char *previous, char *current)
+{
+    if (current[0] == '-') {
+        return strchr(current, '=') != NULL ? flag_spelled(current) : MB_FLAG_COUNT;
+    }
+    MbFlag named = flag_spelled(previous);
+    if (named != MB_FLAG_COUNT) {
+        MbTakes takes = mb_flags[named].takes;
+        bool is_open =
+            takes == MB_TAKES_WORDS || (takes != MB_TAKES_NOTHING && strchr(previous, '=') == NULL);
+        return is_open ? named : MB_FLAG_COUNT;
+    }
+    /* The parser's values are the very strings that it was given. */
+    for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
+        if (mb_flags[flag].takes == MB_TAKES_WORDS &&
+            mb_arguments_text(&completion->arguments, flag) == previous) {
+            return flag;
+        }
+    }
+    return MB_FLAG_COUNT;
+}
+
+static void offer_value(Completion *completion, MbFlag flag)
+{
+    const MbCommand *command = completion->arguments.command;
+    if (command != NULL && !mb_command_takes(command, flag)) {
+        return;
+    }
+    offer_all(completion,
+              command != NULL ? mb_command_choices(command, flag) : mb_flags[flag].choices);
+    if (mb_flags[flag].value != NULL) {
+        offer_for(completion, mb_flags[flag].value);
+    }
+}
+
+static void offer_next(Completion *completion, char *previous, char *current)
+{
+    const MbArguments *arguments = &completion->arguments;
+    const MbCommand *command = arguments->command;
+    MbFlag flag = flag_in_progress(completion, previous, current);
+    if (flag != MB_FLAG_COUNT && arguments->rest == NULL) {
+        completion->current = current[0] == '-' ? strchr(current, '=') + 1 : current;
+        offer_value(completion, flag);
+    } else if (command == NULL && current[0] != '-') {
+        offer_commands(completion);
+    } else if (command != NULL &&
+               (command->takes_the_rest ||
+                (current[0] != '-' && arguments->operands->len < command->most_operands))) {
+        offer_for(completion, command->operands);
+    } else {
+        offer_flags(completion);
+    }
+}
+
+/* As the shell would pass it on, short of running anything. A quote may still be open. */
+static char *unquote(const char *word)
+{
+    g_autofree char *plain = g_shell_unquote(word, NULL);
+    if (plain == NULL) {
+        return g_strdup(word + strspn(word, "'\""));
+    }
+    return g_str_has_prefix(word, "~/") ? g_build_filename(g_get_home_dir(), plain + 2, NULL)
+                                        : g_steal_pointer(&plain);
+}
+
+void mb_complete(const MbPage *page, char **typed)
+{
+    guint count = g_strv_length(typed);
+    g_autofree char *current = unquote(count > 0 ? typed[count - 1] : "");
+    g_auto(GStrv) before = g_new0(char *, count + 1);
+    for (guint i = 0; i + 1 < count; i++) {
+        before[i] = unquote(typed[i]);
+    }
+    Completion completion = {.current = current, .kind = "words", .words = g_string_new(NULL)};
+    /* An unfinished line is seldom valid, but all that comes before the fault has been read. */
+    (void)mb_arguments_parse(&completion.arguments, before, NULL);
+    offer_next(&completion, count > 1 ? before[count - 2] : (char[]){""}, current);
+    mb_page_line(page, MB_TONE_PLAIN, "%s", completion.kind);
+    mb_page_verbatim(page, completion.words->str);
+    g_string_free(completion.words, TRUE);
+    mb_arguments_clear(&completion.arguments);
+}
