@@ -2,6 +2,7 @@
 
 #include "filter.h"
 #include "jinja.h"
+#include "print.h"
 
 #include "mbplan/base/limits.h"
 #include "mbplan/base/secret.h"
@@ -117,6 +118,9 @@ bool mb_cursor_refuse(MbCursor *cursor, GError **error)
 {
     static const char *const names[] = {"config",  "ref",    "source", "this", "var",
                                         "env_var", "target", "model",  NULL};
+    if (error == NULL) {
+        return false; /* The caller will read on, and the wording below goes back and looks far. */
+    }
     MbPlace place = mb_cursor_place(cursor);
     if (strstr(cursor->at, "}}") == NULL && g_str_has_prefix(cursor->tag, "{{")) {
         cursor->at = cursor->tag;
@@ -250,6 +254,30 @@ static json_t *look_up_env_var(const MbScope *scope, const char *name, json_t *f
     json_t *value = json_string(text);
     if (value == NULL) {
         mb_fail_at(error, place, "the environment variable %s must hold UTF-8 text", name);
+    }
+    return value;
+}
+
+bool mb_fail_too_large(GError **error, MbPlace place)
+{
+    return mb_fail_at(error, place,
+                      "with its values filled in, this passes the limit of %d MiB; use smaller "
+                      "vars",
+                      MB_MAX_FILE_BYTES >> 20);
+}
+
+/* Takes a value that is not written out in the text, and gives it back if there is room. A few
+ * bytes can name a large var again and again, or double a text with each filter. */
+static json_t *admit(MbCursor *cursor, json_t *value, MbPlace place, GError **error)
+{
+    if (value != NULL && cursor->filled_in <= MB_MAX_FILE_BYTES) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        mb_print_as_jinja(value, text);
+        cursor->filled_in += text->len;
+    }
+    if (value != NULL && cursor->filled_in > MB_MAX_FILE_BYTES) {
+        json_decref(g_steal_pointer(&value));
+        mb_fail_too_large(error, place);
     }
     return value;
 }
@@ -407,7 +435,7 @@ static json_t *read_term(MbCursor *cursor, GError **error)
         return json_null();
     }
     if (mb_cursor_take(cursor, "var") || mb_cursor_take(cursor, "env_var")) {
-        return read_lookup(cursor, *start == 'e', place, error);
+        return admit(cursor, read_lookup(cursor, *start == 'e', place, error), place, error);
     }
     if (cursor->scope->target_name != NULL && mb_cursor_take(cursor, "target") &&
         mb_cursor_take(cursor, ".") && mb_cursor_take(cursor, "name")) {
@@ -430,7 +458,8 @@ json_t *mb_expression_read(MbCursor *cursor, GError **error)
     cursor->depth--;
     while (value != NULL && mb_cursor_take(cursor, "|")) {
         json_auto_t *unfiltered = value;
-        value = mb_filter_apply(cursor, unfiltered, error);
+        MbPlace place = mb_cursor_place(cursor);
+        value = admit(cursor, mb_filter_apply(cursor, unfiltered, error), place, error);
     }
     return value;
 }

@@ -25,6 +25,7 @@ typedef struct {
     const MbScope *scope;
     bool is_file; /* Else the text is a value in a file, and all of it has that value's place. */
     int depth;
+    size_t filled_in;    /* Bytes that variables and filters have given so far. */
     const char *counted; /* Lines and columns have been counted up to here... */
     MbPlace place;       /* ...and came to this. */
 } MbCursor;
@@ -43,6 +44,9 @@ void mb_cursor_skip_token(MbCursor *cursor);
 
 /* Fails because what comes next is outside the subset, and names the ways out. */
 bool mb_cursor_refuse(MbCursor *cursor, GError **error);
+
+/* Fails because a template has grown past MB_MAX_FILE_BYTES. */
+bool mb_fail_too_large(GError **error, MbPlace place);
 
 json_t *mb_expression_read(MbCursor *cursor, GError **error);
 

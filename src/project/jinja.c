@@ -139,11 +139,7 @@ static bool read_value(Parser *parser, MbPlace place, GError **error)
         return false;
     }
     mb_print_as_jinja(parser->last, parser->out);
-    return parser->out->len <= MB_MAX_FILE_BYTES ||
-           mb_fail_at(error, place,
-                      "with its values filled in, this passes the limit of %d MiB; use smaller "
-                      "vars",
-                      MB_MAX_FILE_BYTES >> 20);
+    return parser->out->len <= MB_MAX_FILE_BYTES || mb_fail_too_large(error, place);
 }
 
 static bool read_tag_body(Parser *parser, GError **error)
@@ -267,12 +263,15 @@ void mb_parsed_sql_free(MbParsedSql *sql)
     g_free(sql);
 }
 
-static json_t *render_string(MbValue value, const MbScope *scope, GError **error)
+/* The strings of one value share `filled_in`, and so one limit. */
+static json_t *render_string(MbValue value, const MbScope *scope, size_t *filled_in, GError **error)
 {
     const char *text = json_string_value(value.json);
     g_autoptr(GString) out = g_string_new(NULL);
     Parser parser = {.cursor = mb_cursor_in_value(text, value.place, scope), .out = out};
+    parser.cursor.filled_in = *filled_in;
     bool parsed = parse(&parser, error);
+    *filled_in = parser.cursor.filled_in;
     json_auto_t *last = parser.last;
     if (!parsed) {
         return NULL;
@@ -304,23 +303,23 @@ bool mb_jinja_has_tags(json_t *json)
     return json_is_string(json) && *find_tag(json_string_value(json)) != '\0';
 }
 
-static json_t *render(MbValue value, const MbScope *scope, GError **error)
+static json_t *render(MbValue value, const MbScope *scope, size_t *filled_in, GError **error)
 {
     if (json_is_string(value.json)) {
-        return render_string(value, scope, error);
+        return render_string(value, scope, filled_in, error);
     }
     if (!json_is_array(value.json) && !json_is_object(value.json)) {
         return json_incref(value.json);
     }
     json_auto_t *copy = json_is_array(value.json) ? json_array() : json_object();
     for (size_t i = 0; i < json_array_size(value.json); i++) {
-        json_t *item = render(mb_value_item(value, i), scope, error);
+        json_t *item = render(mb_value_item(value, i), scope, filled_in, error);
         if (json_array_append_new(copy, item) != 0) {
             return NULL;
         }
     }
     mb_value_foreach_key (value, key) {
-        json_t *member = render(mb_value_member(value, key), scope, error);
+        json_t *member = render(mb_value_member(value, key), scope, filled_in, error);
         if (json_object_set_new_nocheck(copy, key, member) != 0) {
             return NULL;
         }
@@ -336,6 +335,8 @@ bool mb_jinja_render(MbValue value, const MbScope *scope, MbOwnedValue *rendered
         *rendered = mb_value_own(value);
         return true;
     }
-    *rendered = (MbValue){render(value, scope, error), value.place, value.key_place, NULL, NULL};
+    size_t filled_in = 0;
+    json_t *json = render(value, scope, &filled_in, error);
+    *rendered = (MbValue){json, value.place, value.key_place, NULL, NULL};
     return rendered->json != NULL;
 }

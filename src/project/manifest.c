@@ -11,11 +11,17 @@ enum {
     OLDEST_SCHEMA = 12,
     FIRST_MINOR_WITH_MICROBATCH = 9,
     HASH_DIGITS = 16,
+    LONGEST_SHOWN = 80,
 };
 
 const char *mb_json_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
+}
+
+char *mb_manifest_excerpt(const char *text)
+{
+    return g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), LONGEST_SHOWN));
 }
 
 static bool says(const json_t *object, const char *key, const char *text)
@@ -48,11 +54,12 @@ static bool check_origin(const json_t *manifest, const char *shown_as, GError **
                        "%s is not a dbt manifest; run `dbt parse` to write it anew", shown_as);
     }
     const char *version = mb_json_text(metadata, "dbt_version");
+    g_autofree char *shown = mb_manifest_excerpt(version != NULL ? version : "before 1.9");
     return !is_too_old(number + strlen(marker), version) ||
            mb_fail(error, MB_ERROR_INPUT,
-                   "%s is too old: dbt %.20s wrote it, and microbatch came with 1.9; run `dbt "
+                   "%s is too old: dbt %s wrote it, and microbatch came with 1.9; run `dbt "
                    "parse` with 1.9 or later",
-                   shown_as, version != NULL ? version : "before 1.9");
+                   shown_as, shown);
 }
 
 static void keep(json_t *into, const char *key, json_t *value)

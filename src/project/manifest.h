@@ -23,5 +23,8 @@ json_t *mb_manifest_digest(const char *bytes, size_t length, const char *shown_a
 /* The string under `key`, or NULL. */
 const char *mb_json_text(const json_t *object, const char *key);
 
+/* As much of a manifest's string as suits a message, in whole characters. */
+char *mb_manifest_excerpt(const char *text);
+
 /* Whether the config of a node, in a manifest or a digest, is that of a microbatch model. */
 bool mb_manifest_is_microbatch(const json_t *node);

@@ -110,7 +110,8 @@ static char *find_other_target(const MbConfig *config)
     const char *adapter = mb_json_text(setup->digest, "adapter");
     if (adapter != NULL && config->target.type != NULL &&
         !same_name(adapter, config->target.type)) {
-        return g_strdup_printf("a %.40s target", adapter);
+        g_autofree char *shown = mb_manifest_excerpt(adapter);
+        return g_strdup_printf("a %s target", shown);
     }
     const json_t *homes = json_object_get(setup->digest, "homes");
     g_auto(Home) chosen = home_of(mb_value_member(setup->outputs, config->target.name));
@@ -247,9 +248,10 @@ bool mb_manifest_check_fit(MbConfig *config, const char *dir, GError **error)
     MbDbtSetup *setup = config->dbt;
     const char *project = mb_json_text(setup->digest, "project");
     if (project != NULL && setup->name != NULL && strcmp(project, setup->name) != 0) {
+        g_autofree char *shown = mb_manifest_excerpt(project);
         return mb_fail(error, MB_ERROR_INPUT,
-                       "%s belongs to the dbt project '%.80s', not to '%s'; run `dbt parse`",
-                       setup->manifest_shown, project, setup->name);
+                       "%s belongs to the dbt project '%s', not to '%s'; run `dbt parse`",
+                       setup->manifest_shown, shown, setup->name);
     }
     g_autofree char *other = find_other_target(config);
     if (other != NULL) {

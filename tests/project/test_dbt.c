@@ -80,6 +80,8 @@ static const struct {
     {"'raw_code': 'select * from {{ this }}'", true},
     {"'raw_code': '{{ config(post_hook=f(this)) }} this {{ f(`this`, this_one) }}'", false},
     {"'raw_code': '{# {{ this }} #}{{ f() }}'", false},
+    {"'raw_code': '{% raw %} {{ ref(x {% endraw %}'", false},
+    {"'raw_code': '{{ source(`a`, ? this'", true},
 };
 
 START_TEST(this_is_seen_in_any_jinja)
@@ -87,6 +89,32 @@ START_TEST(this_is_seen_in_any_jinja)
     g_autoptr(MbProject) project = load_with(codes[_i].code);
     ck_assert_int_eq(model_of(project, "m")->reads_this, codes[_i].reads_this);
     ck_assert_int_eq(model_of(project, "m")->concurrent_batches, !codes[_i].reads_this);
+}
+END_TEST
+
+/* Each is cut short in a message, and the odd byte in front puts an accent astride any even limit.
+ */
+static const char *const quoted_fields[] = {"dbt_version", "project_name", "adapter_type"};
+
+START_TEST(a_message_quotes_whole_characters)
+{
+    g_autoptr(GString) manifest = g_string_new(NULL);
+    g_string_printf(manifest,
+                    "{\"nodes\": {}, \"metadata\": {\"dbt_schema_version\": \"/manifest/v12\", "
+                    "\"%s\": \"1.8",
+                    quoted_fields[_i]);
+    for (int i = 0; i < 100; i++) {
+        g_string_append(manifest, "\xC3\xA9");
+    }
+    mb_scratch_write("target/manifest.json", g_string_append(manifest, "\"}}")->str);
+    mb_scratch_write("dbt_project.yml", "name: p\nprofile: p\n");
+    mb_scratch_write("profiles.yml", "p: {target: dev, outputs: {dev: {type: postgres}}}");
+    g_autofree char *folder = mb_scratch_path(".");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(MbProject) project = mb_project_load(folder, NULL, time_of(NOW), &error);
+    ck_assert(project == NULL || !mb_project_check_tables(project, &error));
+    ck_assert(g_utf8_validate(error->message, -1, NULL));
+    ck_assert_ptr_nonnull(g_strrstr(error->message, "1.8\xC3\xA9"));
 }
 END_TEST
 
@@ -113,5 +141,6 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, a_model_keeps_what_dbt_calls_it);
     tcase_add_test(cases, an_ephemeral_passes_lineage_but_is_no_input);
     tcase_add_loop_test(cases, this_is_seen_in_any_jinja, 0, G_N_ELEMENTS(codes));
+    tcase_add_loop_test(cases, a_message_quotes_whole_characters, 0, G_N_ELEMENTS(quoted_fields));
     tcase_add_loop_test(cases, the_command_is_configurable, 0, G_N_ELEMENTS(commands));
 }

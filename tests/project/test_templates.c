@@ -135,6 +135,35 @@ START_TEST(literals_and_output_have_limits)
 }
 END_TEST
 
+/* The second and the fourth part are repeated. */
+static const struct {
+    const char *parts[5];
+    int times;
+} growths[] = {
+    {{"{{ ", "[", "'\\\\'", "] | as_text", " }}"}, 60},
+    {{"{{ var('big')", " | as_text", "", "", " }}"}, 20},
+    {{"{{ config(tags=[", "var('big'), ", "", "", "]) }}"}, 20},
+    {{"{{ config(tags=[", "env_var('MB_TEST_BIG'), ", "", "", "]) }}"}, 20},
+    {{"{{ config(tags=[", "\"{{ var('big') }}\", ", "", "", "]) }}"}, 20},
+};
+
+START_TEST(values_that_are_never_printed_count_too)
+{
+    g_autofree char *megabyte = g_strnfill(1 << 20, 'x');
+    g_autofree char *config = g_strconcat("vars: {big: ", megabyte, "}", NULL);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (int part = 0; part < 5; part++) {
+        for (int left = part % 2 == 1 ? growths[_i].times : 1; left > 0; left--) {
+            g_string_append(sql, growths[_i].parts[part]);
+        }
+    }
+    g_setenv("MB_TEST_BIG", megabyte, TRUE);
+    write_model(sql->str);
+    mb_scratch_write("mbplan.yml", config);
+    assert_load_fails(NULL, "limit of 16 MiB");
+}
+END_TEST
+
 START_TEST(hooks_are_templates)
 {
     write_model("{{ config({'pre-hook': \"delete from {{ this }} where n = {{ var('n') }};\"},\n"
@@ -198,6 +227,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, strings_and_comments_are_those_of_the_target);
     tcase_add_loop_test(cases, what_is_outside_the_subset_is_refused, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(cases, literals_and_output_have_limits);
+    tcase_add_loop_test(cases, values_that_are_never_printed_count_too, 0, G_N_ELEMENTS(growths));
     tcase_add_test(cases, hooks_are_templates);
     tcase_add_test(cases, a_model_that_reads_itself_runs_in_order);
     tcase_add_test(cases, the_hash_follows_the_query_alone);
