@@ -47,6 +47,13 @@ static void check_cache(guchar where, const char *bytes, size_t length)
     REQUIRE(json_equal(digest, cache.digest));
 }
 
+/* Messages go into JSON, which takes only whole characters. */
+static bool accepted(bool ok, GError **error)
+{
+    REQUIRE(*error == NULL || g_utf8_validate((*error)->message, -1, NULL));
+    return mb_fuzz_accepted(ok, error);
+}
+
 static void check_model(const MbProject *project, const MbModel *model)
 {
     REQUIRE(mb_project_model(project, model->name, NULL) == model);
@@ -68,11 +75,13 @@ void mb_fuzz_one(const char *bytes, size_t length)
     }
     GError *error = NULL;
     json_auto_t *digest = mb_manifest_digest(bytes, length, "manifest.json", &error);
-    if (!mb_fuzz_accepted(digest != NULL, &error)) {
+    if (!accepted(digest != NULL, &error)) {
         return;
     }
     g_autoptr(MbProject) project = mb_fuzz_load(bytes, length, &error);
-    if (mb_fuzz_accepted(project != NULL, &error)) {
+    if (accepted(project != NULL, &error)) {
+        const char *obstacle = project->target.obstacle;
+        REQUIRE(obstacle == NULL || g_utf8_validate(obstacle, -1, NULL));
         for (guint i = 0; i < project->models->len; i++) {
             check_model(project, project->models->pdata[i]);
         }
