@@ -2,7 +2,7 @@
 sources_in = {}
 all_sources = []
 foreach folder : ['base', 'time', 'project', 'state', 'ledger', 'plan', 'dialect', 'warehouse',
-                  'survey', 'dbt', 'verify', 'run', 'report']
+                  'survey', 'dbt', 'verify', 'run', 'report', 'notify']
   sources = []
   subdir(folder)
   sources_in += {folder: sources}

@@ -1,11 +1,12 @@
+#include "mbplan/survey/report.h"
 #include "commands.h"
 #include "inspect.h"
 #include "interrupt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
+#include "mbplan/notify/notify.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/nightly.h"
-#include "mbplan/report/notify.h"
 #include "mbplan/survey/volume.h"
 #include "terminal.h"
 

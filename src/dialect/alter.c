@@ -86,12 +86,6 @@ GPtrArray *mb_sql_alter(const MbSqlModel *sql, const MbColumnChanges *changes)
     return statements;
 }
 
-char *mb_sql_aside_name(void)
-{
-    g_autofree char *uuid = g_uuid_string_random();
-    return g_strdup_printf("mbplan_new_%.8s%.4s", uuid, uuid + 9);
-}
-
 GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql)
 {
     /* Here the old table is what yields rows, and the table aside is what has the new columns. */

@@ -1,3 +1,3 @@
 sources += files(
-  'advice.c', 'calendar.c', 'choose.c', 'gaps.c', 'news.c', 'plan.c', 'range.c', 'schedule.c',
-  'stale.c', 'stretch.c', 'survey.c')
+  'advice.c', 'calendar.c', 'choose.c', 'gaps.c', 'news.c', 'plan.c', 'range.c', 'report.c',
+  'schedule.c', 'stale.c', 'stretch.c', 'survey.c')

@@ -1,9 +1,9 @@
 #include "mbplan/report/estimate.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/plan/answers.h"
 #include "mbplan/report/document.h"
 #include "mbplan/report/listing.h"
-#include "mbplan/run/estimate.h"
 
 typedef struct {
     int64_t bytes;

@@ -14,7 +14,6 @@
 #include "mbplan/plan/calendar.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/report/document.h"
-#include "mbplan/survey/volume.h"
 
 enum {
     WEEKS = 13,

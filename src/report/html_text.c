@@ -102,12 +102,8 @@ static void print_remedy(FILE *file, const MbNightly *nightly, guint backfill)
 void mb_html_summary(FILE *file, const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
-    guint fresh = 0;
-    for (guint i = 0; i < report->ages->len; i++) {
-        fresh += mb_report_age(report, i)->is_new;
-    }
-    bool is_well = report->gaps->gaps->len == 0 && !mb_report_verify_failed(report);
-    mb_html_say(file, "<header class=\"%s\">\n", is_well ? "well" : "troubled");
+    guint fresh = mb_report_count_new(report);
+    mb_html_say(file, "<header class=\"%s\">\n", mb_report_is_fine(report) ? "well" : "troubled");
     print_verdict(file, report);
     print_tallies(file, report, fresh);
     if (fresh > 0) {

@@ -4,12 +4,6 @@
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
 
-/* NULL if the model was looked at. */
-static const char *why_not(const MbInspection *inspection)
-{
-    return inspection->error != NULL ? inspection->error->message : inspection->skipped;
-}
-
 void mb_verified_print_text(const MbPage *page, const GArray *inspections)
 {
     g_autoptr(MbListing) listing = mb_listing_new("ll");
@@ -17,10 +11,11 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
     for (guint i = 0; i < inspections->len; i++) {
         const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
         const MbModel *model = inspection->model;
-        verified += why_not(inspection) == NULL;
-        if (why_not(inspection) != NULL) {
+        verified += mb_inspection_why_not(inspection) == NULL;
+        if (mb_inspection_why_not(inspection) != NULL) {
             mb_listing_add(listing, MB_TONE_PLAIN, "%s", model->name);
-            mb_listing_add(listing, MB_TONE_WARY, "not verified: %s", why_not(inspection));
+            mb_listing_add(listing, MB_TONE_WARY, "not verified: %s",
+                           mb_inspection_why_not(inspection));
         } else if (inspection->limited) {
             mb_listing_add(listing, MB_TONE_PLAIN, "%s", model->name);
             mb_listing_add(listing, MB_TONE_PLAIN,
@@ -36,7 +31,7 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
 
 static json_t *inspection_json(const MbInspection *inspection)
 {
-    json_t *item = why_not(inspection) == NULL
+    json_t *item = mb_inspection_why_not(inspection) == NULL
                        ? mb_document_batches(inspection->model, inspection->window)
                        : json_pack("{s:o}", "model", mb_document_text(inspection->model->name));
     json_object_set_new(item, "skipped", mb_document_text(inspection->skipped));
@@ -85,8 +80,9 @@ void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const 
         g_autofree char *name = mb_words_model(inspection->model);
         g_autofree char *states = describe_adoption(inspection);
         mb_listing_add(listing, MB_TONE_PLAIN, "%s", name);
-        if (why_not(inspection) != NULL) {
-            mb_listing_add(listing, MB_TONE_WARY, "not adopted: %s", why_not(inspection));
+        if (mb_inspection_why_not(inspection) != NULL) {
+            mb_listing_add(listing, MB_TONE_WARY, "not adopted: %s",
+                           mb_inspection_why_not(inspection));
         } else {
             mb_listing_add(listing, MB_TONE_PLAIN, "%s", states);
             adopted++;

@@ -130,9 +130,9 @@ GArray *mb_outline(const MbNightly *nightly)
     GArray *blocks = g_array_new(FALSE, FALSE, sizeof(MbBlock));
     g_array_set_clear_func(blocks, clear_block);
 
-    bool is_fine = report->gaps->gaps->len == 0 && !mb_report_verify_failed(report);
     g_autofree char *verdict = mb_nightly_verdict(report);
-    add(blocks, MB_BLOCK_TITLE, is_fine ? MB_TONE_GOOD : MB_TONE_BAD, NULL, "%s", verdict);
+    add(blocks, MB_BLOCK_TITLE, mb_report_is_fine(report) ? MB_TONE_GOOD : MB_TONE_BAD, NULL, "%s",
+        verdict);
     if (report->previous == MB_TIME_MIN) {
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL,
             "As of %s UTC. This is the first report.", to_the_minute(report->survey->now).text);

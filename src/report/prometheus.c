@@ -95,7 +95,7 @@ void mb_nightly_print_prometheus(const MbPage *page, const MbNightly *nightly)
     put_heading(file, "report_timestamp_seconds", "When this report was made.");
     put_sample(file, report, "report_timestamp_seconds", NULL, NULL,
                report->survey->now / MB_SECOND);
-    if (report->verified != NULL || report->verify_error != NULL) {
+    if (mb_report_tried_verify(report)) {
         put_heading(file, "verify_success", "Whether --verify could look at every model.");
         put_sample(file, report, "verify_success", NULL, NULL, !mb_report_verify_failed(report));
     }

@@ -3,7 +3,6 @@
 
 #include "mbplan/base/text.h"
 #include "mbplan/report/words.h"
-#include "mbplan/verify/verify.h"
 
 static guint count_troubled_models(const MbReport *report)
 {
@@ -20,10 +19,7 @@ char *mb_nightly_verdict(const MbReport *report)
     const char *target = survey->project->target.name;
     MbPhrase models = mb_count(survey->models->len, "model", "models");
     guint gaps = report->gaps->gaps->len;
-    guint fresh = 0;
-    for (guint i = 0; i < gaps; i++) {
-        fresh += mb_report_age(report, i)->is_new;
-    }
+    guint fresh = mb_report_count_new(report);
     GString *text = g_string_new(NULL);
     if (gaps == 0) {
         g_string_printf(text, "No gaps in %s on %s", models.text, target);
@@ -92,8 +88,7 @@ static void add_exceptions(GPtrArray *sentences, const GArray *verified)
     for (guint i = 0; i < verified->len; i++) {
         const MbInspection *inspection = &g_array_index(verified, MbInspection, i);
         const MbModel *model = inspection->model;
-        const char *why =
-            inspection->error != NULL ? inspection->error->message : inspection->skipped;
+        const char *why = mb_inspection_why_not(inspection);
         if (why != NULL) {
             g_ptr_array_add(sentences,
                             g_strdup_printf("%s was not verified: %s", model->name, why));
@@ -120,7 +115,7 @@ GStrv mb_nightly_verification(const MbReport *report)
         guint verified = 0;
         for (guint i = 0; i < report->verified->len; i++) {
             const MbInspection *inspection = &g_array_index(report->verified, MbInspection, i);
-            verified += inspection->error == NULL && inspection->skipped == NULL;
+            verified += mb_inspection_why_not(inspection) == NULL;
         }
         g_ptr_array_add(sentences,
                         g_strdup_printf("Verified %s of %s against the warehouse.",

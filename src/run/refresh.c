@@ -14,6 +14,13 @@
 
 #define SWITCHING "switching:"
 
+/* No other run, whatever its ledger, will pick the same. */
+static char *new_aside_name(void)
+{
+    g_autofree char *uuid = g_uuid_string_random();
+    return g_strdup_printf("mbplan_new_%.8s%.4s", uuid, uuid + 9);
+}
+
 static MbRelation beside(const MbModel *model, char *name)
 {
     return (MbRelation){model->table.relation.database, model->table.relation.schema, name};
@@ -97,7 +104,7 @@ bool mb_refresh_begin(MbWorker *worker, MbJob *job, MbWindow first_batch, GError
         !mb_columns_check_time_type(job, error)) {
         return false;
     }
-    job->aside = beside(model, mb_sql_aside_name());
+    job->aside = beside(model, new_aside_name());
     job->sql.into = &job->aside;
     job->built_aside = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
     if (!mb_journal_scratch(worker->session, model, job->aside.name, error)) {

@@ -3,7 +3,6 @@
 #include "mbplan/ledger/memo.h"
 #include "mbplan/plan/advice.h"
 #include "mbplan/survey/read.h"
-#include "mbplan/verify/verify.h"
 #include "mbplan/warehouse/warehouse.h"
 
 enum {
@@ -197,14 +196,4 @@ bool mb_report_remember(const MbReport *report, MbLedger *ledger, GError **error
 {
     return mb_ledger_begin(ledger, error) &&
            mb_ledger_end(ledger, write_memos(report, ledger, error), error);
-}
-
-bool mb_report_verify_failed(const MbReport *report)
-{
-    for (guint i = 0; report->verified != NULL && i < report->verified->len; i++) {
-        if (g_array_index(report->verified, MbInspection, i).error != NULL) {
-            return true;
-        }
-    }
-    return report->verify_error != NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "mbplan/plan/range.h"
 #include "mbplan/state/replay.h"
+#include "mbplan/survey/read.h"
 
 /* The horizon bounds the work for each model, however long its history. */
 enum {

@@ -111,7 +111,7 @@ static bool adopt_all(const MbInspector *inspector, GError **error)
 {
     for (guint i = 0; i < inspector->inspections->len; i++) {
         MbInspection *inspection = &g_array_index(inspector->inspections, MbInspection, i);
-        if (inspection->skipped != NULL || inspection->error != NULL) {
+        if (mb_inspection_why_not(inspection) != NULL) {
             continue;
         }
         if (mb_inspector_is_absent(inspector, &inspection->model->table)) {

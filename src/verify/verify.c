@@ -299,7 +299,7 @@ GArray *mb_verify(const MbInspectOptions *options, GError **error)
     ok = ok && mb_inspector_count(&inspector, error);
     /* A transaction for each model, so that runs never wait long for the ledger. */
     for (guint i = 0; ok && i < count; i++) {
-        ok = inspections[i].skipped != NULL || inspections[i].error != NULL ||
+        ok = mb_inspection_why_not(&inspections[i]) != NULL ||
              (mb_ledger_begin(options->ledger, error) &&
               mb_ledger_end(options->ledger,
                             judge_model(&inspector, &inspections[i], &before[i], error), error));

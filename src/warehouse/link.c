@@ -1,8 +1,8 @@
 #include "mbplan/warehouse/link.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/base/http.h"
 #include "mbplan/base/log.h"
+#include "mbplan/base/pause.h"
 #include "mbplan/base/text.h"
 
 enum {
@@ -109,7 +109,7 @@ bool mb_link_try(MbLink *link, MbPatience patience, MbWork work, void *context, 
         int64_t wait = backoff_ms * G_TIME_SPAN_MILLISECOND * (75 + g_get_real_time() % 51) / 100;
         mb_log(MB_LOG_WARNING, "%s; retry %d of %d in %s", failure->message, retry,
                patience.retries, mb_duration(wait).text);
-        mb_http_pause(wait, link->stop);
+        mb_pause(wait, link->stop);
         backoff_ms = MIN(backoff_ms * 2, LONGEST_BACKOFF_MS);
     }
 }

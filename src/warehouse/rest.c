@@ -1,6 +1,7 @@
 #include "rest.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/pause.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
@@ -92,7 +93,7 @@ bool mb_rest_wait(MbConn *conn, int round, int64_t retry_after, GError **error)
     if (conn->deadline != 0) {
         wait = MIN(wait, conn->deadline - g_get_monotonic_time());
     }
-    mb_http_pause(wait, conn->stop);
+    mb_pause(wait, conn->stop);
     return mb_conn_may_go_on(conn, error);
 }
 

@@ -2,7 +2,7 @@
 #include "trino.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/dialect/dialect.h"
+#include "mbplan/dialect/quoting.h"
 
 #include <string.h>
 

@@ -55,6 +55,3 @@ typedef struct {
 /* smtp:// upgrades to TLS where it is offered, and must do so before it sends a password. A reply
  * of 4xx is transient. */
 bool mb_http_send_mail(MbHttp *http, const MbMail *mail, GError **error);
-
-/* Sleeps between tries. False, at once, if `stop` is cancelled. */
-bool mb_http_pause(int64_t microseconds, GCancellable *stop);

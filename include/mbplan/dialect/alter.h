@@ -18,9 +18,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbColumnChanges, mb_column_changes_clear)
 
 GPtrArray *mb_sql_alter(const MbSqlModel *sql, const MbColumnChanges *changes);
 
-/* A name for a table to build aside. No other run, whatever its ledger, will pick the same. */
-char *mb_sql_aside_name(void);
-
 /* Copies the table's frozen rows to `sql->into`, the table aside, for a model that reads `this`. */
 GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql);
 

@@ -2,17 +2,8 @@
  * returned strings and arrays belong to the caller. */
 #pragma once
 
+#include "mbplan/dialect/quoting.h"
 #include "mbplan/project/model.h"
-
-typedef struct MbDialect MbDialect;
-
-/* NULL, with MB_ERROR_INPUT and the names that exist, for an unknown one. */
-const MbDialect *mb_dialect_find(const char *name, GError **error);
-const char *mb_dialect_name(const MbDialect *dialect);
-
-char *mb_sql_name(const MbDialect *dialect, const char *name);
-char *mb_sql_string(const MbDialect *dialect, const char *text);
-char *mb_sql_relation(const MbDialect *dialect, const MbRelation *relation);
 
 /* A date is a day of the model's zone. This is the first one that starts at or after `time`, as
  * that date's midnight in UTC. */

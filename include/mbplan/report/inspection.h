@@ -1,8 +1,8 @@
 /* What --verify and adopt looked at. `inspections` holds MbInspection. */
 #pragma once
 
+#include "mbplan/plan/answers.h"
 #include "mbplan/report/document.h"
-#include "mbplan/verify/verify.h"
 
 /* Says what was verified, how far back, and what was not. */
 void mb_verified_print_text(const MbPage *page, const GArray *inspections);

@@ -4,8 +4,7 @@
 
 #include "mbplan/base/clock.h"
 #include "mbplan/ledger/ledger.h"
-#include "mbplan/plan/range.h"
-#include "mbplan/project/project.h"
+#include "mbplan/plan/answers.h"
 
 #include <gio/gio.h>
 
@@ -17,18 +16,6 @@ typedef struct {
     MbRange range;
     GCancellable *stop; /* Or NULL. */
 } MbInspectOptions;
-
-/* What became of one model. */
-typedef struct {
-    const MbModel *model;
-    MbWindow window;     /* What was looked at. */
-    bool limited;        /* By verify_window. */
-    const char *skipped; /* Why there was nothing to look at, or NULL. */
-    GError *error;       /* Why it could not be looked at, or NULL. */
-
-    /* Adoption: the batches that it gave each state; and those it left missing. */
-    int64_t batches[MB_STATE_COUNT];
-} MbInspection;
 
 /* An MbInspection for each model. NULL if the warehouse or the ledger failed as a whole. */
 GArray *mb_verify(const MbInspectOptions *options, GError **error);

@@ -1,6 +1,7 @@
 /* Sending the nightly report to its readers. */
 #pragma once
 
+#include "mbplan/ledger/ledger.h"
 #include "mbplan/project/channel.h"
 #include "mbplan/report/nightly.h"
 
@@ -15,9 +16,3 @@ typedef struct {
 
 /* Sends the report if the channel's `when` says so, and logs which it was. */
 bool mb_notify(const MbNotifyOptions *options, const MbChannel *channel, GError **error);
-
-/* The JSON of a message within Slack's limits. */
-char *mb_notify_slack_message(const MbNightly *nightly);
-
-/* Headers and body, in ASCII with CRLF. */
-char *mb_notify_mail_message(const MbNightly *nightly, const MbChannel *channel);

@@ -1,11 +1,13 @@
 /* Whether a channel is due a report, and the tries at delivering it. */
-#include "mbplan/report/notify.h"
+#include "mbplan/notify/notify.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/http.h"
 #include "mbplan/base/log.h"
+#include "mbplan/base/pause.h"
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/memo.h"
+#include "message.h"
 
 #include <string.h>
 
@@ -69,9 +71,9 @@ static json_t *knowledge_after(const MbReport *report, const json_t *before)
             json_object_del(gaps, model->name);
         }
     }
-    bool was_verified = report->verified != NULL || report->verify_error != NULL;
-    bool verify_failed = was_verified ? mb_report_verify_failed(report)
-                                      : json_is_true(json_object_get(before, "verify_failed"));
+    bool verify_failed = mb_report_tried_verify(report)
+                             ? mb_report_verify_failed(report)
+                             : json_is_true(json_object_get(before, "verify_failed"));
     return json_pack("{s:o, s:b}", "gaps", gaps, "verify_failed", verify_failed);
 }
 
@@ -144,7 +146,7 @@ static bool post(const MbNotifyOptions *options, const MbChannel *channel, const
                             : tries * MB_SECOND;
         mb_log(MB_LOG_NOTICE, "%s answered %d; trying again in %s", channel->name, reply.status,
                mb_duration(pause).text);
-        if (!mb_http_pause(pause, options->stop)) {
+        if (!mb_pause(pause, options->stop)) {
             return mb_fail(error, MB_ERROR_CANCELLED, "cancelled");
         }
     }
@@ -180,8 +182,7 @@ bool mb_notify(const MbNotifyOptions *options, const MbChannel *channel, GError 
         mb_log(MB_LOG_NOTICE, "not sent to %s: nothing has changed", channel->name);
         return true;
     }
-    if (channel->when == MB_WHEN_GAPS && report->gaps->gaps->len == 0 &&
-        !mb_report_verify_failed(report)) {
+    if (channel->when == MB_WHEN_GAPS && mb_report_is_fine(report)) {
         mb_log(MB_LOG_NOTICE, "not sent to %s: there is no gap", channel->name);
         return true;
     }

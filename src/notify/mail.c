@@ -1,6 +1,5 @@
-/* The report as a mail. Users' text travels in base64, so none of it can be a header or a boundary.
- */
-#include "mbplan/report/notify.h"
+/* The report as a mail. Users' text travels in base64, so it cannot be a header or a boundary. */
+#include "message.h"
 
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"

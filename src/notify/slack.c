@@ -1,5 +1,5 @@
 /* The outline as a Slack message. Lengths are in bytes, which are never fewer than characters. */
-#include "mbplan/report/notify.h"
+#include "message.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/report/outline.h"

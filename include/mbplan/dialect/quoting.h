@@ -1,0 +1,15 @@
+/* How each engine spells names and strings. It is all that a driver needs of its dialect, and knows
+ * nothing of models. Returned strings belong to the caller. */
+#pragma once
+
+#include "mbplan/base/relation.h"
+
+typedef struct MbDialect MbDialect;
+
+/* NULL, with MB_ERROR_INPUT and the names that exist, for an unknown one. */
+const MbDialect *mb_dialect_find(const char *name, GError **error);
+const char *mb_dialect_name(const MbDialect *dialect);
+
+char *mb_sql_name(const MbDialect *dialect, const char *name);
+char *mb_sql_string(const MbDialect *dialect, const char *text);
+char *mb_sql_relation(const MbDialect *dialect, const MbRelation *relation);

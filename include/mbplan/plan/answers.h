@@ -1,0 +1,40 @@
+/* The warehouse's answers about a project, as plain data: those who ask fill them in, and reports
+ * render them without knowing how they were got. */
+#pragma once
+
+#include "mbplan/plan/plan.h"
+#include "mbplan/state/entry.h"
+
+/* What --verify or `adopt` made of one model. */
+typedef struct {
+    const MbModel *model;
+    MbWindow window;     /* What was looked at. */
+    bool limited;        /* By verify_window. */
+    const char *skipped; /* Why there was nothing to look at, or NULL. */
+    GError *error;       /* Why it could not be looked at, or NULL. */
+
+    /* Adoption: the batches that it gave each state; and those it left missing. */
+    int64_t batches[MB_STATE_COUNT];
+} MbInspection;
+
+/* NULL if the model was looked at. */
+static inline const char *mb_inspection_why_not(const MbInspection *inspection)
+{
+    return inspection->error != NULL ? inspection->error->message : inspection->skipped;
+}
+
+/* What `check` found of one table. */
+typedef struct {
+    const MbTable *table;
+    const MbModel *model; /* NULL for a table that is only read. */
+    const char *presence; /* "present", "absent" or "unknown". */
+    GError *problem;      /* What a run would stop at, or NULL. */
+    char *remark;         /* Worth knowing and no obstacle, or NULL. */
+} MbTableCheck;
+
+/* What one step would read, by a dry run. */
+typedef struct {
+    const MbStep *step;
+    int64_t bytes; /* MB_UNKNOWN after an error, and for a model whose SQL mbplan does not have. */
+    GError *error;
+} MbEstimate;

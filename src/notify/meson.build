@@ -1,0 +1,1 @@
+sources += files('mail.c', 'notify.c', 'slack.c')

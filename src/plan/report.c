@@ -1,0 +1,30 @@
+#include "mbplan/plan/report.h"
+
+guint mb_report_count_new(const MbReport *report)
+{
+    guint count = 0;
+    for (guint i = 0; i < report->ages->len; i++) {
+        count += mb_report_age(report, i)->is_new;
+    }
+    return count;
+}
+
+bool mb_report_tried_verify(const MbReport *report)
+{
+    return report->verified != NULL || report->verify_error != NULL;
+}
+
+bool mb_report_verify_failed(const MbReport *report)
+{
+    for (guint i = 0; report->verified != NULL && i < report->verified->len; i++) {
+        if (g_array_index(report->verified, MbInspection, i).error != NULL) {
+            return true;
+        }
+    }
+    return report->verify_error != NULL;
+}
+
+bool mb_report_is_fine(const MbReport *report)
+{
+    return report->gaps->gaps->len == 0 && !mb_report_verify_failed(report);
+}
