@@ -2,6 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
+#include "mbplan/base/secret.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -115,6 +116,12 @@ char *mb_text_shell_word(const char *text)
     return is_plain ? g_strdup(text) : g_shell_quote(text);
 }
 
+void mb_text_append_flag(GString *command, const char *name, const char *value)
+{
+    g_autofree char *word = mb_text_shell_word(value);
+    g_string_append_printf(command, " --%s%c%s", name, value[0] == '-' ? '=' : ' ', word);
+}
+
 char *mb_text_one_line(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -128,6 +135,12 @@ char *mb_text_one_line(const char *text)
         }
     }
     return g_string_free(line, FALSE);
+}
+
+char *mb_text_shown(const char *text)
+{
+    g_autofree char *redacted = mb_secret_redact(text);
+    return redacted != NULL ? mb_text_one_line(redacted) : NULL;
 }
 
 MbPhrase mb_number(int64_t number)

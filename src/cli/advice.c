@@ -2,6 +2,7 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/report/gaps.h"
 #include "mbplan/report/outcome.h"
 #include "mbplan/time/windows.h"
 #include "terminal.h"
@@ -156,18 +157,17 @@ void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger)
         return;
     }
     const MbGap *oldest = NULL;
-    int64_t batches = 0;
     for (guint i = 0; i < found->gaps->len; i++) {
         const MbGap *gap = &g_array_index(found->gaps, MbGap, i);
         oldest = oldest == NULL || gap->window.start < oldest->window.start ? gap : oldest;
-        batches += gap->batches;
     }
     if (oldest != NULL) {
         MbReady ready = ready_here(context);
         g_autofree char *command = mb_ready_command(&ready, "gaps", NULL);
         mb_terminal_hint("%s (%s), starting with %s %s. For the details and the repair:",
                          mb_count(found->gaps->len, "gap remains", "gaps remain").text,
-                         mb_count(batches, "batch", "batches").text, oldest->model->name,
+                         mb_count(mb_gaps_tally(found).batches, "batch", "batches").text,
+                         oldest->model->name,
                          mb_grid_label(&oldest->model->grid, oldest->window.start).text);
         mb_terminal_hint_command(command);
     }

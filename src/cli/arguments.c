@@ -2,7 +2,6 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
-#include "mbplan/report/ready.h"
 
 #include <string.h>
 
@@ -231,10 +230,10 @@ char *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64
         if (spec->takes == MB_TAKES_NOTHING) {
             g_string_append_printf(line, " --%s", spec->name);
         } else if (spec->takes != MB_TAKES_WORDS) {
-            mb_ready_append(line, spec->name, mb_arguments_text(arguments, flag));
+            mb_text_append_flag(line, spec->name, mb_arguments_text(arguments, flag));
         } else {
             for (const char *const *word = mb_arguments_words(arguments, flag); *word; word++) {
-                mb_ready_append(line, spec->name, *word);
+                mb_text_append_flag(line, spec->name, *word);
             }
         }
     }

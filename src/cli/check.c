@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "mbplan/base/log.h"
 #include "mbplan/report/check.h"
-#include "terminal.h"
 
 bool mb_cli_check(MbContext *context, GError **error)
 {
@@ -27,10 +26,7 @@ bool mb_cli_check(MbContext *context, GError **error)
     }
     for (guint i = 0; i < tables->len; i++) {
         const MbTableCheck *check = &g_array_index(tables, MbTableCheck, i);
-        if (check->problem != NULL) {
-            mb_terminal_error_about(check->table->key, check->problem);
-            context->status = MAX(context->status, mb_exit_for(check->problem));
-        }
+        mb_context_complain(context, check->table->key, check->problem);
     }
     if (mb_arguments_format_is(context->arguments, "json")) {
         mb_check_print_json(context->out, survey, tables);

@@ -2,9 +2,11 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/base/text.h"
 #include "mbplan/survey/lineage.h"
 #include "mbplan/survey/read.h"
 #include "mbplan/time/parse.h"
+#include "terminal.h"
 
 MbExit mb_exit_for(const GError *error)
 {
@@ -67,12 +69,10 @@ static bool load_project(MbContext *context, GError **error)
     if (context->project == NULL || !heed_project(context, error)) {
         return false;
     }
-    const char *ledger = mb_arguments_text(arguments, MB_FLAG_LEDGER);
-    context->ledger_path =
-        g_canonicalize_filename(ledger != NULL ? ledger : MB_DEFAULT_LEDGER, dir);
+    mb_context_locate_ledger(context, dir);
     context->ready = (MbReady){
         .target = context->project->target.name,
-        .ledger = ledger,
+        .ledger = mb_arguments_text(arguments, MB_FLAG_LEDGER),
         .dbt = context->project->dbt,
         .allow_create = mb_arguments_has(arguments, MB_FLAG_ALLOW_CREATE),
         .coalesce = (int)arguments->numbers[MB_FLAG_COALESCE],
@@ -108,6 +108,28 @@ void mb_context_clear(MbContext *context)
     g_clear_pointer(&context->models, g_ptr_array_unref);
     g_clear_pointer(&context->project, mb_project_free);
     g_clear_pointer(&context->ledger_path, g_free);
+}
+
+void mb_context_locate_ledger(MbContext *context, const char *dir)
+{
+    const char *given = mb_arguments_text(context->arguments, MB_FLAG_LEDGER);
+    context->ledger_path =
+        g_canonicalize_filename(given != NULL ? given : ".mbplan/ledger.db", dir);
+}
+
+void mb_context_raise(MbContext *context, MbExit status)
+{
+    context->status = MAX(context->status, status);
+}
+
+void mb_context_complain(MbContext *context, const char *name, const GError *trouble)
+{
+    if (trouble != NULL) {
+        g_autofree char *prefix = g_strconcat(name, ": ", NULL);
+        mb_terminal_error("%s%s", g_str_has_prefix(trouble->message, prefix) ? "" : prefix,
+                          trouble->message);
+        mb_context_raise(context, mb_exit_for(trouble));
+    }
 }
 
 const MbModel *mb_context_operand_model(const MbContext *context, GError **error)
@@ -171,7 +193,7 @@ char *mb_context_backfill_command(const MbContext *context, uint64_t added)
     g_autofree char *typed = mb_arguments_repeat(context->arguments, "backfill", added);
     GString *command = g_string_new(typed);
     if (!mb_arguments_has(context->arguments, MB_FLAG_TARGET)) {
-        mb_ready_append(command, "target", context->ready.target);
+        mb_text_append_flag(command, "target", context->ready.target);
     }
     return g_string_free(command, FALSE);
 }

@@ -7,8 +7,6 @@
 #include "mbplan/report/page.h"
 #include "mbplan/report/ready.h"
 
-#define MB_DEFAULT_LEDGER ".mbplan/ledger.db"
-
 /* From best to worst. */
 typedef enum {
     MB_EXIT_FINE = 0,
@@ -36,6 +34,16 @@ struct MbContext {
 bool mb_context_load(MbContext *context, GError **error);
 void mb_context_clear(MbContext *context);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbContext, mb_context_clear)
+
+/* Sets `ledger_path`, for the project in `dir`. mb_context_load() does so for its own. */
+void mb_context_locate_ledger(MbContext *context, const char *dir);
+
+/* Raises the exit status to `status`, unless it is worse already. */
+void mb_context_raise(MbContext *context, MbExit status);
+
+/* Reports trouble with one model or table, which leaves the command to go on with the others, and
+ * raises the exit status. A NULL `trouble` is none. */
+void mb_context_complain(MbContext *context, const char *name, const GError *trouble);
 
 /* The model that the command's operand names. */
 const MbModel *mb_context_operand_model(const MbContext *context, GError **error);

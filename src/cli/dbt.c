@@ -204,9 +204,7 @@ static bool builds_batches(char **words)
 static void prepare_recording(Watch *watch)
 {
     MbContext *context = watch->context;
-    const char *ledger = mb_arguments_text(context->arguments, MB_FLAG_LEDGER);
-    context->ledger_path =
-        g_canonicalize_filename(ledger != NULL ? ledger : MB_DEFAULT_LEDGER, watch->dir);
+    mb_context_locate_ledger(context, watch->dir);
     watch->target = g_strdup(mb_dbt_option(watch->words, "target"));
     if (g_str_equal(mb_dbt_subcommand(watch->words), "retry")) {
         follow_retried_run(watch);

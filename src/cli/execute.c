@@ -90,19 +90,20 @@ static void warn_of_stray_rows(const MbStep *step)
     }
 }
 
-/* Prints what went wrong with whole models, and returns the exit status for the run. */
-static MbExit review(const MbPlan *plan, bool interrupted)
+/* Prints what went wrong with whole models, and sets the exit status. */
+static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 {
-    MbExit status = mb_outcome_totals(plan).failed > 0 ? MB_EXIT_ATTENTION : MB_EXIT_FINE;
     for (guint i = 0; i < plan->steps->len; i++) {
         const MbStep *step = plan->steps->pdata[i];
         warn_of_stray_rows(step);
-        if (step->error != NULL) {
-            mb_terminal_error_about(step->model->name, step->error);
-            status = MAX(status, mb_exit_for(step->error));
-        }
+        mb_context_complain(context, step->model->name, step->error);
     }
-    return interrupted ? MB_EXIT_COULD_NOT : status;
+    if (mb_outcome_totals(plan).failed > 0) {
+        mb_context_raise(context, MB_EXIT_ATTENTION);
+    }
+    if (interrupted) {
+        mb_context_raise(context, MB_EXIT_COULD_NOT);
+    }
 }
 
 bool mb_execute(MbContext *context, GError **error)
@@ -117,7 +118,7 @@ bool mb_execute(MbContext *context, GError **error)
     }
     mb_context_settle(context, ledger);
     bool interrupted = g_cancellable_is_cancelled(stop);
-    context->status = review(plan, interrupted);
+    review(context, plan, interrupted);
     if (mb_arguments_format_is(context->arguments, "json")) {
         mb_plan_print_json(context->out, plan, NULL, context->clock.now, &context->ready);
     } else {

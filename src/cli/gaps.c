@@ -26,6 +26,6 @@ bool mb_cli_gaps(MbContext *context, GError **error)
         }
         mb_gaps_print_text(context->out, survey, found, &context->ready, repair_all);
     }
-    context->status = MAX(context->status, found->gaps->len > 0 ? MB_EXIT_ATTENTION : MB_EXIT_FINE);
+    mb_context_raise(context, found->gaps->len > 0 ? MB_EXIT_ATTENTION : MB_EXIT_FINE);
     return true;
 }

@@ -2,7 +2,6 @@
 
 #include "interrupt.h"
 #include "mbplan/survey/site.h"
-#include "terminal.h"
 
 /* Bad input must not leave a new ledger behind. This does not connect. */
 static bool check_input(const MbContext *context, GError **error)
@@ -34,10 +33,7 @@ GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error)
     mb_context_settle(context, ledger);
     for (guint i = 0; inspections != NULL && i < inspections->len; i++) {
         const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
-        if (inspection->error != NULL) {
-            mb_terminal_error_about(inspection->model->name, inspection->error);
-            context->status = MAX(context->status, mb_exit_for(inspection->error));
-        }
+        mb_context_complain(context, inspection->model->name, inspection->error);
     }
     return inspections;
 }

@@ -8,7 +8,6 @@
 #include "mbplan/report/plan.h"
 #include "mbplan/run/estimate.h"
 #include "progress.h"
-#include "terminal.h"
 
 static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 {
@@ -104,10 +103,7 @@ static GArray *estimate(MbContext *context, const MbPlan *plan, int coalesce, GE
     GArray *estimates = mb_estimate(context->project, plan, coalesce, error);
     for (guint i = 0; estimates != NULL && i < estimates->len; i++) {
         const MbEstimate *one = &g_array_index(estimates, MbEstimate, i);
-        if (one->error != NULL) {
-            mb_terminal_error_about(one->step->model->name, one->error);
-            context->status = MAX(context->status, mb_exit_for(one->error));
-        }
+        mb_context_complain(context, one->step->model->name, one->error);
     }
     return estimates;
 }

@@ -56,8 +56,7 @@ static bool write_output(const MbContext *context, const MbNightly *nightly, GEr
         return mb_fail(error, MB_ERROR_SYSTEM, "--output %s is not a file that can be replaced",
                        output);
     }
-    g_autofree char *ledger_path = g_canonicalize_filename(context->ledger_path, NULL);
-    if (strcmp(path, ledger_path) == 0) {
+    if (strcmp(path, context->ledger_path) == 0) {
         return mb_fail(error, MB_ERROR_REFUSED, "--output %s is the ledger; choose another file",
                        output);
     }

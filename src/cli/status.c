@@ -1,13 +1,7 @@
 #include "mbplan/report/status.h"
 #include "commands.h"
 #include "mbplan/base/error.h"
-
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-enum {
-    USUAL_COLUMNS = 80
-};
+#include "terminal.h"
 
 static int output_columns(void)
 {
@@ -15,9 +9,7 @@ static int output_columns(void)
     guint64 columns = 0;
     if (variable == NULL ||
         !g_ascii_string_to_unsigned(variable, 10, 1, G_MAXUINT16, &columns, NULL)) {
-        struct winsize size = {0};
-        bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-        columns = is_known ? size.ws_col : USUAL_COLUMNS;
+        columns = (guint64)mb_terminal_columns(stdout);
     }
     return MAX((int)columns, MB_STATUS_LEAST_COLUMNS);
 }

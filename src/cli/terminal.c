@@ -8,6 +8,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum {
+    USUAL_COLUMNS = 80
+};
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
@@ -114,15 +118,17 @@ bool mb_terminal_is_quiet(void)
     return terminal.quiet;
 }
 
-int mb_terminal_status_width(void)
+int mb_terminal_columns(FILE *file)
 {
     struct winsize size = {0};
-    if (!terminal.has_status_line) {
-        return 0;
-    }
-    bool is_known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    /* Text in the last column makes some terminals wrap. */
-    return (is_known ? size.ws_col : 80) - 1;
+    bool is_known = ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return is_known ? size.ws_col : USUAL_COLUMNS;
+}
+
+/* Text in the last column makes some terminals wrap. */
+int mb_terminal_status_width(void)
+{
+    return terminal.has_status_line ? mb_terminal_columns(stderr) - 1 : 0;
 }
 
 void mb_terminal_set_status(const char *line)
@@ -161,11 +167,4 @@ void mb_terminal_hint_command(const char *command)
         mb_page_command(mb_terminal_hold(), 2, command);
         mb_terminal_release();
     }
-}
-
-void mb_terminal_error_about(const char *name, const GError *error)
-{
-    g_autofree char *prefix = g_strconcat(name, ": ", NULL);
-    mb_terminal_error("%s%s", g_str_has_prefix(error->message, prefix) ? "" : prefix,
-                      error->message);
 }

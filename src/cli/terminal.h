@@ -18,6 +18,9 @@ void mb_terminal_release(void);
 
 bool mb_terminal_is_quiet(void);
 
+/* The width of the screen behind `file`, or a usual one. */
+int mb_terminal_columns(FILE *file);
+
 /* The width of the status line; 0 where there is none, as in a log. */
 int mb_terminal_status_width(void);
 
@@ -25,9 +28,6 @@ int mb_terminal_status_width(void);
 void mb_terminal_set_status(const char *line);
 
 void mb_terminal_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* An error that concerns one model or table, and names it once. */
-void mb_terminal_error_about(const char *name, const GError *error);
 
 /* What to do next: a sentence and, after it, commands to paste. --quiet drops them. */
 void mb_terminal_hint(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,7 +1,6 @@
 /* The report as a mail. Users' text travels in base64, so it cannot be a header or a boundary. */
 #include "message.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <string.h>
@@ -22,8 +21,7 @@ enum {
 /* Each word holds whole characters, and goes on a line of its own. */
 static void append_encoded_words(GString *mail, const char *text)
 {
-    g_autofree char *redacted = mb_secret_redact(text);
-    g_autofree char *line = mb_text_one_line(redacted);
+    g_autofree char *line = mb_text_shown(text);
     for (const char *start = line, *end = line; *start != '\0'; start = end) {
         while (*end != '\0' && g_utf8_next_char(end) - start <= BYTES_PER_WORD) {
             end = g_utf8_next_char(end);

@@ -1,7 +1,6 @@
 /* The report as CSV: a row for each gap, notice and repair. */
 #include "mbplan/report/nightly.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <string.h>
@@ -9,8 +8,7 @@
 /* A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first. */
 static void put_cell(FILE *file, const char *text, char after)
 {
-    g_autofree char *redacted = mb_secret_redact(text != NULL ? text : "");
-    g_autofree char *line = mb_text_one_line(redacted);
+    g_autofree char *line = mb_text_shown(text != NULL ? text : "");
     char first = line[strspn(line, " ")];
     bool is_formula = first != '\0' && strchr("=+-@", first) != NULL;
     bool needs_quotes = is_formula || strpbrk(line, ",;\"") != NULL;
@@ -43,9 +41,7 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
         const MbGap *gap = mb_report_gap(report, i);
         const MbGapAge *age = mb_report_age(report, i);
         MbRun run = {gap->model, gap->window, gap->batches};
-        g_autofree char *command = gap->model->built_by == MB_BUILT_ELSEWHERE
-                                       ? mb_ready_record(nightly->ready, &run)
-                                       : mb_ready_repair(nightly->ready, &run);
+        g_autofree char *command = mb_ready_remedy(nightly->ready, &run);
         put_row(page->file, age->is_new ? "new" : "open", gap, age, command);
     }
     for (guint i = 0; i < report->gaps->notices->len; i++) {

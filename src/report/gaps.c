@@ -31,7 +31,7 @@ static void print_heading(const Reader *reader, const MbModel *model, int64_t ba
                 mb_count(batches, "batch needs", "batches need").text);
     if (since <= now) {
         mb_page_say(page, MB_TONE_PLAIN, ", since %s",
-                    mb_zone_format(model->grid.zone, since - since % MB_MINUTE).text);
+                    mb_words_minute(model->grid.zone, since).text);
     }
     if (since <= now - MB_MINUTE) {
         mb_page_say(page, MB_TONE_PLAIN, " (%s ago)", mb_duration(now - since).text);
@@ -63,11 +63,9 @@ static void print_gaps_of(Reader *reader, const MbModel *model)
 
 static void print_repair(const Reader *reader, const MbRun *run)
 {
-    bool elsewhere = run->model->built_by == MB_BUILT_ELSEWHERE;
     g_autofree char *range = mb_words_batches(run->model, run->window);
-    g_autofree char *command =
-        elsewhere ? mb_ready_record(reader->ready, run) : mb_ready_repair(reader->ready, run);
-    if (elsewhere) {
+    g_autofree char *command = mb_ready_remedy(reader->ready, run);
+    if (run->model->built_by == MB_BUILT_ELSEWHERE) {
         mb_page_line(reader->page, MB_TONE_PLAIN,
                      "  It is built elsewhere. After repairing %s, record that:", range);
     } else {
@@ -130,7 +128,18 @@ static void print_notices(const MbPage *page, const GArray *notices)
     mb_page_newline(page);
 }
 
-static void print_verdict(const Reader *reader, guint troubled_models)
+MbGapTally mb_gaps_tally(const MbGaps *gaps)
+{
+    MbGapTally tally = {0};
+    for (guint i = 0; i < gaps->gaps->len; i++) {
+        const MbGap *gap = &g_array_index(gaps->gaps, MbGap, i);
+        tally.batches += gap->batches;
+        tally.models += i == 0 || gap[-1].model != gap->model;
+    }
+    return tally;
+}
+
+static void print_verdict(const Reader *reader)
 {
     const GArray *gaps = reader->gaps->gaps;
     MbPhrase models = mb_count(reader->survey->models->len, "model", "models");
@@ -139,13 +148,10 @@ static void print_verdict(const Reader *reader, guint troubled_models)
                      reader->ready->target);
         return;
     }
-    int64_t batches = 0;
-    for (guint i = 0; i < gaps->len; i++) {
-        batches += g_array_index(gaps, MbGap, i).batches;
-    }
+    MbGapTally tally = mb_gaps_tally(reader->gaps);
     mb_page_line(reader->page, MB_TONE_BAD, "%s (%s) in %s of %s on target %s.",
                  mb_count(gaps->len, "gap", "gaps").text,
-                 mb_count(batches, "batch", "batches").text, mb_number(troubled_models).text,
+                 mb_count(tally.batches, "batch", "batches").text, mb_number(tally.models).text,
                  models.text, reader->ready->target);
 }
 
@@ -166,8 +172,7 @@ void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps
                         const MbReady *ready, const char *repair_all)
 {
     Reader reader = {.page = page, .survey = survey, .gaps = gaps, .ready = ready};
-    guint troubled_models = 0;
-    for (; reader.next_gap < gaps->gaps->len; troubled_models++) {
+    while (reader.next_gap < gaps->gaps->len) {
         const MbModel *model = g_array_index(gaps->gaps, MbGap, reader.next_gap).model;
         print_gaps_of(&reader, model);
         print_remedies_of(&reader, model);
@@ -176,7 +181,7 @@ void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps
     if (gaps->notices->len > 0) {
         print_notices(page, gaps->notices);
     }
-    print_verdict(&reader, troubled_models);
+    print_verdict(&reader);
     if (mb_gaps_share_repair(survey, gaps)) {
         mb_page_line(page, MB_TONE_PLAIN, "To repair them all, parents first:");
         mb_page_command(page, 2, repair_all);

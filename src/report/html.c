@@ -1,7 +1,6 @@
 /* The nightly report as one file, which needs nothing else and may fetch nothing. */
 #include "html.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <gio/gio.h>
@@ -12,8 +11,7 @@ void mb_html_say(FILE *file, const char *markup, ...)
     va_list arguments;
     va_start(arguments, markup);
     for (const char *hole = NULL; (hole = strstr(markup, "%s")) != NULL; markup = hole + 2) {
-        g_autofree char *redacted = mb_secret_redact(va_arg(arguments, const char *));
-        g_autofree char *line = mb_text_one_line(redacted);
+        g_autofree char *line = mb_text_shown(va_arg(arguments, const char *));
         g_autofree char *escaped = g_markup_escape_text(line, -1);
         fprintf(file, "%.*s%s", (int)(hole - markup), markup, escaped);
     }

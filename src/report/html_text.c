@@ -2,6 +2,7 @@
 #include "html.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
 
 enum {
@@ -24,18 +25,12 @@ static void print_verdict(FILE *file, const MbReport *report)
 {
     const MbSurvey *survey = report->survey;
     guint gaps = report->gaps->gaps->len;
-    guint troubled = 0;
-    for (guint i = 0; i < gaps; i++) {
-        troubled +=
-            i == 0 || mb_report_gap(report, i)->model != mb_report_gap(report, i - 1)->model;
-    }
     MbPhrase models = mb_count(survey->models->len, "model", "models");
     mb_html_say(file, "<p class=\"meta\">mbplan report for <b>%s</b>, %s UTC</p>\n",
-                survey->project->target.name,
-                mb_zone_format(mb_zone_utc(), survey->now - survey->now % MB_MINUTE).text);
+                survey->project->target.name, mb_words_minute(mb_zone_utc(), survey->now).text);
     if (gaps > 0) {
         mb_html_say(file, "<h1>%s in %s of %s</h1>\n", mb_count(gaps, "gap", "gaps").text,
-                    mb_number(troubled).text, models.text);
+                    mb_number(mb_gaps_tally(report->gaps).models).text, models.text);
     } else if (mb_report_verify_failed(report)) {
         mb_html_say(file, "<h1>No known gaps in %s</h1>\n", models.text);
     } else {
@@ -65,9 +60,8 @@ static void print_tallies(FILE *file, const MbReport *report, guint fresh)
     if (report->previous == MB_TIME_MIN) {
         fputs("<span class=\"meta\">This is the first report.</span>", file);
     } else {
-        MbTime minute = report->previous - report->previous % MB_MINUTE;
         mb_html_say(file, "<span class=\"meta\">Last report: %s UTC</span>",
-                    mb_zone_format(mb_zone_utc(), minute).text);
+                    mb_words_minute(mb_zone_utc(), report->previous).text);
     }
     fputs("</p>\n", file);
 }

@@ -1,14 +1,7 @@
 #include "mbplan/report/outline.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/words.h"
-
-static char *plain(const char *text)
-{
-    g_autofree char *redacted = mb_secret_redact(text);
-    return redacted != NULL ? mb_text_one_line(redacted) : NULL;
-}
 
 static void add(GArray *blocks, MbBlockKind kind, MbTone tone, const char *label,
                 const char *format, ...) G_GNUC_PRINTF(5, 6);
@@ -20,7 +13,7 @@ static void add(GArray *blocks, MbBlockKind kind, MbTone tone, const char *label
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    MbBlock block = {kind, tone, plain(label), plain(text)};
+    MbBlock block = {kind, tone, mb_text_shown(label), mb_text_shown(text)};
     g_array_append_val(blocks, block);
 }
 
@@ -119,11 +112,6 @@ static void add_the_rest(GArray *blocks, const MbReport *report)
     }
 }
 
-static MbTimeText to_the_minute(MbTime time)
-{
-    return mb_zone_format(mb_zone_utc(), time - time % MB_MINUTE);
-}
-
 GArray *mb_outline(const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
@@ -135,10 +123,12 @@ GArray *mb_outline(const MbNightly *nightly)
         verdict);
     if (report->previous == MB_TIME_MIN) {
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL,
-            "As of %s UTC. This is the first report.", to_the_minute(report->survey->now).text);
+            "As of %s UTC. This is the first report.",
+            mb_words_minute(mb_zone_utc(), report->survey->now).text);
     } else {
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL, "As of %s UTC, compared with %s.",
-            to_the_minute(report->survey->now).text, to_the_minute(report->previous).text);
+            mb_words_minute(mb_zone_utc(), report->survey->now).text,
+            mb_words_minute(mb_zone_utc(), report->previous).text);
     }
     if (nightly->repair_all != NULL) {
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "To repair them all, parents first:");

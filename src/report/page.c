@@ -14,8 +14,7 @@ static void say(const MbPage *page, MbTone tone, const char *format, va_list arg
 static void say(const MbPage *page, MbTone tone, const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *redacted = mb_secret_redact(text);
-    g_autofree char *line = mb_text_one_line(redacted);
+    g_autofree char *line = mb_text_shown(text);
     if (page->color && tone_codes[tone] != NULL) {
         fprintf(page->file, "\033[%sm%s\033[0m", tone_codes[tone], line);
     } else {

@@ -2,7 +2,6 @@
  * an absent series means an absent report. */
 #include "mbplan/report/nightly.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <string.h>
@@ -40,8 +39,7 @@ static void put_heading(FILE *file, const char *name, const char *help)
 
 static void put_label(FILE *file, char before, const char *name, const char *value)
 {
-    g_autofree char *redacted = mb_secret_redact(value);
-    g_autofree char *line = mb_text_one_line(redacted);
+    g_autofree char *line = mb_text_shown(value);
     g_autoptr(GString) text = g_string_new(line);
     g_string_replace(text, "\\", "\\\\", 0);
     g_string_replace(text, "\"", "\\\"", 0);

@@ -3,18 +3,6 @@
 
 #include <string.h>
 
-char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
-{
-    char *text = NULL;
-    size_t length = 0;
-    MbPage page = {open_memstream(&text, &length), false};
-    g_assert(page.file != NULL);
-    format(&page, nightly);
-    int closed = fclose(page.file);
-    g_assert(closed == 0); /* Only memory can run out, which is fatal throughout. */
-    return text;
-}
-
 void mb_nightly_print_text(const MbPage *page, const MbNightly *nightly)
 {
     g_autoptr(GArray) blocks = mb_outline(nightly);

@@ -2,26 +2,20 @@
 
 #include "mbplan/base/text.h"
 
-void mb_ready_append(GString *command, const char *name, const char *value)
-{
-    g_autofree char *word = mb_text_shell_word(value);
-    g_string_append_printf(command, " --%s%c%s", name, value[0] == '-' ? '=' : ' ', word);
-}
-
 static GString *start(const char *words, const MbModel *model)
 {
     GString *command = g_string_new("mbplan ");
     g_string_append(command, words);
     if (model != NULL) {
-        mb_ready_append(command, "select", model->name);
+        mb_text_append_flag(command, "select", model->name);
     }
     return command;
 }
 
 static void append_range(GString *command, const MbModel *model, MbWindow window)
 {
-    mb_ready_append(command, "start", mb_grid_label(&model->grid, window.start).text);
-    mb_ready_append(command, "end", mb_grid_label(&model->grid, window.end).text);
+    mb_text_append_flag(command, "start", mb_grid_label(&model->grid, window.start).text);
+    mb_text_append_flag(command, "end", mb_grid_label(&model->grid, window.end).text);
 }
 
 static void append_run_options(GString *command, const MbReady *ready)
@@ -39,15 +33,15 @@ static void append_run_options(GString *command, const MbReady *ready)
 
 static char *finish(GString *command, const MbReady *ready)
 {
-    mb_ready_append(command, "target", ready->target);
+    mb_text_append_flag(command, "target", ready->target);
     if (ready->ledger != NULL) {
-        mb_ready_append(command, "ledger", ready->ledger);
+        mb_text_append_flag(command, "ledger", ready->ledger);
     }
     if (ready->profiles_dir != NULL) {
-        mb_ready_append(command, "profiles-dir", ready->profiles_dir);
+        mb_text_append_flag(command, "profiles-dir", ready->profiles_dir);
     }
     if (ready->project_dir != NULL) {
-        mb_ready_append(command, "project-dir", ready->project_dir);
+        mb_text_append_flag(command, "project-dir", ready->project_dir);
     }
     return g_string_free(command, FALSE);
 }
@@ -92,6 +86,12 @@ char *mb_ready_record(const MbReady *ready, const MbRun *run)
     g_string_append(command, " --status success");
     g_autofree char *flags = finish(command, ready);
     return name_goes_last ? g_strconcat(flags, " -- ", name, NULL) : g_steal_pointer(&flags);
+}
+
+char *mb_ready_remedy(const MbReady *ready, const MbRun *run)
+{
+    return run->model->built_by == MB_BUILT_ELSEWHERE ? mb_ready_record(ready, run)
+                                                      : mb_ready_repair(ready, run);
 }
 
 /* --only-gaps keeps the rule that a repair never wipes rows. A batch that a parent's repair feeds

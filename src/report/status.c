@@ -4,6 +4,7 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/plan/calendar.h"
+#include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
 
 #include <string.h>
@@ -47,8 +48,7 @@ static void end_line(Canvas *canvas)
 /* Names tend to differ at their ends, so a long one loses its middle. */
 static char *shorten(const char *name, int width)
 {
-    g_autofree char *redacted = mb_secret_redact(name);
-    g_autofree char *whole = mb_text_one_line(redacted);
+    g_autofree char *whole = mb_text_shown(name);
     glong length = g_utf8_strlen(whole, -1);
     char *shown = g_strdup(whole);
     for (glong kept = MIN(length, width); mb_page_width(shown) > width; kept--) {
@@ -332,10 +332,7 @@ static void print_verdict(Canvas *canvas)
 {
     const GArray *gaps = canvas->status->gaps->gaps;
     const char *target = canvas->status->survey->project->target.name;
-    int64_t batches = 0;
-    for (guint i = 0; i < gaps->len; i++) {
-        batches += g_array_index(gaps, MbGap, i).batches;
-    }
+    int64_t batches = mb_gaps_tally(canvas->status->gaps).batches;
     if (gaps->len == 0) {
         paragraph(canvas, MB_TONE_GOOD, "No gaps on target %s.", target);
     } else {

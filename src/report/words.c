@@ -25,3 +25,8 @@ char *mb_words_model(const MbModel *model)
     }
     return g_strdup_printf("%s (%s)", model->name, zone);
 }
+
+MbTimeText mb_words_minute(const MbZone *zone, MbTime time)
+{
+    return mb_zone_format(zone, time - time % MB_MINUTE);
+}

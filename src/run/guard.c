@@ -14,16 +14,17 @@ static bool admit_absent(const MbModel *model, const char *table, const MbCovera
                        table, vanished ? " --full-refresh" : "");
     }
     if (vanished) {
-        g_autofree char *name = mb_text_shell_word(model->name);
+        g_autoptr(GString) command = g_string_new("mbplan run");
+        mb_text_append_flag(command, "select", model->name);
         return mb_fail(error, MB_ERROR_REFUSED,
                        "table %s has vanished: the ledger says that it was built, but it is not "
                        "there. Check the target, restore the table, or rebuild it from the "
-                       "start%s: mbplan run --select %s --full-refresh%s",
+                       "start%s: %s --full-refresh%s",
                        table,
                        model->full_refresh == MB_REFRESH_NEVER
                            ? ", once `full_refresh: false` is taken out"
                            : "",
-                       name, intent.place);
+                       command->str, intent.place);
     }
     return true;
 }
@@ -52,9 +53,10 @@ bool mb_guard_admit(const MbModel *model, const MbCoverage *coverage, const MbLo
 
 char *mb_guard_override(const char *place, const MbModel *model, MbWindow window)
 {
-    g_autofree char *name = mb_text_shell_word(model->name);
-    g_autofree char *start = mb_text_shell_word(mb_grid_label(&model->grid, window.start).text);
-    g_autofree char *end = mb_text_shell_word(mb_grid_label(&model->grid, window.end).text);
-    return g_strdup_printf("mbplan backfill --select %s --start %s --end %s --execute%s", name,
-                           start, end, place);
+    GString *command = g_string_new("mbplan backfill");
+    mb_text_append_flag(command, "select", model->name);
+    mb_text_append_flag(command, "start", mb_grid_label(&model->grid, window.start).text);
+    mb_text_append_flag(command, "end", mb_grid_label(&model->grid, window.end).text);
+    g_string_append_printf(command, " --execute%s", place);
+    return g_string_free(command, FALSE);
 }

@@ -2,7 +2,6 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/pause.h"
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 enum {
@@ -100,8 +99,7 @@ bool mb_rest_wait(MbConn *conn, int round, int64_t retry_after, GError **error)
 bool mb_rest_fail(const MbRestReply *reply, const char *service, GError **error)
 {
     /* A gateway may quote the request, and a token that is cut short would not be recognised. */
-    g_autofree char *safe = mb_secret_redact(reply->http.body != NULL ? reply->http.body->str : "");
-    g_autofree char *body = mb_text_one_line(safe);
+    g_autofree char *body = mb_text_shown(reply->http.body != NULL ? reply->http.body->str : "");
     g_autofree char *start =
         g_utf8_substring(body, 0, MIN(g_utf8_strlen(body, -1), QUOTED_CHARACTERS));
     return mb_fail(error, may_pass(reply) ? MB_ERROR_TRANSIENT : MB_ERROR_WAREHOUSE,

@@ -15,8 +15,14 @@ char *mb_text_suggest(const char *typed, const char *const *names);
 /* One shell word, quoted only if it has to be. */
 char *mb_text_shell_word(const char *text);
 
+/* Appends " --name value", quoted so that the shell and then mbplan read `value` back. */
+void mb_text_append_flag(GString *command, const char *name, const char *value);
+
 /* Valid UTF-8 on one line, with no control character that a terminal or a comment would obey. */
 char *mb_text_one_line(const char *text);
+
+/* The same with secrets blanked: text that is fit to leave the process. NULL stays NULL. */
+char *mb_text_shown(const char *text);
 
 /* Short text returned by value, for use as an argument: printf("%s", mb_number(n).text). */
 typedef struct {

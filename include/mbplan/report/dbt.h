@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mbplan/dbt/command.h"
-#include "mbplan/report/page.h"
 #include "mbplan/report/ready.h"
 
 char *mb_ready_dbt(const MbReady *ready, const MbDbtCall *call);
@@ -13,7 +12,3 @@ char *mb_ready_dbt_for(const MbReady *ready, const GPtrArray *calls, const MbSte
 
 /* The commands for those of `calls` that dbt takes, in order. */
 GStrv mb_ready_dbt_all(const MbReady *ready, const GPtrArray *calls);
-
-/* What a script says and does before its first call, and a call that dbt takes or must not. */
-void mb_dbt_print_preamble(const MbPage *page);
-void mb_dbt_print_call(const MbPage *page, const MbReady *ready, const MbDbtCall *call);

@@ -4,6 +4,14 @@
 #include "mbplan/report/document.h"
 #include "mbplan/report/ready.h"
 
+typedef struct {
+    int64_t batches;
+    int64_t models;
+} MbGapTally;
+
+/* How many batches are in a gap, and how many models have one. */
+MbGapTally mb_gaps_tally(const MbGaps *gaps);
+
 /* `repair_all` is the one command that repairs everything listed. */
 void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
                         const MbReady *ready, const char *repair_all);

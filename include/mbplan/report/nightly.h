@@ -32,10 +32,7 @@ char *mb_nightly_verdict(const MbReport *report);
 /* "new", "open for 3 days" or "grew, open for 3 days". */
 char *mb_nightly_age(const MbReport *report, guint gap);
 
-/* "about 5 min 12 s"; NULL if the model's history does not tell. */
-char *mb_nightly_estimate(const MbReport *report, guint backfill);
-
-/* What to paste for that backfill: the repair; or `record`, `adopt` or `run` where no repair would
+/* What to paste for that backfill: the repair; or `record` or `adopt` where no repair would
  * work. `lead` gets the words that introduce it. */
 char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead);
 

@@ -16,9 +16,6 @@ typedef struct {
     int coalesce; /* 0: the model's. */
 } MbReady;
 
-/* Appends " --name value", quoted so that the shell and then mbplan read `value` back. */
-void mb_ready_append(GString *command, const char *name, const char *value);
-
 /* The flags that end every command: " --target T", and the ledger and folder if need be. */
 char *mb_ready_place(const MbReady *ready);
 
@@ -30,6 +27,9 @@ char *mb_ready_repair(const MbReady *ready, const MbRun *run);
 
 /* Records that `run` was built elsewhere. */
 char *mb_ready_record(const MbReady *ready, const MbRun *run);
+
+/* Whichever of those two suits the model. */
+char *mb_ready_remedy(const MbReady *ready, const MbRun *run);
 
 /* Builds the batches of `step` that lie in `window`, which they must fill. That takes more than one
  * command where repairs and other batches meet. A full refresh cannot be done in parts, so its

@@ -9,3 +9,6 @@ char *mb_words_batches(const MbModel *model, MbWindow window);
 
 /* "orders", or "orders (Asia/Tokyo)" where its labels are not in UTC. */
 char *mb_words_model(const MbModel *model);
+
+/* A time to the minute. */
+MbTimeText mb_words_minute(const MbZone *zone, MbTime time);

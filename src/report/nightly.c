@@ -1,16 +1,20 @@
-/* The wording that every format of the nightly report shares. */
+/* What every format of the nightly report shares. */
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
 
-static guint count_troubled_models(const MbReport *report)
+char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
 {
-    guint count = 0;
-    for (guint i = 0; i < report->gaps->gaps->len; i++) {
-        count += i == 0 || mb_report_gap(report, i)->model != mb_report_gap(report, i - 1)->model;
-    }
-    return count;
+    char *text = NULL;
+    size_t length = 0;
+    MbPage page = {open_memstream(&text, &length), false};
+    g_assert(page.file != NULL);
+    format(&page, nightly);
+    int closed = fclose(page.file);
+    g_assert(closed == 0); /* Only memory can run out, which is fatal throughout. */
+    return text;
 }
 
 char *mb_nightly_verdict(const MbReport *report)
@@ -26,7 +30,7 @@ char *mb_nightly_verdict(const MbReport *report)
     } else {
         g_string_printf(text, "%s in %s of %s on %s: %s new, %s still open",
                         mb_count(gaps, "gap", "gaps").text,
-                        mb_number(count_troubled_models(report)).text, models.text, target,
+                        mb_number(mb_gaps_tally(report->gaps).models).text, models.text, target,
                         mb_number(fresh).text, mb_number(gaps - fresh).text);
     }
     if (report->repaired->len > 0) {
@@ -52,7 +56,8 @@ char *mb_nightly_age(const MbReport *report, guint gap)
     return g_strdup_printf("%sopen for %s", age->is_new ? "grew, " : "", length.text);
 }
 
-char *mb_nightly_estimate(const MbReport *report, guint backfill)
+/* "about 5 min 12 s"; NULL if the model's history does not tell. */
+static char *describe_estimate(const MbReport *report, guint backfill)
 {
     int64_t estimate = g_array_index(report->estimates, int64_t, backfill);
     if (estimate == MB_UNKNOWN) {
@@ -77,7 +82,7 @@ char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
         *lead = g_strdup_printf("It is built elsewhere. After repairing %s, record that", range);
         return mb_ready_record(nightly->ready, run);
     }
-    g_autofree char *estimate = mb_nightly_estimate(nightly->report, backfill);
+    g_autofree char *estimate = describe_estimate(nightly->report, backfill);
     *lead = estimate != NULL ? g_strdup_printf("To repair %s (%s)", range, estimate)
                              : g_strdup_printf("To repair %s", range);
     return mb_ready_repair(nightly->ready, run);
