@@ -54,9 +54,7 @@ static void add_step(Remainder *remainder, const MbReady *ready, const MbStep *w
 {
     g_autoptr(MbWindows) unbuilt = unbuilt_windows(wanted, tried);
     if (unbuilt->len > 0 && wanted->full_refresh) {
-        mb_windows_add(unbuilt,
-                       mb_window_hull(mb_step_batch(wanted, 0)->window,
-                                      mb_step_batch(wanted, wanted->batches->len - 1)->window));
+        mb_windows_add(unbuilt, mb_step_window(wanted));
     }
     for (guint i = 0; i < unbuilt->len; i++) {
         g_autofree char **commands = mb_ready_build(ready, wanted, unbuilt->at[i]);

@@ -88,6 +88,20 @@ static bool read_type(const MbDialect *dialect, const MbTable *table, const GArr
                    table->key, column->name, column->type);
 }
 
+MbShapes *mb_shapes_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+}
+
+void mb_shapes_put(MbShapes *shapes, const MbTable *table, GArray *columns)
+{
+    if (columns != NULL) {
+        g_hash_table_insert(shapes, table->key, g_array_ref(columns));
+    } else {
+        g_hash_table_remove(shapes, table->key);
+    }
+}
+
 const GArray *mb_shape_of(MbShapes *shapes, const MbTable *table)
 {
     const GArray *columns = shapes != NULL ? g_hash_table_lookup(shapes, table->key) : NULL;

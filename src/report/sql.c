@@ -6,16 +6,6 @@
 #include "mbplan/dialect/script.h"
 #include "mbplan/report/words.h"
 
-static MbSqlModel sql_of(const MbScriptOptions *options, const MbModel *model)
-{
-    return (MbSqlModel){
-        .dialect = options->dialect,
-        .model = model,
-        .shapes = options->shapes,
-        .into = &model->table.relation,
-    };
-}
-
 static bool may_create(const MbScriptOptions *options, const MbModel *model)
 {
     return !model->block_creation || options->allow_create;
@@ -39,7 +29,7 @@ static bool check_step(const MbScriptOptions *options, const MbStep *step, GErro
                        "block_creation forbids; add --allow-create, or use mbplan run",
                        model->name);
     }
-    MbSqlModel sql = sql_of(options, model);
+    MbSqlModel sql = mb_sql_model(options->dialect, model, options->shapes);
     return mb_sql_check(&sql, error);
 }
 
@@ -98,10 +88,10 @@ static MbScriptKind kind_of(const MbScriptOptions *options, const MbStep *step)
 static void print_step(const MbPage *page, GString *script, const MbScriptOptions *options,
                        const MbStep *step)
 {
-    MbSqlModel sql = sql_of(options, step->model);
+    MbSqlModel sql = mb_sql_model(options->dialect, step->model, options->shapes);
     MbScriptKind kind = kind_of(options, step);
     guint last = step->batches->len - 1;
-    MbWindow span = {mb_step_batch(step, 0)->window.start, mb_step_batch(step, last)->window.end};
+    MbWindow span = mb_step_window(step);
     mb_script_begin(script, &sql, kind, span);
     for (guint i = 0; i <= last; i++) {
         mb_script_batch(script, &sql, kind,

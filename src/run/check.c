@@ -21,16 +21,6 @@ static void clear_check(void *element)
     g_free(check->remark);
 }
 
-static MbSqlModel sql_of(const Checker *checker, const MbModel *model)
-{
-    return (MbSqlModel){
-        .dialect = checker->dialect,
-        .model = model,
-        .shapes = checker->shapes,
-        .into = &model->table.relation,
-    };
-}
-
 /* False if the lookup failed; the check then has its problem. */
 static bool look_up(Checker *checker, const MbModel *model, MbTableCheck *check, MbLookup *lookup)
 {
@@ -46,7 +36,7 @@ static bool look_up(Checker *checker, const MbModel *model, MbTableCheck *check,
 
 static void check_times(Checker *checker, const MbModel *model, MbTableCheck *check)
 {
-    MbSqlModel sql = sql_of(checker, model);
+    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->shapes);
     MbTimeType type = MB_TIME_TYPE_UNKNOWN;
     if (check->table->event_time != NULL &&
         mb_sql_time_type(checker->dialect, check->table, checker->shapes, &type, &check->problem) &&
@@ -98,13 +88,11 @@ static bool reads_absent_table(const Checker *checker, const MbModel *model)
 }
 
 /* Has the warehouse compile the model's query, and checks what it would yield. */
-static bool compile(MbConn *conn, void *context, GError **error)
+static bool compile(MbLink *link, MbSqlModel sql, GError **error)
 {
-    MbSqlModel sql = *(MbSqlModel *)context;
     const MbModel *model = sql.model;
-    g_autofree char *query =
-        mb_sql_render(&sql, model->sql, mb_grid_batch(&model->grid, model->begin));
-    g_autoptr(GArray) output = mb_conn_describe(conn, query, error);
+    g_autoptr(GArray) output =
+        mb_site_output(link, &sql, mb_grid_batch(&model->grid, model->begin), error);
     if (output == NULL) {
         g_prefix_error(error, "%s: ", model->origin);
         return false;
@@ -123,7 +111,7 @@ static void judge_model(Checker *checker, MbTableCheck *check, const MbLookup *l
 {
     const MbModel *model = check->model;
     const MbCoverage *coverage = mb_survey_coverage(checker->survey, model);
-    MbSqlModel sql = sql_of(checker, model);
+    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->shapes);
     if (!mb_guard_admit(model, coverage, lookup, (MbIntent){.place = checker->place},
                         &check->problem)) {
         return;
@@ -137,32 +125,28 @@ static void judge_model(Checker *checker, MbTableCheck *check, const MbLookup *l
     }
     if (check->problem == NULL && model->built_by == MB_BUILT_BY_SQL &&
         mb_sql_check(&sql, &check->problem) && !reads_absent_table(checker, model)) {
-        mb_link_try(checker->link, mb_site_patience(model), compile, &sql, &check->problem);
+        compile(checker->link, sql, &check->problem);
     }
-}
-
-static bool connected(MbConn *conn, void *context, GError **error)
-{
-    (void)conn, (void)context, (void)error;
-    return true;
 }
 
 GArray *mb_check_tables(const MbSurvey *survey, const char *place, GError **error)
 {
     const MbDialect *dialect = mb_site_dialect(survey->project, error);
     g_autoptr(MbLink) link = dialect ? mb_site_link(survey->project, true, NULL, error) : NULL;
-    if (link == NULL || !mb_link_try(link, (MbPatience){0}, connected, NULL, error)) {
+    if (link == NULL || !mb_link_connect(link, error)) {
         return NULL;
     }
     g_autoptr(GHashTable) shapes = mb_shapes_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Checker checker = {survey,
-                       place,
-                       dialect,
-                       link,
-                       shapes,
-                       seen,
-                       g_array_new(FALSE, FALSE, sizeof(MbTableCheck))};
+    Checker checker = {
+        .survey = survey,
+        .place = place,
+        .dialect = dialect,
+        .link = link,
+        .shapes = shapes,
+        .seen = seen,
+        .checks = g_array_new(FALSE, FALSE, sizeof(MbTableCheck)),
+    };
     g_array_set_clear_func(checker.checks, clear_check);
     for (guint i = 0; i < survey->models->len; i++) {
         const MbModel *model = survey->models->pdata[i];

@@ -48,16 +48,6 @@ static bool may_change_in_run(const MbSession *session, const MbModel *reader, c
     return reader->pre_hooks->len > 0;
 }
 
-static void want_batches(MbCensus *census, const MbModel *reader, const MbInput *input,
-                         MbWindow window)
-{
-    for (MbTime start = window.start; start < window.end;) {
-        MbWindow batch = mb_grid_batch(&reader->grid, start);
-        mb_census_want(census, reader, mb_model_reads(reader, input->before, input->after, batch));
-        start = batch.end;
-    }
-}
-
 static void want_for_every_reader(const MbSession *session, MbCensus *census, const MbTable *table)
 {
     for (guint i = 0; i < session->plan->steps->len; i++) {
@@ -67,7 +57,7 @@ static void want_for_every_reader(const MbSession *session, MbCensus *census, co
             const MbInput *input = reader->inputs->pdata[j];
             bool shares = input->table == table && !may_change_in_run(session, reader, table);
             for (guint k = 0; shares && k < step->batches->len; k++) {
-                want_batches(census, reader, input, mb_step_batch(step, k)->window);
+                mb_census_want_reads(census, reader, input, mb_step_batch(step, k)->window);
             }
         }
     }
@@ -80,7 +70,7 @@ static void want_what_is_ready(MbSession *session, MbCensus *census, const MbTas
     g_autoptr(MbWindows) ready = mb_schedule_ready(session->schedule, task->step);
     pthread_mutex_unlock(&session->mutex);
     for (guint i = 0; i < ready->len; i++) {
-        want_batches(census, task->step->model, input, ready->at[i]);
+        mb_census_want_reads(census, task->step->model, input, ready->at[i]);
     }
 }
 
@@ -142,11 +132,9 @@ void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *en
         MbEntry *entry = entries->pdata[i];
         json_auto_t *inputs = json_object();
         for (guint j = 0; j < model->inputs->len; j++) {
-            const MbInput *input = model->inputs->pdata[j];
-            MbWindow read = mb_model_reads(model, input->before, input->after, entry->window);
             if (taken[j] != NULL) {
-                MbMeasure measure = mb_census_read(taken[j], model, read);
-                mb_inputs_put(inputs, input->table->key, &measure, entry->window, read);
+                mb_census_put_input(taken[j], model, model->inputs->pdata[j], entry->window,
+                                    inputs);
             }
         }
         entry->inputs = mb_inputs_format(inputs);

@@ -223,13 +223,6 @@ static void prepare(Handover *handover, MbWorker *worker, GPtrArray *calls, cons
     }
 }
 
-/* DuckDB lets one process at a time have a file. The link connects again when it is next used. */
-static void hang_up(MbWorker *worker)
-{
-    g_autoptr(MbLink) connected = worker->link;
-    worker->link = connected != NULL ? mb_link_copy(connected) : NULL;
-}
-
 bool mb_dbt_build(MbWorker *worker, const GArray *tasks, GError **error)
 {
     g_autoptr(GHashTable) orders =
@@ -240,7 +233,10 @@ bool mb_dbt_build(MbWorker *worker, const GArray *tasks, GError **error)
     for (guint i = 0; i < tasks->len && !mb_session_is_stopped(worker->session); i++) {
         prepare(&handover, worker, calls, &g_array_index(tasks, MbTask, i));
     }
-    hang_up(worker);
+    /* DuckDB lets one process at a time have a file. */
+    if (worker->link != NULL) {
+        mb_link_hang_up(worker->link);
+    }
     for (guint i = 0; i < calls->len && !mb_session_is_stopped(worker->session); i++) {
         if (!make_call(&handover, calls->pdata[i], error)) {
             return false;

@@ -23,36 +23,14 @@ static bool dry_run(MbConn *conn, void *context, GError **error)
     return true;
 }
 
-static bool look_at(MbLink *link, const MbSqlModel *sql, const MbTable *table, GError **error)
-{
-    g_auto(MbLookup) lookup = {0};
-    return mb_site_lookup(link, sql->model, table, sql->shapes, &lookup, error);
-}
-
 static bool look_at_tables(MbLink *link, const MbSqlModel *sql, const MbStep *step, GError **error)
 {
     const MbModel *model = sql->model;
-    for (guint i = 0; i < model->inputs->len; i++) {
-        if (!look_at(link, sql, ((const MbInput *)model->inputs->pdata[i])->table, error)) {
-            return false;
-        }
-    }
-    return (step->full_refresh || look_at(link, sql, &model->table, error)) &&
+    g_auto(MbLookup) lookup = {0};
+    return mb_site_lookup_inputs(link, sql, error) &&
+           (step->full_refresh ||
+            mb_site_lookup(link, model, &model->table, sql->shapes, &lookup, error)) &&
            mb_sql_check(sql, error);
-}
-
-typedef struct {
-    MbSqlModel *sql;
-    MbWindow batch;
-    GArray *columns;
-} Output;
-
-static bool describe_output(MbConn *conn, void *context, GError **error)
-{
-    Output *output = context;
-    g_autofree char *query = mb_sql_render(output->sql, output->sql->model->sql, output->batch);
-    output->sql->output = output->columns = mb_conn_describe(conn, query, error);
-    return output->columns != NULL && mb_sql_check(output->sql, error);
 }
 
 /* Each statement is priced by itself, since each reads its unfiltered inputs anew. */
@@ -80,21 +58,21 @@ static bool price_batches(MbLink *link, const MbSqlModel *sql, const MbStep *ste
     return true;
 }
 
-static void price_step(MbLink *link, const MbDialect *dialect, int coalesce, MbEstimate *estimate)
+static bool price_step(MbLink *link, const MbDialect *dialect, const MbStep *step, int coalesce,
+                       int64_t *bytes, GError **error)
 {
-    const MbStep *step = estimate->step;
     const MbModel *model = step->model;
     g_autoptr(GHashTable) shapes = mb_shapes_new();
-    MbSqlModel sql = {dialect, model, shapes, &model->table.relation, NULL};
-    Output output = {&sql, mb_step_batch(step, 0)->window, NULL};
-    GError **error = &estimate->error;
-    guint most = (guint)(coalesce > 0 ? coalesce : model->coalesce);
-    if (!look_at_tables(link, &sql, step, error) ||
-        !mb_link_try(link, mb_site_lookup_patience(model), describe_output, &output, error) ||
-        !price_batches(link, &sql, step, most, &estimate->bytes, error)) {
-        estimate->bytes = MB_UNKNOWN;
+    MbSqlModel sql = mb_sql_model(dialect, model, shapes);
+    if (!look_at_tables(link, &sql, step, error)) {
+        return false;
     }
-    g_clear_pointer(&output.columns, g_array_unref);
+    g_autofree char *query = mb_sql_render(&sql, model->sql, mb_step_batch(step, 0)->window);
+    g_autoptr(GArray) output = mb_link_describe(link, mb_site_lookup_patience(model), query, error);
+    sql.output = output;
+    guint most = (guint)(coalesce > 0 ? coalesce : model->coalesce);
+    return output != NULL && mb_sql_check(&sql, error) &&
+           price_batches(link, &sql, step, most, bytes, error);
 }
 
 static void clear_estimate(void *estimate)
@@ -120,8 +98,10 @@ GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, 
     g_array_set_clear_func(estimates, clear_estimate);
     for (guint i = 0; i < plan->steps->len; i++) {
         MbEstimate estimate = {plan->steps->pdata[i], MB_UNKNOWN, NULL};
-        if (estimate.step->model->sql != NULL) {
-            price_step(link, dialect, coalesce, &estimate);
+        int64_t bytes = 0;
+        if (estimate.step->model->sql != NULL &&
+            price_step(link, dialect, estimate.step, coalesce, &bytes, &estimate.error)) {
+            estimate.bytes = bytes;
         }
         if (mb_link_is_down(link)) {
             g_propagate_error(error, estimate.error);

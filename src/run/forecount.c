@@ -94,12 +94,7 @@ static void want(MbForecount *counts, const MbModel *model, const MbInput *input
         *source = (Source){input->table, mb_census_new(input->table)};
         g_hash_table_insert(counts->sources, input->table->key, source);
     }
-    for (MbTime start = window.start; start < window.end;) {
-        MbWindow batch = mb_grid_batch(&model->grid, start);
-        mb_census_want(source->census, model,
-                       mb_model_reads(model, input->before, input->after, batch));
-        start = batch.end;
-    }
+    mb_census_want_reads(source->census, model, input, window);
 }
 
 static bool want_for_model(MbForecount *counts, const Counter *counter, const MbModel *model,
@@ -203,8 +198,7 @@ void mb_forecount_apply(const MbForecount *counts, const MbModel *model, MbEntry
         MbWindow read = mb_model_reads(model, input->before, input->after, entry->window);
         if (source != NULL && is_same_table(source->table, input->table) &&
             mb_census_has(source->census, model, read)) {
-            MbMeasure measure = mb_census_read(source->census, model, read);
-            mb_inputs_put(inputs, input->table->key, &measure, entry->window, read);
+            mb_census_put_input(source->census, model, input, entry->window, inputs);
         }
     }
     entry->inputs = mb_inputs_format(inputs);

@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+/* The ledger's note of a table aside is its name, with this in front once the switch may have been
+ * sent. That is part of the ledger's format, and only this file reads or writes it. */
 #define SWITCHING "switching:"
 
 /* No other run, whatever its ledger, will pick the same. */
@@ -79,12 +81,12 @@ static bool record_lost_switch(MbSession *session, const MbModel *model, GError 
     return mb_journal_refresh(session, model, entries, error);
 }
 
-bool mb_refresh_recover(MbWorker *worker, const MbJob *job, char *scratch, GError **error)
+bool mb_refresh_recover(MbWorker *worker, const MbJob *job, char *note, GError **error)
 {
-    if (!g_str_has_prefix(scratch, SWITCHING)) {
-        return drop_aside(worker, job, scratch, error);
+    if (!g_str_has_prefix(note, SWITCHING)) {
+        return drop_aside(worker, job, note, error);
     }
-    char *name = scratch + strlen(SWITCHING);
+    char *name = note + strlen(SWITCHING);
     if (!mb_sql_switch_drops_aside(job->sql.dialect)) {
         return record_lost_switch(worker->session, job->model, error) &&
                drop_switched(worker, job, name, error);

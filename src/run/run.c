@@ -60,12 +60,7 @@ static bool look_up(MbWorker *worker, MbJob *job, MbLookup *lookup, GError **err
     if (worker->link == NULL) {
         return false;
     }
-    job->sql = (MbSqlModel){
-        .dialect = mb_site_dialect(session->project, error),
-        .model = model,
-        .shapes = mb_shapes_new(),
-        .into = &model->table.relation,
-    };
+    job->sql = mb_sql_model(mb_site_dialect(session->project, error), model, mb_shapes_new());
     if (job->sql.dialect == NULL) {
         return false;
     }
@@ -138,26 +133,26 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
 {
     MbSession *session = worker->session;
     const MbJob *job = mb_session_job(session, model);
-    g_autofree char *name = NULL;
-    if (!mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &name,
+    g_autofree char *note = NULL;
+    if (!mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &note,
                            error)) {
         return false;
     }
-    if (name != NULL && job->model == NULL) {
-        /* The name may change until the hold is ours. */
-        g_clear_pointer(&name, g_free);
+    if (note != NULL && job->model == NULL) {
+        /* The note may change until the hold is ours. */
+        g_clear_pointer(&note, g_free);
         if (!claim(worker, model, lookup, error) ||
-            !mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &name,
+            !mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &note,
                                error)) {
             return false;
         }
     }
-    if (name == NULL || job->obstacle != NULL) {
+    if (note == NULL || job->obstacle != NULL) {
         return true;
     }
     *swept = true;
     mb_remote_serve(worker, model);
-    return mb_refresh_recover(worker, job, name, error);
+    return mb_refresh_recover(worker, job, note, error);
 }
 
 static bool sweep_leftovers(MbWorker *worker, MbLookup *lookups, GError **error)

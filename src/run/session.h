@@ -97,8 +97,8 @@ bool mb_columns_reconcile(MbWorker *worker, const MbJob *job, bool *altered, GEr
 /* refresh.c */
 bool mb_refresh_begin(MbWorker *worker, MbJob *job, MbWindow first_batch, GError **error);
 bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error);
-/* Clears up after a dead one, given the `scratch` that it left in the ledger. */
-bool mb_refresh_recover(MbWorker *worker, const MbJob *job, char *scratch, GError **error);
+/* Clears up after a dead one, given the `note` of its table aside that it left in the ledger. */
+bool mb_refresh_recover(MbWorker *worker, const MbJob *job, char *note, GError **error);
 
 /* replace.c, command.c: the two ways to build. An error here is the batches'. */
 bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GError **error);
@@ -109,10 +109,4 @@ static inline MbWindow mb_task_window(const MbTask *task)
 {
     return (MbWindow){mb_step_batch(task->step, task->first)->window.start,
                       mb_step_batch(task->step, task->first + task->count - 1)->window.end};
-}
-
-static inline MbWindow mb_step_window(const MbStep *step)
-{
-    return (MbWindow){mb_step_batch(step, 0)->window.start,
-                      mb_step_batch(step, step->batches->len - 1)->window.end};
 }

@@ -3,30 +3,15 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 
-/* A hook is not retried: nothing says that it is safe to run twice. */
 static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
                       const GPtrArray *hooks, GError **error)
 {
     MbSqlModel sql = mb_session_job(worker->session, step->model)->sql;
     sql.into = &step->model->table.relation;
-    MbPatience once = {0, step->model->batch_timeout};
     for (guint i = 0; i < hooks->len; i++) {
         g_autofree char *script = mb_sql_render(&sql, hooks->pdata[i], mb_step_window(step));
-        if (!mb_link_run_script(worker->link, once, script, error)) {
+        if (!mb_link_run_script(worker->link, step->model->batch_timeout, script, error)) {
             g_prefix_error(error, "%s %u failed: ", kind, i + 1);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool look_at_inputs(MbWorker *worker, MbJob *job, GError **error)
-{
-    for (guint i = 0; i < job->model->inputs->len; i++) {
-        const MbInput *input = job->model->inputs->pdata[i];
-        g_auto(MbLookup) lookup = {0};
-        if (!mb_site_lookup(worker->link, job->model, input->table, job->sql.shapes, &lookup,
-                            error)) {
             return false;
         }
     }
@@ -65,28 +50,14 @@ static bool report_unreadable_inputs(MbWorker *worker, const MbJob *job, GError 
     return true;
 }
 
-typedef struct {
-    char *query;
-    GArray *columns;
-} Description;
-
-static bool describe(MbConn *conn, void *context, GError **error)
-{
-    Description *description = context;
-    description->columns = mb_conn_describe(conn, description->query, error);
-    return description->columns != NULL;
-}
-
 /* A query that the warehouse rejects is no error of the step's: it is recorded against each batch,
  * where `gaps` will show it. */
 static bool describe_output(MbWorker *worker, MbJob *job, MbWindow batch, GError **error)
 {
     const MbModel *model = job->model;
-    g_autofree char *query = mb_sql_render(&job->sql, model->sql, batch);
     g_autoptr(GError) failure = NULL;
-    Description description = {query, NULL};
-    if (mb_link_try(worker->link, mb_site_patience(model), describe, &description, &failure)) {
-        job->sql.output = job->output = description.columns;
+    job->sql.output = job->output = mb_site_output(worker->link, &job->sql, batch, &failure);
+    if (job->output != NULL) {
         return true;
     }
     if (failure->code != MB_ERROR_WAREHOUSE || mb_link_is_down(worker->link)) {
@@ -152,7 +123,8 @@ static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbJob *job, GErr
 {
     bool existed = job->table_exists;
     if (!run_hooks(worker, step, "pre_hook", job->model->pre_hooks, error) ||
-        !look_at_table(worker, job, error) || !look_at_inputs(worker, job, error)) {
+        !look_at_table(worker, job, error) ||
+        !mb_site_lookup_inputs(worker->link, &job->sql, error)) {
         return false;
     }
     return job->table_exists || !existed ||
@@ -179,7 +151,7 @@ static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbJob *job, GE
 {
     const MbModel *model = job->model;
     MbWindow first = mb_step_batch(step, 0)->window;
-    if (!look_at_inputs(worker, job, error) || !mb_sql_check(&job->sql, error)) {
+    if (!mb_site_lookup_inputs(worker->link, &job->sql, error) || !mb_sql_check(&job->sql, error)) {
         return false;
     }
     if (model->pre_hooks->len > 0 && !run_pre_hooks(worker, step, job, error)) {

@@ -49,20 +49,6 @@ MbPatience mb_site_lookup_patience(const MbModel *model)
     return (MbPatience){model->retries, limit};
 }
 
-MbShapes *mb_shapes_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-}
-
-void mb_shapes_put(MbShapes *shapes, const MbTable *table, GArray *columns)
-{
-    if (columns != NULL) {
-        g_hash_table_insert(shapes, table->key, g_array_ref(columns));
-    } else {
-        g_hash_table_remove(shapes, table->key);
-    }
-}
-
 bool mb_shapes_remember(MbShapes *shapes, MbLedger *ledger, const MbProject *project, MbTime now,
                         GError **error)
 {
@@ -87,6 +73,24 @@ bool mb_site_lookup(MbLink *link, const MbModel *model, const MbTable *table, Mb
     }
     mb_shapes_put(shapes, table, lookup->columns);
     return true;
+}
+
+bool mb_site_lookup_inputs(MbLink *link, const MbSqlModel *sql, GError **error)
+{
+    for (guint i = 0; i < sql->model->inputs->len; i++) {
+        const MbInput *input = sql->model->inputs->pdata[i];
+        g_auto(MbLookup) lookup = {0};
+        if (!mb_site_lookup(link, sql->model, input->table, sql->shapes, &lookup, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+GArray *mb_site_output(MbLink *link, const MbSqlModel *sql, MbWindow batch, GError **error)
+{
+    g_autofree char *query = mb_sql_render(sql, sql->model->sql, batch);
+    return mb_link_describe(link, mb_site_patience(sql->model), query, error);
 }
 
 bool mb_site_unreadable_times(MbLink *link, const MbSqlModel *sql, const MbTable *table,

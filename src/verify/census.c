@@ -88,6 +88,16 @@ void mb_census_want(MbCensus *census, const MbModel *model, MbWindow window)
     census->hash |= wants_hash(census, model);
 }
 
+void mb_census_want_reads(MbCensus *census, const MbModel *model, const MbInput *input,
+                          MbWindow window)
+{
+    for (MbTime start = window.start; start < window.end;) {
+        MbWindow batch = mb_grid_batch(&model->grid, start);
+        mb_census_want(census, model, mb_model_reads(model, input->before, input->after, batch));
+        start = batch.end;
+    }
+}
+
 void mb_census_want_repeats(MbCensus *census, GStrv unique_key)
 {
     census->unique_key = unique_key;
@@ -155,26 +165,15 @@ static guint hash_columns(const GArray *columns)
     return hash;
 }
 
-typedef struct {
-    const GPtrArray *statements;
-    MbRows *rows;
-} Query;
-
-static bool run_query(MbConn *conn, void *context, GError **error)
-{
-    Query *query = context;
-    return mb_conn_run(conn, query->statements, &query->rows, error);
-}
-
 static bool take(MbCensus *census, MbLink *link, const MbSqlCensus *sql, MbPatience patience,
                  GError **error)
 {
     g_autoptr(GPtrArray) statements = mb_sql_census(sql, error);
-    Query query = {statements, NULL};
-    if (statements == NULL || !mb_link_try(link, patience, run_query, &query, error)) {
+    g_autoptr(MbRows) rows =
+        statements != NULL ? mb_link_query_all(link, patience, statements, error) : NULL;
+    if (rows == NULL) {
         return false;
     }
-    g_autoptr(MbRows) rows = query.rows;
     for (guint row = 0; row < rows->height; row++) {
         if (!add_row(census, rows, row, error)) {
             return false;
@@ -247,6 +246,14 @@ MbMeasure mb_census_read(const MbCensus *census, const MbModel *model, MbWindow 
                    total.hash);
     }
     return measure;
+}
+
+void mb_census_put_input(const MbCensus *census, const MbModel *model, const MbInput *input,
+                         MbWindow window, json_t *inputs)
+{
+    MbWindow read = mb_model_reads(model, input->before, input->after, window);
+    MbMeasure measure = mb_census_read(census, model, read);
+    mb_inputs_put(inputs, input->table->key, &measure, window, read);
 }
 
 int64_t mb_census_repeats(const MbCensus *census)

@@ -198,9 +198,7 @@ MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model
             continue;
         }
         const MbCensus *census = mb_inspector_census(inspector, input->table);
-        MbWindow read = mb_model_reads(model, input->before, input->after, window);
-        MbMeasure measure = mb_census_read(census, model, read);
-        mb_inputs_put(sighting.inputs, input->table->key, &measure, window, read);
+        mb_census_put_input(census, model, input, window, sighting.inputs);
         sighting.input_rows += mb_census_read(census, model, window).rows;
     }
     return sighting;

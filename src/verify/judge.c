@@ -45,12 +45,13 @@ static bool counted_before_read(const MbEntry *attempt)
     return attempt->inputs != NULL && attempt->origin != MB_ORIGIN_ADOPT;
 }
 
-static const char *when_counted(const Trial *trial)
+/* `has_own` says whether the attempt took the count itself. */
+static const char *when_counted(const MbEntry *attempt, bool has_own)
 {
-    if (trial->attempt->origin == MB_ORIGIN_ADOPT) {
+    if (attempt->origin == MB_ORIGIN_ADOPT) {
         return "when adopted";
     }
-    return counted_before_read(trial->attempt) ? "when built" : "when first verified";
+    return has_own ? "when built" : "when first verified";
 }
 
 static bool weigh_input(Trial *trial, const MbInput *input, GError **error)
@@ -85,7 +86,8 @@ static bool weigh_input(Trial *trial, const MbInput *input, GError **error)
     }
     if (shift != MB_SHIFT_NONE) {
         keep_first(shift == MB_SHIFT_SHRANK && !meant ? &trial->shrunk : &trial->late,
-                   mb_shift_describe(key, &then, &now, when_counted(trial)));
+                   mb_shift_describe(key, &then, &now,
+                                     when_counted(trial->attempt, trial->attempt->inputs != NULL)));
     }
     return true;
 }
@@ -113,12 +115,9 @@ static void weigh_table(Trial *trial)
                      (trial->late != NULL || trial->shrunk != NULL);
     if (!explained && expected_of_table(trial, &expected) &&
         mb_measure_shift(&expected, &trial->now.table) != MB_SHIFT_NONE) {
-        bool from_attempt = trial->attempt->rows != MB_UNKNOWN &&
-                            trial->attempt->origin != MB_ORIGIN_DBT &&
-                            trial->attempt->origin != MB_ORIGIN_ADOPT;
-        const char *when = trial->attempt->origin == MB_ORIGIN_ADOPT ? "when adopted"
-                           : from_attempt                            ? "when built"
-                                                                     : "when first verified";
+        const MbEntry *attempt = trial->attempt;
+        const char *when =
+            when_counted(attempt, attempt->rows != MB_UNKNOWN && attempt->origin != MB_ORIGIN_DBT);
         trial->drifted = mb_shift_describe("the table", &expected, &trial->now.table, when);
     }
 }

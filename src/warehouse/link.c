@@ -53,7 +53,7 @@ MbLink *mb_link_copy(const MbLink *link)
 
 void mb_link_free(MbLink *link)
 {
-    g_clear_pointer(&link->conn, mb_conn_close);
+    mb_link_hang_up(link);
     g_free(link->jobs.open);
     g_free(link->type);
     json_decref(link->keys);
@@ -66,7 +66,12 @@ bool mb_link_is_down(const MbLink *link)
     return link->down;
 }
 
-static bool connect_if_needed(MbLink *link, GError **error)
+void mb_link_hang_up(MbLink *link)
+{
+    g_clear_pointer(&link->conn, mb_conn_close);
+}
+
+bool mb_link_connect(MbLink *link, GError **error)
 {
     if (link->conn == NULL) {
         MbConnOptions options = options_of(link);
@@ -82,7 +87,7 @@ static bool try_once(MbLink *link, int64_t timeout, MbWork work, void *context, 
     if (g_cancellable_is_cancelled(link->stop)) {
         return mb_fail(error, MB_ERROR_CANCELLED, "interrupted");
     }
-    if (!connect_if_needed(link, error)) {
+    if (!mb_link_connect(link, error)) {
         return false;
     }
     mb_conn_limit(link->conn, link->stop, timeout > 0 ? g_get_monotonic_time() + timeout : 0);
@@ -99,7 +104,7 @@ bool mb_link_try(MbLink *link, MbPatience patience, MbWork work, void *context, 
         }
         bool transient = g_error_matches(failure, MB_ERROR, MB_ERROR_TRANSIENT);
         if (transient) {
-            g_clear_pointer(&link->conn, mb_conn_close);
+            mb_link_hang_up(link);
         }
         if (!transient || retry > patience.retries) {
             g_propagate_error(error, g_steal_pointer(&failure));
@@ -132,21 +137,53 @@ bool mb_link_lookup(MbLink *link, MbPatience patience, const MbRelation *relatio
 }
 
 typedef struct {
-    const char *query;
-    MbRows *rows;
-} QueryWork;
+    const void *sql;
+    void *answer;
+} Question;
 
-static bool query_rows(MbConn *conn, void *context, GError **error)
+static void *ask(MbLink *link, MbPatience patience, MbWork work, const void *sql, GError **error)
 {
-    QueryWork *work = context;
-    work->rows = mb_conn_query(conn, work->query, error);
-    return work->rows != NULL;
+    Question question = {sql, NULL};
+    return mb_link_try(link, patience, work, &question, error) ? question.answer : NULL;
+}
+
+static bool query_one(MbConn *conn, void *context, GError **error)
+{
+    Question *question = context;
+    question->answer = mb_conn_query(conn, question->sql, error);
+    return question->answer != NULL;
 }
 
 MbRows *mb_link_query(MbLink *link, MbPatience patience, const char *query, GError **error)
 {
-    QueryWork work = {query, NULL};
-    return mb_link_try(link, patience, query_rows, &work, error) ? work.rows : NULL;
+    return ask(link, patience, query_one, query, error);
+}
+
+static bool query_all(MbConn *conn, void *context, GError **error)
+{
+    Question *question = context;
+    MbRows *rows = NULL;
+    bool answered = mb_conn_run(conn, question->sql, &rows, error);
+    question->answer = rows;
+    return answered;
+}
+
+MbRows *mb_link_query_all(MbLink *link, MbPatience patience, const GPtrArray *statements,
+                          GError **error)
+{
+    return ask(link, patience, query_all, statements, error);
+}
+
+static bool describe(MbConn *conn, void *context, GError **error)
+{
+    Question *question = context;
+    question->answer = mb_conn_describe(conn, question->sql, error);
+    return question->answer != NULL;
+}
+
+GArray *mb_link_describe(MbLink *link, MbPatience patience, const char *query, GError **error)
+{
+    return ask(link, patience, describe, query, error);
 }
 
 static bool run_statements(MbConn *conn, void *statements, GError **error)
@@ -162,7 +199,7 @@ static bool run_script(MbConn *conn, void *script, GError **error)
 static bool close_unless(MbLink *link, bool succeeded)
 {
     if (!succeeded) {
-        g_clear_pointer(&link->conn, mb_conn_close);
+        mb_link_hang_up(link);
     }
     return succeeded;
 }
@@ -173,9 +210,9 @@ bool mb_link_run(MbLink *link, MbPatience patience, const GPtrArray *statements,
                         mb_link_try(link, patience, run_statements, (void *)statements, error));
 }
 
-bool mb_link_run_script(MbLink *link, MbPatience patience, const char *script, GError **error)
+bool mb_link_run_script(MbLink *link, int64_t timeout, const char *script, GError **error)
 {
-    return close_unless(link, mb_link_try(link, patience, run_script, (void *)script, error));
+    return close_unless(link, try_once(link, timeout, run_script, (void *)script, error));
 }
 
 bool mb_link_tidy(MbLink *link, const GPtrArray *statements)
@@ -184,14 +221,14 @@ bool mb_link_tidy(MbLink *link, const GPtrArray *statements)
     if (statements->len == 0) {
         return true;
     }
-    if (connect_if_needed(link, &error)) {
+    if (mb_link_connect(link, &error)) {
         mb_conn_limit(link->conn, NULL, g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);
         if (mb_conn_run(link->conn, statements, NULL, &error)) {
             return true;
         }
     }
     mb_log(MB_LOG_DEBUG, "closing the connection, which could not tidy up: %s", error->message);
-    g_clear_pointer(&link->conn, mb_conn_close);
+    mb_link_hang_up(link);
     return false;
 }
 

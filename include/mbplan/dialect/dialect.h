@@ -13,6 +13,11 @@ MbTime mb_sql_day(const MbZone *zone, MbTime time);
  * MbTable.key to a GArray of MbColumn. A table that is not in it is unknown. */
 typedef GHashTable MbShapes;
 
+MbShapes *mb_shapes_new(void);
+
+/* Keeps a reference to `columns`. NULL makes the table unknown. */
+void mb_shapes_put(MbShapes *shapes, const MbTable *table, GArray *columns);
+
 /* How `table` keeps its event time: as the project states it, else by its column's type, else
  * UNKNOWN. Fails with MB_ERROR_INPUT if the column is not there, or if its type leaves the
  * meaning open, as an integer does. */
@@ -27,6 +32,13 @@ typedef struct {
     const MbRelation *into; /* The table to write, and `this`: the model's, or one built aside. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
 } MbSqlModel;
+
+/* The model as it writes to its own table, with its output still unknown. */
+static inline MbSqlModel mb_sql_model(const MbDialect *dialect, const MbModel *model,
+                                      MbShapes *shapes)
+{
+    return (MbSqlModel){dialect, model, shapes, &model->table.relation, NULL};
+}
 
 /* Checks the event-time columns of the model and its inputs against the model's grain. */
 bool mb_sql_check(const MbSqlModel *sql, GError **error);

@@ -56,6 +56,13 @@ static inline MbBatch *mb_step_batch(const MbStep *step, guint index)
     return &g_array_index(step->batches, MbBatch, index);
 }
 
+/* From its first batch to its last. */
+static inline MbWindow mb_step_window(const MbStep *step)
+{
+    return (MbWindow){mb_step_batch(step, 0)->window.start,
+                      mb_step_batch(step, step->batches->len - 1)->window.end};
+}
+
 guint mb_step_count(const MbStep *step, MbBatchStatus status);
 
 /* The step's batches as MbRun. */

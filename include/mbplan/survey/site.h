@@ -16,11 +16,7 @@ MbLink *mb_site_link(const MbProject *project, bool read_only, GCancellable *sto
 MbPatience mb_site_patience(const MbModel *model);
 MbPatience mb_site_lookup_patience(const MbModel *model);
 
-/* An empty MbShapes that holds a reference to each array of columns. */
-MbShapes *mb_shapes_new(void);
-void mb_shapes_put(MbShapes *shapes, const MbTable *table, GArray *columns);
-
-/* Has the ledger remember them. Call it in a transaction. */
+/* Has the ledger remember the columns. Call it in a transaction. */
 bool mb_shapes_remember(MbShapes *shapes, MbLedger *ledger, const MbProject *project, MbTime now,
                         GError **error);
 
@@ -28,6 +24,12 @@ bool mb_shapes_remember(MbShapes *shapes, MbLedger *ledger, const MbProject *pro
  * none. A failure means "unknown", and says so. */
 bool mb_site_lookup(MbLink *link, const MbModel *model, const MbTable *table, MbShapes *shapes,
                     MbLookup *lookup, GError **error);
+
+/* The same for each of the model's inputs. */
+bool mb_site_lookup_inputs(MbLink *link, const MbSqlModel *sql, GError **error);
+
+/* The MbColumn that the model's query yields, as the warehouse compiles it for `batch`. */
+GArray *mb_site_output(MbLink *link, const MbSqlModel *sql, MbWindow batch, GError **error);
 
 /* A sentence about event times in `table` that the engine cannot read, or NULL in `report` if there
  * are none. */

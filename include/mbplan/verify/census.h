@@ -13,6 +13,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbCensus, mb_census_free)
 
 /* A window as `model` sees it: in its zone, and hashed if the model or the table asks for that. */
 void mb_census_want(MbCensus *census, const MbModel *model, MbWindow window);
+
+/* What each of the model's batches in `window` reads of `input`, the census's table. */
+void mb_census_want_reads(MbCensus *census, const MbModel *model, const MbInput *input,
+                          MbWindow window);
+
 void mb_census_want_repeats(MbCensus *census, GStrv unique_key);
 
 /* `shapes` must know the table. */
@@ -22,6 +27,10 @@ bool mb_census_take(MbCensus *census, MbLink *link, const MbDialect *dialect, Mb
 /* Whether the census answers for this window, as it does for all that were wanted. */
 bool mb_census_has(const MbCensus *census, const MbModel *model, MbWindow window);
 MbMeasure mb_census_read(const MbCensus *census, const MbModel *model, MbWindow window);
+
+/* Adds to an entry's `inputs` what the model's `window` reads of `input`, the census's table. */
+void mb_census_put_input(const MbCensus *census, const MbModel *model, const MbInput *input,
+                         MbWindow window, json_t *inputs);
 
 /* How many values of the unique key repeat in the windows that were wanted. */
 int64_t mb_census_repeats(const MbCensus *census);
