@@ -13,15 +13,24 @@ foreach folder : ['base', 'time', 'project', 'state', 'ledger', 'plan', 'dialect
   subdir(folder)
 endforeach
 
+for_tests = [core.partial_dependency(includes: true, compile_args: true), libraries, check]
 support = static_library('support', files('support/main.c', 'support/scratch.c'),
-  dependencies: [core.partial_dependency(includes: true, compile_args: true), libraries, check])
+  dependencies: for_tests)
 # tests/cli preloads this into mbplan. It has no sanitizer, since it is loaded ahead of their runtime.
 shared_module('faults', 'support/faults.c', override_options: ['b_sanitize=none'],
   dependencies: [dependency('sqlite3', include_type: 'system'), dependency('dl')])
 
+# Suites share fixtures, so every file is compiled once, here, and each suite picks its own.
+test_sources = []
 foreach name, suite_sources : suites + interop_suites
-  program = executable('test_' + name, suite_sources, link_with: support,
-    include_directories: include_directories('.'), dependencies: [core, check])
+  test_sources += suite_sources
+endforeach
+compiled = static_library('suites', test_sources, override_options: ['optimization=0'],
+  include_directories: include_directories('.'), dependencies: for_tests)
+
+foreach name, suite_sources : suites + interop_suites
+  program = executable('test_' + name, objects: compiled.extract_objects(suite_sources),
+    link_with: support, dependencies: [core, check])
   if name in suites
     test(name, program, timeout: 300)
   endif

@@ -1,3 +1,3 @@
 foreach part : ['entries', 'exchange', 'file', 'hold']
-  suites += {'ledger_' + part: files('test_' + part + '.c', 'fixture.c', '../state/naive.c')}
+  suites += {'ledger_' + part: files('test_' + part + '.c', 'fixture.c') + naive}
 endforeach
