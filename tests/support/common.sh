@@ -4,6 +4,9 @@
 # Debian's pytest and venv belong to this interpreter, whichever python3 comes first on PATH.
 export PYTHON=${PYTHON:-/usr/bin/python3}
 
+# Dozens of programs are linked, and gold needs a third of the usual linker's time.
+if command -v ld.gold >/dev/null; then export CC_LD=${CC_LD:-gold}; fi
+
 # configure_in FOLDER [MESON_OPTION...]
 configure_in() {
     local folder=$1
@@ -13,9 +16,4 @@ configure_in() {
     else
         meson setup "$folder" -Dtests=enabled "$@"
     fi
-}
-
-# build_in FOLDER [MESON_OPTION...]: builds the program and the Check suites, or BUILD_TARGET.
-build_in() {
-    configure_in "$@" && ninja -C "$1" "${BUILD_TARGET:-all}"
 }
