@@ -13,6 +13,13 @@ from postgres import PostgresWarehouse  # noqa: E402
 
 harness.PATIENCE = 600  # One call of dbt takes minutes on a crowded machine.
 
+# A module stays with one worker, so the long ones start first, or one worker would end alone.
+LONGEST = ["test_trino", "test_snowflake", "test_dbt"]
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.path.stem.startswith(name) for name in LONGEST])
+
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):

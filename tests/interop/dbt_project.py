@@ -1,17 +1,43 @@
 """A dbt project with no mbplan.yml, and real dbt run on it."""
 
+import atexit
 import json
 import os
 import shlex
 import shutil
+import subprocess
+import tempfile
+from functools import cache
 from pathlib import Path
 
 from environments import installed
-from harness import PROGRAM, Project, march
+from harness import PROGRAM, Project, environment, march
+
+HERE = Path(__file__).parent
+DBT_VARIABLES = {
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    "NO_FAKE_STAT": "1",
+    "PYTHONPATH": str(HERE / "faketime"),
+}
 
 
 def dbt_program(name):
     return str(installed("dbt") / "bin" / name)
+
+
+@cache
+def warm_dbt():
+    """Starts dbt_server.py, which ends with this process, and returns the folder of its `dbt`."""
+    folder = Path(tempfile.mkdtemp())
+    python = dbt_program("python"), "-P"  # Or dbt would take dbt_*.py here for its plugins.
+    argv = ["faketime", "-f", "+0", *python, HERE / "dbt_server.py", folder]
+    env = environment(**DBT_VARIABLES, FAKETIME_NO_CACHE="1")
+    server = subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    atexit.register(server.communicate)
+    assert server.stdout.readline(), "dbt_server.py did not start"
+    return str(folder)
 
 
 class DbtProject(Project):
@@ -38,13 +64,9 @@ class DbtProject(Project):
 
     def variables(self):
         return {
-            "PATH": os.pathsep.join([str(PROGRAM.parent), dbt_program(""), os.environ["PATH"]]),
-            "DO_NOT_TRACK": "1",
-            "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+            **DBT_VARIABLES,
+            "PATH": os.pathsep.join([str(PROGRAM.parent), warm_dbt(), os.environ["PATH"]]),
             "DBT_PROFILES_DIR": str(self.root),
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "NO_FAKE_STAT": "1",
-            "PYTHONPATH": str(Path(__file__).with_name("faketime")),
         }
 
     def spawn(self, argv, code=0, env=None, **options):

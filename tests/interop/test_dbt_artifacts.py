@@ -7,7 +7,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from dbt_project import DbtProject
+from dbt_project import DbtProject, dbt_program
 from harness import ORDERS_SQL, PATIENCE, environment, march, order_ids, pick, wait_until
 
 # On 3 March alone, the model divides by zero or waits for a lock, as raw.fault says.
@@ -124,7 +124,8 @@ def test_the_batches_before_a_kill_are_kept(project, runs, tmp_path):
     warehouse, ledger = project.warehouse, f"--ledger {tmp_path}/ledger.db"
     pid_file = tmp_path / "pid"
     dbt = tmp_path / "dbt"
-    dbt.write_text(f'#!/bin/sh\necho $$ >{pid_file}\nexec dbt "$@"\n')
+    # dbt's own program, so that the signal hits dbt and not the client of dbt_server.py.
+    dbt.write_text(f'#!/bin/sh\necho $$ >{pid_file}\nexec {dbt_program("dbt")} "$@"\n')
     dbt.chmod(0o755)
     command = f"mbplan {ledger} dbt run --event-time-start 2025-03-01 --event-time-end 2025-03-05"
 

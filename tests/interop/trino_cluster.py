@@ -17,10 +17,22 @@ import urllib.request
 from environments import installed
 
 PASSWORD = "correct horse"
-JVM = [
-    "-Xmx1G",
+# For a short life, most of which is the start.
+QUICK = [
+    "-Xms1G",
+    "-XX:MetaspaceSize=400M",
     "-XX:+UseSerialGC",
+    "-XX:+UseTransparentHugePages",
     "-XX:TieredStopAtLevel=1",
+    "-XX:ReservedCodeCacheSize=200M",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-Dguice_include_stack_traces=OFF",
+    "-Dguice_bytecode_gen_option=DISABLED",
+]
+JVM = [
+    *QUICK,
+    "-Xmx1G",
     "-XX:+ExitOnOutOfMemoryError",
     "-Djdk.attach.allowAttachSelf=true",
     "-Dfile.encoding=UTF-8",
