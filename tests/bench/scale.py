@@ -1,0 +1,96 @@
+"""Every command at a usual size, with ten times the models, and with ten times the history.
+
+The models are daily, in chains of four, on SQLite. Each loses one day in 73.
+"""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import date, timedelta
+
+from history import SOURCES, name
+from measure import MBPLAN, Timing, duration, goal, say, table, write
+
+MODELS, DAYS = 100, 365
+END = date(2026, 1, 1)
+SIZES = {"Usual": (MODELS, DAYS), "Models x 10": (MODELS * 10, DAYS), "Days x 10": (MODELS, DAYS * 10)}
+
+
+def write_project(root, models, days):
+    target = {"type": "sqlite", "path": "warehouse.db", "attach": {"raw": "raw.db"}}
+    write(root / "mbplan.yml", json.dumps({"target": "dev", "targets": {"dev": target}}))
+    write(root / "models" / "sources.yml", SOURCES)
+    for number in range(models):
+        parent = f"ref('{name(number - 1)}')" if number % 4 else "source('raw', 'orders')"
+        write(
+            root / "models" / f"{name(number)}.sql",
+            "{{ config(materialized='incremental', incremental_strategy='microbatch',\n"
+            f"    event_time='created_at', begin='{END - timedelta(days)}', batch_size='day') }}}}\n"
+            f"select id, created_at from {{{{ {parent} }}}}\n",
+        )
+    with closing(sqlite3.connect(root / "raw.db")) as db, db:
+        db.execute("create table orders (id integer, created_at timestamp)")
+        db.execute("create index by_time on orders (created_at)")
+        rows = [(n, f"{END - timedelta(n // 3)} 00:00:00") for n in range(3 * days + 3)]
+        db.executemany("insert into orders values (?, ?)", rows)
+
+
+def lose_days(root, models):
+    with closing(sqlite3.connect(root / "warehouse.db")) as db, db:
+        for number in range(models):
+            db.execute(f"delete from {name(number)} where id / 3 % 73 = {5 + number % 60}")
+
+
+def story(root, models, days):
+    """Returns a Timing for each command, in the order of a project's life."""
+    timings = []
+
+    def mbplan(command, *more, code=0):
+        timings.append(Timing(command))
+        argv = [MBPLAN, *command.split(), *more, f"--now={END}T01:00"]
+        return timings[-1].run(argv, root, code)
+
+    write_project(root, models, days)
+    mbplan("plan")
+    mbplan("run --coalesce 31")
+    mbplan("check")
+    mbplan("run")
+    write(root / "export.jsonl", mbplan("export").read())
+    mbplan("import", "export.jsonl", "--ledger=imported.db")
+    lose_days(root, models)
+    mbplan("adopt", "--ledger=adopted.db")
+    mbplan("gaps --verify", code=1)
+    mbplan("gaps", code=1)
+    mbplan("status")
+    mbplan("history", name(3))
+    mbplan("report --format html", code=1)
+    mbplan("report", code=1)
+    mbplan("backfill")
+    mbplan("backfill --format sql")
+    mbplan("backfill --execute")
+    mbplan("record", name(0), "--start=2025-06-01", "--end=2025-06-02", "--status=stale")
+    mbplan("run --full-refresh", "--select", f"{name(0)}+")
+    return timings
+
+
+def measure(options):
+    columns = []
+    for title, size in SIZES.items():
+        say(f"every command: {title.lower()}")
+        columns.append(story(options.work / title, *size))
+    rows = []
+    for usual, *larger in zip(*columns, strict=True):
+        cells = [
+            f"{duration(timing.seconds)} ({timing.seconds / usual.seconds:.1f}), "
+            f"{timing.peak_mib:.0f} MiB"
+            for timing in larger
+        ]
+        rows.append([usual.name, f"{duration(usual.seconds)}, {usual.peak_mib:.0f} MiB", *cells])
+    table(f"Every command, once, on {MODELS} daily models of {DAYS} days", ["", *SIZES], rows)
+    print()
+    growth, command = max(
+        (timing.seconds / usual.seconds, usual.name)
+        for usual, *larger in zip(*columns, strict=True)
+        for timing in larger
+    )
+    goal(f"the steepest growth, of `{command}`", growth, most=15)
