@@ -2,13 +2,10 @@
  * kind; any other line is a plain attempt, and may have whatever other fields it likes. */
 #include "internal.h"
 #include "line.h"
-
-#include "mbplan/base/limits.h"
-#include "mbplan/base/text.h"
+#include "lines_ahead.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+#include <float.h>
 
 #define KIND_KEY "mbplan"
 
@@ -55,36 +52,6 @@ bool mb_ledger_export(MbLedger *ledger, FILE *out, GError **error)
 
 /* ---- Import ---- */
 
-/* Reads up to the next newline, or one byte past the limit. False at the end of the file. */
-static bool read_line(FILE *in, char *text, size_t *length)
-{
-    size_t count = 0;
-    int byte = 0;
-    flockfile(in);
-    while (count <= MB_MAX_LINE_BYTES && (byte = getc_unlocked(in)) != EOF && byte != '\n') {
-        text[count++] = (char)byte;
-    }
-    funlockfile(in);
-    text[count] = '\0';
-    *length = count;
-    return byte != EOF || (count > 0 && !ferror(in));
-}
-
-static json_t *parse_line(const char *text, size_t length, GError **error)
-{
-    json_error_t problem;
-    json_t *line = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
-    if (json_is_object(line)) {
-        return line;
-    }
-    g_autofree char *cause = mb_text_one_line(line != NULL ? "it is a list" : problem.text);
-    bool is_encoding = line == NULL && json_error_code(&problem) == json_error_invalid_utf8;
-    json_decref(line);
-    mb_fail(error, MB_ERROR_INPUT, "the line is not a JSON object (%s); %s", cause,
-            is_encoding ? "save the file as UTF-8" : "write one whole object on each line");
-    return NULL;
-}
-
 static bool import_object(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
                           GError **error)
 {
@@ -103,23 +70,18 @@ static bool import_object(MbLedger *ledger, const json_t *line, MbImport *import
                           error);
 }
 
-static bool import_line(MbLedger *ledger, const char *text, size_t length, MbImport *import,
+static bool import_line(MbLedger *ledger, const MbParsedLine *line, MbImport *import,
                         GError **error)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (length > MB_MAX_LINE_BYTES) {
-        return mb_fail(error, MB_ERROR_INPUT,
-                       "the line is longer than the limit of %d MiB; write one object on each line",
-                       MB_MAX_LINE_BYTES >> 20);
+    if (line->problem != NULL) {
+        g_propagate_error(error, g_error_copy(line->problem));
+        return false;
     }
-    /* On any line, since files get joined with cat. */
-    size_t skipped = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    if (skipped + strspn(text + skipped, " \t\r") == length) {
+    if (line->object == NULL) {
         return true;
     }
     bool added = false;
-    json_auto_t *line = parse_line(text + skipped, length - skipped, error);
-    if (line == NULL || !import_object(ledger, line, import, &added, error)) {
+    if (!import_object(ledger, line->object, import, &added, error)) {
         return false;
     }
     import->added += added;
@@ -130,14 +92,15 @@ static bool import_line(MbLedger *ledger, const char *text, size_t length, MbImp
 bool mb_ledger_import(MbLedger *ledger, FILE *in, const char *shown_as, MbImport *import,
                       GError **error)
 {
-    g_autofree char *text = g_malloc(MB_MAX_LINE_BYTES + 2);
-    size_t length = 0;
-    for (int64_t number = 1; read_line(in, text, &length); number++) {
-        if (!import_line(ledger, text, length, import, error)) {
+    g_autoptr(MbLinesAhead) lines = mb_lines_ahead_new(in);
+    const MbParsedLine *line;
+    for (int64_t number = 1; (line = mb_lines_ahead_next(lines)) != NULL; number++) {
+        if (!import_line(ledger, line, import, error)) {
             g_prefix_error(error, "%s:%" G_GINT64_FORMAT ": ", shown_as, number);
             return false;
         }
     }
+    int cause = mb_lines_ahead_errno(lines);
     return !ferror(in) ||
-           mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, g_strerror(errno));
+           mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, g_strerror(cause));
 }
