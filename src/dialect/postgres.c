@@ -1,4 +1,5 @@
 /* PostgreSQL. */
+#include "condition.h"
 #include "names.h"
 #include "replace.h"
 
@@ -139,20 +140,61 @@ static void keep_rows_in_window(MbWrite *write)
     }
 }
 
+/* ---- Executing ----
+ *
+ * Holding the model's rows aside to count them would add a fifth to the time of a batch. So they
+ * go straight into the table, and the counts are left on the way in two settings that end with the
+ * transaction. */
+
+#define STRAYS "coalesce(nullif(current_setting('mbplan.strays', true), ''), '0')::bigint"
+#define REPLACED "current_setting('mbplan.replaced')::bigint"
+
+/* The OFFSET is always 0. Working it out runs the DELETE before the first row is inserted, and its
+ * presence keeps the planner from moving the count of stray rows into the model's joins. */
+static char *replace_and_count(const MbWrite *write)
+{
+    g_autofree char *fenced =
+        g_strdup_printf("(SELECT * FROM %s AS query OFFSET (\n"
+                        "  SELECT 0 * set_config('mbplan.replaced', count(*)::text, true)::bigint"
+                        " FROM mbplan_deleted))",
+                        write->from);
+    MbWrite unfiltered = *write;
+    unfiltered.from = fenced;
+    unfiltered.window = MB_ALL_TIME;
+    g_autofree char *delete = mb_write_delete(write);
+    g_autofree char *insert = mb_write_insert(&unfiltered);
+    g_autofree char *in_window = mb_condition(&write->output_time, NULL, write->window);
+    return g_strdup_printf("WITH mbplan_deleted AS (\n%s\nRETURNING 1)\n%s\n"
+                           "WHERE CASE WHEN %s THEN true\n"
+                           "  ELSE set_config('mbplan.strays', (%s + 1)::text, true) IS NULL END",
+                           delete, insert, in_window, STRAYS);
+}
+
+static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
+{
+    g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
+    g_autofree char *written = g_strdup_printf("%s WHERE %s", write->table, in_window);
+    MbWrite table = *write;
+    table.from = written;
+    table.output_time = write->table_time;
+    return mb_replace_tally(sql, &table, REPLACED);
+}
+
 static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     keep_rows_in_window(write);
-    g_autofree char *query = g_strdup(write->from);
-    mb_write_read_from(write, "mbplan_rows");
-    g_autofree char *delete = mb_write_delete(write);
-    g_autofree char *insert = insert_after_delete(write);
-    g_autofree char *tally = mb_replace_tally(sql, write, "count(*) FROM mbplan_deleted");
-    mb_statements_add(replacement->prepare,
-                      "WITH mbplan_rows AS MATERIALIZED %s,\n"
-                      "mbplan_deleted AS (\n%s\nRETURNING 1),\n"
-                      "mbplan_inserted AS (\n%s)\n%s",
-                      query, delete, insert, tally);
+    g_ptr_array_add(replacement->prepare, replace_and_count(write));
+
+    replacement->insert_counts_rows =
+        sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
+    g_autofree char *tally = replacement->insert_counts_rows
+                                 ? g_strdup_printf("SELECT %d, %s", MB_TALLY_REPLACED, REPLACED)
+                                 : tally_from_table(sql, write);
+    mb_statements_add(replacement->prepare, "%s\nUNION ALL SELECT %d, %s", tally, MB_TALLY_STRAY,
+                      STRAYS);
 }
+
+/* ---- Measuring ---- */
 
 /* date_part() is several times faster than extract(), which works in decimals. */
 static char *seconds_of(const MbTimeColumn *column)

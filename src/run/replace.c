@@ -47,6 +47,9 @@ static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
         }
         *counter += count;
     }
+    if (replace->statements->insert_counts_rows) {
+        replace->yield->rows[0] = tally->inserted;
+    }
     replace->yield->stray_rows += replace->unreadable;
     return true;
 }

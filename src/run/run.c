@@ -68,6 +68,7 @@ static bool look_up(MbWorker *worker, MbJob *job, MbLookup *lookup, GError **err
         mb_site_lookup(worker->link, model, &model->table, job->sql.shapes, lookup,
                        &job->obstacle)) {
         job->table_exists = lookup->found != MB_FOUND_NOTHING;
+        job->sql.into_is_plain = lookup->is_plain;
         session->presence[model->index] = job->table_exists ? MB_TABLE_PRESENT : MB_TABLE_ABSENT;
     } else if (mb_link_is_down(worker->link)) {
         g_propagate_error(error, g_steal_pointer(&job->obstacle));

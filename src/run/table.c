@@ -26,6 +26,7 @@ static bool look_at_table(MbWorker *worker, MbJob *job, GError **error)
         return false;
     }
     job->table_exists = lookup.found == MB_FOUND_TABLE;
+    job->sql.into_is_plain = lookup.is_plain;
     return true;
 }
 

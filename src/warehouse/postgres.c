@@ -40,6 +40,7 @@ static bool run(MbConn *conn, const char *const *sql, guint count, MbRows *rows,
     if (result == NULL || rows == NULL) {
         return result != NULL;
     }
+    rows->inserted = ((MbPgConn *)conn)->inserted;
     rows->width = (guint)PQnfields(result);
     rows->height = (guint)PQntuples(result);
     for (int row = 0; row < PQntuples(result); row++) {

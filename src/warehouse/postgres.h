@@ -10,6 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 typedef struct {
     MbConn base;
     PGconn *pg; /* Non-blocking. NULL once it is lost, or in a state that cannot be trusted. */
+    int64_t inserted; /* What the server said of the INSERTs in the last round trip. */
 } MbPgConn;
 
 /* postgres_connect.c */

@@ -27,7 +27,7 @@ static const char lookup_query[] =
     "       coalesce(replace(part[1], '\"\"', '\"'), lower(part[2] COLLATE \"C\")) schema\n"
     "  WHERE $2 IS NULL\n"
     "), found AS (\n"
-    "  SELECT c.oid, c.relkind, n.nspname,\n"
+    "  SELECT c.oid, c.relkind, n.nspname, NOT (c.relhastriggers OR c.relhasrules) AS plain,\n"
     "    NOT has_schema_privilege(n.oid, 'USAGE') OR c.relkind IN ('r', 'p')\n"
     "    AND NOT has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE, REFERENCES')\n"
     "    AND NOT has_table_privilege(c.oid, 'DELETE, TRUNCATE, TRIGGER') AS barred\n"
@@ -45,7 +45,7 @@ static const char lookup_query[] =
     "SELECT CASE WHEN $1::text::name <> current_database()\n"
     "            THEN format('%I.%I.%I', $1, coalesce($2, 'public'), $3)\n"
     "            WHEN barred THEN format('%I.%I', nspname, $3) END,\n"
-    "       relkind, name, format_type(type, modifier)\n"
+    "       relkind, plain, name, format_type(type, modifier)\n"
     "FROM (SELECT) always LEFT JOIN found ON true\n"
     "LEFT JOIN columns ON (SELECT typtype FROM pg_catalog.pg_type t WHERE t.oid = type) <> 'd'\n"
     "ORDER BY number";
@@ -53,6 +53,7 @@ static const char lookup_query[] =
 enum {
     FIELD_BARRED, /* The relation's name for SQL, if this session cannot reach it. */
     FIELD_KIND,
+    FIELD_PLAIN,
     FIELD_COLUMN,
     FIELD_TYPE,
 };
@@ -119,6 +120,7 @@ bool mb_pg_look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, G
     Kind kind = kind_of(*PQgetvalue(answer, 0, FIELD_KIND));
     lookup->found = kind.found;
     lookup->kind = g_strdup(kind.word);
+    lookup->is_plain = *PQgetvalue(answer, 0, FIELD_PLAIN) == 't';
     lookup->columns = kind.has_columns ? mb_columns_new() : NULL;
     for (int row = 0; kind.has_columns && row < PQntuples(answer); row++) {
         if (!PQgetisnull(answer, row, FIELD_COLUMN)) {

@@ -143,6 +143,9 @@ static bool take_result(Exchange *exchange, PGresult *taken)
         if (is_failed_commit(exchange, result)) {
             exchange->objection = "the transaction had failed, so its COMMIT rolled it back";
         }
+        if (g_str_has_prefix(PQcmdStatus(result), "INSERT ")) {
+            exchange->conn->inserted += g_ascii_strtoll(PQcmdTuples(result), NULL, 10);
+        }
         PQclear(exchange->last);
         exchange->last = g_steal_pointer(&result);
         break;
@@ -190,6 +193,7 @@ static bool judge(const Exchange *exchange, GError **error)
 
 static PGresult *finish(Exchange *exchange, bool was_sent, GError **error)
 {
+    exchange->conn->inserted = 0;
     if (was_sent) {
         read_results(exchange);
     }

@@ -237,7 +237,7 @@ static char *lock_for(const Fixture *fixture, const char *start, const char *end
 {
     g_autoptr(MbReplacement) replacement =
         mb_sql_replace(&fixture->sql, fixture_window(fixture, start, end));
-    ck_assert_uint_eq(replacement->prepare->len, 3);
+    ck_assert_uint_eq(replacement->prepare->len, 4);
     g_autoptr(GString) lock = g_string_new(replacement->prepare->pdata[1]);
     g_string_replace(lock, "pg_advisory_xact_lock", "", 0);
     g_string_replace(lock, "'\"orders\"'::regclass::int, ", "", 0);

@@ -107,7 +107,7 @@ START_TEST(a_window_is_found_through_an_index)
         harness_prepare_table(conn, fixture);
         g_autoptr(MbReplacement) replacement =
             mb_sql_replace(&fixture->sql, fixture_window(fixture, "2025-03-30", "2025-03-31"));
-        const char *batch = replacement->prepare->pdata[replacement->prepare->len - 1];
+        const char *batch = replacement->prepare->pdata[replacement->prepare->len - 2];
         g_autofree char *explain = g_strconcat("EXPLAIN (COSTS OFF) ", batch, NULL);
         g_autofree char *plan = harness_query(conn, explain);
         ck_assert_msg(g_regex_match_simple("events_at_idx[ a-z]+Index Cond", plan, 0, 0) &&

@@ -31,13 +31,14 @@ typedef struct {
     MbShapes *shapes;
     const MbRelation *into; /* The table to write, and `this`: the model's, or one built aside. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
+    bool into_is_plain;     /* See MbLookup.is_plain. */
 } MbSqlModel;
 
 /* The model as it writes to its own table, with its output still unknown. */
 static inline MbSqlModel mb_sql_model(const MbDialect *dialect, const MbModel *model,
                                       MbShapes *shapes)
 {
-    return (MbSqlModel){dialect, model, shapes, &model->table.relation, NULL};
+    return (MbSqlModel){dialect, model, shapes, &model->table.relation, NULL, false};
 }
 
 /* Checks the event-time columns of the model and its inputs against the model's grain. */
@@ -69,6 +70,9 @@ typedef struct {
      * If that tells of stray rows too, `prepare` is needed only by a caller that may abandon. */
     bool apply_tallies;
     bool prepare_is_optional;
+
+    /* The window is one batch, and its rows are not in the tally but in MbRows.inserted. */
+    bool insert_counts_rows;
 } MbReplacement;
 
 /* For execution. `window` is one batch or several adjacent ones. The columns written are those of

@@ -50,6 +50,7 @@ typedef struct {
     guint width;
     guint height;
     GPtrArray *cells;
+    int64_t inserted; /* By the INSERTs of the same call, from a driver that sets is_plain. */
 } MbRows;
 
 /* NULL for SQL's NULL. */
@@ -86,6 +87,8 @@ typedef struct {
     MbFound found;
     char *kind;      /* The engine's word: "table", "view", ... NULL when nothing was found. */
     GArray *columns; /* MbColumn, for whatever has columns; else NULL. */
+    bool is_plain; /* Known to have no trigger or rule that could hide rows from an INSERT's count.
+                    */
 } MbLookup;
 
 /* Asks about this one relation, directly. Only the warehouse's definite answer gives
