@@ -13,7 +13,11 @@ from measure import MBPLAN, Timing, duration, goal, say, table, write
 
 MODELS, DAYS = 100, 365
 END = date(2026, 1, 1)
-SIZES = {"Usual": (MODELS, DAYS), "Models x 10": (MODELS * 10, DAYS), "Days x 10": (MODELS, DAYS * 10)}
+SIZES = {
+    "Usual": (MODELS, DAYS),
+    "Models x 10": (MODELS * 10, DAYS),
+    "Days x 10": (MODELS, DAYS * 10),
+}
 
 
 def write_project(root, models, days):
