@@ -8,6 +8,7 @@ import shlex
 import subprocess
 
 import pytest
+from dbt_artifacts import NO_SERVER, DbtProject
 from harness import PATIENCE, PROGRAM, REPOSITORY, environment
 
 COMPLETIONS = shlex.quote(str(REPOSITORY / "share/completions"))
@@ -124,6 +125,15 @@ def test_completion_offers_values_and_writes_nothing(named):
         assert offers(named, line) == expected, line
     assert "--limit" in offers(named, "history orders ")
     assert named.snapshot() == before
+
+
+def test_completion_knows_dbts_models_and_targets(root):
+    dbt = DbtProject(root)
+    dbt.manifest.orders()
+    dbt.parse()
+    dbt.profile(prod=NO_SERVER)
+    assert offers(dbt, "gaps --select ") == ["orders"]
+    assert offers(dbt, "gaps --target ") == ["dev", "prod"]
 
 
 def test_completion_offers_every_dialect(local):
