@@ -3,6 +3,8 @@
 #include "internal.h"
 #include "line.h"
 
+#include <float.h>
+
 static json_t *parse_stored(const MbQuery *row, int column, GError **error)
 {
     const char *text = mb_query_text(row, column);
@@ -55,6 +57,14 @@ static bool write_memo(const MbQuery *row, json_t *line, GError **error)
     return json_object_set_new(line, "value", parse_stored(row, 4, error)) == 0;
 }
 
+/* An export rounds fractions, and may round one up past the largest that can be read back. */
+static bool survives_export(const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_REAL_PRECISION(DBL_DIG));
+    json_auto_t *again = json_loads(text, 0, NULL);
+    return json_equal(value, again);
+}
+
 static bool read_memo(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
                       GError **error)
 {
@@ -67,7 +77,7 @@ static bool read_memo(MbLedger *ledger, const json_t *line, MbImport *import, bo
               mb_line_text(line, "kind", &name.kind, error) &&
               mb_line_text(line, "key", &name.key, error) &&
               mb_line_time(line, "at", NULL, &at, error) &&
-              (json_is_object(value) ||
+              ((json_is_object(value) && survives_export(value)) ||
                mb_line_refuse(line, "value", "leave it as it was exported", error)) &&
               store(ledger,
                     "INSERT INTO memos VALUES (?1, ?2, ?3, ?4, ?5) "

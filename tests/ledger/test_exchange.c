@@ -131,6 +131,9 @@ static const struct {
     {"{`mbplan`:`hologram`}", "upgrade mbplan"},
     {BUILT ",`mbplan`:`entry`,`uid`:`xyz`}", "'uid' is \"xyz\""},
     {"{`mbplan`:`columns`,`table`:`t`,`at`:`1970-01-05`,`columns`:[1]}", "'columns' is [1]"},
+    {"{`mbplan`:`memo`,`kind`:`report`,`key`:`k`,`at`:`1970-01-01`,"
+     "`value`:{`n`:[1.7976931348623157e308]}}",
+     "leave it as it was exported"},
 };
 
 START_TEST(a_bad_line_is_named_and_nothing_is_kept)
