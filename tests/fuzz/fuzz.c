@@ -13,14 +13,12 @@ void mb_fuzz_broken(const char *claim, const char *file, int line)
     abort();
 }
 
-bool mb_fuzz_accepted(bool ok, GError **error)
+void mb_fuzz_check_outcome(bool ok, const GError *error)
 {
-    if (*error != NULL && (ok || !g_error_matches(*error, MB_ERROR, MB_ERROR_INPUT))) {
-        mb_fuzz_broken((*error)->message, __FILE__, __LINE__);
+    if (error != NULL && (ok || !g_error_matches(error, MB_ERROR, MB_ERROR_INPUT))) {
+        mb_fuzz_broken(error->message, __FILE__, __LINE__);
     }
-    REQUIRE(ok || (*error != NULL && (*error)->message[0] != '\0'));
-    g_clear_error(error);
-    return ok;
+    REQUIRE(ok || (error != NULL && error->message[0] != '\0'));
 }
 
 FILE *mb_fuzz_stream(const char *bytes, size_t length)

@@ -17,9 +17,15 @@ void mb_fuzz_prepare(void);
 /* `bytes` has no terminator, so that reading past its end is noticed. */
 void mb_fuzz_one(const char *bytes, size_t length);
 
-/* Returns `ok`. A refusal must blame the input and say something, and a success must set no error.
- * Clears `error`. */
-bool mb_fuzz_accepted(bool ok, GError **error);
+/* A refusal must blame the input and say something, and a success must set no error. */
+void mb_fuzz_check_outcome(bool ok, const GError *error);
+
+static inline bool mb_fuzz_accepted(bool ok, GError **error)
+{
+    mb_fuzz_check_outcome(ok, *error);
+    g_clear_error(error);
+    return ok;
+}
 
 FILE *mb_fuzz_stream(const char *bytes, size_t length);
 
