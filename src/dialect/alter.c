@@ -154,11 +154,12 @@ MbReplacement *mb_sql_switch(const MbSqlModel *sql)
     MbSqlModel table = in_place(sql);
     g_autofree char *aside = mb_sql_relation(sql->dialect, sql->into);
     MbReplacement *statements = mb_replacement_new();
+    bool exists = mb_shape_of(sql->shapes, &sql->model->table) != NULL;
     if (sql->dialect->switch_over != NULL) {
-        sql->dialect->switch_over(statements->apply, &table, aside);
+        (exists ? sql->dialect->switch_over : mb_create_copy)(statements->apply, &table, aside);
         return statements;
     }
-    if (mb_shape_of(sql->shapes, &sql->model->table) != NULL) {
+    if (exists) {
         add_refill(statements->prepare, &table, aside);
     } else {
         add_first_fill(statements->prepare, &table, aside);

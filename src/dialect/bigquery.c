@@ -3,6 +3,7 @@
 #include "create.h"
 #include "mbplan/dialect/alter.h"
 #include "names.h"
+#include "refill.h"
 #include "replace.h"
 
 #include <inttypes.h>
@@ -44,15 +45,12 @@ static char *table_options(const MbModel *model)
 static char *new_values(const MbWrite *write)
 {
     const MbTimeColumn *time = &write->output_time;
-    bool converts =
-        time->type == MB_TIME_TYPE_DATE && write->table_time.type == MB_TIME_TYPE_TIMESTAMP;
-    g_autofree char *zone = mb_sql_string(write->dialect, mb_zone_name(time->zone));
     g_auto(GStrv) values = g_strdupv(write->output_columns);
-    for (GStrv value = values; converts && *value != NULL; value++) {
-        if (g_str_equal(*value, time->name)) {
-            g_free(*value);
-            *value = g_strdup_printf("DATETIME(TIMESTAMP(%s, %s))", time->name, zone);
-        }
+    if (time->type == MB_TIME_TYPE_DATE && write->table_time.type == MB_TIME_TYPE_TIMESTAMP) {
+        g_autofree char *zone = mb_sql_string(write->dialect, mb_zone_name(time->zone));
+        g_autofree char *converted =
+            g_strdup_printf("DATETIME(TIMESTAMP(%s, %s))", time->name, zone);
+        mb_write_substitute(values, time->name, converted);
     }
     return mb_write_list(values, "");
 }
@@ -105,30 +103,13 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
  * transaction with them, so where columns go or change type the table is replaced instead. */
 static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
 {
-    g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
-    if (mb_shape_of(sql->shapes, &sql->model->table) == NULL) {
-        g_autofree char *options = table_options(sql->model);
-        mb_statements_add(statements, "CREATE TABLE %s%s AS\nSELECT * FROM %s", table, options,
-                          aside);
-        return;
-    }
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     if (sql->model->frozen_before == MB_TIME_MIN &&
         changes.removed->len + changes.retyped->len > 0) {
         mb_create_or_replace(statements, sql, aside);
-        return;
+    } else {
+        mb_refill_at_once(statements, sql, aside);
     }
-    for (guint i = 0; i < changes.added->len; i++) {
-        const MbColumn *column = &g_array_index(changes.added, MbColumn, i);
-        g_autofree char *name = mb_name_exact(sql->dialect, column->name);
-        mb_statements_add(statements, "ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table, name,
-                          column->type);
-    }
-    MbSqlModel altered = *sql;
-    altered.shapes = NULL;
-    MbWindow thawed = {sql->model->frozen_before, MB_TIME_MAX};
-    g_autoptr(MbWrite) write = mb_write_new(&altered, thawed, aside);
-    g_ptr_array_add(statements, replace_at_once(write));
 }
 
 static char *seconds_of(const MbTimeColumn *column)

@@ -63,12 +63,22 @@ void mb_create_index(GPtrArray *statements, const MbSqlModel *sql, MbCreateMode 
     }
 }
 
-void mb_create_or_replace(GPtrArray *statements, const MbSqlModel *sql, const char *from)
+static void add_copy(GPtrArray *statements, const char *verb, const MbSqlModel *sql,
+                     const char *from)
 {
     g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
     g_autofree char *options = table_options(sql);
-    mb_statements_add(statements, "CREATE OR REPLACE TABLE %s%s AS\nSELECT * FROM %s", table,
-                      options, from);
+    mb_statements_add(statements, "%s TABLE %s%s AS\nSELECT * FROM %s", verb, table, options, from);
+}
+
+void mb_create_copy(GPtrArray *statements, const MbSqlModel *sql, const char *from)
+{
+    add_copy(statements, "CREATE", sql, from);
+}
+
+void mb_create_or_replace(GPtrArray *statements, const MbSqlModel *sql, const char *from)
+{
+    add_copy(statements, "CREATE OR REPLACE", sql, from);
 }
 
 GPtrArray *mb_sql_create(const MbSqlModel *sql, MbWindow first_batch)

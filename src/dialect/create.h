@@ -1,4 +1,4 @@
-/* Creating tables, always empty: rows only ever arrive by replacing a window. */
+/* Creating tables. A model's starts empty, unless a full refresh has built its rows aside. */
 #pragma once
 
 #include "traits.h"
@@ -14,6 +14,9 @@ void mb_create_schema(GPtrArray *statements, const MbSqlModel *sql);
 void mb_create_table(GPtrArray *statements, const MbSqlModel *sql, const char *from,
                      MbCreateMode mode);
 void mb_create_index(GPtrArray *statements, const MbSqlModel *sql, MbCreateMode mode);
+
+/* Creates `sql->into` as a copy of `from`, and fails if it is there. */
+void mb_create_copy(GPtrArray *statements, const MbSqlModel *sql, const char *from);
 
 /* Puts the rows and columns of `from` in the place of `sql->into`, in one statement. */
 void mb_create_or_replace(GPtrArray *statements, const MbSqlModel *sql, const char *from);

@@ -2,7 +2,6 @@
 #include "replace.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Given another type of time than its table keeps, an INSERT would convert it in the session's
  * zone. Rows would then land outside their window, and a rerun would double them. */
@@ -27,12 +26,9 @@ static char *as_table_time(const MbWrite *write)
 
 static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
-    bool converts = write->output_time.type != write->table_time.type;
-    for (GStrv column = write->output_columns; converts && column && *column; column++) {
-        if (strcmp(*column, write->output_time.name) == 0) {
-            g_free(*column);
-            *column = as_table_time(write);
-        }
+    if (write->output_time.type != write->table_time.type) {
+        g_autofree char *converted = as_table_time(write);
+        mb_write_substitute(write->output_columns, write->output_time.name, converted);
     }
     mb_replace_through_stage(replacement, sql, write);
 }

@@ -51,7 +51,7 @@ static const char *terminator(const char *statement)
 }
 
 void mb_layout_statements(GString *script, const MbDialect *dialect, const GPtrArray *statements,
-                          MbPiece piece)
+                          MbScriptPiece piece)
 {
     for (guint i = 0; i < statements->len; i++) {
         const char *statement = statements->pdata[i];

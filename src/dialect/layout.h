@@ -12,10 +12,10 @@
 typedef enum {
     MB_PIECE_WHOLE, /* The statements stand or fall together. */
     MB_PIECE_PART,  /* So they do with all others, up to mb_layout_end_piece(). */
-} MbPiece;
+} MbScriptPiece;
 
 void mb_layout_statements(GString *script, const MbDialect *dialect, const GPtrArray *statements,
-                          MbPiece piece);
+                          MbScriptPiece piece);
 void mb_layout_end_piece(GString *script, const MbDialect *dialect);
 
 /* A comment, broken into lines of a readable length. */

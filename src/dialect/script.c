@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A model whose steps depend on one another is one piece; otherwise each transaction is. */
-static MbPiece piece_of(const MbSqlModel *sql, MbScriptKind kind)
+static MbScriptPiece piece_of(const MbSqlModel *sql, MbScriptKind kind)
 {
     const MbModel *model = sql->model;
     bool has_hooks = model->pre_hooks->len > 0 || model->post_hooks->len > 0;
@@ -34,11 +34,16 @@ void mb_script_open(GString *script, const MbDialect *dialect)
     mb_layout_statements(script, dialect, statements, MB_PIECE_WHOLE);
 }
 
-void mb_script_attach(GString *script, const char *schema, const char *path)
+bool mb_script_attaches(const MbDialect *dialect)
 {
-    g_autofree char *file = mb_sql_string(&mb_dialect_sqlite, path);
-    g_autofree char *name = mb_sql_name(&mb_dialect_sqlite, schema);
-    g_string_append_printf(script, "ATTACH DATABASE %s AS %s;\n", file, name);
+    return dialect->attach != NULL;
+}
+
+void mb_script_attach(GString *script, const MbDialect *dialect, const char *schema,
+                      const char *path)
+{
+    g_autofree char *statement = dialect->attach(schema, path);
+    g_string_append_printf(script, "%s;\n", statement);
 }
 
 static GPtrArray *render_hooks(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow span)

@@ -2,10 +2,10 @@
 #include "condition.h"
 #include "mbplan/dialect/alter.h"
 #include "names.h"
+#include "refill.h"
 #include "replace.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* A time as a zoneless timestamp in UTC, or NULL for a column that holds numbers. */
 static char *in_utc(const MbTimeColumn *column)
@@ -28,19 +28,14 @@ static char *in_utc(const MbTimeColumn *column)
 static void keep_rows_in_window(MbWrite *write)
 {
     g_autofree char *utc = in_utc(&write->output_time);
-    if (write->output_columns == NULL || utc == NULL ||
-        write->output_time.type == write->table_time.type) {
+    if (utc == NULL || write->output_time.type == write->table_time.type) {
         return;
     }
-    for (GStrv column = write->output_columns; *column != NULL; column++) {
-        if (strcmp(*column, write->output_time.name) == 0) {
-            g_free(*column);
-            *column = write->table_time.type == MB_TIME_TYPE_DATE
-                          ? g_strdup_printf("CONVERT_TIMEZONE('UTC', '%s', %s)::DATE",
-                                            mb_zone_name(write->table_time.zone), utc)
-                          : g_strdup(utc);
-        }
-    }
+    g_autofree char *converted = write->table_time.type == MB_TIME_TYPE_DATE
+                                     ? g_strdup_printf("CONVERT_TIMEZONE('UTC', '%s', %s)::DATE",
+                                                       mb_zone_name(write->table_time.zone), utc)
+                                     : g_strdup(utc);
+    mb_write_substitute(write->output_columns, write->output_time.name, converted);
 }
 
 static void add_transaction(GPtrArray *statements, MbWrite *write)
@@ -86,23 +81,15 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
 /* Frozen rows stay where they are, so the table can only gain columns. */
 static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
 {
-    g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
-    g_autoptr(GArray) columns = mb_columns_new();
+    mb_refill_add_columns(statements, sql, changes.added);
+
     const GArray *old = mb_shape_written(sql);
-    for (guint i = 0; i < old->len + changes.added->len; i++) {
-        const MbColumn *column = i < old->len
-                                     ? &g_array_index(old, MbColumn, i)
-                                     : &g_array_index(changes.added, MbColumn, i - old->len);
-        mb_columns_add(columns, column->name, column->type);
-        if (i >= old->len) {
-            g_autofree char *name = mb_name_exact(sql->dialect, column->name);
-            mb_statements_add(statements, "ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table,
-                              name, column->type);
-        }
-    }
-    g_autoptr(GHashTable) shapes = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(shapes, sql->model->table.key, columns);
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(MbColumn));
+    g_array_append_vals(columns, old->data, old->len);
+    g_array_append_vals(columns, changes.added->data, changes.added->len);
+    g_autoptr(GHashTable) shapes = mb_shapes_new();
+    mb_shapes_put(shapes, &sql->model->table, columns);
     MbSqlModel widened = *sql;
     widened.shapes = shapes;
     g_autoptr(MbWrite) write =
@@ -114,9 +101,7 @@ static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const ch
 static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
 {
     g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
-    if (mb_shape_of(sql->shapes, &sql->model->table) == NULL) {
-        mb_statements_add(statements, "CREATE TABLE %s AS\nSELECT * FROM %s", table, aside);
-    } else if (sql->model->frozen_before == MB_TIME_MIN) {
+    if (sql->model->frozen_before == MB_TIME_MIN) {
         mb_statements_add(statements, "CREATE OR REPLACE TABLE %s COPY GRANTS AS\nSELECT * FROM %s",
                           table, aside);
     } else {

@@ -152,6 +152,13 @@ static char *lock(const char *table, MbWindow window)
     return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", table);
 }
 
+static char *attach(const char *schema, const char *path)
+{
+    g_autofree char *file = mb_sql_string(&mb_dialect_sqlite, path);
+    g_autofree char *name = mb_sql_name(&mb_dialect_sqlite, schema);
+    return g_strdup_printf("ATTACH DATABASE %s AS %s", file, name);
+}
+
 static char *seconds_of(const MbTimeColumn *column)
 {
     const char *name = column->name;
@@ -225,5 +232,6 @@ const MbDialect mb_dialect_sqlite = {
     .measuring = &measuring,
     .script_advice = "For SQLite: sqlite3 DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
+    .attach = attach,
     .client_stops_by_piece = true,
 };

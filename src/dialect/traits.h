@@ -33,7 +33,6 @@ typedef struct {
     char *(*define_columns)(const MbSqlModel *sql);
 } MbLooseTyping;
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): eight exist, so order is by topic.
 /* The expressions of a census. Each yields a 64-bit integer. */
 typedef struct {
     char *(*seconds)(const MbTimeColumn *column);       /* Since 1970; it may have a fraction. */
@@ -95,20 +94,20 @@ struct MbDialect {
     void (*prepare)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
     const char *rollback_guard; /* Lets the ROLLBACK after it succeed with no transaction open. */
 
-    /* No transaction stays open between two requests, so `prepare` fills in the whole replacement.
-     */
+    /* No transaction stays open between two requests, so `prepare` fills in every list. */
     bool applies_at_once;
 
     /* For such an engine: the switch of a full refresh, from the quoted table `aside` to
-     * `sql->into`, which exists if the shapes know it. It leaves the table aside as it is. */
+     * `sql->into`, which exists. It leaves the table aside as it is. */
     void (*switch_over)(GPtrArray *statements, const MbSqlModel *sql, const char *aside);
 
     const MbMeasuring *measuring; /* NULL if mbplan only emits. */
 
     /* Scripts. */
     const char *script_advice;
-    const char *session[3];           /* Statements, and a NULL. */
-    const char *unknown_columns_cost; /* Beyond inserting by position. */
+    char *(*attach)(const char *schema, const char *path); /* NULL unless schemas are files. */
+    const char *session[3];                                /* Statements, and a NULL. */
+    const char *unknown_columns_cost;                      /* Beyond inserting by position. */
     bool client_stops_by_piece; /* The client gathers lines up to one that ends in a semicolon,
                                    and an error drops only the rest of that piece. */
 };

@@ -1,8 +1,8 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
 #include "condition.h"
 #include "create.h"
-#include "mbplan/dialect/alter.h"
 #include "names.h"
+#include "refill.h"
 #include "write.h"
 
 #include <inttypes.h>
@@ -52,21 +52,16 @@ static void keep_rows_in_window(MbWrite *write)
 {
     const MbTimeColumn *time = &write->output_time;
     bool from_date = time->type == MB_TIME_TYPE_DATE;
-    if (write->output_columns == NULL ||
-        from_date == (write->table_time.type == MB_TIME_TYPE_DATE)) {
+    if (from_date == (write->table_time.type == MB_TIME_TYPE_DATE)) {
         return;
     }
     g_autofree char *zone = mb_sql_string(write->dialect, mb_zone_name(time->zone));
-    for (GStrv column = write->output_columns; *column != NULL; column++) {
-        if (strcmp(*column, time->name) == 0) {
-            g_free(*column);
-            *column = from_date
-                          ? g_strdup_printf("with_timezone(CAST(%s AS timestamp(6)), %s) "
-                                            "AT TIME ZONE 'UTC'",
-                                            time->name, zone)
-                          : g_strdup_printf("CAST(%s AT TIME ZONE %s AS date)", time->name, zone);
-        }
-    }
+    g_autofree char *converted =
+        from_date
+            ? g_strdup_printf("with_timezone(CAST(%s AS timestamp(6)), %s) AT TIME ZONE 'UTC'",
+                              time->name, zone)
+            : g_strdup_printf("CAST(%s AT TIME ZONE %s AS date)", time->name, zone);
+    mb_write_substitute(write->output_columns, time->name, converted);
 }
 
 static char *seconds_of(const MbTimeColumn *column)
@@ -122,24 +117,6 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
     replacement->apply_tallies = true;
 }
 
-/* Frozen rows must stay, so the table gains the new columns and one MERGE replaces the rest. */
-static void refill(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
-{
-    g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
-    g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
-    for (guint i = 0; i < changes.added->len; i++) {
-        const MbColumn *column = &g_array_index(changes.added, MbColumn, i);
-        g_autofree char *name = mb_name_exact(sql->dialect, column->name);
-        mb_statements_add(statements, "ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s %s", table, name,
-                          column->type);
-    }
-    MbSqlModel altered = *sql;
-    altered.shapes = NULL;
-    g_autoptr(MbWrite) write =
-        mb_write_new(&altered, (MbWindow){sql->model->frozen_before, MB_TIME_MAX}, aside);
-    g_ptr_array_add(statements, replace_at_once(write));
-}
-
 /* Iceberg's transform of `column` that gives batches partitions of their own, or comes nearest. */
 static char *batch_partition(const MbModel *model, const char *column)
 {
@@ -184,17 +161,13 @@ static char *table_options(const MbModel *model)
     return g_strdup_printf("\nWITH (partitioning = ARRAY[%s])", text);
 }
 
+/* Only frozen rows make it worth keeping the table. */
 static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
 {
-    if (mb_shape_of(sql->shapes, &sql->model->table) == NULL) {
-        g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
-        g_autofree char *options = table_options(sql->model);
-        mb_statements_add(statements, "CREATE TABLE %s%s AS\nSELECT * FROM %s", table, options,
-                          aside);
-    } else if (sql->model->frozen_before != MB_TIME_MIN) {
-        refill(statements, sql, aside);
-    } else {
+    if (sql->model->frozen_before == MB_TIME_MIN) {
         mb_create_or_replace(statements, sql, aside);
+    } else {
+        mb_refill_at_once(statements, sql, aside);
     }
 }
 

@@ -78,6 +78,16 @@ char *mb_write_list(GStrv names, const char *prefix)
     return g_string_free(list, FALSE);
 }
 
+void mb_write_substitute(GStrv columns, const char *name, const char *expression)
+{
+    for (GStrv column = columns; column != NULL && *column != NULL; column++) {
+        if (strcmp(*column, name) == 0) {
+            g_free(*column);
+            *column = g_strdup(expression);
+        }
+    }
+}
+
 static char *where_clause(const MbTimeColumn *column, MbWindow window)
 {
     if (mb_window_equal(window, MB_ALL_TIME)) {

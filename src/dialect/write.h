@@ -26,6 +26,9 @@ void mb_write_read_from(MbWrite *write, const char *table);
 /* "a, b", each name after `prefix`, over as many lines as it takes. */
 char *mb_write_list(GStrv names, const char *prefix);
 
+/* Puts `expression` in the place of `name` in a list of columns, which may be NULL. */
+void mb_write_substitute(GStrv columns, const char *name, const char *expression);
+
 /* The new rows that lie in the window. Unless it is for all time, it ends in a WHERE clause. */
 char *mb_write_select(const MbWrite *write);
 

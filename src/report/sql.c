@@ -33,12 +33,12 @@ static bool check_step(const MbScriptOptions *options, const MbStep *step, GErro
     return mb_sql_check(&sql, error);
 }
 
-/* A script for a SQLite target attaches what the target does. */
+/* A script in the target's own dialect attaches what the target does. */
 static bool attach_files(GString *script, const MbScriptOptions *options, GError **error)
 {
     const MbProject *project = options->survey->project;
     if (g_strcmp0(project->target.type, mb_dialect_name(options->dialect)) != 0 ||
-        !g_str_equal(project->target.type, "sqlite")) {
+        !mb_script_attaches(options->dialect)) {
         return true;
     }
     json_auto_t *keys = mb_target_connection(&project->target, error);
@@ -50,7 +50,7 @@ static bool attach_files(GString *script, const MbScriptOptions *options, GError
                            schema, schema);
         }
         g_autofree char *path = g_canonicalize_filename(json_string_value(file), project->dir);
-        mb_script_attach(script, schema, path);
+        mb_script_attach(script, options->dialect, schema, path);
     }
     return keys != NULL;
 }

@@ -45,7 +45,7 @@ static bool play(const Fixture *fixture, MbScriptKind kind, const char *start)
     g_autofree char *raw = mb_scratch_path("raw's.db");
     g_autoptr(GString) script = g_string_new(NULL);
     mb_script_open(script, fixture->sql.dialect);
-    mb_script_attach(script, "raw", raw);
+    mb_script_attach(script, mb_dialect_find("sqlite", NULL), "raw", raw);
     fixture_script(fixture, script, kind, fixture_window(fixture, start, "2025-03-04"));
     g_autofree char *output = shell("main.db", script->str);
     return output != NULL;

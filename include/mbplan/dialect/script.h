@@ -10,8 +10,11 @@ void mb_script_comment(GString *script, const char *text);
 /* What the session needs first, so that an error never lets half a batch commit. */
 void mb_script_open(GString *script, const MbDialect *dialect);
 
-/* SQLite's ATTACH, for after mb_script_open() and before the first model. */
-void mb_script_attach(GString *script, const char *schema, const char *path);
+/* Where the dialect's schemas are files: makes one known, after mb_script_open() and before the
+ * first model. */
+bool mb_script_attaches(const MbDialect *dialect);
+void mb_script_attach(GString *script, const MbDialect *dialect, const char *schema,
+                      const char *path);
 
 typedef enum {
     MB_SCRIPT_EXISTING,     /* The table is taken to be there. */
