@@ -1,6 +1,7 @@
 /* Google BigQuery, over its REST API. There is no session: a list of statements is one script. */
 #include "bigquery.h"
 
+#include "keys.h"
 #include "mbplan/base/error.h"
 
 #include <string.h>
@@ -26,7 +27,7 @@ static void close_conn(MbConn *conn)
 static char *key_or(const MbConnOptions *options, const char *name, const char *synonym,
                     const char *fallback)
 {
-    char *value = mb_rest_key(options, name, synonym);
+    char *value = mb_key_text(options, name, synonym);
     return value != NULL || fallback[0] == '\0' ? value : g_strdup(fallback);
 }
 
@@ -34,7 +35,7 @@ static char *key_or(const MbConnOptions *options, const char *name, const char *
 static bool read_limit(const MbConnOptions *options, const char *name, const char *synonym,
                        int64_t most, int64_t *limit, GError **error)
 {
-    g_autofree char *text = mb_rest_key(options, name, synonym);
+    g_autofree char *text = mb_key_text(options, name, synonym);
     const json_t *given = json_object_get(options->keys, name);
     bool is_unset = text == NULL && (given == NULL || json_is_string(given));
     return is_unset || (text != NULL && g_ascii_string_to_signed(text, 10, 0, most, limit, NULL)) ||
@@ -62,9 +63,8 @@ static char *endpoint_of(const MbConnOptions *options)
 static bool read_keys(MbBigQuery *bq, const MbConnOptions *options, GError **error)
 {
     const json_t *credentials = bq->auth.credentials;
-    bq->project =
-        key_or(options, "project", "database", mb_bigquery_text(credentials, "project_id"));
-    bq->dataset = mb_rest_key(options, "dataset", "schema");
+    bq->project = key_or(options, "project", "database", mb_rest_text(credentials, "project_id"));
+    bq->dataset = mb_key_text(options, "dataset", "schema");
     if (bq->project == NULL || bq->dataset == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "a BigQuery target needs a `%s`; add one",
                        bq->project == NULL ? "project" : "dataset");
@@ -72,8 +72,8 @@ static bool read_keys(MbBigQuery *bq, const MbConnOptions *options, GError **err
     bq->endpoint = endpoint_of(options);
     bq->job_project = key_or(options, "execution_project", NULL, bq->project);
     bq->quota_project =
-        key_or(options, "quota_project", NULL, mb_bigquery_text(credentials, "quota_project_id"));
-    bq->location = mb_rest_key(options, "location", NULL);
+        key_or(options, "quota_project", NULL, mb_rest_text(credentials, "quota_project_id"));
+    bq->location = mb_key_text(options, "location", NULL);
     return read_priority(bq, options, error) &&
            read_limit(options, "maximum_bytes_billed", NULL, INT64_MAX, &bq->most_bytes, error) &&
            read_limit(options, "job_execution_timeout_seconds", "timeout_seconds", INT32_MAX,
@@ -115,20 +115,19 @@ static const char *const modern_types[][2] = {
 // NOLINTNEXTLINE(misc-no-recursion): the JSON parser limits the depth.
 static void append_type(GString *out, const json_t *field)
 {
-    g_autofree char *lower = g_ascii_strdown(mb_bigquery_text(field, "type"), -1);
+    g_autofree char *lower = g_ascii_strdown(mb_rest_text(field, "type"), -1);
     const char *name = lower;
     for (size_t i = 0; i < G_N_ELEMENTS(modern_types); i++) {
         name = g_str_equal(name, modern_types[i][0]) ? modern_types[i][1] : name;
     }
-    bool repeats = g_str_equal(mb_bigquery_text(field, "mode"), "REPEATED");
+    bool repeats = g_str_equal(mb_rest_text(field, "mode"), "REPEATED");
     g_string_append_printf(out, "%s%s", repeats ? "array<" : "", name);
 
     const json_t *members = json_object_get(field, "fields");
     for (size_t i = 0; i < json_array_size(members); i++) {
         /* No column's name can hold a backtick or a backslash. */
         const json_t *member = json_array_get(members, i);
-        g_string_append_printf(out, "%s`%s` ", i == 0 ? "<" : ", ",
-                               mb_bigquery_text(member, "name"));
+        g_string_append_printf(out, "%s`%s` ", i == 0 ? "<" : ", ", mb_rest_text(member, "name"));
         append_type(out, member);
     }
     const json_t *element = json_object_get(field, "rangeElementType");
@@ -147,7 +146,7 @@ static void add_columns(GArray *columns, const json_t *owner)
     for (size_t i = 0; i < json_array_size(fields); i++) {
         g_autoptr(GString) type = g_string_new(NULL);
         append_type(type, json_array_get(fields, i));
-        mb_columns_add(columns, mb_bigquery_text(json_array_get(fields, i), "name"), type->str);
+        mb_columns_add(columns, mb_rest_text(json_array_get(fields, i), "name"), type->str);
     }
 }
 
@@ -180,8 +179,8 @@ static bool names_table(const char *message, const char *project, const char *da
 
 static bool read_table(const json_t *table, const char *name, MbLookup *lookup, GError **error)
 {
-    const char *type = mb_bigquery_text(table, "type");
-    const char *id = mb_bigquery_text(json_object_get(table, "tableReference"), "tableId");
+    const char *type = mb_rest_text(table, "type");
+    const char *id = mb_rest_text(json_object_get(table, "tableReference"), "tableId");
     if (type[0] == '\0' || g_ascii_strcasecmp(id, name) != 0) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "BigQuery's reply did not describe this table");
     }
@@ -198,7 +197,7 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
     const char *project = relation->database != NULL ? relation->database : bq->project;
     const char *dataset = relation->schema != NULL ? relation->schema : bq->dataset;
     g_autofree char *path =
-        mb_bigquery_path("%s/datasets/%s/tables/%s?view=BASIC", project, dataset, relation->name);
+        mb_rest_escape("%s/datasets/%s/tables/%s?view=BASIC", project, dataset, relation->name);
     g_auto(MbBigQueryReply) reply = {0};
     g_autoptr(GError) failure = NULL;
     if (mb_bigquery_call(bq, path, NULL, &reply, &failure)) {

@@ -26,13 +26,6 @@ typedef struct {
     int64_t most_bytes, job_seconds; /* 0: no limit. */
 } MbBigQuery;
 
-/* "" for a member that is absent or is not text. */
-static inline const char *mb_bigquery_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
-}
-
 /* bigquery_auth.c */
 
 /* Reads the credentials that the profile names, and contacts nobody. */
@@ -54,9 +47,6 @@ typedef struct {
 
 void mb_bigquery_reply_clear(MbBigQueryReply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbBigQueryReply, mb_bigquery_reply_clear)
-
-/* Each "%s" of `pattern` is filled with an argument, escaped for a URL. */
-char *mb_bigquery_path(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
 
 /* Sends a request that is safe to repeat, a POST if it has a body, to `path` under /projects. It
  * waits out rate limits and outages for a while. True only for a 2xx with a JSON object; after a

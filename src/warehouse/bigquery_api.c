@@ -24,20 +24,6 @@ void mb_bigquery_reply_clear(MbBigQueryReply *reply)
     reply->in_doubt = false;
 }
 
-char *mb_bigquery_path(const char *pattern, ...)
-{
-    g_auto(GStrv) pieces = g_strsplit(pattern, "%s", -1);
-    GString *path = g_string_new(pieces[0]);
-    va_list arguments;
-    va_start(arguments, pattern);
-    for (GStrv piece = pieces + 1; *piece != NULL; piece++) {
-        g_string_append_uri_escaped(path, va_arg(arguments, const char *), NULL, FALSE);
-        g_string_append(path, *piece);
-    }
-    va_end(arguments);
-    return g_string_free(path, FALSE);
-}
-
 bool mb_bigquery_fail(const char *reason, const char *message, GError **error)
 {
     bool passes = g_strv_contains(passing_reasons, reason);
@@ -54,12 +40,12 @@ bool mb_bigquery_fail(const char *reason, const char *message, GError **error)
 static const char *reason_of(const MbRestReply *reply)
 {
     const json_t *errors = json_object_get(json_object_get(reply->json, "error"), "errors");
-    return mb_bigquery_text(json_array_get(errors, 0), "reason");
+    return mb_rest_text(json_array_get(errors, 0), "reason");
 }
 
 static const char *message_of(const MbRestReply *reply)
 {
-    return mb_bigquery_text(json_object_get(reply->json, "error"), "message");
+    return mb_rest_text(json_object_get(reply->json, "error"), "message");
 }
 
 const char *mb_bigquery_refusal(const MbBigQueryReply *reply, int status, const char *reason)
@@ -78,7 +64,7 @@ static bool send_once(MbBigQuery *bq, MbHttpRequest request, MbBigQueryReply *re
     }
     g_autofree char *bearer = g_strconcat("Authorization: Bearer ", bq->auth.token, NULL);
     g_autofree char *quota = bq->quota_project != NULL
-                                 ? mb_bigquery_path("X-Goog-User-Project: %s", bq->quota_project)
+                                 ? mb_rest_escape("X-Goog-User-Project: %s", bq->quota_project)
                                  : NULL;
     request.headers = (const char *const[]){bearer, "Content-Type: application/json", quota, NULL};
     if (!mb_rest_send(&bq->base, bq->http, request, rest, error)) {

@@ -2,6 +2,7 @@
  * server. */
 #include "bigquery.h"
 
+#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
@@ -38,14 +39,12 @@ static json_t *read_file(const char *path, GError **error)
 
 static json_t *from_keyfile(const MbConnOptions *options, GError **error)
 {
-    g_autofree char *name = mb_rest_key(options, "keyfile", NULL);
+    g_autofree char *name = mb_key_text(options, "keyfile", NULL);
     if (name == NULL) {
         mb_fail(error, MB_ERROR_INPUT, "method service-account needs `keyfile`, a key's path");
         return NULL;
     }
-    g_autofree char *path = g_str_has_prefix(name, "~/")
-                                ? g_build_filename(g_get_home_dir(), name + 2, NULL)
-                                : g_canonicalize_filename(name, options->dir);
+    g_autofree char *path = mb_key_path(options, name);
     return read_file(path, error);
 }
 
@@ -55,8 +54,7 @@ static json_t *from_keyfile_json(const MbConnOptions *options, GError **error)
     if (json_is_object(value)) {
         return json_deep_copy(value);
     }
-    return parse_credentials(mb_bigquery_text(options->keys, "keyfile_json"), "`keyfile_json`",
-                             error);
+    return parse_credentials(mb_rest_text(options->keys, "keyfile_json"), "`keyfile_json`", error);
 }
 
 static json_t *from_application_default(GError **error)
@@ -88,7 +86,7 @@ static json_t *from_secrets(const MbConnOptions *options)
 
 static json_t *find_credentials(const MbConnOptions *options, GError **error)
 {
-    const char *method = mb_bigquery_text(options->keys, "method");
+    const char *method = mb_rest_text(options->keys, "method");
     if (method[0] == '\0' && json_object_get(options->keys, "keyfile") != NULL) {
         method = "service-account";
     }
@@ -113,19 +111,19 @@ static json_t *find_credentials(const MbConnOptions *options, GError **error)
 
 static bool has_field(const MbGoogleAuth *auth, const char *field, GError **error)
 {
-    return mb_bigquery_text(auth->credentials, field)[0] != '\0' ||
+    return mb_rest_text(auth->credentials, field)[0] != '\0' ||
            mb_fail(error, MB_ERROR_INPUT, "the Google credentials have no `%s`; add it", field);
 }
 
 static bool check_credentials(MbGoogleAuth *auth, GError **error)
 {
-    const char *type = mb_bigquery_text(auth->credentials, "type");
+    const char *type = mb_rest_text(auth->credentials, "type");
     if (g_str_equal(type, "service_account")) {
         if (!has_field(auth, "client_email", error) || !has_field(auth, "private_key", error)) {
             return false;
         }
         /* A key that came through an environment variable often has its line ends spelled out. */
-        g_autoptr(GString) pem = g_string_new(mb_bigquery_text(auth->credentials, "private_key"));
+        g_autoptr(GString) pem = g_string_new(mb_rest_text(auth->credentials, "private_key"));
         g_string_replace(pem, "\\n", "\n", 0);
         auth->key = mb_signing_key_read(pem->str, NULL, error);
         return auth->key != NULL;
@@ -137,7 +135,7 @@ static bool check_credentials(MbGoogleAuth *auth, GError **error)
                        type);
     }
     if (has_field(auth, "token", NULL) && !has_field(auth, "refresh_token", NULL)) {
-        auth->token = g_strdup(mb_bigquery_text(auth->credentials, "token"));
+        auth->token = g_strdup(mb_rest_text(auth->credentials, "token"));
         auth->renew_at = INT64_MAX;
         g_strstrip(auth->token);
         mb_secret_register(auth->token);
@@ -163,7 +161,7 @@ static char *scopes_of(const MbConnOptions *options)
 
 bool mb_google_auth_read(MbGoogleAuth *auth, const MbConnOptions *options, GError **error)
 {
-    if (mb_bigquery_text(options->keys, "impersonate_service_account")[0] != '\0') {
+    if (mb_rest_text(options->keys, "impersonate_service_account")[0] != '\0') {
         return mb_fail(error, MB_ERROR_INPUT,
                        "mbplan does not impersonate service accounts; use that account's key, or "
                        "method oauth-secrets with a `token` from `gcloud auth print-access-token`");
@@ -175,14 +173,14 @@ bool mb_google_auth_read(MbGoogleAuth *auth, const MbConnOptions *options, GErro
     static const char *const secrets[] = {"private_key", "refresh_token", "client_secret"};
     for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
         if (has_field(auth, secrets[i], NULL)) {
-            const char *secret = mb_bigquery_text(auth->credentials, secrets[i]);
-            g_autofree char *as_sent = mb_bigquery_path("%s", secret);
+            const char *secret = mb_rest_text(auth->credentials, secrets[i]);
+            g_autofree char *as_sent = mb_rest_escape("%s", secret);
             mb_secret_register(secret);
             mb_secret_register(as_sent);
         }
     }
-    const char *uri = mb_bigquery_text(options->keys, "token_uri");
-    uri = uri[0] != '\0' ? uri : mb_bigquery_text(auth->credentials, "token_uri");
+    const char *uri = mb_rest_text(options->keys, "token_uri");
+    uri = uri[0] != '\0' ? uri : mb_rest_text(auth->credentials, "token_uri");
     auth->token_uri = g_strdup(uri[0] != '\0' ? uri : GOOGLE_TOKEN_URI);
     auth->scopes = scopes_of(options);
     return check_credentials(auth, error);
@@ -201,26 +199,25 @@ static char *grant_form(const MbGoogleAuth *auth, GError **error)
 {
     const json_t *credentials = auth->credentials;
     if (auth->key == NULL) {
-        return mb_bigquery_path(
+        return mb_rest_escape(
             "grant_type=refresh_token&client_id=%s&client_secret=%s&refresh_token=%s",
-            mb_bigquery_text(credentials, "client_id"),
-            mb_bigquery_text(credentials, "client_secret"),
-            mb_bigquery_text(credentials, "refresh_token"));
+            mb_rest_text(credentials, "client_id"), mb_rest_text(credentials, "client_secret"),
+            mb_rest_text(credentials, "refresh_token"));
     }
     json_int_t now = g_get_real_time() / G_TIME_SPAN_SECOND;
     json_auto_t *claims = json_pack(
-        "{s:s, s:s, s:s, s:I, s:I}", "iss", mb_bigquery_text(credentials, "client_email"), "scope",
+        "{s:s, s:s, s:s, s:I, s:I}", "iss", mb_rest_text(credentials, "client_email"), "scope",
         auth->scopes, "aud", GOOGLE_TOKEN_URI, "iat", now, "exp", now + ASSERTION_SECONDS);
     g_autofree char *assertion = mb_jwt_sign(auth->key, claims, error);
     return assertion != NULL
-               ? mb_bigquery_path("grant_type=%s&assertion=%s",
-                                  "urn:ietf:params:oauth:grant-type:jwt-bearer", assertion)
+               ? mb_rest_escape("grant_type=%s&assertion=%s",
+                                "urn:ietf:params:oauth:grant-type:jwt-bearer", assertion)
                : NULL;
 }
 
 static bool fail_sign_in(const MbRestReply *reply, GError **error)
 {
-    const char *code = mb_bigquery_text(reply->json, "error");
+    const char *code = mb_rest_text(reply->json, "error");
     if (reply->http.status / 100 == 2) {
         /* Its body may hold a token, so it is not quoted. */
         return mb_fail(error, MB_ERROR_TRANSIENT, "Google's sign-in gave no access token");
@@ -230,7 +227,7 @@ static bool fail_sign_in(const MbRestReply *reply, GError **error)
     }
     return mb_fail(error, MB_ERROR_WAREHOUSE,
                    "Google refused the credentials (%s: %s); log in again or use a current key",
-                   code, mb_bigquery_text(reply->json, "error_description"));
+                   code, mb_rest_text(reply->json, "error_description"));
 }
 
 static bool renew(MbBigQuery *bq, GError **error)
@@ -243,7 +240,7 @@ static bool renew(MbBigQuery *bq, GError **error)
     if (form == NULL || !mb_rest_repeat(&bq->base, bq->http, request, &reply, error)) {
         return false;
     }
-    const char *token = mb_bigquery_text(reply.json, "access_token");
+    const char *token = mb_rest_text(reply.json, "access_token");
     if (reply.http.status != 200 || token[0] == '\0') {
         return fail_sign_in(&reply, error);
     }

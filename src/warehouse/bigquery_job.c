@@ -31,7 +31,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 
 bool mb_bigquery_count(const json_t *object, const char *key, int64_t *count)
 {
-    return g_ascii_string_to_signed(mb_bigquery_text(object, key), 10, 0, INT64_MAX, count, NULL);
+    return g_ascii_string_to_signed(mb_rest_text(object, key), 10, 0, INT64_MAX, count, NULL);
 }
 
 static bool fail_unreadable(const char *what, GError **error)
@@ -46,7 +46,7 @@ static bool learn_location(MbBigQuery *bq, GError **error)
     if (bq->location != NULL) {
         return true;
     }
-    g_autofree char *path = mb_bigquery_path("%s/datasets/%s", bq->project, bq->dataset);
+    g_autofree char *path = mb_rest_escape("%s/datasets/%s", bq->project, bq->dataset);
     g_auto(MbBigQueryReply) reply = {0};
     g_autoptr(GError) failure = NULL;
     if (!mb_bigquery_call(bq, path, NULL, &reply, &failure) &&
@@ -55,7 +55,7 @@ static bool learn_location(MbBigQuery *bq, GError **error)
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    bq->location = g_strdup(mb_bigquery_text(reply.rest.json, "location"));
+    bq->location = g_strdup(mb_rest_text(reply.rest.json, "location"));
     return true;
 }
 
@@ -74,8 +74,8 @@ static bool job_init(Job *job, MbBigQuery *bq, GError **error)
 /* `collection` is "jobs" or "queries". The path ends so that a parameter can follow. */
 static char *job_path(const Job *job, const char *collection, const char *action)
 {
-    g_autofree char *path = mb_bigquery_path("%s/%s/%s", job->project, collection, job->id);
-    g_autofree char *location = mb_bigquery_path("&location=%s", job->location);
+    g_autofree char *path = mb_rest_escape("%s/%s/%s", job->project, collection, job->id);
+    g_autofree char *location = mb_rest_escape("&location=%s", job->location);
     return g_strconcat(path, action, "?prettyPrint=false", job->location[0] != '\0' ? location : "",
                        NULL);
 }
@@ -110,17 +110,17 @@ static bool post_job(MbBigQuery *bq, const Job *job, const char *sql, bool dry_r
     if (body == NULL) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "BigQuery takes only SQL that is UTF-8");
     }
-    g_autofree char *path = mb_bigquery_path("%s/jobs", job->project);
+    g_autofree char *path = mb_rest_escape("%s/jobs", job->project);
     return mb_bigquery_call(bq, path, body, reply, error);
 }
 
 static bool take_description(Job *job, const MbBigQueryReply *reply, GError **error)
 {
     json_t *described = reply->rest.json;
-    if (mb_bigquery_text(json_object_get(described, "status"), "state")[0] == '\0') {
+    if (mb_rest_text(json_object_get(described, "status"), "state")[0] == '\0') {
         return fail_unreadable("the job's state", error);
     }
-    const char *location = mb_bigquery_text(json_object_get(described, "jobReference"), "location");
+    const char *location = mb_rest_text(json_object_get(described, "jobReference"), "location");
     if (location[0] != '\0') {
         g_free(job->location);
         job->location = g_strdup(location);
@@ -151,7 +151,7 @@ static bool submit(MbBigQuery *bq, Job *job, const char *sql, bool *may_exist, G
 
 static bool is_done(const Job *job)
 {
-    return g_str_equal(mb_bigquery_text(json_object_get(job->seen, "status"), "state"), "DONE");
+    return g_str_equal(mb_rest_text(json_object_get(job->seen, "status"), "state"), "DONE");
 }
 
 /* Giving up on a job that is under way means paying for it twice, so this is more patient. */
@@ -232,20 +232,15 @@ bool mb_bigquery_settle(MbConn *conn, const char *handle, GError **error)
     return stop_job((MbBigQuery *)conn, &job, error);
 }
 
-/* Cancelling is the one thing that goes on, briefly, once the connection has been stopped. */
 static void abandon(MbBigQuery *bq, Job *job)
 {
-    MbConn *conn = &bq->base;
-    GCancellable *stop = g_steal_pointer(&conn->stop);
-    int64_t deadline = conn->deadline;
-    conn->deadline = g_get_monotonic_time() + CANCEL_SECONDS * G_TIME_SPAN_SECOND;
+    MbLimits limits = mb_conn_begin_overtime(&bq->base, CANCEL_SECONDS);
     g_autoptr(GError) failure = NULL;
     if (!stop_job(bq, job, &failure)) {
         mb_log(MB_LOG_WARNING, "BigQuery job %s may still be running: %s", job->id,
                failure->message);
     }
-    conn->stop = stop;
-    conn->deadline = deadline;
+    mb_conn_end_overtime(&bq->base, limits);
 }
 
 static json_t *query_statistics(const json_t *described)
@@ -257,9 +252,8 @@ static json_t *query_statistics(const json_t *described)
 static bool check_outcome(const json_t *described, GError **error)
 {
     const json_t *problem = json_object_get(json_object_get(described, "status"), "errorResult");
-    return !json_is_object(problem) ||
-           mb_bigquery_fail(mb_bigquery_text(problem, "reason"),
-                            mb_bigquery_text(problem, "message"), error);
+    return !json_is_object(problem) || mb_bigquery_fail(mb_rest_text(problem, "reason"),
+                                                        mb_rest_text(problem, "message"), error);
 }
 
 static bool add_page(MbRows *rows, const json_t *page, GError **error)
@@ -301,14 +295,14 @@ static bool read_rows(MbBigQuery *bq, const Job *job, MbRows *rows, GError **err
         if (!add_page(rows, page, error)) {
             return false;
         }
-        const char *token = mb_bigquery_text(page, "pageToken");
+        const char *token = mb_rest_text(page, "pageToken");
         if (token[0] == '\0') {
             int64_t total = 0;
             return !mb_bigquery_count(page, "totalRows", &total) || total == rows->height ||
                    fail_unreadable("every row", error);
         }
         g_free(next);
-        next = mb_bigquery_path("&pageToken=%s", token);
+        next = mb_rest_escape("&pageToken=%s", token);
     }
 }
 

@@ -38,6 +38,16 @@ struct MbConn {
 /* False, with the error that warehouse.h promises, once the work under way has to stop. */
 bool mb_conn_may_go_on(const MbConn *conn, GError **error);
 
+typedef struct {
+    GCancellable *stop;
+    int64_t deadline;
+} MbLimits;
+
+/* Cancelling a job is the one thing that goes on once the work has to stop. The first lifts the
+ * limits for some `seconds` and returns them; the second puts them back. */
+MbLimits mb_conn_begin_overtime(MbConn *conn, int seconds);
+void mb_conn_end_overtime(MbConn *conn, MbLimits limits);
+
 /* Call the first before a job that may write can take effect, with a handle that holds no secret,
  * and the second once it is seen to be over. A job that is left open gets settled. */
 bool mb_conn_job_begins(MbConn *conn, const char *handle, GError **error);

@@ -1,5 +1,6 @@
 #include "duckdb_file.h"
 
+#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 
@@ -31,15 +32,9 @@ char *mb_duck_quote(const char *text, char mark)
     return g_string_free(g_string_append_c(g_string_prepend_c(quoted, mark), mark), FALSE);
 }
 
-static char *as_text(const json_t *value)
-{
-    return json_is_string(value) ? g_strdup(json_string_value(value))
-                                 : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-}
-
 static char *as_literal(const json_t *value)
 {
-    g_autofree char *text = as_text(value);
+    g_autofree char *text = mb_key_spell(value);
     return mb_duck_quote(text, '\'');
 }
 
@@ -84,7 +79,7 @@ static bool open_database(MbDuckFile *file, const MbConnOptions *options, GError
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(options->keys, "config_options"), name, value) {
-        g_autofree char *text = as_text(value);
+        g_autofree char *text = mb_key_spell(value);
         library->set_config(config, name, text);
     }
     char *message = NULL;

@@ -1,5 +1,5 @@
 sources += files(
-  'duckdb.c', 'duckdb_file.c', 'duckdb_library.c', 'jwt.c', 'link.c', 'rest.c', 'rows.c',
+  'duckdb.c', 'duckdb_file.c', 'duckdb_library.c', 'jwt.c', 'keys.c', 'link.c', 'rest.c', 'rows.c',
   'sqlite.c', 'warehouse.c')
 sources += files('postgres.c', 'postgres_catalog.c', 'postgres_connect.c', 'postgres_error.c',
                  'postgres_exchange.c')

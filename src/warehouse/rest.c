@@ -13,16 +13,24 @@ enum {
     QUOTED_CHARACTERS = 200,
 };
 
-char *mb_rest_key(const MbConnOptions *options, const char *name, const char *synonym)
+const char *mb_rest_text(const json_t *object, const char *key)
 {
-    const json_t *value = json_object_get(options->keys, name);
-    if (value == NULL && synonym != NULL) {
-        value = json_object_get(options->keys, synonym);
+    const char *text = json_string_value(json_object_get(object, key));
+    return text != NULL ? text : "";
+}
+
+char *mb_rest_escape(const char *pattern, ...)
+{
+    g_auto(GStrv) pieces = g_strsplit(pattern, "%s", -1);
+    GString *filled = g_string_new(pieces[0]);
+    va_list arguments;
+    va_start(arguments, pattern);
+    for (GStrv piece = pieces + 1; *piece != NULL; piece++) {
+        g_string_append_uri_escaped(filled, va_arg(arguments, const char *), NULL, FALSE);
+        g_string_append(filled, *piece);
     }
-    if (json_is_integer(value)) {
-        return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    }
-    return json_string_length(value) > 0 ? g_strdup(json_string_value(value)) : NULL;
+    va_end(arguments);
+    return g_string_free(filled, FALSE);
 }
 
 void mb_rest_reply_clear(MbRestReply *reply)

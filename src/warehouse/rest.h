@@ -4,9 +4,11 @@
 #include "driver.h"
 #include "mbplan/base/http.h"
 
-/* A connection key as text, even if it was written as a number; NULL if it is absent or empty. It
- * is the first of `name` and `synonym`, which may be NULL. */
-char *mb_rest_key(const MbConnOptions *options, const char *name, const char *synonym);
+/* A member of a JSON object; "" if it is absent or is not text. */
+const char *mb_rest_text(const json_t *object, const char *key);
+
+/* Fills each "%s" of `pattern` with an argument, escaped for a URL or a form. */
+char *mb_rest_escape(const char *pattern, ...) G_GNUC_PRINTF(1, 2);
 
 typedef struct {
     MbHttpReply http;

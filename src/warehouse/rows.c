@@ -1,7 +1,14 @@
-/* Reading a result. */
+/* A result. */
 #include "mbplan/warehouse/warehouse.h"
 
 #include "mbplan/base/error.h"
+
+MbRows *mb_rows_new(void)
+{
+    MbRows *rows = g_new0(MbRows, 1);
+    rows->cells = g_ptr_array_new_with_free_func(g_free);
+    return rows;
+}
 
 const char *mb_rows_text(const MbRows *rows, guint row, guint column)
 {

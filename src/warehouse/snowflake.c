@@ -1,6 +1,7 @@
 /* Snowflake, over its SQL API. */
 #include "snowflake.h"
 
+#include "keys.h"
 #include "mbplan/base/error.h"
 
 #include <string.h>
@@ -11,7 +12,7 @@
 /* The API takes these names exactly, whereas a profile has them as SQL would. */
 static void add_name(json_t *context, const MbConnOptions *options, const char *key)
 {
-    g_autofree char *name = mb_rest_key(options, key, NULL);
+    g_autofree char *name = mb_key_text(options, key, NULL);
     if (name == NULL) {
         return;
     }
@@ -24,7 +25,7 @@ static void add_name(json_t *context, const MbConnOptions *options, const char *
 
 static json_t *context_of(const MbConnOptions *options)
 {
-    g_autofree char *tag = mb_rest_key(options, "query_tag", NULL);
+    g_autofree char *tag = mb_key_text(options, "query_tag", NULL);
     json_t *context =
         json_pack("{s:{s:s, s:s*}}", "parameters", "TIMEZONE", "UTC", "QUERY_TAG", tag);
     add_name(context, options, "database");
@@ -47,8 +48,8 @@ static void close_snowflake(MbConn *conn)
 static MbConn *open_snowflake(const MbConnOptions *options, GError **error)
 {
     MbSnowflake *flake = g_new0(MbSnowflake, 1);
-    flake->database = mb_rest_key(options, "database", NULL);
-    flake->schema = mb_rest_key(options, "schema", NULL);
+    flake->database = mb_key_text(options, "database", NULL);
+    flake->schema = mb_key_text(options, "schema", NULL);
     flake->context = context_of(options);
     if (flake->database == NULL || flake->schema == NULL) {
         mb_fail(error, MB_ERROR_INPUT, "a snowflake target needs `database` and `schema`");

@@ -41,9 +41,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbSnowflakeRequest, mb_snowflake_request_clear)
 bool mb_snowflake_execute(MbSnowflake *flake, MbSnowflakeRequest *request, GError **error);
 bool mb_snowflake_settle(MbConn *conn, const char *note, GError **error);
 
-/* A member of a JSON object; "" unless it is text. */
-const char *mb_snowflake_text(const json_t *object, const char *key);
-
 /* The descriptions of a result's columns. */
 const json_t *mb_snowflake_row_type(const MbRestReply *result);
 

@@ -35,7 +35,7 @@ static char *declared_type(const char *declared)
 
 static char *result_type(const json_t *column)
 {
-    g_autofree char *type = g_ascii_strdown(mb_snowflake_text(column, "type"), -1);
+    g_autofree char *type = g_ascii_strdown(mb_rest_text(column, "type"), -1);
     int precision = (int)json_integer_value(json_object_get(column, "precision"));
     int scale = (int)json_integer_value(json_object_get(column, "scale"));
     if (g_str_equal(type, "fixed")) {
@@ -60,16 +60,9 @@ bool mb_snowflake_describe(MbConn *conn, const char *query, GArray *columns, GEr
     const json_t *column = NULL;
     json_array_foreach (mb_snowflake_row_type(&request.reply), index, column) {
         g_autofree char *type = result_type(column);
-        mb_columns_add(columns, mb_snowflake_text(column, "name"), type);
+        mb_columns_add(columns, mb_rest_text(column, "name"), type);
     }
     return true;
-}
-
-static MbRows *rows_new(void)
-{
-    MbRows *rows = g_new0(MbRows, 1);
-    rows->cells = g_ptr_array_new_with_free_func(g_free);
-    return rows;
 }
 
 /* By name, since Snowflake adds columns to such results over time. "" if there is none. */
@@ -79,7 +72,7 @@ static const char *field(const MbSnowflakeRequest *request, guint row, const cha
     const json_t *column = NULL;
     json_array_foreach (mb_snowflake_row_type(&request->reply), index, column) {
         const char *text = mb_rows_text(request->rows, row, (guint)index);
-        if (text != NULL && g_str_equal(mb_snowflake_text(column, "name"), name)) {
+        if (text != NULL && g_str_equal(mb_rest_text(column, "name"), name)) {
             return text;
         }
     }
@@ -89,7 +82,7 @@ static const char *field(const MbSnowflakeRequest *request, guint row, const cha
 static bool failed_with(const MbSnowflakeRequest *request, const char *code)
 {
     return request->reply.http.status == 422 &&
-           g_str_equal(mb_snowflake_text(request->reply.json, "code"), code);
+           g_str_equal(mb_rest_text(request->reply.json, "code"), code);
 }
 
 /* The same code is given for a schema, a database, or a table that a view reads. */
@@ -110,7 +103,7 @@ static bool ask_columns(MbSnowflake *flake, const MbRelation *table, MbLookup *l
 {
     g_autofree char *name = mb_sql_relation(dialect(), table);
     g_autofree char *sql = g_strconcat("DESCRIBE TABLE ", name, NULL);
-    g_autoptr(MbRows) rows = rows_new();
+    g_autoptr(MbRows) rows = mb_rows_new();
     g_autoptr(GError) failure = NULL;
     g_auto(MbSnowflakeRequest) request = {.sql = sql, .count = 1, .rows = rows};
     if (mb_snowflake_execute(flake, &request, &failure)) {
@@ -121,7 +114,7 @@ static bool ask_columns(MbSnowflake *flake, const MbRelation *table, MbLookup *l
         }
         return rows->height > 0 || mb_fail(error, MB_ERROR_TRANSIENT, "it has no columns");
     }
-    const char *message = mb_snowflake_text(request.reply.json, "message");
+    const char *message = mb_rest_text(request.reply.json, "message");
     if (failed_with(&request, MISSING_OR_FORBIDDEN) && blames_table(message, table)) {
         return true;
     }
@@ -142,7 +135,7 @@ static bool ask_kind(MbSnowflake *flake, const MbRelation *table, MbLookup *look
     g_autofree char *schema = mb_sql_name(dialect(), table->schema);
     g_autofree char *sql =
         g_strdup_printf("SHOW OBJECTS LIKE %s IN SCHEMA %s.%s", pattern, database, schema);
-    g_autoptr(MbRows) rows = rows_new();
+    g_autoptr(MbRows) rows = mb_rows_new();
     g_auto(MbSnowflakeRequest) request = {.sql = sql, .count = 1, .rows = rows};
     g_autoptr(GError) failure = NULL;
     if (!mb_snowflake_execute(flake, &request, &failure)) {

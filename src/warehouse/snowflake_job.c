@@ -64,7 +64,7 @@ static bool submit(Job *job, const char *sql, guint count, GError **error)
     if (!mb_snowflake_call(job->flake, path, body, job->reply, error)) {
         return false;
     }
-    const char *handle = mb_snowflake_text(job->reply->json, "statementHandle");
+    const char *handle = mb_rest_text(job->reply->json, "statementHandle");
     if (handle[0] == '\0') {
         return (is_over(job->reply) && !is_result(job->reply)) ||
                mb_snowflake_fail(job->reply, error);
@@ -170,16 +170,14 @@ static bool read_outcome(Job *job, const MbSnowflakeRequest *request, GError **e
 static bool finished_regardless(Job *job, const MbSnowflakeRequest *request)
 {
     MbConn *conn = &job->flake->conn;
-    g_autoptr(GCancellable) stop = g_steal_pointer(&conn->stop);
-    int64_t deadline = conn->deadline;
-    conn->deadline = g_get_monotonic_time() + CANCEL_SECONDS * G_TIME_SPAN_SECOND;
+    MbLimits limits = mb_conn_begin_overtime(conn, CANCEL_SECONDS);
     bool is_own = job->handle != NULL; /* Else the result may be that of the harmless query. */
     bool finished = false;
     if (halt(job, NULL) && request->writes) {
         mb_conn_job_ended(conn);
         finished = is_own && read_outcome(job, request, NULL);
     }
-    mb_conn_limit(conn, stop, deadline);
+    mb_conn_end_overtime(conn, limits);
     return finished;
 }
 

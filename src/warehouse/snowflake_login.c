@@ -1,6 +1,7 @@
 /* Where the account is, and the token that goes with each request to it. */
 #include "snowflake.h"
 
+#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
@@ -35,9 +36,9 @@ static bool consists_of(const char *text, const char *punctuation)
 
 static char *url_of(const MbConnOptions *options, const char *account, GError **error)
 {
-    g_autofree char *protocol = mb_rest_key(options, "protocol", NULL);
-    g_autofree char *host = mb_rest_key(options, "host", NULL);
-    g_autofree char *port = mb_rest_key(options, "port", NULL);
+    g_autofree char *protocol = mb_key_text(options, "protocol", NULL);
+    g_autofree char *host = mb_key_text(options, "host", NULL);
+    g_autofree char *port = mb_key_text(options, "port", NULL);
     guint64 number = 0;
     if (protocol != NULL && !g_str_equal(protocol, "https") && !g_str_equal(protocol, "http")) {
         mb_fail(error, MB_ERROR_INPUT, "protocol '%s' must be https or http", protocol);
@@ -57,8 +58,8 @@ static char *url_of(const MbConnOptions *options, const char *account, GError **
 
 static char *key_text(const MbConnOptions *options, GError **error)
 {
-    g_autofree char *text = mb_rest_key(options, "private_key", NULL);
-    g_autofree char *name = mb_rest_key(options, "private_key_path", NULL);
+    g_autofree char *text = mb_key_text(options, "private_key", NULL);
+    g_autofree char *name = mb_key_text(options, "private_key_path", NULL);
     if (text != NULL && name != NULL) {
         mb_fail(error, MB_ERROR_INPUT, "give `private_key` or `private_key_path`, not both");
         return NULL;
@@ -66,21 +67,19 @@ static char *key_text(const MbConnOptions *options, GError **error)
     if (text != NULL) {
         return g_steal_pointer(&text);
     }
-    g_autofree char *path = g_str_has_prefix(name, "~/")
-                                ? g_build_filename(g_get_home_dir(), name + 2, NULL)
-                                : g_canonicalize_filename(name, options->dir);
+    g_autofree char *path = mb_key_path(options, name);
     return mb_text_read_file(path, name, error);
 }
 
 static bool use_key_pair(MbSnowflakeLogin *login, const MbConnOptions *options, const char *account,
                          GError **error)
 {
-    g_autofree char *user = mb_rest_key(options, "user", NULL);
+    g_autofree char *user = mb_key_text(options, "user", NULL);
     if (user == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "signing in with a key pair needs `user`");
     }
     g_autofree char *text = key_text(options, error);
-    g_autofree char *passphrase = mb_rest_key(options, "private_key_passphrase", NULL);
+    g_autofree char *passphrase = mb_key_text(options, "private_key_passphrase", NULL);
     login->key = text != NULL ? mb_signing_key_read(text, passphrase, error) : NULL;
 
     /* A token names the account without its region, or its replication group. */
@@ -96,7 +95,7 @@ static bool use_token(MbSnowflakeLogin *login, const MbConnOptions *options, boo
                       GError **error)
 {
     login->token_type = is_oauth ? "OAUTH" : "PROGRAMMATIC_ACCESS_TOKEN";
-    login->token = mb_rest_key(options, "token", NULL);
+    login->token = mb_key_text(options, "token", NULL);
     if (login->token == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "this `authenticator` needs a `token`");
     }
@@ -107,8 +106,8 @@ static bool use_token(MbSnowflakeLogin *login, const MbConnOptions *options, boo
     if (!is_oauth) {
         return true;
     }
-    login->client_id = mb_rest_key(options, "oauth_client_id", NULL);
-    login->client_secret = mb_rest_key(options, "oauth_client_secret", NULL);
+    login->client_id = mb_key_text(options, "oauth_client_id", NULL);
+    login->client_secret = mb_key_text(options, "oauth_client_secret", NULL);
     if ((login->client_id == NULL) != (login->client_secret == NULL)) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "a refresh token needs both `oauth_client_id` and `oauth_client_secret`");
@@ -121,14 +120,14 @@ static bool use_token(MbSnowflakeLogin *login, const MbConnOptions *options, boo
 
 static bool has_key(const MbConnOptions *options, const char *name)
 {
-    g_autofree char *value = mb_rest_key(options, name, NULL);
+    g_autofree char *value = mb_key_text(options, name, NULL);
     return value != NULL;
 }
 
 static bool choose_method(MbSnowflakeLogin *login, const MbConnOptions *options,
                           const char *account, GError **error)
 {
-    g_autofree char *written = mb_rest_key(options, "authenticator", NULL);
+    g_autofree char *written = mb_key_text(options, "authenticator", NULL);
     g_autofree char *method = g_ascii_strdown(written != NULL ? written : "", -1);
     bool is_oauth = g_str_equal(method, "oauth") || g_str_equal(method, "jwt");
     if (has_key(options, "private_key") || has_key(options, "private_key_path")) {
@@ -149,7 +148,7 @@ static bool choose_method(MbSnowflakeLogin *login, const MbConnOptions *options,
 
 static bool read_profile(MbSnowflakeLogin *login, const MbConnOptions *options, GError **error)
 {
-    g_autofree char *account = mb_rest_key(options, "account", NULL);
+    g_autofree char *account = mb_key_text(options, "account", NULL);
     if (account == NULL || !consists_of(account, "._-") ||
         strstr(account, "snowflakecomputing") != NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
@@ -215,7 +214,7 @@ static char *refreshed_token(MbSnowflake *flake, GError **error)
     if (!mb_rest_repeat(&flake->conn, login->http, request, &reply, error)) {
         return NULL;
     }
-    const char *token = mb_snowflake_text(reply.json, "access_token");
+    const char *token = mb_rest_text(reply.json, "access_token");
     if (token[0] != '\0' && strpbrk(token, "\r\n") == NULL) {
         mb_secret_register(token);
         return g_strdup(token);

@@ -6,12 +6,6 @@
 
 #include <string.h>
 
-const char *mb_snowflake_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
-}
-
 static const json_t *metadata(const MbRestReply *result, const char *key)
 {
     return json_object_get(json_object_get(result->json, "resultSetMetaData"), key);
@@ -90,7 +84,7 @@ static bool may_pass(const char *message)
 bool mb_snowflake_fail(const MbRestReply *reply, GError **error)
 {
     int status = reply->http.status;
-    g_autofree char *message = unwrapped(mb_snowflake_text(reply->json, "message"));
+    g_autofree char *message = unwrapped(mb_rest_text(reply->json, "message"));
     if (message[0] == '\0' || status == 429 || status / 100 != 4) {
         return mb_rest_fail(reply, "Snowflake", error);
     }

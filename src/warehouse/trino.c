@@ -48,26 +48,16 @@ static const char *statement_end(const char *at, bool *is_blank)
     return at;
 }
 
-/* No transaction undoes a script, so once any of it may have run, a failure is not worth a retry.
- */
 static bool run_script(MbConn *conn, const char *script, GError **error)
 {
-    bool started = false;
     while (*script != '\0') {
         bool is_blank = false;
         const char *end = statement_end(script, &is_blank);
         g_autofree char *sql = g_strndup(script, (size_t)(end - script));
         g_auto(MbTrinoQuery) query = {.sql = sql, .writes = true};
-        g_autoptr(GError) failure = NULL;
-        if (!is_blank && !mb_trino_query((MbTrino *)conn, &query, &failure)) {
-            started = started || (query.started && !mb_trino_conflicted(&query));
-            if (started && failure->code == MB_ERROR_TRANSIENT) {
-                failure->code = MB_ERROR_WAREHOUSE;
-            }
-            g_propagate_error(error, g_steal_pointer(&failure));
+        if (!is_blank && !mb_trino_query((MbTrino *)conn, &query, error)) {
             return false;
         }
-        started = started || !is_blank;
         script = *end == ';' ? end + 1 : end;
     }
     return true;

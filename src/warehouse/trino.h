@@ -23,7 +23,6 @@ typedef struct {
     MbRows *rows;    /* Receives the result, unless it is NULL. */
     GArray *columns; /* Likewise. */
 
-    bool started;    /* It may have taken effect. */
     json_t *failure; /* Trino's account of why it failed, if there is one. */
 } MbTrinoQuery;
 

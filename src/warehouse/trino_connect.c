@@ -1,6 +1,7 @@
 /* From dbt-trino's profile keys to what each request carries. Nothing is sent here. */
 #include "trino.h"
 
+#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 
@@ -13,7 +14,7 @@ enum {
 
 static char *required_key(const MbConnOptions *options, const char *name, GError **error)
 {
-    char *value = mb_rest_key(options, name, NULL);
+    char *value = mb_key_text(options, name, NULL);
     if (value == NULL) {
         mb_fail(error, MB_ERROR_INPUT, "this Trino target needs `%s`; add it", name);
     }
@@ -24,7 +25,7 @@ static char *required_key(const MbConnOptions *options, const char *name, GError
 static bool read_number(const MbConnOptions *options, const char *name, int64_t most,
                         gint64 *number, GError **error)
 {
-    g_autofree char *text = mb_rest_key(options, name, NULL);
+    g_autofree char *text = mb_key_text(options, name, NULL);
     return json_object_get(options->keys, name) == NULL ||
            (text != NULL && g_ascii_string_to_signed(text, 10, 0, most, number, NULL)) ||
            mb_fail(error, MB_ERROR_INPUT,
@@ -46,7 +47,7 @@ static bool read_path(const MbConnOptions *options, const char *name, char **pat
 static bool read_origin(MbTrino *trino, const MbConnOptions *options, bool signs_in, GError **error)
 {
     g_autofree char *host = required_key(options, "host", error);
-    g_autofree char *scheme = mb_rest_key(options, "http_scheme", NULL);
+    g_autofree char *scheme = mb_key_text(options, "http_scheme", NULL);
     if (host == NULL) {
         return false;
     }
@@ -115,12 +116,6 @@ static bool read_credentials(MbTrino *trino, const MbConnOptions *options, const
                    method);
 }
 
-static char *spell(const json_t *value)
-{
-    return json_is_string(value) ? g_strdup(json_string_value(value))
-                                 : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-}
-
 static void add_setting(GStrvBuilder *headers, const char *header, const char *name,
                         const char *value)
 {
@@ -149,7 +144,7 @@ static bool add_mapping(const MbConnOptions *options, const char *key, GStrvBuil
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (mapping, name, value) {
-        g_autofree char *text = spell(value);
+        g_autofree char *text = mb_key_spell(value);
         add(headers, name, text);
     }
     return mapping == NULL || json_is_object(mapping) ||
@@ -158,9 +153,9 @@ static bool add_mapping(const MbConnOptions *options, const char *key, GStrvBuil
 
 static bool add_session(const MbConnOptions *options, GStrvBuilder *headers, GError **error)
 {
-    g_autofree char *user = mb_rest_key(options, "impersonation_user", "user");
-    g_autofree char *catalog = mb_rest_key(options, "catalog", "database");
-    g_autofree char *schema = mb_rest_key(options, "schema", NULL);
+    g_autofree char *user = mb_key_text(options, "impersonation_user", "user");
+    g_autofree char *catalog = mb_key_text(options, "catalog", "database");
+    g_autofree char *schema = mb_key_text(options, "schema", NULL);
     add_header(headers, "Content-Type", "text/plain; charset=utf-8");
     add_header(headers, "X-Trino-Source", "mbplan");
     add_header(headers, "X-Trino-User", user);
@@ -173,7 +168,7 @@ static bool add_session(const MbConnOptions *options, GStrvBuilder *headers, GEr
     json_t *tags = json_object_get(options->keys, "client_tags");
     g_autoptr(GString) list = g_string_new(json_string_value(tags));
     for (size_t i = 0; i < json_array_size(tags); i++) {
-        g_autofree char *tag = spell(json_array_get(tags, i));
+        g_autofree char *tag = mb_key_spell(json_array_get(tags, i));
         g_string_append_printf(list, "%s%s", i > 0 ? "," : "", tag);
     }
     add_header(headers, "X-Trino-Client-Tags", list->len > 0 ? list->str : NULL);
@@ -187,7 +182,7 @@ MbConn *mb_trino_open(const MbConnOptions *options, GError **error)
     MbTrino *trino = g_new0(MbTrino, 1);
     trino->http = mb_http_new();
     g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
-    g_autofree char *written = mb_rest_key(options, "method", NULL);
+    g_autofree char *written = mb_key_text(options, "method", NULL);
     const char *method = written != NULL ? written : "none";
     gint64 stall_seconds = DEFAULT_STALL_SECONDS;
     if (!read_origin(trino, options, g_ascii_strcasecmp(method, "none") != 0, error) ||

@@ -28,12 +28,6 @@ static const char *const passing_errors[] = {
     "TOO_MANY_REQUESTS_FAILED", "GENERIC_INSUFFICIENT_RESOURCES",
     "HIVE_METASTORE_ERROR",     NULL};
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
-}
-
 static MbHttpRequest request_for(const MbTrino *trino, const char *url)
 {
     return (MbHttpRequest){
@@ -68,7 +62,7 @@ static bool fetch_page(MbTrino *trino, const char *url, const char *sql, MbRestR
     if (!exchange(trino, request, page, error)) {
         return false;
     }
-    return (page->http.status == 200 && text_at(page->json, "id")[0] != '\0' &&
+    return (page->http.status == 200 && mb_rest_text(page->json, "id")[0] != '\0' &&
             json_is_object(json_object_get(page->json, "stats"))) ||
            mb_rest_fail(page, "Trino", error);
 }
@@ -76,7 +70,7 @@ static bool fetch_page(MbTrino *trino, const char *url, const char *sql, MbRestR
 /* Only the link's path is used, so credentials go to no host but the profile's. */
 static char *next_url(const MbTrino *trino, const json_t *page, GError **error)
 {
-    g_autoptr(GUri) link = g_uri_parse(text_at(page, "nextUri"), G_URI_FLAGS_ENCODED, NULL);
+    g_autoptr(GUri) link = g_uri_parse(mb_rest_text(page, "nextUri"), G_URI_FLAGS_ENCODED, NULL);
     if (link == NULL || g_uri_get_path(link)[0] != '/') {
         mb_fail(error, MB_ERROR_WAREHOUSE, "Trino's link to the next page is not a URL");
         return NULL;
@@ -102,7 +96,8 @@ static bool collect(MbTrinoQuery *query, const json_t *page, GError **error)
     if (query->columns != NULL && query->columns->len == 0) {
         for (size_t i = 0; i < width; i++) {
             const json_t *column = json_array_get(columns, i);
-            mb_columns_add(query->columns, text_at(column, "name"), text_at(column, "type"));
+            mb_columns_add(query->columns, mb_rest_text(column, "name"),
+                           mb_rest_text(column, "type"));
         }
     }
     MbRows *rows = query->rows;
@@ -134,7 +129,7 @@ static bool check_progress(const MbTrino *trino, Progress *progress, const json_
     static const char *const signs[] = {"completedSplits", "processedRows", "processedBytes",
                                         "cpuTimeMillis", "wallTimeMillis"};
     const json_t *stats = json_object_get(page, "stats");
-    GString *figures = g_string_new(text_at(stats, "state"));
+    GString *figures = g_string_new(mb_rest_text(stats, "state"));
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
         g_string_append_printf(figures, " %" JSON_INTEGER_FORMAT,
                                json_integer_value(json_object_get(stats, signs[i])));
@@ -151,7 +146,7 @@ static bool check_progress(const MbTrino *trino, Progress *progress, const json_
            mb_fail(error, MB_ERROR_TRANSIENT,
                    "Trino query %s made no progress for %s, as when a worker dies, and was "
                    "cancelled; if it is only slow, raise the target's stall_timeout",
-                   text_at(page, "id"), mb_duration(trino->stall_timeout).text);
+                   mb_rest_text(page, "id"), mb_duration(trino->stall_timeout).text);
 }
 
 /* One brief try, even after the deadline. A job stays open until it is seen to be over. */
@@ -173,7 +168,6 @@ static bool follow(MbTrino *trino, MbTrinoQuery *query, MbRestReply *page, GErro
     while (ok && json_object_get(page->json, "nextUri") != NULL) {
         g_free(url);
         url = next_url(trino, page->json, error);
-        query->started = true;
         ok = url != NULL && check_progress(trino, &progress, page->json, error) &&
              fetch_page(trino, url, NULL, page, error) && collect(query, page->json, error);
     }
@@ -186,7 +180,7 @@ static bool follow(MbTrino *trino, MbTrinoQuery *query, MbRestReply *page, GErro
 
 bool mb_trino_failed_with(const MbTrinoQuery *query, const char *name)
 {
-    return strcmp(text_at(query->failure, "errorName"), name) == 0;
+    return strcmp(mb_rest_text(query->failure, "errorName"), name) == 0;
 }
 
 /* ICEBERG_COMMIT_ERROR also covers a commit whose outcome is unknown, so the cause decides. */
@@ -194,7 +188,7 @@ bool mb_trino_conflicted(const MbTrinoQuery *query)
 {
     const json_t *cause = json_object_get(query->failure, "failureInfo");
     for (; cause != NULL; cause = json_object_get(cause, "cause")) {
-        const char *type = text_at(cause, "type");
+        const char *type = mb_rest_text(cause, "type");
         if (g_str_has_suffix(type, ".CommitFailedException") ||
             g_str_has_suffix(type, ".TransactionConflictException") ||
             (g_str_has_suffix(type, ".ValidationException") &&
@@ -207,9 +201,9 @@ bool mb_trino_conflicted(const MbTrinoQuery *query)
 
 static bool fail_as_told(const MbTrinoQuery *query, const char *id, GError **error)
 {
-    const char *name = text_at(query->failure, "errorName");
-    const char *message = text_at(query->failure, "message");
-    const char *reason = text_at(
+    const char *name = mb_rest_text(query->failure, "errorName");
+    const char *message = mb_rest_text(query->failure, "message");
+    const char *reason = mb_rest_text(
         json_object_get(json_object_get(query->failure, "failureInfo"), "cause"), "message");
     bool adds = strstr(message, reason) == NULL;
     bool may_pass = g_strv_contains(passing_errors, name) || mb_trino_conflicted(query) ||
@@ -229,7 +223,8 @@ bool mb_trino_query(MbTrino *trino, MbTrinoQuery *query, GError **error)
     g_autofree char *url = g_strconcat(trino->origin, "/v1/statement", NULL);
     g_auto(MbRestReply) page = {0};
     if (!fetch_page(trino, url, query->sql, &page, error) ||
-        (query->writes && !mb_conn_job_begins(&trino->conn, text_at(page.json, "id"), error)) ||
+        (query->writes &&
+         !mb_conn_job_begins(&trino->conn, mb_rest_text(page.json, "id"), error)) ||
         !follow(trino, query, &page, error)) {
         return false;
     }
@@ -237,7 +232,7 @@ bool mb_trino_query(MbTrino *trino, MbTrinoQuery *query, GError **error)
         mb_conn_job_ended(&trino->conn);
     }
     query->failure = json_incref(json_object_get(page.json, "error"));
-    return query->failure == NULL || fail_as_told(query, text_at(page.json, "id"), error);
+    return query->failure == NULL || fail_as_told(query, mb_rest_text(page.json, "id"), error);
 }
 
 /* A query that the coordinator does not know never started, ended long ago, or died with it. */
@@ -251,7 +246,7 @@ bool mb_trino_settle(MbConn *conn, const char *id, GError **error)
         if (!exchange(trino, request_for(trino, url), &reply, error)) {
             return false;
         }
-        const char *state = text_at(reply.json, "state");
+        const char *state = mb_rest_text(reply.json, "state");
         if (reply.http.status == HTTP_GONE || g_str_equal(state, "FINISHED") ||
             g_str_equal(state, "FAILED")) {
             return true;

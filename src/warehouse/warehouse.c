@@ -85,6 +85,19 @@ bool mb_conn_may_go_on(const MbConn *conn, GError **error)
     return true;
 }
 
+MbLimits mb_conn_begin_overtime(MbConn *conn, int seconds)
+{
+    MbLimits limits = {g_steal_pointer(&conn->stop), conn->deadline};
+    conn->deadline = g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
+    return limits;
+}
+
+void mb_conn_end_overtime(MbConn *conn, MbLimits limits)
+{
+    conn->stop = limits.stop;
+    conn->deadline = limits.deadline;
+}
+
 bool mb_conn_job_begins(MbConn *conn, const char *handle, GError **error)
 {
     MbJobWatch *jobs = conn->jobs;
@@ -125,8 +138,7 @@ static bool run(MbConn *conn, const char *const *statements, guint count, MbRows
     g_autoptr(MbRows) result = NULL;
     if (rows != NULL) {
         *rows = NULL;
-        result = g_new0(MbRows, 1);
-        result->cells = g_ptr_array_new_with_free_func(g_free);
+        result = mb_rows_new();
     }
     if (count > 0 && !(mb_conn_settle(conn, error) &&
                        conn->driver->run(conn, statements, count, result, error))) {

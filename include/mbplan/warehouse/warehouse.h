@@ -53,6 +53,8 @@ typedef struct {
     int64_t inserted; /* By the INSERTs of the same call, from a driver that sets is_plain. */
 } MbRows;
 
+MbRows *mb_rows_new(void);
+
 /* NULL for SQL's NULL. */
 const char *mb_rows_text(const MbRows *rows, guint row, guint column);
 
@@ -68,7 +70,8 @@ bool mb_conn_run(MbConn *conn, const GPtrArray *statements, MbRows **rows, GErro
 
 MbRows *mb_conn_query(MbConn *conn, const char *query, GError **error);
 
-/* Runs SQL that a user wrote, such as a hook, which may hold several statements. */
+/* Runs SQL that a user wrote, such as a hook, which may hold several statements. Some may have
+ * taken effect when it fails, even with MB_ERROR_TRANSIENT. */
 bool mb_conn_run_script(MbConn *conn, const char *script, GError **error);
 
 /* The MbColumn that `query` would yield, without reading its rows. */
