@@ -54,6 +54,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbBigQueryReply, mb_bigquery_reply_clear)
 bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbBigQueryReply *reply,
                       GError **error);
 
+/* The same for a GET about a job that has started, which waits out a longer outage. */
+bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbBigQueryReply *reply, GError **error);
+
 /* The message of a reply that has this status and reason; else NULL. */
 const char *mb_bigquery_refusal(const MbBigQueryReply *reply, int status, const char *reason);
 

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-enum {
-    TRIES = 6
-};
-
 static const char *const passing_reasons[] = {
     "rateLimitExceeded",    "backendError",    "internalError",    "badGateway",
     "jobRateLimitExceeded", "jobBackendError", "jobInternalError", NULL};
@@ -82,14 +78,14 @@ static bool send_once(MbBigQuery *bq, MbHttpRequest request, MbBigQueryReply *re
     return mb_bigquery_fail(reason_of(rest), message_of(rest), error);
 }
 
-bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbBigQueryReply *reply,
-                      GError **error)
+static bool call(MbBigQuery *bq, const char *path, const json_t *body,
+                 MbRestPersistence persistence, MbBigQueryReply *reply, GError **error)
 {
     g_autofree char *url = g_strconcat(bq->endpoint, "/bigquery/v2/projects/", path, NULL);
     g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : NULL;
     bool renewed = false;
     mb_bigquery_reply_clear(reply);
-    for (int round = 1;; round++) {
+    for (MbRestTries tries = {.persistence = persistence};;) {
         g_autoptr(GError) failure = NULL;
         if (send_once(bq, (MbHttpRequest){.to.url = url, .body = text}, reply, &failure)) {
             return true;
@@ -98,12 +94,23 @@ bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbBi
             renewed = true;
             continue;
         }
-        if (failure->code != MB_ERROR_TRANSIENT || round >= TRIES) {
+        if (failure->code != MB_ERROR_TRANSIENT || !mb_rest_try_again(&tries)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        if (!mb_rest_wait(&bq->base, round, reply->rest.http.retry_after, error)) {
+        if (!mb_rest_wait(&bq->base, tries.failed, reply->rest.http.retry_after, error)) {
             return false;
         }
     }
+}
+
+bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbBigQueryReply *reply,
+                      GError **error)
+{
+    return call(bq, path, body, MB_REST_BRIEFLY, reply, error);
+}
+
+bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbBigQueryReply *reply, GError **error)
+{
+    return call(bq, path, NULL, MB_REST_THROUGH_OUTAGE, reply, error);
 }

@@ -237,7 +237,8 @@ static bool renew(MbBigQuery *bq, GError **error)
     const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
     MbHttpRequest request = {.to.url = auth->token_uri, .headers = headers, .body = form};
     g_auto(MbRestReply) reply = {0};
-    if (form == NULL || !mb_rest_repeat(&bq->base, bq->http, request, &reply, error)) {
+    if (form == NULL ||
+        !mb_rest_repeat(&bq->base, bq->http, request, MB_REST_BRIEFLY, &reply, error)) {
         return false;
     }
     const char *token = mb_rest_text(reply.json, "access_token");

@@ -9,7 +9,6 @@
 
 enum {
     CANCEL_SECONDS = 20,
-    OUTAGE_SECONDS = 120,
     TIMEOUT_SLACK_MS = 5000, /* Lets mbplan's own deadline come first, while it lives. */
     ROUNDS_UNSEEN = 6,       /* A new job may be reported missing for a moment. */
 };
@@ -154,22 +153,6 @@ static bool is_done(const Job *job)
     return g_str_equal(mb_rest_text(json_object_get(job->seen, "status"), "state"), "DONE");
 }
 
-/* Giving up on a job that is under way means paying for it twice, so this is more patient. */
-static bool ask_about_job(MbBigQuery *bq, const char *path, MbBigQueryReply *reply, GError **error)
-{
-    int64_t give_up_at = g_get_monotonic_time() + OUTAGE_SECONDS * G_TIME_SPAN_SECOND;
-    for (;;) {
-        g_autoptr(GError) failure = NULL;
-        if (mb_bigquery_call(bq, path, NULL, reply, &failure)) {
-            return true;
-        }
-        if (failure->code != MB_ERROR_TRANSIENT || g_get_monotonic_time() >= give_up_at) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-    }
-}
-
 static bool await(MbBigQuery *bq, Job *job, GError **error)
 {
     for (int round = 0; !is_done(job); round++) {
@@ -179,7 +162,7 @@ static bool await(MbBigQuery *bq, Job *job, GError **error)
         if (!mb_rest_wait(&bq->base, round, 0, error)) {
             return false;
         }
-        if (ask_about_job(bq, path, &reply, &failure)) {
+        if (mb_bigquery_poll(bq, path, &reply, &failure)) {
             if (!take_description(job, &reply, error)) {
                 return false;
             }
@@ -285,7 +268,7 @@ static bool read_rows(MbBigQuery *bq, const Job *job, MbRows *rows, GError **err
     for (;;) {
         g_autofree char *path = g_strconcat(results, next, NULL);
         g_auto(MbBigQueryReply) reply = {0};
-        if (!ask_about_job(bq, path, &reply, error)) {
+        if (!mb_bigquery_poll(bq, path, &reply, error)) {
             return false;
         }
         const json_t *page = reply.rest.json;

@@ -1,11 +1,13 @@
 #include "rest.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
 #include "mbplan/base/pause.h"
 #include "mbplan/base/text.h"
 
 enum {
-    TRIES = 6,
+    BRIEF_TRIES = 6,
+    OUTAGE_SECONDS = 120, /* Trino abandons a query whose client is silent for five minutes. */
     FIRST_WAIT_MS = 25,
     LONGEST_WAIT_MS = 2000,
     LONGEST_RETRY_AFTER_SECONDS = 120,
@@ -73,24 +75,44 @@ static bool may_pass(const MbRestReply *reply)
            (status / 100 == 2 && status != 204 && reply->json == NULL);
 }
 
-bool mb_rest_repeat(MbConn *conn, MbHttp *http, MbHttpRequest request, MbRestReply *reply,
-                    GError **error)
+bool mb_rest_try_again(MbRestTries *tries)
 {
-    for (int round = 0; round + 1 < TRIES; round++) {
+    int64_t now = g_get_monotonic_time();
+    if (tries->failed++ == 0) {
+        tries->first_failed_at = now;
+    }
+    if (tries->failed < BRIEF_TRIES) {
+        return true;
+    }
+    int64_t left = tries->first_failed_at + OUTAGE_SECONDS * G_TIME_SPAN_SECOND - now;
+    if (tries->persistence == MB_REST_BRIEFLY || left <= 0) {
+        return false;
+    }
+    if (tries->failed == BRIEF_TRIES) {
+        mb_log(MB_LOG_NOTICE, "the warehouse gives no news of a statement; asking for another %s",
+               mb_duration(left).text);
+    }
+    return true;
+}
+
+bool mb_rest_repeat(MbConn *conn, MbHttp *http, MbHttpRequest request,
+                    MbRestPersistence persistence, MbRestReply *reply, GError **error)
+{
+    MbRestTries tries = {.persistence = persistence};
+    for (;;) {
         g_autoptr(GError) failure = NULL;
         bool answered = mb_rest_send(conn, http, request, reply, &failure);
-        if (answered && !may_pass(reply)) {
-            return true;
+        bool is_out = answered ? may_pass(reply) : failure->code == MB_ERROR_TRANSIENT;
+        if (!is_out || !mb_rest_try_again(&tries)) {
+            if (!answered) {
+                g_propagate_error(error, g_steal_pointer(&failure));
+            }
+            return answered;
         }
-        if (!answered && failure->code != MB_ERROR_TRANSIENT) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-        if (!mb_rest_wait(conn, round + 1, reply->http.retry_after, error)) {
+        if (!mb_rest_wait(conn, tries.failed, reply->http.retry_after, error)) {
             return false;
         }
     }
-    return mb_rest_send(conn, http, request, reply, error);
 }
 
 bool mb_rest_wait(MbConn *conn, int round, int64_t retry_after, GError **error)

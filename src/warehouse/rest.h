@@ -23,10 +23,27 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbRestReply, mb_rest_reply_clear)
 bool mb_rest_send(MbConn *conn, MbHttp *http, MbHttpRequest request, MbRestReply *reply,
                   GError **error);
 
-/* The same for a request that is safe to send twice: it is sent again, a few times, after a broken
- * exchange, a 2xx that is not JSON, a 429 or a 5xx. The last reply is returned whatever it is. */
-bool mb_rest_repeat(MbConn *conn, MbHttp *http, MbHttpRequest request, MbRestReply *reply,
-                    GError **error);
+/* How long a request that is safe to send twice is sent again while the service is out. */
+typedef enum {
+    MB_REST_BRIEFLY, /* A few times. Nothing is lost by failing, and the link may try again. */
+    MB_REST_THROUGH_OUTAGE, /* For two minutes. To give up on a statement that is under way means
+                               paying for it twice. */
+} MbRestPersistence;
+
+/* The tries at one request. Start it as zeros, but for `persistence`. */
+typedef struct {
+    MbRestPersistence persistence;
+    int failed;
+    int64_t first_failed_at; /* On the monotonic clock. */
+} MbRestTries;
+
+/* Counts a try that failed for a passing reason, and says whether to make another. */
+bool mb_rest_try_again(MbRestTries *tries);
+
+/* mb_rest_send(), again and again after a broken exchange, a 2xx that is not JSON, a 429 or a 5xx.
+ * The last reply is returned whatever it is. */
+bool mb_rest_repeat(MbConn *conn, MbHttp *http, MbHttpRequest request,
+                    MbRestPersistence persistence, MbRestReply *reply, GError **error);
 
 /* Waits before try or poll number `round`, from 0: longer each time, and at least `retry_after`.
  * Fails as mb_conn_may_go_on() does. */

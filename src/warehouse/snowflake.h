@@ -19,8 +19,8 @@ MbSnowflakeLogin *mb_snowflake_login_new(const MbConnOptions *options, GError **
 void mb_snowflake_login_free(MbSnowflakeLogin *login);
 
 /* mb_rest_repeat() to a path of the account, signed in. A POST if there is a body. */
-bool mb_snowflake_call(MbSnowflake *flake, const char *path, const char *body, MbRestReply *reply,
-                       GError **error);
+bool mb_snowflake_call(MbSnowflake *flake, const char *path, const char *body,
+                       MbRestPersistence persistence, MbRestReply *reply, GError **error);
 
 typedef struct {
     const char *sql;

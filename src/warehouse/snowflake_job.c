@@ -22,6 +22,7 @@ typedef struct {
     const char *id;
     char *handle; /* NULL until Snowflake has named it. Fit for a URL. */
     MbRestReply *reply;
+    MbRestPersistence persistence; /* In asking about it. */
 } Job;
 
 static bool is_running(const MbRestReply *reply)
@@ -61,7 +62,7 @@ static bool submit(Job *job, const char *sql, guint count, GError **error)
     g_autofree char *path =
         g_strdup_printf(STATEMENTS "?async=true&retry=true&requestId=%s", job->id);
     g_autofree char *body = body_of(job->flake, sql, count);
-    if (!mb_snowflake_call(job->flake, path, body, job->reply, error)) {
+    if (!mb_snowflake_call(job->flake, path, body, MB_REST_BRIEFLY, job->reply, error)) {
         return false;
     }
     const char *handle = mb_rest_text(job->reply->json, "statementHandle");
@@ -76,7 +77,7 @@ static bool submit(Job *job, const char *sql, guint count, GError **error)
 static bool ask_status(const Job *job, GError **error)
 {
     g_autofree char *path = g_strconcat(STATEMENTS "/", job->handle, NULL);
-    return mb_snowflake_call(job->flake, path, NULL, job->reply, error);
+    return mb_snowflake_call(job->flake, path, NULL, job->persistence, job->reply, error);
 }
 
 /* Succeeds once the statement is over, for better or worse. */
@@ -100,6 +101,7 @@ static bool await_end(const Job *job, GError **error)
 /* Whatever the answer to the cancellation, it is the statement's status that counts. */
 static bool halt(Job *job, GError **error)
 {
+    job->persistence = MB_REST_BRIEFLY;
     if (job->handle == NULL && !submit(job, "SELECT 1", 1, error)) {
         return false;
     }
@@ -108,7 +110,8 @@ static bool halt(Job *job, GError **error)
     }
     g_autofree char *path = g_strconcat(STATEMENTS "/", job->handle, "/cancel", NULL);
     g_auto(MbRestReply) reply = {0};
-    return mb_snowflake_call(job->flake, path, "{}", &reply, error) && await_end(job, error);
+    return mb_snowflake_call(job->flake, path, "{}", MB_REST_BRIEFLY, &reply, error) &&
+           await_end(job, error);
 }
 
 bool mb_snowflake_settle(MbConn *conn, const char *note, GError **error)
@@ -204,7 +207,8 @@ bool mb_snowflake_execute(MbSnowflake *flake, MbSnowflakeRequest *request, GErro
     }
     g_autofree char *id = g_uuid_string_random();
     g_autoptr(GError) failure = NULL;
-    Job job = {.flake = flake, .id = id, .reply = &request->reply};
+    Job job = {
+        .flake = flake, .id = id, .reply = &request->reply, .persistence = MB_REST_THROUGH_OUTAGE};
     bool succeeded = see_through(&job, request, &failure);
     if (!succeeded && !is_over(job.reply) && !mb_conn_may_go_on(&flake->conn, NULL) &&
         (!request->writes || flake->conn.jobs->open != NULL)) {

@@ -211,7 +211,7 @@ static char *refreshed_token(MbSnowflake *flake, GError **error)
         .body = form,
     };
     g_auto(MbRestReply) reply = {0};
-    if (!mb_rest_repeat(&flake->conn, login->http, request, &reply, error)) {
+    if (!mb_rest_repeat(&flake->conn, login->http, request, MB_REST_BRIEFLY, &reply, error)) {
         return NULL;
     }
     const char *token = mb_rest_text(reply.json, "access_token");
@@ -227,8 +227,8 @@ static char *refreshed_token(MbSnowflake *flake, GError **error)
     return NULL;
 }
 
-static bool send_signed(MbSnowflake *flake, const char *path, const char *body, MbRestReply *reply,
-                        GError **error)
+static bool send_signed(MbSnowflake *flake, const char *path, const char *body,
+                        MbRestPersistence persistence, MbRestReply *reply, GError **error)
 {
     MbSnowflakeLogin *login = flake->login;
     if (login->token == NULL) {
@@ -245,19 +245,19 @@ static bool send_signed(MbSnowflake *flake, const char *path, const char *body, 
     const char *headers[] = {bearer, type, "Content-Type: application/json",
                              "Accept: application/json", NULL};
     MbHttpRequest request = {.to.url = url, .headers = headers, .body = body};
-    return mb_rest_repeat(&flake->conn, login->http, request, reply, error);
+    return mb_rest_repeat(&flake->conn, login->http, request, persistence, reply, error);
 }
 
-bool mb_snowflake_call(MbSnowflake *flake, const char *path, const char *body, MbRestReply *reply,
-                       GError **error)
+bool mb_snowflake_call(MbSnowflake *flake, const char *path, const char *body,
+                       MbRestPersistence persistence, MbRestReply *reply, GError **error)
 {
     MbSnowflakeLogin *login = flake->login;
-    if (!send_signed(flake, path, body, reply, error)) {
+    if (!send_signed(flake, path, body, persistence, reply, error)) {
         return false;
     }
     if (reply->http.status != 401 || (login->key == NULL && login->refresh_token == NULL)) {
         return true;
     }
     g_clear_pointer(&login->token, g_free);
-    return send_signed(flake, path, body, reply, error);
+    return send_signed(flake, path, body, persistence, reply, error);
 }

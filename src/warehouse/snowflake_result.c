@@ -47,7 +47,7 @@ bool mb_snowflake_read_rows(MbSnowflake *flake, const char *handle, const MbRest
     for (size_t i = 1; i < json_array_size(metadata(first, "partitionInfo")); i++) {
         g_autofree char *path = g_strdup_printf("/api/v2/statements/%s?partition=%zu", handle, i);
         g_auto(MbRestReply) next = {0};
-        if (!mb_snowflake_call(flake, path, NULL, &next, error) ||
+        if (!mb_snowflake_call(flake, path, NULL, MB_REST_THROUGH_OUTAGE, &next, error) ||
             !add_partition(rows, &next, error)) {
             return false;
         }

@@ -41,9 +41,10 @@ static MbHttpRequest request_for(const MbTrino *trino, const char *url)
     };
 }
 
-static bool exchange(MbTrino *trino, MbHttpRequest request, MbRestReply *reply, GError **error)
+static bool exchange(MbTrino *trino, MbHttpRequest request, MbRestPersistence persistence,
+                     MbRestReply *reply, GError **error)
 {
-    if (!mb_rest_repeat(&trino->conn, trino->http, request, reply, error)) {
+    if (!mb_rest_repeat(&trino->conn, trino->http, request, persistence, reply, error)) {
         g_prefix_error(error, "Trino at %s: ", trino->origin);
         return false;
     }
@@ -53,13 +54,15 @@ static bool exchange(MbTrino *trino, MbHttpRequest request, MbRestReply *reply, 
                    trino->origin);
 }
 
-/* Other JSON has no nextUri either, and would pass for the end of a query with no rows. */
+/* With `sql` this submits a query, and without it follows one. Other JSON has no nextUri either,
+ * and would pass for the end of a query with no rows. */
 static bool fetch_page(MbTrino *trino, const char *url, const char *sql, MbRestReply *page,
                        GError **error)
 {
     MbHttpRequest request = request_for(trino, url);
     request.body = sql;
-    if (!exchange(trino, request, page, error)) {
+    if (!exchange(trino, request, sql != NULL ? MB_REST_BRIEFLY : MB_REST_THROUGH_OUTAGE, page,
+                  error)) {
         return false;
     }
     return (page->http.status == 200 && mb_rest_text(page->json, "id")[0] != '\0' &&
@@ -243,7 +246,7 @@ bool mb_trino_settle(MbConn *conn, const char *id, GError **error)
     g_autofree char *url = g_strconcat(trino->origin, "/v1/query/", escaped, NULL);
     g_auto(MbRestReply) reply = {0};
     for (int round = 0; round < SETTLE_ROUNDS; round++) {
-        if (!exchange(trino, request_for(trino, url), &reply, error)) {
+        if (!exchange(trino, request_for(trino, url), MB_REST_BRIEFLY, &reply, error)) {
             return false;
         }
         const char *state = mb_rest_text(reply.json, "state");
