@@ -2,6 +2,7 @@
 
 #include "advice.h"
 #include "interrupt.h"
+#include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/outcome.h"
@@ -10,10 +11,37 @@
 #include "progress.h"
 #include "terminal.h"
 
-/* Plans as `plan` would, which meets whatever is wrong with the request itself. */
-static bool check_request(const MbSurvey *survey, const MbRequest *request, GError **error)
+static bool builds_any(const GPtrArray *models)
 {
-    g_autoptr(MbPlan) plan = mb_plan_make(survey, request, NULL, error);
+    for (guint i = 0; i < models->len; i++) {
+        if (((const MbModel *)models->pdata[i])->built_by != MB_BUILT_ELSEWHERE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Beside models that are built, those that are only tracked are skipped and listed. A backfill of
+ * nothing else would repair nothing, and must not pass for a repair. */
+static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError **error)
+{
+    g_autoptr(GArray) runs = mb_step_runs(plan->steps->pdata[0]);
+    const MbRun *first = &g_array_index(runs, MbRun, 0);
+    g_autofree char *command = mb_ready_record(&context->ready, first);
+    return mb_fail(error, MB_ERROR_REFUSED,
+                   "cannot build %s: no selected model has SQL or a command. Give %s a `command`, "
+                   "or build it elsewhere and record that: %s",
+                   mb_count(plan->batches, "batch", "batches").text, first->model->name, command);
+}
+
+/* Plans as `plan` would, which meets whatever is wrong with the request itself. */
+static bool check_request(const MbContext *context, const MbSurvey *survey, GError **error)
+{
+    MbRequest request = mb_context_request(context);
+    g_autoptr(MbPlan) plan = mb_plan_make(survey, &request, NULL, error);
+    if (plan != NULL && request.backfill && plan->batches > 0 && !builds_any(context->models)) {
+        return refuse_tracked(context, plan, error);
+    }
     return plan != NULL;
 }
 
@@ -33,11 +61,9 @@ static bool check_target(const MbContext *context, GError **error)
 /* The coverage before the run, or NULL for bad input, which must not leave a new ledger behind. */
 static MbSurvey *look_before_writing(const MbContext *context, GError **error)
 {
-    MbRequest request = mb_context_request(context);
     g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
     g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
-    if (survey == NULL || !check_request(survey, &request, error) ||
-        !check_target(context, error)) {
+    if (survey == NULL || !check_request(context, survey, error) || !check_target(context, error)) {
         return NULL;
     }
     return g_steal_pointer(&survey);

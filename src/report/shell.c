@@ -17,6 +17,7 @@ static void print_run(const MbPage *page, const MbStep *step, const MbRun *run,
         mb_page_line(page, MB_TONE_PLAIN,
                      "# It has no SQL and no command, so mbplan skips it. Once it is built:");
         mb_page_line(page, MB_TONE_PLAIN, "#   %s", record);
+        return;
     }
     /* A line each, because `set -e` overlooks a failure on the left of "&&". */
     g_auto(GStrv) commands = mb_ready_build(ready, step, run->window);
