@@ -73,7 +73,7 @@ def test_no_table_is_recreated_while_others_come_and_go(served):
     warehouse = served.warehouse
     served.load(1, 5)
     served.mbplan("run")
-    identity = "select oid, relfilenode from pg_class where relname = 'orders'"
+    identity = "select oid, relfilenode from pg_class where relname = 'orders' order by oid"
     before = warehouse.query(identity)
     # A rebuild would now lose the early days.
     warehouse.execute("delete from raw.orders where total < 4")
