@@ -35,7 +35,8 @@ def test_windows_owe_nothing_to_the_servers_zone_and_use_the_index(served, key, 
     column_type, meaning, values = KEYS[key]
     warehouse = served.warehouse
     settings = {"event_time_type": meaning} if meaning else {}
-    for setting in f"timezone = '{zone}'", "enable_seqscan = off":
+    # A scan that has no index then looks so dear that the server would spend seconds compiling it.
+    for setting in f"timezone = '{zone}'", "enable_seqscan = off", "jit = off":
         warehouse.execute(f"alter database {warehouse.dbname} set {setting}")
     served.source("events", f"id integer, at {column_type}", "at", **settings)
     warehouse.insert("raw.events", enumerate(values))
