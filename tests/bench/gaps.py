@@ -50,7 +50,7 @@ def add_nine_years(year, root):
     with closing(sqlite3.connect(root / ".mbplan" / "ledger.db")) as db:
         db.executescript("pragma journal_mode = off; pragma synchronous = off")
         db.execute("create temp table hours (lo integer primary key)")
-        db.executemany("insert into hours values (?)", zip(starts))
+        db.executemany("insert into hours values (?)", [(start,) for start in starts])
         db.execute(
             f"""insert into entries
                     (id, series, reach, uid, lo, hi, status, origin, regular, as_of, row_count)

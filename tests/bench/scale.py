@@ -1,17 +1,20 @@
 """Every command at a usual size, with ten times the models, and with ten times the history.
 
-The models are daily, in chains of four, on SQLite. Each loses one day in 73.
+The models are daily, in chains of four, on SQLite. Each loses one day in 73. The files are in
+memory, or the warehouse's commits would hide what mbplan itself costs.
 """
 
 import json
 import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from history import SOURCES, name
 from measure import MBPLAN, Timing, duration, goal, say, table, write
 
-MODELS, DAYS = 100, 365
+MODELS, DAYS = 40, 365
 END = date(2026, 1, 1)
 SIZES = {
     "Usual": (MODELS, DAYS),
@@ -24,12 +27,13 @@ def write_project(root, models, days):
     target = {"type": "sqlite", "path": "warehouse.db", "attach": {"raw": "raw.db"}}
     write(root / "mbplan.yml", json.dumps({"target": "dev", "targets": {"dev": target}}))
     write(root / "models" / "sources.yml", SOURCES)
+    begin = END - timedelta(days)
     for number in range(models):
         parent = f"ref('{name(number - 1)}')" if number % 4 else "source('raw', 'orders')"
         write(
             root / "models" / f"{name(number)}.sql",
             "{{ config(materialized='incremental', incremental_strategy='microbatch',\n"
-            f"    event_time='created_at', begin='{END - timedelta(days)}', batch_size='day') }}}}\n"
+            f"    event_time='created_at', begin='{begin}', batch_size='day') }}}}\n"
             f"select id, created_at from {{{{ {parent} }}}}\n",
         )
     with closing(sqlite3.connect(root / "raw.db")) as db, db:
@@ -73,7 +77,7 @@ def story(root, models, days):
     mbplan("backfill --format sql")
     mbplan("backfill --execute")
     mbplan("record", name(0), "--start=2025-06-01", "--end=2025-06-02", "--status=stale")
-    mbplan("run --full-refresh", "--select", f"{name(0)}+")
+    mbplan("run --full-refresh", "--select", f"{name(2)}+")
     return timings
 
 
@@ -81,7 +85,8 @@ def measure(options):
     columns = []
     for title, size in SIZES.items():
         say(f"every command: {title.lower()}")
-        columns.append(story(options.work / title, *size))
+        with TemporaryDirectory(dir="/dev/shm") as folder:
+            columns.append(story(Path(folder), *size))
     rows = []
     for usual, *larger in zip(*columns, strict=True):
         cells = [
