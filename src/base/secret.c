@@ -39,3 +39,14 @@ char *mb_secret_redact(const char *text)
     pthread_mutex_unlock(&mutex);
     return g_string_free(redacted, FALSE);
 }
+
+bool mb_secret_is_in(const char *text)
+{
+    pthread_mutex_lock(&mutex);
+    const GSList *secret = secrets;
+    while (secret != NULL && strstr(text, secret->data) == NULL) {
+        secret = secret->next;
+    }
+    pthread_mutex_unlock(&mutex);
+    return secret != NULL;
+}

@@ -109,21 +109,42 @@ char *mb_text_suggest(const char *typed, const char *const *names)
     return nearest != NULL ? g_strdup_printf("; did you mean '%s'?", nearest) : g_strdup("");
 }
 
+static bool needs_no_quotes(const char *text)
+{
+    const char *at = text;
+    while (g_ascii_isalnum(*at) || (*at != '\0' && strchr("_-+.,:/@", *at) != NULL)) {
+        at++;
+    }
+    return at > text && *at == '\0';
+}
+
 char *mb_text_shell_word(const char *text)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+.,:/@";
-    bool is_plain = text[0] != '\0' && text[strspn(text, plain)] == '\0';
-    return is_plain ? g_strdup(text) : g_shell_quote(text);
+    return needs_no_quotes(text) ? g_strdup(text) : g_shell_quote(text);
 }
 
 void mb_text_append_flag(GString *command, const char *name, const char *value)
 {
-    g_autofree char *word = mb_text_shell_word(value);
-    g_string_append_printf(command, " --%s%c%s", name, value[0] == '-' ? '=' : ' ', word);
+    g_autofree char *quoted = needs_no_quotes(value) ? NULL : g_shell_quote(value);
+    g_string_append(command, " --");
+    g_string_append(command, name);
+    g_string_append_c(command, value[0] == '-' ? '=' : ' ');
+    g_string_append(command, quoted != NULL ? quoted : value);
+}
+
+bool mb_text_is_plain(const char *text)
+{
+    while (*text >= ' ' && *text <= '~') {
+        text++;
+    }
+    return *text == '\0';
 }
 
 char *mb_text_one_line(const char *text)
 {
+    if (mb_text_is_plain(text)) {
+        return g_strdup(text);
+    }
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *line = g_string_sized_new(strlen(valid));
     for (const char *at = valid; *at != '\0'; at = g_utf8_next_char(at)) {

@@ -20,7 +20,7 @@ static void list_flag(MbListing *listing, const MbFlagSpec *spec, const char *co
     mb_listing_add(listing, MB_TONE_PLAIN, "%s%s%s", spec->help, choices != NULL ? ": " : "",
                    values);
     if (spec->alias != NULL) {
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", "");
+        mb_listing_put(listing, MB_TONE_PLAIN, "");
         mb_listing_add(listing, MB_TONE_FAINT, "(also --%s)", spec->alias);
     }
 }
@@ -43,8 +43,8 @@ static void print_overview(const MbPage *page)
 {
     g_autoptr(MbListing) listing = mb_listing_new("ll");
     for (const MbCommand *command = mb_commands; command->name != NULL; command++) {
-        mb_listing_add(listing, MB_TONE_COMMAND, "%s", command->name);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", command->summary);
+        mb_listing_put(listing, MB_TONE_COMMAND, command->name);
+        mb_listing_put(listing, MB_TONE_PLAIN, command->summary);
     }
     mb_page_verbatim(page, "Usage: mbplan COMMAND [FLAGS]\n\n"
                            "Builds tables one time window at a time, finds the windows that were "

@@ -160,7 +160,7 @@ static void say_credit(const MbPage *page, const char *model, const Credit *cred
 static void say_remark(const MbPage *page, MbRemark remark, GTree *subjects)
 {
     int count = g_tree_nnodes(subjects);
-    mb_page_say(page, MB_TONE_PLAIN, "%s", mb_remark_text(remark));
+    mb_page_put(page, MB_TONE_PLAIN, mb_remark_text(remark));
     GTreeNode *node = g_tree_node_first(subjects);
     for (int i = 0; i < MIN(count, SUBJECTS_SHOWN); i++, node = g_tree_node_next(node)) {
         mb_page_say(page, MB_TONE_PLAIN, "%s %s", i == 0 ? ":" : ",",

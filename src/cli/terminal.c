@@ -107,7 +107,7 @@ const MbPage *mb_terminal_hold(void)
 void mb_terminal_release(void)
 {
     if (terminal.status != NULL) {
-        mb_page_say(&terminal.err, MB_TONE_PLAIN, "%s", terminal.status);
+        mb_page_put(&terminal.err, MB_TONE_PLAIN, terminal.status);
     }
     fflush(stderr);
     pthread_mutex_unlock(&mutex);

@@ -30,9 +30,9 @@ void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArra
         bool is_fine = check->problem == NULL;
         mb_listing_add(listing, is_fine ? MB_TONE_GOOD : MB_TONE_BAD, is_fine ? "ok" : "problem");
         mb_listing_add(listing, MB_TONE_PLAIN, check->model != NULL ? "model" : "input");
-        mb_listing_add(listing, MB_TONE_STRONG, "%s", name);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", check->presence);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", check->remark != NULL ? check->remark : "");
+        mb_listing_put(listing, MB_TONE_STRONG, name);
+        mb_listing_put(listing, MB_TONE_PLAIN, check->presence);
+        mb_listing_put(listing, MB_TONE_PLAIN, check->remark != NULL ? check->remark : "");
         problems += !is_fine;
     }
     mb_listing_print(listing, page, 0);

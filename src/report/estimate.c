@@ -23,16 +23,16 @@ static Total add_up(const GArray *estimates)
 
 static void list_estimate(MbListing *listing, const MbEstimate *estimate)
 {
-    mb_listing_add(listing, MB_TONE_STRONG, "%s", estimate->step->model->name);
+    mb_listing_put(listing, MB_TONE_STRONG, estimate->step->model->name);
     if (estimate->bytes == MB_UNKNOWN) {
         mb_listing_add(listing, MB_TONE_PLAIN, "-");
-        mb_listing_add(listing, MB_TONE_WARY, "%s",
+        mb_listing_put(listing, MB_TONE_WARY,
                        estimate->error != NULL ? "its dry run failed" : "mbplan lacks its SQL");
         return;
     }
     g_autofree char *size = g_format_size_full((guint64)estimate->bytes, G_FORMAT_SIZE_IEC_UNITS);
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s", size);
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s", "");
+    mb_listing_put(listing, MB_TONE_PLAIN, size);
+    mb_listing_put(listing, MB_TONE_PLAIN, "");
 }
 
 void mb_estimates_print_text(const MbPage *page, const GArray *estimates)

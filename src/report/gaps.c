@@ -26,7 +26,7 @@ static void print_heading(const Reader *reader, const MbModel *model, int64_t ba
     const MbPage *page = reader->page;
     MbTime now = reader->survey->now;
     g_autofree char *name = mb_words_model(model);
-    mb_page_say(page, MB_TONE_STRONG, "%s", name);
+    mb_page_put(page, MB_TONE_STRONG, name);
     mb_page_say(page, MB_TONE_PLAIN, ": %s attention",
                 mb_count(batches, "batch needs", "batches need").text);
     if (since <= now) {
@@ -51,9 +51,9 @@ static void print_gaps_of(Reader *reader, const MbModel *model)
             break;
         }
         g_autofree char *range = mb_words_batches(model, gap->window);
-        mb_listing_add(listing, MB_TONE_BAD, "%s", gap->kind);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", range);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", gap->detail != NULL ? gap->detail : "");
+        mb_listing_put(listing, MB_TONE_BAD, gap->kind);
+        mb_listing_put(listing, MB_TONE_PLAIN, range);
+        mb_listing_put(listing, MB_TONE_PLAIN, gap->detail != NULL ? gap->detail : "");
         batches += gap->batches;
         since = has_since(gap) ? MIN(since, gap->since) : since;
     }
@@ -118,10 +118,10 @@ static void print_notices(const MbPage *page, const GArray *notices)
         const MbGap *notice = &g_array_index(notices, MbGap, i);
         g_autofree char *name = mb_words_model(notice->model);
         g_autofree char *range = mb_words_batches(notice->model, notice->window);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", name);
-        mb_listing_add(listing, MB_TONE_WARY, "%s", notice->kind);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", range);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", notice->detail != NULL ? notice->detail : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, name);
+        mb_listing_put(listing, MB_TONE_WARY, notice->kind);
+        mb_listing_put(listing, MB_TONE_PLAIN, range);
+        mb_listing_put(listing, MB_TONE_PLAIN, notice->detail != NULL ? notice->detail : "");
     }
     mb_page_line(page, MB_TONE_STRONG, "Notices, which are not gaps:");
     mb_listing_print(listing, page, 2);

@@ -36,10 +36,10 @@ static void print_stretches(const MbPage *page, const MbHistory *history)
         const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
         g_autofree char *range = mb_words_batches(history->model, stretch->window);
         g_autofree char *why = mb_stretch_explain(history->model, stretch);
-        mb_listing_add(listing, stretch_tone(stretch), "%s", mb_state_name(stretch->state));
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", range);
-        mb_listing_add(listing, MB_TONE_BAD, "%s", stretch->is_gap ? "gap" : "");
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", why);
+        mb_listing_put(listing, stretch_tone(stretch), mb_state_name(stretch->state));
+        mb_listing_put(listing, MB_TONE_PLAIN, range);
+        mb_listing_put(listing, MB_TONE_BAD, stretch->is_gap ? "gap" : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, why);
     }
     print_left_out(page, first, "earlier stretch", "earlier stretches");
     mb_listing_print(listing, page, 2);
@@ -97,18 +97,17 @@ static void list_entry(MbListing *listing, const MbModel *model, const MbEntry *
     g_autofree char *window = describe_window(model, entry->window);
     g_autofree char *note = describe_note(entry);
     g_autofree char *bill = describe_bill(entry);
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s",
-                   mb_zone_format(model->grid.zone, entry->as_of).text);
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s", window);
-    mb_listing_add(listing, entry_tone(entry), "%s", mb_entry_status_name(entry->status));
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s",
+    mb_listing_put(listing, MB_TONE_PLAIN, mb_zone_format(model->grid.zone, entry->as_of).text);
+    mb_listing_put(listing, MB_TONE_PLAIN, window);
+    mb_listing_put(listing, entry_tone(entry), mb_entry_status_name(entry->status));
+    mb_listing_put(listing, MB_TONE_PLAIN,
                    entry->rows != MB_UNKNOWN ? mb_number(entry->rows).text : "-");
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s",
+    mb_listing_put(listing, MB_TONE_PLAIN,
                    entry->duration != MB_UNKNOWN ? mb_duration(entry->duration).text : "-");
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s", mb_origin_name(entry->origin));
-    mb_listing_add(listing, MB_TONE_FAINT, "%s", entry->sql_hash != NULL ? entry->sql_hash : "-");
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s", bill);
-    mb_listing_add(listing, MB_TONE_PLAIN, "%s", note);
+    mb_listing_put(listing, MB_TONE_PLAIN, mb_origin_name(entry->origin));
+    mb_listing_put(listing, MB_TONE_FAINT, entry->sql_hash != NULL ? entry->sql_hash : "-");
+    mb_listing_put(listing, MB_TONE_PLAIN, bill);
+    mb_listing_put(listing, MB_TONE_PLAIN, note);
 }
 
 static void print_entries(const MbPage *page, const MbHistory *history)
@@ -119,7 +118,7 @@ static void print_entries(const MbPage *page, const MbHistory *history)
     guint first = first_shown(history, entries->len);
     g_autoptr(MbListing) listing = mb_listing_new("lllrrllrl");
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++) {
-        mb_listing_add(listing, MB_TONE_FAINT, "%s", headings[i]);
+        mb_listing_put(listing, MB_TONE_FAINT, headings[i]);
     }
     for (guint i = first; i < entries->len; i++) {
         list_entry(listing, history->model, entries->pdata[i]);

@@ -13,11 +13,11 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
         const MbModel *model = inspection->model;
         verified += mb_inspection_why_not(inspection) == NULL;
         if (mb_inspection_why_not(inspection) != NULL) {
-            mb_listing_add(listing, MB_TONE_PLAIN, "%s", model->name);
+            mb_listing_put(listing, MB_TONE_PLAIN, model->name);
             mb_listing_add(listing, MB_TONE_WARY, "not verified: %s",
                            mb_inspection_why_not(inspection));
         } else if (inspection->limited) {
-            mb_listing_add(listing, MB_TONE_PLAIN, "%s", model->name);
+            mb_listing_put(listing, MB_TONE_PLAIN, model->name);
             mb_listing_add(listing, MB_TONE_PLAIN,
                            "only from %s on, by verify_window; --start looks further back",
                            mb_grid_label(&model->grid, inspection->window.start).text);
@@ -79,12 +79,12 @@ void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const 
         const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
         g_autofree char *name = mb_words_model(inspection->model);
         g_autofree char *states = describe_adoption(inspection);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", name);
+        mb_listing_put(listing, MB_TONE_PLAIN, name);
         if (mb_inspection_why_not(inspection) != NULL) {
             mb_listing_add(listing, MB_TONE_WARY, "not adopted: %s",
                            mb_inspection_why_not(inspection));
         } else {
-            mb_listing_add(listing, MB_TONE_PLAIN, "%s", states);
+            mb_listing_put(listing, MB_TONE_PLAIN, states);
             adopted++;
         }
     }

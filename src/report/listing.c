@@ -42,17 +42,25 @@ void mb_listing_free(MbListing *listing)
     g_free(listing);
 }
 
+static void take_cell(MbListing *listing, MbTone tone, char *text)
+{
+    Cell cell = {.text = text, .width = mb_page_width(text), .tone = tone};
+    int *widest = &listing->widths[listing->cells->len % listing->columns];
+    *widest = MAX(*widest, cell.width);
+    g_array_append_val(listing->cells, cell);
+}
+
+void mb_listing_put(MbListing *listing, MbTone tone, const char *text)
+{
+    take_cell(listing, tone, g_strdup(text));
+}
+
 void mb_listing_add(MbListing *listing, MbTone tone, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    Cell cell = {.text = g_strdup_vprintf(format, arguments), .tone = tone};
+    take_cell(listing, tone, g_strdup_vprintf(format, arguments));
     va_end(arguments);
-    cell.width = mb_page_width(cell.text);
-
-    int *widest = &listing->widths[listing->cells->len % listing->columns];
-    *widest = MAX(*widest, cell.width);
-    g_array_append_val(listing->cells, cell);
 }
 
 static void print_row(const MbListing *listing, const Cell *row, const MbPage *page, int indent)
@@ -68,8 +76,8 @@ static void print_row(const MbListing *listing, const Cell *row, const MbPage *p
         int before = listing->alignment[column] == 'r' ? slack : 0;
         owed += before;
         if (cell->width > 0) {
-            mb_page_say(page, MB_TONE_PLAIN, "%*s", owed, "");
-            mb_page_say(page, cell->tone, "%s", cell->text);
+            mb_page_space(page, owed);
+            mb_page_put(page, cell->tone, cell->text);
             owed = 0;
         }
         owed += slack - before + GUTTER;

@@ -3,23 +3,37 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
+#include <string.h>
+
 static const char *const tone_codes[] = {
     [MB_TONE_PLAIN] = NULL, [MB_TONE_STRONG] = "1", [MB_TONE_FAINT] = "2",    [MB_TONE_GOOD] = "32",
     [MB_TONE_WARY] = "33",  [MB_TONE_BAD] = "1;31", [MB_TONE_COMMAND] = "36",
 };
 
-static void say(const MbPage *page, MbTone tone, const char *format, va_list arguments)
-    G_GNUC_PRINTF(3, 0);
+void mb_page_put(const MbPage *page, MbTone tone, const char *text)
+{
+    bool is_safe = mb_text_is_plain(text) && !mb_secret_is_in(text);
+    g_autofree char *made_safe = is_safe ? NULL : mb_text_shown(text);
+    const char *shown = is_safe ? text : made_safe;
+    if (page->color && tone_codes[tone] != NULL) {
+        fprintf(page->file, "\033[%sm%s\033[0m", tone_codes[tone], shown);
+    } else {
+        fputs(shown, page->file);
+    }
+}
 
+void mb_page_space(const MbPage *page, int columns)
+{
+    for (int i = 0; i < columns; i++) {
+        putc(' ', page->file);
+    }
+}
+
+G_GNUC_PRINTF(3, 0)
 static void say(const MbPage *page, MbTone tone, const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *line = mb_text_shown(text);
-    if (page->color && tone_codes[tone] != NULL) {
-        fprintf(page->file, "\033[%sm%s\033[0m", tone_codes[tone], line);
-    } else {
-        fputs(line, page->file);
-    }
+    mb_page_put(page, tone, text);
 }
 
 void mb_page_say(const MbPage *page, MbTone tone, const char *format, ...)
@@ -46,8 +60,9 @@ void mb_page_newline(const MbPage *page)
 
 void mb_page_command(const MbPage *page, int indent, const char *command)
 {
-    mb_page_say(page, MB_TONE_PLAIN, "%*s", indent, "");
-    mb_page_line(page, MB_TONE_COMMAND, "%s", command);
+    mb_page_space(page, indent);
+    mb_page_put(page, MB_TONE_COMMAND, command);
+    mb_page_newline(page);
 }
 
 void mb_page_verbatim(const MbPage *page, const char *text)
@@ -58,6 +73,9 @@ void mb_page_verbatim(const MbPage *page, const char *text)
 
 int mb_page_width(const char *text)
 {
+    if (mb_text_is_plain(text)) {
+        return (int)strlen(text);
+    }
     g_autofree char *line = mb_text_one_line(text);
     int width = 0;
     for (const char *at = line; *at != '\0'; at = g_utf8_next_char(at)) {

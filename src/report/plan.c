@@ -37,9 +37,9 @@ static void list_step(MbListing *listing, const MbStep *step)
     for (guint i = 0; i < runs->len; i++) {
         g_autofree char *range =
             mb_words_batches(step->model, g_array_index(runs, MbRun, i).window);
-        mb_listing_add(listing, MB_TONE_STRONG, "%s", name);
-        mb_listing_add(listing, MB_TONE_PLAIN, "%s", range);
-        mb_listing_add(listing, MB_TONE_WARY, "%s", i == 0 ? remarks : "");
+        mb_listing_put(listing, MB_TONE_STRONG, name);
+        mb_listing_put(listing, MB_TONE_PLAIN, range);
+        mb_listing_put(listing, MB_TONE_WARY, i == 0 ? remarks : "");
     }
 }
 

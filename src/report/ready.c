@@ -4,7 +4,11 @@
 
 static GString *start(const char *words, const MbModel *model)
 {
-    GString *command = g_string_new("mbplan ");
+    enum {
+        USUAL_LENGTH = 200
+    };
+    GString *command = g_string_sized_new(USUAL_LENGTH);
+    g_string_append(command, "mbplan ");
     g_string_append(command, words);
     if (model != NULL) {
         mb_text_append_flag(command, "select", model->name);

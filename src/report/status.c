@@ -34,8 +34,8 @@ static void flow(Canvas *canvas, int space, MbTone tone, const char *words)
         canvas->column = 0;
     }
     space = canvas->column > 0 ? space : 0;
-    mb_page_say(canvas->page, MB_TONE_PLAIN, "%*s", space, "");
-    mb_page_say(canvas->page, tone, "%s", words);
+    mb_page_space(canvas->page, space);
+    mb_page_put(canvas->page, tone, words);
     canvas->column += space + width;
 }
 
@@ -93,7 +93,7 @@ static void draw(Canvas *canvas, const MbMark *marks, int count, int pitch)
         for (; i < count && marks[i] == mark; i++) {
             g_string_append_printf(run, "%*c", pitch, mb_mark_sign(mark));
         }
-        mb_page_say(canvas->page, tone_of(mark), "%s", run->str);
+        mb_page_put(canvas->page, tone_of(mark), run->str);
         canvas->drew[mark] = true;
     }
 }

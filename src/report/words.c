@@ -10,11 +10,11 @@ char *mb_words_batches(const MbModel *model, MbWindow window)
     int64_t batches = mb_grid_count(grid, window);
     MbTimeText first = mb_grid_label(grid, mb_grid_floor(grid, window.start));
     if (batches == 1) {
-        return g_strdup_printf("%s, 1 batch", first.text);
+        return g_strconcat(first.text, ", 1 batch", NULL);
     }
     MbTimeText last = mb_grid_label(grid, mb_grid_floor(grid, window.end - 1));
-    return g_strdup_printf("%s through %s, %s batches", first.text, last.text,
-                           mb_number(batches).text);
+    return g_strconcat(first.text, " through ", last.text, ", ", mb_number(batches).text,
+                       " batches", NULL);
 }
 
 char *mb_words_model(const MbModel *model)

@@ -18,6 +18,9 @@ char *mb_text_shell_word(const char *text);
 /* Appends " --name value", quoted so that the shell and then mbplan read `value` back. */
 void mb_text_append_flag(GString *command, const char *name, const char *value);
 
+/* All printable ASCII: a column for each byte, and nothing that a terminal would obey. */
+bool mb_text_is_plain(const char *text);
+
 /* Valid UTF-8 on one line, with no control character that a terminal or a comment would obey. */
 char *mb_text_one_line(const char *text);
 

@@ -27,6 +27,10 @@ typedef enum {
 void mb_page_say(const MbPage *page, MbTone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void mb_page_line(const MbPage *page, MbTone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Part of a line that needs no formatting. */
+void mb_page_put(const MbPage *page, MbTone tone, const char *text);
+
+void mb_page_space(const MbPage *page, int columns);
 void mb_page_newline(const MbPage *page);
 
 /* A command on a line of its own, so that it is easy to copy. */
