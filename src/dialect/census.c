@@ -129,6 +129,18 @@ static bool append_repeats(GString *query, const MbSqlCensus *census, const char
     return true;
 }
 
+/* Returns what to group by, and gives the `columns` that name each group. */
+static char *group_by(const MbSqlCensus *census, const MbTimeColumn *time, char **columns)
+{
+    const MbMeasuring *measuring = census->dialect->measuring;
+    char *start =
+        measuring->slice_start != NULL ? measuring->slice_start(time, census->slice_seconds) : NULL;
+    MbTimeColumn rounded = *time;
+    rounded.name = start != NULL ? start : time->name;
+    *columns = grouping(census, &rounded);
+    return start != NULL ? start : g_strdup("1, 2");
+}
+
 GPtrArray *mb_sql_census(const MbSqlCensus *census, GError **error)
 {
     const MbDialect *dialect = census->dialect;
@@ -141,13 +153,14 @@ GPtrArray *mb_sql_census(const MbSqlCensus *census, GError **error)
     if (loaded == NULL) {
         return NULL;
     }
-    g_autofree char *groups = grouping(census, &time);
+    g_autofree char *groups = NULL;
+    g_autofree char *key = group_by(census, &time, &groups);
     g_autofree char *hash = hash_sum(census);
     g_autofree char *table = mb_sql_relation(dialect, &census->table->relation);
     g_autofree char *where = where_clause(&time, census->where);
     g_autoptr(GString) query = g_string_new(NULL);
-    g_string_printf(query, "SELECT %s, count(*), %s, %s\nFROM %s\nWHERE %s\nGROUP BY 1, 2", groups,
-                    loaded, hash, table, where);
+    g_string_printf(query, "SELECT %s, count(*), %s, %s\nFROM %s\nWHERE %s\nGROUP BY %s", groups,
+                    loaded, hash, table, where, key);
     if (census->unique_key != NULL && census->unique_key[0] != NULL &&
         !append_repeats(query, census, table, where, error)) {
         return NULL;

@@ -129,14 +129,9 @@ static char *convert_time(const MbTimeColumn *column, MbTimeType type)
  * the session's zone. Rows would then land outside their window, and a rerun would double them. */
 static void keep_rows_in_window(MbWrite *write)
 {
-    if (write->output_columns == NULL || write->output_time.type == write->table_time.type) {
-        return;
-    }
-    for (GStrv column = write->output_columns; *column != NULL; column++) {
-        if (strcmp(*column, write->output_time.name) == 0) {
-            g_free(*column);
-            *column = convert_time(&write->output_time, write->table_time.type);
-        }
+    if (write->output_time.type != write->table_time.type) {
+        g_autofree char *converted = convert_time(&write->output_time, write->table_time.type);
+        mb_write_substitute(write->output_columns, write->output_time.name, converted);
     }
 }
 
@@ -208,6 +203,17 @@ static char *seconds_of(const MbTimeColumn *column)
     return g_strdup_printf("date_part('epoch', %s)", column->name);
 }
 
+/* A slice divides a day, so any midnight in UTC will do as the origin. Before 15.7, date_bin() errs
+ * on times before its origin. */
+static char *slice_start(const MbTimeColumn *column, int64_t slice_seconds)
+{
+    if (column->type != MB_TIME_TYPE_TIMESTAMP && column->type != MB_TIME_TYPE_TIMESTAMPTZ) {
+        return NULL;
+    }
+    return g_strdup_printf("date_bin('%" PRId64 " seconds', %s, '0001-01-01 00:00:00+00:00')",
+                           slice_seconds, column->name);
+}
+
 static char *divide(const char *number, int64_t by)
 {
     return g_strdup_printf("floor((%s)::float8 / %" PRId64 ")::bigint", number, by);
@@ -230,6 +236,7 @@ static char *hash_sum(GStrv names, const GArray *columns)
 
 static const MbMeasuring measuring = {
     .seconds = seconds_of,
+    .slice_start = slice_start,
     .divide = divide,
     .latest_millis = latest_millis,
     .hash_sum = hash_sum,

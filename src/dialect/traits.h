@@ -45,6 +45,10 @@ typedef struct {
     /* Where one column may hold both dates and instants: a test for a date. It or its result may
      * be NULL. */
     char *(*is_date)(const MbTimeColumn *column);
+
+    /* A value rounded down to a slice, where that is cheaper to group by than the slice's number.
+     * It or its result may be NULL. */
+    char *(*slice_start)(const MbTimeColumn *column, int64_t slice_seconds);
 } MbMeasuring;
 
 /* Grouped by subject, not by size. NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */

@@ -6,7 +6,6 @@
 
 enum {
     ROLLBACK_SECONDS = 10,
-    FIRST_VERSION_TO_CHECK_CLIENTS = 140000,
 };
 
 /* dbt puts the role into SET ROLE as it is written, so its profiles may count on folding, or bring
@@ -56,13 +55,11 @@ static bool run(MbConn *conn, const char *const *sql, guint count, MbRows *rows,
 /* Under a limit of its own, since the caller's may be what ended the transaction's work. */
 static void roll_back(MbPgConn *self)
 {
-    MbConn limits = self->base;
-    self->base.stop = NULL;
-    self->base.deadline = g_get_monotonic_time() + ROLLBACK_SECONDS * G_TIME_SPAN_SECOND;
+    MbLimits limits = mb_conn_begin_overtime(&self->base, ROLLBACK_SECONDS);
     if (!mb_pg_run_script(self, "ROLLBACK", NULL)) {
         g_clear_pointer(&self->pg, PQfinish);
     }
-    self->base = limits;
+    mb_conn_end_overtime(&self->base, limits);
 }
 
 /* A transaction that a script leaves open would hold its locks, and swallow the next batch. */
@@ -109,8 +106,7 @@ static bool apply_key(MbPgConn *self, const MbConnOptions *options, const char *
 static bool ask_for_client_checks(MbPgConn *self, const char *process, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
-    if (PQserverVersion(self->pg) < FIRST_VERSION_TO_CHECK_CLIENTS ||
-        apply_setting(self, set_client_check, process, &refusal)) {
+    if (apply_setting(self, set_client_check, process, &refusal)) {
         return true;
     }
     if (self->pg == NULL) {

@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 from datetime import date, timedelta
+from pathlib import Path
 
 from measure import MBPLAN, Timing, call, compare, expect_equal, goal, peer, say, write
 
@@ -24,6 +25,8 @@ CONNECTION = {
     "user": "postgres",
     "password": "unused",
 }
+# Debian's /usr/bin/psql is a Perl script, which takes longer to start than psql itself.
+PSQL = max(Path("/usr/lib/postgresql").glob("*/bin/psql"), default="psql")
 SOURCES = (
     "version: 2\nsources: [{name: raw, tables: [{name: orders, config: {event_time: created_at}}]}]"
 )
@@ -128,7 +131,7 @@ class Psql(Tool):
                 "commit;",
             ]
         path = write(self.root / "batches.sql", "\n".join(lines))
-        return ["psql", "-Xq", "-vON_ERROR_STOP=1", "-d", self.database, "-f", path]
+        return [PSQL, "-Xq", "-vON_ERROR_STOP=1", "-d", self.database, "-f", path]
 
     def backfill(self):
         return self.script(FIRST)
