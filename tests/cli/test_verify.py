@@ -304,7 +304,7 @@ def test_the_server_gets_one_query_for_each_table(served):
     with proxy_for(served.warehouse) as proxy:
         served.configure(targets={"dev": {**served.warehouse.target(), "port": proxy.port}})
         served.mbplan("gaps --verify")
-        assert proxy.sent.count(b"GROUP BY ") == 4
+        assert proxy.sent.count(b"GROUP BY date_bin") == 4
 
 
 def refusal(project, command):
