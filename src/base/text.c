@@ -40,6 +40,11 @@ static bool check_utf8(const char *text, gsize length, const char *shown_as, GEr
                    (guchar)*bad);
 }
 
+size_t mb_text_mark_length(const char *bytes, size_t length)
+{
+    return length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
 char *mb_text_read_file(const char *path, const char *shown_as, GError **error)
 {
     g_autofree char *bytes = NULL;
@@ -56,7 +61,7 @@ char *mb_text_read_file(const char *path, const char *shown_as, GError **error)
         return NULL;
     }
     char *kept = bytes;
-    for (const char *at = bytes + (g_str_has_prefix(bytes, "\xEF\xBB\xBF") ? 3 : 0); *at; at++) {
+    for (const char *at = bytes + mb_text_mark_length(bytes, length); *at; at++) {
         if (at[0] != '\r' || at[1] != '\n') {
             *kept++ = *at;
         }

@@ -2,6 +2,7 @@
 
 #include "arguments.h"
 #include "mbplan/base/yaml.h"
+#include "mbplan/dialect/quoting.h"
 #include "mbplan/project/project.h"
 
 #include <string.h>
@@ -130,9 +131,8 @@ static void offer_selectors(Completion *completion)
 
 static void offer_engines(Completion *completion)
 {
-    offer_all(completion,
-              (const char *const[]){"sqlite", "postgres", "duckdb", "redshift", "snowflake",
-                                    "bigquery", "databricks", "trino", NULL});
+    g_autofree const char **names = mb_dialect_names();
+    offer_all(completion, names);
 }
 
 static void offer_files(Completion *completion)

@@ -48,8 +48,7 @@ static bool heed_project(const MbContext *context, GError **error)
         mb_log(MB_LOG_NOTICE, "the target is taken to be '%s': %s", project->target.name,
                project->target.obstacle);
     }
-    const char *command = context->arguments->command->name;
-    bool concerns_tables = g_str_equal(command, "run") || g_str_equal(command, "import") ||
+    bool concerns_tables = context->arguments->command->trusts_manifest ||
                            mb_arguments_has(context->arguments, MB_FLAG_EXECUTE);
     return !concerns_tables || mb_project_check_tables(project, error);
 }
@@ -89,7 +88,7 @@ static bool load_project(MbContext *context, GError **error)
     /* "No gaps in 0 models" would keep a monitor quiet for ever. */
     if (context->models != NULL && context->models->len == 0 &&
         mb_command_takes(arguments->command, MB_FLAG_SELECT) &&
-        !g_str_equal(arguments->command->name, "check")) {
+        !arguments->command->needs_no_models) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "the project has no microbatch model; one needs event_time, begin and "
                        "batch_size, and `mbplan check` says which files were passed over");

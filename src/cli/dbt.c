@@ -1,6 +1,7 @@
 /* dbt comes first here: whatever goes wrong in mbplan is a warning, and dbt runs all the same. */
 #include "commands.h"
 #include "foreground.h"
+#include "mbplan/base/json.h"
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/options.h"
 #include "mbplan/dbt/recorder.h"
@@ -82,8 +83,8 @@ static char *find_project(char **words, GError **error)
 
 static MbProject *load_project(const Watch *watch, GError **error)
 {
-    g_autoptr(MbProject) project =
-        mb_project_load(watch->dir, watch->target, watch->context->clock.now, error);
+    g_autoptr(MbProject) project = mb_project_open(
+        watch->dir, &(MbProjectOptions){.target = watch->target}, watch->context->clock.now, error);
     return project != NULL && mb_project_check_tables(project, error) ? g_steal_pointer(&project)
                                                                       : NULL;
 }
@@ -96,7 +97,7 @@ static void follow_retried_run(Watch *watch)
                                              "run_results.json", NULL);
     json_auto_t *results = json_load_file(path, 0, NULL);
     const json_t *args = json_object_get(results, "args");
-    const char *target = json_string_value(json_object_get(args, "target"));
+    const char *target = mb_json_text(args, "target");
     if (target != NULL) {
         g_free(watch->target);
         watch->target = g_strdup(target);

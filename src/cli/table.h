@@ -79,7 +79,9 @@ typedef struct {
     uint64_t flags;             /* The MB_FLAG_BIT of each that it takes beyond those for all. */
     const char *const *formats; /* The first is the default. */
     bool needs_no_project;
-    bool takes_the_rest; /* The words after its name are another program's. */
+    bool needs_no_models; /* It has something to say of a project that has none. */
+    bool trusts_manifest; /* It may build or credit dbt's tables without ever connecting. */
+    bool takes_the_rest;  /* The words after its name are another program's. */
     bool (*run)(MbContext *context, GError **error);
     const char *summary;
     const char *description; /* These two are whole lines. */

@@ -58,11 +58,12 @@ bool mb_dbt_step_check(const MbStep *step, GError **error)
         return check_full_refresh(step->model, error);
     }
     if (step->model->full_refresh == MB_REFRESH_ALWAYS) {
-        g_autofree char *name = mb_text_shell_word(step->model->name);
+        g_autoptr(GString) command = g_string_new("mbplan run");
+        mb_text_append_flag(command, "select", step->model->name);
         return mb_fail(error, MB_ERROR_REFUSED,
                        "its config has full_refresh true, so dbt would replace the whole table "
-                       "with the range; take that out, or rebuild it all: mbplan run --select %s",
-                       name);
+                       "with the range; take that out, or rebuild it all: %s",
+                       command->str);
     }
     if (step->model->dbt != NULL && step->model->dbt->unparsed_refresh != NULL) {
         return mb_fail(error, MB_ERROR_REFUSED,

@@ -37,11 +37,6 @@ MbDbtFlags mb_dbt_flags_parse(const char *command)
     return flags;
 }
 
-const char *mb_dbt_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 bool mb_dbt_time(const char *text, MbTime *time)
 {
     return text != NULL && mb_time_parse_absolute(text, mb_zone_utc(), time, NULL);

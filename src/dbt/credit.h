@@ -23,9 +23,6 @@ typedef struct {
 /* From dbt's `invocation_command`, which may be NULL. It shows no environment variables. */
 MbDbtFlags mb_dbt_flags_parse(const char *command);
 
-/* A member that is a string, or NULL. */
-const char *mb_dbt_text(const json_t *object, const char *key);
-
 /* False unless `text`, which may be NULL, is a time. */
 bool mb_dbt_time(const char *text, MbTime *time);
 

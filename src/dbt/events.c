@@ -3,6 +3,7 @@
 #include "credit.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/ledger/ledger.h"
 #include "mbplan/time/grid.h"
 
@@ -118,12 +119,12 @@ static Invocation *invocation_for(MbDbtEvents *events, const char *id, GError **
 
 static const MbModel *model_of(const MbDbtEvents *events, const Event *event)
 {
-    return mb_credit_model(&events->creditor, mb_dbt_text(event->node_info, "unique_id"));
+    return mb_credit_model(&events->creditor, mb_json_text(event->node_info, "unique_id"));
 }
 
 static const char *relation_of(const Event *event, const char *part)
 {
-    return mb_dbt_text(json_object_get(event->node_info, "node_relation"), part);
+    return mb_json_text(json_object_get(event->node_info, "node_relation"), part);
 }
 
 /* NULL unless the event is about one of the project's batched tables. */
@@ -138,7 +139,7 @@ static Node *node_for(const MbDbtEvents *events, const Event *event)
     Node *node = g_hash_table_lookup(invocation->nodes, model);
     if (node == NULL) {
         node = g_new0(Node, 1);
-        node->checksum = g_strdup(mb_dbt_text(event->node_info, "node_checksum"));
+        node->checksum = g_strdup(mb_json_text(event->node_info, "node_checksum"));
         node->build =
             (MbDbtBuild){model, invocation->id, invocation->flags, MB_TIME_MIN, node->checksum};
         node->started = MB_TIME_MIN;
@@ -153,8 +154,8 @@ static Node *node_for(const MbDbtEvents *events, const Event *event)
 
 static bool start_of(const Event *event, MbTime *time, GError **error)
 {
-    return mb_dbt_time(mb_dbt_text(event->node_info, "node_started_at"), time) ||
-           mb_dbt_time(mb_dbt_text(event->info, "ts"), time) ||
+    return mb_dbt_time(mb_json_text(event->node_info, "node_started_at"), time) ||
+           mb_dbt_time(mb_json_text(event->info, "ts"), time) ||
            mb_fail(error, MB_ERROR_INPUT,
                    "dbt's event has no time; import the log as dbt wrote it");
 }
@@ -197,7 +198,7 @@ static MbEntry *batch_entry(const MbDbtEvents *events, const Event *event, Node 
                             MbEntryStatus status, GError **error)
 {
     MbWindow window;
-    if (!parse_window(mb_dbt_text(event->data, "description"), &window)) {
+    if (!parse_window(mb_json_text(event->data, "description"), &window)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "dbt's event names no batch of %s; import its run_results.json instead",
                 node->build.model->name);
@@ -238,8 +239,8 @@ static bool on_arguments(MbDbtEvents *events, const Event *event, GError **error
 {
     (void)error;
     const json_t *args = json_object_get(event->data, "args");
-    MbDbtFlags flags = mb_dbt_flags_parse(mb_dbt_text(args, "invocation_command"));
-    flags.empty |= g_strcmp0(mb_dbt_text(args, "empty"), "True") == 0;
+    MbDbtFlags flags = mb_dbt_flags_parse(mb_json_text(args, "invocation_command"));
+    flags.empty |= g_strcmp0(mb_json_text(args, "empty"), "True") == 0;
     if (flags.retry) {
         bool asks_refresh = flags.full_refresh;
         flags = flags.elsewhere ? (MbDbtFlags){0} : events->retried;
@@ -264,8 +265,8 @@ static bool on_model_result(MbDbtEvents *events, const Event *event, GError **er
 {
     (void)error;
     const MbModel *model = model_of(events, event);
-    const char *status = mb_dbt_text(event->data, "status");
-    const char *name = mb_dbt_text(event->node_info, "node_name");
+    const char *status = mb_json_text(event->data, "status");
+    const char *name = mb_json_text(event->node_info, "node_name");
     const MbDbtFlags *flags = &event->invocation->flags;
     Node *node = g_hash_table_lookup(event->invocation->nodes, model);
     if (node != NULL && node->build.as_of == MB_TIME_MIN) {
@@ -274,7 +275,7 @@ static bool on_model_result(MbDbtEvents *events, const Event *event, GError **er
     }
     if (model == NULL && status != NULL && name != NULL && says_created(status) && flags->known &&
         !flags->full_refresh &&
-        g_strcmp0(mb_dbt_text(event->node_info, "materialized"), "incremental") == 0) {
+        g_strcmp0(mb_json_text(event->node_info, "materialized"), "incremental") == 0) {
         mb_credit_remark(&events->creditor, MB_REMARK_FROM_SCRATCH, name);
     }
     return true;
@@ -295,7 +296,7 @@ static bool on_query(MbDbtEvents *events, const Event *event, GError **error)
 {
     (void)error;
     Node *node = g_hash_table_lookup(event->invocation->nodes, model_of(events, event));
-    const char *sql = mb_dbt_text(event->data, "sql");
+    const char *sql = mb_json_text(event->data, "sql");
     if (node == NULL || sql == NULL) {
         return true;
     }
@@ -312,7 +313,7 @@ static bool on_query(MbDbtEvents *events, const Event *event, GError **error)
 
 static const char *thread_of(const Event *event)
 {
-    const char *thread = mb_dbt_text(event->info, "thread");
+    const char *thread = mb_json_text(event->info, "thread");
     return thread != NULL ? thread : "";
 }
 
@@ -321,7 +322,7 @@ static bool on_exception(MbDbtEvents *events, const Event *event, GError **error
     (void)events;
     (void)error;
     static const char preamble[] = "Exception on worker thread. ";
-    const char *text = mb_dbt_text(event->data, "exc");
+    const char *text = mb_json_text(event->data, "exc");
     GHashTable *errors = event->invocation->errors;
     if (text != NULL && g_hash_table_size(errors) < MOST_THREADS) {
         text += g_str_has_prefix(text, preamble) ? strlen(preamble) : 0;
@@ -341,7 +342,7 @@ static bool on_batch_start(MbDbtEvents *events, const Event *event, GError **err
     if (entry == NULL) {
         return false;
     }
-    g_hash_table_insert(node->open, g_strdup(mb_dbt_text(event->data, "description")),
+    g_hash_table_insert(node->open, g_strdup(mb_json_text(event->data, "description")),
                         mb_build_entry(&node->build, entry->window, MB_ENTRY_RUNNING));
     return mb_credit_batch(&events->creditor, &node->build, entry, error);
 }
@@ -365,7 +366,7 @@ static bool credit_success(MbDbtEvents *events, const Node *node, MbEntry *entry
 static bool on_batch_result(MbDbtEvents *events, const Event *event, GError **error)
 {
     Node *node = node_for(events, event);
-    const char *status = mb_dbt_text(event->data, "status");
+    const char *status = mb_json_text(event->data, "status");
     if (node == NULL || status == NULL) {
         return true;
     }
@@ -373,7 +374,7 @@ static bool on_batch_result(MbDbtEvents *events, const Event *event, GError **er
     if (entry == NULL) {
         return false;
     }
-    g_hash_table_remove(node->open, mb_dbt_text(event->data, "description"));
+    g_hash_table_remove(node->open, mb_json_text(event->data, "description"));
     int64_t index = whole_number(event, "batch_index");
     node->is_over |= index == whole_number(event, "total_batches");
     double seconds = json_number_value(json_object_get(event->data, "execution_time"));
@@ -459,8 +460,8 @@ bool mb_dbt_events_offer(MbDbtEvents *events, const char *line, size_t length, b
     json_auto_t *root = json_loadb(line, length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
     Event event = {.info = json_object_get(root, "info"), .data = json_object_get(root, "data")};
     event.node_info = json_object_get(event.data, "node_info");
-    const char *name = mb_dbt_text(event.info, "name");
-    const char *id = mb_dbt_text(event.info, "invocation_id");
+    const char *name = mb_json_text(event.info, "name");
+    const char *id = mb_json_text(event.info, "invocation_id");
     *is_event = name != NULL && id != NULL;
     for (size_t i = 0; *is_event && i < G_N_ELEMENTS(handlers); i++) {
         if (g_str_equal(name, handlers[i].name)) {

@@ -2,16 +2,13 @@
 #include "credit.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/base/limits.h"
+#include "mbplan/base/text.h"
 #include "mbplan/dbt/artifacts.h"
 
 #include <errno.h>
 #include <string.h>
-
-static size_t byte_order_mark(const char *text, size_t length)
-{
-    return length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-}
 
 static MbArtifact recognise_line(const char *line, size_t length, MbTime *began)
 {
@@ -21,10 +18,10 @@ static MbArtifact recognise_line(const char *line, size_t length, MbTime *began)
         (json_object_get(object, "model") != NULL && json_object_get(object, "start") != NULL)) {
         return MB_ARTIFACT_LINES;
     }
-    if (mb_dbt_text(info, "name") == NULL || mb_dbt_text(info, "invocation_id") == NULL) {
+    if (mb_json_text(info, "name") == NULL || mb_json_text(info, "invocation_id") == NULL) {
         return MB_ARTIFACT_UNKNOWN;
     }
-    mb_dbt_time(mb_dbt_text(info, "ts"), began);
+    mb_dbt_time(mb_json_text(info, "ts"), began);
     return MB_ARTIFACT_LOG;
 }
 
@@ -37,7 +34,7 @@ static bool matches(const char *pattern, const char *head, size_t length)
 MbArtifact mb_artifact_recognise(const char *head, size_t length, MbTime *began)
 {
     *began = MB_TIME_MIN;
-    for (size_t at = byte_order_mark(head, length); at < length;) {
+    for (size_t at = mb_text_mark_length(head, length); at < length;) {
         const char *newline = memchr(head + at, '\n', length - at);
         size_t end = newline != NULL ? (size_t)(newline - head) : length;
         MbArtifact kind =
@@ -82,7 +79,7 @@ bool mb_dbt_read_log(MbDbtEvents *events, FILE *in, const char *shown_as, MbLogC
     g_autofree char *text = g_malloc(MB_MAX_LINE_BYTES);
     size_t length = 0;
     for (int64_t number = 1; read_line(in, text, &length); number++) {
-        size_t start = byte_order_mark(text, length);
+        size_t start = mb_text_mark_length(text, length);
         if (length == start || text[start] != '{') {
             counts->text += length > start + 1;
             continue;

@@ -2,6 +2,7 @@
 #include "credit.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/artifacts.h"
 
@@ -62,8 +63,8 @@ static guint count_reruns(const Invocation *invocation, const MbModel *model, co
                           const GArray *successes)
 {
     static const char partial[] = "PARTIAL SUCCESS (";
-    const char *message = mb_dbt_text(result, "message");
-    if (successes->len == 0 || g_strcmp0(mb_dbt_text(result, "status"), "error") == 0) {
+    const char *message = mb_json_text(result, "message");
+    if (successes->len == 0 || g_strcmp0(mb_json_text(result, "status"), "error") == 0) {
         return 0;
     }
     guint rising = 1;
@@ -165,7 +166,7 @@ static MbTime start_of(const Invocation *invocation, const json_t *result)
     MbTime earliest = MB_TIME_MAX;
     for (size_t i = 0; i < json_array_size(timing); i++) {
         MbTime time = 0;
-        if (mb_dbt_time(mb_dbt_text(json_array_get(timing, i), "started_at"), &time)) {
+        if (mb_dbt_time(mb_json_text(json_array_get(timing, i), "started_at"), &time)) {
             earliest = MIN(earliest, time);
         }
     }
@@ -175,8 +176,8 @@ static MbTime start_of(const Invocation *invocation, const json_t *result)
 static bool credit_result(const Invocation *invocation, const json_t *result, GError **error)
 {
     const MbCreditor *creditor = &invocation->creditor;
-    const char *id = mb_dbt_text(result, "unique_id");
-    const char *status = mb_dbt_text(result, "status");
+    const char *id = mb_json_text(result, "unique_id");
+    const char *status = mb_json_text(result, "status");
     if (id == NULL || status == NULL) {
         return malformed("a result has no unique_id or no status", error);
     }
@@ -193,7 +194,7 @@ static bool credit_result(const Invocation *invocation, const json_t *result, GE
         mb_credit_remark(creditor, MB_REMARK_SKIPPED, model->name);
         return true;
     }
-    if (!mb_credit_is_ours(creditor, model, mb_dbt_text(result, "relation_name"))) {
+    if (!mb_credit_is_ours(creditor, model, mb_json_text(result, "relation_name"))) {
         return true;
     }
     MbDbtBuild build = {model, invocation->invocation_id, invocation->flags,
@@ -220,7 +221,7 @@ static bool is_given(const json_t *args, const char *key)
 /* Only its command line says that an invocation is a retry. */
 MbDbtFlags mb_dbt_flags_of_args(const json_t *args)
 {
-    MbDbtFlags flags = mb_dbt_flags_parse(mb_dbt_text(args, "invocation_command"));
+    MbDbtFlags flags = mb_dbt_flags_parse(mb_json_text(args, "invocation_command"));
     return (MbDbtFlags){
         .known = true,
         .builds = true,
@@ -237,10 +238,10 @@ static MbTime invocation_start(const json_t *root)
     const json_t *metadata = json_object_get(root, "metadata");
     double elapsed = json_number_value(json_object_get(root, "elapsed_time"));
     MbTime time = 0;
-    if (mb_dbt_time(mb_dbt_text(metadata, "invocation_started_at"), &time)) {
+    if (mb_dbt_time(mb_json_text(metadata, "invocation_started_at"), &time)) {
         return time;
     }
-    return mb_dbt_time(mb_dbt_text(metadata, "generated_at"), &time)
+    return mb_dbt_time(mb_json_text(metadata, "generated_at"), &time)
                ? time - (MbTime)(CLAMP(elapsed, 0, G_MAXINT) * MB_SECOND)
                : MB_TIME_MIN;
 }
@@ -263,7 +264,7 @@ static const char *foreign_model(const MbProject *project, const json_t *results
     const char *foreign = NULL;
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
-        const char *id = mb_dbt_text(result, "unique_id");
+        const char *id = mb_json_text(result, "unique_id");
         if (id == NULL || !g_str_has_prefix(id, MODEL_PREFIX)) {
             continue;
         }
@@ -281,11 +282,11 @@ static bool credit_file(const MbProject *project, const json_t *root, MbResultsR
     const json_t *metadata = json_object_get(root, "metadata");
     const json_t *args = json_object_get(root, "args");
     const json_t *results = json_object_get(root, "results");
-    const char *version = mb_dbt_text(metadata, "dbt_version");
-    const char *which = mb_dbt_text(args, "which");
+    const char *version = mb_json_text(metadata, "dbt_version");
+    const char *which = mb_json_text(args, "which");
     Invocation invocation = {
         .creditor = {project, reader->sink, reader->remark, reader->context},
-        .invocation_id = mb_dbt_text(metadata, "invocation_id"),
+        .invocation_id = mb_json_text(metadata, "invocation_id"),
         .flags = mb_dbt_flags_of_args(args),
         .started = invocation_start(root),
         .first_batch_leads = version != NULL && !g_str_has_prefix(version, "1.9."),

@@ -8,15 +8,23 @@ static const MbDialect *const dialects[] = {
     &mb_dialect_snowflake, &mb_dialect_bigquery, &mb_dialect_databricks, &mb_dialect_trino,
 };
 
+const char **mb_dialect_names(void)
+{
+    const char **names = g_new0(const char *, G_N_ELEMENTS(dialects) + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++) {
+        names[i] = dialects[i]->name;
+    }
+    return names;
+}
+
 const MbDialect *mb_dialect_find(const char *name, GError **error)
 {
-    const char *names[G_N_ELEMENTS(dialects) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++) {
         if (g_ascii_strcasecmp(dialects[i]->name, name) == 0) {
             return dialects[i];
         }
-        names[i] = dialects[i]->name;
     }
+    g_autofree const char **names = mb_dialect_names();
     g_autofree char *list = g_strjoinv(", ", (char **)names);
     mb_fail(error, MB_ERROR_INPUT, "unknown dialect '%s'; use one of %s", name, list);
     return NULL;

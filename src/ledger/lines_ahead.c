@@ -52,9 +52,8 @@ static json_t *parse_object(const char *text, size_t length, GError **error)
 
 static void parse_line(const char *text, size_t length, MbParsedLine *line)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     /* On any line, since files get joined with cat. */
-    size_t skipped = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    size_t skipped = mb_text_mark_length(text, length);
     if (length > MB_MAX_LINE_BYTES) {
         mb_fail(&line->problem, MB_ERROR_INPUT,
                 "the line is longer than the limit of %d MiB; write one object on each line",

@@ -30,7 +30,7 @@ MbDay mb_calendar_day(const MbZone *zone, MbTime time)
     return mb_zone_instant(mb_zone_utc(), midnight) / MB_DAY;
 }
 
-MbCivil mb_calendar_date(MbDay day)
+static MbCivil date_of(MbDay day)
 {
     return mb_zone_civil(mb_zone_utc(), day * MB_DAY);
 }
@@ -49,7 +49,7 @@ MbDay mb_calendar_week(MbDay day, GDateWeekday week_start)
 
 MbDay mb_calendar_month(MbDay day)
 {
-    return day - (mb_calendar_date(day).day - 1);
+    return day - (date_of(day).day - 1);
 }
 
 static MbTime instant_at(const MbZone *zone, MbDay day, int hour)

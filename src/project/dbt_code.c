@@ -3,6 +3,7 @@
 #include "manifest.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 
 #include <string.h>
 
@@ -39,8 +40,8 @@ static bool has_version(const json_t *node, const GArray *arguments)
 
 static bool is_meant(const json_t *node, bool is_source, const GArray *arguments)
 {
-    const char *first = mb_arguments_string(arguments, 0);
-    const char *second = mb_arguments_string(arguments, 1);
+    const char *first = mb_call_arguments_string(arguments, 0);
+    const char *second = mb_call_arguments_string(arguments, 1);
     const char *source = mb_json_text(node, "source_name");
     if (first == NULL || (source != NULL) != is_source ||
         g_strcmp0(second != NULL ? second : first, mb_json_text(node, "name")) != 0) {
@@ -87,8 +88,8 @@ typedef struct {
 static void scan_call(MbCursor *cursor, bool is_source, Mentions *mentions)
 {
     const MbScope *scope = cursor->scope;
-    g_autoptr(GArray) arguments = mb_arguments_new();
-    if (!mb_arguments_read(cursor, arguments, NULL)) {
+    g_autoptr(GArray) arguments = mb_call_arguments_new();
+    if (!mb_call_arguments_read(cursor, arguments, NULL)) {
         return;
     }
     const char *key = scope->look_up(scope->look_up_data, is_source, arguments);
@@ -102,7 +103,7 @@ static void scan_tag(MbCursor *cursor, const char *closer, Mentions *mentions)
 {
     while (!mb_cursor_take(cursor, closer) && *cursor->at != '\0') {
         if (mb_cursor_take(cursor, "config")) {
-            (void)mb_arguments_skip(cursor);
+            (void)mb_call_arguments_skip(cursor);
         } else if (mb_cursor_take(cursor, "this")) {
             mentions->has_this = true;
         } else if (mb_cursor_take(cursor, "ref")) {

@@ -3,6 +3,7 @@
 #include "dbt_code.h"
 #include "manifest.h"
 
+#include "mbplan/base/json.h"
 #include "mbplan/time/parse.h"
 
 #include <string.h>

@@ -3,6 +3,8 @@
 #include "manifest.h"
 #include "value.h"
 
+#include "mbplan/base/json.h"
+
 #include <string.h>
 
 static void clear_node(void *element)

@@ -5,6 +5,7 @@
 #include "setting_readers.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/project/dbt_settings.h"
 
 #include <string.h>

@@ -84,7 +84,7 @@ void mb_cursor_skip_token(MbCursor *cursor)
     cursor->at = word > 0 || *at == '\0' ? at + word : g_utf8_next_char(at);
 }
 
-bool mb_arguments_skip(MbCursor *cursor)
+bool mb_call_arguments_skip(MbCursor *cursor)
 {
     if (!mb_cursor_take(cursor, "(")) {
         return false;
@@ -289,14 +289,14 @@ static void clear_argument(void *element)
     json_decref(argument->value.json);
 }
 
-GArray *mb_arguments_new(void)
+GArray *mb_call_arguments_new(void)
 {
     GArray *arguments = g_array_new(FALSE, FALSE, sizeof(MbArgument));
     g_array_set_clear_func(arguments, clear_argument);
     return arguments;
 }
 
-const char *mb_arguments_string(const GArray *arguments, guint index)
+const char *mb_call_arguments_string(const GArray *arguments, guint index)
 {
     if (index >= arguments->len) {
         return NULL;
@@ -334,7 +334,7 @@ static bool end_item(MbCursor *cursor, const char *closer, GError **error)
 
 /* NOLINTBEGIN(misc-no-recursion): values nest, at most MB_MAX_NESTING deep. */
 
-bool mb_arguments_read(MbCursor *cursor, GArray *arguments, GError **error)
+bool mb_call_arguments_read(MbCursor *cursor, GArray *arguments, GError **error)
 {
     if (!mb_cursor_take(cursor, "(")) {
         return mb_fail_at(error, mb_cursor_place(cursor), "expected '(' and the arguments");
@@ -354,11 +354,11 @@ bool mb_arguments_read(MbCursor *cursor, GArray *arguments, GError **error)
 
 static json_t *read_lookup(MbCursor *cursor, bool in_environment, MbPlace place, GError **error)
 {
-    g_autoptr(GArray) arguments = mb_arguments_new();
-    if (!mb_arguments_read(cursor, arguments, error)) {
+    g_autoptr(GArray) arguments = mb_call_arguments_new();
+    if (!mb_call_arguments_read(cursor, arguments, error)) {
         return NULL;
     }
-    const char *name = mb_arguments_string(arguments, 0);
+    const char *name = mb_call_arguments_string(arguments, 0);
     if (name == NULL || arguments->len > 2) {
         mb_fail_at(error, place, "%s() takes a name in quotes, and at most a default",
                    in_environment ? "env_var" : "var");

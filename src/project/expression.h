@@ -56,13 +56,13 @@ typedef struct {
     MbOwnedValue value;
 } MbArgument;
 
-GArray *mb_arguments_new(void);
+GArray *mb_call_arguments_new(void);
 
 /* Appends the MbArgument of a call, from its opening to its closing parenthesis. */
-bool mb_arguments_read(MbCursor *cursor, GArray *arguments, GError **error);
+bool mb_call_arguments_read(MbCursor *cursor, GArray *arguments, GError **error);
 
 /* Steps over the parentheses of a call, whatever is in them. False if there are none. */
-bool mb_arguments_skip(MbCursor *cursor);
+bool mb_call_arguments_skip(MbCursor *cursor);
 
 /* Argument `index`, if it is positional and a string; else NULL. */
-const char *mb_arguments_string(const GArray *arguments, guint index);
+const char *mb_call_arguments_string(const GArray *arguments, guint index);

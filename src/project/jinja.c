@@ -71,8 +71,8 @@ static bool name_reference(const MbScope *scope, const GArray *arguments, MbSlot
         return slot->key != NULL ||
                mb_fail_at(error, slot->place, "only dbt can tell which table this names");
     }
-    const char *first = mb_arguments_string(arguments, 0);
-    const char *second = mb_arguments_string(arguments, 1);
+    const char *first = mb_call_arguments_string(arguments, 0);
+    const char *second = mb_call_arguments_string(arguments, 1);
     if (slot->is_source && (first == NULL || second == NULL || arguments->len > 2)) {
         return mb_fail_at(error, slot->place,
                           "source() takes two names in quotes, as in source('raw', 'orders')");
@@ -88,8 +88,8 @@ static bool name_reference(const MbScope *scope, const GArray *arguments, MbSlot
 
 static bool read_reference(Parser *parser, MbSlot slot, GError **error)
 {
-    g_autoptr(GArray) arguments = mb_arguments_new();
-    if (!mb_arguments_read(&parser->cursor, arguments, error) ||
+    g_autoptr(GArray) arguments = mb_call_arguments_new();
+    if (!mb_call_arguments_read(&parser->cursor, arguments, error) ||
         !name_reference(parser->cursor.scope, arguments, &slot, error)) {
         return false;
     }
@@ -106,9 +106,9 @@ static void add_config(MbParsedSql *sql, const char *keyword, MbValue value)
 
 static bool read_config(Parser *parser, GError **error)
 {
-    g_autoptr(GArray) arguments = mb_arguments_new();
+    g_autoptr(GArray) arguments = mb_call_arguments_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!mb_arguments_read(&parser->cursor, arguments, error)) {
+    if (!mb_call_arguments_read(&parser->cursor, arguments, error)) {
         return false;
     }
     for (guint i = 0; i < arguments->len; i++) {
@@ -152,7 +152,7 @@ static bool read_tag_body(Parser *parser, GError **error)
     if (mb_cursor_take(cursor, "config")) {
         /* In dbt's code it has been evaluated already, and may hold any Jinja. */
         return cursor->scope->look_up != NULL
-                   ? mb_arguments_skip(cursor) || mb_cursor_refuse(cursor, error)
+                   ? mb_call_arguments_skip(cursor) || mb_cursor_refuse(cursor, error)
                    : read_config(parser, error);
     }
     slot.is_source = mb_cursor_take(cursor, "source");
@@ -240,7 +240,7 @@ MbParsedSql *mb_jinja_parse_sql(MbCursor cursor, MbLexicon lexicon, GError **err
     sql->text = g_string_new(NULL);
     sql->slots = g_array_new(FALSE, FALSE, sizeof(MbSlot));
     g_array_set_clear_func(sql->slots, clear_slot);
-    sql->config = mb_arguments_new();
+    sql->config = mb_call_arguments_new();
 
     Parser parser = {.cursor = cursor, .out = sql->text, .sql = sql};
     bool parsed = parse(&parser, error);

@@ -4,6 +4,8 @@
 #include "settings.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+#include "mbplan/base/text.h"
 
 #include <string.h>
 
@@ -13,11 +15,6 @@ enum {
     HASH_DIGITS = 16,
     LONGEST_SHOWN = 80,
 };
-
-const char *mb_json_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 char *mb_manifest_excerpt(const char *text)
 {
@@ -251,7 +248,7 @@ static json_t *parse(const char *bytes, size_t length, json_error_t *cause)
 
 json_t *mb_manifest_digest(const char *bytes, size_t length, const char *shown_as, GError **error)
 {
-    size_t mark = length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    size_t mark = mb_text_mark_length(bytes, length);
     json_error_t cause;
     json_auto_t *manifest = parse(bytes + mark, length - mark, &cause);
     if (manifest == NULL) {

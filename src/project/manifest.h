@@ -20,9 +20,6 @@
 /* Errors call the text `shown_as`, and name `dbt parse`. */
 json_t *mb_manifest_digest(const char *bytes, size_t length, const char *shown_as, GError **error);
 
-/* The string under `key`, or NULL. */
-const char *mb_json_text(const json_t *object, const char *key);
-
 /* As much of a manifest's string as suits a message, in whole characters. */
 char *mb_manifest_excerpt(const char *text);
 

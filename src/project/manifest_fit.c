@@ -4,6 +4,7 @@
 #include "manifest.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/base/text.h"
 
 #include <string.h>

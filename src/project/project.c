@@ -62,11 +62,6 @@ static void list_nodes(MbProject *project)
     }
 }
 
-MbProject *mb_project_load(const char *dir, const char *target, MbTime now, GError **error)
-{
-    return mb_project_open(dir, &(MbProjectOptions){.target = target}, now, error);
-}
-
 MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbTime now,
                            GError **error)
 {

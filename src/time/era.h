@@ -20,8 +20,5 @@ MbWall mb_zone_wall(const MbZone *zone, MbTime time);
 /* The first instant at which the zone's clocks show `wall` or later. */
 MbTime mb_zone_reach(const MbZone *zone, MbWall wall);
 
-/* Whether the clocks have shown this reading, or a later one, before `time`. */
-bool mb_zone_is_repeat(const MbZone *zone, MbTime time);
-
 /* mb_wall_format() of the zone's clock, with the offset if the reading is a repeat. */
 MbTimeText mb_zone_format_clock(const MbZone *zone, MbTime time, MbField least, char separator);

@@ -2,6 +2,7 @@
 
 #include "keys.h"
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/base/secret.h"
 
 #include <pthread.h>
@@ -117,7 +118,7 @@ static MbDuckFile *share_or_open(const MbDuckLibrary *library, const MbConnOptio
 
 MbDuckFile *mb_duck_file_open(const MbConnOptions *options, GError **error)
 {
-    const char *written = json_string_value(json_object_get(options->keys, "path"));
+    const char *written = mb_json_text(options->keys, "path");
     if (written == NULL || written[0] == '\0' || g_str_has_prefix(written, IN_MEMORY)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "a DuckDB database in memory would lose every batch; set the target's `path`");
@@ -174,8 +175,8 @@ static void add_secret(GPtrArray *statements, json_t *secret, size_t number)
 static bool add_attachment(GPtrArray *statements, const MbConnOptions *options,
                            const json_t *attachment, GError **error)
 {
-    const char *written = json_string_value(json_object_get(attachment, "path"));
-    const char *alias = json_string_value(json_object_get(attachment, "alias"));
+    const char *written = mb_json_text(attachment, "path");
+    const char *alias = mb_json_text(attachment, "alias");
     const json_t *type = json_object_get(attachment, "type");
     if (written == NULL) {
         return mb_fail(error, MB_ERROR_INPUT,

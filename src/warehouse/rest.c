@@ -1,6 +1,7 @@
 #include "rest.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/pause.h"
 #include "mbplan/base/text.h"
@@ -17,7 +18,7 @@ enum {
 
 const char *mb_rest_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = mb_json_text(object, key);
     return text != NULL ? text : "";
 }
 

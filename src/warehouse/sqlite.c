@@ -3,6 +3,7 @@
 #include "driver.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -196,7 +197,7 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
 
 static const char *own_schema(const MbConnOptions *options)
 {
-    const char *schema = json_string_value(json_object_get(options->keys, "schema"));
+    const char *schema = mb_json_text(options->keys, "schema");
     return schema != NULL ? schema : "main";
 }
 

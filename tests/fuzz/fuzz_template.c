@@ -19,7 +19,7 @@ void mb_fuzz_prepare(void)
 static const char *look_up(const void *data, bool is_source, const GArray *arguments)
 {
     (void)data, (void)is_source;
-    return g_strcmp0(mb_arguments_string(arguments, 0), "orders") == 0 ? "orders" : NULL;
+    return g_strcmp0(mb_call_arguments_string(arguments, 0), "orders") == 0 ? "orders" : NULL;
 }
 
 /* The messages quote the template, and must not cut a character in two. */

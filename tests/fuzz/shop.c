@@ -5,7 +5,7 @@ MbProject *mb_fuzz_load(const char *manifest, size_t length, GError **error)
 {
     g_autofree char *path = mb_fuzz_scratch("manifest.json");
     mb_fuzz_write(path, manifest, length);
-    return mb_project_load(MB_FUZZ_FOLDER "/project", NULL, MB_FUZZ_NOW, error);
+    return mb_project_open(MB_FUZZ_FOLDER "/project", &(MbProjectOptions){0}, MB_FUZZ_NOW, error);
 }
 
 const MbProject *mb_fuzz_shop(void)

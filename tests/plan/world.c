@@ -14,7 +14,7 @@ World world_new(const char *config, const char *now)
     g_autoptr(GError) error = NULL;
     g_autofree char *dir = mb_scratch_path("");
     mb_scratch_write("mbplan.yml", config);
-    MbProject *project = mb_project_load(dir, NULL, at(now), &error);
+    MbProject *project = mb_project_open(dir, &(MbProjectOptions){0}, at(now), &error);
     assert_ok(error);
     World world = {project, mb_survey_new(project, project->models, at(now))};
     for (guint i = 0; i < project->models->len; i++) {

@@ -23,7 +23,7 @@ MbTime time_of(const char *text)
 static MbProject *try_load(const char *target, GError **error)
 {
     g_autofree char *dir = mb_scratch_path(".");
-    return mb_project_load(dir, target, time_of(NOW), error);
+    return mb_project_open(dir, &(MbProjectOptions){.target = target}, time_of(NOW), error);
 }
 
 MbProject *load(const char *target)

@@ -111,7 +111,8 @@ START_TEST(a_message_quotes_whole_characters)
     mb_scratch_write("profiles.yml", "p: {target: dev, outputs: {dev: {type: postgres}}}");
     g_autofree char *folder = mb_scratch_path(".");
     g_autoptr(GError) error = NULL;
-    g_autoptr(MbProject) project = mb_project_load(folder, NULL, time_of(NOW), &error);
+    g_autoptr(MbProject) project =
+        mb_project_open(folder, &(MbProjectOptions){0}, time_of(NOW), &error);
     ck_assert(project == NULL || !mb_project_check_tables(project, &error));
     ck_assert(g_utf8_validate(error->message, -1, NULL));
     ck_assert_ptr_nonnull(g_strrstr(error->message, "1.8\xC3\xA9"));

@@ -18,6 +18,9 @@ char *mb_text_shell_word(const char *text);
 /* Appends " --name value", quoted so that the shell and then mbplan read `value` back. */
 void mb_text_append_flag(GString *command, const char *name, const char *value);
 
+/* How many of the first `length` bytes are a byte order mark: 3 or 0. */
+size_t mb_text_mark_length(const char *bytes, size_t length);
+
 /* All printable ASCII: a column for each byte, and nothing that a terminal would obey. */
 bool mb_text_is_plain(const char *text);
 

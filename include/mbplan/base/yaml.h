@@ -1,22 +1,9 @@
 /* YAML read as JSON that remembers where each value stood. Every error is MB_ERROR_INPUT. */
 #pragma once
 
-#include <glib.h>
+#include "mbplan/base/place.h"
+
 #include <jansson.h>
-#include <stdbool.h>
-
-/* Lines and columns count from 1; 0 means unknown. */
-typedef struct {
-    const char *file;
-    int line;
-    int column;
-} MbPlace;
-
-/* "models/orders.sql:3:14", as far as it is known. */
-char *mb_place_describe(MbPlace place);
-
-/* mb_fail(), with the place in front of the message. */
-bool mb_fail_at(GError **error, MbPlace place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 typedef struct MbYaml MbYaml;
 

@@ -6,6 +6,9 @@
 
 typedef struct MbDialect MbDialect;
 
+/* Ends with NULL. The caller frees the array, and not the names. */
+const char **mb_dialect_names(void);
+
 /* NULL, with MB_ERROR_INPUT and the names that exist, for an unknown one. */
 const MbDialect *mb_dialect_find(const char *name, GError **error);
 const char *mb_dialect_name(const MbDialect *dialect);

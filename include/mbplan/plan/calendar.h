@@ -39,7 +39,6 @@ char mb_mark_sign(MbMark mark);
 typedef int64_t MbDay;
 
 MbDay mb_calendar_day(const MbZone *zone, MbTime time);
-MbCivil mb_calendar_date(MbDay day);
 
 /* "2025-03-04" */
 MbTimeText mb_calendar_label(MbDay day);

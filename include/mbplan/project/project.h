@@ -42,16 +42,12 @@ typedef struct {
 /* The folder at or above `start` that holds a project file. */
 char *mb_project_locate(const char *start, GError **error);
 
-/* `target` NULL means the project's default. Relative times in settings count from `now`. */
-MbProject *mb_project_load(const char *dir, const char *target, MbTime now, GError **error);
-
-/* What the command line says. NULL leaves a choice to the project and the environment. */
 typedef struct {
-    const char *target;
+    const char *target; /* NULL means the project's default. */
     const char *profiles_dir;
 } MbProjectOptions;
 
-/* mb_project_load(), with more to choose. */
+/* Relative times in settings count from `now`. */
 MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbTime now,
                            GError **error);
 void mb_project_free(MbProject *project);
