@@ -32,7 +32,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
                          .most = 1024, .help = "Build up to N batches at once"},
     [MB_FLAG_COALESCE] = {"coalesce", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,
                           .most = MB_MAX_PLAN_BATCHES,
-                          .help = "Build up to N adjacent batches in one statement"},
+                          .help = "Build up to N adjacent batches as one wider window"},
     [MB_FLAG_ESTIMATE] = {"estimate", .for_display = true,
                           .help = "Say how many bytes the plan would read, by BigQuery's dry run"},
     [MB_FLAG_EXECUTE] = {"execute", .help = "Build the batches; without it nothing runs"},

@@ -1,6 +1,7 @@
 #include "column.h"
 
 #include "names.h"
+#include "precision.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
@@ -130,6 +131,24 @@ static bool check_table(const MbSqlModel *sql, const MbTable *table, const GArra
            mb_model_check_grain(sql->model, table, type, error);
 }
 
+/* A time that is rounded up to the end of its batch leaves the batch as it is stored. Each rerun
+ * would then add the row again, and the next batch would delete it. */
+static bool check_not_rounded(const MbSqlModel *sql, GError **error)
+{
+    const MbTable *table = &sql->model->table;
+    if (sql->output == NULL || table->event_time == NULL || sql->dialect->loose_typing != NULL) {
+        return true;
+    }
+    const MbColumn *given = mb_columns_find(sql->output, table->event_time);
+    const MbColumn *kept = mb_columns_find(mb_shape_written(sql), table->event_time);
+    return given->type[0] == '\0' || !mb_type_rounds(kept->type, given->type) ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "%s: the model yields event_time '%s' as %s, and its table would round that to "
+                   "%s, which can move a row into the next batch; in the model, round it down with "
+                   "date_trunc() or floor(), and cast it to the table's type",
+                   table->key, kept->name, given->type, kept->type);
+}
+
 bool mb_sql_check(const MbSqlModel *sql, GError **error)
 {
     const MbModel *model = sql->model;
@@ -140,7 +159,8 @@ bool mb_sql_check(const MbSqlModel *sql, GError **error)
         }
     }
     return check_table(sql, &model->table, sql->output, error) &&
-           check_table(sql, &model->table, mb_shape_written(sql), error);
+           check_table(sql, &model->table, mb_shape_written(sql), error) &&
+           check_not_rounded(sql, error);
 }
 
 static bool mentions(const MbTemplate *template, const char *text)

@@ -150,14 +150,25 @@ static MbTask start(Lane *lane, MbTaskKind kind, guint place, guint count, const
     return (MbTask){kind, lane->step, first, count, blocker};
 }
 
+/* A wider window all but surely changes the result of SQL that names its batch. So only the model's
+ * own setting can ask for that, and not a flag that is meant for a whole run. */
+static int most_coalesced(const MbSchedule *schedule, const MbModel *model)
+{
+    if (model->reads_this) {
+        return 1;
+    }
+    bool flag_applies = schedule->coalesce > 0 && (!model->names_batch || model->coalesce > 1);
+    return flag_applies ? schedule->coalesce : model->coalesce;
+}
+
 /* How many places from `place` on are adjacent, ready, and allowed into one statement. */
 static guint group_size(const MbSchedule *schedule, const Lane *lane, guint place)
 {
     const MbModel *model = lane->step->model;
-    int most = schedule->coalesce > 0 ? schedule->coalesce : model->coalesce;
+    int most = most_coalesced(schedule, model);
     guint limit = lane->step->batches->len - place;
     if (model->built_by != MB_BUILT_BY_DBT) { /* dbt cuts a range into batches itself. */
-        limit = MIN(model->reads_this ? 1 : (guint)most, limit);
+        limit = MIN((guint)most, limit);
     }
     guint count = 1;
     for (; count < limit && !lane->started[place + count]; count++) {

@@ -299,6 +299,9 @@ static void make_query(const Linker *linker, const MbParsedSql *sql)
     for (guint i = 0; i < sql->slots->len; i++) {
         const MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
         model->reads_this |= slot->kind == MB_PART_THIS && !slot->in_comment;
+        model->names_batch |= !slot->in_comment &&
+                              (slot->kind == MB_PART_BATCH_START ||
+                               slot->kind == MB_PART_BATCH_END || slot->kind == MB_PART_BATCH_ID);
     }
     if (model->reads_this && model->concurrent_batches) {
         const MbStated *asked = mb_layer_find(linker->node->stated, "concurrent_batches");

@@ -63,21 +63,19 @@ static bool was_never_built(const MbSession *session, const MbModel *model, MbWi
 }
 
 /* The source may have expired what the table still holds, and only a person can know. Where the
- * ledger did not expect any rows, it has no counts to tell by, so any loss is too much. */
+ * ledger did not expect any rows, it has no counts to tell by, so any loss is too much. In a group
+ * one batch's gain could hide another's loss, so it is refused too, and gets split. */
 static bool check_not_wiping(const Replace *replace, GError **error)
 {
     const MbSession *session = replace->worker->session;
     const MbTask *task = replace->task;
     const MbModel *model = task->step->model;
-    int64_t written = 0;
-    for (guint i = 0; i < task->count; i++) {
-        written += replace->yield->rows[i];
-    }
     for (guint i = 0; i < task->count && replace->replaced > 0; i++) {
         const MbBatch *batch = mb_step_batch(task->step, task->first + i);
         int64_t rows = replace->yield->rows[i];
-        if (batch->is_repair && (rows == 0 || (written < replace->replaced &&
-                                               was_never_built(session, model, batch->window)))) {
+        bool may_lose = task->count > 1 || rows < replace->replaced;
+        if (batch->is_repair &&
+            (rows == 0 || (may_lose && was_never_built(session, model, batch->window)))) {
             g_autofree char *command =
                 mb_guard_override(session->options->place, model, batch->window);
             return mb_fail(error, MB_ERROR_REFUSED,

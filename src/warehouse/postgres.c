@@ -6,6 +6,7 @@
 
 enum {
     ROLLBACK_SECONDS = 10,
+    OLDEST_VERSION = 14, /* The first with date_bin(), and to notice a client that has died. */
 };
 
 /* dbt puts the role into SET ROLE as it is written, so its profiles may count on folding, or bring
@@ -117,6 +118,14 @@ static bool ask_for_client_checks(MbPgConn *self, const char *process, GError **
     return true;
 }
 
+static bool check_version(const MbPgConn *self, GError **error)
+{
+    int version = PQserverVersion(self->pg) / 10000;
+    return version >= OLDEST_VERSION ||
+           mb_fail(error, MB_ERROR_REFUSED, "the server is PostgreSQL %d; mbplan needs %d or later",
+                   version, OLDEST_VERSION);
+}
+
 /* With statements, because poolers refuse settings in the start-up packet. */
 static bool set_up_session(MbPgConn *self, const MbConnOptions *options, GError **error)
 {
@@ -144,7 +153,7 @@ static MbConn *open_connection(const MbConnOptions *options, GError **error)
     MbPgConn *self = g_new0(MbPgConn, 1);
     self->pg = pg;
     self->base.deadline = timeout > 0 ? g_get_monotonic_time() + timeout : 0;
-    if (!set_up_session(self, options, error)) {
+    if (!check_version(self, error) || !set_up_session(self, options, error)) {
         close_connection(&self->base);
         return NULL;
     }

@@ -17,7 +17,7 @@ class Relay(socketserver.BaseRequestHandler):
                 if not data:
                     return
                 if source is server:
-                    self.request.sendall(data)
+                    self.request.sendall(proxy.alter_reply(data))
                     continue
                 proxy.sent += data
                 if proxy.cut_at and proxy.cut_at in data:
@@ -36,6 +36,7 @@ def proxy_for(warehouse):
         proxy.port = proxy.server_address[1]
         proxy.sent = bytearray()
         proxy.cut_at = proxy.stall_at = None
+        proxy.alter_reply = lambda data: data
         threading.Thread(target=proxy.serve_forever, args=[0.01]).start()
         try:
             yield proxy

@@ -1,7 +1,10 @@
 """On PostgreSQL rows go straight into the table, and are counted on the way."""
 
+import re
+
 import pytest
 from harness import ORDERS_SQL, between, order_ids, pick
+from postgres_proxy import proxy_for
 
 TABLE = "create table orders (id integer primary key, total integer, ordered_at timestamp)"
 alone_and_together = pytest.mark.parametrize("coalesce", [1, 3])
@@ -69,3 +72,40 @@ def test_a_query_that_the_planner_knows_to_be_empty_still_cannot_wipe_a_window(s
     assert served.warehouse.ids("orders") == order_ids(1, 5)
     served.mbplan(f"run {between(2, 3)}")
     assert served.warehouse.ids("orders") == order_ids(1, 1) + order_ids(3, 5)
+
+
+EPOCH = "extract(epoch from created_at)"
+
+
+@pytest.mark.parametrize(
+    ("column", "rounded", "cut"),
+    [
+        ("timestamp(0)", "created_at", "date_trunc('second', created_at)::timestamp(0)"),
+        ("timestamp(1)", "created_at::timestamp(3)", "created_at::date"),
+        ("bigint", EPOCH, f"floor({EPOCH})::bigint"),
+        ("numeric(12)", f"{EPOCH}::float8", f"floor({EPOCH})::int"),
+        ("numeric(12, 1)", f"{EPOCH}::numeric(14, 3)", f"floor({EPOCH})::numeric(12, 1)"),
+    ],
+)
+def test_a_table_that_would_round_a_row_into_the_next_batch_is_refused(
+    served, column, rounded, cut
+):
+    served.warehouse.execute(f"create table orders (id int, ordered_at {column})")
+    served.warehouse.insert("raw.orders", [(1, 0, "2025-03-01 23:59:59.97")])
+    settings = {} if "timestamp" in column else {"event_time_type": "epoch_seconds"}
+    select = "select id, %s as ordered_at from {{ source('raw', 'orders') }}"
+    served.orders(select % rounded, **settings)
+    served.mbplan(f"run {between(1, 2)}", code=2).complains("round it down")
+    assert served.warehouse.ids("orders") == []
+    served.orders(select % cut, **settings)
+    for days in (1, 2), (1, 2), (2, 3):
+        served.mbplan(f"run {between(*days)}")
+        assert served.warehouse.ids("orders") == [1]
+
+
+def test_a_server_that_is_too_old_to_count_is_refused(served):
+    with proxy_for(served.warehouse) as proxy:
+        proxy.alter_reply = lambda data: re.sub(rb"(?<=server_version\0)\d\d", b"13", data)
+        served.configure(targets={"dev": {**served.warehouse.target(), "port": proxy.port}})
+        served.mbplan("run", code=3).complains("PostgreSQL 13", "14 or later")
+    assert served.warehouse.tables() == []

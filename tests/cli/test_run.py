@@ -174,3 +174,24 @@ def test_a_lost_ledger_never_rebuilds_an_existing_table(project):
 def test_debug_logs_each_lookup_and_its_answer(project):
     project.mbplan("run --debug").complains("absent")
     project.mbplan("run --debug").complains("present")
+
+
+def test_in_a_coalesced_repair_new_rows_do_not_make_up_for_lost_ones(project):
+    project.load(1, 4)
+    project.mbplan(f"run {between(1, 2)}")
+    project.warehouse.insert("orders", [(n, 0, "2025-03-02 12:00:00") for n in (1, 2, 3)])
+    batches = project.json(f"backfill {between(2, 5)} --only-gaps --execute --coalesce 3", code=1)
+    assert pick(batches["batches"], "status") == ["failed", "success", "success"]
+    assert project.warehouse.ids("orders") == [1, 2, 3, *order_ids(1, 1), *order_ids(3, 4)]
+
+
+@pytest.mark.parametrize(("settings", "totals"), [({}, [2, 2, 2]), ({"coalesce": 2}, [6])])
+def test_only_its_own_setting_coalesces_a_model_that_names_its_batch(local, settings, totals):
+    local.orders(
+        "select 1 as id, count(*) as total, '{{ model.batch.event_time_start }}' as ordered_at"
+        " from {{ source('raw', 'orders') }}",
+        **settings,
+    )
+    local.load(1, 3)
+    local.mbplan(f"run {between(1, 4)} --coalesce 3")
+    assert local.warehouse.column("select total from orders") == totals

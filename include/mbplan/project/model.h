@@ -110,6 +110,7 @@ struct MbModel {
     GPtrArray *pre_hooks;  /* MbTemplate */
     GPtrArray *post_hooks; /* MbTemplate */
     bool reads_this;
+    bool names_batch;        /* Its SQL uses model.batch. */
     bool concurrent_batches; /* Always false for a model that reads `this`. */
     int coalesce;
     int retries;           /* Further tries after a transient error. */
