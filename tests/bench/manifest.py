@@ -11,6 +11,7 @@ from measure import MBPLAN, Timing, call, compare, expect_equal, goal, peer, say
 
 SIZE = 50 * 10**6
 MARK = "xqxq"  # Stands for the copy's number.
+COPIED = ["nodes", "sources", "parent_map", "child_map"]
 COLUMNS = ["id", "created_at", *(f"measure_{number}" for number in range(18))]
 
 
@@ -23,7 +24,7 @@ def documented(name):
     return {"name": name, "description": "One row for each order.", "columns": columns}
 
 
-def parse_small_project(root):
+def parse_small_project(root, begin):
     target = {"type": "duckdb", "path": "shop.duckdb"}
     select = "select\n    " + ",\n    ".join(COLUMNS)
     properties = {
@@ -41,33 +42,35 @@ def parse_small_project(root):
     write(
         root / "models" / f"fact_{MARK}.sql",
         "{{ config(materialized='incremental', incremental_strategy='microbatch',\n"
-        "    event_time='created_at', begin='2025-01-01', batch_size='day') }}\n"
+        f"    event_time='created_at', begin='{begin}', batch_size='day') }}}}\n"
         f"{select}\nfrom {{{{ ref('stg_{MARK}') }}}}",
     )
     call([peer("dbt", "dbt"), "parse"], root)
 
 
-def enlarge(path):
-    """Returns the number of copies."""
+def copies_to_fill(path):
     manifest = json.loads(path.read_text())
-    parts = ["nodes", "sources", "parent_map", "child_map"]
-    originals = {part: json.dumps(manifest[part]) for part in parts}
-    each = sum(len(text) for text in originals.values())
-    copies = (SIZE - path.stat().st_size) // each + 2
+    each = sum(len(json.dumps(manifest[part])) for part in COPIED)
+    return (SIZE - path.stat().st_size) // each + 2
+
+
+def multiply(path, copies):
+    manifest = json.loads(path.read_text())
+    originals = {part: json.dumps(manifest[part]) for part in COPIED}
     for part, text in originals.items():
         manifest[part] = {}
         for number in range(copies):
             manifest[part].update(json.loads(text.replace(MARK, f"{number:04}")))
     path.write_text(json.dumps(manifest))
-    return copies
 
 
 def measure(options):
     say("a large manifest")
     root = options.work
-    parse_small_project(root)
+    parse_small_project(root, "2025-01-01")
     manifest = root / "target" / "manifest.json"
-    copies = enlarge(manifest)
+    copies = copies_to_fill(manifest)
+    multiply(manifest, copies)
     first, again = Timing("the first time"), Timing("again")
     argv = ["env", f"XDG_CACHE_HOME={root}/cache", MBPLAN, "gaps", "--format=json", "--now=2025-06"]
     for _ in range(min(options.runs, 5)):

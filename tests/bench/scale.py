@@ -5,14 +5,16 @@ memory, or the warehouse's commits would hide what mbplan itself costs.
 """
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import dbt_runs
 from history import SOURCES, name
-from measure import MBPLAN, Timing, duration, goal, say, table, write
+from measure import MBPLAN, Timing, duration, expect_equal, goal, say, table, write
 
 MODELS, DAYS = 40, 365
 END = date(2026, 1, 1)
@@ -81,12 +83,37 @@ def story(root, models, days):
     return timings
 
 
+def story_beside_dbt(root, models, days):
+    """Each way of reading a backfill that dbt ran gets a ledger of its own."""
+    dates, now = dbt_runs.days_before(END, days), f"{END}T00:30:00.000000Z"
+    nodes = dbt_runs.write_project(root, models, dates[0])
+    results = dbt_runs.write_results(root, nodes, dates, now)
+    log = dbt_runs.write_log(root, nodes, dates, now)
+    path = f"PATH={dbt_runs.write_instant_dbt(root, log)}:{os.environ['PATH']}"
+    mbplan = ["env", path, f"XDG_CACHE_HOME={root}/cache", MBPLAN, f"--now={END}T01:00"]
+    commands = {
+        "import of run results": ["--ledger=results.db", "import", results],
+        "import of dbt's log": ["--ledger=log.db", "import", log],
+        "dbt run, less dbt": ["--ledger=live.db", "dbt", "run"],
+        "backfill --format shell": ["--ledger=results.db", "backfill", "--format=shell"],
+    }
+    timings = [Timing(title) for title in commands]
+    for timing, words in zip(timings, commands.values(), strict=True):
+        timing.run([*mbplan, *words], root)
+    for ledger in "results.db", "log.db", "live.db":
+        with closing(sqlite3.connect(root / ledger)) as db:
+            (count,) = db.execute("select count(*) from attempts where status != 'void'").fetchone()
+        expect_equal(f"the batches and the attempts in {ledger}", count, models * days)
+    return timings
+
+
 def measure(options):
     columns = []
     for title, size in SIZES.items():
         say(f"every command: {title.lower()}")
         with TemporaryDirectory(dir="/dev/shm") as folder:
-            columns.append(story(Path(folder), *size))
+            alone, beside = Path(folder, "alone"), Path(folder, "beside")
+            columns.append(story(alone, *size) + story_beside_dbt(beside, *size))
     rows = []
     for usual, *larger in zip(*columns, strict=True):
         cells = [

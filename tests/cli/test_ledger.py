@@ -234,7 +234,9 @@ def test_planning_connects_to_nothing(local):
 
 def test_a_long_file_keeps_its_order_and_its_line_numbers(tracked):
     """It is parsed in pages, by two threads. Pages end after so many lines, or so many bytes."""
-    lines = [line(1, 2, rows=n, padding="x" * (200_000 if n % 700 == 0 else 0)) for n in range(2000)]
+    lines = [
+        line(1, 2, rows=n, padding="x" * (200_000 if n % 700 == 0 else 0)) for n in range(2000)
+    ]
     tracked.write("bad.jsonl", "".join([*lines[:1500], "\n", "{\n", *lines[1500:], "[]\n"]))
     tracked.refuses("import bad.jsonl", "bad.jsonl:1502:", "not a JSON object")
     tracked.write("good.jsonl", "".join(lines).rstrip())
