@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -318,8 +319,17 @@ static void finalize_statement(void *statement)
     sqlite3_finalize(statement);
 }
 
+/* SQLite takes a lock around every allocation to keep statistics that nothing here reads. It
+ * declines this, harmlessly, if it is already in use. */
+static void stop_counting_memory(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 MbLedger *mb_ledger_open(const char *path, MbLedgerMode mode, GError **error)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, stop_counting_memory);
     g_autoptr(MbLedger) ledger = g_new(MbLedger, 1);
     *ledger = (MbLedger){
         .path = g_strdup(path),
