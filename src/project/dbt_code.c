@@ -149,17 +149,20 @@ static bool read_hooks(const json_t *config, const char *name, const MbDraft *dr
                        const MbSettingContext *context, GPtrArray *hooks, GError **error)
 {
     MbValue written = {.json = json_object_get(config, name)};
+    size_t filled_in = 0;
     for (size_t i = 0; written.json != NULL && i < mb_value_count(written); i++) {
         json_t *hook = mb_value_nth(written, i).json;
         const char *text =
             json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
-        g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(
-            mb_cursor_in_value(text != NULL ? text : "", draft->place, &context->scope),
-            context->lexicon, error);
+        MbCursor cursor =
+            mb_cursor_in_value(text != NULL ? text : "", draft->place, &context->scope);
+        cursor.filled_in = filled_in;
+        g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(cursor, context->lexicon, error);
         if (sql == NULL) {
             g_prefix_error(error, "in a %s of ", name);
             return false;
         }
+        filled_in = sql->filled_in;
         if (!sql->is_blank) {
             g_ptr_array_add(hooks, g_steal_pointer(&sql));
         }

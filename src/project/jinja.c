@@ -248,6 +248,7 @@ MbParsedSql *mb_jinja_parse_sql(MbCursor cursor, MbLexicon lexicon, GError **err
     if (!parsed) {
         return NULL;
     }
+    sql->filled_in = parser.cursor.filled_in;
     mb_sql_text_finish(sql, lexicon);
     return g_steal_pointer(&sql);
 }

@@ -20,9 +20,11 @@ typedef struct {
 /* SQL whose names have not been looked up yet. */
 typedef struct {
     GString *text;
-    GArray *slots;  /* MbSlot, in order. */
-    GArray *config; /* The MbArgument of every config(), each with a keyword. */
-    bool is_blank;  /* It holds comments at most. */
+    GArray *slots;    /* MbSlot, in order. */
+    GArray *config;   /* The MbArgument of every config(), each with a keyword. */
+    bool is_blank;    /* It holds comments at most. */
+    size_t filled_in; /* The cursor's, at the end. A list of hooks shares one limit by passing it
+                         on. */
 } MbParsedSql;
 
 void mb_parsed_sql_free(MbParsedSql *sql);

@@ -268,7 +268,8 @@ bool mb_read_partitioning(const MbReading *reading, void *field, GError **error)
     return mb_value_count(value) == 0 || mb_read_identifier(&first, &partitioning->field, error);
 }
 
-static MbParsedSql *read_hook(const MbReading *reading, MbValue hook, GError **error)
+static MbParsedSql *read_hook(const MbReading *reading, MbValue hook, size_t filled_in,
+                              GError **error)
 {
     static const char *const keys[] = {"sql", "transaction", "index", NULL};
     if (json_is_object(hook.json)) {
@@ -282,18 +283,21 @@ static MbParsedSql *read_hook(const MbReading *reading, MbValue hook, GError **e
         return NULL;
     }
     const MbSettingContext *context = reading->context;
-    return mb_jinja_parse_sql(
-        mb_cursor_in_value(json_string_value(hook.json), hook.place, &context->scope),
-        context->lexicon, error);
+    MbCursor cursor = mb_cursor_in_value(json_string_value(hook.json), hook.place, &context->scope);
+    cursor.filled_in = filled_in;
+    return mb_jinja_parse_sql(cursor, context->lexicon, error);
 }
 
 bool mb_read_hooks(const MbReading *reading, void *field, GError **error)
 {
+    size_t filled_in = 0;
     for (size_t i = 0; i < mb_value_count(reading->value); i++) {
-        g_autoptr(MbParsedSql) hook = read_hook(reading, mb_value_nth(reading->value, i), error);
+        g_autoptr(MbParsedSql) hook =
+            read_hook(reading, mb_value_nth(reading->value, i), filled_in, error);
         if (hook == NULL) {
             return false;
         }
+        filled_in = hook->filled_in;
         if (!hook->is_blank) {
             g_ptr_array_add(*(GPtrArray **)field, g_steal_pointer(&hook));
         }

@@ -147,6 +147,20 @@ static const struct {
     {{"{{ config(tags=[", "\"{{ var('big') }}\", ", "", "", "]) }}"}, 20},
 };
 
+START_TEST(a_list_of_hooks_shares_one_limit)
+{
+    g_autofree char *megabyte = g_strnfill(1 << 20, 'x');
+    g_autoptr(GString) config = g_string_new(NULL);
+    g_string_printf(config, "vars: {big: %s}\ndefaults:\n  post_hook:\n", megabyte);
+    for (int i = 0; i < 20; i++) {
+        g_string_append(config, "    - \"select '{{ var('big') }}'\"\n");
+    }
+    write_model("select 1");
+    mb_scratch_write("mbplan.yml", config->str);
+    assert_load_fails(NULL, "limit of 16 MiB");
+}
+END_TEST
+
 START_TEST(values_that_are_never_printed_count_too)
 {
     g_autofree char *megabyte = g_strnfill(1 << 20, 'x');
@@ -227,6 +241,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, strings_and_comments_are_those_of_the_target);
     tcase_add_loop_test(cases, what_is_outside_the_subset_is_refused, 0, G_N_ELEMENTS(refusals));
     tcase_add_test(cases, literals_and_output_have_limits);
+    tcase_add_test(cases, a_list_of_hooks_shares_one_limit);
     tcase_add_loop_test(cases, values_that_are_never_printed_count_too, 0, G_N_ELEMENTS(growths));
     tcase_add_test(cases, hooks_are_templates);
     tcase_add_test(cases, a_model_that_reads_itself_runs_in_order);
