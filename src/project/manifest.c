@@ -246,18 +246,22 @@ static json_t *parse(const char *bytes, size_t length, json_error_t *cause)
     return with_integers(reals);
 }
 
-json_t *mb_manifest_digest(const char *bytes, size_t length, const char *shown_as, GError **error)
+json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error)
 {
     size_t mark = mb_text_mark_length(bytes, length);
     json_error_t cause;
-    json_auto_t *manifest = parse(bytes + mark, length - mark, &cause);
+    json_t *manifest = parse(bytes + mark, length - mark, &cause);
     if (manifest == NULL) {
         mb_fail(error, MB_ERROR_INPUT,
                 "%s is cut short or is not JSON (line %d, column %d); run `dbt parse` to write it "
                 "anew",
                 shown_as, cause.line, cause.column);
-        return NULL;
     }
+    return manifest;
+}
+
+json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError **error)
+{
     if (!check_origin(manifest, shown_as, error)) {
         return NULL;
     }

@@ -18,7 +18,8 @@
 #define MB_DIGEST_FORMAT 2
 
 /* Errors call the text `shown_as`, and name `dbt parse`. */
-json_t *mb_manifest_digest(const char *bytes, size_t length, const char *shown_as, GError **error);
+json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error);
+json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError **error);
 
 /* As much of a manifest's string as suits a message, in whole characters. */
 char *mb_manifest_excerpt(const char *text);

@@ -1,15 +1,12 @@
 #include "manifest_cache.h"
 
 #include "manifest.h"
+#include "manifest_file.h"
 
-#include "mbplan/base/error.h"
-#include "mbplan/base/limits.h"
 #include "mbplan/base/log.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     LEAST_BYTES_CACHED = 1 << 20 /* Less is read in a few milliseconds. */
@@ -66,40 +63,14 @@ static void remember(const char *entry, const char *stamp, const json_t *digest)
 
 static json_t *read_manifest(const char *path, const char *shown_as, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    g_autoptr(GError) cause = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
-        mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s; run `dbt parse` to write it anew",
-                shown_as, cause->message);
-        return NULL;
-    }
-    return mb_manifest_digest(bytes, length, shown_as, error);
-}
-
-static bool look_at(const char *path, const char *shown_as, struct stat *status, GError **error)
-{
-    if (stat(path, status) != 0) {
-        return mb_fail(error, MB_ERROR_INPUT,
-                       "cannot read %s, which lists a dbt project's models: %s; run `dbt parse` to "
-                       "write it",
-                       shown_as, g_strerror(errno));
-    }
-    if (!S_ISREG(status->st_mode)) {
-        return mb_fail(error, MB_ERROR_INPUT, "%s is not a file; remove it and run `dbt parse`",
-                       shown_as);
-    }
-    return status->st_size <= MB_MAX_MANIFEST_BYTES ||
-           mb_fail(error, MB_ERROR_INPUT,
-                   "%s is larger than the limit of %d MiB; `dbt parse` writes a smaller one than "
-                   "other commands do",
-                   shown_as, MB_MAX_MANIFEST_BYTES >> 20);
+    json_auto_t *manifest = mb_manifest_read(path, shown_as, error);
+    return manifest != NULL ? mb_manifest_digest(manifest, shown_as, error) : NULL;
 }
 
 json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error)
 {
     struct stat status;
-    if (!look_at(path, shown_as, &status, error)) {
+    if (!mb_manifest_look_at(path, shown_as, &status, error)) {
         return NULL;
     }
     if (status.st_size < LEAST_BYTES_CACHED) {

@@ -1,10 +1,12 @@
 """A dbt project loads from its manifest and profile, with no file of mbplan's."""
 
+import json
 import os
+import time
 
 import pytest
 from dbt_artifacts import NO_SERVER, DbtProject
-from harness import ORDERS_SQL, between, days, march, order_ids, pick
+from harness import ORDERS_SQL, PATIENCE, between, days, march, order_ids, pick
 
 DAY = between(2, 3)
 
@@ -222,6 +224,19 @@ def test_other_sql_is_refused_by_name(dbt, code, config, word):
 def test_a_bad_manifest_names_dbt_parse(dbt, spoil):
     dbt.write("target/manifest.json", spoil(dbt.manifest.text()))
     dbt.refuses("gaps", "target/manifest.json", "dbt parse")
+
+
+@pytest.mark.parametrize("padding", [0, 1 << 20], ids=["small", "large enough to be cached"])
+def test_a_manifest_that_dbt_is_still_writing_is_waited_for(dbt, padding):
+    text = " " * padding + dbt.manifest.text()
+    path = dbt.write("target/manifest.json", "")
+    os.utime(path, (time.time() + PATIENCE,) * 2)  # It is fresh however slowly mbplan starts.
+    with path.open("a") as manifest, dbt.background("gaps --debug --format json") as gaps:
+        for part in text[:-200], text[-200:]:
+            assert any("is not whole" in line for line in gaps.stderr)
+            manifest.write(part)
+            manifest.flush()
+        assert pick(json.loads(gaps.finish(1).stdout)["gaps"], "model") == ["orders"]
 
 
 def test_the_manifest_of_v2_may_leave_keys_out(dbt):

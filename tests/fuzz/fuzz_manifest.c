@@ -74,7 +74,9 @@ void mb_fuzz_one(const char *bytes, size_t length)
         return;
     }
     GError *error = NULL;
-    json_auto_t *digest = mb_manifest_digest(bytes, length, "manifest.json", &error);
+    json_auto_t *manifest = mb_manifest_parse(bytes, length, "manifest.json", &error);
+    json_auto_t *digest =
+        manifest != NULL ? mb_manifest_digest(manifest, "manifest.json", &error) : NULL;
     if (!accepted(digest != NULL, &error)) {
         return;
     }
