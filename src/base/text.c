@@ -5,7 +5,6 @@
 #include "mbplan/base/secret.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -171,16 +170,17 @@ char *mb_text_shown(const char *text)
 
 MbPhrase mb_number(int64_t number)
 {
-    char digits[24];
-    int left = g_snprintf(digits, sizeof digits, "%" PRId64, number);
     MbPhrase phrase = {0};
     char *out = phrase.text;
-    for (const char *digit = digits; *digit != '\0'; digit++) {
-        *out++ = *digit;
-        if (--left > 0 && left % 3 == 0 && *digit != '-') {
+    uint64_t left = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    for (int digits = 0; digits == 0 || left > 0; digits++, left /= 10) {
+        if (digits > 0 && digits % 3 == 0) {
             *out++ = ',';
         }
+        *out++ = (char)('0' + left % 10);
     }
+    *out = number < 0 ? '-' : '\0';
+    g_strreverse(phrase.text);
     return phrase;
 }
 

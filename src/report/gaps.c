@@ -6,6 +6,10 @@
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
 
+enum {
+    MOST_REPAIRS_LISTED = 3 /* Of one model. Nobody wants to paste more commands than that. */
+};
+
 /* The text goes model by model, down two lists that are both in that order. */
 typedef struct {
     const MbPage *page;
@@ -93,17 +97,35 @@ static void print_how_to_start(const Reader *reader, const MbModel *model)
     mb_page_command(page, 4, import);
 }
 
+/* With --only-gaps, a command over all of them builds nothing in between. */
+static void print_joint_repair(const Reader *reader, const MbRun *runs, guint count)
+{
+    MbRun all = {runs->model, mb_window_hull(runs->window, runs[count - 1].window), 0};
+    for (guint i = 0; i < count; i++) {
+        all.batches += runs[i].batches;
+    }
+    g_autofree char *command = mb_ready_repair(reader->ready, &all);
+    mb_page_line(reader->page, MB_TONE_PLAIN,
+                 "  To repair these %s batches:", mb_number(all.batches).text);
+    mb_page_command(reader->page, 4, command);
+}
+
 static void print_remedies_of(Reader *reader, const MbModel *model)
 {
     const GArray *backfills = reader->gaps->backfills;
+    const MbRun *runs = &g_array_index(backfills, MbRun, reader->next_backfill);
+    guint count = 0;
+    while (reader->next_backfill + count < backfills->len && runs[count].model == model) {
+        count++;
+    }
+    reader->next_backfill += count;
+
     bool has_history = mb_survey_coverage(reader->survey, model)->has_history;
-    for (; reader->next_backfill < backfills->len; reader->next_backfill++) {
-        const MbRun *run = &g_array_index(backfills, MbRun, reader->next_backfill);
-        if (run->model != model) {
-            break;
-        }
-        if (has_history || !mb_model_owns_table(model)) {
-            print_repair(reader, run);
+    if (has_history && count > MOST_REPAIRS_LISTED && model->built_by != MB_BUILT_ELSEWHERE) {
+        print_joint_repair(reader, runs, count);
+    } else if (has_history || !mb_model_owns_table(model)) {
+        for (guint i = 0; i < count; i++) {
+            print_repair(reader, &runs[i]);
         }
     }
     if (!has_history) {

@@ -24,8 +24,9 @@ void mb_page_put(const MbPage *page, MbTone tone, const char *text)
 
 void mb_page_space(const MbPage *page, int columns)
 {
-    for (int i = 0; i < columns; i++) {
-        putc(' ', page->file);
+    static const char spaces[] = "                                ";
+    for (; columns > 0; columns -= (int)strlen(spaces)) {
+        fwrite(spaces, 1, MIN((size_t)columns, strlen(spaces)), page->file);
     }
 }
 

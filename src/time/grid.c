@@ -104,9 +104,10 @@ static MbTime cut_in_era(const MbGrid *grid, MbEra era, MbTime time)
     return cell_start(grid, cell_showing(grid, time + era.offset)) - era.offset;
 }
 
-static MbTime subday_start(const MbGrid *grid, MbEra era, MbTime time)
+/* These two take the cut in the era, and follow it back or on through changes of the clock. */
+static MbTime subday_start(const MbGrid *grid, MbEra era, MbTime cut)
 {
-    MbTime start = cut_in_era(grid, era, time);
+    MbTime start = cut;
     while (start < era.window.start) {
         MbEra before = mb_era_before(grid->zone, era);
         if (change_starts_subday_batch(grid, before, era)) {
@@ -118,10 +119,10 @@ static MbTime subday_start(const MbGrid *grid, MbEra era, MbTime time)
     return start;
 }
 
-static MbTime subday_end(const MbGrid *grid, MbEra era, MbTime time)
+static MbTime subday_end(const MbGrid *grid, MbEra era, MbTime cut)
 {
     int64_t length = cell_length(grid).microseconds;
-    MbTime end = cut_in_era(grid, era, time) + length;
+    MbTime end = cut + length;
     while (end >= era.window.end) {
         MbEra after = mb_era_after(grid->zone, era);
         if (change_starts_subday_batch(grid, era, after)) {
@@ -159,7 +160,8 @@ MbWindow mb_grid_batch(const MbGrid *grid, MbTime time)
         batch = (MbWindow){cell_reached(grid, cell), cell_reached(grid, cell + 1)};
     } else {
         MbEra era = mb_era_at(grid->zone, time);
-        batch = (MbWindow){subday_start(grid, era, time), subday_end(grid, era, time)};
+        MbTime cut = cut_in_era(grid, era, time);
+        batch = (MbWindow){subday_start(grid, era, cut), subday_end(grid, era, cut)};
     }
     return (MbWindow){within_time(batch.start), within_time(batch.end)};
 }

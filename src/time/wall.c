@@ -3,6 +3,7 @@
 #include "wall.h"
 
 enum {
+    DAYS_IN_4_YEARS = 1461,
     DAYS_IN_400_YEARS = 146097,
     DAYS_BEFORE_1970 = 719468, /* From 1 March of the year 0. */
 };
@@ -17,15 +18,31 @@ MbWall mb_wall_month_start(int64_t month)
     return (year * 365 + leap_days + (since_march * 153 + 2) / 5 - DAYS_BEFORE_1970) * MB_DAY;
 }
 
+/* The inverse of the above, with the time of day left at 0. Within its cycle of 400 years a day is
+ * a small number that is not negative, which makes the divisions cheap. */
+static MbCivil date_of(MbWall wall)
+{
+    int64_t days = mb_floor_div(wall, MB_DAY) + DAYS_BEFORE_1970;
+    int64_t cycle = mb_floor_div(days, DAYS_IN_400_YEARS);
+    unsigned in_cycle = (unsigned)(days - cycle * DAYS_IN_400_YEARS);
+
+    /* In quarters of a day all centuries are equally long, and so are all years of a century. */
+    unsigned century = (4 * in_cycle + 3) / DAYS_IN_400_YEARS;
+    unsigned in_century = (4 * in_cycle + 3) % DAYS_IN_400_YEARS / 4;
+    unsigned year = (4 * in_century + 3) / DAYS_IN_4_YEARS;
+    unsigned in_year = (4 * in_century + 3) % DAYS_IN_4_YEARS / 4;
+    unsigned since_march = (5 * in_year + 2) / 153;
+    return (MbCivil){
+        .year = (int)(cycle * 400 + (century * 100 + year + (since_march + 2) / 12)),
+        .month = (int)((since_march + 2) % 12 + 1),
+        .day = (int)(in_year - (since_march * 153 + 2) / 5 + 1),
+    };
+}
+
 int64_t mb_wall_month(MbWall wall)
 {
-    /* Months of average length are never a whole month out. */
-    int64_t days = mb_floor_div(wall, MB_DAY) + DAYS_BEFORE_1970;
-    int64_t guess = mb_floor_div(days * 400 * 12, DAYS_IN_400_YEARS) + 2;
-    if (wall < mb_wall_month_start(guess)) {
-        return guess - 1;
-    }
-    return wall < mb_wall_month_start(guess + 1) ? guess : guess + 1;
+    MbCivil date = date_of(wall);
+    return (int64_t)date.year * 12 + date.month - 1;
 }
 
 MbWall mb_wall_from_civil(MbCivil civil)
@@ -37,21 +54,18 @@ MbWall mb_wall_from_civil(MbCivil civil)
 
 MbCivil mb_wall_civil(MbWall wall)
 {
-    int64_t month = mb_wall_month(wall);
-    int64_t into_month = wall - mb_wall_month_start(month);
-    return (MbCivil){
-        .year = (int)mb_floor_div(month, 12),
-        .month = (int)(month - mb_floor_to(month, 12)) + 1,
-        .day = (int)(into_month / MB_DAY) + 1,
-        .hour = (int)(into_month % MB_DAY / MB_HOUR),
-        .minute = (int)(into_month % MB_HOUR / MB_MINUTE),
-        .second = (int)(into_month % MB_MINUTE / MB_SECOND),
-        .microsecond = (int)(into_month % MB_SECOND),
-    };
+    MbCivil civil = date_of(wall);
+    int64_t in_day = wall - mb_floor_to(wall, MB_DAY);
+    int seconds = (int)(in_day / MB_SECOND);
+    civil.hour = seconds / 3600;
+    civil.minute = seconds / 60 % 60;
+    civil.second = seconds % 60;
+    civil.microsecond = (int)(in_day % MB_SECOND);
+    return civil;
 }
 
-/* Writes `number` with leading zeros, at a tenth of the cost of printf. */
-static char *put_digits(char *out, int number, int width)
+/* Writes the last `width` digits of `number`, at a tenth of the cost of printf. */
+static char *put_digits(char *out, unsigned number, int width)
 {
     for (int place = width - 1; place >= 0; place--, number /= 10) {
         out[place] = (char)('0' + number % 10);
@@ -62,27 +76,19 @@ static char *put_digits(char *out, int number, int width)
 MbTimeText mb_wall_format(MbWall wall, MbField last, char separator)
 {
     MbCivil civil = mb_wall_civil(wall);
-    const struct {
-        char before;
-        int value;
-        int width;
-    } fields[] = {
-        [MB_FIELD_YEAR] = {civil.year < 0 ? '-' : '\0', ABS(civil.year),
-                           ABS(civil.year) > 9999 ? 5 : 4},
-        [MB_FIELD_MONTH] = {'-', civil.month, 2},
-        [MB_FIELD_DAY] = {'-', civil.day, 2},
-        [MB_FIELD_HOUR] = {separator, civil.hour, 2},
-        [MB_FIELD_MINUTE] = {':', civil.minute, 2},
-        [MB_FIELD_SECOND] = {':', civil.second, 2},
-        [MB_FIELD_MICROSECOND] = {'.', civil.microsecond, 6},
-    };
+    const int after_year[] = {civil.month,  civil.day,    civil.hour,
+                              civil.minute, civil.second, civil.microsecond};
+    const char marks[] = {'-', '-', separator, ':', ':', '.'};
     MbTimeText written = {0};
     char *out = written.text;
-    for (size_t i = 0; i <= last && i < G_N_ELEMENTS(fields); i++) {
-        if (fields[i].before != '\0') {
-            *out++ = fields[i].before;
-        }
-        out = put_digits(out, fields[i].value, fields[i].width);
+    if (civil.year < 0) {
+        *out++ = '-';
+    }
+    out = put_digits(out, (unsigned)ABS(civil.year), ABS(civil.year) > 9999 ? 5 : 4);
+    for (size_t i = 0; i < last && i < G_N_ELEMENTS(marks); i++) {
+        unsigned value = (unsigned)after_year[i];
+        *out++ = marks[i];
+        out = i + 1 == MB_FIELD_MICROSECOND ? put_digits(out, value, 6) : put_digits(out, value, 2);
     }
     return written;
 }

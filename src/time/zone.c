@@ -211,12 +211,6 @@ MbTime mb_zone_reach(const MbZone *zone, MbWall wall)
     return MAX(wall - era.offset, era.window.start);
 }
 
-/* Whether the clocks have shown this reading, or a later one, before `time`. */
-static bool is_repeat(const MbZone *zone, MbTime time)
-{
-    return mb_zone_reach(zone, mb_zone_wall(zone, time)) != time;
-}
-
 MbCivil mb_zone_civil(const MbZone *zone, MbTime time)
 {
     return mb_wall_civil(mb_zone_wall(zone, time));
@@ -231,7 +225,8 @@ MbTimeText mb_zone_format_clock(const MbZone *zone, MbTime time, MbField least, 
 {
     MbWall wall = mb_zone_wall(zone, time);
     MbTimeText clock = mb_wall_format(wall, mb_wall_last_field(wall, least), separator);
-    if (is_repeat(zone, time)) {
+    bool is_repeat = mb_zone_reach(zone, wall) != time;
+    if (is_repeat) {
         MbCivil offset = mb_wall_civil(ABS(wall - time));
         size_t used = strlen(clock.text);
         g_snprintf(clock.text + used, sizeof clock.text - used,
