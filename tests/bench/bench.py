@@ -13,7 +13,7 @@ PARTS = ["builds", "gaps", "manifest", "imports", "scale"]
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(PARTS)}")
-    parser.add_argument("--runs", type=int, default=9, help="of what takes a few seconds or less")
+    parser.add_argument("--runs", type=int, default=21, help="of what takes a few seconds or less")
     parser.add_argument(
         "--peer-runs", type=int, default=3, help="of dbt and SQLMesh; 0 leaves them out"
     )

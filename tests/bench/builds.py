@@ -10,7 +10,7 @@ import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
-from measure import MBPLAN, Timing, call, compare, expect_equal, goal, peer, say, write
+from measure import MBPLAN, Timing, call, compare, expect_equal, goal, in_turns, peer, say, write
 
 FIRST = date(2025, 1, 1)
 DAYS = 365
@@ -220,19 +220,16 @@ class Sqlmesh(Tool):
         return [peer("sqlmesh", "sqlmesh"), "run"]
 
 
-def in_turns(tools, step):
-    """Takes the tools in turn, so that a slow minute of the machine falls on all of them."""
+def time_all(tools, step):
     timings = {tool: Timing(tool.name) for tool in tools}
-    for number in range(max(tools.values())):
-        for tool, runs in tools.items():
-            if number < runs:
-                step(tool, timings[tool])
+    for tool in in_turns(tools):
+        step(tool, timings[tool])
     return {tool.name: timing for tool, timing in timings.items()}
 
 
 def backfills(tools):
     say("backfills")
-    found = in_turns(tools, Tool.time_backfill)
+    found = time_all(tools, Tool.time_backfill)
     compare(f"A backfill of {DAYS} daily batches of {ROWS_A_DAY:,} rows", list(found.values()))
     print()
     bare = found["psql"].seconds
@@ -243,13 +240,13 @@ def backfills(tools):
 
 def reruns(tools):
     say("reruns")
-    found = in_turns(tools, lambda tool, timing: tool.time_again(timing, tool.backfill()))
+    found = time_all(tools, lambda tool, timing: tool.time_again(timing, tool.backfill()))
     compare("The same again, over the rows that are there", list(found.values()))
 
 
 def regular_runs(tools):
     say("regular runs")
-    found = in_turns(tools, lambda tool, timing: tool.time_again(timing, tool.regular()))
+    found = time_all(tools, lambda tool, timing: tool.time_again(timing, tool.regular()))
     compare("A regular run of two batches", list(found.values()))
     if "dbt" in found:
         print()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import history
 from history import END, HOUR, YEAR, name, stamp
-from measure import MBPLAN, Timing, call, compare, expect_equal, goal, peer, say, write
+from measure import MBPLAN, Timing, call, compare, expect_equal, goal, in_turns, peer, say, write
 
 MODELS = 1000
 GAPS = 12
@@ -124,16 +124,15 @@ def measure(options):
     timings = {year: Timing("mbplan"), decade: Timing("mbplan, ten times the history")}
     for root in timings:
         check_mbplan(root)
-    for _ in range(options.runs):
-        for root, timing in timings.items():
-            time_mbplan(timing, root)
-    shutil.rmtree(decade)
+    runs = dict.fromkeys(timings, options.runs)
     if options.peer_runs:
-        say("SQLMesh's gaps")
+        say("SQLMesh's state")
         prepare_sqlmesh(mesh)
         timings[mesh] = Timing("SQLMesh")
-        for _ in range(options.peer_runs):
-            time_sqlmesh(timings[mesh], mesh)
+        runs[mesh] = options.peer_runs
+    for root in in_turns(runs):
+        (time_sqlmesh if root == mesh else time_mbplan)(timings[root], root)
+    shutil.rmtree(decade)
 
     title = f"The gaps of {MODELS:,} hourly models, with a year of history and {GAPS} gaps each"
     compare(title, list(timings.values()))

@@ -85,6 +85,16 @@ class Timing:
         return statistics.median(self.runs)
 
 
+def in_turns(runs):
+    """Yields each key as often as its value says, all spread evenly over the same stretch of time.
+
+    A slow minute of the machine then falls on every tool, however seldom it runs.
+    """
+    turns = [((turn + 0.5) / count, key) for key, count in runs.items() for turn in range(count)]
+    for _, key in sorted(turns, key=lambda turn: turn[0]):
+        yield key
+
+
 def duration(seconds):
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
