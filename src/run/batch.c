@@ -39,14 +39,14 @@ static bool write_by_sql(MbWorker *worker, const MbTask *task, GPtrArray *entrie
 static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
                          GError **error)
 {
-    const MbJob *job = mb_session_job(worker->session, task->step->model);
-    if (job->defect != NULL) {
-        return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", job->defect);
+    const MbBuild *build = mb_session_build(worker->session, task->step->model);
+    if (build->defect != NULL) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", build->defect);
     }
-    if (job->model->built_by == MB_BUILT_BY_SQL) {
+    if (build->model->built_by == MB_BUILT_BY_SQL) {
         return write_by_sql(worker, task, entries, yield, error);
     }
-    return mb_command_run(worker->session, job->model, mb_task_window(task), error);
+    return mb_command_run(worker->session, build->model, mb_task_window(task), error);
 }
 
 /* Does the work and puts its outcome in the entries. Batches that share a statement share its
@@ -87,7 +87,7 @@ static bool is_worth_splitting(const MbWorker *worker, const MbTask *task, const
     bool is_down = worker->link != NULL && mb_link_is_down(worker->link);
     return task->count > 1 && !is_down && failure->code != MB_ERROR_CANCELLED &&
            failure->code != MB_ERROR_TRANSIENT && failure->code != MB_ERROR_LEDGER &&
-           mb_session_job(worker->session, task->step->model)->defect == NULL;
+           mb_session_build(worker->session, task->step->model)->defect == NULL;
 }
 
 /* Halves a group that fails until the batches at fault stand alone, and builds the others.
@@ -134,10 +134,10 @@ static void copy_outcomes(const MbTask *task, const GPtrArray *entries)
 }
 
 /* The attempts of a full refresh reach the ledger together, at its switch. */
-static void keep_for_switch(MbSession *session, const MbJob *job, GPtrArray *entries)
+static void keep_for_switch(MbSession *session, const MbBuild *build, GPtrArray *entries)
 {
     pthread_mutex_lock(&session->mutex);
-    g_ptr_array_extend(job->built_aside, entries, NULL, NULL);
+    g_ptr_array_extend(build->built_aside, entries, NULL, NULL);
     g_ptr_array_set_free_func(entries, NULL);
     pthread_mutex_unlock(&session->mutex);
 }
@@ -146,14 +146,14 @@ bool mb_batch_build(MbWorker *worker, const MbTask *task, GError **error)
 {
     MbSession *session = worker->session;
     const MbModel *model = task->step->model;
-    const MbJob *job = mb_session_job(session, model);
+    const MbBuild *build = mb_session_build(session, model);
     g_autoptr(GPtrArray) entries = open_entries(session, task);
     g_autoptr(GError) failure = NULL;
     bool in_place = !task->step->full_refresh || model->built_by != MB_BUILT_BY_SQL;
     if (in_place && !mb_journal_add(session, model, entries, error)) {
         return false;
     }
-    if (model->built_by == MB_BUILT_BY_SQL && job->defect == NULL) {
+    if (model->built_by == MB_BUILT_BY_SQL && build->defect == NULL) {
         mb_counts_record_inputs(worker, task, entries);
     }
     bool written = attempt_or_split(worker, task, entries, &failure);
@@ -162,7 +162,7 @@ bool mb_batch_build(MbWorker *worker, const MbTask *task, GError **error)
         return false;
     }
     if (!in_place && written) {
-        keep_for_switch(session, job, entries);
+        keep_for_switch(session, build, entries);
     }
     /* With the warehouse out of reach, every later batch would only be marked failed in turn. */
     if (!written && worker->link != NULL && mb_link_is_down(worker->link)) {

@@ -27,10 +27,10 @@ static char *describe_changes(const MbColumnChanges *changes)
 
 /* The engine would convert the rows that are kept by its session's zone, which can move them into
  * other batches. */
-bool mb_columns_check_time_type(const MbJob *job, GError **error)
+bool mb_columns_check_time_type(const MbBuild *build, GError **error)
 {
-    const char *event_time = job->model->table.event_time;
-    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&job->sql);
+    const char *event_time = build->model->table.event_time;
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
     const MbColumn *retyped = mb_columns_find(changes.retyped, event_time);
     return retyped == NULL ||
            mb_fail(error, MB_ERROR_REFUSED,
@@ -39,10 +39,10 @@ bool mb_columns_check_time_type(const MbJob *job, GError **error)
                    event_time, retyped->type);
 }
 
-bool mb_columns_reconcile(MbWorker *worker, const MbJob *job, bool *altered, GError **error)
+bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error)
 {
-    const MbModel *model = job->model;
-    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&job->sql);
+    const MbModel *model = build->model;
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
     if (model->on_schema_change == MB_SCHEMA_IGNORE ||
         model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS) {
         g_array_set_size(changes.removed, 0);
@@ -66,10 +66,10 @@ bool mb_columns_reconcile(MbWorker *worker, const MbJob *job, bool *altered, GEr
                        "the table, change that setting, or run with --full-refresh",
                        what);
     }
-    if (changes.retyped->len > 0 && !mb_columns_check_time_type(job, error)) {
+    if (changes.retyped->len > 0 && !mb_columns_check_time_type(build, error)) {
         return false;
     }
-    g_autoptr(GPtrArray) statements = mb_sql_alter(&job->sql, &changes);
+    g_autoptr(GPtrArray) statements = mb_sql_alter(&build->sql, &changes);
     if (!mb_link_run(worker->link, mb_site_patience(model), statements, error)) {
         g_prefix_error(error, "cannot change the table's columns (%s): ", what);
         return false;

@@ -41,7 +41,7 @@ void mb_counts_free(MbCounts *counts)
 static bool may_change_in_run(const MbSession *session, const MbModel *reader, const MbTable *table)
 {
     for (guint i = 0; !table->is_source && i < reader->parents->len; i++) {
-        if (mb_session_job(session, g_array_index(reader->parents, MbParent, i).model)->model) {
+        if (mb_session_build(session, g_array_index(reader->parents, MbParent, i).model)->model) {
             return true;
         }
     }
@@ -91,8 +91,8 @@ static bool answers_for(const MbCensus *census, const MbTask *task, const MbInpu
 static const MbCensus *census_for(MbWorker *worker, const MbTask *task, const MbInput *input)
 {
     MbSession *session = worker->session;
-    const MbJob *job = mb_session_job(session, task->step->model);
-    bool is_own = may_change_in_run(session, job->model, input->table);
+    const MbBuild *build = mb_session_build(session, task->step->model);
+    bool is_own = may_change_in_run(session, build->model, input->table);
     void *key = is_own ? (void *)input : (void *)input->table;
     void *known = NULL;
     if (g_hash_table_lookup_extended(session->counts->taken, key, NULL, &known) &&
@@ -106,12 +106,12 @@ static const MbCensus *census_for(MbWorker *worker, const MbTask *task, const Mb
         want_for_every_reader(session, census, input->table);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_census_take(census, worker->link, job->sql.dialect, job->sql.shapes,
-                        mb_site_patience(job->model), &error)) {
+    if (!mb_census_take(census, worker->link, build->sql.dialect, build->sql.shapes,
+                        mb_site_patience(build->model), &error)) {
         g_clear_pointer(&census, mb_census_free);
         if (error->code != MB_ERROR_CANCELLED) {
             mb_log(MB_LOG_WARNING, "%s: %s; --verify will have no count to compare with",
-                   job->model->name, error->message);
+                   build->model->name, error->message);
         }
     }
     g_hash_table_insert(session->counts->taken, key, census);
@@ -144,20 +144,20 @@ void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *en
 
 void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArray *entries)
 {
-    const MbJob *job = mb_session_job(worker->session, model);
+    const MbBuild *build = mb_session_build(worker->session, model);
     MbTable written = model->table;
-    written.relation = *job->sql.into;
+    written.relation = *build->sql.into;
     written.loaded_at_field = NULL;
     g_autoptr(GHashTable) shapes = mb_shapes_new();
     mb_shapes_put(shapes, &written,
-                  job->aside.name != NULL ? job->output
-                                          : g_hash_table_lookup(job->sql.shapes, written.key));
+                  build->aside.name != NULL ? build->output
+                                            : g_hash_table_lookup(build->sql.shapes, written.key));
     g_autoptr(MbCensus) census = mb_census_new(&written);
     for (guint i = 0; i < entries->len; i++) {
         mb_census_want(census, model, ((const MbEntry *)entries->pdata[i])->window);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_census_take(census, worker->link, job->sql.dialect, shapes, mb_site_patience(model),
+    if (!mb_census_take(census, worker->link, build->sql.dialect, shapes, mb_site_patience(model),
                         &error)) {
         mb_log(MB_LOG_WARNING, "%s: no checksum was recorded: %s", model->name, error->message);
         return;

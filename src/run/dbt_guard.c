@@ -44,13 +44,13 @@ bool mb_dbt_admit(const MbSession *session, const MbStep *step, const MbLookup *
                    "that is intended, run again with --allow-create");
 }
 
-static bool look_at_inputs(MbWorker *worker, const MbJob *job, GError **error)
+static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
 {
-    for (guint i = 0; i < job->model->inputs->len; i++) {
-        const MbTable *table = ((const MbInput *)job->model->inputs->pdata[i])->table;
+    for (guint i = 0; i < build->model->inputs->len; i++) {
+        const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
         g_auto(MbLookup) lookup = {0};
-        if (!g_hash_table_contains(job->sql.shapes, table->key) &&
-            !mb_site_lookup(worker->link, job->model, table, job->sql.shapes, &lookup, error)) {
+        if (!g_hash_table_contains(build->sql.shapes, table->key) &&
+            !mb_site_lookup(worker->link, build->model, table, build->sql.shapes, &lookup, error)) {
             return false;
         }
     }
@@ -77,16 +77,16 @@ static MbCensus *count_rows_at_risk(MbWorker *worker, const MbTask *task, const 
                                     GError **error)
 {
     const MbModel *model = task->step->model;
-    const MbJob *job = mb_session_job(worker->session, model);
+    const MbBuild *build = mb_session_build(worker->session, model);
     g_autoptr(MbCensus) census = mb_census_new(&model->table);
-    for (guint i = 0; job->table_exists && i < drafts->len; i++) {
+    for (guint i = 0; build->table_exists && i < drafts->len; i++) {
         const MbEntry *draft = drafts->pdata[i];
         if (mb_step_batch(task->step, task->first + i)->is_repair &&
             has_empty_inputs(model, draft)) {
             mb_census_want(census, model, draft->window);
         }
     }
-    return mb_census_take(census, worker->link, job->sql.dialect, job->sql.shapes,
+    return mb_census_take(census, worker->link, build->sql.dialect, build->sql.shapes,
                           mb_site_patience(model), error)
                ? g_steal_pointer(&census)
                : NULL;
@@ -144,7 +144,7 @@ GPtrArray *mb_dbt_vet(MbWorker *worker, const MbTask *task, GError **error)
     if (session->is_blind) {
         return g_steal_pointer(&drafts);
     }
-    if (!look_at_inputs(worker, mb_session_job(session, task->step->model), error)) {
+    if (!look_at_inputs(worker, mb_session_build(session, task->step->model), error)) {
         return NULL;
     }
     mb_counts_record_inputs(worker, task, drafts);

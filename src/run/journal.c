@@ -84,12 +84,13 @@ bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfin
            leave(session, mb_ledger_set_first_build(ledger, series, unfinished, error), error);
 }
 
-bool mb_journal_shapes(MbSession *session, const MbJob *job, GError **error)
+bool mb_journal_shapes(MbSession *session, const MbBuild *build, GError **error)
 {
     MbTime now = session->options->clock.now;
     MbLedger *ledger = enter(session, error);
     return ledger != NULL &&
-           leave(session, mb_shapes_remember(job->sql.shapes, ledger, session->project, now, error),
+           leave(session,
+                 mb_shapes_remember(build->sql.shapes, ledger, session->project, now, error),
                  error);
 }
 

@@ -22,5 +22,5 @@ bool mb_journal_open_job(MbSession *session, const MbModel *model, const char *h
                          GError **error);
 bool mb_journal_close_job(MbSession *session, const char *handle, GError **error);
 
-/* Remembers every table's columns in the job's shapes. */
-bool mb_journal_shapes(MbSession *session, const MbJob *job, GError **error);
+/* Remembers every table's columns in the build's shapes. */
+bool mb_journal_shapes(MbSession *session, const MbBuild *build, GError **error);

@@ -84,10 +84,10 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
     announce(session, task);
     mb_schedule_done(pool->session->schedule, task);
 
-    MbJob *job = mb_session_job(session, task->step->model);
-    if (task->kind == MB_TASK_FINISH && job->held) {
-        mb_ledger_release(session->options->ledger, mb_series(session->project, job->model));
-        job->held = false;
+    MbBuild *build = mb_session_build(session, task->step->model);
+    if (task->kind == MB_TASK_FINISH && build->held) {
+        mb_ledger_release(session->options->ledger, mb_series(session->project, build->model));
+        build->held = false;
     }
     pthread_cond_broadcast(&pool->progress);
 }

@@ -28,39 +28,39 @@ static MbRelation beside(const MbModel *model, char *name)
     return (MbRelation){model->table.relation.database, model->table.relation.schema, name};
 }
 
-static bool drop_aside(MbWorker *worker, const MbJob *job, char *name, GError **error)
+static bool drop_aside(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
-    MbRelation aside = beside(job->model, name);
-    g_autoptr(GPtrArray) statements = mb_sql_drop(job->sql.dialect, &aside);
+    MbRelation aside = beside(build->model, name);
+    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &aside);
     if (!mb_link_tidy(worker->link, statements)) {
         mb_log(MB_LOG_WARNING, "%s: could not drop the scratch table %s; the next run will",
-               job->model->name, name);
+               build->model->name, name);
         return true;
     }
-    return mb_journal_scratch(worker->session, job->model, NULL, error);
+    return mb_journal_scratch(worker->session, build->model, NULL, error);
 }
 
 /* For a switch that leaves the table aside, after its record has cleared the note of it. */
-static bool drop_switched(MbWorker *worker, const MbJob *job, char *name, GError **error)
+static bool drop_switched(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
-    return mb_journal_scratch(worker->session, job->model, name, error) &&
-           drop_aside(worker, job, name, error);
+    return mb_journal_scratch(worker->session, build->model, name, error) &&
+           drop_aside(worker, build, name, error);
 }
 
 /* Finds out what became of a switch that gave no answer. */
-static bool ask_if_switched(MbWorker *worker, const MbJob *job, char *name, bool *switched,
+static bool ask_if_switched(MbWorker *worker, const MbBuild *build, char *name, bool *switched,
                             GError **error)
 {
-    MbRelation aside = beside(job->model, name);
+    MbRelation aside = beside(build->model, name);
     g_auto(MbLookup) lookup = {0};
-    if (!mb_link_lookup(worker->link, mb_site_lookup_patience(job->model), &aside, &lookup,
+    if (!mb_link_lookup(worker->link, mb_site_lookup_patience(build->model), &aside, &lookup,
                         error)) {
-        g_prefix_error(
-            error, "cannot tell whether the full refresh of %s switched over: ", job->model->name);
+        g_prefix_error(error, "cannot tell whether the full refresh of %s switched over: ",
+                       build->model->name);
         return false;
     }
     *switched = lookup.found == MB_FOUND_NOTHING;
-    return *switched || mb_journal_scratch(worker->session, job->model, name, error);
+    return *switched || mb_journal_scratch(worker->session, build->model, name, error);
 }
 
 /* The table is whole, but what each batch read and wrote died with the run. */
@@ -81,42 +81,42 @@ static bool record_lost_switch(MbSession *session, const MbModel *model, GError 
     return mb_journal_refresh(session, model, entries, error);
 }
 
-bool mb_refresh_recover(MbWorker *worker, const MbJob *job, char *note, GError **error)
+bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GError **error)
 {
     if (!g_str_has_prefix(note, SWITCHING)) {
-        return drop_aside(worker, job, note, error);
+        return drop_aside(worker, build, note, error);
     }
     char *name = note + strlen(SWITCHING);
-    if (!mb_sql_switch_drops_aside(job->sql.dialect)) {
-        return record_lost_switch(worker->session, job->model, error) &&
-               drop_switched(worker, job, name, error);
+    if (!mb_sql_switch_drops_aside(build->sql.dialect)) {
+        return record_lost_switch(worker->session, build->model, error) &&
+               drop_switched(worker, build, name, error);
     }
     bool switched = false;
-    if (!ask_if_switched(worker, job, name, &switched, error)) {
+    if (!ask_if_switched(worker, build, name, &switched, error)) {
         return false;
     }
-    return switched ? record_lost_switch(worker->session, job->model, error)
-                    : drop_aside(worker, job, name, error);
+    return switched ? record_lost_switch(worker->session, build->model, error)
+                    : drop_aside(worker, build, name, error);
 }
 
-bool mb_refresh_begin(MbWorker *worker, MbJob *job, MbWindow first_batch, GError **error)
+bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GError **error)
 {
-    const MbModel *model = job->model;
-    if (job->table_exists && model->frozen_before != MB_TIME_MIN &&
-        !mb_columns_check_time_type(job, error)) {
+    const MbModel *model = build->model;
+    if (build->table_exists && model->frozen_before != MB_TIME_MIN &&
+        !mb_columns_check_time_type(build, error)) {
         return false;
     }
-    job->aside = beside(model, new_aside_name());
-    job->sql.into = &job->aside;
-    job->built_aside = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
-    if (!mb_journal_scratch(worker->session, model, job->aside.name, error)) {
+    build->aside = beside(model, new_aside_name());
+    build->sql.into = &build->aside;
+    build->built_aside = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    if (!mb_journal_scratch(worker->session, model, build->aside.name, error)) {
         return false;
     }
     /* Dropping first makes a retry safe; the name is this run's alone. */
-    g_autoptr(GPtrArray) statements = mb_sql_drop(job->sql.dialect, &job->aside);
-    g_ptr_array_extend_and_steal(statements, mb_sql_create(&job->sql, first_batch));
-    if (model->reads_this && job->table_exists && model->frozen_before != MB_TIME_MIN) {
-        g_ptr_array_extend_and_steal(statements, mb_sql_copy_frozen(&job->sql));
+    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &build->aside);
+    g_ptr_array_extend_and_steal(statements, mb_sql_create(&build->sql, first_batch));
+    if (model->reads_this && build->table_exists && model->frozen_before != MB_TIME_MIN) {
+        g_ptr_array_extend_and_steal(statements, mb_sql_copy_frozen(&build->sql));
     }
     if (!mb_link_run(worker->link, mb_site_patience(model), statements, error)) {
         g_prefix_error(error, "cannot create a table to build aside: ");
@@ -127,25 +127,25 @@ bool mb_refresh_begin(MbWorker *worker, MbJob *job, MbWindow first_batch, GError
 
 /* The void goes first and is dated with the earliest batch, so it outranks the old history and the
  * new attempts outrank it. */
-static bool record_switch(MbSession *session, const MbJob *job, GError **error)
+static bool record_switch(MbSession *session, const MbBuild *build, GError **error)
 {
     MbTime began = MB_TIME_MAX;
-    for (guint i = 0; i < job->built_aside->len; i++) {
-        began = MIN(began, ((const MbEntry *)job->built_aside->pdata[i])->as_of);
+    for (guint i = 0; i < build->built_aside->len; i++) {
+        began = MIN(began, ((const MbEntry *)build->built_aside->pdata[i])->as_of);
     }
-    MbWindow thawed = {job->model->frozen_before, MB_TIME_MAX};
-    g_ptr_array_insert(job->built_aside, 0,
+    MbWindow thawed = {build->model->frozen_before, MB_TIME_MAX};
+    g_ptr_array_insert(build->built_aside, 0,
                        mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began));
-    return mb_journal_refresh(session, job->model, job->built_aside, error);
+    return mb_journal_refresh(session, build->model, build->built_aside, error);
 }
 
 /* It copies every batch, so one batch's timeout does not apply. A commit goes by itself, or the
  * server could reach it long after this run has died; and only once, since on a new connection it
  * would succeed with nothing to commit. */
-static bool send_switch(MbWorker *worker, const MbJob *job, GError **error)
+static bool send_switch(MbWorker *worker, const MbBuild *build, GError **error)
 {
-    g_autoptr(MbReplacement) statements = mb_sql_switch(&job->sql);
-    MbPatience patient = {job->model->retries, 0};
+    g_autoptr(MbReplacement) statements = mb_sql_switch(&build->sql);
+    MbPatience patient = {build->model->retries, 0};
     bool commits = statements->prepare->len > 0;
     return mb_link_run(worker->link, patient, statements->prepare, error) &&
            mb_link_run(worker->link, commits ? (MbPatience){0} : patient, statements->apply, error);
@@ -157,26 +157,26 @@ typedef enum {
     IN_DOUBT, /* The next run settles it. */
 } Switch;
 
-static Switch switch_over(MbWorker *worker, MbJob *job, GError **error)
+static Switch switch_over(MbWorker *worker, MbBuild *build, GError **error)
 {
-    if (!job->table_exists) {
-        mb_shapes_put(job->sql.shapes, &job->model->table, NULL);
-        if (!mb_table_mark_first_build(worker->session, job, error)) {
+    if (!build->table_exists) {
+        mb_shapes_put(build->sql.shapes, &build->model->table, NULL);
+        if (!mb_table_mark_first_build(worker->session, build, error)) {
             return NOT_SWITCHED;
         }
     }
-    g_autofree char *mark = g_strconcat(SWITCHING, job->aside.name, NULL);
-    if (!mb_journal_scratch(worker->session, job->model, mark, error)) {
+    g_autofree char *mark = g_strconcat(SWITCHING, build->aside.name, NULL);
+    if (!mb_journal_scratch(worker->session, build->model, mark, error)) {
         return NOT_SWITCHED;
     }
     g_autoptr(GError) failure = NULL;
-    if (send_switch(worker, job, &failure)) {
+    if (send_switch(worker, build, &failure)) {
         return SWITCHED;
     }
     bool switched = false;
     bool known =
-        mb_sql_switch_drops_aside(job->sql.dialect)
-            ? ask_if_switched(worker, job, job->aside.name, &switched, NULL)
+        mb_sql_switch_drops_aside(build->sql.dialect)
+            ? ask_if_switched(worker, build, build->aside.name, &switched, NULL)
             : failure->code == MB_ERROR_WAREHOUSE && mb_link_jobs(worker->link)->open == NULL;
     if (switched) {
         return SWITCHED;
@@ -204,25 +204,25 @@ static void discard_batches(MbSession *session, const MbStep *step)
 
 bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error)
 {
-    MbJob *job = mb_session_job(worker->session, step->model);
+    MbBuild *build = mb_session_build(worker->session, step->model);
     bool complete = step->error == NULL && !mb_session_is_stopped(worker->session) &&
                     mb_step_count(step, MB_BATCH_SUCCESS) == step->batches->len;
-    Switch outcome = complete ? switch_over(worker, job, error) : NOT_SWITCHED;
-    job->sql.into = &job->model->table.relation;
+    Switch outcome = complete ? switch_over(worker, build, error) : NOT_SWITCHED;
+    build->sql.into = &build->model->table.relation;
     if (outcome == SWITCHED) {
-        return record_switch(worker->session, job, error) &&
-               (mb_sql_switch_drops_aside(job->sql.dialect) ||
-                drop_switched(worker, job, job->aside.name, error));
+        return record_switch(worker->session, build, error) &&
+               (mb_sql_switch_drops_aside(build->sql.dialect) ||
+                drop_switched(worker, build, build->aside.name, error));
     }
     discard_batches(worker->session, step);
     if (outcome == IN_DOUBT) {
         return false;
     }
     if (complete) {
-        drop_aside(worker, job, job->aside.name, NULL);
+        drop_aside(worker, build, build->aside.name, NULL);
         return false;
     }
     mb_log(MB_LOG_WARNING, "%s: the full refresh did not finish, so the table is as it was",
-           job->model->name);
-    return drop_aside(worker, job, job->aside.name, error);
+           build->model->name);
+    return drop_aside(worker, build, build->aside.name, error);
 }

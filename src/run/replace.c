@@ -140,7 +140,7 @@ bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GEr
     const MbModel *model = task->step->model;
     MbWindow window = mb_task_window(task);
     g_autoptr(MbReplacement) statements =
-        mb_sql_replace(&mb_session_job(worker->session, model)->sql, window);
+        mb_sql_replace(&mb_session_build(worker->session, model)->sql, window);
     Replace replace = {.worker = worker, .task = task, .statements = statements, .yield = yield};
     if (!mb_link_try(worker->link, mb_site_patience(model), try_replace, &replace, error)) {
         return false;

@@ -50,56 +50,56 @@ static bool needs_lookup(const MbSession *session, const MbModel *model)
             !mb_survey_coverage(session->survey, model)->has_success);
 }
 
-static bool look_up(MbWorker *worker, MbJob *job, MbLookup *lookup, GError **error)
+static bool look_up(MbWorker *worker, MbBuild *build, MbLookup *lookup, GError **error)
 {
     MbSession *session = worker->session;
-    const MbModel *model = job->model;
+    const MbModel *model = build->model;
     if (worker->link == NULL) {
         worker->link = mb_site_link(session->project, false, session->options->stop, error);
     }
     if (worker->link == NULL) {
         return false;
     }
-    job->sql = mb_sql_model(mb_site_dialect(session->project, error), model, mb_shapes_new());
-    if (job->sql.dialect == NULL) {
+    build->sql = mb_sql_model(mb_site_dialect(session->project, error), model, mb_shapes_new());
+    if (build->sql.dialect == NULL) {
         return false;
     }
-    if (mb_remote_settle(worker, model, &job->obstacle) &&
-        mb_site_lookup(worker->link, model, &model->table, job->sql.shapes, lookup,
-                       &job->obstacle)) {
-        job->table_exists = lookup->found != MB_FOUND_NOTHING;
-        job->sql.into_is_plain = lookup->is_plain;
-        session->presence[model->index] = job->table_exists ? MB_TABLE_PRESENT : MB_TABLE_ABSENT;
+    if (mb_remote_settle(worker, model, &build->obstacle) &&
+        mb_site_lookup(worker->link, model, &model->table, build->sql.shapes, lookup,
+                       &build->obstacle)) {
+        build->table_exists = lookup->found != MB_FOUND_NOTHING;
+        build->sql.into_is_plain = lookup->is_plain;
+        session->presence[model->index] = build->table_exists ? MB_TABLE_PRESENT : MB_TABLE_ABSENT;
     } else if (mb_link_is_down(worker->link)) {
-        g_propagate_error(error, g_steal_pointer(&job->obstacle));
+        g_propagate_error(error, g_steal_pointer(&build->obstacle));
         return false;
     }
     return true;
 }
 
-/* Holds the model and asks about its table. Trouble with this model alone becomes its job's
+/* Holds the model and asks about its table. Trouble with this model alone becomes its build's
  * obstacle; an error is for trouble that every model would meet. */
 static bool claim(MbWorker *worker, const MbModel *model, MbLookup *lookup, GError **error)
 {
     MbSession *session = worker->session;
-    MbJob *job = mb_session_job(session, model);
-    job->model = model;
+    MbBuild *build = mb_session_build(session, model);
+    build->model = model;
     if (model->built_by == MB_BUILT_ELSEWHERE) {
         return true;
     }
-    if (!mb_ledger_hold(session->options->ledger, mb_series(session->project, model), &job->held,
+    if (!mb_ledger_hold(session->options->ledger, mb_series(session->project, model), &build->held,
                         error)) {
         return false;
     }
-    if (!job->held) {
-        mb_fail(&job->obstacle, MB_ERROR_REFUSED,
+    if (!build->held) {
+        mb_fail(&build->obstacle, MB_ERROR_REFUSED,
                 "another run is building it on target %s; try again when that run ends",
                 session->project->target.name);
         return true;
     }
     bool looks =
         model->built_by == MB_BUILT_BY_DBT ? mb_dbt_can_look(worker) : needs_lookup(session, model);
-    return !looks || look_up(worker, job, lookup, error);
+    return !looks || look_up(worker, build, lookup, error);
 }
 
 /* Only models with work are held, so runs on different models do not block each other. But a plan
@@ -116,7 +116,7 @@ static bool settle_plan(MbWorker *worker, MbLookup *lookups, GError **error)
         claimed = false;
         for (guint i = 0; i < session->plan->steps->len; i++) {
             const MbStep *step = session->plan->steps->pdata[i];
-            if (mb_session_job(session, step->model)->model != NULL) {
+            if (mb_session_build(session, step->model)->model != NULL) {
                 continue;
             }
             if (!claim(worker, step->model, &lookups[step->model->index], error)) {
@@ -133,13 +133,13 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
                            GError **error)
 {
     MbSession *session = worker->session;
-    const MbJob *job = mb_session_job(session, model);
+    const MbBuild *build = mb_session_build(session, model);
     g_autofree char *note = NULL;
     if (!mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &note,
                            error)) {
         return false;
     }
-    if (note != NULL && job->model == NULL) {
+    if (note != NULL && build->model == NULL) {
         /* The note may change until the hold is ours. */
         g_clear_pointer(&note, g_free);
         if (!claim(worker, model, lookup, error) ||
@@ -148,12 +148,12 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
             return false;
         }
     }
-    if (note == NULL || job->obstacle != NULL) {
+    if (note == NULL || build->obstacle != NULL) {
         return true;
     }
     *swept = true;
     mb_remote_serve(worker, model);
-    return mb_refresh_recover(worker, job, note, error);
+    return mb_refresh_recover(worker, build, note, error);
 }
 
 static bool sweep_leftovers(MbWorker *worker, MbLookup *lookups, GError **error)
@@ -174,8 +174,8 @@ static bool sweep_leftovers(MbWorker *worker, MbLookup *lookups, GError **error)
 /* Once the ledger has one run in it, the years before look like a hole. */
 static void suggest_adopting(const MbSession *session, const MbStep *step)
 {
-    const MbJob *job = mb_session_job(session, step->model);
-    if (job->table_exists && !step->full_refresh && step->error == NULL &&
+    const MbBuild *build = mb_session_build(session, step->model);
+    if (build->table_exists && !step->full_refresh && step->error == NULL &&
         !mb_survey_coverage(session->survey, step->model)->has_history) {
         mb_log(MB_LOG_NOTICE,
                "%s: its table is older than its ledger, so the batches before these will show as "
@@ -191,7 +191,7 @@ static void admit_steps(MbSession *session, const MbLookup *lookups)
         const MbModel *model = step->model;
         MbIntent intent = {step->full_refresh, session->options->allow_create, has_repairs(step),
                            session->options->place};
-        step->error = g_steal_pointer(&mb_session_job(session, model)->obstacle);
+        step->error = g_steal_pointer(&mb_session_build(session, model)->obstacle);
         if (step->error == NULL && model->built_by == MB_BUILT_BY_DBT) {
             mb_dbt_admit(session, step, &lookups[model->index], intent, &step->error);
         } else if (step->error == NULL) {
@@ -202,30 +202,30 @@ static void admit_steps(MbSession *session, const MbLookup *lookups)
     }
 }
 
-static void close_job(const MbSession *session, MbJob *job)
+static void close_build(const MbSession *session, MbBuild *build)
 {
-    if (job->held) {
-        mb_ledger_release(session->options->ledger, mb_series(session->project, job->model));
+    if (build->held) {
+        mb_ledger_release(session->options->ledger, mb_series(session->project, build->model));
     }
-    g_clear_error(&job->obstacle);
-    g_clear_pointer(&job->sql.shapes, g_hash_table_unref);
-    g_clear_pointer(&job->output, g_array_unref);
-    g_free(job->defect);
-    g_free(job->aside.name);
-    g_clear_pointer(&job->built_aside, g_ptr_array_unref);
+    g_clear_error(&build->obstacle);
+    g_clear_pointer(&build->sql.shapes, g_hash_table_unref);
+    g_clear_pointer(&build->output, g_array_unref);
+    g_free(build->defect);
+    g_free(build->aside.name);
+    g_clear_pointer(&build->built_aside, g_ptr_array_unref);
 }
 
 MbPlan *mb_run(const MbRunOptions *options, GError **error)
 {
     guint model_count = options->project->models->len;
-    g_autofree MbJob *jobs = g_new0(MbJob, model_count);
+    g_autofree MbBuild *builds = g_new0(MbBuild, model_count);
     g_autofree MbPresence *presence = g_new0(MbPresence, model_count);
     g_autofree MbLookup *lookups = g_new0(MbLookup, model_count);
     g_autoptr(GHashTable) scanned = g_hash_table_new(NULL, NULL);
     MbSession session = {
         .options = options,
         .project = options->project,
-        .jobs = jobs,
+        .builds = builds,
         .presence = presence,
         .counts = mb_counts_new(),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -246,7 +246,7 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     g_clear_pointer(&worker.link, mb_link_free);
     mb_counts_free(session.counts);
     for (guint i = 0; i < model_count; i++) {
-        close_job(&session, &jobs[i]);
+        close_build(&session, &builds[i]);
         mb_lookup_clear(&lookups[i]);
     }
     g_clear_pointer(&session.survey, mb_survey_free);

@@ -24,14 +24,14 @@ typedef struct {
     /* A full refresh. It owns the name only. */
     MbRelation aside;
     GPtrArray *built_aside; /* MbEntry, kept until the switch; under the session's mutex. */
-} MbJob;
+} MbBuild;
 
 typedef struct {
     const MbRunOptions *options;
     const MbProject *project;
     MbSurvey *survey;
     MbPlan *plan;
-    MbJob *jobs; /* By MbModel.index, like `presence`. */
+    MbBuild *builds; /* By MbModel.index, like `presence`. */
     MbPresence *presence;
     MbCounts *counts;
     bool is_blind; /* dbt can reach the warehouse, and mbplan cannot. */
@@ -50,9 +50,9 @@ typedef struct {
     const MbModel *serving; /* Whose jobs the link starts. */
 } MbWorker;
 
-static inline MbJob *mb_session_job(const MbSession *session, const MbModel *model)
+static inline MbBuild *mb_session_build(const MbSession *session, const MbModel *model)
 {
-    return &session->jobs[model->index];
+    return &session->builds[model->index];
 }
 
 static inline bool mb_session_is_stopped(const MbSession *session)
@@ -74,7 +74,7 @@ bool mb_table_prepare(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_batch_build(MbWorker *worker, const MbTask *task, GError **error);
 
-bool mb_table_mark_first_build(MbSession *session, MbJob *job, GError **error);
+bool mb_table_mark_first_build(MbSession *session, MbBuild *build, GError **error);
 
 /* counts.c. Neither fails: a batch is built even if it cannot be measured. */
 MbCounts *mb_counts_new(void);
@@ -91,14 +91,14 @@ void mb_remote_serve(MbWorker *worker, const MbModel *model);
 bool mb_remote_settle(MbWorker *worker, const MbModel *model, GError **error);
 
 /* columns.c */
-bool mb_columns_check_time_type(const MbJob *job, GError **error);
-bool mb_columns_reconcile(MbWorker *worker, const MbJob *job, bool *altered, GError **error);
+bool mb_columns_check_time_type(const MbBuild *build, GError **error);
+bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error);
 
 /* refresh.c */
-bool mb_refresh_begin(MbWorker *worker, MbJob *job, MbWindow first_batch, GError **error);
+bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GError **error);
 bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error);
 /* Clears up after a dead one, given the `note` of its table aside that it left in the ledger. */
-bool mb_refresh_recover(MbWorker *worker, const MbJob *job, char *note, GError **error);
+bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GError **error);
 
 /* replace.c, command.c: the two ways to build. An error here is the batches'. */
 bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GError **error);

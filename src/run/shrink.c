@@ -24,10 +24,10 @@ static bool measure_today(const Repair *repair, const MbInput *input, MbWindow o
         mb_inputs_get(today, input->table->key, own, read, now)) {
         return true;
     }
-    const MbJob *job = mb_session_job(repair->worker->session, repair->model);
+    const MbBuild *build = mb_session_build(repair->worker->session, repair->model);
     g_autoptr(MbCensus) census = mb_census_new(input->table);
     mb_census_want(census, repair->model, read);
-    if (!mb_census_take(census, repair->worker->link, job->sql.dialect, job->sql.shapes,
+    if (!mb_census_take(census, repair->worker->link, build->sql.dialect, build->sql.shapes,
                         mb_site_patience(repair->model), error)) {
         return false;
     }

@@ -6,7 +6,7 @@
 static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
                       const GPtrArray *hooks, GError **error)
 {
-    MbSqlModel sql = mb_session_job(worker->session, step->model)->sql;
+    MbSqlModel sql = mb_session_build(worker->session, step->model)->sql;
     sql.into = &step->model->table.relation;
     for (guint i = 0; i < hooks->len; i++) {
         g_autofree char *script = mb_sql_render(&sql, hooks->pdata[i], mb_step_window(step));
@@ -18,30 +18,30 @@ static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
     return true;
 }
 
-static bool look_at_table(MbWorker *worker, MbJob *job, GError **error)
+static bool look_at_table(MbWorker *worker, MbBuild *build, GError **error)
 {
     g_auto(MbLookup) lookup = {0};
-    if (!mb_site_lookup(worker->link, job->model, &job->model->table, job->sql.shapes, &lookup,
-                        error)) {
+    if (!mb_site_lookup(worker->link, build->model, &build->model->table, build->sql.shapes,
+                        &lookup, error)) {
         return false;
     }
-    job->table_exists = lookup.found == MB_FOUND_TABLE;
-    job->sql.into_is_plain = lookup.is_plain;
+    build->table_exists = lookup.found == MB_FOUND_TABLE;
+    build->sql.into_is_plain = lookup.is_plain;
     return true;
 }
 
 /* Each source is searched once in a run, however many models read it. */
-static bool report_unreadable_inputs(MbWorker *worker, const MbJob *job, GError **error)
+static bool report_unreadable_inputs(MbWorker *worker, const MbBuild *build, GError **error)
 {
     MbSession *session = worker->session;
-    for (guint i = 0; i < job->model->inputs->len; i++) {
-        const MbTable *table = ((const MbInput *)job->model->inputs->pdata[i])->table;
+    for (guint i = 0; i < build->model->inputs->len; i++) {
+        const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
         pthread_mutex_lock(&session->mutex);
         bool first = g_hash_table_add(session->scanned, (void *)table);
         pthread_mutex_unlock(&session->mutex);
 
         g_autofree char *report = NULL;
-        if (first && !mb_site_unreadable_times(worker->link, &job->sql, table, &report, error)) {
+        if (first && !mb_site_unreadable_times(worker->link, &build->sql, table, &report, error)) {
             return false;
         }
         if (report != NULL) {
@@ -53,124 +53,127 @@ static bool report_unreadable_inputs(MbWorker *worker, const MbJob *job, GError 
 
 /* A query that the warehouse rejects is no error of the step's: it is recorded against each batch,
  * where `gaps` will show it. */
-static bool describe_output(MbWorker *worker, MbJob *job, MbWindow batch, GError **error)
+static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GError **error)
 {
-    const MbModel *model = job->model;
+    const MbModel *model = build->model;
     g_autoptr(GError) failure = NULL;
-    job->sql.output = job->output = mb_site_output(worker->link, &job->sql, batch, &failure);
-    if (job->output != NULL) {
+    build->sql.output = build->output = mb_site_output(worker->link, &build->sql, batch, &failure);
+    if (build->output != NULL) {
         return true;
     }
     if (failure->code != MB_ERROR_WAREHOUSE || mb_link_is_down(worker->link)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    const char *hint = model->reads_this && !job->table_exists
+    const char *hint = model->reads_this && !build->table_exists
                            ? "; a model that reads `this` needs its table first, so create it by "
                              "hand or with CREATE TABLE IF NOT EXISTS in a pre_hook"
                            : "";
-    job->defect = g_strconcat(failure->message, hint, NULL);
+    build->defect = g_strconcat(failure->message, hint, NULL);
     return true;
 }
 
 /* The mark goes first. After a crash the ledger then owns the table, rather than taking it for
  * somebody's years of history. */
-bool mb_table_mark_first_build(MbSession *session, MbJob *job, GError **error)
+bool mb_table_mark_first_build(MbSession *session, MbBuild *build, GError **error)
 {
-    if (!job->marked_first_build) {
-        job->marked_first_build = mb_journal_first_build(session, job->model, true, error);
+    if (!build->marked_first_build) {
+        build->marked_first_build = mb_journal_first_build(session, build->model, true, error);
     }
-    return job->marked_first_build;
+    return build->marked_first_build;
 }
 
 /* A CREATE can fail because an earlier try did commit, or because another run won the race; the
  * table is then empty, and as good as ours. One that has rows was never absent, and the mark is
  * taken back so that no later run goes on to rebuild it. */
-static bool created_after_all(MbWorker *worker, MbJob *job)
+static bool created_after_all(MbWorker *worker, MbBuild *build)
 {
-    g_autofree char *table = mb_sql_relation(job->sql.dialect, job->sql.into);
+    g_autofree char *table = mb_sql_relation(build->sql.dialect, build->sql.into);
     g_autofree char *query = g_strdup_printf("SELECT 1 FROM %s LIMIT 1", table);
-    if (!look_at_table(worker, job, NULL)) {
+    if (!look_at_table(worker, build, NULL)) {
         return false;
     }
     g_autoptr(MbRows) rows =
-        job->table_exists
-            ? mb_link_query(worker->link, mb_site_lookup_patience(job->model), query, NULL)
+        build->table_exists
+            ? mb_link_query(worker->link, mb_site_lookup_patience(build->model), query, NULL)
             : NULL;
-    if (!job->table_exists || (rows != NULL && rows->height > 0)) {
-        job->marked_first_build = !mb_journal_first_build(worker->session, job->model, false, NULL);
+    if (!build->table_exists || (rows != NULL && rows->height > 0)) {
+        build->marked_first_build =
+            !mb_journal_first_build(worker->session, build->model, false, NULL);
     }
     return rows != NULL && rows->height == 0;
 }
 
-static bool create_table(MbWorker *worker, MbJob *job, MbWindow batch, GError **error)
+static bool create_table(MbWorker *worker, MbBuild *build, MbWindow batch, GError **error)
 {
-    g_autoptr(GPtrArray) statements = mb_sql_create(&job->sql, batch);
+    g_autoptr(GPtrArray) statements = mb_sql_create(&build->sql, batch);
     g_autoptr(GError) failure = NULL;
-    if (mb_link_run(worker->link, mb_site_patience(job->model), statements, &failure)) {
-        return look_at_table(worker, job, error);
+    if (mb_link_run(worker->link, mb_site_patience(build->model), statements, &failure)) {
+        return look_at_table(worker, build, error);
     }
-    if (created_after_all(worker, job)) {
+    if (created_after_all(worker, build)) {
         return true;
     }
-    g_autofree char *name = mb_relation_describe(job->sql.into);
+    g_autofree char *name = mb_relation_describe(build->sql.into);
     g_propagate_prefixed_error(error, g_steal_pointer(&failure), "cannot create %s: ", name);
     return false;
 }
 
 /* A pre-hook may create or alter tables, so they are looked at again. It may not talk its way
  * past the guard by dropping the model's. */
-static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbJob *job, GError **error)
+static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
 {
-    bool existed = job->table_exists;
-    if (!run_hooks(worker, step, "pre_hook", job->model->pre_hooks, error) ||
-        !look_at_table(worker, job, error) ||
-        !mb_site_lookup_inputs(worker->link, &job->sql, error)) {
+    bool existed = build->table_exists;
+    if (!run_hooks(worker, step, "pre_hook", build->model->pre_hooks, error) ||
+        !look_at_table(worker, build, error) ||
+        !mb_site_lookup_inputs(worker->link, &build->sql, error)) {
         return false;
     }
-    return job->table_exists || !existed ||
+    return build->table_exists || !existed ||
            mb_fail(error, MB_ERROR_REFUSED,
                    "its table was gone after its pre_hook; only --full-refresh may replace it");
 }
 
-static bool ready_table(MbWorker *worker, const MbStep *step, MbJob *job, GError **error)
+static bool ready_table(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
 {
     MbWindow first = mb_step_batch(step, 0)->window;
     if (step->full_refresh) {
-        return mb_refresh_begin(worker, job, first, error);
+        return mb_refresh_begin(worker, build, first, error);
     }
-    if (!job->table_exists) {
-        return mb_table_mark_first_build(worker->session, job, error) &&
-               create_table(worker, job, first, error);
+    if (!build->table_exists) {
+        return mb_table_mark_first_build(worker->session, build, error) &&
+               create_table(worker, build, first, error);
     }
     bool altered = false;
-    return mb_columns_reconcile(worker, job, &altered, error) &&
-           (!altered || look_at_table(worker, job, error));
+    return mb_columns_reconcile(worker, build, &altered, error) &&
+           (!altered || look_at_table(worker, build, error));
 }
 
-static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbJob *job, GError **error)
+static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
 {
-    const MbModel *model = job->model;
+    const MbModel *model = build->model;
     MbWindow first = mb_step_batch(step, 0)->window;
-    if (!mb_site_lookup_inputs(worker->link, &job->sql, error) || !mb_sql_check(&job->sql, error)) {
+    if (!mb_site_lookup_inputs(worker->link, &build->sql, error) ||
+        !mb_sql_check(&build->sql, error)) {
         return false;
     }
-    if (model->pre_hooks->len > 0 && !run_pre_hooks(worker, step, job, error)) {
+    if (model->pre_hooks->len > 0 && !run_pre_hooks(worker, step, build, error)) {
         return false;
     }
-    if (!describe_output(worker, job, first, error)) {
+    if (!describe_output(worker, build, first, error)) {
         return false;
     }
-    if (job->defect != NULL) {
+    if (build->defect != NULL) {
         return true;
     }
-    if (!job->table_exists) {
-        mb_shapes_put(job->sql.shapes, &model->table, job->output);
+    if (!build->table_exists) {
+        mb_shapes_put(build->sql.shapes, &model->table, build->output);
     }
-    if (!mb_sql_check(&job->sql, error) || !report_unreadable_inputs(worker, job, error)) {
+    if (!mb_sql_check(&build->sql, error) || !report_unreadable_inputs(worker, build, error)) {
         return false;
     }
-    return ready_table(worker, step, job, error) && mb_journal_shapes(worker->session, job, error);
+    return ready_table(worker, step, build, error) &&
+           mb_journal_shapes(worker->session, build, error);
 }
 
 static bool is_scheduled_run(const MbSession *session)
@@ -181,21 +184,21 @@ static bool is_scheduled_run(const MbSession *session)
 
 bool mb_table_prepare(MbWorker *worker, const MbStep *step, GError **error)
 {
-    MbJob *job = mb_session_job(worker->session, step->model);
-    if (job->model->built_by == MB_BUILT_BY_SQL) {
-        return prepare_for_sql(worker, step, job, error);
+    MbBuild *build = mb_session_build(worker->session, step->model);
+    if (build->model->built_by == MB_BUILT_BY_SQL) {
+        return prepare_for_sql(worker, step, build, error);
     }
     return !step->first_build || !is_scheduled_run(worker->session) ||
-           mb_table_mark_first_build(worker->session, job, error);
+           mb_table_mark_first_build(worker->session, build, error);
 }
 
 /* A first build is over once it has landed something and was not cut short. What failed in it is a
  * gap like any other. */
 static bool ends_first_build(const MbSession *session, const MbStep *step)
 {
-    const MbJob *job = mb_session_job(session, step->model);
+    const MbBuild *build = mb_session_build(session, step->model);
     if (!is_scheduled_run(session)) {
-        return job->marked_first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0;
+        return build->marked_first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0;
     }
     return step->first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0 && step->error == NULL &&
            !mb_session_is_stopped(session) && session->plan->left_out == 0;
@@ -205,12 +208,12 @@ bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbSession *session = worker->session;
     const MbModel *model = step->model;
-    MbJob *job = mb_session_job(session, model);
-    if (job->aside.name != NULL && !mb_refresh_end(worker, step, error)) {
+    MbBuild *build = mb_session_build(session, model);
+    if (build->aside.name != NULL && !mb_refresh_end(worker, step, error)) {
         return false;
     }
-    if (job->aside.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
-        !(look_at_table(worker, job, error) && mb_journal_shapes(session, job, error))) {
+    if (build->aside.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
+        !(look_at_table(worker, build, error) && mb_journal_shapes(session, build, error))) {
         return false;
     }
     if (ends_first_build(session, step) && !mb_journal_first_build(session, model, false, error)) {
