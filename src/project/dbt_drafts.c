@@ -64,22 +64,20 @@ static bool would_fold_up(const char *name)
 }
 
 /* relation_name is what dbt puts in SQL, so it has every alias, naming macro and quoting rule. */
-static void read_relation(MbDbtDraft *dbt, const char *text, const char *type)
+static void read_relation(MbDbtDraft *dbt, const char *text, MbNaming naming)
 {
-    bool is_postgres = g_strcmp0(type, "postgres") == 0;
-    bool folds_down = is_postgres || g_strcmp0(type, "redshift") == 0;
     MbRelation *relation = &dbt->relation;
     while (text != NULL && *text != '\0') {
         bool is_quoted = false;
         g_autofree char *part = read_name_part(&text, &is_quoted);
-        dbt->has_unspellable_name |=
-            is_quoted && g_strcmp0(type, "snowflake") == 0 && would_fold_up(part);
+        dbt->has_unspellable_name |= is_quoted && naming.folds_up && would_fold_up(part);
         g_free(relation->database);
         relation->database = relation->schema;
         relation->schema = relation->name;
-        relation->name = folds_down && !is_quoted ? g_ascii_strdown(part, -1) : g_strdup(part);
+        relation->name =
+            naming.folds_down && !is_quoted ? g_ascii_strdown(part, -1) : g_strdup(part);
     }
-    if (is_postgres || g_strcmp0(type, "sqlite") == 0) { /* A connection sees one database. */
+    if (naming.has_one_database) {
         g_clear_pointer(&relation->database, g_free);
     }
 }
@@ -175,7 +173,7 @@ static MbDraft *add_draft(MbDraftSet *drafts, const json_t *node, const MbConfig
     dbt->checksum = mb_json_text(node, "checksum");
     dbt->is_disabled = json_is_true(json_object_get(node, "disabled"));
     dbt->is_microbatch = !draft->is_source && mb_manifest_is_microbatch(node);
-    read_relation(dbt, dbt->model.relation_name, config->target.type);
+    read_relation(dbt, dbt->model.relation_name, mb_target_naming(config->target.type));
     read_own_window(&dbt->model, json_object_get(node, "config"));
     dbt->model.unparsed_refresh = config->dbt->unparsed_refresh;
     read_settings(draft, node, config);

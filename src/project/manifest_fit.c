@@ -43,19 +43,17 @@ static Home home_of(MbValue output)
         first_of(output, (const char *const[]){"dbname", "database", "project", "catalog", NULL}),
         first_of(output, (const char *const[]){"schema", "dataset", NULL}),
     };
-    if (!same_name(mb_json_text(output.json, "type"), "duckdb")) {
-        return home;
-    }
+    MbNaming naming = mb_target_naming(mb_json_text(output.json, "type"));
     g_autofree char *path = first_of(output, (const char *const[]){"path", NULL});
-    if (home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
-        home.database = g_path_get_basename(path); /* Named after its file, less the extension. */
+    if (naming.names_file && home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
+        home.database = g_path_get_basename(path); /* Less the extension. */
         char *dot = strrchr(home.database, '.');
         if (dot != NULL) {
             *dot = '\0';
         }
     }
     if (json_object_get(output.json, "schema") == NULL && home.schema == NULL) {
-        home.schema = g_strdup("main");
+        home.schema = g_strdup(naming.usual_schema);
     }
     return home;
 }

@@ -14,19 +14,24 @@ typedef struct {
     const char *keys;         /* dbt's connection keys, separated by spaces. */
     const char *database_key; /* Set where tables have three-part names. `database` works too. */
     MbLexicon lexicon;
+    MbNaming naming;
     bool bills_by_scan;
 } TargetType;
 
 static const TargetType types[] = {
-    {.name = "sqlite", .keys = "path attach schema busy_timeout"},
+    {.name = "sqlite",
+     .keys = "path attach schema busy_timeout",
+     .naming = {.has_one_database = true}},
     {.name = "postgres",
      .keys = "host port user password pass dbname database schema role search_path sslmode "
-             "sslcert sslkey sslrootcert connect_timeout keepalives_idle application_name retries"},
+             "sslcert sslkey sslrootcert connect_timeout keepalives_idle application_name retries",
+     .naming = {.folds_down = true, .has_one_database = true}},
     {.name = "duckdb",
      .keys = "path database schema extensions settings secrets attach config_options filesystems "
              "plugins module_paths external_root use_credential_provider remote retries "
              "disable_transactions keep_open is_ducklake",
-     .database_key = "database"},
+     .database_key = "database",
+     .naming = {.names_file = true, .usual_schema = "main"}},
     {.name = "trino",
      .keys = "method host port user password jwt_token catalog database schema http_scheme "
              "http_headers cert client_certificate client_private_key client_tags roles "
@@ -43,6 +48,7 @@ static const TargetType types[] = {
              "reuse_connections s3_stage_vpce_dns_name platform_detection_timeout_seconds",
      .database_key = "database",
      .lexicon = {.backslash_escapes = true, .line_comment = "//"},
+     .naming = {.folds_up = true},
      .bills_by_scan = true},
     {.name = "bigquery",
      .keys = "method project database dataset schema execution_project quota_project location "
@@ -63,7 +69,8 @@ static const TargetType types[] = {
              "idc_client_display_name token_endpoint is_serverless serverless_work_group "
              "serverless_acct_id tcp_keepalive tcp_keepalive_idle tcp_keepalive_interval "
              "tcp_keepalive_count",
-     .lexicon = {.backslash_escapes = true}},
+     .lexicon = {.backslash_escapes = true},
+     .naming = {.folds_down = true}},
     {.name = "databricks",
      .keys = "host http_path catalog database schema token auth_type client_id client_secret "
              "azure_client_id azure_client_secret session_properties compute connect_retries "
@@ -165,6 +172,12 @@ static const TargetType *type_called(const char *name)
         }
     }
     return NULL;
+}
+
+MbNaming mb_target_naming(const char *type)
+{
+    const TargetType *known = type != NULL ? type_called(type) : NULL;
+    return known != NULL ? known->naming : (MbNaming){0};
 }
 
 void mb_target_assume_type(const char *name, MbTarget *target, MbTargetTraits *traits)
