@@ -49,6 +49,8 @@ END_TEST
 START_TEST(numbers_read_as_people_write_them)
 {
     ck_assert_str_eq(mb_number(-123456).text, "-123,456");
+    ck_assert_str_eq(mb_number(0).text, "0");
+    ck_assert_str_eq(mb_number(INT64_MIN).text, "-9,223,372,036,854,775,808");
     ck_assert_str_eq(mb_count(1, "row", "rows").text, "1 row");
     ck_assert_str_eq(mb_count(1204, "row", "rows").text, "1,204 rows");
     ck_assert_str_eq(mb_duration(12500).text, "12 ms");

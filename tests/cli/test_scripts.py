@@ -1,7 +1,7 @@
 """What mbplan prints for other programs to run: SQL scripts, shell scripts and proposals."""
 
 import pytest
-from harness import ORDERS_SQL, between, march, order_ids
+from harness import ORDERS_SQL, between, march, order_ids, pick
 
 
 def play(project, command):
@@ -116,6 +116,19 @@ def test_a_shell_script_makes_a_first_build_in_dependency_order(local):
 def test_a_proposal_repairs_its_own_range_only(behind):
     behind.paste(behind.json("gaps", code=1)["backfills"][1]["command"])
     behind.assert_gaps([("partial", 2, 3), ("missing", 3, 4)])
+
+
+def test_many_holes_get_one_command_that_builds_nothing_between_them(local):
+    local.now = march(12, "12:00")
+    local.load(1, 12)
+    for day in 1, 3, 5, 7, 10, 11:
+        local.mbplan(f"backfill {between(day, day + 1)} --execute")
+    assert len(local.json("gaps", code=1)["backfills"]) == 4
+    heading, command = local.mbplan("gaps", code=1).stdout.split("\n\n")[0].splitlines()[-2:]
+    assert heading == "  To repair these 5 batches:"
+    local.paste(command)
+    assert pick(local.attempts()[6:], "start") == [march(day) for day in (2, 4, 6, 8, 9)]
+    local.assert_gaps([])
 
 
 def test_a_proposal_carries_the_target_and_ledger_and_quotes_them(local):
