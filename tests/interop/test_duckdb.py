@@ -114,6 +114,14 @@ def test_a_file_that_another_process_holds_is_unknown_not_empty(project):
     assert project.warehouse.tables() == []
 
 
+@pytest.mark.parametrize("column", ["timestamp_s", "timestamp_ms"])
+def test_a_table_that_would_round_a_row_into_the_next_batch_is_refused(project, column):
+    project.warehouse.execute(f"create table orders (id int, total int, ordered_at {column})")
+    project.warehouse.insert("raw.orders", [(1, 0, "2025-03-01 23:59:59.9997")])
+    project.mbplan("run", code=2).complains("round it down")
+    assert project.warehouse.ids("orders") == []
+
+
 def test_sources_in_an_attached_file_which_is_never_created(project):
     with closing(project.warehouse.connect(project.root / "lake.duckdb")) as lake:
         lake.execute(
