@@ -71,15 +71,21 @@ void mb_link_hang_up(MbLink *link)
     g_clear_pointer(&link->conn, mb_conn_close);
 }
 
-bool mb_link_connect(MbLink *link, GError **error)
+static bool connect_until(MbLink *link, GCancellable *stop, GError **error)
 {
     if (link->conn == NULL) {
         MbConnOptions options = options_of(link);
         options.jobs = &link->jobs;
+        options.stop = stop;
         link->conn = mb_conn_open(&options, error);
-        link->down = link->conn == NULL;
+        link->down = link->conn == NULL && !g_cancellable_is_cancelled(stop);
     }
     return link->conn != NULL;
+}
+
+bool mb_link_connect(MbLink *link, GError **error)
+{
+    return connect_until(link, link->stop, error);
 }
 
 static bool try_once(MbLink *link, int64_t timeout, MbWork work, void *context, GError **error)
@@ -221,7 +227,7 @@ bool mb_link_tidy(MbLink *link, const GPtrArray *statements)
     if (statements->len == 0) {
         return true;
     }
-    if (mb_link_connect(link, &error)) {
+    if (connect_until(link, NULL, &error)) {
         mb_conn_limit(link->conn, NULL, g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);
         if (mb_conn_run(link->conn, statements, NULL, &error)) {
             return true;

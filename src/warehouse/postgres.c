@@ -152,12 +152,13 @@ static MbConn *open_connection(const MbConnOptions *options, GError **error)
     }
     MbPgConn *self = g_new0(MbPgConn, 1);
     self->pg = pg;
-    self->base.deadline = timeout > 0 ? g_get_monotonic_time() + timeout : 0;
-    if (!check_version(self, error) || !set_up_session(self, options, error)) {
+    mb_conn_limit(&self->base, options->stop, timeout > 0 ? g_get_monotonic_time() + timeout : 0);
+    bool is_ready = check_version(self, error) && set_up_session(self, options, error);
+    mb_conn_limit(&self->base, NULL, 0);
+    if (!is_ready) {
         close_connection(&self->base);
         return NULL;
     }
-    self->base.deadline = 0;
     return &self->base;
 }
 

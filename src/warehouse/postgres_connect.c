@@ -6,13 +6,13 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
 enum {
-    DEFAULT_CONNECT_SECONDS = 10
+    DEFAULT_CONNECT_SECONDS = 10,
+    TICK_MS = 20,
 };
 
 typedef enum {
@@ -132,19 +132,28 @@ static int64_t timeout_of(PGconn *pg)
     return CLAMP(seconds, 0, G_MAXINT / 1000) * G_TIME_SPAN_SECOND;
 }
 
+/* False if the socket stayed silent for `timeout`, or until `stop` was cancelled. */
+static bool await_socket(struct pollfd *socket, int64_t timeout, GCancellable *stop)
+{
+    int64_t deadline = timeout > 0 ? g_get_monotonic_time() + timeout : G_MAXINT64;
+    while (poll(socket, 1, TICK_MS) <= 0) {
+        if (g_cancellable_is_cancelled(stop) || g_get_monotonic_time() >= deadline) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Steps through the handshake, and tells whether its last wait ran out. Shutting down the socket
  * of a silent host makes libpq go on to the next one, if there is one. */
-static bool shake_hands(PGconn *pg, int64_t timeout)
+static bool shake_hands(PGconn *pg, int64_t timeout, GCancellable *stop)
 {
     bool timed_out = false;
     PostgresPollingStatusType need = PGRES_POLLING_WRITING;
-    while (PQstatus(pg) != CONNECTION_BAD && need != PGRES_POLLING_OK) {
+    while (PQstatus(pg) != CONNECTION_BAD && need != PGRES_POLLING_OK &&
+           !g_cancellable_is_cancelled(stop)) {
         struct pollfd socket = {PQsocket(pg), need == PGRES_POLLING_READING ? POLLIN : POLLOUT, 0};
-        int ready = poll(&socket, 1, timeout > 0 ? (int)(timeout / G_TIME_SPAN_MILLISECOND) : -1);
-        if (ready < 0 && errno == EINTR) {
-            continue;
-        }
-        timed_out = ready == 0;
+        timed_out = !await_socket(&socket, timeout, stop);
         if (timed_out) {
             shutdown(socket.fd, SHUT_RDWR);
         }
@@ -163,11 +172,13 @@ PGconn *mb_pg_connect(const MbConnOptions *options, int64_t *timeout, GError **e
     PQsetNoticeReceiver(pg, mb_pg_log_notice, NULL);
     PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
     *timeout = timeout_of(pg);
-    bool timed_out = shake_hands(pg, *timeout);
+    bool timed_out = shake_hands(pg, *timeout, options->stop);
     if (PQstatus(pg) == CONNECTION_OK && PQsetnonblocking(pg, true) == 0) {
         return pg;
     }
-    if (timed_out) {
+    if (g_cancellable_is_cancelled(options->stop)) {
+        mb_fail(error, MB_ERROR_CANCELLED, "interrupted");
+    } else if (timed_out) {
         mb_fail(error, MB_ERROR_TRANSIENT,
                 "connection to server at \"%s\", port %s timed out after %s", PQhost(pg),
                 PQport(pg), mb_duration(*timeout).text);

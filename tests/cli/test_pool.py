@@ -2,10 +2,11 @@
 
 import json
 import signal
+import socket
 
 import pytest
 from gate import GATED_SQL, Gate
-from harness import BROKEN_SQL, ORDERS_SQL, between, days, march, order_ids, pick, wait_until
+from harness import BROKEN_SQL, ORDERS_SQL, PATIENCE, between, days, march, order_ids, pick, wait_until
 
 CHILD_SQL = "select * from {{ ref('orders') }}"
 BACKFILL = f"backfill {between(1, 6)} --execute"
@@ -162,6 +163,17 @@ def test_an_interruption_cancels_and_the_next_run_does_what_is_left(pool, gate, 
     gate.open(3, 4, 5)
     assert pool.labels("run") == days(3, 9)
     assert pool.warehouse.ids("orders") == order_ids(1, 9)
+
+
+def test_an_interruption_ends_the_wait_for_a_silent_server(pool):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(PATIENCE)
+        pool.config["targets"]["dev"].update(port=silent.getsockname()[1], connect_timeout=0)
+        pool.configure()
+        with pool.background("run") as run, silent.accept()[0]:
+            run.send_signal(signal.SIGINT)
+            run.finish(3).complains("interrupted")
+    assert pool.attempts() == []
 
 
 def test_an_interrupted_range_prints_the_command_for_the_rest(pool, gate):

@@ -7,7 +7,8 @@ MbConn *harness_connect(void)
     g_autofree char *dir = mb_scratch_path(".");
     g_autoptr(GError) error = NULL;
     json_t *keys = engine.keys();
-    MbConn *conn = mb_conn_open(&(MbConnOptions){engine.type, keys, dir, false, NULL}, &error);
+    MbConn *conn =
+        mb_conn_open(&(MbConnOptions){engine.type, keys, dir, false, NULL, NULL}, &error);
     json_decref(keys);
     assert_ok(error);
     return conn;

@@ -20,6 +20,7 @@ typedef struct {
     const char *dir;    /* Where relative paths start. */
     bool read_only;     /* The caller will only look, so no database file may be created. */
     MbJobWatch *jobs;   /* Must outlive the connection. NULL: it keeps its own. */
+    GCancellable *stop; /* Ends the wait for a server, as MB_ERROR_CANCELLED. May be NULL. */
 } MbConnOptions;
 
 /* MB_ERROR_REFUSED for a type that has no driver. */
