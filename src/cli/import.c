@@ -36,11 +36,15 @@ static const MbProject *project_for(Importer *importer, const char *target, GErr
     return project;
 }
 
-static const MbZone *resolve(MbSeries series, void *importer, GError **error)
+static const MbZone *resolve(MbSeries *series, void *importer, GError **error)
 {
-    const MbProject *project = project_for(importer, series.target, error);
-    const MbModel *model = project != NULL ? mb_project_model(project, series.model, error) : NULL;
-    return model != NULL ? model->grid.zone : NULL;
+    const MbProject *project = project_for(importer, series->target, error);
+    const MbModel *model = project != NULL ? mb_project_model(project, series->model, error) : NULL;
+    if (model == NULL) {
+        return NULL;
+    }
+    series->model = model->name;
+    return model->grid.zone;
 }
 
 /* ---- What dbt's artifacts tell ---- */

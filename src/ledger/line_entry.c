@@ -170,7 +170,7 @@ bool mb_line_read_plain(MbLedger *ledger, const json_t *line, MbImport *import, 
         return false;
     }
     MbEntry entry = blank_entry();
-    const MbZone *zone = import->resolve(series, import->context, error);
+    const MbZone *zone = import->resolve(&series, import->context, error);
     if (zone == NULL || !read_plain_status(line, &entry, error) ||
         !read_times(line, zone, &entry, error) || !read_outcome(line, &entry, error)) {
         return false;

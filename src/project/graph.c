@@ -148,3 +148,14 @@ void mb_graph_free(MbGraph *graph)
     mb_draft_set_free(graph->drafts);
     g_free(graph);
 }
+
+/* A name that was copied from a file's on macOS may have its accents apart from their letters. */
+MbNode *mb_graph_find(const MbGraph *graph, const char *name)
+{
+    MbNode *node = g_hash_table_lookup(graph->by_key, name);
+    if (node != NULL || !g_utf8_validate(name, -1, NULL)) {
+        return node;
+    }
+    g_autofree char *composed = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
+    return g_hash_table_lookup(graph->by_key, composed);
+}

@@ -39,6 +39,9 @@ MbGraph *mb_graph_build(MbDraftSet *drafts, const MbConfig *config, GError **err
 void mb_graph_free(MbGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbGraph, mb_graph_free)
 
+/* The node that a person means by `name`, or NULL. */
+MbNode *mb_graph_find(const MbGraph *graph, const char *name);
+
 /* The steps of mb_graph_build(), in order, each in a file of its own. */
 
 /* Applies the node's settings, and decides whether it is batched. */

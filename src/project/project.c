@@ -120,11 +120,12 @@ bool mb_project_check_tables(const MbProject *project, GError **error)
 
 const MbModel *mb_project_model(const MbProject *project, const char *name, GError **error)
 {
-    const MbModel *model = g_hash_table_lookup(project->models_by_name, name);
+    const MbNode *node = mb_graph_find(project->graph, name);
+    const MbModel *model =
+        node != NULL ? g_hash_table_lookup(project->models_by_name, node->draft->key) : NULL;
     if (model != NULL || error == NULL) {
         return model;
     }
-    const MbNode *node = g_hash_table_lookup(project->graph->by_key, name);
     if (node != NULL && node->left_out != NULL) {
         mb_fail(error, MB_ERROR_INPUT, "'%s' is left out: %s", name, node->left_out);
     } else if (node != NULL && !node->settings.enabled) {

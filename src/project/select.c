@@ -101,7 +101,7 @@ static bool fail_unmatched(const MbProject *project, const MbSelector *selector,
 
 static MbNode *named_model(const MbGraph *graph, const char *name)
 {
-    MbNode *node = g_hash_table_lookup(graph->by_key, name);
+    MbNode *node = mb_graph_find(graph, name);
     return node != NULL && !node->draft->is_source ? node : NULL;
 }
 

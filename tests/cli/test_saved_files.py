@@ -1,7 +1,9 @@
 """Files as people save and type them give the same table as clean ones."""
 
+import json
+
 import pytest
-from harness import Project, days, order_ids
+from harness import Project, between, days, march, order_ids, pick
 from warehouses import SqliteWarehouse
 
 FILES = {
@@ -97,3 +99,14 @@ def test_spaces_and_accents_in_paths_and_names(tmp_path):
     project.mbplan("run -s '+ventes à Noël'", env={"LC_ALL": "C"})
     assert project.warehouse.ids('"ventes à Noël"') == order_ids(1, 5)
     assert "ventes à Noël" in project.mbplan("history 'ventes à Noël'", env={"LC_ALL": "C"}).stdout
+
+
+def test_an_accent_apart_from_its_letter_names_the_same_model(root):
+    composed, apart = "caf\u00e9", "cafe\u0301"
+    project = Project(root)
+    project.track(composed)
+    project.record(apart, 1, 2)
+    line = {"start": march(2), "end": march(3), "status": "success", "as_of": march(3)}
+    project.mbplan("import -", stdin=json.dumps({"model": apart, **line}))
+    assert pick(project.attempts(), "model") == [composed] * 2
+    project.assert_gaps([], flags=f"--select {apart}+ {between(1, 3)}")

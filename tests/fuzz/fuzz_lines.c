@@ -17,11 +17,11 @@ static char *baseline;
 static char *empty_file;
 static gsize empty_length;
 
-static const MbZone *resolve(MbSeries series, void *context, GError **error)
+static const MbZone *resolve(MbSeries *series, void *context, GError **error)
 {
     (void)context;
-    if (g_str_has_prefix(series.model, "orders")) {
-        return g_str_equal(series.target, "dev") ? mb_zone_utc() : new_york;
+    if (g_str_has_prefix(series->model, "orders")) {
+        return g_str_equal(series->target, "dev") ? mb_zone_utc() : new_york;
     }
     mb_fail(error, MB_ERROR_INPUT, "unknown model");
     return NULL;

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 
 /* The project has `orders` in UTC and `clicks` in Tokyo. */
-static const MbZone *resolve(MbSeries series, void *context, GError **error)
+static const MbZone *resolve(MbSeries *series, void *context, GError **error)
 {
     (void)context;
-    if (g_str_equal(series.model, "orders") || g_str_equal(series.model, "clicks")) {
-        return mb_zone_find(g_str_equal(series.model, "orders") ? "UTC" : "Asia/Tokyo", error);
+    if (g_str_equal(series->model, "orders") || g_str_equal(series->model, "clicks")) {
+        return mb_zone_find(g_str_equal(series->model, "orders") ? "UTC" : "Asia/Tokyo", error);
     }
-    mb_fail(error, MB_ERROR_INPUT, "there is no model '%s'", series.model);
+    mb_fail(error, MB_ERROR_INPUT, "there is no model '%s'", series->model);
     return NULL;
 }
 

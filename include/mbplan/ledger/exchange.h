@@ -12,9 +12,10 @@ bool mb_ledger_export(MbLedger *ledger, FILE *out, GError **error);
 typedef struct {
     const char *target; /* For lines that name none. */
 
-    /* Vouches for the names on a line that a person or another tool wrote, and returns the zone of
-     * its times; or fails. Exported lines are restored unasked, since models come and go. */
-    const MbZone *(*resolve)(MbSeries series, void *context, GError **error);
+    /* Vouches for the names on a line that a person or another tool wrote, spells the model's as
+     * the project does, and returns the zone of its times; or fails. Exported lines are restored
+     * unasked, since models come and go. */
+    const MbZone *(*resolve)(MbSeries *series, void *context, GError **error);
     void *context;
 
     int64_t added; /* Totals over every file read with these options. */
