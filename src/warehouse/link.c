@@ -19,6 +19,7 @@ struct MbLink {
     GCancellable *stop;
     MbConn *conn;
     bool down;
+    bool unreached; /* The last try at connecting failed or was stopped. */
     MbJobWatch jobs;
 };
 
@@ -78,7 +79,8 @@ static bool connect_until(MbLink *link, GCancellable *stop, GError **error)
         options.jobs = &link->jobs;
         options.stop = stop;
         link->conn = mb_conn_open(&options, error);
-        link->down = link->conn == NULL && !g_cancellable_is_cancelled(stop);
+        link->unreached = link->conn == NULL;
+        link->down = link->unreached && !g_cancellable_is_cancelled(stop);
     }
     return link->conn != NULL;
 }
@@ -226,6 +228,9 @@ bool mb_link_tidy(MbLink *link, const GPtrArray *statements)
     g_autoptr(GError) error = NULL;
     if (statements->len == 0) {
         return true;
+    }
+    if (link->unreached && g_cancellable_is_cancelled(link->stop)) {
+        return false;
     }
     if (connect_until(link, NULL, &error)) {
         mb_conn_limit(link->conn, NULL, g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);

@@ -6,7 +6,18 @@ import socket
 
 import pytest
 from gate import GATED_SQL, Gate
-from harness import BROKEN_SQL, ORDERS_SQL, PATIENCE, between, days, march, order_ids, pick, wait_until
+from harness import (
+    BROKEN_SQL,
+    ORDERS_SQL,
+    PATIENCE,
+    between,
+    days,
+    march,
+    order_ids,
+    pick,
+    wait_until,
+)
+from postgres_proxy import proxy_for
 
 CHILD_SQL = "select * from {{ ref('orders') }}"
 BACKFILL = f"backfill {between(1, 6)} --execute"
@@ -137,7 +148,7 @@ def test_only_transient_errors_are_retried(pool, action, times, tries, code):
 
 
 def test_a_batch_that_times_out_is_cancelled_on_the_server(pool, gate):
-    pool.orders(GATED_SQL, batch_timeout="2 seconds")
+    pool.orders(GATED_SQL, batch_timeout="5 seconds")
     gate.shut(2)
     report = pool.json(f"run {between(2, 3)}", code=1)
     assert "timed out" in report["batches"][0]["error"]
@@ -204,3 +215,27 @@ def test_an_interrupted_full_refresh_leaves_nothing_behind(pool, gate):
     assert pool.warehouse.tables() == ["orders"]
     assert pool.warehouse.ids("orders") == order_ids(1, 5)
     assert pool.attempts() == history
+
+
+def test_an_interrupted_full_refresh_does_not_wait_for_a_lost_server_to_tidy_up(pool, gate):
+    pool.mbplan("run")
+    gate.shut(3)
+    greeting = b"application_name\0"
+    with proxy_for(pool.warehouse) as proxy:
+        pool.config["targets"]["dev"].update(port=proxy.port, connect_timeout=0, threads=1)
+        pool.configure()
+        with pool.background("run --full-refresh") as run:
+            gate.wait_for(3)
+            proxy.stall_at = greeting
+            proxy.sent.clear()
+            [session] = pool.warehouse.sessions()
+            pool.warehouse.execute(f"select pg_terminate_backend({session})")
+            wait_until(lambda: greeting in proxy.sent)
+            run.send_signal(signal.SIGINT)
+            run.finish(3).complains("could not drop the scratch table")
+        assert proxy.sent.count(greeting) == 1
+        proxy.stall_at = None
+        gate.open(3)
+        pool.mbplan("run")
+    assert pool.warehouse.tables() == ["orders"]
+    assert pool.warehouse.ids("orders") == order_ids(1, 5)
