@@ -119,7 +119,7 @@ def test_a_killed_dbt_loses_no_batch(shop):
 def test_a_batch_is_running_until_ctrl_c_reaches_dbt(shop, command, code):
     shop.script({"orders 2025-03-02": "hang"})
     with shop.background(command) as process:
-        wait_until(lambda: "running" in shop.mbplan("history orders").stdout)
+        wait_until(lambda: "running" in shop.mbplan(f"history orders {between(2, 3)}").stdout)
         shop.mbplan("run", code=3).complains("another run")
         process.send_signal(signal.SIGINT)
         process.finish(code)

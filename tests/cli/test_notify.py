@@ -182,7 +182,7 @@ def test_a_long_retry_after_is_capped_and_can_be_interrupted(gappy, serve):
 def test_a_failed_delivery_stops_no_other_and_is_sent_again(gappy, serve, scheme, script, words):
     bad, good = serve(scheme, *script), serve("http")
     channel = hook if scheme == "http" else mail
-    patience = {"timeout": 1} if "hang" in script else {}
+    patience = {"timeout": 5} if "hang" in script else {}
     gappy.configure(notify=[channel(bad, when="changed", **patience), hook(good, when="changed")])
     result = gappy.mbplan("report --notify", 3)
     result.complains("cannot deliver to", "(mbplan.yml:9)", words, "1 of 2 channels failed")

@@ -112,5 +112,5 @@ def test_an_interrupt_ends_the_wait_and_cancels_the_statement(gateway, root):
 
 def test_a_timeout_ends_the_wait_too(gateway, root):
     gateway.outage = float("inf")
-    behind(gateway, root, batch_timeout="1 second").mbplan("adopt", 3).complains("timed out")
+    behind(gateway, root, batch_timeout="3 seconds").mbplan("adopt", 3).complains("timed out")
     assert gateway.cancelled

@@ -4,12 +4,12 @@ import json
 import os
 import socket
 import subprocess
-from contextlib import ExitStack
 
 import pytest
 from bigquery_warehouse import BigQueryWarehouse
 from environments import installed
 from harness import Project, between, order_ids, wait_until
+from ports import reserved_port
 from proxy import Proxy
 
 # From its package, so that the emulator has nothing to download.
@@ -18,14 +18,6 @@ import duckdb, duckdb_extension_spatial as package, pathlib
 [file] = pathlib.Path(package.__file__).parent.rglob("*.duckdb_extension")
 duckdb.install_extension(str(file))
 """
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
 
 
 def is_listening(port):
@@ -48,11 +40,17 @@ def with_working_temp_tables(request, forward):
 
 
 @pytest.fixture
-def warehouse(tmp_path):
+def ports():
+    with reserved_port() as rest, reserved_port() as grpc:
+        yield rest, grpc
+
+
+@pytest.fixture
+def warehouse(tmp_path, ports):
     programs = installed("bqemulator") / "bin"
     env = {**os.environ, "HOME": str(tmp_path), "BQEMU_ENABLE_FORMAT_EXTENSIONS": "false"}
     subprocess.run([programs / "python", "-c", INSTALL_SPATIAL], env=env, check=True)
-    rest, grpc = free_ports(2)
+    rest, grpc = ports
     argv = [programs / "bqemulator", "start", "--ephemeral"]
     argv += [f"--rest-port={rest}", f"--grpc-port={grpc}"]
     with Proxy(rest) as proxy, subprocess.Popen(argv, env=env, cwd=tmp_path) as server:

@@ -9,12 +9,13 @@ import hmac
 import json
 import os
 import secrets
-import socket
 import subprocess
 import time
 import urllib.request
+from contextlib import ExitStack
 
 from environments import installed
+from ports import reserved_port
 
 PASSWORD = "correct horse"
 # For a short life, most of which is the start.
@@ -39,12 +40,6 @@ JVM = [
     "-Duser.timezone=America/Los_Angeles",  # So that a session that names no zone goes wrong.
 ]
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
 
 
 def write_properties(path, properties):
@@ -87,7 +82,10 @@ class Cluster:
         self.folder = folder
         self.java = installed("trino") / "bin/java"
         self.server = installed("trino") / "opt/trino-server"
-        self.port, self.tls_port, self.worker_port = free_port(), free_port(), free_port()
+        self.reservations = ExitStack()
+        self.port, self.tls_port, self.worker_port = (
+            self.reservations.enter_context(reserved_port()) for _ in range(3)
+        )
         self.secret = secrets.token_hex(32)
         self.nodes = {}
 
@@ -187,3 +185,4 @@ class Cluster:
     def stop(self):
         for name in list(self.nodes):
             self.kill(name)
+        self.reservations.close()

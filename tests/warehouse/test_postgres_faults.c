@@ -71,11 +71,15 @@ END_TEST
 START_TEST(work_that_outruns_its_cancel_is_a_success)
 {
     g_autoptr(MbConn) conn = harness_start();
-    limit_briefly(conn);
+    g_autoptr(GCancellable) stop = g_cancellable_new();
+    pthread_t canceller;
+    ck_assert_int_eq(pthread_create(&canceller, NULL, cancel_the_sleeper, stop), 0);
+    mb_conn_limit(conn, stop, 0);
     ck_assert(postgres_run(conn,
                            "DO $$ BEGIN PERFORM pg_sleep(3600); EXCEPTION WHEN query_canceled "
                            "THEN CREATE TABLE t AS SELECT 7; END $$",
                            NULL));
+    pthread_join(canceller, NULL);
     mb_conn_limit(conn, NULL, 0);
     assert_text(harness_query(conn, "TABLE t"), "7");
 }
