@@ -10,13 +10,20 @@ from measure import MBPLAN, Timing, call, compare, expect_equal, goal, say, tabl
 MODELS = 1000
 
 
-def time_import(root, hours, runs):
-    """Hour by hour, as a scheduler's log would have it, so each line is of another model."""
+def hour_by_hour(hours):
+    """As in a scheduler's log. This is the hard order: each line goes to another page."""
+    return (history.line(number, rest) for rest in hours for number in range(MODELS))
+
+
+def model_by_model(hours):
+    return (history.line(number, rest) for number in range(MODELS) for rest in hours)
+
+
+def time_import(root, hours, order, runs):
     lines = root / "lines.jsonl"
     with lines.open("w") as out:
-        for _, rest in history.successes(hours):
-            out.writelines(history.line(number, rest) for number in range(MODELS))
-    timing = Timing(f"{MODELS * hours:,} lines")
+        out.writelines(order([rest for _, rest in history.successes(hours)]))
+    timing = Timing(f"{MODELS * hours:,} lines, {order.__name__.replace('_', ' ')}")
     for _ in range(runs):
         (root / "ledger.db").unlink(missing_ok=True)
         argv = [MBPLAN, "import", lines, "--ledger=ledger.db", "--format=json", history.NOW]
@@ -28,10 +35,13 @@ def time_import(root, hours, runs):
 def measure_imports(root, runs):
     say("imports")
     history.write_project(root, MODELS, 3000)
-    million, more = time_import(root, 1000, runs), time_import(root, 3000, 1)
-    compare("An import into a new ledger", [million, more])
+    million = time_import(root, 1000, hour_by_hour, runs)
+    more = time_import(root, 3000, hour_by_hour, 1)
+    grouped = time_import(root, 1000, model_by_model, runs)
+    compare("An import into a new ledger", [million, more, grouped])
     print()
-    goal("lines a second", 1e6 / million.seconds, least=100_000)
+    goal("lines a second, hour by hour", 1e6 / million.seconds, least=100_000)
+    goal("lines a second, model by model", 1e6 / grouped.seconds, least=100_000)
     goal("memory for three times the lines", more.peak_mib / million.peak_mib, most=1.1)
 
 
