@@ -113,9 +113,25 @@ static void offer_models(Completion *completion)
     }
 }
 
+/* A source has no batches of its own, so it comes with the + that takes in its readers. */
+static void offer_sources(Completion *completion, const MbProject *project)
+{
+    for (guint i = 0; project != NULL && i < project->tables->len; i++) {
+        const MbTable *table = project->tables->pdata[i];
+        if (table->is_source) {
+            g_autofree char *downstream = g_strconcat(table->key, "+", NULL);
+            offer(completion, "source:", downstream, NULL);
+        }
+    }
+}
+
 static void offer_selectors(Completion *completion)
 {
     g_autoptr(MbProject) project = load_models(&completion->arguments);
+    if (g_str_has_prefix(completion->current, "source:")) {
+        offer_sources(completion, project);
+        return;
+    }
     g_autoptr(GHashTable) tags = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_plus = completion->current[0] == '+';
     for (guint i = 0; project != NULL && i < project->models->len; i++) {

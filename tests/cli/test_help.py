@@ -111,6 +111,7 @@ def test_completion_offers_values_and_writes_nothing(named):
         "run -s ": selectors,
         "run --exclude orders cl": selectors,
         "run --select=+": [f"+{name}" for name in selectors],
+        "run -s source:r": ["source:raw.orders+"],
         "history ": ["clicks", "orders"],
         "history -t prod ": ["clicks", "orders"],
         "history --limit=1 ": ["clicks", "orders"],
