@@ -2,7 +2,10 @@
 #include "internal.h"
 #include "line.h"
 
+#include "mbplan/base/limits.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 /* ---- Writing ---- */
 
@@ -128,13 +131,20 @@ static bool read_times(const json_t *line, const MbZone *zone, MbEntry *entry, G
                           error);
 }
 
+static bool read_sql_hash(const json_t *line, MbEntry *entry, GError **error)
+{
+    return borrow_text(line, "sql_hash", &entry->sql_hash, error) &&
+           (entry->sql_hash == NULL || strlen(entry->sql_hash) <= MB_MAX_HASH_BYTES ||
+            mb_line_refuse(line, "sql_hash", "give a hash of the SQL, of at most 4 KiB", error));
+}
+
 /* The note may go by either word, and the one that suits the status wins. */
 static bool read_outcome(const json_t *line, MbEntry *entry, GError **error)
 {
     bool failed = entry->status == MB_ENTRY_FAILED;
     return mb_line_count(line, "rows", &entry->rows, error) &&
            mb_line_seconds(line, "duration", &entry->duration, error) &&
-           borrow_text(line, "sql_hash", &entry->sql_hash, error) &&
+           read_sql_hash(line, entry, error) &&
            borrow_text(line, failed ? "reason" : "error", &entry->note, error) &&
            borrow_text(line, failed ? "error" : "reason", &entry->note, error);
 }

@@ -153,6 +153,23 @@ START_TEST(a_bad_line_is_named_and_nothing_is_kept)
 }
 END_TEST
 
+START_TEST(a_hash_too_long_to_export_again_is_refused)
+{
+    g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
+    g_autofree char *start = json(BUILT ",`sql_hash`:`");
+    g_autofree char *longest = g_strdup_printf("%s%0*d\"}\n", start, MB_MAX_HASH_BYTES, 0);
+    ck_assert_int_eq(import_text(ledger, longest).added, 1);
+
+    g_autofree char *longer = g_strdup_printf("%s%0*d\"}\n", start, MB_MAX_HASH_BYTES + 1, 0);
+    g_autoptr(GError) error = NULL;
+    MbImport import;
+    FILE *in = file_of(longer);
+    ck_assert(!try_import(ledger, in, &import, &error));
+    fclose(in);
+    assert_contains(error->message, "0...; give a hash of the SQL, of at most 4 KiB");
+}
+END_TEST
+
 START_TEST(a_line_past_the_limit_is_refused_unread)
 {
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
@@ -303,6 +320,7 @@ void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, lines_are_read_as_people_write_them);
     tcase_add_loop_test(cases, a_bad_line_is_named_and_nothing_is_kept, 0, G_N_ELEMENTS(bad_lines));
+    tcase_add_test(cases, a_hash_too_long_to_export_again_is_refused);
     tcase_add_test(cases, a_line_past_the_limit_is_refused_unread);
     tcase_add_test(cases, an_export_comes_back_as_the_same_text);
     tcase_add_loop_test(cases, exports_merge_to_the_same_states_in_any_order, 0, 30);
