@@ -150,6 +150,18 @@ static gboolean is_outside(void *node, void *unused, void *set)
     return !g_hash_table_contains(set, node);
 }
 
+static const char *advise_on_empty(const MbGraph *graph, char **parts)
+{
+    if (parts[1] != NULL) {
+        return "a comma means both at once, so separate models with spaces";
+    }
+    g_auto(MbSelector) selector = read_selector(graph, parts[0]);
+    if (selector.downstream == 0) {
+        return "put + after it for the models that read it";
+    }
+    return selector.downstream == G_MAXUINT ? "none reads it" : "none reads it within those steps";
+}
+
 /* Adds the batched models that fit all of the selectors that commas join in `word`. */
 static bool add_word(const MbProject *project, const char *word, GHashTable *chosen, GError **error)
 {
@@ -175,10 +187,8 @@ static bool add_word(const MbProject *project, const char *word, GHashTable *cho
             found = true;
         }
     }
-    return found ||
-           mb_fail(error, MB_ERROR_INPUT, "'%s' matches no microbatch model; %s", word,
-                   parts[1] != NULL ? "a comma means both at once, so separate models with spaces"
-                                    : "put + after it for the models that read it");
+    return found || mb_fail(error, MB_ERROR_INPUT, "'%s' matches no microbatch model; %s", word,
+                            advise_on_empty(project->graph, parts));
 }
 
 static bool add_arguments(const MbProject *project, const char *const *arguments,

@@ -15,6 +15,7 @@ static MbProject *load_shop(void)
     mb_scratch_write("models/view.sql",
                      "{{ config(materialized='view') }} from {{ source('raw', 'events') }}");
     mb_scratch_write("models/orders.sql", "{{ config(tags='nightly') }} from {{ ref('view') }}");
+    mb_scratch_write("models/unread.sql", "{{ config(materialized='view') }} select 1");
     return load(NULL);
 }
 
@@ -65,7 +66,9 @@ static const char *const mistakes[][3] = {
     {"+", NULL, "no model matches"},
     {"daily,", NULL, "no model matches"},
     {"old", NULL, "'old' is disabled in mbplan.yml:5"},
-    {"view", NULL, "'view' matches no microbatch model"},
+    {"view", NULL, "'view' matches no microbatch model; put + after it"},
+    {"unread+", NULL, "'unread+' matches no microbatch model; none reads it"},
+    {"source:raw.events+1", NULL, "none reads it within those steps"},
     {"daily,monthly", NULL, "separate models with spaces"},
     {"", NULL, "a selector is empty"},
     {"daily", "tag:mart", "--exclude leaves no model"},
