@@ -19,7 +19,6 @@ struct MbLink {
     GCancellable *stop;
     MbConn *conn;
     bool down;
-    bool unreached; /* The last try at connecting failed or was stopped. */
     MbJobWatch jobs;
 };
 
@@ -78,9 +77,9 @@ static bool connect_until(MbLink *link, GCancellable *stop, GError **error)
         MbConnOptions options = options_of(link);
         options.jobs = &link->jobs;
         options.stop = stop;
+        options.in_haste = g_cancellable_is_cancelled(link->stop);
         link->conn = mb_conn_open(&options, error);
-        link->unreached = link->conn == NULL;
-        link->down = link->unreached && !g_cancellable_is_cancelled(stop);
+        link->down = link->conn == NULL && !g_cancellable_is_cancelled(stop);
     }
     return link->conn != NULL;
 }
@@ -228,9 +227,6 @@ bool mb_link_tidy(MbLink *link, const GPtrArray *statements)
     g_autoptr(GError) error = NULL;
     if (statements->len == 0) {
         return true;
-    }
-    if (link->unreached && g_cancellable_is_cancelled(link->stop)) {
-        return false;
     }
     if (connect_until(link, NULL, &error)) {
         mb_conn_limit(link->conn, NULL, g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);

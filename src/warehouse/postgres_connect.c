@@ -12,6 +12,7 @@
 
 enum {
     DEFAULT_CONNECT_SECONDS = 10,
+    HASTY_CONNECT_SECONDS = 5,
     TICK_MS = 20,
 };
 
@@ -171,7 +172,7 @@ PGconn *mb_pg_connect(const MbConnOptions *options, int64_t *timeout, GError **e
     }
     PQsetNoticeReceiver(pg, mb_pg_log_notice, NULL);
     PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
-    *timeout = timeout_of(pg);
+    *timeout = options->in_haste ? HASTY_CONNECT_SECONDS * G_TIME_SPAN_SECOND : timeout_of(pg);
     bool timed_out = shake_hands(pg, *timeout, options->stop);
     if (PQstatus(pg) == CONNECTION_OK && PQsetnonblocking(pg, true) == 0) {
         return pg;

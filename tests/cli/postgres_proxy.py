@@ -22,7 +22,9 @@ class Relay(socketserver.BaseRequestHandler):
                 proxy.sent += data
                 if proxy.cut_at and proxy.cut_at in data:
                     return
-                if not (proxy.stall_at and proxy.stall_at in data):
+                if proxy.stall_at and proxy.stall_at in data:
+                    proxy.has_stalled.set()
+                else:
                     server.sendall(data)
 
 
@@ -36,6 +38,7 @@ def proxy_for(warehouse):
         proxy.port = proxy.server_address[1]
         proxy.sent = bytearray()
         proxy.cut_at = proxy.stall_at = None
+        proxy.has_stalled = threading.Event()
         proxy.alter_reply = lambda data: data
         threading.Thread(target=proxy.serve_forever, args=[0.01]).start()
         try:

@@ -217,25 +217,29 @@ def test_an_interrupted_full_refresh_leaves_nothing_behind(pool, gate):
     assert pool.attempts() == history
 
 
-def test_an_interrupted_full_refresh_does_not_wait_for_a_lost_server_to_tidy_up(pool, gate):
+@pytest.mark.parametrize("server_returns", [True, False])
+def test_tidying_up_after_an_interruption_gives_a_lost_server_a_brief_chance(
+    pool, gate, server_returns
+):
     pool.mbplan("run")
     gate.shut(3)
     greeting = b"application_name\0"
     with proxy_for(pool.warehouse) as proxy:
         pool.config["targets"]["dev"].update(port=proxy.port, connect_timeout=0, threads=1)
         pool.configure()
-        with pool.background("run --full-refresh") as run:
+        with pool.background("run --full-refresh --debug") as run:
             gate.wait_for(3)
             proxy.stall_at = greeting
-            proxy.sent.clear()
             [session] = pool.warehouse.sessions()
             pool.warehouse.execute(f"select pg_terminate_backend({session})")
-            wait_until(lambda: greeting in proxy.sent)
+            wait_until(proxy.has_stalled.is_set)
+            proxy.stall_at = None if server_returns else greeting
             run.send_signal(signal.SIGINT)
-            run.finish(3).complains("could not drop the scratch table")
-        assert proxy.sent.count(greeting) == 1
-        proxy.stall_at = None
-        gate.open(3)
-        pool.mbplan("run")
+            result = run.finish(3)
+        if not server_returns:
+            result.complains("timed out after 5", "could not drop the scratch table")
+            proxy.stall_at = None
+            gate.open(3)
+            pool.mbplan("run")
     assert pool.warehouse.tables() == ["orders"]
     assert pool.warehouse.ids("orders") == order_ids(1, 5)

@@ -8,7 +8,7 @@ MbConn *harness_connect(void)
     g_autoptr(GError) error = NULL;
     json_t *keys = engine.keys();
     MbConn *conn =
-        mb_conn_open(&(MbConnOptions){engine.type, keys, dir, false, NULL, NULL}, &error);
+        mb_conn_open(&(MbConnOptions){.type = engine.type, .keys = keys, .dir = dir}, &error);
     json_decref(keys);
     assert_ok(error);
     return conn;

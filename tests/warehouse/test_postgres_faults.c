@@ -77,11 +77,11 @@ START_TEST(work_that_outruns_its_cancel_is_a_success)
     mb_conn_limit(conn, stop, 0);
     ck_assert(postgres_run(conn,
                            "DO $$ BEGIN PERFORM pg_sleep(3600); EXCEPTION WHEN query_canceled "
-                           "THEN CREATE TABLE t AS SELECT 7; END $$",
+                           "THEN SET test.committed = 7; END $$",
                            NULL));
     pthread_join(canceller, NULL);
     mb_conn_limit(conn, NULL, 0);
-    assert_text(harness_query(conn, "TABLE t"), "7");
+    assert_text(harness_query(conn, "SHOW test.committed"), "7");
 }
 END_TEST
 

@@ -10,8 +10,8 @@ static MbConn *open_with(const char *keys, bool read_only, GError **error)
     g_autofree char *text = g_strdelimit(g_strdup(keys), "'", '"');
     json_t *parsed = json_loads(text, 0, NULL);
     ck_assert_ptr_nonnull(parsed);
-    MbConn *conn =
-        mb_conn_open(&(MbConnOptions){"sqlite", parsed, dir, read_only, NULL, NULL}, error);
+    MbConnOptions options = {.type = "sqlite", .keys = parsed, .dir = dir, .read_only = read_only};
+    MbConn *conn = mb_conn_open(&options, error);
     json_decref(parsed);
     return conn;
 }

@@ -45,9 +45,8 @@ MbRows *mb_link_query_all(MbLink *link, MbPatience patience, const GPtrArray *st
 bool mb_link_run(MbLink *link, MbPatience patience, const GPtrArray *statements, GError **error);
 bool mb_link_run_script(MbLink *link, int64_t timeout, const char *script, GError **error);
 
-/* Runs statements that undo or tidy up, briefly, even once stopped, though it does not then wait
- * again for a host that was out of reach. If they fail the connection is closed, which ends
- * whatever transaction it had. */
+/* Runs statements that undo or tidy up, briefly, even once stopped. If they fail the connection is
+ * closed, which ends whatever transaction it had. */
 bool mb_link_tidy(MbLink *link, const GPtrArray *statements);
 
 /* Shared by all of the link's connections. */

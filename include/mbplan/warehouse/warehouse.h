@@ -21,6 +21,7 @@ typedef struct {
     bool read_only;     /* The caller will only look, so no database file may be created. */
     MbJobWatch *jobs;   /* Must outlive the connection. NULL: it keeps its own. */
     GCancellable *stop; /* Ends the wait for a server, as MB_ERROR_CANCELLED. May be NULL. */
+    bool in_haste;      /* The user has asked to stop, so a silent server gets only seconds. */
 } MbConnOptions;
 
 /* MB_ERROR_REFUSED for a type that has no driver. */
