@@ -33,10 +33,11 @@ char *mb_fuzz_scratch(const char *name)
     return g_build_filename(scratch, name, NULL);
 }
 
+/* Not through GLib, which either syncs the file or leaves the tail of a longer one in place. */
 void mb_fuzz_write(const char *path, const char *bytes, size_t length)
 {
-    REQUIRE(g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600,
-                                     NULL));
+    FILE *file = fopen(path, "wb");
+    REQUIRE(file != NULL && fwrite(bytes, 1, length, file) == length && fclose(file) == 0);
 }
 
 /* libFuzzer's own limit is on the wall clock. This lets `ulimit -t` end a run in good order. */

@@ -33,5 +33,6 @@ void mb_scratch_write(const char *name, const char *text)
     g_autofree char *path = mb_scratch_path(name);
     g_autofree char *parent = g_path_get_dirname(path);
     ck_assert_int_eq(g_mkdir_with_parents(parent, 0700), 0);
-    ck_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    FILE *file = fopen(path, "w");
+    ck_assert(file != NULL && fputs(text, file) != EOF && fclose(file) == 0);
 }
