@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static char *folder;
 
@@ -35,4 +36,5 @@ void mb_scratch_write(const char *name, const char *text)
     ck_assert_int_eq(g_mkdir_with_parents(parent, 0700), 0);
     FILE *file = fopen(path, "w");
     ck_assert(file != NULL && fputs(text, file) != EOF && fclose(file) == 0);
+    ck_assert_int_eq(chmod(path, 0600), 0);
 }

@@ -10,7 +10,7 @@ void mb_test_cases(TCase *cases);
 /* The path of `name` in a folder that is new for each test and removed after it. */
 char *mb_scratch_path(const char *name);
 
-/* Writes a file there, with the folders that lead to it. */
+/* Writes a file there, with the folders that lead to it. It is private, as a .pgpass must be. */
 void mb_scratch_write(const char *name, const char *text);
 
 void mb_scratch_create(void);
