@@ -67,7 +67,6 @@ static const char *const mistakes[][3] = {
     {"daily,", NULL, "no model matches"},
     {"old", NULL, "'old' is disabled in mbplan.yml:5"},
     {"view", NULL, "'view' matches no microbatch model; put + after it"},
-    {"unread+", NULL, "'unread+' matches no microbatch model; none reads it"},
     {"source:raw.events+1", NULL, "none reads it within those steps"},
     {"daily,monthly", NULL, "separate models with spaces"},
     {"", NULL, "a selector is empty"},
@@ -81,8 +80,15 @@ START_TEST(a_selector_that_matches_nothing_is_an_error)
 }
 END_TEST
 
+START_TEST(a_model_without_readers_gets_no_advice_on_steps)
+{
+    assert_owned(choose("unread+", NULL), "'unread+' matches no microbatch model; none reads it");
+}
+END_TEST
+
 void mb_test_cases(TCase *cases)
 {
+    tcase_add_test(cases, a_model_without_readers_gets_no_advice_on_steps);
     tcase_add_loop_test(cases, selectors_choose_models_in_order, 0, G_N_ELEMENTS(selections));
     tcase_add_loop_test(cases, a_selector_that_matches_nothing_is_an_error, 0,
                         G_N_ELEMENTS(mistakes));
