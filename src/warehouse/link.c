@@ -77,7 +77,7 @@ static bool connect_until(MbLink *link, GCancellable *stop, GError **error)
         MbConnOptions options = options_of(link);
         options.jobs = &link->jobs;
         options.stop = stop;
-        options.in_haste = g_cancellable_is_cancelled(link->stop);
+        options.hurry = link->stop;
         link->conn = mb_conn_open(&options, error);
         link->down = link->conn == NULL && !g_cancellable_is_cancelled(stop);
     }

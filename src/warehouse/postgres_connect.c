@@ -133,12 +133,22 @@ static int64_t timeout_of(PGconn *pg)
     return CLAMP(seconds, 0, G_MAXINT / 1000) * G_TIME_SPAN_SECOND;
 }
 
-/* False if the socket stayed silent for `timeout`, or until `stop` was cancelled. */
-static bool await_socket(struct pollfd *socket, int64_t timeout, GCancellable *stop)
+/* It can shrink at any moment, since Ctrl-C may come in the middle of a wait. */
+static int64_t timeout_in_force(int64_t configured, const MbConnOptions *options)
 {
-    int64_t deadline = timeout > 0 ? g_get_monotonic_time() + timeout : G_MAXINT64;
+    const int64_t hasty = HASTY_CONNECT_SECONDS * G_TIME_SPAN_SECOND;
+    bool is_longer = configured == 0 || configured > hasty;
+    return is_longer && g_cancellable_is_cancelled(options->hurry) ? hasty : configured;
+}
+
+/* False if the socket stayed silent for the timeout, or until the wait was stopped. */
+static bool await_socket(struct pollfd *socket, int64_t configured, const MbConnOptions *options)
+{
+    int64_t began = g_get_monotonic_time();
     while (poll(socket, 1, TICK_MS) <= 0) {
-        if (g_cancellable_is_cancelled(stop) || g_get_monotonic_time() >= deadline) {
+        int64_t timeout = timeout_in_force(configured, options);
+        if (g_cancellable_is_cancelled(options->stop) ||
+            (timeout > 0 && g_get_monotonic_time() - began >= timeout)) {
             return false;
         }
     }
@@ -147,14 +157,14 @@ static bool await_socket(struct pollfd *socket, int64_t timeout, GCancellable *s
 
 /* Steps through the handshake, and tells whether its last wait ran out. Shutting down the socket
  * of a silent host makes libpq go on to the next one, if there is one. */
-static bool shake_hands(PGconn *pg, int64_t timeout, GCancellable *stop)
+static bool shake_hands(PGconn *pg, int64_t configured, const MbConnOptions *options)
 {
     bool timed_out = false;
     PostgresPollingStatusType need = PGRES_POLLING_WRITING;
     while (PQstatus(pg) != CONNECTION_BAD && need != PGRES_POLLING_OK &&
-           !g_cancellable_is_cancelled(stop)) {
+           !g_cancellable_is_cancelled(options->stop)) {
         struct pollfd socket = {PQsocket(pg), need == PGRES_POLLING_READING ? POLLIN : POLLOUT, 0};
-        timed_out = !await_socket(&socket, timeout, stop);
+        timed_out = !await_socket(&socket, configured, options);
         if (timed_out) {
             shutdown(socket.fd, SHUT_RDWR);
         }
@@ -172,8 +182,9 @@ PGconn *mb_pg_connect(const MbConnOptions *options, int64_t *timeout, GError **e
     }
     PQsetNoticeReceiver(pg, mb_pg_log_notice, NULL);
     PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
-    *timeout = options->in_haste ? HASTY_CONNECT_SECONDS * G_TIME_SPAN_SECOND : timeout_of(pg);
-    bool timed_out = shake_hands(pg, *timeout, options->stop);
+    int64_t configured = timeout_of(pg);
+    bool timed_out = shake_hands(pg, configured, options);
+    *timeout = timeout_in_force(configured, options);
     if (PQstatus(pg) == CONNECTION_OK && PQsetnonblocking(pg, true) == 0) {
         return pg;
     }

@@ -1,6 +1,7 @@
 """Batches side by side on PostgreSQL: order, failures, retries, timeouts and Ctrl-C."""
 
 import json
+import re
 import signal
 import socket
 
@@ -217,15 +218,21 @@ def test_an_interrupted_full_refresh_leaves_nothing_behind(pool, gate):
     assert pool.attempts() == history
 
 
-@pytest.mark.parametrize("server_returns", [True, False])
+# Without retries, the connection that Ctrl-C finds stalled is the one that is to tidy up.
+@pytest.mark.parametrize(
+    ("retries", "timeout", "gives_up_after"),
+    [(2, 0, None), (2, 0, 5), (0, 0, 5), (2, 2, 2)],
+)
 def test_tidying_up_after_an_interruption_gives_a_lost_server_a_brief_chance(
-    pool, gate, server_returns
+    pool, gate, retries, timeout, gives_up_after
 ):
+    server_returns = gives_up_after is None
+    pool.orders(GATED_SQL, retries=retries)
     pool.mbplan("run")
     gate.shut(3)
     greeting = b"application_name\0"
     with proxy_for(pool.warehouse) as proxy:
-        pool.config["targets"]["dev"].update(port=proxy.port, connect_timeout=0, threads=1)
+        pool.config["targets"]["dev"].update(port=proxy.port, connect_timeout=timeout, threads=1)
         pool.configure()
         with pool.background("run --full-refresh --debug") as run:
             gate.wait_for(3)
@@ -237,7 +244,8 @@ def test_tidying_up_after_an_interruption_gives_a_lost_server_a_brief_chance(
             run.send_signal(signal.SIGINT)
             result = run.finish(3)
         if not server_returns:
-            result.complains("timed out after 5", "could not drop the scratch table")
+            result.complains("could not drop the scratch table")
+            assert re.search(f"could not tidy up: .* after {gives_up_after}", result.stderr)
             proxy.stall_at = None
             gate.open(3)
             pool.mbplan("run")

@@ -15,13 +15,13 @@
 typedef struct MbConn MbConn;
 
 typedef struct {
-    const char *type;   /* The target's: "sqlite", ... */
-    const json_t *keys; /* dbt's profile keys for that type. */
-    const char *dir;    /* Where relative paths start. */
-    bool read_only;     /* The caller will only look, so no database file may be created. */
-    MbJobWatch *jobs;   /* Must outlive the connection. NULL: it keeps its own. */
-    GCancellable *stop; /* Ends the wait for a server, as MB_ERROR_CANCELLED. May be NULL. */
-    bool in_haste;      /* The user has asked to stop, so a silent server gets only seconds. */
+    const char *type;    /* The target's: "sqlite", ... */
+    const json_t *keys;  /* dbt's profile keys for that type. */
+    const char *dir;     /* Where relative paths start. */
+    bool read_only;      /* The caller will only look, so no database file may be created. */
+    MbJobWatch *jobs;    /* Must outlive the connection. NULL: it keeps its own. */
+    GCancellable *stop;  /* Ends the wait for a server, as MB_ERROR_CANCELLED. May be NULL. */
+    GCancellable *hurry; /* Cuts that wait down to seconds. May be NULL. */
 } MbConnOptions;
 
 /* MB_ERROR_REFUSED for a type that has no driver. */
