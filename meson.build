@@ -25,7 +25,7 @@ libraries = [
   dependency('dl'),
   dependency('threads'),
 ]
-headers = include_directories('include')
+headers = include_directories('include', 'src')
 
 subdir('src')
 datadir = get_option('prefix') / get_option('datadir')

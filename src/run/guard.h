@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/plan/plan.h"
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 typedef struct {
     bool full_refresh;

@@ -3,7 +3,7 @@
 #include "mbplan/ledger/memo.h"
 #include "mbplan/plan/advice.h"
 #include "mbplan/survey/read.h"
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 enum {
     OLDEST_TIMED_BATCH = 1000

@@ -2,7 +2,7 @@
  * driver to it. */
 #pragma once
 
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 typedef struct {
     const char *type;

@@ -1,7 +1,7 @@
 /* Reading a target's connection keys. Returned strings belong to the caller. */
 #pragma once
 
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 /* A key as text, even if it was written as a number; NULL if it is absent or empty. It is the first
  * of `name` and `synonym`, which may be NULL. */

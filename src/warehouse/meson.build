@@ -1,9 +1,10 @@
 sources += files(
-  'duckdb.c', 'duckdb_file.c', 'duckdb_library.c', 'jwt.c', 'keys.c', 'link.c', 'rest.c', 'rows.c',
-  'sqlite.c', 'warehouse.c')
-sources += files('postgres.c', 'postgres_catalog.c', 'postgres_connect.c', 'postgres_error.c',
-                 'postgres_exchange.c')
-sources += files('trino.c', 'trino_connect.c', 'trino_query.c', 'trino_write.c')
-sources += files('bigquery.c', 'bigquery_api.c', 'bigquery_auth.c', 'bigquery_job.c')
-sources += files('snowflake.c', 'snowflake_catalog.c', 'snowflake_job.c', 'snowflake_login.c',
-                 'snowflake_result.c')
+  'connection.c', 'jwt.c', 'keys.c', 'link.c', 'rest.c', 'rows.c',
+  'bigquery/api.c', 'bigquery/auth.c', 'bigquery/driver.c', 'bigquery/job.c',
+  'duckdb/driver.c', 'duckdb/file.c', 'duckdb/library.c',
+  'postgres/catalog.c', 'postgres/connect.c', 'postgres/driver.c', 'postgres/error.c',
+  'postgres/round_trip.c',
+  'snowflake/catalog.c', 'snowflake/driver.c', 'snowflake/job.c', 'snowflake/login.c',
+  'snowflake/result.c',
+  'sqlite/driver.c',
+  'trino/connect.c', 'trino/driver.c', 'trino/query.c', 'trino/write.c')

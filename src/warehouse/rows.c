@@ -1,5 +1,5 @@
 /* A result. */
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,13 +1,13 @@
 # Only tests/fuzz/run builds these, with clang and its own flags. Every build declares them, so
 # that the linters know how to compile them.
 fuzzed = []
-foreach folder : ['base', 'time', 'project', 'state', 'ledger', 'dbt']
+foreach folder : ['base', 'time', 'template', 'project', 'state', 'ledger', 'dbt']
   fuzzed += library.extract_objects(sources_in[folder])
 endforeach
 
 fuzz_options = declare_dependency(
   compile_args: '-DMB_FUZZ_FOLDER="@0@"'.format(meson.current_source_dir()),
-  include_directories: [headers, include_directories('../../src')], dependencies: libraries)
+  include_directories: headers, dependencies: libraries)
 fuzz_support = static_library('fuzz', 'fuzz.c', 'shop.c', objects: fuzzed,
   dependencies: fuzz_options, build_by_default: false)
 fuzz_json = static_library('mutate_json', 'mutate_json.c',

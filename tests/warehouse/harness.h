@@ -4,7 +4,7 @@
 #include "dialect/fixture.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 /* The engine under test, which each program links one of. */
 typedef struct {

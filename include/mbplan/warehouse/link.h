@@ -1,7 +1,7 @@
 /* A connection that opens when it is first needed, and opens anew after a transient failure. */
 #pragma once
 
-#include "mbplan/warehouse/warehouse.h"
+#include "mbplan/warehouse/connection.h"
 
 typedef struct MbLink MbLink;
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "rest.h"
+#include "warehouse/rest.h"
 
 typedef struct {
     MbConn conn;

@@ -1,4 +1,4 @@
-#include "duckdb_library.h"
+#include "library.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,8 +1,8 @@
 /* What the files of the BigQuery driver share. */
 #pragma once
 
-#include "jwt.h"
-#include "rest.h"
+#include "warehouse/jwt.h"
+#include "warehouse/rest.h"
 
 /* Where access tokens come from. With neither a key nor a refresh token, `token` is all there is.
  */

@@ -1,8 +1,8 @@
 /* Snowflake, over its SQL API. */
-#include "snowflake.h"
+#include "session.h"
 
-#include "keys.h"
 #include "mbplan/base/error.h"
+#include "warehouse/keys.h"
 
 #include <string.h>
 

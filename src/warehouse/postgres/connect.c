@@ -1,6 +1,6 @@
 /* From dbt's profile keys to an open connection. What the keys leave out, libpq takes from its
  * environment, its service file and its password file. */
-#include "postgres.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"

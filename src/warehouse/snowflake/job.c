@@ -4,7 +4,7 @@
  * noted under that id before it leaves, and under its statement's handle as soon as that is known.
  * Given only the id, a harmless query under the same id leads to the statement if there is one, and
  * otherwise uses the id up, so that a copy still on its way does nothing. */
-#include "snowflake.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,6 +1,6 @@
 /* What a table holds and what a query yields. Both spell types with format_type(), and both give a
  * domain's base type, so that the two can be compared. */
-#include "postgres.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,5 +1,5 @@
 /* The words of the server and of libpq on one line, and whether another try may work. */
-#include "postgres.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"

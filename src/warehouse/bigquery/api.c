@@ -1,6 +1,6 @@
 /* Requests to BigQuery's REST API, and what their errors mean. The reason decides, not the status:
  * a rate limit and a missing privilege are both 403. */
-#include "bigquery.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 

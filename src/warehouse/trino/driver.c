@@ -1,5 +1,5 @@
 /* The Trino driver. A request holds one statement, and no state lasts from one to the next. */
-#include "trino.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/dialect/quoting.h"

@@ -1,10 +1,10 @@
 /* Where the account is, and the token that goes with each request to it. */
-#include "snowflake.h"
+#include "session.h"
 
-#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
+#include "warehouse/keys.h"
 
 #include <string.h>
 

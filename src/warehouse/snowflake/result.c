@@ -1,5 +1,5 @@
 /* Reading what Snowflake answers: rows, and errors. */
-#include "snowflake.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"

@@ -1,9 +1,9 @@
 /* From dbt-trino's profile keys to what each request carries. Nothing is sent here. */
-#include "trino.h"
+#include "session.h"
 
-#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
+#include "warehouse/keys.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The PostgreSQL driver: a session, and the statements that run in it. */
-#include "postgres.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"

@@ -1,5 +1,5 @@
 /* The DuckDB driver. DuckDB spreads one statement over every core, so it gets one at a time. */
-#include "duckdb_file.h"
+#include "file.h"
 #include "mbplan/base/error.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* The SQLite driver. Its keys are `path`, `attach` (schema name to file), `schema` and
  * `busy_timeout` (seconds to wait for another process's lock). */
-#include "driver.h"
+#include "warehouse/driver.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"

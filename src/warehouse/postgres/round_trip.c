@@ -4,7 +4,7 @@
  * Work that succeeded in spite of that is a success, since it may have committed. The connection
  * is kept only if the server has answered in full and no cancel request is still on its way, for a
  * late one would hit the next statement. */
-#include "postgres.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,11 +1,11 @@
 /* Signing in to Google. Credentials come from the profile or from a file, never from a metadata
  * server. */
-#include "bigquery.h"
+#include "session.h"
 
-#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
+#include "warehouse/keys.h"
 
 #include <string.h>
 

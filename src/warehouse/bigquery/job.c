@@ -1,6 +1,6 @@
 /* Query jobs. mbplan chooses each job's id, and BigQuery accepts an id only once, so a request to
  * start one can be repeated until it is answered. */
-#include "bigquery.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"

@@ -1,7 +1,7 @@
 /* What the parts of the PostgreSQL driver share. */
 #pragma once
 
-#include "driver.h"
+#include "warehouse/driver.h"
 
 #include <libpq-fe.h>
 

@@ -1,9 +1,9 @@
-#include "duckdb_file.h"
+#include "file.h"
 
-#include "keys.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/base/secret.h"
+#include "warehouse/keys.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Google BigQuery, over its REST API. There is no session: a list of statements is one script. */
-#include "bigquery.h"
+#include "session.h"
 
-#include "keys.h"
 #include "mbplan/base/error.h"
+#include "warehouse/keys.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * A POST only reserves an id: the query starts when its first page is asked for. So a POST whose
  * reply was lost can be sent again, since nobody knows how to start the first. A page can be asked
  * for twice too. Once started, a query goes on without its client, and can commit. */
-#include "trino.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"

@@ -1,6 +1,6 @@
 /* Table formats turn down two kinds of write that can succeed if tried another way: one that lost
  * a race to commit, and a CREATE TABLE whose partitioning they cannot manage. */
-#include "trino.h"
+#include "session.h"
 
 #include "mbplan/base/log.h"
 

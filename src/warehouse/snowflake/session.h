@@ -2,8 +2,8 @@
  * one of its own, which takes its temporary tables with it when it ends. */
 #pragma once
 
-#include "jwt.h"
-#include "rest.h"
+#include "warehouse/jwt.h"
+#include "warehouse/rest.h"
 
 typedef struct MbSnowflakeLogin MbSnowflakeLogin;
 

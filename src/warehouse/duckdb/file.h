@@ -2,8 +2,8 @@
  * other processes; so all connections of this process to one file share one instance. */
 #pragma once
 
-#include "driver.h"
-#include "duckdb_library.h"
+#include "library.h"
+#include "warehouse/driver.h"
 
 #include <stdatomic.h>
 

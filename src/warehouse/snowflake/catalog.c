@@ -1,5 +1,5 @@
 /* What a table or a query looks like, and whether the table is there. */
-#include "snowflake.h"
+#include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/dialect/quoting.h"
