@@ -4,9 +4,9 @@
 #include "mbplan/base/json.h"
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/options.h"
+#include "mbplan/dbt/project/settings.h"
 #include "mbplan/dbt/recorder.h"
 #include "mbplan/dbt/tail.h"
-#include "mbplan/project/dbt_settings.h"
 #include "mbplan/run/forecount.h"
 
 #include <string.h>

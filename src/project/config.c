@@ -1,6 +1,6 @@
-#include "config.h"
+#include "mbplan/project/config.h"
 
-#include "dbt_setup.h"
+#include "mbplan/dbt/project/setup.h"
 #include "notify.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "mbplan/project/draft.h"
 
 static void clear_dependency(void *element)
 {

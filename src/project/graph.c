@@ -1,4 +1,4 @@
-#include "graph.h"
+#include "mbplan/project/graph.h"
 
 static void clear_parent(void *element)
 {

@@ -1,4 +1,4 @@
-#include "layer.h"
+#include "mbplan/project/layer.h"
 
 #include "mbplan/base/text.h"
 

@@ -1,9 +1,9 @@
 #include "mbplan/project/project.h"
 
-#include "dbt_drafts.h"
-#include "dbt_setup.h"
-#include "graph.h"
-#include "standalone.h"
+#include "mbplan/dbt/project/drafts.h"
+#include "mbplan/dbt/project/setup.h"
+#include "mbplan/project/graph.h"
+#include "project/standalone/models.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"

@@ -1,5 +1,5 @@
 /* One node's settings: the layers applied, and the rules that span several settings. */
-#include "graph.h"
+#include "mbplan/project/graph.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/time/parse.h"

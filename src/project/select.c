@@ -1,6 +1,6 @@
 /* Choosing models. A set of nodes is a GHashTable. Sets hold sources and unbatched models too, so
  * that `+` passes through them. */
-#include "graph.h"
+#include "mbplan/project/graph.h"
 #include "selector.h"
 
 #include "mbplan/base/error.h"

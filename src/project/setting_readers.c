@@ -1,4 +1,4 @@
-#include "setting_readers.h"
+#include "mbplan/project/setting_readers.h"
 
 #include "mbplan/base/limits.h"
 #include "mbplan/time/parse.h"

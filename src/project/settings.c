@@ -1,6 +1,6 @@
-#include "settings.h"
+#include "mbplan/project/settings.h"
 
-#include "setting_readers.h"
+#include "mbplan/project/setting_readers.h"
 
 #include <string.h>
 

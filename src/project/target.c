@@ -1,4 +1,4 @@
-#include "target.h"
+#include "mbplan/project/target.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"

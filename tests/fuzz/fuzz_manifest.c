@@ -2,8 +2,8 @@
  * mark is damage to the cache instead: a byte that says where, and the bytes to put there. */
 #include "fuzz.h"
 
-#include "project/manifest.h"
-#include "project/manifest_cache.h"
+#include "dbt/project/manifest/cache.h"
+#include "dbt/project/manifest/digest.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Templates. Each input is read as a model, as dbt's code, as a setting and as an expression. */
 #include "fuzz.h"
 
-#include "project/jinja.h"
-#include "project/print.h"
+#include "mbplan/template/jinja.h"
+#include "template/print.h"
 
 #include <string.h>
 

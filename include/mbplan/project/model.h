@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/base/relation.h"
-#include "mbplan/project/template.h"
+#include "mbplan/template/template.h"
 #include "mbplan/time/grid.h"
 
 typedef struct MbModel MbModel;

@@ -1,0 +1,39 @@
+/* A layer is a list of stated settings, from weakest to strongest. Each value is checked as it is
+ * added, so that a mistake shows even where a stronger layer hides it. */
+#pragma once
+
+#include "mbplan/project/settings.h"
+
+typedef struct {
+    const MbSetting *setting;
+    MbOwnedValue value; /* With its templates filled in. */
+    bool is_shared;     /* Stated for every model, and not for this one. */
+} MbStated;
+
+typedef GArray MbLayer;
+
+/* Where a key was written, which decides what becomes of one that is not a setting. */
+typedef enum {
+    MB_IN_PROJECT,      /* mbplan.yml: an error. */
+    MB_IN_OTHER_TARGET, /* The same, but values with templates are left unread. */
+    MB_IN_MODEL,        /* A model's config, where dbt's other keys may stand. */
+    MB_IN_SOURCE,       /* A source's config, likewise. */
+} MbWrittenIn;
+
+MbLayer *mb_layer_new(void);
+
+bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn where,
+                  const MbSettingContext *context, GError **error);
+
+/* Adds every member of a mapping that errors call `name`. It may be unset. */
+bool mb_layer_add_all(MbLayer *layer, MbValue mapping, const char *name, MbWrittenIn where,
+                      const MbSettingContext *context, GError **error);
+
+/* Puts `stronger`, which may be NULL, on top. */
+void mb_layer_stack(MbLayer *layer, const MbLayer *stronger, bool is_shared);
+
+/* What decides the setting called `name`; NULL if nothing does, or if null resets it. */
+const MbStated *mb_layer_find(const MbLayer *layer, const char *name);
+
+bool mb_layer_apply(const MbLayer *layer, MbSettings *settings, const MbSettingContext *context,
+                    GError **error);

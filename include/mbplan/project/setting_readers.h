@@ -1,0 +1,37 @@
+/* One reader for each kind of setting. Beside each is the type of the field that it fills. */
+#pragma once
+
+#include "mbplan/project/settings.h"
+
+typedef struct {
+    MbValue value; /* Never null. */
+    const char *name;
+    const MbZone *zone;
+    const MbSettingContext *context;
+} MbReading;
+
+typedef bool MbSettingReader(const MbReading *reading, void *field, GError **error);
+
+MbSettingReader mb_read_flag;           /* bool */
+MbSettingReader mb_read_count;          /* int */
+MbSettingReader mb_read_positive_count; /* int */
+MbSettingReader mb_read_word;           /* char *, in lower case */
+MbSettingReader mb_read_identifier;     /* char *, unquoted */
+MbSettingReader mb_read_identifiers;    /* GStrv */
+MbSettingReader mb_read_tags;           /* GStrv */
+MbSettingReader mb_read_command;        /* GStrv */
+MbSettingReader mb_read_zone;           /* const MbZone * */
+MbSettingReader mb_read_weekday;        /* GDateWeekday */
+MbSettingReader mb_read_batch_size;     /* MbPeriod */
+MbSettingReader mb_read_period;         /* MbPeriod */
+MbSettingReader mb_read_time;           /* MbTime */
+MbSettingReader mb_read_timeout;        /* int64_t */
+MbSettingReader mb_read_time_type;      /* MbTimeType */
+MbSettingReader mb_read_refresh;        /* MbRefresh */
+MbSettingReader mb_read_schema_change;  /* MbSchemaChange */
+MbSettingReader mb_read_reconcile;      /* bool */
+MbSettingReader mb_read_verify_window;  /* MbModel */
+MbSettingReader mb_read_partitioning;   /* MbPartitioning */
+MbSettingReader mb_read_hooks;          /* GPtrArray * of MbParsedSql */
+MbSettingReader mb_read_margins;        /* GArray * of MbMention */
+MbSettingReader mb_read_mentions;       /* GArray * of MbMention */

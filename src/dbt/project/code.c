@@ -1,0 +1,243 @@
+#include "code.h"
+
+#include "dbt/project/manifest/digest.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+
+#include <string.h>
+
+typedef struct {
+    const json_t *node;
+    const GPtrArray *parents;
+    const char *project;
+} Neighbours;
+
+/* An id is KIND.PACKAGE.NAME, and more. */
+static bool is_in_package(const json_t *node, const char *package)
+{
+    const char *id = mb_json_text(node, "id");
+    const char *dot = id != NULL && package != NULL ? strchr(id, '.') : NULL;
+    return dot != NULL && g_str_has_prefix(dot + 1, package) && dot[1 + strlen(package)] == '.';
+}
+
+static char *spell(json_t *json)
+{
+    return mb_value_spell((MbValue){.json = json});
+}
+
+static bool has_version(const json_t *node, const GArray *arguments)
+{
+    json_t *asked = json_object_get(node, "latest");
+    for (guint i = 0; i < arguments->len; i++) {
+        const MbArgument *argument = &g_array_index(arguments, MbArgument, i);
+        asked = argument->keyword != NULL ? argument->value.json : asked; /* `v` or `version` */
+    }
+    g_autofree char *wanted = spell(asked);
+    g_autofree char *version = spell(json_object_get(node, "version"));
+    return wanted == NULL || g_strcmp0(wanted, version) == 0;
+}
+
+static bool is_meant(const json_t *node, bool is_source, const GArray *arguments)
+{
+    const char *first = mb_call_arguments_string(arguments, 0);
+    const char *second = mb_call_arguments_string(arguments, 1);
+    const char *source = mb_json_text(node, "source_name");
+    if (first == NULL || (source != NULL) != is_source ||
+        g_strcmp0(second != NULL ? second : first, mb_json_text(node, "name")) != 0) {
+        return false;
+    }
+    return is_source
+               ? second != NULL && strcmp(first, source) == 0
+               : (second == NULL || is_in_package(node, first)) && has_version(node, arguments);
+}
+
+/* dbt has resolved every call already, so the answer is among the model's parents. A hook may also
+ * name the model itself. Where two packages have the name, dbt's choice is certain only in the
+ * project's own models. */
+static const char *look_up(const void *data, bool is_source, const GArray *arguments)
+{
+    const Neighbours *neighbours = data;
+    const json_t *found = NULL;
+    int count = 0;
+    for (guint i = 0; i < neighbours->parents->len; i++) {
+        const json_t *parent = neighbours->parents->pdata[i];
+        if (!is_meant(parent, is_source, arguments) || parent == found) {
+            continue;
+        }
+        if (is_in_package(parent, neighbours->project) &&
+            is_in_package(neighbours->node, neighbours->project)) {
+            return mb_json_text(parent, "key");
+        }
+        found = parent;
+        count++;
+    }
+    if (count == 0 && is_meant(neighbours->node, is_source, arguments)) {
+        return mb_json_text(neighbours->node, "key");
+    }
+    return count == 1 ? mb_json_text(found, "key") : NULL;
+}
+
+/* What the tags of any Jinja mention. The sets hold keys. */
+typedef struct {
+    GHashTable *plain;
+    GHashTable *rendered;
+    bool has_this;
+} Mentions;
+
+static void scan_call(MbCursor *cursor, bool is_source, Mentions *mentions)
+{
+    const MbScope *scope = cursor->scope;
+    g_autoptr(GArray) arguments = mb_call_arguments_new();
+    if (!mb_call_arguments_read(cursor, arguments, NULL)) {
+        return;
+    }
+    const char *key = scope->look_up(scope->look_up_data, is_source, arguments);
+    bool is_rendered = mb_cursor_take(cursor, ".") && mb_cursor_take(cursor, "render");
+    if (key != NULL) {
+        g_hash_table_add(is_rendered ? mentions->rendered : mentions->plain, (char *)key);
+    }
+}
+
+static void scan_tag(MbCursor *cursor, const char *closer, Mentions *mentions)
+{
+    while (!mb_cursor_take(cursor, closer) && *cursor->at != '\0') {
+        if (mb_cursor_take(cursor, "config")) {
+            (void)mb_call_arguments_skip(cursor);
+        } else if (mb_cursor_take(cursor, "this")) {
+            mentions->has_this = true;
+        } else if (mb_cursor_take(cursor, "ref")) {
+            scan_call(cursor, false, mentions);
+        } else if (mb_cursor_take(cursor, "source")) {
+            scan_call(cursor, true, mentions);
+        } else {
+            mb_cursor_skip_token(cursor);
+        }
+    }
+}
+
+static void scan(MbCursor cursor, Mentions *mentions)
+{
+    while (cursor.at != NULL && (cursor.at = strchr(cursor.at, '{')) != NULL) {
+        cursor.tag = cursor.at++;
+        char kind = *cursor.at;
+        if (kind == '#') {
+            cursor.at = strstr(cursor.at, "#}");
+        } else if (kind == '{' || kind == '%') {
+            cursor.at++;
+            scan_tag(&cursor, kind == '{' ? "}}" : "%}", mentions);
+        }
+    }
+}
+
+/* A parent that the code does not name may be named by a macro, where dbt filters it too. */
+static void note_mentions(MbDraft *draft, const char *code, const MbScope *scope)
+{
+    g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) rendered = g_hash_table_new(g_str_hash, g_str_equal);
+    Mentions mentions = {plain, rendered, false};
+    scan(mb_cursor_in_value(code, draft->place, scope), &mentions);
+    draft->dbt->reads_this = mentions.has_this;
+    for (guint i = 0; i < draft->dependencies->len; i++) {
+        MbDependency *parent = &g_array_index(draft->dependencies, MbDependency, i);
+        parent->is_filtered = g_hash_table_contains(plain, parent->key) ||
+                              (draft->sql == NULL && !g_hash_table_contains(rendered, parent->key));
+    }
+}
+
+static bool read_hooks(const json_t *config, const char *name, const MbDraft *draft,
+                       const MbSettingContext *context, GPtrArray *hooks, GError **error)
+{
+    MbValue written = {.json = json_object_get(config, name)};
+    size_t filled_in = 0;
+    for (size_t i = 0; written.json != NULL && i < mb_value_count(written); i++) {
+        json_t *hook = mb_value_nth(written, i).json;
+        const char *text =
+            json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
+        MbCursor cursor =
+            mb_cursor_in_value(text != NULL ? text : "", draft->place, &context->scope);
+        cursor.filled_in = filled_in;
+        g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(cursor, context->lexicon, error);
+        if (sql == NULL) {
+            g_prefix_error(error, "in a %s of ", name);
+            return false;
+        }
+        filled_in = sql->filled_in;
+        if (!sql->is_blank) {
+            g_ptr_array_add(hooks, g_steal_pointer(&sql));
+        }
+    }
+    return true;
+}
+
+static bool check_renderable(const json_t *node, const GPtrArray *parents, GError **error)
+{
+    static const char *const dbt_only[] = {"sql_header", "incremental_predicates"};
+    const char *language = mb_json_text(node, "language");
+    if (language != NULL && strcmp(language, "sql") != 0) {
+        return mb_fail(error, MB_ERROR_INPUT, "it is not written in SQL");
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(dbt_only); i++) {
+        if (json_object_get(json_object_get(node, "config"), dbt_only[i]) != NULL) {
+            return mb_fail(error, MB_ERROR_INPUT, "only dbt applies its %s", dbt_only[i]);
+        }
+    }
+    for (guint i = 0; i < parents->len; i++) {
+        const json_t *config = json_object_get(parents->pdata[i], "config");
+        if (g_strcmp0(mb_json_text(config, "materialized"), "ephemeral") == 0) {
+            return mb_fail(error, MB_ERROR_INPUT, "it reads the ephemeral model '%s'",
+                           mb_json_text(parents->pdata[i], "key"));
+        }
+    }
+    return true;
+}
+
+static MbParsedSql *parse(const MbDraft *draft, const json_t *node, const char *code,
+                          const MbSettingContext *context, GError **error)
+{
+    const json_t *config = json_object_get(node, "config");
+    g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(
+        mb_cursor_in_file(code, draft->place.file, &context->scope), context->lexicon, error);
+    bool fits =
+        sql != NULL &&
+        (!sql->is_blank || mb_fail(error, MB_ERROR_INPUT, "the manifest has no SQL for it")) &&
+        read_hooks(config, "pre_hook", draft, context, draft->dbt->pre_hooks, error) &&
+        read_hooks(config, "post_hook", draft, context, draft->dbt->post_hooks, error);
+    return fits ? g_steal_pointer(&sql) : NULL;
+}
+
+/* NULL for a package's model, whose defaults are in a file that mbplan does not read. */
+static json_t *find_vars(const MbDbtSetup *setup, const json_t *node, const char *project)
+{
+    if (!is_in_package(node, project)) {
+        return NULL;
+    }
+    json_t *global = mb_value_member(mb_yaml_root(setup->project_yaml), "vars").json;
+    json_t *vars = json_object();
+    json_object_update(vars, global);
+    json_object_update(vars, json_object_get(global, project));
+    return vars;
+}
+
+void mb_dbt_code_read(MbDraft *draft, const json_t *node, const GPtrArray *parents,
+                      const MbConfig *config)
+{
+    const char *code = mb_json_text(node, "code") != NULL ? mb_json_text(node, "code") : "";
+    Neighbours neighbours = {node, parents, mb_json_text(config->dbt->digest, "project")};
+    json_auto_t *vars = find_vars(config->dbt, node, neighbours.project);
+    MbSettingContext context = config->context;
+    context.scope.vars = vars;
+    context.scope.look_up = look_up;
+    context.scope.look_up_data = &neighbours;
+    if (!config->dbt->project.knows_target) {
+        context.scope.target_name = NULL;
+    }
+    g_autoptr(GError) refusal = NULL;
+    if (check_renderable(node, parents, &refusal)) {
+        draft->sql = parse(draft, node, code, &context, &refusal);
+    }
+    note_mentions(draft, code, &context.scope);
+    if (refusal != NULL) {
+        mb_draft_refuse_sql(draft, "%s", refusal->message);
+    }
+}

@@ -1,0 +1,92 @@
+#include "cache.h"
+
+#include "digest.h"
+#include "file.h"
+
+#include "mbplan/base/log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    LEAST_BYTES_CACHED = 1 << 20 /* Less is read in a few milliseconds. */
+};
+
+/* One entry for each path, so that a new manifest replaces the last. */
+static char *entry_path(const char *manifest)
+{
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, manifest, -1);
+    return g_build_filename(g_get_user_cache_dir(), "mbplan", "manifests", name, NULL);
+}
+
+/* The time of the last change of status is there because `cp -p` can keep all the rest. */
+static char *stamp_of(const struct stat *status)
+{
+    return g_strdup_printf("%s %d %jd %ju %jd.%09ld %jd.%09ld", MB_VERSION, MB_DIGEST_FORMAT,
+                           (intmax_t)status->st_size, (uintmax_t)status->st_ino,
+                           (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+                           (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+}
+
+static char *heading_of(const char *stamp, const char *body)
+{
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_MD5, body, -1);
+    return g_strconcat(stamp, " ", sum, "\n", NULL);
+}
+
+/* An entry is a line with the stamp and a checksum against damage, and then the digest. */
+static json_t *recall(const char *entry, const char *stamp)
+{
+    g_autofree char *text = NULL;
+    const char *end = g_file_get_contents(entry, &text, NULL, NULL) ? strchr(text, '\n') : NULL;
+    g_autofree char *heading = end != NULL ? heading_of(stamp, end + 1) : NULL;
+    return heading != NULL && g_str_has_prefix(text, heading)
+               ? json_loads(end + 1, JSON_ALLOW_NUL, NULL)
+               : NULL;
+}
+
+static void remember(const char *entry, const char *stamp, const json_t *digest)
+{
+    g_autofree char *folder = g_path_get_dirname(entry);
+    char *body = json_dumps(digest, JSON_COMPACT);
+    if (body == NULL) {
+        return;
+    }
+    g_autofree char *heading = heading_of(stamp, body);
+    g_autofree char *text = g_strconcat(heading, body, NULL);
+    free(body);
+    if (g_mkdir_with_parents(folder, 0700) != 0 ||
+        !g_file_set_contents_full(entry, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL)) {
+        mb_log(MB_LOG_DEBUG, "could not cache the manifest in %s", folder);
+    }
+}
+
+static json_t *read_manifest(const char *path, const char *shown_as, GError **error)
+{
+    json_auto_t *manifest = mb_manifest_read(path, shown_as, error);
+    return manifest != NULL ? mb_manifest_digest(manifest, shown_as, error) : NULL;
+}
+
+json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error)
+{
+    struct stat status;
+    if (!mb_manifest_look_at(path, shown_as, &status, error)) {
+        return NULL;
+    }
+    if (status.st_size < LEAST_BYTES_CACHED) {
+        return read_manifest(path, shown_as, error);
+    }
+    /* The stamp is taken first: if dbt writes meanwhile, the entry never matches again. */
+    g_autofree char *stamp = stamp_of(&status);
+    g_autofree char *entry = entry_path(path);
+    json_t *digest = recall(entry, stamp);
+    if (digest != NULL) {
+        mb_log(MB_LOG_DEBUG, "%s is unchanged; using %s", shown_as, entry);
+        return digest;
+    }
+    digest = read_manifest(path, shown_as, error);
+    if (digest != NULL) {
+        remember(entry, stamp, digest);
+    }
+    return digest;
+}

@@ -1,0 +1,267 @@
+/* Whether the manifest is this project's, this target's and up to date. It names no target, so
+ * that is judged by where its models are built. */
+#include "digest.h"
+#include "mbplan/dbt/project/setup.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+#include "mbplan/base/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static bool same_name(const char *a, const char *b)
+{
+    return a != NULL && b != NULL && g_ascii_strcasecmp(a, b) == 0;
+}
+
+/* Where a target builds. Either is NULL if it cannot be told. */
+typedef struct {
+    char *database;
+    char *schema;
+} Home;
+
+static void clear_home(Home *home)
+{
+    g_free(home->database);
+    g_free(home->schema);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Home, clear_home)
+
+static char *first_of(MbValue output, const char *const *keys)
+{
+    char *text = NULL;
+    for (; text == NULL && *keys != NULL; keys++) {
+        (void)mb_dbt_read_text(mb_value_member(output, *keys), *keys, &text, NULL);
+    }
+    return text;
+}
+
+static Home home_of(MbValue output)
+{
+    Home home = {
+        first_of(output, (const char *const[]){"dbname", "database", "project", "catalog", NULL}),
+        first_of(output, (const char *const[]){"schema", "dataset", NULL}),
+    };
+    MbNaming naming = mb_target_naming(mb_json_text(output.json, "type"));
+    g_autofree char *path = first_of(output, (const char *const[]){"path", NULL});
+    if (naming.names_file && home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
+        home.database = g_path_get_basename(path); /* Less the extension. */
+        char *dot = strrchr(home.database, '.');
+        if (dot != NULL) {
+            *dot = '\0';
+        }
+    }
+    if (json_object_get(output.json, "schema") == NULL && home.schema == NULL) {
+        home.schema = g_strdup(naming.usual_schema);
+    }
+    return home;
+}
+
+/* Whether some model is where dbt's own naming would put it, on a target with this home. */
+static bool explains(const Home *home, const json_t *homes)
+{
+    size_t index = 0;
+    json_t *seen = NULL;
+    json_array_foreach (homes, index, seen) {
+        const char *database = mb_json_text(seen, "database");
+        const char *schema = mb_json_text(seen, "schema");
+        g_autofree char *suffixed =
+            g_strjoin("_", home->schema, mb_json_text(seen, "custom_schema"), NULL);
+        if ((database == NULL || home->database == NULL || same_name(database, home->database)) &&
+            (same_name(schema, home->schema) || same_name(schema, suffixed))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether some model must be in the target's own schema, whichever target that is. */
+static bool is_predictable(const json_t *digest)
+{
+    size_t index = 0;
+    json_t *seen = NULL;
+    json_array_foreach (json_object_get(digest, "homes"), index, seen) {
+        if (mb_json_text(seen, "schema") != NULL && mb_json_text(seen, "custom_schema") == NULL) {
+            return !json_is_true(json_object_get(digest, "renames"));
+        }
+    }
+    return false;
+}
+
+/* Macros may put every model in one schema whatever the target; the database still tells. */
+static bool has_database(const Home *home, const json_t *homes)
+{
+    size_t index = 0;
+    json_t *seen = NULL;
+    json_array_foreach (homes, index, seen) {
+        if (same_name(mb_json_text(seen, "database"), home->database)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Words for the target that the manifest was written for; NULL if it may be the chosen one. */
+static char *find_other_target(const MbConfig *config)
+{
+    const MbDbtSetup *setup = config->dbt;
+    const char *adapter = mb_json_text(setup->digest, "adapter");
+    if (adapter != NULL && config->target.type != NULL &&
+        !same_name(adapter, config->target.type)) {
+        g_autofree char *shown = mb_manifest_excerpt(adapter);
+        return g_strdup_printf("a %s target", shown);
+    }
+    const json_t *homes = json_object_get(setup->digest, "homes");
+    g_auto(Home) chosen = home_of(mb_value_member(setup->outputs, config->target.name));
+    if (chosen.schema == NULL || explains(&chosen, homes)) {
+        return NULL;
+    }
+    bool is_elsewhere = chosen.database != NULL && !has_database(&chosen, homes);
+    mb_value_foreach_key (setup->outputs, name) {
+        g_auto(Home) other = home_of(mb_value_member(setup->outputs, name));
+        if ((other.schema != NULL && explains(&other, homes)) ||
+            (is_elsewhere && has_database(&other, homes))) {
+            return g_strdup_printf("target '%s'", name);
+        }
+    }
+    return is_predictable(setup->digest) ? g_strdup("another schema or database") : NULL;
+}
+
+static bool is_after(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+static bool is_read_by_dbt(const char *name)
+{
+    return g_str_has_suffix(name, ".sql") || g_str_has_suffix(name, ".yml") ||
+           g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".py");
+}
+
+static void queue_entries(GQueue *paths, const char *path, const char *relative)
+{
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        if (strchr(".#~", name[0]) == NULL) { /* Hidden, or an editor's. */
+            g_queue_push_tail(paths, g_build_filename(relative, name, NULL));
+        }
+    }
+}
+
+static void queue_folders(GQueue *paths, MbValue root, const char *key, const char *usual)
+{
+    MbValue stated = mb_value_member(root, key);
+    if (mb_value_is_unset(stated)) {
+        g_queue_push_tail(paths, g_strdup(usual));
+        return;
+    }
+    for (size_t i = 0; i < mb_value_count(stated); i++) {
+        char *folder = NULL;
+        if (mb_dbt_read_text(mb_value_nth(stated, i), key, &folder, NULL) && folder != NULL) {
+            g_queue_push_tail(paths, folder);
+        }
+    }
+}
+
+/* To anything but false: an expression may well come out true. */
+static bool sets_full_refresh(const char *path)
+{
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) &&
+           g_regex_match_simple("\\bfull_refresh['\"]?\\s*[:=]\\s*+(?!false\\b)", text,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* Also notes one that sets full_refresh. Links are not followed, since they may lead in a circle.
+ */
+static char *find_newer_file(MbDbtSetup *setup, const char *dir)
+{
+    struct stat manifest;
+    if (stat(setup->manifest, &manifest) != 0) {
+        return NULL;
+    }
+    MbValue root = mb_yaml_root(setup->project_yaml);
+    GQueue paths = G_QUEUE_INIT;
+    g_queue_push_tail(&paths, g_strdup(MB_DBT_PROJECT_FILE));
+    g_queue_push_tail(&paths, g_strdup("package-lock.yml"));
+    queue_folders(&paths, root, "model-paths", "models");
+    queue_folders(&paths, root, "macro-paths", "macros");
+    queue_folders(&paths, root, "snapshot-paths", "snapshots");
+    char *newer = NULL;
+    while (setup->unparsed_refresh == NULL && paths.length > 0) {
+        g_autofree char *relative = g_queue_pop_head(&paths);
+        g_autofree char *path = g_canonicalize_filename(relative, dir);
+        struct stat status;
+        if (lstat(path, &status) != 0) {
+            continue;
+        }
+        if (S_ISDIR(status.st_mode)) {
+            queue_entries(&paths, path, relative);
+        } else if (is_read_by_dbt(relative) && is_after(status.st_mtim, manifest.st_mtim)) {
+            newer = newer != NULL ? newer : mb_text_one_line(relative);
+            setup->unparsed_refresh = sets_full_refresh(path) ? mb_text_one_line(relative) : NULL;
+        }
+    }
+    g_queue_clear_full(&paths, g_free);
+    return newer;
+}
+
+/* A checkout with only the artifacts has no folder for the file either. */
+static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
+{
+    g_autofree char *own = g_strconcat("model.", setup->name, ".", NULL);
+    size_t index = 0;
+    json_t *node = NULL;
+    json_array_foreach (json_object_get(setup->digest, "nodes"), index, node) {
+        const char *file = mb_json_text(node, "file");
+        if (file == NULL || setup->name == NULL ||
+            !g_str_has_prefix(mb_json_text(node, "id"), own)) {
+            continue;
+        }
+        g_autofree char *path = g_build_filename(dir, file, NULL);
+        g_autofree char *folder = g_path_get_dirname(path);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS) && g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+            return mb_text_one_line(file);
+        }
+    }
+    return NULL;
+}
+
+static void check_age(MbConfig *config, const char *dir)
+{
+    MbDbtSetup *setup = config->dbt;
+    g_autofree char *newer = find_newer_file(setup, dir);
+    g_autofree char *removed = newer == NULL ? find_removed_model(setup, dir) : NULL;
+    if (newer != NULL || removed != NULL) {
+        g_ptr_array_add(
+            config->notices,
+            g_strdup_printf("%s is older than %s%s, so it may be out of date; run `dbt parse`",
+                            setup->manifest_shown, newer != NULL ? "" : "the removal of ",
+                            newer != NULL ? newer : removed));
+    }
+}
+
+bool mb_manifest_check_fit(MbConfig *config, const char *dir, GError **error)
+{
+    MbDbtSetup *setup = config->dbt;
+    const char *project = mb_json_text(setup->digest, "project");
+    if (project != NULL && setup->name != NULL && strcmp(project, setup->name) != 0) {
+        g_autofree char *shown = mb_manifest_excerpt(project);
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "%s belongs to the dbt project '%s', not to '%s'; run `dbt parse`",
+                       setup->manifest_shown, shown, setup->name);
+    }
+    g_autofree char *other = find_other_target(config);
+    if (other != NULL) {
+        g_autofree char *word = mb_text_shell_word(config->target.name);
+        setup->wrong_target = g_strdup_printf(
+            "%s was written for %s, so its tables are not those of target '%s'; run `dbt parse "
+            "--target %s`",
+            setup->manifest_shown, other, config->target.name, word);
+        g_free(config->target.obstacle);
+        config->target.obstacle = g_strdup(setup->wrong_target);
+    }
+    check_age(config, dir);
+    return true;
+}

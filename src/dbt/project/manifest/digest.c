@@ -1,0 +1,275 @@
+#include "digest.h"
+
+#include "dbt/project/names.h"
+#include "mbplan/project/settings.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+#include "mbplan/base/text.h"
+
+#include <string.h>
+
+enum {
+    OLDEST_SCHEMA = 12,
+    FIRST_MINOR_WITH_MICROBATCH = 9,
+    HASH_DIGITS = 16,
+    LONGEST_SHOWN = 80,
+};
+
+char *mb_manifest_excerpt(const char *text)
+{
+    return g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), LONGEST_SHOWN));
+}
+
+static bool says(const json_t *object, const char *key, const char *text)
+{
+    return g_strcmp0(mb_json_text(object, key), text) == 0;
+}
+
+bool mb_manifest_is_microbatch(const json_t *node)
+{
+    const json_t *config = json_object_get(node, "config");
+    return says(config, "materialized", "incremental") &&
+           says(config, "incremental_strategy", "microbatch");
+}
+
+static bool is_too_old(const char *schema_number, const char *dbt_version)
+{
+    bool is_early = dbt_version != NULL && g_str_has_prefix(dbt_version, "1.") &&
+                    g_ascii_strtoll(dbt_version + 2, NULL, 10) < FIRST_MINOR_WITH_MICROBATCH;
+    return is_early || g_ascii_strtoll(schema_number, NULL, 10) < OLDEST_SCHEMA;
+}
+
+static bool check_origin(const json_t *manifest, const char *shown_as, GError **error)
+{
+    static const char marker[] = "/manifest/v";
+    const json_t *metadata = json_object_get(manifest, "metadata");
+    const char *schema = mb_json_text(metadata, "dbt_schema_version");
+    const char *number = schema != NULL ? strstr(schema, marker) : NULL;
+    if (number == NULL || !json_is_object(json_object_get(manifest, "nodes"))) {
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "%s is not a dbt manifest; run `dbt parse` to write it anew", shown_as);
+    }
+    const char *version = mb_json_text(metadata, "dbt_version");
+    g_autofree char *shown = mb_manifest_excerpt(version != NULL ? version : "before 1.9");
+    return !is_too_old(number + strlen(marker), version) ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "%s is too old: dbt %s wrote it, and microbatch came with 1.9; run `dbt "
+                   "parse` with 1.9 or later",
+                   shown_as, shown);
+}
+
+static void keep(json_t *into, const char *key, json_t *value)
+{
+    bool is_empty = (json_is_array(value) && json_array_size(value) == 0) ||
+                    (json_is_object(value) && json_object_size(value) == 0);
+    if (value != NULL && !json_is_null(value) && !is_empty) {
+        json_object_set(into, key, value);
+    }
+}
+
+static void keep_member(json_t *into, const json_t *from, const char *key)
+{
+    keep(into, key, json_object_get(from, key));
+}
+
+static void keep_text(json_t *into, const char *key, char *text)
+{
+    json_object_set_new(into, key, json_string(text));
+    g_free(text);
+}
+
+/* dbt has moved these between a node and its config, and fills in either or both. */
+static json_t *in_config_or_node(const json_t *node, const char *key, const char *inner)
+{
+    json_t *places[] = {json_object_get(json_object_get(node, "config"), key),
+                        json_object_get(node, key)};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        json_t *value = inner != NULL ? json_object_get(places[i], inner) : places[i];
+        if (value != NULL && !json_is_null(value) &&
+            !(json_is_array(value) && !json_array_size(value))) {
+            return value;
+        }
+    }
+    return NULL;
+}
+
+static json_t *digest_config(const json_t *node)
+{
+    /* These are settled by the node's relation, or by where the manifest lists it. */
+    static const char *const placing[] = {"database", "schema", "alias", "enabled", NULL};
+    json_t *config = json_object_get(node, "config");
+    json_t *kept = json_object();
+    keep_member(kept, config, "materialized");
+    keep_member(kept, config, "event_time");
+    keep(kept, "tags", in_config_or_node(node, "tags", NULL));
+    keep(kept, "loaded_at_field", in_config_or_node(node, "loaded_at_field", NULL));
+    if (!mb_manifest_is_microbatch(node)) {
+        keep_member(kept, config, "event_time_type");
+        keep_member(kept, config, "checksum");
+        return kept;
+    }
+    keep_member(kept, config, "sql_header");
+    keep_member(kept, config, "incremental_predicates");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (config, key, value) {
+        const MbSetting *setting = mb_setting_find(key);
+        if (setting != NULL && !g_strv_contains(placing, mb_setting_name(setting))) {
+            keep(kept, mb_setting_name(setting), value);
+        }
+    }
+    /* It outranks the config, as it does for the guard package. */
+    keep(kept, "block_creation", in_config_or_node(node, "meta", "block_creation"));
+    return kept;
+}
+
+static void digest_model(json_t *into, const json_t *node)
+{
+    const char *checksum = mb_json_text(json_object_get(node, "checksum"), "checksum");
+    if (checksum != NULL && strspn(checksum, "0123456789abcdef") >= HASH_DIGITS) {
+        keep_text(into, "checksum", g_strndup(checksum, HASH_DIGITS));
+    }
+    keep_text(into, "selector", mb_dbt_selector(node));
+    keep(into, "file", json_object_get(node, "original_file_path"));
+    keep(into, "code", json_object_get(node, "raw_code"));
+    keep_member(into, node, "language");
+}
+
+static json_t *digest_node(const MbDbtNode *named, GHashTable *places)
+{
+    const json_t *node = named->json;
+    json_t *kept = json_pack("{ss ss}", "id", named->id, "key", named->key);
+    keep_member(kept, node, "name");
+    keep_member(kept, node, "source_name");
+    if (named->is_disabled) {
+        json_object_set_new(kept, "disabled", json_true());
+        return kept;
+    }
+    keep(kept, "relation", json_object_get(node, "relation_name"));
+    keep_member(kept, node, "version");
+    keep(kept, "latest", json_object_get(node, "latest_version"));
+    keep(kept, "meta", in_config_or_node(node, "meta", "mbplan"));
+    json_object_set_new(kept, "config", digest_config(node));
+    if (mb_manifest_is_microbatch(node)) {
+        digest_model(kept, node);
+    }
+    json_auto_t *parents = json_array();
+    size_t index = 0;
+    json_t *id = NULL;
+    json_array_foreach (json_object_get(json_object_get(node, "depends_on"), "nodes"), index, id) {
+        void *place = NULL;
+        if (json_is_string(id) && strcmp(json_string_value(id), named->id) != 0 &&
+            g_hash_table_lookup_extended(places, json_string_value(id), NULL, &place)) {
+            json_array_append_new(parents, json_integer(GPOINTER_TO_UINT(place)));
+        }
+    }
+    keep(kept, "parents", parents);
+    return kept;
+}
+
+static json_t *digest_nodes(const GArray *nodes)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < nodes->len; i++) {
+        const MbDbtNode *node = &g_array_index(nodes, MbDbtNode, i);
+        if (!node->is_disabled) {
+            g_hash_table_insert(places, (char *)node->id, GUINT_TO_POINTER(i));
+        }
+    }
+    json_t *kept = json_array();
+    for (guint i = 0; i < nodes->len; i++) {
+        json_array_append_new(kept, digest_node(&g_array_index(nodes, MbDbtNode, i), places));
+    }
+    return kept;
+}
+
+static json_t *list_homes(const GArray *nodes)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    json_t *homes = json_array();
+    for (guint i = 0; i < nodes->len; i++) {
+        const MbDbtNode *node = &g_array_index(nodes, MbDbtNode, i);
+        if (node->is_disabled || !g_str_has_prefix(node->id, "model.")) {
+            continue;
+        }
+        const json_t *config = json_object_get(node->json, "config");
+        json_auto_t *home = json_object();
+        keep_member(home, node->json, "schema");
+        keep(home, "custom_schema", json_object_get(config, "schema"));
+        if (mb_json_text(config, "database") == NULL) {
+            keep_member(home, node->json, "database");
+        }
+        if (g_hash_table_add(seen, json_dumps(home, JSON_COMPACT))) {
+            json_array_append(homes, home);
+        }
+    }
+    return homes;
+}
+
+static bool has_naming_macros(const json_t *manifest)
+{
+    const char *id = NULL;
+    json_t *macro = NULL;
+    json_object_foreach (json_object_get(manifest, "macros"), id, macro) {
+        bool names = g_str_has_suffix(id, "generate_schema_name") ||
+                     g_str_has_suffix(id, "generate_database_name");
+        if (names && !g_str_has_prefix(id, "macro.dbt.")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the JSON reader limits the depth. */
+static json_t *with_integers(json_t *json)
+{
+    double real = json_real_value(json);
+    if (json_is_real(json) && real > -0x1p53 && real < 0x1p53 && real == (double)(json_int_t)real) {
+        return json_integer((json_int_t)real);
+    }
+    for (void *at = json_object_iter(json); at != NULL; at = json_object_iter_next(json, at)) {
+        json_object_iter_set_new(json, at, with_integers(json_object_iter_value(at)));
+    }
+    return json_incref(json);
+}
+
+/* Python's integers have no limit, and the bounds of some test may show it. The only way past one
+ * is to read all numbers as reals. */
+static json_t *parse(const char *bytes, size_t length, json_error_t *cause)
+{
+    json_t *json = json_loadb(bytes, length, JSON_ALLOW_NUL, cause);
+    if (json != NULL || json_error_code(cause) != json_error_numeric_overflow) {
+        return json;
+    }
+    json_auto_t *reals = json_loadb(bytes, length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, cause);
+    return with_integers(reals);
+}
+
+json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error)
+{
+    size_t mark = mb_text_mark_length(bytes, length);
+    json_error_t cause;
+    json_t *manifest = parse(bytes + mark, length - mark, &cause);
+    if (manifest == NULL) {
+        mb_fail(error, MB_ERROR_INPUT,
+                "%s is cut short or is not JSON (line %d, column %d); run `dbt parse` to write it "
+                "anew",
+                shown_as, cause.line, cause.column);
+    }
+    return manifest;
+}
+
+json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError **error)
+{
+    if (!check_origin(manifest, shown_as, error)) {
+        return NULL;
+    }
+    const json_t *metadata = json_object_get(manifest, "metadata");
+    g_autoptr(GArray) nodes = mb_dbt_name_nodes(manifest);
+    json_t *digest = json_pack("{sb so so}", "renames", has_naming_macros(manifest), "homes",
+                               list_homes(nodes), "nodes", digest_nodes(nodes));
+    keep(digest, "project", json_object_get(metadata, "project_name"));
+    keep(digest, "adapter", json_object_get(metadata, "adapter_type"));
+    return digest;
+}

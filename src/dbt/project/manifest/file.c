@@ -1,0 +1,92 @@
+/* dbt empties the file and streams the new text into it, which takes seconds in a large project.
+ * It holds no lock meanwhile, so only change tells a manifest in the making from a broken one. */
+#include "file.h"
+
+#include "digest.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/limits.h"
+#include "mbplan/base/log.h"
+
+#include <errno.h>
+
+#define BETWEEN_LOOKS (50 * G_TIME_SPAN_MILLISECOND)
+#define ABANDONED_AFTER (3 * G_TIME_SPAN_SECOND)
+#define LONGEST_WAIT G_TIME_SPAN_MINUTE
+
+bool mb_manifest_look_at(const char *path, const char *shown_as, struct stat *status,
+                         GError **error)
+{
+    if (stat(path, status) != 0) {
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "cannot read %s, which lists a dbt project's models: %s; run `dbt parse` to "
+                       "write it",
+                       shown_as, g_strerror(errno));
+    }
+    if (!S_ISREG(status->st_mode)) {
+        return mb_fail(error, MB_ERROR_INPUT, "%s is not a file; remove it and run `dbt parse`",
+                       shown_as);
+    }
+    return status->st_size <= MB_MAX_MANIFEST_BYTES ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "%s is larger than the limit of %d MiB; `dbt parse` writes a smaller one than "
+                   "other commands do",
+                   shown_as, MB_MAX_MANIFEST_BYTES >> 20);
+}
+
+static int64_t written_at(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * G_TIME_SPAN_SECOND + status->st_mtim.tv_nsec / 1000;
+}
+
+static bool has_changed(const char *path, const struct stat *seen)
+{
+    struct stat status;
+    return stat(path, &status) != 0 || status.st_size != seen->st_size ||
+           written_at(&status) != written_at(seen);
+}
+
+/* The age is bounded because the file's clock may be another machine's. */
+static bool goes_on_changing(const char *path, const struct stat *seen)
+{
+    int64_t age = MAX(g_get_real_time() - written_at(seen), 0);
+    for (; age < ABANDONED_AFTER; age += BETWEEN_LOOKS) {
+        g_usleep(BETWEEN_LOOKS);
+        if (has_changed(path, seen)) {
+            return true;
+        }
+    }
+    return has_changed(path, seen);
+}
+
+static json_t *read_once(const char *path, const char *shown_as, GError **error)
+{
+    g_autofree char *bytes = NULL;
+    g_autoptr(GError) cause = NULL;
+    gsize length = 0;
+    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
+        mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s; run `dbt parse` to write it anew",
+                shown_as, cause->message);
+        return NULL;
+    }
+    return mb_manifest_parse(bytes, length, shown_as, error);
+}
+
+json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error)
+{
+    int64_t deadline = g_get_monotonic_time() + LONGEST_WAIT;
+    struct stat seen;
+    while (mb_manifest_look_at(path, shown_as, &seen, error)) {
+        g_autoptr(GError) cause = NULL;
+        json_t *manifest = read_once(path, shown_as, &cause);
+        if (manifest != NULL) {
+            return manifest;
+        }
+        mb_log(MB_LOG_DEBUG, "%s is not whole; looking whether dbt is still writing it", shown_as);
+        if (g_get_monotonic_time() > deadline || !goes_on_changing(path, &seen)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+    }
+    return NULL;
+}

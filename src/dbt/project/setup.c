@@ -1,0 +1,190 @@
+#include "mbplan/dbt/project/setup.h"
+
+#include "dbt/project/manifest/cache.h"
+#include "dbt/project/manifest/digest.h"
+#include "mbplan/project/setting_readers.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+#include "mbplan/dbt/project/settings.h"
+
+#include <string.h>
+
+const char *mb_dbt_variable(const char *name)
+{
+    static const char *const prefixes[] = {"DBT_ENGINE_", "DBT_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        g_autofree char *variable = g_strconcat(prefixes[i], name, NULL);
+        const char *value = g_getenv(variable);
+        if (value != NULL && value[0] != '\0') {
+            return value;
+        }
+    }
+    return NULL;
+}
+
+bool mb_dbt_read_text(MbValue value, const char *name, char **text, GError **error)
+{
+    g_auto(MbOwnedValue) rendered = {0};
+    return mb_jinja_render(value, &(MbScope){.in_dbt_file = true}, &rendered, error) &&
+           (mb_value_is_unset(rendered) || (*text = mb_value_text(rendered, name, error)) != NULL);
+}
+
+static char *find_folder(MbValue root, const char *dir, const char *variable, const char *key,
+                         const char *usual, GError **error)
+{
+    g_autofree char *stated = g_strdup(mb_dbt_variable(variable));
+    if (stated == NULL && !mb_dbt_read_text(mb_value_member(root, key), key, &stated, error)) {
+        return NULL;
+    }
+    return g_canonicalize_filename(stated != NULL ? stated : usual, dir);
+}
+
+static bool read_project_file(MbDbtSetup *setup, const char *dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, MB_DBT_PROJECT_FILE, NULL);
+    setup->project_yaml = mb_yaml_read(path, MB_DBT_PROJECT_FILE, error);
+    if (setup->project_yaml == NULL) {
+        return false;
+    }
+    MbValue root = mb_yaml_root(setup->project_yaml);
+    MbDbtProject *project = &setup->project;
+    /* The name only serves to tell a foreign manifest, so one that takes more Jinja is let be. */
+    (void)mb_dbt_read_text(mb_value_member(root, "name"), "name", &setup->name, NULL);
+    return mb_value_expect_mapping(root, "the file", error) &&
+           (project->target_path =
+                find_folder(root, dir, "TARGET_PATH", "target-path", "target", error)) != NULL &&
+           (project->log_path = find_folder(root, dir, "LOG_PATH", "log-path", "logs", error)) !=
+               NULL;
+}
+
+/* Words as a shell would split them, unless the whole is the name of a file. */
+static bool split_command(const char *text, const char *dir, MbPlace place, GStrv *argv,
+                          GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(text, dir);
+    if (strchr(text, '/') != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        *argv = g_strdupv((char *[]){path, NULL});
+        return true;
+    }
+    return g_shell_parse_argv(text, NULL, argv, NULL) ||
+           mb_fail_at(error, place, "cannot split the dbt command into words; check its quotes");
+}
+
+static bool read_command(MbValue written, const char *dir, GStrv *argv, GError **error)
+{
+    const char *variable = g_getenv("MBPLAN_DBT");
+    if (variable != NULL && variable[0] != '\0') {
+        return split_command(variable, dir, (MbPlace){.file = "MBPLAN_DBT"}, argv, error);
+    }
+    g_auto(MbOwnedValue) value = {0};
+    if (!mb_jinja_render(written, &(MbScope){0}, &value, error)) {
+        return false;
+    }
+    if (json_array_size(value.json) > 0) {
+        *argv = g_new0(char *, 1);
+        return mb_read_command(&(MbReading){.value = value, .name = "command"}, argv, error);
+    }
+    g_autofree char *text =
+        mb_value_is_unset(value) ? g_strdup("dbt") : mb_value_text(value, "command", error);
+    return text != NULL && split_command(text, dir, value.place, argv, error);
+}
+
+static bool read_dbt_section(MbValue section, const char *dir, MbDbtProject *project,
+                             GError **error)
+{
+    static const char *const keys[] = {"command", "profiles_dir", NULL};
+    if (!mb_value_check_keys(section, "dbt", keys, error) ||
+        !read_command(mb_value_member(section, "command"), dir, &project->command, error)) {
+        return false;
+    }
+    if (strchr(project->command[0], '/') != NULL) {
+        g_autofree char *program = project->command[0];
+        project->command[0] = g_canonicalize_filename(program, dir);
+    }
+    return true;
+}
+
+static bool read_manifest(MbDbtSetup *setup, const char *dir, GError **error)
+{
+    g_autofree char *inside = g_strconcat(dir, "/", NULL);
+    setup->manifest = g_build_filename(setup->project.target_path, "manifest.json", NULL);
+    setup->manifest_shown = g_strdup(
+        setup->manifest + (g_str_has_prefix(setup->manifest, inside) ? strlen(inside) : 0));
+    setup->digest = mb_manifest_load(setup->manifest, setup->manifest_shown, error);
+    return setup->digest != NULL;
+}
+
+/* Without a profile, the manifest still tells which SQL to write. */
+static void assume_adapter(MbConfig *config)
+{
+    const char *adapter = mb_json_text(config->dbt->digest, "adapter");
+    if (config->target.type == NULL && adapter != NULL) {
+        mb_target_assume_type(adapter, &config->target, &config->traits);
+    }
+}
+
+bool mb_dbt_setup_read(MbConfig *config, const MbProjectOptions *options, const char *dir,
+                       GError **error)
+{
+    MbDbtSetup *setup = config->dbt = g_new0(MbDbtSetup, 1);
+    setup->project.models_by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!read_project_file(setup, dir, error) ||
+        !read_dbt_section(mb_config_section(config, "dbt"), dir, &setup->project, error) ||
+        !mb_profile_read(config, options, dir, error) || !read_manifest(setup, dir, error) ||
+        !mb_manifest_check_fit(config, dir, error)) {
+        return false;
+    }
+    assume_adapter(config);
+    return true;
+}
+
+void mb_dbt_setup_free(MbDbtSetup *setup)
+{
+    if (setup == NULL) {
+        return;
+    }
+    g_strfreev(setup->project.command);
+    g_free(setup->project.profiles_dir);
+    g_free(setup->project.target_path);
+    g_free(setup->project.log_path);
+    g_clear_pointer(&setup->project.models_by_id, g_hash_table_unref);
+    g_free(setup->name);
+    mb_yaml_free(setup->project_yaml);
+    mb_yaml_free(setup->profiles);
+    g_free(setup->manifest);
+    g_free(setup->manifest_shown);
+    json_decref(setup->digest);
+    g_free(setup->wrong_target);
+    g_free(setup->unparsed_refresh);
+    g_free(setup);
+}
+
+bool mb_dbt_settings_read(const char *dir, MbDbtSettings *settings, GError **error)
+{
+    g_autofree char *path = g_build_filename(dir, MB_CONFIG_FILE, NULL);
+    g_autoptr(MbYaml) yaml = g_file_test(path, G_FILE_TEST_EXISTS)
+                                 ? mb_yaml_read(path, MB_CONFIG_FILE, error)
+                                 : mb_yaml_parse("", MB_CONFIG_FILE, error);
+    MbDbtSetup *setup = g_new0(MbDbtSetup, 1);
+    MbDbtProject *project = &setup->project;
+    MbValue section = yaml != NULL ? mb_value_member(mb_yaml_root(yaml), "dbt") : (MbValue){0};
+    bool ok = yaml != NULL && read_project_file(setup, dir, error) &&
+              read_dbt_section(section, dir, project, error) &&
+              mb_profile_stated_folder(section, dir, &project->profiles_dir, error);
+    if (ok) {
+        *settings = (MbDbtSettings){
+            g_steal_pointer(&project->command), g_steal_pointer(&project->target_path),
+            g_steal_pointer(&project->log_path), g_steal_pointer(&project->profiles_dir)};
+    }
+    mb_dbt_setup_free(setup);
+    return ok;
+}
+
+void mb_dbt_settings_clear(MbDbtSettings *settings)
+{
+    g_strfreev(settings->command);
+    g_free(settings->target_path);
+    g_free(settings->log_path);
+    g_free(settings->profiles_dir);
+}

@@ -1,0 +1,338 @@
+/* The names in one node's SQL, hooks, `depends_on` and `reads`, looked up. */
+#include "mbplan/project/graph.h"
+
+#include <string.h>
+
+enum {
+    HASH_DIGITS = 16
+};
+
+typedef struct {
+    MbNode *node;
+    const MbGraph *graph;
+    GHashTable *edge_numbers; /* An MbNode to the index of the edge that leads to it. */
+    GPtrArray *warnings;
+} Linker;
+
+static MbTable *table_of(MbNode *node)
+{
+    return &node->settings.model.table;
+}
+
+static bool is_filterable(MbNode *node)
+{
+    const MbDbtDraft *dbt = node->draft->dbt;
+    return table_of(node)->event_time != NULL || (dbt != NULL && dbt->has_time_expression);
+}
+
+/* dbt pastes an ephemeral model into its readers, so there is no table to count. */
+static bool is_ephemeral(const MbNode *node)
+{
+    return node->draft->dbt != NULL && g_strcmp0(node->settings.materialized, "ephemeral") == 0;
+}
+
+static MbNode *find_node(const MbGraph *graph, const char *key, bool is_source, MbPlace place,
+                         GError **error)
+{
+    const char *kind = is_source ? "source" : "model";
+    MbNode *node = g_hash_table_lookup(graph->by_key, key);
+    if (node == NULL || node->draft->is_source != is_source) {
+        g_autofree const char **keys = mb_draft_set_keys(graph->drafts, is_source);
+        if (keys[0] != NULL) {
+            mb_fail_unknown(error, place, kind, key, keys);
+        } else {
+            mb_fail_at(error, place, "unknown source '%s'; declare it in models/sources.yml", key);
+        }
+        return NULL;
+    }
+    if (!node->settings.enabled && node->left_out != NULL) {
+        mb_fail_at(error, place, "%s '%s' cannot be read: %s", kind, key, node->left_out);
+        return NULL;
+    }
+    if (!node->settings.enabled) {
+        g_autofree char *where =
+            mb_place_describe(mb_layer_find(node->stated, "enabled")->value.place);
+        mb_fail_at(error, place, "%s '%s' is disabled in %s; enable it, or disable this model too",
+                   kind, key, where);
+        return NULL;
+    }
+    return node;
+}
+
+/* There must be one. */
+static MbEdge *find_edge(const Linker *linker, const MbNode *to)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(linker->edge_numbers, to));
+    return &g_array_index(linker->node->edges, MbEdge, number);
+}
+
+static void add_edge(Linker *linker, MbNode *to, bool by_window, MbPlace place)
+{
+    GArray *edges = linker->node->edges;
+    if (!g_hash_table_contains(linker->edge_numbers, to)) {
+        MbEdge edge = {.node = to, .place = place};
+        g_hash_table_insert(linker->edge_numbers, to, GUINT_TO_POINTER(edges->len));
+        g_array_append_val(edges, edge);
+        g_ptr_array_add(to->readers, linker->node);
+    }
+    find_edge(linker, to)->by_window |= by_window;
+}
+
+static bool link_dependencies(Linker *linker, GError **error)
+{
+    const GArray *dependencies = linker->node->draft->dependencies;
+    for (guint i = 0; i < dependencies->len; i++) {
+        const MbDependency *named = &g_array_index(dependencies, MbDependency, i);
+        MbNode *to = find_node(linker->graph, named->key, named->is_source, named->place, error);
+        if (to == NULL) {
+            return false;
+        }
+        add_edge(linker, to, named->is_filtered && is_filterable(to), named->place);
+    }
+    return true;
+}
+
+static bool link_depends_on(Linker *linker, GError **error)
+{
+    const GArray *mentions = linker->node->settings.depends_on;
+    for (guint i = 0; i < mentions->len; i++) {
+        const MbMention *named = &g_array_index(mentions, MbMention, i);
+        MbNode *to = g_hash_table_lookup(linker->graph->by_key, named->name);
+        if (to == linker->node && mb_layer_find(to->stated, "depends_on")->is_shared) {
+            continue;
+        }
+        bool is_source = to != NULL && to->draft->is_source;
+        to = find_node(linker->graph, named->name, is_source, named->place, error);
+        if (to == NULL) {
+            return false;
+        }
+        add_edge(linker, to, !is_source || table_of(to)->event_time != NULL, named->place);
+    }
+    return true;
+}
+
+/* A hook runs once for all batches, so what it names is read whole. */
+static bool link_hooks(Linker *linker, const GPtrArray *hooks, GError **error)
+{
+    for (guint h = 0; h < hooks->len; h++) {
+        const MbParsedSql *hook = hooks->pdata[h];
+        for (guint i = 0; i < hook->slots->len; i++) {
+            const MbSlot *slot = &g_array_index(hook->slots, MbSlot, i);
+            if (slot->key == NULL) {
+                continue;
+            }
+            MbNode *to = find_node(linker->graph, slot->key, slot->is_source, slot->place, error);
+            if (to == NULL) {
+                return false;
+            }
+            if (to != linker->node) {
+                add_edge(linker, to, false, slot->place);
+            }
+        }
+    }
+    return true;
+}
+
+/* `reads` calls an input by its key or, if only one source has it, by its table's name. Margins
+ * that are stated for all models may name a table that this one does not read: `found` is NULL. */
+static bool find_input(const Linker *linker, const MbMention *named, const MbNode **found,
+                       GError **error)
+{
+    *found = g_hash_table_lookup(linker->graph->by_key, named->name);
+    if (g_hash_table_contains(linker->edge_numbers, *found)) {
+        return true;
+    }
+    *found = NULL;
+    const GArray *edges = linker->node->edges;
+    g_autofree const char **keys = g_new0(const char *, edges->len + 1);
+    for (guint i = 0; i < edges->len; i++) {
+        const MbNode *input = g_array_index(edges, MbEdge, i).node;
+        keys[i] = input->draft->key;
+        if (strcmp(input->draft->name, named->name) != 0) {
+            continue;
+        }
+        if (*found != NULL) {
+            return mb_fail_at(error, named->place, "'%s' in reads is ambiguous; write '%s' or '%s'",
+                              named->name, (*found)->draft->key, keys[i]);
+        }
+        *found = input;
+    }
+    if (*found != NULL || mb_layer_find(linker->node->stated, "reads")->is_shared) {
+        return true;
+    }
+    g_autofree char *what = g_strdup_printf("input of model '%s':", linker->node->draft->key);
+    return mb_fail_unknown(error, named->place, what, named->name, keys);
+}
+
+static bool link_margins(Linker *linker, GError **error)
+{
+    const GArray *mentions = linker->node->settings.reads;
+    for (guint i = 0; i < mentions->len; i++) {
+        const MbMention *named = &g_array_index(mentions, MbMention, i);
+        const MbNode *input = NULL;
+        if (!find_input(linker, named, &input, error)) {
+            return false;
+        }
+        if (input == NULL) {
+            continue;
+        }
+        MbEdge *edge = find_edge(linker, input);
+        if (edge->by_window) {
+            edge->before = named->before;
+            edge->after = named->after;
+        } else {
+            mb_warn_at(linker->warnings, named->place,
+                       "these margins have no effect, since '%s' reads all of '%s'",
+                       linker->node->draft->key, input->draft->key);
+        }
+    }
+    return true;
+}
+
+static bool list_inputs(MbNode *node, GError **error)
+{
+    MbModel *model = &node->settings.model;
+    for (guint i = 0; i < node->edges->len; i++) {
+        MbEdge *edge = &g_array_index(node->edges, MbEdge, i);
+        const MbTable *table = table_of(edge->node);
+        if (!edge->by_window || is_ephemeral(edge->node) ||
+            (table->event_time == NULL && !edge->node->is_batched)) {
+            continue;
+        }
+        edge->input = g_new(MbInput, 1);
+        *edge->input = (MbInput){table, edge->before, edge->after};
+        g_ptr_array_add(model->inputs, edge->input);
+        /* A model that has no SQL puts no filter on its inputs. */
+        if (node->draft->sql != NULL &&
+            !mb_model_check_grain(model, table, table->event_time_type, error)) {
+            return false;
+        }
+    }
+    return mb_model_check_grain(model, &model->table, model->table.event_time_type, error);
+}
+
+static void clear_part(void *element)
+{
+    g_free(((MbPart *)element)->text);
+}
+
+void mb_template_free(MbTemplate *template)
+{
+    if (template != NULL) {
+        g_array_unref(template->parts);
+        g_free(template);
+    }
+}
+
+static void add_text(MbTemplate *template, const char *text, size_t length)
+{
+    if (length > 0) {
+        MbPart part = {.kind = MB_PART_TEXT, .text = g_strndup(text, length)};
+        g_array_append_val(template->parts, part);
+    }
+}
+
+static MbPart make_part(const Linker *linker, const MbSlot *slot, bool is_hook)
+{
+    if (slot->key == NULL) {
+        return (MbPart){.kind = slot->kind};
+    }
+    MbNode *to = g_hash_table_lookup(linker->graph->by_key, slot->key);
+    if (to == linker->node) {
+        return (MbPart){.kind = MB_PART_THIS};
+    }
+    /* A filter could run over several lines, and so out of a comment. */
+    if (is_hook || slot->in_comment || slot->kind == MB_PART_TABLE ||
+        table_of(to)->event_time == NULL) {
+        return (MbPart){.kind = MB_PART_TABLE, .table = table_of(to)};
+    }
+    return (MbPart){.kind = MB_PART_INPUT,
+                    .input = find_edge(linker, to)->input,
+                    .table = table_of(to),
+                    .needs_alias = slot->needs_alias};
+}
+
+static MbTemplate *make_template(const Linker *linker, const MbParsedSql *sql, bool is_hook)
+{
+    MbTemplate *template = g_new(MbTemplate, 1);
+    template->parts = g_array_new(FALSE, FALSE, sizeof(MbPart));
+    g_array_set_clear_func(template->parts, clear_part);
+    size_t done = 0;
+    for (guint i = 0; i < sql->slots->len; i++) {
+        const MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
+        add_text(template, sql->text->str + done, slot->offset - done);
+        MbPart part = make_part(linker, slot, is_hook);
+        g_array_append_val(template->parts, part);
+        done = slot->offset + 1;
+    }
+    add_text(template, sql->text->str + done, sql->text->len - done);
+    return template;
+}
+
+static void make_hooks(const Linker *linker, const GPtrArray *parsed, GPtrArray *hooks)
+{
+    for (guint i = 0; i < parsed->len; i++) {
+        g_ptr_array_add(hooks, make_template(linker, parsed->pdata[i], true));
+    }
+}
+
+/* Ledgers keep this hash, so the kinds' numbers and this encoding must not change. */
+static char *hash_template(const MbTemplate *template)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < template->parts->len; i++) {
+        const MbPart *part = &g_array_index(template->parts, MbPart, i);
+        const char *text = part->table != NULL ? part->table->key : part->text;
+        g_checksum_update(checksum, (const guchar[]){0, (guchar)part->kind}, 2);
+        g_checksum_update(checksum, (const guchar *)(text != NULL ? text : ""), -1);
+    }
+    return g_strndup(g_checksum_get_string(checksum), HASH_DIGITS);
+}
+
+static void make_query(const Linker *linker, const MbParsedSql *sql)
+{
+    MbModel *model = &linker->node->settings.model;
+    model->sql = make_template(linker, sql, false);
+    if (model->dbt == NULL) {
+        model->sql_hash = hash_template(model->sql);
+    }
+    for (guint i = 0; i < sql->slots->len; i++) {
+        const MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
+        model->reads_this |= slot->kind == MB_PART_THIS && !slot->in_comment;
+        model->names_batch |= !slot->in_comment &&
+                              (slot->kind == MB_PART_BATCH_START ||
+                               slot->kind == MB_PART_BATCH_END || slot->kind == MB_PART_BATCH_ID);
+    }
+    if (model->reads_this && model->concurrent_batches) {
+        const MbStated *asked = mb_layer_find(linker->node->stated, "concurrent_batches");
+        if (asked != NULL && !asked->is_shared) {
+            mb_warn_at(linker->warnings, asked->value.key_place,
+                       "concurrent_batches has no effect, since '%s' reads `this`", model->name);
+        }
+        model->concurrent_batches = false;
+    }
+}
+
+bool mb_node_link(MbNode *node, const MbGraph *graph, GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GHashTable) edge_numbers = g_hash_table_new(NULL, NULL);
+    Linker linker = {node, graph, edge_numbers, warnings};
+    MbSettings *settings = &node->settings;
+    if (!link_dependencies(&linker, error) || !link_depends_on(&linker, error)) {
+        return false;
+    }
+    if (!node->is_batched) {
+        return true;
+    }
+    if (!link_hooks(&linker, settings->pre_hooks, error) ||
+        !link_hooks(&linker, settings->post_hooks, error) || !link_margins(&linker, error) ||
+        !list_inputs(node, error)) {
+        return false;
+    }
+    make_hooks(&linker, settings->pre_hooks, settings->model.pre_hooks);
+    make_hooks(&linker, settings->post_hooks, settings->model.post_hooks);
+    if (node->draft->sql != NULL) {
+        make_query(&linker, node->draft->sql);
+    }
+    return true;
+}

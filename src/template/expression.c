@@ -1,0 +1,467 @@
+#include "mbplan/template/expression.h"
+
+#include "filter.h"
+#include "mbplan/template/jinja.h"
+#include "print.h"
+
+#include "mbplan/base/limits.h"
+#include "mbplan/base/secret.h"
+#include "mbplan/base/text.h"
+
+#include <string.h>
+
+#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+MbCursor mb_cursor_in_file(const char *text, const char *file, const MbScope *scope)
+{
+    MbCursor cursor = mb_cursor_in_value(text, (MbPlace){file, 1, 1}, scope);
+    cursor.is_file = true;
+    return cursor;
+}
+
+MbCursor mb_cursor_in_value(const char *text, MbPlace place, const MbScope *scope)
+{
+    return (MbCursor){
+        .text = text, .at = text, .tag = text, .scope = scope, .counted = text, .place = place};
+}
+
+/* No-break spaces too, as in Jinja. */
+static void skip_space(MbCursor *cursor)
+{
+    while (g_unichar_isspace(g_utf8_get_char(cursor->at))) {
+        cursor->at = g_utf8_next_char(cursor->at);
+    }
+}
+
+MbPlace mb_cursor_place(MbCursor *cursor)
+{
+    skip_space(cursor);
+    if (!cursor->is_file) {
+        return cursor->place;
+    }
+    if (cursor->at < cursor->counted) {
+        cursor->counted = cursor->text;
+        cursor->place.line = cursor->place.column = 1;
+    }
+    const char *newline = NULL;
+    while ((newline = memchr(cursor->counted, '\n', (size_t)(cursor->at - cursor->counted)))) {
+        cursor->counted = newline + 1;
+        cursor->place.line++;
+        cursor->place.column = 1;
+    }
+    cursor->place.column += (int)g_utf8_strlen(cursor->counted, cursor->at - cursor->counted);
+    cursor->counted = cursor->at;
+    return cursor->place;
+}
+
+static bool is_word_character(char character)
+{
+    return g_ascii_isalnum(character) || character == '_';
+}
+
+bool mb_cursor_take(MbCursor *cursor, const char *token)
+{
+    skip_space(cursor);
+    size_t length = strlen(token);
+    if (strncmp(cursor->at, token, length) != 0 ||
+        (is_word_character(token[0]) && is_word_character(cursor->at[length]))) {
+        return false;
+    }
+    cursor->at += length;
+    return true;
+}
+
+void mb_cursor_skip_token(MbCursor *cursor)
+{
+    const char *at = cursor->at;
+    char quote = *at;
+    if (quote == '\'' || quote == '"') {
+        for (at++; *at != quote && *at != '\0'; at++) {
+            at += at[0] == '\\' && at[1] != '\0';
+        }
+    }
+    size_t word = strspn(at, WORD_CHARACTERS);
+    cursor->at = word > 0 || *at == '\0' ? at + word : g_utf8_next_char(at);
+}
+
+bool mb_call_arguments_skip(MbCursor *cursor)
+{
+    if (!mb_cursor_take(cursor, "(")) {
+        return false;
+    }
+    size_t open = 1;
+    for (; open > 0 && *cursor->at != '\0'; mb_cursor_skip_token(cursor)) {
+        open += *cursor->at == '(';
+        open -= *cursor->at == ')';
+    }
+    return open == 0;
+}
+
+/* The rest of the tag or the line, kept short. */
+static char *excerpt(const char *start)
+{
+    const char *end = start;
+    for (int left = 40; left > 0 && *end != '\0' && *end != '\n'; left--) {
+        if (end > start && strncmp(end, "}}", 2) == 0) {
+            break;
+        }
+        if (strncmp(end, "%}", 2) == 0) {
+            end += 2;
+            break;
+        }
+        end = g_utf8_next_char(end);
+    }
+    return g_strchomp(g_strndup(start, (gsize)(end - start)));
+}
+
+bool mb_cursor_refuse(MbCursor *cursor, GError **error)
+{
+    static const char *const names[] = {"config",  "ref",    "source", "this", "var",
+                                        "env_var", "target", "model",  NULL};
+    if (error == NULL) {
+        return false; /* The caller will read on, and the wording below goes back and looks far. */
+    }
+    MbPlace place = mb_cursor_place(cursor);
+    if (strstr(cursor->at, "}}") == NULL && g_str_has_prefix(cursor->tag, "{{")) {
+        cursor->at = cursor->tag;
+        return mb_fail_at(error, mb_cursor_place(cursor), "this {{ is never closed; add }}");
+    }
+    if (g_str_has_prefix(cursor->at, "}}")) {
+        return mb_fail_at(error, place, "the expression ends too soon; check its brackets");
+    }
+    g_autofree char *shown = excerpt(cursor->at);
+    if (cursor->scope->look_up != NULL) {
+        return mb_fail_at(error, place, "only dbt can evaluate `%s`", shown);
+    }
+    g_autofree char *word = g_strndup(cursor->at, strspn(cursor->at, WORD_CHARACTERS));
+    g_autofree char *nearest = mb_text_suggest(word, names);
+    bool misspelt = nearest[0] != '\0' && !g_strv_contains(names, word);
+    return mb_fail_at(error, place,
+                      "unsupported template syntax `%s`%s mbplan reads only literals, config(), "
+                      "ref(), source(), this, var(), env_var(), target.name and model.batch. For "
+                      "settings that differ by target, use that target's `config` in mbplan.yml; "
+                      "for macros and {%% %%}, run mbplan beside dbt",
+                      shown, misspelt ? nearest : ".");
+}
+
+/* Appends what the escape after a backslash stands for, and returns its end. As in Python, one
+ * that means nothing keeps its backslash. */
+static const char *read_escape(const char *at, GString *out)
+{
+    static const char letters[] = "\\'\"abfnrtv";
+    static const char meanings[] = "\\'\"\a\b\f\n\r\t\v";
+    const char *letter = *at != '\0' ? strchr(letters, *at) : NULL;
+    if (letter != NULL) {
+        g_string_append_c(out, meanings[letter - letters]);
+        return at + 1;
+    }
+    if (*at == '\n') {
+        return at + 1;
+    }
+    size_t width = *at == 'x' ? 2 : *at == 'u' ? 4 : *at == 'U' ? 8 : 0;
+    g_autofree char *digits = width > 0 ? g_strndup(at + 1, width) : NULL;
+    guint64 code = 0;
+    if (width > 0 && strlen(digits) == width &&
+        g_ascii_string_to_unsigned(digits, 16, 1, 0x10FFFF, &code, NULL) &&
+        g_unichar_validate((gunichar)code)) {
+        g_string_append_unichar(out, (gunichar)code);
+        return at + 1 + width;
+    }
+    g_string_append_c(out, '\\');
+    return at;
+}
+
+/* Strings that follow one another are one string. */
+static json_t *read_string(MbCursor *cursor, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    while (*cursor->at == '\'' || *cursor->at == '"') {
+        const char *at = cursor->at + 1;
+        while (*at != *cursor->at) {
+            if (*at == '\0') {
+                mb_fail_at(error, mb_cursor_place(cursor), "this string is never closed; add %c",
+                           *cursor->at);
+                return NULL;
+            }
+            if (*at == '\\') {
+                at = read_escape(at + 1, text);
+            } else {
+                g_string_append_c(text, *at++);
+            }
+        }
+        cursor->at = at + 1;
+        skip_space(cursor);
+    }
+    return json_stringn_nocheck(text->str, text->len);
+}
+
+static json_t *read_number(MbCursor *cursor, GError **error)
+{
+    char *end = NULL;
+    (void)g_ascii_strtod(cursor->at, &end);
+    g_autofree char *text = g_strndup(cursor->at, (gsize)(end - cursor->at));
+    json_t *number = mb_number_parse(text);
+    if (number == NULL) {
+        mb_cursor_refuse(cursor, error);
+        return NULL;
+    }
+    cursor->at = end;
+    return number;
+}
+
+static json_t *look_up_var(const MbScope *scope, const char *name, json_t *fallback, MbPlace place,
+                           GError **error)
+{
+    json_t *value = json_object_get(scope->vars, name);
+    if (scope->look_up != NULL &&
+        (scope->vars == NULL || (value == NULL && fallback == NULL) || mb_jinja_has_tags(value))) {
+        mb_fail_at(error, place, "only dbt knows the value of var('%s')", name);
+        return NULL;
+    }
+    if (value != NULL || fallback != NULL) {
+        return json_incref(value != NULL ? value : fallback);
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    MbValue vars = {.json = (json_t *)scope->vars};
+    mb_value_foreach_key (vars, key) {
+        g_ptr_array_add(names, (char *)key);
+    }
+    g_ptr_array_add(names, NULL);
+    g_autofree char *nearest = mb_text_suggest(name, (const char *const *)names->pdata);
+    mb_fail_at(error, place, "unknown var '%s'%s", name,
+               nearest[0] != '\0' ? nearest
+                                  : "; add it under `vars` in mbplan.yml, or give a default");
+    return NULL;
+}
+
+static json_t *look_up_env_var(const MbScope *scope, const char *name, json_t *fallback,
+                               MbPlace place, GError **error)
+{
+    const char *text = g_getenv(name);
+    if (text == NULL) {
+        if (fallback == NULL) {
+            mb_fail_at(error, place,
+                       "the environment variable %s is not set; set it, or give a default as in "
+                       "env_var('%s', 'value')",
+                       name, name);
+        }
+        return json_incref(fallback);
+    }
+    if (scope->secret || g_str_has_prefix(name, "DBT_ENV_SECRET_") ||
+        g_str_has_prefix(name, "MBPLAN_SECRET_")) {
+        mb_secret_register(text);
+    }
+    json_t *value = json_string(text);
+    if (value == NULL) {
+        mb_fail_at(error, place, "the environment variable %s must hold UTF-8 text", name);
+    }
+    return value;
+}
+
+bool mb_fail_too_large(GError **error, MbPlace place)
+{
+    return mb_fail_at(error, place,
+                      "with its values filled in, this passes the limit of %d MiB; use smaller "
+                      "vars",
+                      MB_MAX_FILE_BYTES >> 20);
+}
+
+/* Takes a value that is not written out in the text, and gives it back if there is room. A few
+ * bytes can name a large var again and again, or double a text with each filter. */
+static json_t *admit(MbCursor *cursor, json_t *value, MbPlace place, GError **error)
+{
+    if (value != NULL && cursor->filled_in <= MB_MAX_FILE_BYTES) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        mb_print_as_jinja(value, text);
+        cursor->filled_in += text->len;
+    }
+    if (value != NULL && cursor->filled_in > MB_MAX_FILE_BYTES) {
+        json_decref(g_steal_pointer(&value));
+        mb_fail_too_large(error, place);
+    }
+    return value;
+}
+
+static void clear_argument(void *element)
+{
+    MbArgument *argument = element;
+    g_free(argument->keyword);
+    json_decref(argument->value.json);
+}
+
+GArray *mb_call_arguments_new(void)
+{
+    GArray *arguments = g_array_new(FALSE, FALSE, sizeof(MbArgument));
+    g_array_set_clear_func(arguments, clear_argument);
+    return arguments;
+}
+
+const char *mb_call_arguments_string(const GArray *arguments, guint index)
+{
+    if (index >= arguments->len) {
+        return NULL;
+    }
+    const MbArgument *argument = &g_array_index(arguments, MbArgument, index);
+    return argument->keyword == NULL ? json_string_value(argument->value.json) : NULL;
+}
+
+/* The `name=` before an argument, or NULL. */
+static char *read_keyword(MbCursor *cursor)
+{
+    const char *start = cursor->at;
+    size_t length = strspn(start, WORD_CHARACTERS);
+    cursor->at += length;
+    if (length > 0 && mb_cursor_take(cursor, "=")) {
+        return g_strndup(start, length);
+    }
+    cursor->at = start;
+    return NULL;
+}
+
+/* After an item: steps over a comma, or stops before `closer`. */
+static bool end_item(MbCursor *cursor, const char *closer, GError **error)
+{
+    if (mb_cursor_take(cursor, ",") || *cursor->at == closer[0]) {
+        return true;
+    }
+    if (is_word_character(*cursor->at) && !mb_cursor_take(&(MbCursor){.at = cursor->at}, "if")) {
+        g_autofree char *shown = excerpt(cursor->at);
+        return mb_fail_at(error, mb_cursor_place(cursor), "expected ',' or '%s' before `%s`",
+                          closer, shown);
+    }
+    return mb_cursor_refuse(cursor, error);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): values nest, at most MB_MAX_NESTING deep. */
+
+bool mb_call_arguments_read(MbCursor *cursor, GArray *arguments, GError **error)
+{
+    if (!mb_cursor_take(cursor, "(")) {
+        return mb_fail_at(error, mb_cursor_place(cursor), "expected '(' and the arguments");
+    }
+    while (!mb_cursor_take(cursor, ")")) {
+        MbArgument argument = {.value.key_place = mb_cursor_place(cursor)};
+        argument.keyword = read_keyword(cursor);
+        argument.value.place = mb_cursor_place(cursor);
+        argument.value.json = mb_expression_read(cursor, error);
+        g_array_append_val(arguments, argument);
+        if (argument.value.json == NULL || !end_item(cursor, ")", error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static json_t *read_lookup(MbCursor *cursor, bool in_environment, MbPlace place, GError **error)
+{
+    g_autoptr(GArray) arguments = mb_call_arguments_new();
+    if (!mb_call_arguments_read(cursor, arguments, error)) {
+        return NULL;
+    }
+    const char *name = mb_call_arguments_string(arguments, 0);
+    if (name == NULL || arguments->len > 2) {
+        mb_fail_at(error, place, "%s() takes a name in quotes, and at most a default",
+                   in_environment ? "env_var" : "var");
+        return NULL;
+    }
+    json_t *fallback =
+        arguments->len == 2 ? g_array_index(arguments, MbArgument, 1).value.json : NULL;
+    return in_environment ? look_up_env_var(cursor->scope, name, fallback, place, error)
+                          : look_up_var(cursor->scope, name, fallback, place, error);
+}
+
+/* A list or a tuple. One item in parentheses, with no comma, is just that item. */
+static json_t *read_list(MbCursor *cursor, const char *closer, GError **error)
+{
+    json_auto_t *list = json_array();
+    while (!mb_cursor_take(cursor, closer)) {
+        json_t *item = mb_expression_read(cursor, error);
+        if (item != NULL && closer[0] == ')' && json_array_size(list) == 0 &&
+            mb_cursor_take(cursor, closer)) {
+            return item;
+        }
+        if (json_array_append_new(list, item) != 0 || !end_item(cursor, closer, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&list);
+}
+
+static json_t *read_dict(MbCursor *cursor, GError **error)
+{
+    json_auto_t *dict = json_object();
+    while (!mb_cursor_take(cursor, "}")) {
+        MbPlace place = mb_cursor_place(cursor);
+        json_auto_t *key = mb_expression_read(cursor, error);
+        if (key == NULL) {
+            return NULL;
+        }
+        if (!json_is_string(key) || !mb_cursor_take(cursor, ":")) {
+            mb_fail_at(error, place, "write each entry of a dict as 'key': value");
+            return NULL;
+        }
+        json_t *value = mb_expression_read(cursor, error);
+        if (json_object_set_new_nocheck(dict, json_string_value(key), value) != 0 ||
+            !end_item(cursor, "}", error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&dict);
+}
+
+static json_t *read_term(MbCursor *cursor, GError **error)
+{
+    MbPlace place = mb_cursor_place(cursor);
+    const char *start = cursor->at;
+    if (*start == '\'' || *start == '"') {
+        return read_string(cursor, error);
+    }
+    if (g_ascii_isdigit(start[*start == '-'])) {
+        return read_number(cursor, error);
+    }
+    if (mb_cursor_take(cursor, "[") || mb_cursor_take(cursor, "(")) {
+        return read_list(cursor, *start == '[' ? "]" : ")", error);
+    }
+    if (mb_cursor_take(cursor, "{")) {
+        return read_dict(cursor, error);
+    }
+    if (mb_cursor_take(cursor, "true") || mb_cursor_take(cursor, "True")) {
+        return json_true();
+    }
+    if (mb_cursor_take(cursor, "false") || mb_cursor_take(cursor, "False")) {
+        return json_false();
+    }
+    if (mb_cursor_take(cursor, "none") || mb_cursor_take(cursor, "None")) {
+        return json_null();
+    }
+    if (mb_cursor_take(cursor, "var") || mb_cursor_take(cursor, "env_var")) {
+        return admit(cursor, read_lookup(cursor, *start == 'e', place, error), place, error);
+    }
+    if (cursor->scope->target_name != NULL && mb_cursor_take(cursor, "target") &&
+        mb_cursor_take(cursor, ".") && mb_cursor_take(cursor, "name")) {
+        return json_string_nocheck(cursor->scope->target_name);
+    }
+    cursor->at = start;
+    mb_cursor_refuse(cursor, error);
+    return NULL;
+}
+
+json_t *mb_expression_read(MbCursor *cursor, GError **error)
+{
+    if (cursor->depth > MB_MAX_NESTING) {
+        mb_fail_at(error, mb_cursor_place(cursor),
+                   "nested deeper than the limit of %d levels; flatten it", MB_MAX_NESTING);
+        return NULL;
+    }
+    cursor->depth++;
+    json_t *value = read_term(cursor, error);
+    cursor->depth--;
+    while (value != NULL && mb_cursor_take(cursor, "|")) {
+        json_auto_t *unfiltered = value;
+        MbPlace place = mb_cursor_place(cursor);
+        value = admit(cursor, mb_filter_apply(cursor, unfiltered, error), place, error);
+    }
+    return value;
+}
+
+/* NOLINTEND(misc-no-recursion) */
