@@ -1,5 +1,5 @@
 // Adds charts, a filter and copy buttons to a page that reads well without them.
-// src/report/html_charts.c describes the data. Text enters the page only as text nodes.
+// src/report/html/charts.c describes the data. Text enters the page only as text nodes.
 "use strict";
 
 const data = JSON.parse(document.getElementById("charts").textContent);

@@ -1,7 +1,7 @@
 /* The files that `import` reads: which they are, what each holds, and in what order. */
 #pragma once
 
-#include "mbplan/dbt/artifacts.h"
+#include "mbplan/dbt/artifacts/files.h"
 
 typedef struct {
     char *name; /* As messages show it. */

@@ -1,8 +1,11 @@
 cli_sources = files(
-  'adopt.c', 'advice.c', 'arguments.c', 'backfill.c', 'check.c', 'complete.c', 'context.c', 'dbt.c',
-  'execute.c', 'export.c', 'foreground.c', 'gaps.c', 'help.c', 'history.c', 'import.c', 'init.c',
-  'inspect.c', 'intake.c', 'interrupt.c', 'main.c', 'man.c', 'plan.c', 'preview.c', 'progress.c',
-  'receipt.c', 'record.c', 'report.c', 'run.c', 'staging.c', 'status.c', 'table.c', 'terminal.c')
+  'advice.c', 'arguments.c', 'complete.c', 'context.c', 'execute.c', 'foreground.c', 'help.c',
+  'inspect.c', 'intake.c', 'interrupt.c', 'main.c', 'man.c', 'preview.c', 'progress.c',
+  'receipt.c', 'staging.c', 'table.c', 'terminal.c',
+  'commands/adopt.c', 'commands/backfill.c', 'commands/check.c', 'commands/dbt.c',
+  'commands/export.c', 'commands/gaps.c', 'commands/history.c', 'commands/import.c',
+  'commands/init.c', 'commands/plan.c', 'commands/record.c', 'commands/report.c', 'commands/run.c',
+  'commands/status.c')
 
 cli_sources += import('gnome').compile_resources('init_files',
   '../../share/init/init.gresource.xml', source_dir: '../../share/init')

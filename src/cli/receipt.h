@@ -2,7 +2,7 @@
 #pragma once
 
 #include "context.h"
-#include "mbplan/dbt/remark.h"
+#include "mbplan/dbt/artifacts/remark.h"
 #include "mbplan/ledger/exchange.h"
 
 typedef struct MbReceipt MbReceipt;

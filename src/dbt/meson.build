@@ -1,6 +1,8 @@
 sources += files(
-  'command.c', 'credit.c', 'events.c', 'log.c', 'options.c', 'recorder.c', 'recreated.c',
-  'remark.c', 'results.c', 'tail.c', 'user_log.c',
+  'artifacts/credit.c', 'artifacts/events.c', 'artifacts/log.c', 'artifacts/recreated.c',
+  'artifacts/remark.c', 'artifacts/results.c',
+  'process/command.c', 'process/options.c', 'process/recorder.c', 'process/tail.c',
+  'process/user_log.c',
   'project/code.c', 'project/drafts.c', 'project/names.c', 'project/profile.c',
   'project/resolve.c', 'project/setup.c',
   'project/manifest/cache.c', 'project/manifest/check.c', 'project/manifest/digest.c',

@@ -1,8 +1,10 @@
 sources += files(
-  'check.c', 'csv.c', 'dbt.c', 'document.c', 'estimate.c', 'gaps.c', 'history.c', 'html.c',
-  'html_charts.c', 'html_text.c', 'inspection.c', 'listing.c', 'nightly.c', 'nightly_json.c',
-  'outcome.c', 'outline.c', 'page.c', 'plan.c', 'prometheus.c', 'prose.c', 'ready.c', 'shell.c',
-  'sql.c', 'status.c', 'status_json.c', 'words.c')
+  'csv.c', 'dbt.c', 'nightly.c', 'outline.c', 'page.c', 'prometheus.c', 'ready.c', 'words.c',
+  'html/charts.c', 'html/page.c', 'html/text.c',
+  'json/document.c', 'json/nightly.c', 'json/status.c',
+  'script/shell.c', 'script/sql.c',
+  'text/check.c', 'text/estimate.c', 'text/gaps.c', 'text/history.c', 'text/inspection.c',
+  'text/listing.c', 'text/nightly.c', 'text/outcome.c', 'text/plan.c', 'text/status.c')
 
 sources += import('gnome').compile_resources('report_files',
   '../../share/report/report.gresource.xml', source_dir: '../../share/report', c_name: 'mb_report')

@@ -6,9 +6,9 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/process.h"
-#include "mbplan/dbt/options.h"
-#include "mbplan/dbt/recorder.h"
-#include "mbplan/dbt/tail.h"
+#include "mbplan/dbt/process/options.h"
+#include "mbplan/dbt/process/recorder.h"
+#include "mbplan/dbt/process/tail.h"
 
 /* A batch on its way through dbt. */
 typedef struct {

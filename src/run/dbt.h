@@ -2,7 +2,7 @@
 #pragma once
 
 #include "guard.h"
-#include "mbplan/dbt/command.h"
+#include "mbplan/dbt/process/command.h"
 #include "session.h"
 
 /* dbt_guard.c: whether mbplan has a driver and a profile to look at the target with. If not, dbt

@@ -2,7 +2,7 @@
 
 #include "mbplan/base/limits.h"
 #include "mbplan/base/log.h"
-#include "mbplan/dbt/options.h"
+#include "mbplan/dbt/process/options.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/verify/census.h"
 

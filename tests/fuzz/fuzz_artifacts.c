@@ -1,7 +1,7 @@
 /* dbt's run results and logs. Every input goes to both readers, whatever it is taken for. */
 #include "fuzz.h"
 
-#include "mbplan/dbt/artifacts.h"
+#include "mbplan/dbt/artifacts/files.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The part of a plan that dbt builds, as commands for a shell. */
 #pragma once
 
-#include "mbplan/dbt/command.h"
+#include "mbplan/dbt/process/command.h"
 #include "mbplan/report/ready.h"
 
 char *mb_ready_dbt(const MbReady *ready, const MbDbtCall *call);

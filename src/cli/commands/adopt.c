@@ -1,0 +1,24 @@
+#include "cli/advice.h"
+#include "cli/commands.h"
+#include "cli/inspect.h"
+#include "mbplan/report/inspection.h"
+
+bool mb_cli_adopt(MbContext *context, GError **error)
+{
+    g_autoptr(GArray) inspections = mb_inspect(context, mb_adopt, error);
+    g_autoptr(MbLedger) ledger =
+        inspections != NULL ? mb_context_read_ledger(context, error) : NULL;
+    if (ledger == NULL) {
+        return false;
+    }
+    if (mb_arguments_format_is(context->arguments, "json")) {
+        MbDocument document =
+            mb_document_open(context->out, context->clock.now, context->ready.target);
+        mb_adopted_write(&document, inspections);
+        mb_document_close(&document);
+    } else {
+        mb_adopted_print_text(context->out, inspections, context->ready.target);
+    }
+    mb_advise_on_gaps(context, ledger);
+    return true;
+}

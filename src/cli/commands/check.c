@@ -1,0 +1,37 @@
+#include "mbplan/run/check.h"
+#include "cli/commands.h"
+#include "mbplan/base/log.h"
+#include "mbplan/report/check.h"
+
+bool mb_cli_check(MbContext *context, GError **error)
+{
+    const MbProject *project = context->project;
+    for (guint i = 0; i < project->warnings->len; i++) {
+        mb_log(MB_LOG_WARNING, "%s", (const char *)project->warnings->pdata[i]);
+    }
+    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
+    if (ledger == NULL || !mb_ledger_check(ledger, error)) {
+        return false;
+    }
+    g_autoptr(MbSurvey) survey = mb_context_survey(context, ledger, error);
+    if (survey == NULL) {
+        return false;
+    }
+    g_autofree char *place = mb_ready_place(&context->ready);
+    g_autoptr(GArray) tables = project->target.type != NULL
+                                   ? mb_check_tables(survey, place, error)
+                                   : g_array_new(FALSE, FALSE, sizeof(MbTableCheck));
+    if (tables == NULL) {
+        return false;
+    }
+    for (guint i = 0; i < tables->len; i++) {
+        const MbTableCheck *check = &g_array_index(tables, MbTableCheck, i);
+        mb_context_complain(context, check->table->key, check->problem);
+    }
+    if (mb_arguments_format_is(context->arguments, "json")) {
+        mb_check_print_json(context->out, survey, tables);
+    } else {
+        mb_check_print_text(context->out, survey, tables);
+    }
+    return true;
+}

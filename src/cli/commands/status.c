@@ -1,0 +1,76 @@
+#include "mbplan/report/status.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "mbplan/base/error.h"
+
+static int output_columns(void)
+{
+    const char *variable = g_getenv("COLUMNS");
+    guint64 columns = 0;
+    if (variable == NULL ||
+        !g_ascii_string_to_unsigned(variable, 10, 1, G_MAXUINT16, &columns, NULL)) {
+        columns = (guint64)mb_terminal_columns(stdout);
+    }
+    return MAX((int)columns, MB_STATUS_LEAST_COLUMNS);
+}
+
+static bool select_operand(MbContext *context, GError **error)
+{
+    const MbArguments *arguments = context->arguments;
+    if (arguments->operands->len == 0) {
+        return true;
+    }
+    if (mb_arguments_has(arguments, MB_FLAG_SELECT) ||
+        mb_arguments_has(arguments, MB_FLAG_EXCLUDE)) {
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "status takes a MODEL, or --select and --exclude, but not both");
+    }
+    const MbModel *model = mb_context_operand_model(context, error);
+    if (model == NULL) {
+        return false;
+    }
+    g_ptr_array_set_size(context->models, 0);
+    g_ptr_array_add(context->models, (void *)model);
+    return true;
+}
+
+static bool choose_windows(const MbSurvey *survey, MbRange range, MbWindow *windows, GError **error)
+{
+    for (guint i = 0; i < survey->models->len; i++) {
+        const MbModel *model = survey->models->pdata[i];
+        MbWindow window;
+        if (!mb_range_resolve(range, model, survey->now, &window, error)) {
+            return false;
+        }
+        window = mb_window_intersect(window, mb_model_lifetime(model, survey->now));
+        windows[i] = mb_window_is_empty(window) ? (MbWindow){model->begin, model->begin}
+                                                : mb_grid_widen(&model->grid, window);
+    }
+    return true;
+}
+
+bool mb_cli_status(MbContext *context, GError **error)
+{
+    if (!select_operand(context, error)) {
+        return false;
+    }
+    MbRange range = mb_context_range(context);
+    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
+    g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+    g_autoptr(MbGaps) gaps = survey != NULL ? mb_gaps_find(survey, range, error) : NULL;
+    g_autofree MbWindow *windows = g_new(MbWindow, context->models->len);
+    if (gaps == NULL || !choose_windows(survey, range, windows, error)) {
+        return false;
+    }
+    MbStatus status = {.survey = survey,
+                       .gaps = gaps,
+                       .windows = windows,
+                       .has_start = range.start != NULL,
+                       .columns = output_columns()};
+    if (mb_arguments_format_is(context->arguments, "json")) {
+        mb_status_print_json(context->out, &status);
+    } else {
+        mb_status_print_text(context->out, &status);
+    }
+    return true;
+}

@@ -1,7 +1,0 @@
-#include "commands.h"
-#include "preview.h"
-
-bool mb_cli_plan(MbContext *context, GError **error)
-{
-    return mb_preview(context, error);
-}

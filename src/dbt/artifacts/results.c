@@ -1,0 +1,343 @@
+/* run_results.json. What it calls successful need not be in the table, nor have run at all. */
+#include "credit.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+#include "mbplan/base/text.h"
+#include "mbplan/dbt/artifacts/files.h"
+
+#include <string.h>
+
+#define MODEL_PREFIX "model."
+
+typedef struct {
+    MbCreditor creditor;
+    const char *invocation_id;
+    MbDbtFlags flags;
+    MbTime started;
+    bool first_batch_leads; /* This dbt runs no other batch unless the first succeeds. */
+} Invocation;
+
+static bool malformed(const char *what, GError **error)
+{
+    return mb_fail(error, MB_ERROR_INPUT, "%s; import the run_results.json as dbt wrote it", what);
+}
+
+/* ---- Windows ---- */
+
+static GArray *read_windows(const json_t *batches, const char *key, GError **error)
+{
+    const json_t *pairs = json_object_get(batches, key);
+    g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(MbWindow));
+    bool ok = json_is_array(pairs);
+    for (size_t i = 0; ok && i < json_array_size(pairs); i++) {
+        const json_t *pair = json_array_get(pairs, i);
+        MbWindow window = {0};
+        ok = mb_dbt_time(json_string_value(json_array_get(pair, 0)), &window.start) &&
+             mb_dbt_time(json_string_value(json_array_get(pair, 1)), &window.end);
+        g_array_append_val(windows, window);
+    }
+    if (!ok) {
+        malformed("its batch_results are not lists of pairs of times", error);
+        return NULL;
+    }
+    return g_steal_pointer(&windows);
+}
+
+static MbTime start_at(const GArray *windows, guint index)
+{
+    return g_array_index(windows, MbWindow, index).start;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    MbTime first = ((const MbWindow *)a)->start;
+    MbTime second = ((const MbWindow *)b)->start;
+    return (first > second) - (first < second);
+}
+
+/* A retry lists its own successes in order, and then those that it carries over. These begin with
+ * the first batch of an earlier try, which precedes all that failed there. So the retry's own end
+ * where time first runs backwards, and if it never does, nothing was carried over. */
+static guint count_reruns(const Invocation *invocation, const MbModel *model, const json_t *result,
+                          const GArray *successes)
+{
+    static const char partial[] = "PARTIAL SUCCESS (";
+    const char *message = mb_json_text(result, "message");
+    if (successes->len == 0 || g_strcmp0(mb_json_text(result, "status"), "error") == 0) {
+        return 0;
+    }
+    guint rising = 1;
+    while (rising < successes->len &&
+           start_at(successes, rising - 1) < start_at(successes, rising)) {
+        rising++;
+    }
+    if (message != NULL && g_str_has_prefix(message, partial)) {
+        guint64 stated = g_ascii_strtoull(message + strlen(partial), NULL, 10);
+        return (guint)MIN(stated, rising);
+    }
+    if (rising > 1 && rising == successes->len && !invocation->first_batch_leads) {
+        mb_credit_remark(&invocation->creditor, MB_REMARK_UNCLEAR_RETRY, model->name);
+        return 1;
+    }
+    return rising;
+}
+
+/* A retry that was halted lists what it carries over twice: among its own, and after them. */
+static void keep_reruns(GArray *successes, guint reruns)
+{
+    guint carried_count = successes->len - reruns;
+    MbWindow *carried = &g_array_index(successes, MbWindow, reruns);
+    qsort(carried, carried_count, sizeof *carried, by_start);
+    guint kept = 0;
+    for (guint i = 0; i < reruns; i++) {
+        MbWindow window = g_array_index(successes, MbWindow, i);
+        if (bsearch(&window, carried, carried_count, sizeof window, by_start) == NULL) {
+            g_array_index(successes, MbWindow, kept++) = window;
+        }
+    }
+    g_array_set_size(successes, kept);
+}
+
+/* ---- One model ---- */
+
+/* Only its range gives away a run that found no table: all from `begin`, and more than usual. */
+static bool began_anew(const MbDbtBuild *build, const GArray *successes, const GArray *failures)
+{
+    const MbDbtModel *model = build->model->dbt;
+    MbWindow first = g_array_index(successes, MbWindow, 0);
+    return !build->flags.ranged && !build->flags.sample && first.start <= model->begin &&
+           model->begin < first.end && successes->len + failures->len > (guint)model->lookback + 1;
+}
+
+static bool credit_all(const MbCreditor *creditor, const MbDbtBuild *build, const GArray *windows,
+                       MbEntryStatus status, GError **error)
+{
+    for (guint i = 0; i < windows->len; i++) {
+        g_autoptr(MbEntry) entry =
+            mb_build_entry(build, g_array_index(windows, MbWindow, i), status);
+        if (status == MB_ENTRY_FAILED) {
+            entry->note = g_strdup("dbt lists it as failed; the error is in dbt's log");
+        }
+        if (!mb_credit_batch(creditor, build, entry, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool credit_batches(const Invocation *invocation, const MbDbtBuild *build,
+                           const json_t *result, GError **error)
+{
+    const MbCreditor *creditor = &invocation->creditor;
+    const json_t *batches = json_object_get(result, "batch_results");
+    g_autoptr(GArray) successes = read_windows(batches, "successful", error);
+    g_autoptr(GArray) failures = successes != NULL ? read_windows(batches, "failed", error) : NULL;
+    if (failures == NULL) {
+        return false;
+    }
+    guint listed = successes->len;
+    guint reruns =
+        build->flags.retry ? count_reruns(invocation, build->model, result, successes) : listed;
+    if (reruns < listed) {
+        mb_credit_remark(creditor, MB_REMARK_CARRIED_OVER, build->model->name);
+        keep_reruns(successes, reruns);
+    }
+    g_array_sort(successes, by_start);
+    g_array_sort(failures, by_start);
+
+    /* It is the first batch that replaces the table. */
+    bool is_refresh = mb_build_is_refresh(build);
+    bool first_landed = successes->len > 0 &&
+                        (failures->len == 0 || start_at(successes, 0) < start_at(failures, 0));
+    if (is_refresh && successes->len == 0 && failures->len > 0) {
+        mb_credit_remark(creditor, MB_REMARK_FAILED_REFRESH, build->model->name);
+        g_array_set_size(failures, 1); /* The rest were never tried. */
+    }
+    bool replaced = first_landed && (is_refresh || began_anew(build, successes, failures));
+    return (!replaced || mb_credit_void(creditor, build, build->as_of, error)) &&
+           credit_all(creditor, build, successes, MB_ENTRY_SUCCESS, error) &&
+           credit_all(creditor, build, failures, MB_ENTRY_FAILED, error);
+}
+
+static MbTime start_of(const Invocation *invocation, const json_t *result)
+{
+    const json_t *timing = json_object_get(result, "timing");
+    MbTime earliest = MB_TIME_MAX;
+    for (size_t i = 0; i < json_array_size(timing); i++) {
+        MbTime time = 0;
+        if (mb_dbt_time(mb_json_text(json_array_get(timing, i), "started_at"), &time)) {
+            earliest = MIN(earliest, time);
+        }
+    }
+    return earliest != MB_TIME_MAX ? earliest : invocation->started;
+}
+
+static bool credit_result(const Invocation *invocation, const json_t *result, GError **error)
+{
+    const MbCreditor *creditor = &invocation->creditor;
+    const char *id = mb_json_text(result, "unique_id");
+    const char *status = mb_json_text(result, "status");
+    if (id == NULL || status == NULL) {
+        return malformed("a result has no unique_id or no status", error);
+    }
+    if (!g_str_has_prefix(id, MODEL_PREFIX)) {
+        return true;
+    }
+    const MbModel *model = mb_credit_model(creditor, id);
+    bool has_batches = json_is_object(json_object_get(result, "batch_results"));
+    if (model == NULL) {
+        mb_credit_remark(creditor, MB_REMARK_NOT_BATCHED, id + strlen(MODEL_PREFIX));
+        return true;
+    }
+    if (!has_batches && g_str_equal(status, "skipped")) {
+        mb_credit_remark(creditor, MB_REMARK_SKIPPED, model->name);
+        return true;
+    }
+    if (!mb_credit_is_ours(creditor, model, mb_json_text(result, "relation_name"))) {
+        return true;
+    }
+    MbDbtBuild build = {model, invocation->invocation_id, invocation->flags,
+                        start_of(invocation, result), NULL};
+    if (build.as_of == MB_TIME_MIN) {
+        return malformed("it does not say when dbt ran", error);
+    }
+    if (has_batches) {
+        return credit_batches(invocation, &build, result, error);
+    }
+    mb_credit_remark(creditor, MB_REMARK_NO_BATCHES, model->name);
+    return !g_str_equal(status, "success") || !mb_build_is_refresh(&build) ||
+           mb_credit_void(creditor, &build, build.as_of, error);
+}
+
+/* ---- The file ---- */
+
+static bool is_given(const json_t *args, const char *key)
+{
+    const json_t *value = json_object_get(args, key);
+    return value != NULL && !json_is_null(value) && !json_is_false(value);
+}
+
+/* Only its command line says that an invocation is a retry. */
+MbDbtFlags mb_dbt_flags_of_args(const json_t *args)
+{
+    MbDbtFlags flags = mb_dbt_flags_parse(mb_json_text(args, "invocation_command"));
+    return (MbDbtFlags){
+        .known = true,
+        .builds = true,
+        .retry = flags.retry,
+        .full_refresh = is_given(args, "full_refresh"),
+        .ranged = is_given(args, "event_time_start") || is_given(args, "event_time_end"),
+        .empty = is_given(args, "empty"),
+        .sample = is_given(args, "sample"),
+    };
+}
+
+static MbTime invocation_start(const json_t *root)
+{
+    const json_t *metadata = json_object_get(root, "metadata");
+    double elapsed = json_number_value(json_object_get(root, "elapsed_time"));
+    MbTime time = 0;
+    if (mb_dbt_time(mb_json_text(metadata, "invocation_started_at"), &time)) {
+        return time;
+    }
+    return mb_dbt_time(mb_json_text(metadata, "generated_at"), &time)
+               ? time - (MbTime)(CLAMP(elapsed, 0, G_MAXINT) * MB_SECOND)
+               : MB_TIME_MIN;
+}
+
+static bool has_package_of(const MbProject *project, const char *id)
+{
+    size_t length = strlen(MODEL_PREFIX) + strcspn(id + strlen(MODEL_PREFIX), ".") + 1;
+    for (guint i = 0; i < project->models->len; i++) {
+        const MbModel *model = project->models->pdata[i];
+        if (model->dbt != NULL && strncmp(model->dbt->unique_id, id, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A microbatch model's id, if the results have such models and none of their packages is known. */
+static const char *foreign_model(const MbProject *project, const json_t *results)
+{
+    const char *foreign = NULL;
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        const char *id = mb_json_text(result, "unique_id");
+        if (id == NULL || !g_str_has_prefix(id, MODEL_PREFIX)) {
+            continue;
+        }
+        if (has_package_of(project, id)) {
+            return NULL;
+        }
+        foreign = json_is_object(json_object_get(result, "batch_results")) ? id : foreign;
+    }
+    return foreign;
+}
+
+static bool credit_file(const MbProject *project, const json_t *root, MbResultsReader *reader,
+                        GError **error)
+{
+    const json_t *metadata = json_object_get(root, "metadata");
+    const json_t *args = json_object_get(root, "args");
+    const json_t *results = json_object_get(root, "results");
+    const char *version = mb_json_text(metadata, "dbt_version");
+    const char *which = mb_json_text(args, "which");
+    Invocation invocation = {
+        .creditor = {project, reader->sink, reader->remark, reader->context},
+        .invocation_id = mb_json_text(metadata, "invocation_id"),
+        .flags = mb_dbt_flags_of_args(args),
+        .started = invocation_start(root),
+        .first_batch_leads = version != NULL && !g_str_has_prefix(version, "1.9."),
+    };
+    if (invocation.invocation_id == NULL || which == NULL || !json_is_array(results)) {
+        return malformed("it lacks metadata.invocation_id, args.which or results", error);
+    }
+    const char *foreign = foreign_model(project, results);
+    reader->is_foreign = foreign != NULL;
+    if (foreign != NULL) {
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "it is from another dbt project, which has %s; import it there", foreign);
+    }
+    if (!g_str_equal(which, "run") && !g_str_equal(which, "build")) {
+        mb_credit_remark(&invocation.creditor, MB_REMARK_NO_BUILD, which);
+        return true;
+    }
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        if (!credit_result(&invocation, json_array_get(results, i), error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void skip_byte_order_mark(FILE *in)
+{
+    int byte = getc(in);
+    if (byte == 0xEF) {
+        getc(in);
+        getc(in);
+    } else {
+        ungetc(byte, in);
+    }
+}
+
+bool mb_dbt_read_results(const MbProject *project, FILE *in, const char *shown_as,
+                         MbResultsReader *reader, GError **error)
+{
+    json_error_t problem;
+    skip_byte_order_mark(in);
+    json_auto_t *root = json_loadf(in, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &problem);
+    if (root == NULL) {
+        g_autofree char *cause = mb_text_one_line(problem.text);
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "%s:%d: the run results are cut off or damaged (%s); fetch the file again",
+                       shown_as, problem.line, cause);
+    }
+    if (!credit_file(project, root, reader, error)) {
+        g_prefix_error(error, "%s: ", shown_as);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,241 @@
+#include "mbplan/dbt/process/command.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/text.h"
+#include "mbplan/dbt/process/options.h"
+
+#include <string.h>
+
+/* ---- What is refused ---- */
+
+static const char *const hazards[] = {"full-refresh", "empty", "sample", "event-time-start",
+                                      "event-time-end"};
+
+char *mb_dbt_hazardous_variables(void)
+{
+    GString *names = g_string_new(NULL);
+    for (int engine = 0; engine <= 1; engine++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++) {
+            g_autofree char *variable = mb_dbt_variable_name(hazards[i], engine);
+            g_string_append_printf(names, "%s%s", names->len > 0 ? " " : "", variable);
+        }
+    }
+    return g_string_free(names, FALSE);
+}
+
+static bool check_unset(const char *option, const char *effect, GError **error)
+{
+    if (!mb_dbt_switch(NULL, option)) {
+        return true;
+    }
+    g_autofree char *newer = mb_dbt_variable_name(option, true);
+    g_autofree char *older = mb_dbt_variable_name(option, false);
+    return mb_fail(error, MB_ERROR_REFUSED, "%s is set, so dbt would %s; unset it",
+                   g_getenv(newer) != NULL ? newer : older, effect);
+}
+
+static bool check_full_refresh(const MbModel *model, GError **error)
+{
+    static const char effect[] = "replace the whole table with one range";
+    if (model->frozen_before > model->begin) {
+        return mb_fail(error, MB_ERROR_REFUSED,
+                       "dbt's full refresh would rewrite the batches before %s, which are frozen; "
+                       "rebuild the others with `mbplan backfill --start`, or take out "
+                       "frozen_before",
+                       mb_grid_label(&model->grid, model->frozen_before).text);
+    }
+    return check_unset("event-time-start", effect, error) &&
+           check_unset("event-time-end", effect, error);
+}
+
+bool mb_dbt_step_check(const MbStep *step, GError **error)
+{
+    if (!check_unset("empty", "replace the batches with no rows", error) ||
+        !check_unset("sample", "replace the batches with a sample", error)) {
+        return false;
+    }
+    if (step->full_refresh) {
+        return check_full_refresh(step->model, error);
+    }
+    if (step->model->full_refresh == MB_REFRESH_ALWAYS) {
+        g_autoptr(GString) command = g_string_new("mbplan run");
+        mb_text_append_flag(command, "select", step->model->name);
+        return mb_fail(error, MB_ERROR_REFUSED,
+                       "its config has full_refresh true, so dbt would replace the whole table "
+                       "with the range; take that out, or rebuild it all: %s",
+                       command->str);
+    }
+    if (step->model->dbt != NULL && step->model->dbt->unparsed_refresh != NULL) {
+        return mb_fail(error, MB_ERROR_REFUSED,
+                       "%s sets full_refresh and is newer than the manifest, so dbt might replace "
+                       "the whole table with the range; run `dbt parse`",
+                       step->model->dbt->unparsed_refresh);
+    }
+    return check_unset("full-refresh", "replace the whole table with what it builds now", error);
+}
+
+bool mb_dbt_takes(const MbStep *step)
+{
+    return step->model->built_by == MB_BUILT_BY_DBT && mb_dbt_step_check(step, NULL);
+}
+
+/* ---- Grouping ---- */
+
+static void free_call(void *call)
+{
+    g_ptr_array_unref(((MbDbtCall *)call)->steps);
+    g_free(call);
+}
+
+GPtrArray *mb_dbt_calls_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_call);
+}
+
+/* Without a range dbt builds from begin through the current batch, and knows of no setting that
+ * says otherwise. */
+static bool needs_no_range(const MbStep *step, MbWindow window)
+{
+    const MbModel *model = step->model;
+    MbWindow first = mb_grid_batch(&model->grid, window.start);
+    bool is_all = first.start <= model->dbt->begin && model->dbt->begin < first.end &&
+                  window.end == mb_step_batch(step, step->batches->len - 1)->window.end;
+    return step->full_refresh ||
+           (step->from_begin && is_all && !model->complete_only && model->end == MB_TIME_MAX);
+}
+
+static bool can_share(const MbDbtCall *call, const MbStep *step, MbWindow range)
+{
+    const MbStep *first = call->steps->pdata[0];
+    return mb_window_equal(call->window, range) && first->full_refresh == step->full_refresh &&
+           (mb_window_is_empty(range) || mb_grid_count(&first->model->grid, range) ==
+                                             mb_grid_count(&step->model->grid, range)) &&
+           mb_dbt_takes(first) && mb_dbt_takes(step);
+}
+
+guint mb_dbt_calls_add(GPtrArray *calls, guint earliest, MbStep *step, MbWindow window)
+{
+    MbWindow range = mb_dbt_takes(step) && needs_no_range(step, window) ? (MbWindow){0} : window;
+    guint index = earliest;
+    while (index < calls->len && !can_share(calls->pdata[index], step, range)) {
+        index++;
+    }
+    if (index == calls->len) {
+        MbDbtCall call = {g_ptr_array_new(), range};
+        g_ptr_array_add(calls, g_memdup2(&call, sizeof call));
+    }
+    g_ptr_array_add(((MbDbtCall *)calls->pdata[index])->steps, step);
+    return index;
+}
+
+typedef struct {
+    MbWindow window;
+    guint call;
+} Placement;
+
+static guint last_call_in(const GArray *placements, MbWindow window)
+{
+    guint last = 0;
+    for (guint i = 0; placements != NULL && i < placements->len; i++) {
+        const Placement *placement = &g_array_index(placements, Placement, i);
+        if (mb_window_overlaps(placement->window, window)) {
+            last = MAX(last, placement->call);
+        }
+    }
+    return last;
+}
+
+/* A child may share its parent's call: dbt builds the parent first, and skips the child if any of
+ * that fails. */
+static guint earliest_call(GHashTable *placed, const MbStep *step, MbWindow window)
+{
+    const MbModel *model = step->model;
+    bool keeps_order = model->reads_this || step->newest_first;
+    guint earliest =
+        keeps_order ? last_call_in(g_hash_table_lookup(placed, model), MB_ALL_TIME) : 0;
+    for (guint i = 0; i < model->parents->len; i++) {
+        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+        MbWindow read = parent->by_window
+                            ? mb_model_reads(model, parent->before, parent->after, window)
+                            : MB_ALL_TIME;
+        guint last = last_call_in(g_hash_table_lookup(placed, parent->model), read);
+        earliest = MAX(earliest, last);
+    }
+    return earliest;
+}
+
+GPtrArray *mb_dbt_calls_cover(const MbPlan *plan)
+{
+    GPtrArray *calls = mb_dbt_calls_new();
+    g_autoptr(GHashTable) placed =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < plan->steps->len; i++) {
+        MbStep *step = plan->steps->pdata[i];
+        g_autoptr(GArray) runs = mb_step_runs(step);
+        GArray *placements = g_array_new(FALSE, FALSE, sizeof(Placement));
+        g_hash_table_insert(placed, (void *)step->model, placements);
+        for (guint j = 0; j < runs->len; j++) {
+            guint next = step->newest_first ? runs->len - 1 - j : j;
+            MbWindow window = g_array_index(runs, MbRun, next).window;
+            guint earliest = earliest_call(placed, step, window);
+            Placement placement = {window, mb_dbt_calls_add(calls, earliest, step, window)};
+            g_array_append_val(placements, placement);
+        }
+    }
+    return calls;
+}
+
+/* ---- Spelling ---- */
+
+/* dbt takes a date, or a time to the second in UTC with no mark of its zone. */
+static MbTimeText spell_time(MbTime time, bool as_date)
+{
+    MbTimeText spelled = mb_time_iso(time);
+    spelled.text[strcspn(spelled.text, as_date ? "T" : "Z")] = '\0';
+    return spelled;
+}
+
+static bool blocks_creation(const MbDbtCall *call)
+{
+    for (guint i = 0; i < call->steps->len; i++) {
+        if (((const MbStep *)call->steps->pdata[i])->model->block_creation) {
+            return true;
+        }
+    }
+    return false;
+}
+
+GStrv mb_dbt_call_argv(const MbDbtCall *call, const MbDbtProject *dbt, const char *target,
+                       int threads, bool allow_create)
+{
+    const MbStep *first = call->steps->pdata[0];
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    g_strv_builder_addv(argv, (const char **)dbt->command);
+    g_strv_builder_add_many(argv, "run", "--select", NULL);
+    for (guint i = 0; i < call->steps->len; i++) {
+        g_strv_builder_add(argv, ((const MbStep *)call->steps->pdata[i])->model->dbt->selector);
+    }
+    if (first->full_refresh) {
+        g_strv_builder_add(argv, "--full-refresh");
+    } else if (!mb_window_is_empty(call->window)) {
+        bool dates = call->window.start % MB_DAY == 0 && call->window.end % MB_DAY == 0;
+        g_strv_builder_add_many(argv, "--event-time-start",
+                                spell_time(call->window.start, dates).text, "--event-time-end",
+                                spell_time(call->window.end, dates).text, NULL);
+    }
+    /* dbt lays these over the project's vars, and parses the whole project anew for them. */
+    if (allow_create && blocks_creation(call)) {
+        g_strv_builder_add_many(argv, "--vars", "{mbplan_allow_create: true}", NULL);
+    }
+    if (threads > 0) {
+        g_autofree char *number = g_strdup_printf("%d", threads);
+        g_strv_builder_add_many(argv, "--threads", number, NULL);
+    }
+    if (dbt->knows_target) {
+        g_strv_builder_add_many(argv, "--target", target, NULL);
+    }
+    if (dbt->profiles_dir != NULL) {
+        g_strv_builder_add_many(argv, "--profiles-dir", dbt->profiles_dir, NULL);
+    }
+    return g_strv_builder_end(argv);
+}
