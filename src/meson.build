@@ -1,8 +1,8 @@
 # Everything but the command line is one static library, shared by the program and the tests.
 sources_in = {}
 all_sources = []
-foreach folder : ['base', 'time', 'template', 'project', 'state', 'ledger', 'plan', 'dialect',
-                  'warehouse', 'survey', 'dbt', 'verify', 'run', 'report', 'notify']
+foreach folder : ['base', 'time', 'template', 'project', 'state', 'judge', 'ledger', 'plan',
+                  'dialect', 'warehouse', 'dbt', 'verify', 'run', 'report', 'notify']
   sources = []
   subdir(folder)
   sources_in += {folder: sources}

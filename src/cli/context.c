@@ -3,8 +3,8 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
-#include "mbplan/survey/lineage.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/staleness.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
 #include "terminal.h"
 

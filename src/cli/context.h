@@ -4,8 +4,8 @@
 #include "arguments.h"
 #include "mbplan/base/clock.h"
 #include "mbplan/ledger/ledger.h"
+#include "mbplan/plan/pasteable.h"
 #include "mbplan/report/page.h"
-#include "mbplan/report/ready.h"
 
 /* From best to worst. */
 typedef enum {

@@ -7,7 +7,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/outcome.h"
 #include "mbplan/report/plan.h"
-#include "mbplan/survey/site.h"
+#include "mbplan/verify/project_warehouse.h"
 #include "progress.h"
 #include "terminal.h"
 

@@ -1,7 +1,7 @@
 #include "inspect.h"
 
 #include "interrupt.h"
-#include "mbplan/survey/site.h"
+#include "mbplan/verify/project_warehouse.h"
 
 /* Bad input must not leave a new ledger behind. This does not connect. */
 static bool check_input(const MbContext *context, GError **error)

@@ -1,5 +1,5 @@
 sources += files(
-  'alter.c', 'bigquery.c', 'census.c', 'column.c', 'condition.c', 'create.c', 'databricks.c',
-  'dialect.c', 'duckdb.c', 'layout.c', 'names.c', 'postgres.c', 'precision.c', 'price.c',
-  'redshift.c', 'refill.c', 'render.c', 'replace.c', 'script.c', 'snowflake.c', 'sqlite.c',
+  'alter.c', 'bigquery.c', 'column.c', 'condition.c', 'create.c', 'databricks.c', 'dialect.c',
+  'duckdb.c', 'layout.c', 'names.c', 'postgres.c', 'precision.c', 'price.c', 'redshift.c',
+  'refill.c', 'render.c', 'replace.c', 'row_counts.c', 'script.c', 'snowflake.c', 'sqlite.c',
   'trino.c', 'write.c')

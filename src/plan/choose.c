@@ -1,7 +1,7 @@
 #include "choose.h"
 
-#include "mbplan/plan/stale.h"
-#include "mbplan/plan/stretch.h"
+#include "mbplan/judge/staleness.h"
+#include "mbplan/plan/batch_spans.h"
 
 static void notice(MbChooser *chooser, const MbModel *model, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

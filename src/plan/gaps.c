@@ -1,6 +1,6 @@
 #include "mbplan/plan/gaps.h"
 
-#include "mbplan/plan/stretch.h"
+#include "mbplan/plan/batch_spans.h"
 
 #include <string.h>
 

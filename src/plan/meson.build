@@ -1,3 +1,4 @@
 sources += files(
-  'advice.c', 'calendar.c', 'choose.c', 'gaps.c', 'news.c', 'plan.c', 'range.c', 'report.c',
-  'schedule.c', 'stale.c', 'stretch.c', 'survey.c')
+  'advice.c', 'batch_spans.c', 'calendar.c', 'choose.c', 'gaps.c', 'news.c', 'pasteable.c',
+  'plan.c', 'range.c', 'report.c', 'survey.c',
+  'load/staleness.c', 'load/survey.c')

@@ -1,6 +1,6 @@
 #include "mbplan/plan/news.h"
 
-#include "mbplan/plan/stretch.h"
+#include "mbplan/plan/batch_spans.h"
 #include "mbplan/state/entry.h"
 
 MbGapAge mb_news_age(const GArray *before, MbWindow gap, MbTime now)

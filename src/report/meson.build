@@ -1,7 +1,8 @@
 sources += files(
-  'csv.c', 'dbt.c', 'nightly.c', 'outline.c', 'page.c', 'prometheus.c', 'ready.c', 'words.c',
+  'csv.c', 'dbt.c', 'nightly.c', 'outline.c', 'page.c', 'prometheus.c', 'words.c',
   'html/charts.c', 'html/page.c', 'html/text.c',
   'json/document.c', 'json/nightly.c', 'json/status.c',
+  'load/nightly.c', 'load/volume.c',
   'script/shell.c', 'script/sql.c',
   'text/check.c', 'text/estimate.c', 'text/gaps.c', 'text/history.c', 'text/inspection.c',
   'text/listing.c', 'text/nightly.c', 'text/outcome.c', 'text/plan.c', 'text/status.c')

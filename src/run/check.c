@@ -2,7 +2,7 @@
 
 #include "guard.h"
 #include "mbplan/base/error.h"
-#include "mbplan/survey/site.h"
+#include "mbplan/verify/project_warehouse.h"
 
 typedef struct {
     const MbSurvey *survey;

@@ -2,7 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/dialect/price.h"
-#include "mbplan/survey/site.h"
+#include "mbplan/verify/project_warehouse.h"
 
 typedef struct {
     const GPtrArray *statements;

@@ -1,6 +1,6 @@
 #include "journal.h"
 
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/survey.h"
 
 /* NULL, with the mutex released, if no transaction could begin. */
 static MbLedger *enter(MbSession *session, GError **error)

@@ -1,4 +1,7 @@
 sources += files(
-  'batch.c', 'check.c', 'columns.c', 'command.c', 'counts.c', 'dbt.c', 'dbt_guard.c', 'estimate.c',
-  'forecount.c', 'guard.c', 'journal.c', 'pool.c', 'refresh.c', 'remote.c', 'replace.c', 'run.c',
-  'shrink.c', 'table.c')
+  'batch.c', 'check.c', 'counts_before_dbt.c', 'estimate.c', 'guard.c', 'input_counts.c', 'jobs.c',
+  'journal.c', 'pool.c', 'run.c', 'schedule.c', 'shrink.c',
+  'builders/command.c',
+  'builders/dbt/builder.c', 'builders/dbt/guard.c',
+  'builders/sql/builder.c', 'builders/sql/columns.c', 'builders/sql/refresh.c',
+  'builders/sql/replace.c')

@@ -1,8 +1,8 @@
 /* Workers take tasks from the schedule, each on a connection of its own. */
-#include "dbt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/survey.h"
+#include "run/builders/dbt/builder.h"
 #include "session.h"
 
 typedef struct {

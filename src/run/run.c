@@ -1,8 +1,8 @@
-#include "dbt.h"
 #include "guard.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/survey.h"
+#include "run/builders/dbt/builder.h"
 #include "session.h"
 
 /* A regular run has nothing to say about models that something else builds. */

@@ -1,9 +1,9 @@
 /* What the parts of a run share. */
 #pragma once
 
-#include "mbplan/plan/schedule.h"
 #include "mbplan/run/run.h"
-#include "mbplan/survey/site.h"
+#include "mbplan/run/schedule.h"
+#include "mbplan/verify/project_warehouse.h"
 
 #include <pthread.h>
 

@@ -2,10 +2,10 @@
  * expired, and the table may hold the only copy. */
 #include "guard.h"
 #include "mbplan/base/error.h"
+#include "mbplan/plan/load/staleness.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/state/replay.h"
-#include "mbplan/survey/lineage.h"
-#include "mbplan/survey/read.h"
-#include "mbplan/verify/census.h"
+#include "mbplan/verify/row_counts.h"
 #include "session.h"
 
 typedef struct {

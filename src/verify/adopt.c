@@ -4,8 +4,8 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
-#include "mbplan/plan/stretch.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/batch_spans.h"
+#include "mbplan/plan/load/survey.h"
 
 static bool want_batches(MbInspector *inspector, const MbInspection *inspection, GError **error)
 {

@@ -2,7 +2,7 @@
  * then judge. */
 #pragma once
 
-#include "mbplan/verify/census.h"
+#include "mbplan/verify/row_counts.h"
 #include "mbplan/verify/verify.h"
 
 typedef struct {

@@ -1,1 +1,2 @@
-sources += files('adopt.c', 'census.c', 'inspector.c', 'judge.c', 'verify.c')
+sources += files(
+  'adopt.c', 'inspector.c', 'project_warehouse.c', 'row_counts.c', 'verify.c')

@@ -1,6 +1,6 @@
 #include "judge.h"
 #include "mbplan/base/text.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/time/windows.h"
 
 /* One model's built windows. */

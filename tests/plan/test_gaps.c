@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "mbplan/plan/stretch.h"
+#include "mbplan/plan/batch_spans.h"
 
 #define DAILY(settings) "models: {m: {begin: 2025-03-01, batch_size: day, " settings "}}"
 

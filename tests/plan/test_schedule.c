@@ -1,7 +1,7 @@
 #include "world.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/plan/schedule.h"
+#include "mbplan/run/schedule.h"
 
 #define FAMILY(parent_settings)                                                                    \
     "defaults: {begin: 2025-03-01, batch_size: day}\n"                                             \

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "mbplan/plan/stale.h"
+#include "mbplan/judge/staleness.h"
 
 #define FAMILY(settings)                                                                           \
     "defaults: {begin: 2025-03-01, batch_size: day}\n"                                             \

@@ -1,7 +1,7 @@
 /* Coverage as a calendar shows it: days and hours of the wall clock, each in its worst state. */
 #pragma once
 
-#include "mbplan/plan/stretch.h"
+#include "mbplan/plan/batch_spans.h"
 
 /* A state as a reader needs it, which includes whether to act. From best to worst. */
 typedef enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/dbt/process/command.h"
-#include "mbplan/report/ready.h"
+#include "mbplan/plan/pasteable.h"
 
 char *mb_ready_dbt(const MbReady *ready, const MbDbtCall *call);
 

@@ -1,8 +1,8 @@
 /* Gaps, notices and the commands that repair them. */
 #pragma once
 
+#include "mbplan/plan/pasteable.h"
 #include "mbplan/report/document.h"
-#include "mbplan/report/ready.h"
 
 typedef struct {
     int64_t batches;

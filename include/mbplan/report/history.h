@@ -1,9 +1,9 @@
 /* One model's states, and the entries behind them. */
 #pragma once
 
-#include "mbplan/plan/stretch.h"
+#include "mbplan/plan/batch_spans.h"
+#include "mbplan/plan/pasteable.h"
 #include "mbplan/report/page.h"
-#include "mbplan/report/ready.h"
 #include "mbplan/state/entry.h"
 
 typedef struct {

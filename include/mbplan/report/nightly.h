@@ -1,9 +1,9 @@
 /* The nightly report, in each of its formats. */
 #pragma once
 
+#include "mbplan/plan/pasteable.h"
 #include "mbplan/plan/report.h"
 #include "mbplan/report/page.h"
-#include "mbplan/report/ready.h"
 
 typedef struct {
     const MbReport *report;

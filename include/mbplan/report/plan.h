@@ -2,8 +2,8 @@
 #pragma once
 
 #include "mbplan/dialect/dialect.h"
+#include "mbplan/plan/pasteable.h"
 #include "mbplan/report/page.h"
-#include "mbplan/report/ready.h"
 
 /* A row for each run of batches, and a line with the total. */
 void mb_plan_print_text(const MbPage *page, const MbPlan *plan, const char *target);

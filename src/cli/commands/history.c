@@ -1,8 +1,8 @@
 #include "mbplan/report/history.h"
 #include "cli/commands.h"
 #include "mbplan/plan/advice.h"
-#include "mbplan/survey/lineage.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/staleness.h"
+#include "mbplan/plan/load/survey.h"
 
 enum {
     SHOWN_IN_TEXT = 20

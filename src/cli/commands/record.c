@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/report/document.h"
 #include "mbplan/report/words.h"
-#include "mbplan/survey/read.h"
 #include "mbplan/time/parse.h"
 
 static MbEntryStatus status_named(const char *name)

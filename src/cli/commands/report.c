@@ -1,4 +1,3 @@
-#include "mbplan/survey/report.h"
 #include "cli/commands.h"
 #include "cli/inspect.h"
 #include "cli/interrupt.h"
@@ -7,8 +6,9 @@
 #include "mbplan/base/text.h"
 #include "mbplan/notify/notify.h"
 #include "mbplan/report/gaps.h"
+#include "mbplan/report/load/nightly.h"
+#include "mbplan/report/load/volume.h"
 #include "mbplan/report/nightly.h"
-#include "mbplan/survey/volume.h"
 
 #include <string.h>
 

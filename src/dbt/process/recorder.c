@@ -2,7 +2,7 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/recreated.h"
-#include "mbplan/survey/read.h"
+#include "mbplan/plan/load/survey.h"
 
 #include <string.h>
 

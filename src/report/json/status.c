@@ -1,6 +1,6 @@
 #include "mbplan/report/status.h"
 
-#include "mbplan/plan/stretch.h"
+#include "mbplan/plan/batch_spans.h"
 #include "mbplan/report/document.h"
 
 static json_t *describe(const MbSurvey *survey, const MbModel *model, MbWindow window)

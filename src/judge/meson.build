@@ -1,0 +1,2 @@
+sources += files(
+  'finding.c', 'staleness.c')

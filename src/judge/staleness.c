@@ -1,0 +1,127 @@
+#include "mbplan/judge/staleness.h"
+
+bool mb_stale_applies(const MbModel *model)
+{
+    for (guint i = 0; i < model->parents->len; i++) {
+        if (g_array_index(model->parents, MbParent, i).by_window) {
+            return true;
+        }
+    }
+    return model->reads_this;
+}
+
+char *mb_stale_advice(const MbParent *parent)
+{
+    if (parent->through[0] == NULL) {
+        return g_strdup("");
+    }
+    g_autofree char *tables = g_strjoinv(", ", parent->through);
+    return g_strdup_printf("; it is read through %s, which must be rebuilt first", tables);
+}
+
+char *mb_stale_premises(const MbModel *model)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s %d %d", mb_period_format(model->grid.size).text,
+                    mb_zone_name(model->grid.zone), model->grid.week_start, model->reads_this);
+    for (guint i = 0; i < model->parents->len; i++) {
+        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+        g_autofree char *advice = mb_stale_advice(parent);
+        g_string_append_printf(text, "\n%s %d -%s +%s%s", parent->model->name, parent->by_window,
+                               mb_period_format(parent->before).text,
+                               mb_period_format(parent->after).text, advice);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool was_read_before(const MbPiece *piece, MbTime changed_at)
+{
+    return piece->built_by != NULL && piece->built_by->read_at < changed_at;
+}
+
+GArray *mb_stale_by_parent(const MbModel *model, const GArray *pieces, const MbParent *parent,
+                           const GArray *parent_pieces)
+{
+    g_autofree char *advice = mb_stale_advice(parent);
+    g_autofree char *note =
+        g_strdup_printf("%s changed after it was built%s", parent->model->name, advice);
+    GArray *stale = mb_spans_new();
+    guint first = 0;
+    for (guint i = 0; i < parent_pieces->len; i++) {
+        const MbPiece *above = &g_array_index(parent_pieces, MbPiece, i);
+        if (above->changed_at == MB_TIME_MIN) {
+            continue;
+        }
+        /* Both ends of `fed` only move forward, so neither list is searched twice. */
+        MbWindow fed = mb_model_fed_by(model, parent, above->window);
+        while (first < pieces->len &&
+               g_array_index(pieces, MbPiece, first).window.end <= fed.start) {
+            first++;
+        }
+        for (guint j = first; j < pieces->len; j++) {
+            const MbPiece *piece = &g_array_index(pieces, MbPiece, j);
+            MbWindow window = mb_window_intersect(piece->window, fed);
+            if (piece->window.start >= fed.end) {
+                break;
+            }
+            if (was_read_before(piece, above->changed_at)) {
+                mb_spans_fill(stale,
+                              &(MbSpan){window, MB_STATE_STALE, false, above->changed_at, note});
+            }
+        }
+    }
+    return stale;
+}
+
+GArray *mb_stale_by_itself(const MbModel *model, const GArray *pieces)
+{
+    GArray *stale = mb_spans_new();
+    MbTime latest_change = MB_TIME_MIN; /* Among pieces before `earlier`. */
+    guint earlier = 0;
+    for (guint i = 0; i < pieces->len; i++) {
+        const MbPiece *piece = &g_array_index(pieces, MbPiece, i);
+        MbTime batch = mb_grid_floor(&model->grid, piece->window.start);
+        for (; g_array_index(pieces, MbPiece, earlier).window.end <= batch; earlier++) {
+            const MbPiece *before = &g_array_index(pieces, MbPiece, earlier);
+            if (before->built_by != piece->built_by) {
+                latest_change = MAX(latest_change, before->changed_at);
+            }
+        }
+        if (was_read_before(piece, latest_change)) {
+            char note[] =
+                "an earlier batch, which it reads through `this`, changed after it was built";
+            mb_spans_append(stale,
+                            &(MbSpan){piece->window, MB_STATE_STALE, false, latest_change, note});
+        }
+    }
+    return stale;
+}
+
+void mb_stale_apply(MbCoverage *coverage, const GArray *stale)
+{
+    g_autoptr(GArray) before = coverage->spans;
+    coverage->spans = mb_spans_new();
+    guint first = 0;
+    for (guint i = 0; i < before->len; i++) {
+        MbSpan rest = g_array_index(before, MbSpan, i);
+        bool passes = rest.state == MB_STATE_DONE || rest.state == MB_STATE_EMPTY ||
+                      rest.state == MB_STATE_PARTIAL;
+        while (first < stale->len &&
+               g_array_index(stale, MbSpan, first).window.end <= rest.window.start) {
+            first++;
+        }
+        for (guint j = first; passes && j < stale->len; j++) {
+            MbSpan mark = g_array_index(stale, MbSpan, j);
+            mark.window = mb_window_intersect(mark.window, rest.window);
+            if (mb_window_is_empty(mark.window)) {
+                break;
+            }
+            MbSpan head = rest;
+            head.window.end = mark.window.start;
+            mb_spans_append(coverage->spans, &head);
+            mb_spans_append(coverage->spans, &mark);
+            rest.window.start = mark.window.end;
+        }
+        mb_spans_append(coverage->spans, &rest);
+    }
+}

@@ -1,0 +1,28 @@
+#include "mbplan/plan/load/survey.h"
+
+#include "mbplan/plan/load/staleness.h"
+
+static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
+{
+    for (guint i = 0; i < survey->models->len; i++) {
+        const MbModel *model = survey->models->pdata[i];
+        MbCoverage *coverage = mb_ledger_coverage(ledger, mb_series(survey->project, model), error);
+        if (coverage == NULL) {
+            return false;
+        }
+        survey->coverages->pdata[model->index] = coverage;
+        if (!mb_lineage_mark_stale(ledger, survey->project, model, coverage, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+MbSurvey *mb_survey_read(MbLedger *ledger, const MbProject *project, GPtrArray *models, MbTime now,
+                         GError **error)
+{
+    g_autoptr(MbSurvey) survey = mb_survey_new(project, models, now);
+    bool read = mb_ledger_begin(ledger, error) &&
+                mb_ledger_end(ledger, read_coverages(ledger, survey, error), error);
+    return read ? g_steal_pointer(&survey) : NULL;
+}

@@ -1,0 +1,143 @@
+#include "mbplan/plan/pasteable.h"
+
+#include "mbplan/base/text.h"
+
+static GString *start(const char *words, const MbModel *model)
+{
+    enum {
+        USUAL_LENGTH = 200
+    };
+    GString *command = g_string_sized_new(USUAL_LENGTH);
+    g_string_append(command, "mbplan ");
+    g_string_append(command, words);
+    if (model != NULL) {
+        mb_text_append_flag(command, "select", model->name);
+    }
+    return command;
+}
+
+static void append_range(GString *command, const MbModel *model, MbWindow window)
+{
+    mb_text_append_flag(command, "start", mb_grid_label(&model->grid, window.start).text);
+    mb_text_append_flag(command, "end", mb_grid_label(&model->grid, window.end).text);
+}
+
+static void append_run_options(GString *command, const MbReady *ready)
+{
+    if (ready->allow_create) {
+        g_string_append(command, " --allow-create");
+    }
+    if (ready->threads > 0) {
+        g_string_append_printf(command, " --threads %d", ready->threads);
+    }
+    if (ready->coalesce > 0) {
+        g_string_append_printf(command, " --coalesce %d", ready->coalesce);
+    }
+}
+
+static char *finish(GString *command, const MbReady *ready)
+{
+    mb_text_append_flag(command, "target", ready->target);
+    if (ready->ledger != NULL) {
+        mb_text_append_flag(command, "ledger", ready->ledger);
+    }
+    if (ready->profiles_dir != NULL) {
+        mb_text_append_flag(command, "profiles-dir", ready->profiles_dir);
+    }
+    if (ready->project_dir != NULL) {
+        mb_text_append_flag(command, "project-dir", ready->project_dir);
+    }
+    return g_string_free(command, FALSE);
+}
+
+char *mb_ready_place(const MbReady *ready)
+{
+    return finish(g_string_new(NULL), ready);
+}
+
+char *mb_ready_command(const MbReady *ready, const char *words, const MbModel *model)
+{
+    return finish(start(words, model), ready);
+}
+
+static char *backfill(const MbReady *ready, const MbModel *model, MbWindow window, bool only_gaps,
+                      bool newest_first)
+{
+    GString *command = start("backfill", model);
+    append_range(command, model, window);
+    g_string_append(command, only_gaps ? " --only-gaps" : "");
+    g_string_append(command, newest_first ? " --newest-first" : "");
+    append_run_options(command, ready);
+    g_string_append(command, " --execute");
+    return finish(command, ready);
+}
+
+char *mb_ready_repair(const MbReady *ready, const MbRun *run)
+{
+    return backfill(ready, run->model, run->window, true, false);
+}
+
+char *mb_ready_record(const MbReady *ready, const MbRun *run)
+{
+    /* A name that starts with a dash would be taken for a flag anywhere but after "--". */
+    bool name_goes_last = run->model->name[0] == '-';
+    g_autofree char *name = mb_text_shell_word(run->model->name);
+    GString *command = start("record", NULL);
+    if (!name_goes_last) {
+        g_string_append_printf(command, " %s", name);
+    }
+    append_range(command, run->model, run->window);
+    g_string_append(command, " --status success");
+    g_autofree char *flags = finish(command, ready);
+    return name_goes_last ? g_strconcat(flags, " -- ", name, NULL) : g_steal_pointer(&flags);
+}
+
+char *mb_ready_remedy(const MbReady *ready, const MbRun *run)
+{
+    return run->model->built_by == MB_BUILT_ELSEWHERE ? mb_ready_record(ready, run)
+                                                      : mb_ready_repair(ready, run);
+}
+
+/* --only-gaps keeps the rule that a repair never wipes rows. A batch that a parent's repair feeds
+ * is stale by the time its command runs, and so a gap; or else the next regular run rebuilds it. */
+static bool is_planned_as_gap(const MbBatch *batch)
+{
+    return batch->is_repair && !batch->is_regular;
+}
+
+static guint first_batch_from(const MbStep *step, MbTime time)
+{
+    guint low = 0;
+    guint high = step->batches->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (mb_step_batch(step, middle)->window.start < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+GStrv mb_ready_build(const MbReady *ready, const MbStep *step, MbWindow window)
+{
+    GPtrArray *commands = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    if (step->full_refresh) {
+        GString *command = start("run --full-refresh", step->model);
+        append_run_options(command, ready);
+        g_ptr_array_add(commands, finish(command, ready));
+        return (GStrv)g_ptr_array_free(commands, FALSE);
+    }
+    guint end = first_batch_from(step, window.end);
+    for (guint i = first_batch_from(step, window.start); i < end;) {
+        bool only_gaps = is_planned_as_gap(mb_step_batch(step, i));
+        MbWindow part = mb_step_batch(step, i)->window;
+        for (; i < end && is_planned_as_gap(mb_step_batch(step, i)) == only_gaps; i++) {
+            part.end = mb_step_batch(step, i)->window.end;
+        }
+        g_ptr_array_add(commands,
+                        backfill(ready, step->model, part, only_gaps, step->newest_first));
+    }
+    return (GStrv)g_ptr_array_free(commands, FALSE);
+}

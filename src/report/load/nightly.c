@@ -1,0 +1,199 @@
+#include "mbplan/report/load/nightly.h"
+
+#include "mbplan/ledger/memo.h"
+#include "mbplan/plan/advice.h"
+#include "mbplan/plan/load/survey.h"
+#include "mbplan/warehouse/connection.h"
+
+enum {
+    OLDEST_TIMED_BATCH = 1000
+};
+
+/* A model's memo is {"at": TIME, "gaps": [[START, END, FIRST_REPORTED], ...]}, in microseconds. */
+static MbMemoName memo_name(const MbReport *report, const MbModel *model)
+{
+    return (MbMemoName){report->survey->project->target.name, "report", model->name};
+}
+
+static int compare_reported(const void *a, const void *b)
+{
+    MbTime first = ((const MbReported *)a)->window.start;
+    MbTime second = ((const MbReported *)b)->window.start;
+    return (first > second) - (first < second);
+}
+
+static MbTime as_time(const json_t *number)
+{
+    return CLAMP(json_integer_value(number), MB_TIME_MIN, MB_TIME_MAX);
+}
+
+static GArray *unpack_memo(const json_t *memo)
+{
+    GArray *reported = g_array_new(FALSE, FALSE, sizeof(MbReported));
+    size_t index = 0;
+    const json_t *gap = NULL;
+    json_array_foreach (json_object_get(memo, "gaps"), index, gap) {
+        MbReported item = {{as_time(json_array_get(gap, 0)), as_time(json_array_get(gap, 1))},
+                           as_time(json_array_get(gap, 2))};
+        g_array_append_val(reported, item);
+    }
+    g_array_sort(reported, compare_reported);
+    return reported;
+}
+
+static json_t *pack_memo(const GArray *reported, MbTime now)
+{
+    json_t *gaps = json_array();
+    for (guint i = 0; i < reported->len; i++) {
+        const MbReported *item = &g_array_index(reported, MbReported, i);
+        json_array_append_new(gaps, json_pack("[I,I,I]", (json_int_t)item->window.start,
+                                              (json_int_t)item->window.end,
+                                              (json_int_t)item->first_reported));
+    }
+    return json_pack("{s:I, s:o}", "at", (json_int_t)now, "gaps", gaps);
+}
+
+/* The model's gaps are the next in the list that have no age yet. */
+static bool compare_with_last(MbReport *report, MbLedger *ledger, const MbModel *model,
+                              GError **error)
+{
+    MbTime now = report->survey->now;
+    json_auto_t *memo = NULL;
+    if (!mb_ledger_memo(ledger, memo_name(report, model), &memo, error)) {
+        return false;
+    }
+    MbTime reported_at = memo != NULL ? as_time(json_object_get(memo, "at")) : MB_TIME_MIN;
+    g_autoptr(GArray) before = unpack_memo(memo);
+    g_autoptr(GArray) today = g_array_new(FALSE, FALSE, sizeof(MbReported));
+    report->previous = MAX(report->previous, reported_at);
+    for (guint i = report->ages->len;
+         i < report->gaps->gaps->len && mb_report_gap(report, i)->model == model; i++) {
+        MbWindow window = mb_report_gap(report, i)->window;
+        MbGapAge age = mb_news_age(before, window, now);
+        g_array_append_val(report->ages, age);
+        g_array_append_vals(today, &(MbReported){window, age.first_reported}, 1);
+    }
+    mb_news_repaired(report->survey, model, before, reported_at, report->repaired, today);
+    g_ptr_array_add(report->memos, pack_memo(today, now));
+    return true;
+}
+
+static bool is_next_backfill(const MbReport *report, const MbModel *model)
+{
+    const GArray *backfills = report->gaps->backfills;
+    guint next = report->estimates->len;
+    return next < backfills->len && g_array_index(backfills, MbRun, next).model == model;
+}
+
+static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
+{
+    const MbTarget *target = &report->survey->project->target;
+    bool side_by_side =
+        model->concurrent_batches && model->built_by != MB_BUILT_BY_DBT &&
+        (model->built_by != MB_BUILT_BY_SQL || mb_warehouse_writes_in_parallel(target->type));
+    int64_t workers = side_by_side ? target->threads : 1;
+    while (is_next_backfill(report, model)) {
+        int64_t batches =
+            g_array_index(report->gaps->backfills, MbRun, report->estimates->len).batches;
+        int64_t rounds = (batches + workers - 1) / workers;
+        int64_t estimate =
+            each == MB_UNKNOWN || each > INT64_MAX / rounds ? MB_UNKNOWN : each * rounds;
+        g_array_append_val(report->estimates, estimate);
+    }
+}
+
+/* Recent attempts say most about both. Older ones are read only for an estimate that lacks any. */
+static bool learn_from_attempts(MbReport *report, MbLedger *ledger, const MbModel *model,
+                                GError **error)
+{
+    MbSeries series = mb_series(report->survey->project, model);
+    MbTime now = report->survey->now;
+    g_autoptr(GPtrArray) recent =
+        mb_ledger_entries(ledger, series, mb_advice_window(model, now), error);
+    if (recent == NULL) {
+        return false;
+    }
+    MbAdvice advice = {model, mb_advice_on_lookback(model, recent, now)};
+    if (advice.text != NULL) {
+        g_array_append_val(report->advice, advice);
+    }
+    int64_t each = mb_news_usual_duration(model, recent);
+    if (each == MB_UNKNOWN && is_next_backfill(report, model)) {
+        MbWindow older = {mb_grid_step(&model->grid, now, -OLDEST_TIMED_BATCH), MB_TIME_MAX};
+        g_autoptr(GPtrArray) entries = mb_ledger_entries(ledger, series, older, error);
+        if (entries == NULL) {
+            return false;
+        }
+        each = mb_news_usual_duration(model, entries);
+    }
+    add_estimates(report, model, each);
+    return true;
+}
+
+static bool read_models(MbReport *report, MbLedger *ledger, GError **error)
+{
+    const GPtrArray *models = report->survey->models;
+    for (guint i = 0; i < models->len; i++) {
+        if (!compare_with_last(report, ledger, models->pdata[i], error) ||
+            !learn_from_attempts(report, ledger, models->pdata[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void clear_advice(void *advice)
+{
+    g_free(((MbAdvice *)advice)->text);
+}
+
+MbReport *mb_report_gather(MbLedger *ledger, const MbProject *project, GPtrArray *models,
+                           MbTime now, GError **error)
+{
+    g_autoptr(MbReport) report = g_new(MbReport, 1);
+    *report = (MbReport){
+        .survey = mb_survey_read(ledger, project, models, now, error),
+        .ages = g_array_new(FALSE, FALSE, sizeof(MbGapAge)),
+        .estimates = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .repaired = g_array_new(FALSE, FALSE, sizeof(MbRun)),
+        .advice = g_array_new(FALSE, FALSE, sizeof(MbAdvice)),
+        .previous = MB_TIME_MIN,
+        .memos = g_ptr_array_new_with_free_func((GDestroyNotify)json_delete),
+    };
+    g_array_set_clear_func(report->advice, clear_advice);
+    report->gaps =
+        report->survey != NULL ? mb_gaps_find(report->survey, (MbRange){0}, error) : NULL;
+    bool read = report->gaps != NULL && mb_ledger_begin(ledger, error) &&
+                mb_ledger_end(ledger, read_models(report, ledger, error), error);
+    return read ? g_steal_pointer(&report) : NULL;
+}
+
+void mb_report_free(MbReport *report)
+{
+    g_clear_pointer(&report->gaps, mb_gaps_free);
+    g_clear_pointer(&report->survey, mb_survey_free);
+    g_array_unref(report->ages);
+    g_array_unref(report->estimates);
+    g_array_unref(report->repaired);
+    g_array_unref(report->advice);
+    g_ptr_array_unref(report->memos);
+    g_free(report);
+}
+
+static bool write_memos(const MbReport *report, MbLedger *ledger, GError **error)
+{
+    const MbSurvey *survey = report->survey;
+    for (guint i = 0; i < survey->models->len; i++) {
+        if (!mb_ledger_set_memo(ledger, memo_name(report, survey->models->pdata[i]),
+                                report->memos->pdata[i], survey->now, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool mb_report_remember(const MbReport *report, MbLedger *ledger, GError **error)
+{
+    return mb_ledger_begin(ledger, error) &&
+           mb_ledger_end(ledger, write_memos(report, ledger, error), error);
+}

@@ -1,0 +1,152 @@
+/* dbt commits whatever a batch yields, so all that protects a table is settled before dbt starts.
+ */
+#include "builder.h"
+#include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
+#include "mbplan/verify/row_counts.h"
+#include "run/journal.h"
+
+bool mb_dbt_can_look(MbWorker *worker)
+{
+    MbSession *session = worker->session;
+    const char *type = session->project->target.type;
+    if (worker->link != NULL || session->is_blind) {
+        return !session->is_blind;
+    }
+    g_autoptr(GError) error = NULL;
+    if (type != NULL && !mb_warehouse_has_driver(type)) {
+        mb_fail(&error, MB_ERROR_REFUSED, "mbplan has no driver for %s", type);
+    } else {
+        worker->link = mb_site_link(session->project, true, session->options->stop, &error);
+    }
+    if (worker->link == NULL) {
+        session->is_blind = true;
+        mb_log(MB_LOG_WARNING,
+               "dbt goes ahead with no check that its tables exist, and no count of inputs: %s",
+               error->message);
+    }
+    return !session->is_blind;
+}
+
+bool mb_dbt_admit(const MbSession *session, const MbStep *step, const MbLookup *lookup,
+                  MbIntent intent, GError **error)
+{
+    const MbCoverage *coverage = mb_survey_coverage(session->survey, step->model);
+    if (!mb_dbt_step_check(step, error)) {
+        return false;
+    }
+    if (!session->is_blind) {
+        return mb_guard_admit(step->model, coverage, lookup, intent, error);
+    }
+    return coverage->has_success || !step->model->block_creation || intent.allow_create ||
+           mb_fail(error, MB_ERROR_REFUSED,
+                   "its table is not known to exist, and block_creation forbids creating it; if "
+                   "that is intended, run again with --allow-create");
+}
+
+static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
+{
+    for (guint i = 0; i < build->model->inputs->len; i++) {
+        const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
+        g_auto(MbLookup) lookup = {0};
+        if (!g_hash_table_contains(build->sql.shapes, table->key) &&
+            !mb_site_lookup(worker->link, build->model, table, build->sql.shapes, &lookup, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_empty_inputs(const MbModel *model, const MbEntry *draft)
+{
+    json_auto_t *inputs = mb_inputs_parse(draft);
+    for (guint i = 0; i < model->inputs->len; i++) {
+        const MbInput *input = model->inputs->pdata[i];
+        MbWindow read = mb_model_reads(model, input->before, input->after, draft->window);
+        MbMeasure measure;
+        if (!mb_inputs_get(inputs, input->table->key, draft->window, read, &measure) ||
+            measure.rows > 0) {
+            return false;
+        }
+    }
+    return model->inputs->len > 0;
+}
+
+/* Counts the model's own rows wherever a repair has nothing to read. */
+static MbCensus *count_rows_at_risk(MbWorker *worker, const MbTask *task, const GPtrArray *drafts,
+                                    GError **error)
+{
+    const MbModel *model = task->step->model;
+    const MbBuild *build = mb_session_build(worker->session, model);
+    g_autoptr(MbCensus) census = mb_census_new(&model->table);
+    for (guint i = 0; build->table_exists && i < drafts->len; i++) {
+        const MbEntry *draft = drafts->pdata[i];
+        if (mb_step_batch(task->step, task->first + i)->is_repair &&
+            has_empty_inputs(model, draft)) {
+            mb_census_want(census, model, draft->window);
+        }
+    }
+    return mb_census_take(census, worker->link, build->sql.dialect, build->sql.shapes,
+                          mb_site_patience(model), error)
+               ? g_steal_pointer(&census)
+               : NULL;
+}
+
+static bool check_not_wiped(const MbSession *session, const MbModel *model, const MbCensus *at_risk,
+                            MbWindow window, GError **error)
+{
+    if (!mb_census_has(at_risk, model, window) ||
+        mb_census_read(at_risk, model, window).rows == 0) {
+        return true;
+    }
+    g_autofree char *command = mb_guard_override(session->options->place, model, window);
+    return mb_fail(error, MB_ERROR_REFUSED,
+                   "its inputs have no rows for it, so the repair could replace its rows with none "
+                   "and they were kept; to rebuild it anyway: %s",
+                   command);
+}
+
+static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray *drafts,
+                                 GError **error)
+{
+    const MbModel *model = task->step->model;
+    g_autoptr(MbCensus) at_risk = count_rows_at_risk(worker, task, drafts, error);
+    g_autoptr(GPtrArray) refused = g_ptr_array_new();
+    for (guint i = 0; at_risk != NULL && i < drafts->len; i++) {
+        MbBatch *batch = mb_step_batch(task->step, task->first + i);
+        MbEntry *draft = drafts->pdata[i];
+        g_autoptr(GError) refusal = NULL;
+        if (model->reads_this && refused->len > 0) {
+            batch->status = MB_BATCH_SKIPPED;
+            batch->error = g_strdup("an earlier batch did not succeed");
+        } else if (batch->is_repair &&
+                   !(mb_shrink_check(worker, model, draft, &refusal) &&
+                     check_not_wiped(worker->session, model, at_risk, batch->window, &refusal))) {
+            batch->status = MB_BATCH_FAILED;
+            batch->error = g_strdup(refusal->message);
+            draft->status = MB_ENTRY_FAILED;
+            draft->note = g_strdup(refusal->message);
+            g_ptr_array_add(refused, draft);
+        }
+    }
+    return at_risk != NULL && mb_journal_add(worker->session, model, refused, error);
+}
+
+GPtrArray *mb_dbt_vet(MbWorker *worker, const MbTask *task, GError **error)
+{
+    MbSession *session = worker->session;
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    MbTime now = mb_clock_read(&session->options->clock);
+    for (guint i = task->first; i < task->first + task->count; i++) {
+        MbWindow window = mb_step_batch(task->step, i)->window;
+        g_ptr_array_add(drafts, mb_entry_new(window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, now));
+    }
+    if (session->is_blind) {
+        return g_steal_pointer(&drafts);
+    }
+    if (!look_at_inputs(worker, mb_session_build(session, task->step->model), error)) {
+        return NULL;
+    }
+    mb_counts_record_inputs(worker, task, drafts);
+    return refuse_lossy_repairs(worker, task, drafts, error) ? g_steal_pointer(&drafts) : NULL;
+}

@@ -1,0 +1,225 @@
+/* What happens to a model's table before its first batch and after its last. */
+#include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
+#include "run/journal.h"
+
+static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
+                      const GPtrArray *hooks, GError **error)
+{
+    MbSqlModel sql = mb_session_build(worker->session, step->model)->sql;
+    sql.into = &step->model->table.relation;
+    for (guint i = 0; i < hooks->len; i++) {
+        g_autofree char *script = mb_sql_render(&sql, hooks->pdata[i], mb_step_window(step));
+        if (!mb_link_run_script(worker->link, step->model->batch_timeout, script, error)) {
+            g_prefix_error(error, "%s %u failed: ", kind, i + 1);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool look_at_table(MbWorker *worker, MbBuild *build, GError **error)
+{
+    g_auto(MbLookup) lookup = {0};
+    if (!mb_site_lookup(worker->link, build->model, &build->model->table, build->sql.shapes,
+                        &lookup, error)) {
+        return false;
+    }
+    build->table_exists = lookup.found == MB_FOUND_TABLE;
+    build->sql.into_is_plain = lookup.is_plain;
+    return true;
+}
+
+/* Each source is searched once in a run, however many models read it. */
+static bool report_unreadable_inputs(MbWorker *worker, const MbBuild *build, GError **error)
+{
+    MbSession *session = worker->session;
+    for (guint i = 0; i < build->model->inputs->len; i++) {
+        const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
+        pthread_mutex_lock(&session->mutex);
+        bool first = g_hash_table_add(session->scanned, (void *)table);
+        pthread_mutex_unlock(&session->mutex);
+
+        g_autofree char *report = NULL;
+        if (first && !mb_site_unreadable_times(worker->link, &build->sql, table, &report, error)) {
+            return false;
+        }
+        if (report != NULL) {
+            mb_log(MB_LOG_WARNING, "%s", report);
+        }
+    }
+    return true;
+}
+
+/* A query that the warehouse rejects is no error of the step's: it is recorded against each batch,
+ * where `gaps` will show it. */
+static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GError **error)
+{
+    const MbModel *model = build->model;
+    g_autoptr(GError) failure = NULL;
+    build->sql.output = build->output = mb_site_output(worker->link, &build->sql, batch, &failure);
+    if (build->output != NULL) {
+        return true;
+    }
+    if (failure->code != MB_ERROR_WAREHOUSE || mb_link_is_down(worker->link)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    const char *hint = model->reads_this && !build->table_exists
+                           ? "; a model that reads `this` needs its table first, so create it by "
+                             "hand or with CREATE TABLE IF NOT EXISTS in a pre_hook"
+                           : "";
+    build->defect = g_strconcat(failure->message, hint, NULL);
+    return true;
+}
+
+/* The mark goes first. After a crash the ledger then owns the table, rather than taking it for
+ * somebody's years of history. */
+bool mb_table_mark_first_build(MbSession *session, MbBuild *build, GError **error)
+{
+    if (!build->marked_first_build) {
+        build->marked_first_build = mb_journal_first_build(session, build->model, true, error);
+    }
+    return build->marked_first_build;
+}
+
+/* A CREATE can fail because an earlier try did commit, or because another run won the race; the
+ * table is then empty, and as good as ours. One that has rows was never absent, and the mark is
+ * taken back so that no later run goes on to rebuild it. */
+static bool created_after_all(MbWorker *worker, MbBuild *build)
+{
+    g_autofree char *table = mb_sql_relation(build->sql.dialect, build->sql.into);
+    g_autofree char *query = g_strdup_printf("SELECT 1 FROM %s LIMIT 1", table);
+    if (!look_at_table(worker, build, NULL)) {
+        return false;
+    }
+    g_autoptr(MbRows) rows =
+        build->table_exists
+            ? mb_link_query(worker->link, mb_site_lookup_patience(build->model), query, NULL)
+            : NULL;
+    if (!build->table_exists || (rows != NULL && rows->height > 0)) {
+        build->marked_first_build =
+            !mb_journal_first_build(worker->session, build->model, false, NULL);
+    }
+    return rows != NULL && rows->height == 0;
+}
+
+static bool create_table(MbWorker *worker, MbBuild *build, MbWindow batch, GError **error)
+{
+    g_autoptr(GPtrArray) statements = mb_sql_create(&build->sql, batch);
+    g_autoptr(GError) failure = NULL;
+    if (mb_link_run(worker->link, mb_site_patience(build->model), statements, &failure)) {
+        return look_at_table(worker, build, error);
+    }
+    if (created_after_all(worker, build)) {
+        return true;
+    }
+    g_autofree char *name = mb_relation_describe(build->sql.into);
+    g_propagate_prefixed_error(error, g_steal_pointer(&failure), "cannot create %s: ", name);
+    return false;
+}
+
+/* A pre-hook may create or alter tables, so they are looked at again. It may not talk its way
+ * past the guard by dropping the model's. */
+static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
+{
+    bool existed = build->table_exists;
+    if (!run_hooks(worker, step, "pre_hook", build->model->pre_hooks, error) ||
+        !look_at_table(worker, build, error) ||
+        !mb_site_lookup_inputs(worker->link, &build->sql, error)) {
+        return false;
+    }
+    return build->table_exists || !existed ||
+           mb_fail(error, MB_ERROR_REFUSED,
+                   "its table was gone after its pre_hook; only --full-refresh may replace it");
+}
+
+static bool ready_table(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
+{
+    MbWindow first = mb_step_batch(step, 0)->window;
+    if (step->full_refresh) {
+        return mb_refresh_begin(worker, build, first, error);
+    }
+    if (!build->table_exists) {
+        return mb_table_mark_first_build(worker->session, build, error) &&
+               create_table(worker, build, first, error);
+    }
+    bool altered = false;
+    return mb_columns_reconcile(worker, build, &altered, error) &&
+           (!altered || look_at_table(worker, build, error));
+}
+
+static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
+{
+    const MbModel *model = build->model;
+    MbWindow first = mb_step_batch(step, 0)->window;
+    if (!mb_site_lookup_inputs(worker->link, &build->sql, error) ||
+        !mb_sql_check(&build->sql, error)) {
+        return false;
+    }
+    if (model->pre_hooks->len > 0 && !run_pre_hooks(worker, step, build, error)) {
+        return false;
+    }
+    if (!describe_output(worker, build, first, error)) {
+        return false;
+    }
+    if (build->defect != NULL) {
+        return true;
+    }
+    if (!build->table_exists) {
+        mb_shapes_put(build->sql.shapes, &model->table, build->output);
+    }
+    if (!mb_sql_check(&build->sql, error) || !report_unreadable_inputs(worker, build, error)) {
+        return false;
+    }
+    return ready_table(worker, step, build, error) &&
+           mb_journal_shapes(worker->session, build, error);
+}
+
+static bool is_scheduled_run(const MbSession *session)
+{
+    const MbRequest *request = &session->options->request;
+    return !request->backfill && !mb_range_is_given(request->range);
+}
+
+bool mb_table_prepare(MbWorker *worker, const MbStep *step, GError **error)
+{
+    MbBuild *build = mb_session_build(worker->session, step->model);
+    if (build->model->built_by == MB_BUILT_BY_SQL) {
+        return prepare_for_sql(worker, step, build, error);
+    }
+    return !step->first_build || !is_scheduled_run(worker->session) ||
+           mb_table_mark_first_build(worker->session, build, error);
+}
+
+/* A first build is over once it has landed something and was not cut short. What failed in it is a
+ * gap like any other. */
+static bool ends_first_build(const MbSession *session, const MbStep *step)
+{
+    const MbBuild *build = mb_session_build(session, step->model);
+    if (!is_scheduled_run(session)) {
+        return build->marked_first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0;
+    }
+    return step->first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0 && step->error == NULL &&
+           !mb_session_is_stopped(session) && session->plan->left_out == 0;
+}
+
+bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error)
+{
+    MbSession *session = worker->session;
+    const MbModel *model = step->model;
+    MbBuild *build = mb_session_build(session, model);
+    if (build->aside.name != NULL && !mb_refresh_end(worker, step, error)) {
+        return false;
+    }
+    if (build->aside.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
+        !(look_at_table(worker, build, error) && mb_journal_shapes(session, build, error))) {
+        return false;
+    }
+    if (ends_first_build(session, step) && !mb_journal_first_build(session, model, false, error)) {
+        return false;
+    }
+    bool wants_hooks = model->built_by == MB_BUILT_BY_SQL && step->error == NULL &&
+                       mb_step_count(step, MB_BATCH_SUCCESS) > 0 && !mb_session_is_stopped(session);
+    return !wants_hooks || run_hooks(worker, step, "post_hook", model->post_hooks, error);
+}

@@ -1,0 +1,80 @@
+/* on_schema_change: what to do when a model's columns are no longer its table's. */
+#include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
+#include "mbplan/dialect/alter.h"
+#include "run/session.h"
+
+static void append_columns(GString *text, const char *heading, const GArray *columns)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        if (i == 0) {
+            g_string_append_printf(text, "%s%s: ", text->len > 0 ? "; " : "", heading);
+        }
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
+                               g_array_index(columns, MbColumn, i).name);
+    }
+}
+
+/* Empty if nothing changes. */
+static char *describe_changes(const MbColumnChanges *changes)
+{
+    GString *text = g_string_new(NULL);
+    append_columns(text, "new", changes->added);
+    append_columns(text, "gone", changes->removed);
+    append_columns(text, "of another type", changes->retyped);
+    return g_string_free(text, FALSE);
+}
+
+/* The engine would convert the rows that are kept by its session's zone, which can move them into
+ * other batches. */
+bool mb_columns_check_time_type(const MbBuild *build, GError **error)
+{
+    const char *event_time = build->model->table.event_time;
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
+    const MbColumn *retyped = mb_columns_find(changes.retyped, event_time);
+    return retyped == NULL ||
+           mb_fail(error, MB_ERROR_REFUSED,
+                   "its event time %s is now a %s, and converting the table's rows could move them "
+                   "to other batches; cast it back in the model, or alter the table by hand",
+                   event_time, retyped->type);
+}
+
+bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error)
+{
+    const MbModel *model = build->model;
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
+    if (model->on_schema_change == MB_SCHEMA_IGNORE ||
+        model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS) {
+        g_array_set_size(changes.removed, 0);
+        g_array_set_size(changes.retyped, 0);
+    }
+    g_autofree char *what = describe_changes(&changes);
+    *altered = false;
+    if (what[0] == '\0') {
+        return true;
+    }
+    if (model->on_schema_change == MB_SCHEMA_IGNORE) {
+        mb_log(MB_LOG_NOTICE,
+               "%s: columns that the table lacks are left out (%s); on_schema_change: "
+               "append_new_columns would add them",
+               model->name, what);
+        return true;
+    }
+    if (model->on_schema_change == MB_SCHEMA_FAIL) {
+        return mb_fail(error, MB_ERROR_REFUSED,
+                       "its columns are not the table's (%s), and on_schema_change is fail; alter "
+                       "the table, change that setting, or run with --full-refresh",
+                       what);
+    }
+    if (changes.retyped->len > 0 && !mb_columns_check_time_type(build, error)) {
+        return false;
+    }
+    g_autoptr(GPtrArray) statements = mb_sql_alter(&build->sql, &changes);
+    if (!mb_link_run(worker->link, mb_site_patience(model), statements, error)) {
+        g_prefix_error(error, "cannot change the table's columns (%s): ", what);
+        return false;
+    }
+    mb_log(MB_LOG_NOTICE, "%s: changed the table's columns to the model's (%s)", model->name, what);
+    *altered = true;
+    return true;
+}

@@ -1,0 +1,228 @@
+/* A full refresh builds aside and switches over once every batch has succeeded. Until then neither
+ * the table nor its history changes; the ledger knows only the name of the table aside, so that
+ * the next run can drop it if this one dies.
+ *
+ * The switch and its record cannot share a transaction. But where the switch drops the table aside
+ * as it commits, whoever finds the name marked as switching and the table gone knows that it did.
+ * Elsewhere nothing tells, so a switch that gave no answer is taken to have happened. */
+#include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
+#include "mbplan/dialect/alter.h"
+#include "run/journal.h"
+
+#include <string.h>
+
+/* The ledger's note of a table aside is its name, with this in front once the switch may have been
+ * sent. That is part of the ledger's format, and only this file reads or writes it. */
+#define SWITCHING "switching:"
+
+/* No other run, whatever its ledger, will pick the same. */
+static char *new_aside_name(void)
+{
+    g_autofree char *uuid = g_uuid_string_random();
+    return g_strdup_printf("mbplan_new_%.8s%.4s", uuid, uuid + 9);
+}
+
+static MbRelation beside(const MbModel *model, char *name)
+{
+    return (MbRelation){model->table.relation.database, model->table.relation.schema, name};
+}
+
+static bool drop_aside(MbWorker *worker, const MbBuild *build, char *name, GError **error)
+{
+    MbRelation aside = beside(build->model, name);
+    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &aside);
+    if (!mb_link_tidy(worker->link, statements)) {
+        mb_log(MB_LOG_WARNING, "%s: could not drop the scratch table %s; the next run will",
+               build->model->name, name);
+        return true;
+    }
+    return mb_journal_scratch(worker->session, build->model, NULL, error);
+}
+
+/* For a switch that leaves the table aside, after its record has cleared the note of it. */
+static bool drop_switched(MbWorker *worker, const MbBuild *build, char *name, GError **error)
+{
+    return mb_journal_scratch(worker->session, build->model, name, error) &&
+           drop_aside(worker, build, name, error);
+}
+
+/* Finds out what became of a switch that gave no answer. */
+static bool ask_if_switched(MbWorker *worker, const MbBuild *build, char *name, bool *switched,
+                            GError **error)
+{
+    MbRelation aside = beside(build->model, name);
+    g_auto(MbLookup) lookup = {0};
+    if (!mb_link_lookup(worker->link, mb_site_lookup_patience(build->model), &aside, &lookup,
+                        error)) {
+        g_prefix_error(error, "cannot tell whether the full refresh of %s switched over: ",
+                       build->model->name);
+        return false;
+    }
+    *switched = lookup.found == MB_FOUND_NOTHING;
+    return *switched || mb_journal_scratch(worker->session, build->model, name, error);
+}
+
+/* The table is whole, but what each batch read and wrote died with the run. */
+static bool record_lost_switch(MbSession *session, const MbModel *model, GError **error)
+{
+    const MbClock *clock = &session->options->clock;
+    MbWindow window = mb_model_writable(model, clock->now);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    if (!mb_window_is_empty(window)) {
+        MbEntry *entry = mb_entry_new(window, MB_ENTRY_FAILED, MB_ORIGIN_RUN, mb_clock_read(clock));
+        entry->note = g_strdup("a full refresh replaced its rows, and died before recording them");
+        g_ptr_array_add(entries, entry);
+    }
+    mb_log(MB_LOG_WARNING,
+           "%s: a full refresh replaced the table and died before recording that, so its batches "
+           "count as failed until they are rebuilt",
+           model->name);
+    return mb_journal_refresh(session, model, entries, error);
+}
+
+bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GError **error)
+{
+    if (!g_str_has_prefix(note, SWITCHING)) {
+        return drop_aside(worker, build, note, error);
+    }
+    char *name = note + strlen(SWITCHING);
+    if (!mb_sql_switch_drops_aside(build->sql.dialect)) {
+        return record_lost_switch(worker->session, build->model, error) &&
+               drop_switched(worker, build, name, error);
+    }
+    bool switched = false;
+    if (!ask_if_switched(worker, build, name, &switched, error)) {
+        return false;
+    }
+    return switched ? record_lost_switch(worker->session, build->model, error)
+                    : drop_aside(worker, build, name, error);
+}
+
+bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GError **error)
+{
+    const MbModel *model = build->model;
+    if (build->table_exists && model->frozen_before != MB_TIME_MIN &&
+        !mb_columns_check_time_type(build, error)) {
+        return false;
+    }
+    build->aside = beside(model, new_aside_name());
+    build->sql.into = &build->aside;
+    build->built_aside = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    if (!mb_journal_scratch(worker->session, model, build->aside.name, error)) {
+        return false;
+    }
+    /* Dropping first makes a retry safe; the name is this run's alone. */
+    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &build->aside);
+    g_ptr_array_extend_and_steal(statements, mb_sql_create(&build->sql, first_batch));
+    if (model->reads_this && build->table_exists && model->frozen_before != MB_TIME_MIN) {
+        g_ptr_array_extend_and_steal(statements, mb_sql_copy_frozen(&build->sql));
+    }
+    if (!mb_link_run(worker->link, mb_site_patience(model), statements, error)) {
+        g_prefix_error(error, "cannot create a table to build aside: ");
+        return false;
+    }
+    return true;
+}
+
+/* The void goes first and is dated with the earliest batch, so it outranks the old history and the
+ * new attempts outrank it. */
+static bool record_switch(MbSession *session, const MbBuild *build, GError **error)
+{
+    MbTime began = MB_TIME_MAX;
+    for (guint i = 0; i < build->built_aside->len; i++) {
+        began = MIN(began, ((const MbEntry *)build->built_aside->pdata[i])->as_of);
+    }
+    MbWindow thawed = {build->model->frozen_before, MB_TIME_MAX};
+    g_ptr_array_insert(build->built_aside, 0,
+                       mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began));
+    return mb_journal_refresh(session, build->model, build->built_aside, error);
+}
+
+/* It copies every batch, so one batch's timeout does not apply. A commit goes by itself, or the
+ * server could reach it long after this run has died; and only once, since on a new connection it
+ * would succeed with nothing to commit. */
+static bool send_switch(MbWorker *worker, const MbBuild *build, GError **error)
+{
+    g_autoptr(MbReplacement) statements = mb_sql_switch(&build->sql);
+    MbPatience patient = {build->model->retries, 0};
+    bool commits = statements->prepare->len > 0;
+    return mb_link_run(worker->link, patient, statements->prepare, error) &&
+           mb_link_run(worker->link, commits ? (MbPatience){0} : patient, statements->apply, error);
+}
+
+typedef enum {
+    NOT_SWITCHED,
+    SWITCHED,
+    IN_DOUBT, /* The next run settles it. */
+} Switch;
+
+static Switch switch_over(MbWorker *worker, MbBuild *build, GError **error)
+{
+    if (!build->table_exists) {
+        mb_shapes_put(build->sql.shapes, &build->model->table, NULL);
+        if (!mb_table_mark_first_build(worker->session, build, error)) {
+            return NOT_SWITCHED;
+        }
+    }
+    g_autofree char *mark = g_strconcat(SWITCHING, build->aside.name, NULL);
+    if (!mb_journal_scratch(worker->session, build->model, mark, error)) {
+        return NOT_SWITCHED;
+    }
+    g_autoptr(GError) failure = NULL;
+    if (send_switch(worker, build, &failure)) {
+        return SWITCHED;
+    }
+    bool switched = false;
+    bool known =
+        mb_sql_switch_drops_aside(build->sql.dialect)
+            ? ask_if_switched(worker, build, build->aside.name, &switched, NULL)
+            : failure->code == MB_ERROR_WAREHOUSE && mb_link_jobs(worker->link)->open == NULL;
+    if (switched) {
+        return SWITCHED;
+    }
+    g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                               known ? "cannot switch to the refreshed rows: "
+                                     : "the switch to the refreshed rows broke off, and the next "
+                                       "run will find out whether it took place: ");
+    return known ? NOT_SWITCHED : IN_DOUBT;
+}
+
+/* Nothing that was built aside counts, so nothing may be reported as a success. */
+static void discard_batches(MbSession *session, const MbStep *step)
+{
+    pthread_mutex_lock(&session->mutex);
+    for (guint i = 0; i < step->batches->len; i++) {
+        MbBatch *batch = mb_step_batch(step, i);
+        if (batch->status == MB_BATCH_SUCCESS) {
+            batch->status = MB_BATCH_SKIPPED;
+            batch->error = g_strdup("built aside and discarded: the full refresh did not finish");
+        }
+    }
+    pthread_mutex_unlock(&session->mutex);
+}
+
+bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error)
+{
+    MbBuild *build = mb_session_build(worker->session, step->model);
+    bool complete = step->error == NULL && !mb_session_is_stopped(worker->session) &&
+                    mb_step_count(step, MB_BATCH_SUCCESS) == step->batches->len;
+    Switch outcome = complete ? switch_over(worker, build, error) : NOT_SWITCHED;
+    build->sql.into = &build->model->table.relation;
+    if (outcome == SWITCHED) {
+        return record_switch(worker->session, build, error) &&
+               (mb_sql_switch_drops_aside(build->sql.dialect) ||
+                drop_switched(worker, build, build->aside.name, error));
+    }
+    discard_batches(worker->session, step);
+    if (outcome == IN_DOUBT) {
+        return false;
+    }
+    if (complete) {
+        drop_aside(worker, build, build->aside.name, NULL);
+        return false;
+    }
+    mb_log(MB_LOG_WARNING, "%s: the full refresh did not finish, so the table is as it was",
+           build->model->name);
+    return drop_aside(worker, build, build->aside.name, error);
+}

@@ -1,0 +1,154 @@
+/* Replaces one window of a table, having counted what that does before anyone can see it. */
+#include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
+#include "mbplan/base/text.h"
+#include "mbplan/plan/batch_spans.h"
+#include "run/guard.h"
+#include "run/session.h"
+
+typedef struct {
+    MbWorker *worker;
+    const MbTask *task;
+    const MbReplacement *statements;
+    MbYield *yield;
+    int64_t replaced;
+    int64_t unreadable;
+} Replace;
+
+static int64_t *counter_for(Replace *replace, int64_t bucket)
+{
+    switch (bucket) {
+    case MB_TALLY_STRAY:
+        return &replace->yield->stray_rows;
+    case MB_TALLY_UNREADABLE:
+        return &replace->unreadable;
+    case MB_TALLY_REPLACED:
+        return &replace->replaced;
+    default:
+        return bucket >= 0 && bucket < replace->task->count ? &replace->yield->rows[bucket] : NULL;
+    }
+}
+
+static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
+{
+    for (int64_t bucket = MB_TALLY_REPLACED; bucket < replace->task->count; bucket++) {
+        *counter_for(replace, bucket) = 0;
+    }
+    for (guint row = 0; row < tally->height; row++) {
+        int64_t bucket = 0;
+        int64_t count = 0;
+        if (!mb_rows_integer(tally, row, 0, &bucket, error) ||
+            !mb_rows_integer(tally, row, 1, &count, error)) {
+            return false;
+        }
+        int64_t *counter = counter_for(replace, bucket);
+        if (counter == NULL) {
+            return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no batch");
+        }
+        *counter += count;
+    }
+    if (replace->statements->insert_counts_rows) {
+        replace->yield->rows[0] = tally->inserted;
+    }
+    replace->yield->stray_rows += replace->unreadable;
+    return true;
+}
+
+static bool was_never_built(const MbSession *session, const MbModel *model, MbWindow batch)
+{
+    const MbSurvey *survey = session->survey;
+    g_autoptr(GArray) stretches =
+        mb_stretches(model, mb_survey_coverage(survey, model), batch, survey->now);
+    return g_array_index(stretches, MbStretch, 0).state == MB_STATE_MISSING;
+}
+
+/* The source may have expired what the table still holds, and only a person can know. Where the
+ * ledger did not expect any rows, it has no counts to tell by, so any loss is too much. In a group
+ * one batch's gain could hide another's loss, so it is refused too, and gets split. */
+static bool check_not_wiping(const Replace *replace, GError **error)
+{
+    const MbSession *session = replace->worker->session;
+    const MbTask *task = replace->task;
+    const MbModel *model = task->step->model;
+    for (guint i = 0; i < task->count && replace->replaced > 0; i++) {
+        const MbBatch *batch = mb_step_batch(task->step, task->first + i);
+        int64_t rows = replace->yield->rows[i];
+        bool may_lose = task->count > 1 || rows < replace->replaced;
+        if (batch->is_repair &&
+            (rows == 0 || (may_lose && was_never_built(session, model, batch->window)))) {
+            g_autofree char *command =
+                mb_guard_override(session->options->place, model, batch->window);
+            return mb_fail(error, MB_ERROR_REFUSED,
+                           "the repair would replace %s with %s, so they were kept; if that is "
+                           "intended: %s",
+                           mb_count(replace->replaced, "row", "rows").text,
+                           rows == 0 ? "none" : mb_number(rows).text, command);
+        }
+    }
+    return true;
+}
+
+static bool has_repair(const MbTask *task)
+{
+    for (guint i = task->first; i < task->first + task->count; i++) {
+        if (mb_step_batch(task->step, i)->is_repair) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool prepare(MbConn *conn, Replace *replace, GError **error)
+{
+    g_autoptr(MbRows) tally = NULL;
+    return (replace->statements->prepare_is_optional && !has_repair(replace->task)) ||
+           (mb_conn_run(conn, replace->statements->prepare, &tally, error) &&
+            read_tally(replace, tally, error) && check_not_wiping(replace, error));
+}
+
+static bool apply(MbConn *conn, Replace *replace, GError **error)
+{
+    const MbReplacement *statements = replace->statements;
+    if (!statements->apply_tallies) {
+        return mb_conn_run(conn, statements->apply, NULL, error);
+    }
+    int64_t strays_forecast = replace->yield->stray_rows;
+    g_autoptr(MbRows) tally = NULL;
+    if (!mb_conn_run(conn, statements->apply, &tally, error) ||
+        !read_tally(replace, tally, error)) {
+        return false;
+    }
+    if (!statements->prepare_is_optional) {
+        replace->yield->stray_rows = strays_forecast;
+    }
+    return true;
+}
+
+static bool try_replace(MbConn *conn, void *context, GError **error)
+{
+    Replace *replace = context;
+    const MbReplacement *statements = replace->statements;
+    bool applied = prepare(conn, replace, error) && apply(conn, replace, error);
+    if (applied || mb_link_tidy(replace->worker->link, statements->abandon)) {
+        mb_link_tidy(replace->worker->link, statements->cleanup);
+    }
+    return applied;
+}
+
+bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GError **error)
+{
+    const MbModel *model = task->step->model;
+    MbWindow window = mb_task_window(task);
+    g_autoptr(MbReplacement) statements =
+        mb_sql_replace(&mb_session_build(worker->session, model)->sql, window);
+    Replace replace = {.worker = worker, .task = task, .statements = statements, .yield = yield};
+    if (!mb_link_try(worker->link, mb_site_patience(model), try_replace, &replace, error)) {
+        return false;
+    }
+    if (replace.unreadable > 0) {
+        mb_log(MB_LOG_WARNING, "%s %s: left out %s whose %s cannot be read as a time", model->name,
+               mb_grid_label(&model->grid, window.start).text,
+               mb_count(replace.unreadable, "row", "rows").text, model->table.event_time);
+    }
+    return true;
+}

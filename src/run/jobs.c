@@ -1,0 +1,47 @@
+/* Keeps the warehouse's unfinished jobs in the ledger, so that a run that dies cannot leave one to
+ * commit on top of the next run's work. */
+#include "journal.h"
+#include "mbplan/base/log.h"
+#include "mbplan/plan/load/survey.h"
+
+static bool note_begun(const char *handle, void *context, GError **error)
+{
+    const MbWorker *worker = context;
+    return mb_journal_open_job(worker->session, worker->serving, handle, error);
+}
+
+/* If this fails, the next run only asks about a job that is over. */
+static void note_ended(const char *handle, void *context)
+{
+    mb_journal_close_job(((const MbWorker *)context)->session, handle, NULL);
+}
+
+void mb_remote_serve(MbWorker *worker, const MbModel *model)
+{
+    worker->serving = model;
+    if (worker->link != NULL) {
+        MbJobWatch *watch = mb_link_jobs(worker->link);
+        watch->begins = note_begun;
+        watch->ended = note_ended;
+        watch->context = worker;
+    }
+}
+
+bool mb_remote_settle(MbWorker *worker, const MbModel *model, GError **error)
+{
+    MbSession *session = worker->session;
+    g_autoptr(GPtrArray) handles =
+        mb_ledger_open_jobs(session->options->ledger, mb_series(session->project, model), error);
+    mb_remote_serve(worker, model);
+    for (guint i = 0; handles != NULL && i < handles->len; i++) {
+        mb_log(MB_LOG_NOTICE, "%s: settling a job that an earlier run left on the warehouse",
+               model->name);
+        if (!mb_link_settle(worker->link, mb_site_lookup_patience(model), handles->pdata[i],
+                            error)) {
+            g_prefix_error(error, "job %s (see \"Jobs that outlive mbplan\" in the manual): ",
+                           (const char *)handles->pdata[i]);
+            return false;
+        }
+    }
+    return handles != NULL;
+}

@@ -1,2 +1,0 @@
-sources += files(
-  'lineage.c', 'read.c', 'report.c', 'site.c', 'volume.c')

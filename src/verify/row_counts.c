@@ -1,0 +1,262 @@
+#include "mbplan/verify/row_counts.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/log.h"
+#include "mbplan/dialect/row_counts.h"
+
+#include <inttypes.h>
+
+/* The rows of one slice of time, or of one date. */
+typedef struct {
+    MbTime start; /* For a date, its midnight in UTC. */
+    int64_t rows;
+    MbTime loaded_at;
+    uint64_t hash;
+} Cell;
+
+struct MbCensus {
+    const MbTable *table;
+    MbWindows *wanted;
+    MbWindows *where; /* `wanted`, and the same dates as days of UTC. */
+    MbTime slice;     /* Divides a day, and every boundary that was wanted. */
+    bool hash;
+    GStrv unique_key;
+
+    GArray *slices; /* Cell, in time order; like `dates`. */
+    GArray *dates;
+    int64_t repeats;
+    guint columns_hash;
+};
+
+MbCensus *mb_census_new(const MbTable *table)
+{
+    MbCensus *census = g_new(MbCensus, 1);
+    *census = (MbCensus){
+        .table = table,
+        .wanted = mb_windows_new(),
+        .where = mb_windows_new(),
+        .slice = MB_DAY,
+        .slices = g_array_new(FALSE, FALSE, sizeof(Cell)),
+        .dates = g_array_new(FALSE, FALSE, sizeof(Cell)),
+    };
+    return census;
+}
+
+void mb_census_free(MbCensus *census)
+{
+    mb_windows_free(census->wanted);
+    mb_windows_free(census->where);
+    g_array_unref(census->slices);
+    g_array_unref(census->dates);
+    g_free(census);
+}
+
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return ABS(a);
+}
+
+/* Event times are measured to the second, and recorded windows need not be. */
+static MbWindow in_seconds(MbWindow window)
+{
+    return (MbWindow){window.start - window.start % MB_SECOND, window.end - window.end % MB_SECOND};
+}
+
+static MbWindow dates_of(const MbModel *model, MbWindow window)
+{
+    return (MbWindow){mb_sql_day(model->grid.zone, window.start),
+                      mb_sql_day(model->grid.zone, window.end)};
+}
+
+static bool wants_hash(const MbCensus *census, const MbModel *model)
+{
+    return census->table->checksum || model->table.checksum;
+}
+
+void mb_census_want(MbCensus *census, const MbModel *model, MbWindow window)
+{
+    window = in_seconds(window);
+    mb_windows_add(census->wanted, window);
+    mb_windows_add(census->where, window);
+    mb_windows_add(census->where, dates_of(model, window));
+    census->slice = common_divisor(common_divisor(census->slice, window.start), window.end);
+    census->hash |= wants_hash(census, model);
+}
+
+void mb_census_want_reads(MbCensus *census, const MbModel *model, const MbInput *input,
+                          MbWindow window)
+{
+    for (MbTime start = window.start; start < window.end;) {
+        MbWindow batch = mb_grid_batch(&model->grid, start);
+        mb_census_want(census, model, mb_model_reads(model, input->before, input->after, batch));
+        start = batch.end;
+    }
+}
+
+void mb_census_want_repeats(MbCensus *census, GStrv unique_key)
+{
+    census->unique_key = unique_key;
+}
+
+bool mb_census_has(const MbCensus *census, const MbModel *model, MbWindow window)
+{
+    window = in_seconds(window);
+    return mb_windows_cover(census->wanted, window) &&
+           mb_windows_cover(census->where, dates_of(model, window)) &&
+           window.start % census->slice == 0 && window.end % census->slice == 0 &&
+           (census->hash || !wants_hash(census, model));
+}
+
+static bool read_optional(const MbRows *rows, guint row, guint column, int64_t *value,
+                          GError **error)
+{
+    return mb_rows_text(rows, row, column) == NULL ||
+           mb_rows_integer(rows, row, column, value, error);
+}
+
+static bool add_row(MbCensus *census, const MbRows *rows, guint row, GError **error)
+{
+    static const int64_t no_load = MB_TIME_MIN / 1000;
+    int64_t kind = 0;
+    int64_t number = 0;
+    int64_t count = 0;
+    int64_t loaded = no_load;
+    int64_t hash = 0;
+    if (!mb_rows_integer(rows, row, 0, &kind, error) ||
+        !mb_rows_integer(rows, row, 1, &number, error) ||
+        !mb_rows_integer(rows, row, 2, &count, error) ||
+        !read_optional(rows, row, 3, &loaded, error) ||
+        !read_optional(rows, row, 4, &hash, error)) {
+        return false;
+    }
+    if (kind == MB_CENSUS_REPEATED_KEYS) {
+        census->repeats = count;
+        return true;
+    }
+    MbTime width = kind == MB_CENSUS_DAY ? MB_DAY : census->slice;
+    if (number < MB_TIME_MIN / width || number > MB_TIME_MAX / width) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no window");
+    }
+    bool has_load = loaded > no_load && loaded < -no_load;
+    Cell cell = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash};
+    g_array_append_val(kind == MB_CENSUS_DAY ? census->dates : census->slices, cell);
+    return true;
+}
+
+static int compare_cells(const void *a, const void *b)
+{
+    MbTime first = ((const Cell *)a)->start;
+    MbTime second = ((const Cell *)b)->start;
+    return (first > second) - (first < second);
+}
+
+static guint hash_columns(const GArray *columns)
+{
+    guint hash = 0;
+    for (guint i = 0; i < columns->len; i++) {
+        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+        hash = (hash * 31 + g_str_hash(column->name)) * 31 + g_str_hash(column->type);
+    }
+    return hash;
+}
+
+static bool take(MbCensus *census, MbLink *link, const MbSqlCensus *sql, MbPatience patience,
+                 GError **error)
+{
+    g_autoptr(GPtrArray) statements = mb_sql_census(sql, error);
+    g_autoptr(MbRows) rows =
+        statements != NULL ? mb_link_query_all(link, patience, statements, error) : NULL;
+    if (rows == NULL) {
+        return false;
+    }
+    for (guint row = 0; row < rows->height; row++) {
+        if (!add_row(census, rows, row, error)) {
+            return false;
+        }
+    }
+    g_array_sort(census->slices, compare_cells);
+    g_array_sort(census->dates, compare_cells);
+    return true;
+}
+
+bool mb_census_take(MbCensus *census, MbLink *link, const MbDialect *dialect, MbShapes *shapes,
+                    MbPatience patience, GError **error)
+{
+    g_autofree char *name = mb_relation_describe(&census->table->relation);
+    const GArray *columns = g_hash_table_lookup(shapes, census->table->key);
+    if (census->where->len == 0) {
+        return true;
+    }
+    if (columns == NULL) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "cannot count %s: it does not exist", name);
+    }
+    mb_log(MB_LOG_DEBUG, "counting %s", census->table->key);
+    census->columns_hash = hash_columns(columns);
+    MbSqlCensus sql = {
+        .dialect = dialect,
+        .table = census->table,
+        .shapes = shapes,
+        .where = census->where,
+        .slice_seconds = census->slice / MB_SECOND,
+        .hash = census->hash,
+        .unique_key = census->unique_key,
+    };
+    if (!take(census, link, &sql, patience, error)) {
+        g_prefix_error(error, "cannot count %s: ", name);
+        return false;
+    }
+    return true;
+}
+
+static void add_cells(Cell *total, const GArray *cells, MbWindow window)
+{
+    guint low = 0;
+    for (guint high = cells->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(cells, Cell, middle).start < window.start) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    for (guint i = low; i < cells->len && g_array_index(cells, Cell, i).start < window.end; i++) {
+        const Cell *cell = &g_array_index(cells, Cell, i);
+        total->rows += cell->rows;
+        total->loaded_at = MAX(total->loaded_at, cell->loaded_at);
+        total->hash += cell->hash;
+    }
+}
+
+MbMeasure mb_census_read(const MbCensus *census, const MbModel *model, MbWindow window)
+{
+    Cell total = {.loaded_at = MB_TIME_MIN};
+    window = in_seconds(window);
+    add_cells(&total, census->slices, window);
+    if (census->dates->len > 0) {
+        add_cells(&total, census->dates, dates_of(model, window));
+    }
+    MbMeasure measure = {.rows = total.rows, .loaded_at = total.loaded_at};
+    if (wants_hash(census, model)) {
+        g_snprintf(measure.checksum, sizeof measure.checksum, "%08x:%" PRIx64, census->columns_hash,
+                   total.hash);
+    }
+    return measure;
+}
+
+void mb_census_put_input(const MbCensus *census, const MbModel *model, const MbInput *input,
+                         MbWindow window, json_t *inputs)
+{
+    MbWindow read = mb_model_reads(model, input->before, input->after, window);
+    MbMeasure measure = mb_census_read(census, model, read);
+    mb_inputs_put(inputs, input->table->key, &measure, window, read);
+}
+
+int64_t mb_census_repeats(const MbCensus *census)
+{
+    return census->repeats;
+}
