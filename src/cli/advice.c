@@ -14,11 +14,11 @@ typedef struct {
 } Remainder;
 
 /* A hint is pasted where the command was typed, which need not be the project's folder. */
-static MbReady ready_here(const MbContext *context)
+static MbInvocation ready_here(const MbContext *context)
 {
-    MbReady ready = context->ready;
-    ready.project_dir = mb_arguments_text(context->arguments, MB_FLAG_PROJECT_DIR);
-    return ready;
+    MbInvocation invocation = context->invocation;
+    invocation.project_dir = mb_arguments_text(context->arguments, MB_FLAG_PROJECT_DIR);
+    return invocation;
 }
 
 static const MbStep *find_step(const MbPlan *plan, const MbModel *model)
@@ -49,7 +49,7 @@ static MbWindows *unbuilt_windows(const MbStep *wanted, const MbStep *tried)
     return unbuilt;
 }
 
-static void add_step(Remainder *remainder, const MbReady *ready, const MbStep *wanted,
+static void add_step(Remainder *remainder, const MbInvocation *invocation, const MbStep *wanted,
                      const MbStep *tried)
 {
     g_autoptr(MbWindows) unbuilt = unbuilt_windows(wanted, tried);
@@ -57,7 +57,7 @@ static void add_step(Remainder *remainder, const MbReady *ready, const MbStep *w
         mb_windows_add(unbuilt, mb_step_window(wanted));
     }
     for (guint i = 0; i < unbuilt->len; i++) {
-        g_autofree char **commands = mb_ready_build(ready, wanted, unbuilt->at[i]);
+        g_autofree char **commands = mb_pasteable_build(invocation, wanted, unbuilt->at[i]);
         for (char **command = commands; *command != NULL; command++) {
             g_ptr_array_add(remainder->commands, *command);
         }
@@ -66,13 +66,14 @@ static void add_step(Remainder *remainder, const MbReady *ready, const MbStep *w
     }
 }
 
-static Remainder find_remainder(const MbReady *ready, const MbPlan *wanted, const MbPlan *outcome)
+static Remainder find_remainder(const MbInvocation *invocation, const MbPlan *wanted,
+                                const MbPlan *outcome)
 {
     Remainder remainder = {.commands = g_ptr_array_new_with_free_func(g_free)};
     for (guint i = 0; i < wanted->steps->len; i++) {
         const MbStep *step = wanted->steps->pdata[i];
         if (step->model->built_by != MB_BUILT_ELSEWHERE) {
-            add_step(&remainder, ready, step, find_step(outcome, step->model));
+            add_step(&remainder, invocation, step, find_step(outcome, step->model));
         }
     }
     return remainder;
@@ -128,8 +129,8 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
         advise_repairing(context, outcome->left_out, needs_fixing);
         return true;
     }
-    MbReady ready = ready_here(context);
-    Remainder remainder = find_remainder(&ready, whole != NULL ? whole : outcome, outcome);
+    MbInvocation invocation = ready_here(context);
+    Remainder remainder = find_remainder(&invocation, whole != NULL ? whole : outcome, outcome);
     g_autoptr(GPtrArray) commands = remainder.commands;
     if (commands->len == 0) {
         return false;
@@ -160,8 +161,8 @@ void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger)
         oldest = oldest == NULL || gap->window.start < oldest->window.start ? gap : oldest;
     }
     if (oldest != NULL) {
-        MbReady ready = ready_here(context);
-        g_autofree char *command = mb_ready_command(&ready, "gaps", NULL);
+        MbInvocation invocation = ready_here(context);
+        g_autofree char *command = mb_pasteable_command(&invocation, "gaps", NULL);
         mb_terminal_hint("%s (%s), starting with %s %s. For the details and the repair:",
                          mb_count(found->gaps->len, "gap remains", "gaps remain").text,
                          mb_count(mb_gaps_tally(found).batches, "batch", "batches").text,

@@ -69,7 +69,7 @@ static bool load_project(MbContext *context, GError **error)
         return false;
     }
     mb_context_locate_ledger(context, dir);
-    context->ready = (MbReady){
+    context->invocation = (MbInvocation){
         .target = context->project->target.name,
         .ledger = mb_arguments_text(arguments, MB_FLAG_LEDGER),
         .dbt = context->project->dbt,
@@ -78,9 +78,9 @@ static bool load_project(MbContext *context, GError **error)
         .threads = (int)arguments->numbers[MB_FLAG_THREADS],
     };
     if (options.profiles_dir != NULL && context->project->dbt != NULL) {
-        context->ready.profiles_dir = context->project->dbt->profiles_dir;
+        context->invocation.profiles_dir = context->project->dbt->profiles_dir;
     }
-    mb_log(MB_LOG_DEBUG, "project %s, target %s, ledger %s", dir, context->ready.target,
+    mb_log(MB_LOG_DEBUG, "project %s, target %s, ledger %s", dir, context->invocation.target,
            context->ledger_path);
     context->models =
         mb_project_select(context->project, mb_arguments_words(arguments, MB_FLAG_SELECT),
@@ -153,7 +153,7 @@ MbRequest mb_context_request(const MbContext *context)
         .catchup = mb_arguments_has(arguments, MB_FLAG_CATCHUP),
         .has_lookback = mb_arguments_has(arguments, MB_FLAG_LOOKBACK),
         .lookback = (int)arguments->numbers[MB_FLAG_LOOKBACK],
-        .coalesce = context->ready.coalesce,
+        .coalesce = context->invocation.coalesce,
         .newest_first = mb_arguments_has(arguments, MB_FLAG_NEWEST_FIRST),
         .max_batches = arguments->numbers[MB_FLAG_MAX_BATCHES],
     };
@@ -192,7 +192,7 @@ char *mb_context_backfill_command(const MbContext *context, uint64_t added)
     g_autofree char *typed = mb_arguments_repeat(context->arguments, "backfill", added);
     GString *command = g_string_new(typed);
     if (!mb_arguments_has(context->arguments, MB_FLAG_TARGET)) {
-        mb_text_append_flag(command, "target", context->ready.target);
+        mb_text_append_flag(command, "target", context->invocation.target);
     }
     return g_string_free(command, FALSE);
 }

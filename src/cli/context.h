@@ -27,7 +27,7 @@ struct MbContext {
     MbProject *project;
     GPtrArray *models; /* The selected MbModel. */
     char *ledger_path;
-    MbReady ready;
+    MbInvocation invocation;
 };
 
 /* Reads the clock and the project, given `arguments` and `out`. It writes nothing. */

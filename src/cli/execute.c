@@ -25,9 +25,9 @@ static bool builds_any(const GPtrArray *models)
  * nothing else would repair nothing, and must not pass for a repair. */
 static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError **error)
 {
-    g_autoptr(GArray) runs = mb_step_runs(plan->steps->pdata[0]);
-    const MbRun *first = &g_array_index(runs, MbRun, 0);
-    g_autofree char *command = mb_ready_record(&context->ready, first);
+    g_autoptr(GArray) windows = mb_step_adjacent_batches(plan->steps->pdata[0]);
+    const MbBatches *first = &g_array_index(windows, MbBatches, 0);
+    g_autofree char *command = mb_pasteable_record(&context->invocation, first);
     return mb_fail(error, MB_ERROR_REFUSED,
                    "cannot build %s: no selected model has SQL or a command. Give %s a `command`, "
                    "or build it elsewhere and record that: %s",
@@ -51,8 +51,9 @@ static bool check_target(const MbContext *context, GError **error)
     for (guint i = 0; i < context->models->len; i++) {
         const MbModel *model = context->models->pdata[i];
         if (model->built_by == MB_BUILT_BY_SQL) {
-            g_autoptr(MbLink) link = mb_site_link(context->project, true, NULL, error);
-            return link != NULL;
+            g_autoptr(MbWarehouse) warehouse =
+                mb_project_warehouse(context->project, true, NULL, error);
+            return warehouse != NULL;
         }
     }
     return true;
@@ -73,16 +74,16 @@ static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancella
                            GError **error)
 {
     MbProgress progress = {0};
-    g_autofree char *place = mb_ready_place(&context->ready);
+    g_autofree char *place = mb_pasteable_flags(&context->invocation);
     MbRunOptions options = {
         .project = context->project,
         .models = context->models,
         .ledger = ledger,
         .clock = context->clock,
         .request = mb_context_request(context),
-        .allow_create = context->ready.allow_create,
+        .allow_create = context->invocation.allow_create,
         .place = place,
-        .threads = context->ready.threads,
+        .threads = context->invocation.threads,
         .stop = stop,
         .observer = mb_progress_observer(&progress),
     };
@@ -146,9 +147,9 @@ bool mb_execute(MbContext *context, GError **error)
     bool interrupted = g_cancellable_is_cancelled(stop);
     review(context, plan, interrupted);
     if (mb_arguments_format_is(context->arguments, "json")) {
-        mb_plan_print_json(context->out, plan, NULL, context->clock.now, &context->ready);
+        mb_plan_print_json(context->out, plan, NULL, context->clock.now, &context->invocation);
     } else {
-        mb_outcome_print_text(context->out, plan, context->ready.target,
+        mb_outcome_print_text(context->out, plan, context->invocation.target,
                               g_get_monotonic_time() - started_at, interrupted);
     }
     if (!mb_terminal_is_quiet() && !mb_advise_resuming(context, before, plan, interrupted)) {

@@ -6,8 +6,8 @@
 /* Bad input must not leave a new ledger behind. This does not connect. */
 static bool check_input(const MbContext *context, GError **error)
 {
-    g_autoptr(MbLink) link = mb_site_link(context->project, true, NULL, error);
-    return link != NULL &&
+    g_autoptr(MbWarehouse) warehouse = mb_project_warehouse(context->project, true, NULL, error);
+    return warehouse != NULL &&
            mb_range_check(mb_context_range(context), context->models, context->clock.now, error);
 }
 

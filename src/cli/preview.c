@@ -35,13 +35,14 @@ static bool print_sql(const MbContext *context, MbLedger *ledger, const MbSurvey
                       const MbPlan *plan, GError **error)
 {
     const MbDialect *dialect = choose_dialect(context, error);
-    g_autoptr(GHashTable) shapes =
-        dialect != NULL ? mb_ledger_columns(ledger, context->ready.target, error) : NULL;
-    if (shapes != NULL && g_strcmp0(mb_dialect_name(dialect), context->project->target.type) != 0) {
-        g_hash_table_foreach(shapes, forget_types, NULL);
+    g_autoptr(GHashTable) known_columns =
+        dialect != NULL ? mb_ledger_columns(ledger, context->invocation.target, error) : NULL;
+    if (known_columns != NULL &&
+        g_strcmp0(mb_dialect_name(dialect), context->project->target.type) != 0) {
+        g_hash_table_foreach(known_columns, forget_types, NULL);
     }
-    MbScriptOptions options = {survey, dialect, shapes, context->ready.allow_create};
-    return shapes != NULL && mb_plan_print_sql(context->out, plan, &options, error);
+    MbScriptOptions options = {survey, dialect, known_columns, context->invocation.allow_create};
+    return known_columns != NULL && mb_plan_print_sql(context->out, plan, &options, error);
 }
 
 static bool builds_anything(const MbPlan *plan)
@@ -58,7 +59,7 @@ static bool builds_anything(const MbPlan *plan)
 static void print_dbt_commands(const MbContext *context, const MbPlan *plan)
 {
     g_autoptr(GPtrArray) calls = mb_dbt_calls_cover(plan);
-    g_auto(GStrv) commands = mb_ready_dbt_all(&context->ready, calls);
+    g_auto(GStrv) commands = mb_pasteable_dbt_all(&context->invocation, calls);
     if (commands[0] != NULL) {
         mb_page_line(context->out, MB_TONE_PLAIN, "In dbt's words:");
     }
@@ -82,7 +83,7 @@ static void warn_of_dbt_refusals(const MbPlan *plan)
 static void print_text(const MbContext *context, const MbPlan *plan, const GArray *estimates,
                        bool is_backfill)
 {
-    mb_plan_print_text(context->out, plan, context->ready.target);
+    mb_plan_print_text(context->out, plan, context->invocation.target);
     if (context->project->dbt != NULL) {
         print_dbt_commands(context, plan);
     }
@@ -141,10 +142,10 @@ bool mb_preview(MbContext *context, GError **error)
     }
     if (mb_arguments_format_is(arguments, "shell")) {
         bool is_away = mb_arguments_has(arguments, MB_FLAG_PROJECT_DIR);
-        mb_plan_print_shell(context->out, plan, &context->ready,
+        mb_plan_print_shell(context->out, plan, &context->invocation,
                             is_away ? context->project->dir : NULL);
     } else {
-        mb_plan_print_json(context->out, plan, estimates, context->clock.now, &context->ready);
+        mb_plan_print_json(context->out, plan, estimates, context->clock.now, &context->invocation);
     }
     return true;
 }

@@ -132,7 +132,8 @@ static void list_notices(const MbReceipt *receipt, MbDocument *document)
 
 static void print_json(const MbReceipt *receipt, const MbContext *context, const MbImport *import)
 {
-    MbDocument document = mb_document_open(context->out, context->clock.now, context->ready.target);
+    MbDocument document =
+        mb_document_open(context->out, context->clock.now, context->invocation.target);
     mb_document_field(&document, "added", json_integer(import->added));
     mb_document_field(&document, "known", json_integer(import->known));
     list_credits(receipt, &document);

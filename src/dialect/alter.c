@@ -6,7 +6,7 @@
 
 MbColumnChanges mb_sql_column_changes(const MbSqlModel *sql)
 {
-    const GArray *table = mb_shape_of(sql->shapes, &sql->model->table);
+    const GArray *table = mb_known_columns_of(sql->known_columns, &sql->model->table);
     MbColumnChanges changes = {mb_columns_new(), mb_columns_new(), mb_columns_new()};
     for (guint i = 0; i < sql->output->len; i++) {
         const MbColumn *column = &g_array_index(sql->output, MbColumn, i);
@@ -90,11 +90,11 @@ GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql)
 {
     /* Here the old table is what yields rows, and the table aside is what has the new columns. */
     const MbTable *table = &sql->model->table;
-    g_autoptr(GHashTable) shapes = g_hash_table_new(g_str_hash, g_str_equal);
-    g_hash_table_insert(shapes, table->key, (void *)sql->output);
+    g_autoptr(GHashTable) known_columns = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(known_columns, table->key, (void *)sql->output);
     MbSqlModel reversed = in_place(sql);
-    reversed.shapes = shapes;
-    reversed.output = mb_shape_of(sql->shapes, table);
+    reversed.known_columns = known_columns;
+    reversed.output = mb_known_columns_of(sql->known_columns, table);
 
     g_autofree char *old = mb_sql_relation(sql->dialect, &table->relation);
     g_autoptr(MbWrite) write =
@@ -108,11 +108,11 @@ GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql)
 }
 
 /* The rows move into the old table, because views, grants and indexes would not follow a rename. */
-static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     bool has_frozen = sql->model->frozen_before != MB_TIME_MIN;
     MbWindow thawed = {sql->model->frozen_before, MB_TIME_MAX};
-    g_autoptr(MbWrite) old = mb_write_new(sql, thawed, aside);
+    g_autoptr(MbWrite) old = mb_write_new(sql, thawed, staging);
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     if (has_frozen) {
         /* Either would rewrite the frozen rows. */
@@ -126,8 +126,8 @@ static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char 
                        mb_write_delete(old));
 
     MbSqlModel altered = *sql;
-    altered.shapes = NULL;
-    g_autoptr(MbWrite) new = mb_write_new(&altered, thawed, aside);
+    altered.known_columns = NULL;
+    g_autoptr(MbWrite) new = mb_write_new(&altered, thawed, staging);
     /* A column keeps the table's spelling, even if the model now writes it in another case. */
     for (guint i = 0; i < sql->output->len; i++) {
         const MbColumn *kept =
@@ -140,11 +140,11 @@ static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char 
     g_ptr_array_add(statements, mb_write_insert(new));
 }
 
-static void add_first_fill(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+static void add_first_fill(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
-    g_autoptr(MbWrite) write = mb_write_new(sql, MB_ALL_TIME, aside);
+    g_autoptr(MbWrite) write = mb_write_new(sql, MB_ALL_TIME, staging);
     mb_statements_add(statements, "%s", sql->dialect->begin);
-    mb_create_table(statements, sql, aside, MB_CREATE_OR_FAIL);
+    mb_create_table(statements, sql, staging, MB_CREATE_OR_FAIL);
     g_ptr_array_add(statements, mb_write_insert(write));
     mb_create_index(statements, sql, MB_CREATE_OR_FAIL);
 }
@@ -152,24 +152,24 @@ static void add_first_fill(GPtrArray *statements, const MbSqlModel *sql, const c
 MbReplacement *mb_sql_switch(const MbSqlModel *sql)
 {
     MbSqlModel table = in_place(sql);
-    g_autofree char *aside = mb_sql_relation(sql->dialect, sql->into);
+    g_autofree char *staging = mb_sql_relation(sql->dialect, sql->into);
     MbReplacement *statements = mb_replacement_new();
-    bool exists = mb_shape_of(sql->shapes, &sql->model->table) != NULL;
+    bool exists = mb_known_columns_of(sql->known_columns, &sql->model->table) != NULL;
     if (sql->dialect->switch_over != NULL) {
-        (exists ? sql->dialect->switch_over : mb_create_copy)(statements->apply, &table, aside);
+        (exists ? sql->dialect->switch_over : mb_create_copy)(statements->apply, &table, staging);
         return statements;
     }
     if (exists) {
-        add_refill(statements->prepare, &table, aside);
+        add_refill(statements->prepare, &table, staging);
     } else {
-        add_first_fill(statements->prepare, &table, aside);
+        add_first_fill(statements->prepare, &table, staging);
     }
-    mb_statements_add(statements->prepare, "DROP TABLE %s", aside);
+    mb_statements_add(statements->prepare, "DROP TABLE %s", staging);
     add_commit(statements->apply, sql->dialect);
     return statements;
 }
 
-bool mb_sql_switch_drops_aside(const MbDialect *dialect)
+bool mb_sql_switch_drops_staging(const MbDialect *dialect)
 {
     return dialect->switch_over == NULL;
 }

@@ -101,14 +101,14 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
 
 /* The rows move into the old table, which so keeps its grants and options. But DDL cannot share a
  * transaction with them, so where columns go or change type the table is replaced instead. */
-static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     if (sql->model->frozen_before == MB_TIME_MIN &&
         changes.removed->len + changes.retyped->len > 0) {
-        mb_create_or_replace(statements, sql, aside);
+        mb_create_or_replace(statements, sql, staging);
     } else {
-        mb_refill_at_once(statements, sql, aside);
+        mb_refill_at_once(statements, sql, staging);
     }
 }
 

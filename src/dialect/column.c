@@ -89,38 +89,39 @@ static bool read_type(const MbDialect *dialect, const MbTable *table, const GArr
                    table->key, column->name, column->type);
 }
 
-MbShapes *mb_shapes_new(void)
+MbKnownColumns *mb_known_columns_new(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
 }
 
-void mb_shapes_put(MbShapes *shapes, const MbTable *table, GArray *columns)
+void mb_known_columns_put(MbKnownColumns *known_columns, const MbTable *table, GArray *columns)
 {
     if (columns != NULL) {
-        g_hash_table_insert(shapes, table->key, g_array_ref(columns));
+        g_hash_table_insert(known_columns, table->key, g_array_ref(columns));
     } else {
-        g_hash_table_remove(shapes, table->key);
+        g_hash_table_remove(known_columns, table->key);
     }
 }
 
-const GArray *mb_shape_of(MbShapes *shapes, const MbTable *table)
+const GArray *mb_known_columns_of(MbKnownColumns *known_columns, const MbTable *table)
 {
-    const GArray *columns = shapes != NULL ? g_hash_table_lookup(shapes, table->key) : NULL;
+    const GArray *columns =
+        known_columns != NULL ? g_hash_table_lookup(known_columns, table->key) : NULL;
     return columns != NULL && columns->len > 0 ? columns : NULL;
 }
 
 const GArray *mb_shape_written(const MbSqlModel *sql)
 {
     const MbTable *table = &sql->model->table;
-    const GArray *known = mb_shape_of(sql->shapes, table);
-    bool is_aside = strcmp(sql->into->name, table->relation.name) != 0;
-    return sql->output != NULL && (is_aside || known == NULL) ? sql->output : known;
+    const GArray *known = mb_known_columns_of(sql->known_columns, table);
+    bool is_staging = strcmp(sql->into->name, table->relation.name) != 0;
+    return sql->output != NULL && (is_staging || known == NULL) ? sql->output : known;
 }
 
-bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbShapes *shapes,
+bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbKnownColumns *known_columns,
                       MbTimeType *type, GError **error)
 {
-    return read_type(dialect, table, mb_shape_of(shapes, table), type, error);
+    return read_type(dialect, table, mb_known_columns_of(known_columns, table), type, error);
 }
 
 static bool check_table(const MbSqlModel *sql, const MbTable *table, const GArray *columns,
@@ -154,7 +155,8 @@ bool mb_sql_check(const MbSqlModel *sql, GError **error)
     const MbModel *model = sql->model;
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
-        if (!check_table(sql, input->table, mb_shape_of(sql->shapes, input->table), error)) {
+        if (!check_table(sql, input->table, mb_known_columns_of(sql->known_columns, input->table),
+                         error)) {
             return false;
         }
     }
@@ -207,14 +209,15 @@ void mb_time_column_clear(MbTimeColumn *column)
     g_clear_pointer(&column->name, g_free);
 }
 
-char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table, MbShapes *shapes)
+char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table,
+                              MbKnownColumns *known_columns)
 {
     if (dialect->loose_typing == NULL || table->event_time == NULL) {
         return NULL;
     }
     g_auto(MbTimeColumn) column = {dialect, mb_sql_name(dialect, table->event_time),
                                    MB_TIME_TYPE_UNKNOWN, mb_zone_utc()};
-    mb_sql_time_type(dialect, table, shapes, &column.type, NULL);
+    mb_sql_time_type(dialect, table, known_columns, &column.type, NULL);
     g_autofree char *relation = mb_sql_relation(dialect, &table->relation);
     g_autofree char *readable = dialect->loose_typing->readable(&column);
     return g_strdup_printf("SELECT count(*), min(%s) FROM %s\nWHERE %s IS NOT NULL AND NOT (%s)",

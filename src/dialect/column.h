@@ -11,7 +11,7 @@ struct MbTimeColumn {
 };
 
 /* The columns of `table`, or NULL if they are unknown. */
-const GArray *mb_shape_of(MbShapes *shapes, const MbTable *table);
+const GArray *mb_known_columns_of(MbKnownColumns *known_columns, const MbTable *table);
 
 /* The columns of `sql->into`, or NULL. */
 const GArray *mb_shape_written(const MbSqlModel *sql);

@@ -6,7 +6,7 @@
 GPtrArray *mb_sql_priced(const MbSqlModel *sql, MbWindow window, bool is_repair)
 {
     GPtrArray *statements = mb_statements_new();
-    if (mb_shape_of(sql->shapes, &sql->model->table) == NULL) {
+    if (mb_known_columns_of(sql->known_columns, &sql->model->table) == NULL) {
         g_ptr_array_add(statements, mb_sql_render(sql, sql->model->sql, window));
         return statements;
     }

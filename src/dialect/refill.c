@@ -15,15 +15,15 @@ void mb_refill_add_columns(GPtrArray *statements, const MbSqlModel *sql, const G
     }
 }
 
-void mb_refill_at_once(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+void mb_refill_at_once(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     mb_refill_add_columns(statements, sql, changes.added);
 
     /* The shapes are now out of date; without them, the columns written are the model's. */
     MbSqlModel altered = *sql;
-    altered.shapes = NULL;
+    altered.known_columns = NULL;
     MbWindow thawed = {sql->model->frozen_before, MB_TIME_MAX};
-    g_autoptr(MbWrite) write = mb_write_new(&altered, thawed, aside);
+    g_autoptr(MbWrite) write = mb_write_new(&altered, thawed, staging);
     g_ptr_array_add(statements, sql->dialect->replace_at_once(write));
 }

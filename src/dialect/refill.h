@@ -8,5 +8,5 @@
 void mb_refill_add_columns(GPtrArray *statements, const MbSqlModel *sql, const GArray *columns);
 
 /* Adds the model's new columns, then replaces every row that is not frozen with those of the quoted
- * table `aside`, by the dialect's replace_at_once. */
-void mb_refill_at_once(GPtrArray *statements, const MbSqlModel *sql, const char *aside);
+ * table `staging`, by the dialect's replace_at_once. */
+void mb_refill_at_once(GPtrArray *statements, const MbSqlModel *sql, const char *staging);

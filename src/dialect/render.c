@@ -21,7 +21,8 @@ static void append_input(GString *out, const MbSqlModel *sql, const MbPart *part
 {
     const MbInput *input = part->input;
     const MbTable *table = input->table;
-    g_auto(MbTimeColumn) column = mb_time_column(sql, table, mb_shape_of(sql->shapes, table));
+    g_auto(MbTimeColumn) column =
+        mb_time_column(sql, table, mb_known_columns_of(sql->known_columns, table));
     MbWindow read = mb_model_reads(sql->model, input->before, input->after, window);
     g_autofree char *relation = mb_sql_relation(sql->dialect, &table->relation);
     g_autofree char *condition = mb_condition(&column, NULL, read);

@@ -11,16 +11,17 @@ enum {
     MOST_RANGES = 32
 };
 
-static char *named_column(const MbSqlCensus *census, const char *setting, const char *name,
+static char *named_column(const MbSqlRowCounts *counts, const char *setting, const char *name,
                           GError **error)
 {
-    const MbColumn *column = mb_columns_find(mb_shape_of(census->shapes, census->table), name);
+    const MbColumn *column =
+        mb_columns_find(mb_known_columns_of(counts->known_columns, counts->table), name);
     if (column == NULL) {
-        mb_fail(error, MB_ERROR_INPUT, "%s: %s '%s' is not one of its columns", census->table->key,
+        mb_fail(error, MB_ERROR_INPUT, "%s: %s '%s' is not one of its columns", counts->table->key,
                 setting, name);
         return NULL;
     }
-    return mb_name_exact(census->dialect, column->name);
+    return mb_name_exact(counts->dialect, column->name);
 }
 
 static char *where_clause(const MbTimeColumn *time, const MbWindows *where)
@@ -49,124 +50,123 @@ static char *seconds_of(const MbTimeColumn *time)
 }
 
 /* The first two columns of the result. */
-static char *grouping(const MbSqlCensus *census, const MbTimeColumn *time)
+static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time)
 {
-    const MbMeasuring *measuring = census->dialect->measuring;
+    const MbMeasuring *measuring = counts->dialect->measuring;
     g_autofree char *seconds = seconds_of(time);
-    g_autofree char *slice = measuring->divide(seconds, census->slice_seconds);
+    g_autofree char *slice = measuring->divide(seconds, counts->slice_seconds);
     g_autofree char *day = measuring->divide(seconds, MB_DAY / MB_SECOND);
     g_autofree char *is_date = measuring->is_date != NULL ? measuring->is_date(time) : NULL;
     if (is_date != NULL) {
         return g_strdup_printf(
             "CASE WHEN %s THEN %d ELSE %d END,\n  CASE WHEN %s THEN %s ELSE %s END", is_date,
-            MB_CENSUS_DAY, MB_CENSUS_SLICE, is_date, day, slice);
+            MB_COUNT_DAY, MB_COUNT_SLICE, is_date, day, slice);
     }
     bool by_day = time->type == MB_TIME_TYPE_DATE || time->type == MB_TIME_TYPE_YYYYMMDD;
-    return g_strdup_printf("%d, %s", by_day ? MB_CENSUS_DAY : MB_CENSUS_SLICE,
-                           by_day ? day : slice);
+    return g_strdup_printf("%d, %s", by_day ? MB_COUNT_DAY : MB_COUNT_SLICE, by_day ? day : slice);
 }
 
-static char *latest_load(const MbSqlCensus *census, GError **error)
+static char *latest_load(const MbSqlRowCounts *counts, GError **error)
 {
-    const MbTable *table = census->table;
+    const MbTable *table = counts->table;
     if (table->loaded_at_field == NULL) {
-        return g_strdup(census->dialect->measuring->no_number);
+        return g_strdup(counts->dialect->measuring->no_number);
     }
     g_auto(MbTimeColumn) loaded = {
-        .dialect = census->dialect,
-        .name = named_column(census, "loaded_at_field", table->loaded_at_field, error),
+        .dialect = counts->dialect,
+        .name = named_column(counts, "loaded_at_field", table->loaded_at_field, error),
         .zone = mb_zone_utc(),
     };
     MbTable as_time = {.key = table->key, .event_time = table->loaded_at_field};
     if (loaded.name == NULL) {
         return NULL;
     }
-    if (mb_sql_time_type(census->dialect, &as_time, census->shapes, &loaded.type, NULL)) {
-        return census->dialect->measuring->latest_millis(&loaded);
+    if (mb_sql_time_type(counts->dialect, &as_time, counts->known_columns, &loaded.type, NULL)) {
+        return counts->dialect->measuring->latest_millis(&loaded);
     }
     /* A number: as seconds, eleven digits would be thousands of years away. */
     g_autofree char *latest = g_strdup_printf("max(%s)", loaded.name);
     g_autofree char *millis = g_strdup_printf(
         "CASE WHEN %s < 100000000000 THEN %s * 1000.0 ELSE %s END", latest, latest, latest);
-    return census->dialect->measuring->divide(millis, 1);
+    return counts->dialect->measuring->divide(millis, 1);
 }
 
-static char *hash_sum(const MbSqlCensus *census)
+static char *hash_sum(const MbSqlRowCounts *counts)
 {
-    const MbMeasuring *measuring = census->dialect->measuring;
-    if (!census->hash) {
+    const MbMeasuring *measuring = counts->dialect->measuring;
+    if (!counts->hash) {
         return g_strdup(measuring->no_number);
     }
-    const GArray *columns = mb_shape_of(census->shapes, census->table);
+    const GArray *columns = mb_known_columns_of(counts->known_columns, counts->table);
     g_auto(GStrv) names = g_new0(char *, columns->len + 1);
     for (guint i = 0; i < columns->len; i++) {
-        names[i] = mb_name_exact(census->dialect, g_array_index(columns, MbColumn, i).name);
+        names[i] = mb_name_exact(counts->dialect, g_array_index(columns, MbColumn, i).name);
     }
     return measuring->hash_sum(names, columns);
 }
 
 /* As in a unique index, rows with no key do not repeat each other. */
-static bool append_repeats(GString *query, const MbSqlCensus *census, const char *table,
+static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const char *table,
                            const char *where, GError **error)
 {
     g_autoptr(GString) keys = g_string_new(NULL);
     g_autoptr(GString) known = g_string_new(NULL);
-    for (GStrv key = census->unique_key; *key != NULL; key++) {
-        g_autofree char *name = named_column(census, "unique_key", *key, error);
+    for (GStrv key = counts->unique_key; *key != NULL; key++) {
+        g_autofree char *name = named_column(counts, "unique_key", *key, error);
         if (name == NULL) {
             return false;
         }
         g_string_append_printf(keys, "%s%s", keys->len > 0 ? ", " : "", name);
         g_string_append_printf(known, " AND %s IS NOT NULL", name);
     }
-    const char *no_number = census->dialect->measuring->no_number;
+    const char *no_number = counts->dialect->measuring->no_number;
     g_string_append_printf(query,
                            "\nUNION ALL SELECT %d, 0, count(*), %s, %s FROM (\n"
                            "  SELECT 1 AS repeated FROM %s WHERE (%s)%s\n"
                            "  GROUP BY %s HAVING count(*) > 1) AS repeats",
-                           MB_CENSUS_REPEATED_KEYS, no_number, no_number, table, where, known->str,
+                           MB_COUNT_REPEATED_KEYS, no_number, no_number, table, where, known->str,
                            keys->str);
     return true;
 }
 
 /* Returns what to group by, and gives the `columns` that name each group. */
-static char *group_by(const MbSqlCensus *census, const MbTimeColumn *time, char **columns)
+static char *group_by(const MbSqlRowCounts *counts, const MbTimeColumn *time, char **columns)
 {
-    const MbMeasuring *measuring = census->dialect->measuring;
+    const MbMeasuring *measuring = counts->dialect->measuring;
     char *start =
-        measuring->slice_start != NULL ? measuring->slice_start(time, census->slice_seconds) : NULL;
+        measuring->slice_start != NULL ? measuring->slice_start(time, counts->slice_seconds) : NULL;
     MbTimeColumn rounded = *time;
     rounded.name = start != NULL ? start : time->name;
-    *columns = grouping(census, &rounded);
+    *columns = grouping(counts, &rounded);
     return start != NULL ? start : g_strdup("1, 2");
 }
 
-GPtrArray *mb_sql_census(const MbSqlCensus *census, GError **error)
+GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
 {
-    const MbDialect *dialect = census->dialect;
+    const MbDialect *dialect = counts->dialect;
     g_auto(MbTimeColumn) time = {.dialect = dialect, .zone = mb_zone_utc()};
-    if (!mb_sql_time_type(dialect, census->table, census->shapes, &time.type, error)) {
+    if (!mb_sql_time_type(dialect, counts->table, counts->known_columns, &time.type, error)) {
         return NULL;
     }
-    time.name = named_column(census, "event_time", census->table->event_time, error);
-    g_autofree char *loaded = time.name != NULL ? latest_load(census, error) : NULL;
+    time.name = named_column(counts, "event_time", counts->table->event_time, error);
+    g_autofree char *loaded = time.name != NULL ? latest_load(counts, error) : NULL;
     if (loaded == NULL) {
         return NULL;
     }
     g_autofree char *groups = NULL;
-    g_autofree char *key = group_by(census, &time, &groups);
-    g_autofree char *hash = hash_sum(census);
-    g_autofree char *table = mb_sql_relation(dialect, &census->table->relation);
-    g_autofree char *where = where_clause(&time, census->where);
+    g_autofree char *key = group_by(counts, &time, &groups);
+    g_autofree char *hash = hash_sum(counts);
+    g_autofree char *table = mb_sql_relation(dialect, &counts->table->relation);
+    g_autofree char *where = where_clause(&time, counts->where);
     g_autoptr(GString) query = g_string_new(NULL);
     g_string_printf(query, "SELECT %s, count(*), %s, %s\nFROM %s\nWHERE %s\nGROUP BY %s", groups,
                     loaded, hash, table, where, key);
-    if (census->unique_key != NULL && census->unique_key[0] != NULL &&
-        !append_repeats(query, census, table, where, error)) {
+    if (counts->unique_key != NULL && counts->unique_key[0] != NULL &&
+        !append_repeats(query, counts, table, where, error)) {
         return NULL;
     }
     GPtrArray *statements = mb_statements_new();
-    if (census->hash && dialect->measuring->before_hashing != NULL) {
+    if (counts->hash && dialect->measuring->before_hashing != NULL) {
         mb_statements_add(statements, "%s", dialect->measuring->before_hashing);
     }
     mb_statements_add(statements, "%s", query->str);

@@ -87,7 +87,7 @@ static bool hooks_cut_piece(const MbSqlModel *sql, const GPtrArray *hooks, MbWin
 static bool has_unknown_time(const MbSqlModel *sql, const MbTable *table)
 {
     MbTimeType type = MB_TIME_TYPE_UNKNOWN;
-    mb_sql_time_type(sql->dialect, table, sql->shapes, &type, NULL);
+    mb_sql_time_type(sql->dialect, table, sql->known_columns, &type, NULL);
     return table->event_time != NULL && type == MB_TIME_TYPE_UNKNOWN;
 }
 
@@ -179,23 +179,23 @@ typedef struct {
     MbRelation relation;
     MbSqlModel sql;
     char *quoted;
-} Aside;
+} Staging;
 
-static void aside_init(Aside *aside, const MbSqlModel *sql)
+static void staging_init(Staging *staging, const MbSqlModel *sql)
 {
     const MbRelation *table = sql->into;
-    aside->relation = (MbRelation){table->database, table->schema, mb_name_scratch("new", table)};
-    aside->sql = *sql;
-    aside->sql.into = &aside->relation;
-    aside->quoted = mb_sql_relation(sql->dialect, &aside->relation);
+    staging->relation = (MbRelation){table->database, table->schema, mb_name_scratch("new", table)};
+    staging->sql = *sql;
+    staging->sql.into = &staging->relation;
+    staging->quoted = mb_sql_relation(sql->dialect, &staging->relation);
 }
 
-static void aside_clear(Aside *aside)
+static void staging_clear(Staging *staging)
 {
-    g_free(aside->relation.name);
-    g_free(aside->quoted);
+    g_free(staging->relation.name);
+    g_free(staging->quoted);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Aside, aside_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Staging, staging_clear)
 
 /* Where there are transactions, the new rows move into the old table, which so keeps its views,
  * grants and indexes. Frozen rows have to stay in it on any engine. */
@@ -205,7 +205,7 @@ static bool refreshes_in_place(const MbSqlModel *sql)
 }
 
 /* Inserting by name would drop a column that the model has gained, without a word. */
-static void add_width_check(GPtrArray *statements, const MbSqlModel *sql, const Aside *aside)
+static void add_width_check(GPtrArray *statements, const MbSqlModel *sql, const Staging *staging)
 {
     const GArray *columns = mb_shape_written(sql);
     if (columns == NULL) {
@@ -218,7 +218,7 @@ static void add_width_check(GPtrArray *statements, const MbSqlModel *sql, const 
     mb_statements_add(statements,
                       "SELECT * FROM %s -- Fails if the model has more columns than the table.\n"
                       "UNION ALL SELECT %s FROM %s",
-                      aside->quoted, nulls->str, aside->quoted);
+                      staging->quoted, nulls->str, staging->quoted);
 }
 
 /* The whole refresh is one transaction where it can be, so that even a client that goes on after
@@ -227,24 +227,24 @@ static void begin_full_refresh(GString *script, const MbSqlModel *sql, MbWindow 
 {
     const MbDialect *dialect = sql->dialect;
     const MbModel *model = sql->model;
-    g_auto(Aside) aside = {0};
-    aside_init(&aside, sql);
+    g_auto(Staging) staging = {0};
+    staging_init(&staging, sql);
     g_autofree char *query = mb_render_subquery(sql, first_batch);
     g_autoptr(GPtrArray) statements = mb_statements_new();
     add_if_transactional(statements, dialect, !dialect->ddl_commits, dialect->begin);
     mb_create_schema(statements, sql);
-    mb_statements_add(statements, "DROP TABLE IF EXISTS %s", aside.quoted);
-    mb_create_table(statements, &aside.sql, query, MB_CREATE_OR_FAIL);
+    mb_statements_add(statements, "DROP TABLE IF EXISTS %s", staging.quoted);
+    mb_create_table(statements, &staging.sql, query, MB_CREATE_OR_FAIL);
     if (refreshes_in_place(sql)) {
-        add_width_check(statements, sql, &aside);
-        mb_create_table(statements, sql, aside.quoted, MB_CREATE_IF_ABSENT);
+        add_width_check(statements, sql, &staging);
+        mb_create_table(statements, sql, staging.quoted, MB_CREATE_IF_ABSENT);
         mb_create_index(statements, sql, MB_CREATE_IF_ABSENT);
     }
     add_if_transactional(statements, dialect, dialect->ddl_commits, dialect->begin);
     if (model->reads_this && model->frozen_before != MB_TIME_MIN) {
         g_autofree char *table = mb_sql_relation(dialect, sql->into);
         g_autoptr(MbWrite) frozen =
-            mb_write_new(&aside.sql, (MbWindow){MB_TIME_MIN, model->frozen_before}, table);
+            mb_write_new(&staging.sql, (MbWindow){MB_TIME_MIN, model->frozen_before}, table);
         g_ptr_array_add(statements, mb_write_insert(frozen));
     }
 
@@ -257,11 +257,11 @@ static void begin_full_refresh(GString *script, const MbSqlModel *sql, MbWindow 
     emit(script, sql, MB_SCRIPT_FULL_REFRESH, statements);
 }
 
-static void add_batch_aside(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
+static void add_batch_staging(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
 {
-    g_auto(Aside) aside = {0};
-    aside_init(&aside, sql);
-    g_autoptr(MbWrite) write = mb_write_new(&aside.sql, batch, NULL);
+    g_auto(Staging) staging = {0};
+    staging_init(&staging, sql);
+    g_autoptr(MbWrite) write = mb_write_new(&staging.sql, batch, NULL);
     /* That table was made from this very query, whatever columns the old one had. */
     g_clear_pointer(&write->table_columns, g_strfreev);
     g_clear_pointer(&write->output_columns, g_strfreev);
@@ -272,19 +272,19 @@ static void end_full_refresh(GString *script, const MbSqlModel *sql)
 {
     const MbDialect *dialect = sql->dialect;
     const MbModel *model = sql->model;
-    g_auto(Aside) aside = {0};
-    aside_init(&aside, sql);
+    g_auto(Staging) staging = {0};
+    staging_init(&staging, sql);
     g_autoptr(GPtrArray) statements = mb_statements_new();
     if (refreshes_in_place(sql)) {
         MbWindow thawed = {model->frozen_before, MB_TIME_MAX};
-        g_autoptr(MbWrite) write = mb_write_new(sql, thawed, aside.quoted);
+        g_autoptr(MbWrite) write = mb_write_new(sql, thawed, staging.quoted);
         add_lock(statements, write);
         add_replacement(statements, write);
     } else {
-        mb_create_or_replace(statements, sql, aside.quoted);
+        mb_create_or_replace(statements, sql, staging.quoted);
     }
     add_if_transactional(statements, dialect, dialect->ddl_commits, "COMMIT");
-    mb_statements_add(statements, "DROP TABLE %s", aside.quoted);
+    mb_statements_add(statements, "DROP TABLE %s", staging.quoted);
     add_if_transactional(statements, dialect, !dialect->ddl_commits, "COMMIT");
 
     g_string_append_c(script, '\n');
@@ -362,7 +362,7 @@ void mb_script_batch(GString *script, const MbSqlModel *sql, MbScriptKind kind, 
 {
     g_autoptr(GPtrArray) statements = mb_statements_new();
     if (kind == MB_SCRIPT_FULL_REFRESH) {
-        add_batch_aside(statements, sql, batch);
+        add_batch_staging(statements, sql, batch);
     } else {
         add_batch(statements, sql, batch);
     }

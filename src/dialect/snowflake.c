@@ -79,7 +79,7 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
 }
 
 /* Frozen rows stay where they are, so the table can only gain columns. */
-static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     mb_refill_add_columns(statements, sql, changes.added);
@@ -88,24 +88,24 @@ static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const ch
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(MbColumn));
     g_array_append_vals(columns, old->data, old->len);
     g_array_append_vals(columns, changes.added->data, changes.added->len);
-    g_autoptr(GHashTable) shapes = mb_shapes_new();
-    mb_shapes_put(shapes, &sql->model->table, columns);
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
+    mb_known_columns_put(known_columns, &sql->model->table, columns);
     MbSqlModel widened = *sql;
-    widened.shapes = shapes;
+    widened.known_columns = known_columns;
     g_autoptr(MbWrite) write =
-        mb_write_new(&widened, (MbWindow){sql->model->frozen_before, MB_TIME_MAX}, aside);
+        mb_write_new(&widened, (MbWindow){sql->model->frozen_before, MB_TIME_MAX}, staging);
     add_transaction(statements, write);
 }
 
 /* Views find a table by its name, and COPY GRANTS takes those of the table that is replaced. */
-static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
     if (sql->model->frozen_before == MB_TIME_MIN) {
         mb_statements_add(statements, "CREATE OR REPLACE TABLE %s COPY GRANTS AS\nSELECT * FROM %s",
-                          table, aside);
+                          table, staging);
     } else {
-        refill_thawed(statements, sql, aside);
+        refill_thawed(statements, sql, staging);
     }
 }
 

@@ -101,9 +101,9 @@ struct MbDialect {
     /* No transaction stays open between two requests, so `prepare` fills in every list. */
     bool applies_at_once;
 
-    /* For such an engine: the switch of a full refresh, from the quoted table `aside` to
+    /* For such an engine: the switch of a full refresh, from the quoted table `staging` to
      * `sql->into`, which exists. It leaves the table aside as it is. */
-    void (*switch_over)(GPtrArray *statements, const MbSqlModel *sql, const char *aside);
+    void (*switch_over)(GPtrArray *statements, const MbSqlModel *sql, const char *staging);
 
     const MbMeasuring *measuring; /* NULL if mbplan only emits. */
 

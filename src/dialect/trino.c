@@ -162,12 +162,12 @@ static char *table_options(const MbModel *model)
 }
 
 /* Only frozen rows make it worth keeping the table. */
-static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *aside)
+static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     if (sql->model->frozen_before == MB_TIME_MIN) {
-        mb_create_or_replace(statements, sql, aside);
+        mb_create_or_replace(statements, sql, staging);
     } else {
-        mb_refill_at_once(statements, sql, aside);
+        mb_refill_at_once(statements, sql, staging);
     }
 }
 

@@ -233,16 +233,16 @@ static bool hear(Trial *trial, GError **error)
 bool mb_judge(const MbInspector *inspector, const MbModel *model, const MbCase *subject,
               MbEntry **finding, bool *passed, GError **error)
 {
-    const MbPiece *piece = subject->piece;
-    const MbEntry *record = mb_piece_counts(piece);
+    const MbReplayedSpan *span = subject->span;
+    const MbEntry *record = mb_replayed_counts(span);
     g_auto(Trial) trial = {
         .inspector = inspector,
         .model = model,
         .subject = subject,
-        .attempt = piece->decided_by,
+        .attempt = span->decided_by,
         .record = record,
         .recorded = mb_inputs_parse(record),
-        .is_finished = piece->decided_by->as_of >= subject->window.end || piece->proved_whole,
+        .is_finished = span->decided_by->as_of >= subject->window.end || span->proved_whole,
     };
     if (!hear(&trial, error)) {
         return false;
@@ -251,7 +251,7 @@ bool mb_judge(const MbInspector *inspector, const MbModel *model, const MbCase *
     bool learnt = carry_counts(&trial, found);
     *passed =
         found->status == MB_ENTRY_WHOLE || (found->status == MB_ENTRY_SOUND && trial.is_finished);
-    *finding = learnt || is_news(found, piece->finding) ? g_steal_pointer(&found) : NULL;
+    *finding = learnt || is_news(found, span->finding) ? g_steal_pointer(&found) : NULL;
     return true;
 }
 
@@ -261,7 +261,7 @@ MbEntry *mb_judge_baseline(const MbInspector *inspector, const MbModel *model,
     g_auto(MbSighting) now = mb_inspector_sight(inspector, model, part);
     MbEntry *finding = mb_entry_new(part, MB_ENTRY_SOUND, MB_ORIGIN_VERIFY,
                                     mb_clock_read(&inspector->options->clock));
-    finding->rank = subject->piece->decided_by->rank;
+    finding->rank = subject->span->decided_by->rank;
     finding->inputs = mb_inputs_format(now.inputs);
     finding->rows = now.table.rows;
     finding->checksum = g_strdup(now.table.checksum);

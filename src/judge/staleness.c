@@ -34,37 +34,37 @@ char *mb_stale_premises(const MbModel *model)
     return g_string_free(text, FALSE);
 }
 
-static bool was_read_before(const MbPiece *piece, MbTime changed_at)
+static bool was_read_before(const MbReplayedSpan *replayed, MbTime changed_at)
 {
-    return piece->built_by != NULL && piece->built_by->read_at < changed_at;
+    return replayed->built_by != NULL && replayed->built_by->read_at < changed_at;
 }
 
-GArray *mb_stale_by_parent(const MbModel *model, const GArray *pieces, const MbParent *parent,
-                           const GArray *parent_pieces)
+GArray *mb_stale_by_parent(const MbModel *model, const GArray *replay, const MbParent *parent,
+                           const GArray *parent_replay)
 {
     g_autofree char *advice = mb_stale_advice(parent);
     g_autofree char *note =
         g_strdup_printf("%s changed after it was built%s", parent->model->name, advice);
     GArray *stale = mb_spans_new();
     guint first = 0;
-    for (guint i = 0; i < parent_pieces->len; i++) {
-        const MbPiece *above = &g_array_index(parent_pieces, MbPiece, i);
+    for (guint i = 0; i < parent_replay->len; i++) {
+        const MbReplayedSpan *above = &g_array_index(parent_replay, MbReplayedSpan, i);
         if (above->changed_at == MB_TIME_MIN) {
             continue;
         }
         /* Both ends of `fed` only move forward, so neither list is searched twice. */
         MbWindow fed = mb_model_fed_by(model, parent, above->window);
-        while (first < pieces->len &&
-               g_array_index(pieces, MbPiece, first).window.end <= fed.start) {
+        while (first < replay->len &&
+               g_array_index(replay, MbReplayedSpan, first).window.end <= fed.start) {
             first++;
         }
-        for (guint j = first; j < pieces->len; j++) {
-            const MbPiece *piece = &g_array_index(pieces, MbPiece, j);
-            MbWindow window = mb_window_intersect(piece->window, fed);
-            if (piece->window.start >= fed.end) {
+        for (guint j = first; j < replay->len; j++) {
+            const MbReplayedSpan *replayed = &g_array_index(replay, MbReplayedSpan, j);
+            MbWindow window = mb_window_intersect(replayed->window, fed);
+            if (replayed->window.start >= fed.end) {
                 break;
             }
-            if (was_read_before(piece, above->changed_at)) {
+            if (was_read_before(replayed, above->changed_at)) {
                 mb_spans_fill(stale,
                               &(MbSpan){window, MB_STATE_STALE, false, above->changed_at, note});
             }
@@ -73,25 +73,25 @@ GArray *mb_stale_by_parent(const MbModel *model, const GArray *pieces, const MbP
     return stale;
 }
 
-GArray *mb_stale_by_itself(const MbModel *model, const GArray *pieces)
+GArray *mb_stale_by_itself(const MbModel *model, const GArray *replay)
 {
     GArray *stale = mb_spans_new();
     MbTime latest_change = MB_TIME_MIN; /* Among pieces before `earlier`. */
     guint earlier = 0;
-    for (guint i = 0; i < pieces->len; i++) {
-        const MbPiece *piece = &g_array_index(pieces, MbPiece, i);
-        MbTime batch = mb_grid_floor(&model->grid, piece->window.start);
-        for (; g_array_index(pieces, MbPiece, earlier).window.end <= batch; earlier++) {
-            const MbPiece *before = &g_array_index(pieces, MbPiece, earlier);
-            if (before->built_by != piece->built_by) {
+    for (guint i = 0; i < replay->len; i++) {
+        const MbReplayedSpan *replayed = &g_array_index(replay, MbReplayedSpan, i);
+        MbTime batch = mb_grid_floor(&model->grid, replayed->window.start);
+        for (; g_array_index(replay, MbReplayedSpan, earlier).window.end <= batch; earlier++) {
+            const MbReplayedSpan *before = &g_array_index(replay, MbReplayedSpan, earlier);
+            if (before->built_by != replayed->built_by) {
                 latest_change = MAX(latest_change, before->changed_at);
             }
         }
-        if (was_read_before(piece, latest_change)) {
+        if (was_read_before(replayed, latest_change)) {
             char note[] =
                 "an earlier batch, which it reads through `this`, changed after it was built";
-            mb_spans_append(stale,
-                            &(MbSpan){piece->window, MB_STATE_STALE, false, latest_change, note});
+            mb_spans_append(
+                stale, &(MbSpan){replayed->window, MB_STATE_STALE, false, latest_change, note});
         }
     }
     return stale;

@@ -148,7 +148,7 @@ static bool open_lock_file(MbLedger *ledger, GError **error)
     return ledger->lock_file >= 0 || lock_failed(ledger, errno, error);
 }
 
-bool mb_ledger_hold(MbLedger *ledger, MbSeries series, bool *taken, GError **error)
+bool mb_ledger_lock(MbLedger *ledger, MbSeries series, bool *taken, GError **error)
 {
     int64_t offset = offset_of(series);
     *taken = g_hash_table_contains(ledger->holds, &offset);
@@ -165,12 +165,12 @@ bool mb_ledger_hold(MbLedger *ledger, MbSeries series, bool *taken, GError **err
     g_hash_table_add(ledger->holds, g_memdup2(&offset, sizeof offset));
     *taken = clear_up_after_last_holder(ledger, series, error);
     if (!*taken) {
-        mb_ledger_release(ledger, series);
+        mb_ledger_unlock(ledger, series);
     }
     return *taken;
 }
 
-void mb_ledger_release(MbLedger *ledger, MbSeries series)
+void mb_ledger_unlock(MbLedger *ledger, MbSeries series)
 {
     int64_t offset = offset_of(series);
     if (g_hash_table_remove(ledger->holds, &offset)) {

@@ -45,19 +45,19 @@ static MbTime gaps_end(const Horizon *horizon, MbState state)
     return MB_TIME_MIN;
 }
 
-static void append(GArray *stretches, MbStretch stretch)
+static void append(GArray *batch_spans, MbBatchSpan batch_span)
 {
-    if (mb_window_is_empty(stretch.window)) {
+    if (mb_window_is_empty(batch_span.window)) {
         return;
     }
-    if (stretches->len > 0) {
-        MbStretch *last = &g_array_index(stretches, MbStretch, stretches->len - 1);
-        if (last->span == stretch.span && last->is_gap == stretch.is_gap) {
-            last->window.end = stretch.window.end;
+    if (batch_spans->len > 0) {
+        MbBatchSpan *last = &g_array_index(batch_spans, MbBatchSpan, batch_spans->len - 1);
+        if (last->cause == batch_span.cause && last->is_gap == batch_span.is_gap) {
+            last->window.end = batch_span.window.end;
             return;
         }
     }
-    g_array_append_val(stretches, stretch);
+    g_array_append_val(batch_spans, batch_span);
 }
 
 static MbState state_of(const MbSpan *span)
@@ -66,15 +66,15 @@ static MbState state_of(const MbSpan *span)
 }
 
 /* Appends `window` as up to three stretches: before its gap, the gap, and after it. */
-static void append_cut(GArray *stretches, const Horizon *horizon, MbWindow window,
+static void append_cut(GArray *batch_spans, const Horizon *horizon, MbWindow window,
                        const MbSpan *span)
 {
     MbState state = state_of(span);
     MbTime from = CLAMP(horizon->writable.start, window.start, window.end);
     MbTime to = CLAMP(MIN(horizon->writable.end, gaps_end(horizon, state)), from, window.end);
-    append(stretches, (MbStretch){{window.start, from}, state, false, span});
-    append(stretches, (MbStretch){{from, to}, state, true, span});
-    append(stretches, (MbStretch){{to, window.end}, state, false, span});
+    append(batch_spans, (MbBatchSpan){{window.start, from}, state, false, span});
+    append(batch_spans, (MbBatchSpan){{from, to}, state, true, span});
+    append(batch_spans, (MbBatchSpan){{to, window.end}, state, false, span});
 }
 
 /* Walks forward through spans and the holes between them. */
@@ -98,11 +98,12 @@ static const MbSpan *part_at(Cursor *cursor, MbTime time, MbTime *until)
     return NULL;
 }
 
-GArray *mb_stretches(const MbModel *model, const MbCoverage *coverage, MbWindow window, MbTime now)
+GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindow window,
+                       MbTime now)
 {
-    GArray *stretches = g_array_new(FALSE, FALSE, sizeof(MbStretch));
+    GArray *batch_spans = g_array_new(FALSE, FALSE, sizeof(MbBatchSpan));
     if (mb_window_is_empty(window)) {
-        return stretches;
+        return batch_spans;
     }
     window = mb_grid_widen(&model->grid, window);
     Horizon horizon = horizon_of(model, now);
@@ -119,21 +120,21 @@ GArray *mb_stretches(const MbModel *model, const MbCoverage *coverage, MbWindow 
                 worst = state_of(part) > state_of(worst) ? part : worst;
             }
         }
-        append_cut(stretches, &horizon, (MbWindow){start, end}, worst);
+        append_cut(batch_spans, &horizon, (MbWindow){start, end}, worst);
         start = end;
     }
-    return stretches;
+    return batch_spans;
 }
 
-static char *explain_partial(const MbModel *model, const MbStretch *stretch)
+static char *explain_partial(const MbModel *model, const MbBatchSpan *batch_span)
 {
-    MbTime read = stretch->span->as_of;
-    const char *when = stretch->window.start <= read ? "ended" : "began";
+    MbTime read = batch_span->cause->as_of;
+    const char *when = batch_span->window.start <= read ? "ended" : "began";
     return g_strdup_printf("last read at %s, before the batch %s",
                            mb_zone_format(model->grid.zone, read).text, when);
 }
 
-char *mb_stretch_explain(const MbModel *model, const MbStretch *stretch)
+char *mb_batch_span_explain(const MbModel *model, const MbBatchSpan *batch_span)
 {
     static const char *const plain[] = {
         [MB_STATE_EMPTY] = "built, with no rows",
@@ -146,10 +147,11 @@ char *mb_stretch_explain(const MbModel *model, const MbStretch *stretch)
         [MB_STATE_DRIFTED] = "the table no longer holds what was written",
         [MB_STATE_FAILED] = "the last attempt failed",
     };
-    if (stretch->state == MB_STATE_PARTIAL &&
-        (stretch->span->note == NULL || stretch->span->shrunk)) {
-        return explain_partial(model, stretch);
+    if (batch_span->state == MB_STATE_PARTIAL &&
+        (batch_span->cause->note == NULL || batch_span->cause->shrunk)) {
+        return explain_partial(model, batch_span);
     }
-    bool has_note = stretch->span != NULL && stretch->span->note != NULL && !stretch->span->shrunk;
-    return g_strdup(has_note ? stretch->span->note : plain[stretch->state]);
+    bool has_note =
+        batch_span->cause != NULL && batch_span->cause->note != NULL && !batch_span->cause->shrunk;
+    return g_strdup(has_note ? batch_span->cause->note : plain[batch_span->state]);
 }

@@ -67,7 +67,7 @@ MbWindow mb_calendar_hour(const MbZone *zone, MbDay day, int hour)
     return (MbWindow){instant_at(zone, day, hour), instant_at(zone, day, hour + 1)};
 }
 
-static MbMark mark_of(const MbModel *model, const MbStretch *stretch)
+static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
 {
     static const MbMark by_state[MB_STATE_COUNT] = {
         [MB_STATE_EMPTY] = MB_MARK_NO_ROWS,     [MB_STATE_DONE] = MB_MARK_DONE,
@@ -76,22 +76,22 @@ static MbMark mark_of(const MbModel *model, const MbStretch *stretch)
         [MB_STATE_LATE] = MB_MARK_LATE,         [MB_STATE_MISSING] = MB_MARK_MISSING,
         [MB_STATE_DRIFTED] = MB_MARK_DRIFTED,   [MB_STATE_FAILED] = MB_MARK_FAILED,
     };
-    MbMark mark = by_state[stretch->state];
-    if (stretch->is_gap || !mb_mark_is_gap(mark)) {
+    MbMark mark = by_state[span->state];
+    if (span->is_gap || !mb_mark_is_gap(mark)) {
         return mark;
     }
-    if (stretch->state == MB_STATE_EMPTY) {
+    if (span->state == MB_STATE_EMPTY) {
         return MB_MARK_EMPTY;
     }
-    return stretch->window.end <= model->frozen_before ? MB_MARK_FROZEN : MB_MARK_PENDING;
+    return span->window.end <= model->frozen_before ? MB_MARK_FROZEN : MB_MARK_PENDING;
 }
 
-static guint first_ending_after(const GArray *stretches, MbTime time)
+static guint first_ending_after(const GArray *spans, MbTime time)
 {
     guint low = 0;
-    for (guint high = stretches->len; low < high;) {
+    for (guint high = spans->len; low < high;) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(stretches, MbStretch, middle).window.end > time) {
+        if (g_array_index(spans, MbBatchSpan, middle).window.end > time) {
             high = middle;
         } else {
             low = middle + 1;
@@ -100,17 +100,17 @@ static guint first_ending_after(const GArray *stretches, MbTime time)
     return low;
 }
 
-MbCell mb_calendar_cell(const MbModel *model, const GArray *stretches, MbWindow window)
+MbCell mb_calendar_cell(const MbModel *model, const GArray *spans, MbWindow window)
 {
     MbCell worst = {MB_MARK_NONE, NULL};
-    for (guint i = first_ending_after(stretches, window.start); i < stretches->len; i++) {
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
-        if (!mb_window_overlaps(stretch->window, window)) {
+    for (guint i = first_ending_after(spans, window.start); i < spans->len; i++) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+        if (!mb_window_overlaps(span->window, window)) {
             break;
         }
-        MbMark mark = mark_of(model, stretch);
+        MbMark mark = mark_of(model, span);
         if (mark > worst.mark) {
-            worst = (MbCell){mark, stretch};
+            worst = (MbCell){mark, span};
         }
     }
     return worst;

@@ -20,34 +20,34 @@ static MbTimeText shown(const MbModel *model, MbTime time)
     return mb_zone_format(model->grid.zone, time);
 }
 
-typedef bool (*StretchTest)(const MbStretch *stretch);
+typedef bool (*SpanTest)(const MbBatchSpan *span);
 
-static bool is_gap(const MbStretch *stretch)
+static bool is_gap(const MbBatchSpan *span)
 {
-    return stretch->is_gap;
+    return span->is_gap;
 }
 
-static bool is_unbuilt(const MbStretch *stretch)
+static bool is_unbuilt(const MbBatchSpan *span)
 {
-    return stretch->state == MB_STATE_MISSING || stretch->state == MB_STATE_FAILED;
+    return span->state == MB_STATE_MISSING || span->state == MB_STATE_FAILED;
 }
 
 /* What was never built cannot go stale, and what a person accepted stays as it is. */
-static bool can_go_stale(const MbStretch *stretch)
+static bool can_go_stale(const MbBatchSpan *span)
 {
-    return stretch->state != MB_STATE_MISSING && stretch->state != MB_STATE_ACCEPTED;
+    return span->state != MB_STATE_MISSING && span->state != MB_STATE_ACCEPTED;
 }
 
 static void add_where(MbWindows *set, const MbSurvey *survey, const MbModel *model, MbWindow window,
-                      StretchTest test)
+                      SpanTest test)
 {
     window = mb_window_intersect(window, mb_model_writable(model, survey->now));
-    g_autoptr(GArray) stretches =
-        mb_stretches(model, mb_survey_coverage(survey, model), window, survey->now);
-    for (guint i = 0; i < stretches->len; i++) {
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
-        if (test(stretch)) {
-            mb_windows_add(set, stretch->window);
+    g_autoptr(GArray) spans =
+        mb_batch_spans(model, mb_survey_coverage(survey, model), window, survey->now);
+    for (guint i = 0; i < spans->len; i++) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+        if (test(span)) {
+            mb_windows_add(set, span->window);
         }
     }
 }

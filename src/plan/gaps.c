@@ -51,35 +51,35 @@ static void add_gap(GArray *list, MbGap gap)
     last->batches = mb_grid_count(&last->model->grid, last->window);
 }
 
-void mb_runs_add(GArray *runs, const MbModel *model, MbWindow window)
+void mb_batches_add(GArray *windows, const MbModel *model, MbWindow window)
 {
-    MbRun *last = runs->len > 0 ? &g_array_index(runs, MbRun, runs->len - 1) : NULL;
+    MbBatches *last =
+        windows->len > 0 ? &g_array_index(windows, MbBatches, windows->len - 1) : NULL;
     if (last == NULL || last->model != model || last->window.end != window.start) {
-        g_array_append_vals(runs, &(MbRun){model, window, 0}, 1);
-        last = &g_array_index(runs, MbRun, runs->len - 1);
+        g_array_append_vals(windows, &(MbBatches){model, window, 0}, 1);
+        last = &g_array_index(windows, MbBatches, windows->len - 1);
     }
     last->window.end = window.end;
-    last->batches = mb_grid_count(&model->grid, last->window);
+    last->count = mb_grid_count(&model->grid, last->window);
 }
 
 /* A batch that was never whole has been wrong since it ended; any other, since its entry. */
-static MbTime troubled_since(const MbModel *model, const MbStretch *stretch)
+static MbTime troubled_since(const MbModel *model, const MbBatchSpan *span)
 {
-    bool never_whole = stretch->state == MB_STATE_MISSING || stretch->state == MB_STATE_PARTIAL ||
-                       stretch->state == MB_STATE_EMPTY;
-    return never_whole ? mb_grid_batch(&model->grid, stretch->window.start).end
-                       : stretch->span->as_of;
+    bool never_whole = span->state == MB_STATE_MISSING || span->state == MB_STATE_PARTIAL ||
+                       span->state == MB_STATE_EMPTY;
+    return never_whole ? mb_grid_batch(&model->grid, span->window.start).end : span->cause->as_of;
 }
 
-static MbGap gap_of(const MbModel *model, const MbCoverage *coverage, const MbStretch *stretch)
+static MbGap gap_of(const MbModel *model, const MbCoverage *coverage, const MbBatchSpan *span)
 {
     return (MbGap){
         .model = model,
-        .kind = mb_state_name(stretch->state),
-        .window = stretch->window,
-        .since = troubled_since(model, stretch),
+        .kind = mb_state_name(span->state),
+        .window = span->window,
+        .since = troubled_since(model, span),
         .detail = coverage->has_history
-                      ? mb_stretch_explain(model, stretch)
+                      ? mb_batch_span_explain(model, span)
                       : g_strdup("no history: run the model, or adopt or import what exists"),
     };
 }
@@ -132,14 +132,14 @@ static void find_in_model(MbGaps *gaps, const MbSurvey *survey, const MbModel *m
                           MbWindow window)
 {
     const MbCoverage *coverage = mb_survey_coverage(survey, model);
-    g_autoptr(GArray) stretches = mb_stretches(model, coverage, window, survey->now);
-    for (guint i = 0; i < stretches->len; i++) {
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
-        if (stretch->is_gap) {
-            add_gap(gaps->gaps, gap_of(model, coverage, stretch));
-            mb_runs_add(gaps->backfills, model, stretch->window);
-        } else if (stretch->state == MB_STATE_EMPTY) {
-            add_gap(gaps->notices, gap_of(model, coverage, stretch));
+    g_autoptr(GArray) spans = mb_batch_spans(model, coverage, window, survey->now);
+    for (guint i = 0; i < spans->len; i++) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+        if (span->is_gap) {
+            add_gap(gaps->gaps, gap_of(model, coverage, span));
+            mb_batches_add(gaps->backfills, model, span->window);
+        } else if (span->state == MB_STATE_EMPTY) {
+            add_gap(gaps->notices, gap_of(model, coverage, span));
         }
     }
     add_stored_notices(gaps, model, coverage, window, survey->now);
@@ -151,7 +151,7 @@ MbGaps *mb_gaps_find(const MbSurvey *survey, MbRange range, GError **error)
         return NULL;
     }
     g_autoptr(MbGaps) gaps = g_new(MbGaps, 1);
-    *gaps = (MbGaps){gap_list_new(), gap_list_new(), g_array_new(FALSE, FALSE, sizeof(MbRun))};
+    *gaps = (MbGaps){gap_list_new(), gap_list_new(), g_array_new(FALSE, FALSE, sizeof(MbBatches))};
     for (guint i = 0; i < survey->models->len; i++) {
         const MbModel *model = survey->models->pdata[i];
         MbWindow window;

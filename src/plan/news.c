@@ -30,13 +30,12 @@ MbGapAge mb_news_age(const GArray *before, MbWindow gap, MbTime now)
 }
 
 /* A partial batch can also stop being a gap because a longer lookback now reaches it. */
-static bool is_repaired(const MbStretch *stretch, MbTime reported_at)
+static bool is_repaired(const MbBatchSpan *span, MbTime reported_at)
 {
-    if (stretch->state == MB_STATE_PARTIAL) {
-        return !stretch->is_gap && stretch->span->as_of >= reported_at;
+    if (span->state == MB_STATE_PARTIAL) {
+        return !span->is_gap && span->cause->as_of >= reported_at;
     }
-    return !stretch->is_gap &&
-           (stretch->state == MB_STATE_DONE || stretch->state == MB_STATE_EMPTY);
+    return !span->is_gap && (span->state == MB_STATE_DONE || span->state == MB_STATE_EMPTY);
 }
 
 void mb_news_repaired(const MbSurvey *survey, const MbModel *model, const GArray *before,
@@ -45,18 +44,18 @@ void mb_news_repaired(const MbSurvey *survey, const MbModel *model, const GArray
     if (before->len == 0) {
         return;
     }
-    g_autoptr(GArray) stretches = mb_stretches(model, mb_survey_coverage(survey, model),
-                                               mb_model_writable(model, survey->now), survey->now);
-    for (guint i = 0, j = 0; i < before->len && j < stretches->len;) {
+    g_autoptr(GArray) spans = mb_batch_spans(model, mb_survey_coverage(survey, model),
+                                             mb_model_writable(model, survey->now), survey->now);
+    for (guint i = 0, j = 0; i < before->len && j < spans->len;) {
         const MbReported *old = &g_array_index(before, MbReported, i);
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, j);
-        MbReported part = {mb_window_intersect(old->window, stretch->window), old->first_reported};
-        if (!mb_window_is_empty(part.window) && is_repaired(stretch, reported_at)) {
-            mb_runs_add(repaired, model, part.window);
-        } else if (!mb_window_is_empty(part.window) && stretch->state == MB_STATE_RUNNING) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, j);
+        MbReported part = {mb_window_intersect(old->window, span->window), old->first_reported};
+        if (!mb_window_is_empty(part.window) && is_repaired(span, reported_at)) {
+            mb_batches_add(repaired, model, part.window);
+        } else if (!mb_window_is_empty(part.window) && span->state == MB_STATE_RUNNING) {
             g_array_append_val(pending, part);
         }
-        if (old->window.end <= stretch->window.end) {
+        if (old->window.end <= span->window.end) {
             i++;
         } else {
             j++;

@@ -22,80 +22,81 @@ static void append_range(GString *command, const MbModel *model, MbWindow window
     mb_text_append_flag(command, "end", mb_grid_label(&model->grid, window.end).text);
 }
 
-static void append_run_options(GString *command, const MbReady *ready)
+static void append_run_options(GString *command, const MbInvocation *invocation)
 {
-    if (ready->allow_create) {
+    if (invocation->allow_create) {
         g_string_append(command, " --allow-create");
     }
-    if (ready->threads > 0) {
-        g_string_append_printf(command, " --threads %d", ready->threads);
+    if (invocation->threads > 0) {
+        g_string_append_printf(command, " --threads %d", invocation->threads);
     }
-    if (ready->coalesce > 0) {
-        g_string_append_printf(command, " --coalesce %d", ready->coalesce);
+    if (invocation->coalesce > 0) {
+        g_string_append_printf(command, " --coalesce %d", invocation->coalesce);
     }
 }
 
-static char *finish(GString *command, const MbReady *ready)
+static char *finish(GString *command, const MbInvocation *invocation)
 {
-    mb_text_append_flag(command, "target", ready->target);
-    if (ready->ledger != NULL) {
-        mb_text_append_flag(command, "ledger", ready->ledger);
+    mb_text_append_flag(command, "target", invocation->target);
+    if (invocation->ledger != NULL) {
+        mb_text_append_flag(command, "ledger", invocation->ledger);
     }
-    if (ready->profiles_dir != NULL) {
-        mb_text_append_flag(command, "profiles-dir", ready->profiles_dir);
+    if (invocation->profiles_dir != NULL) {
+        mb_text_append_flag(command, "profiles-dir", invocation->profiles_dir);
     }
-    if (ready->project_dir != NULL) {
-        mb_text_append_flag(command, "project-dir", ready->project_dir);
+    if (invocation->project_dir != NULL) {
+        mb_text_append_flag(command, "project-dir", invocation->project_dir);
     }
     return g_string_free(command, FALSE);
 }
 
-char *mb_ready_place(const MbReady *ready)
+char *mb_pasteable_flags(const MbInvocation *invocation)
 {
-    return finish(g_string_new(NULL), ready);
+    return finish(g_string_new(NULL), invocation);
 }
 
-char *mb_ready_command(const MbReady *ready, const char *words, const MbModel *model)
+char *mb_pasteable_command(const MbInvocation *invocation, const char *words, const MbModel *model)
 {
-    return finish(start(words, model), ready);
+    return finish(start(words, model), invocation);
 }
 
-static char *backfill(const MbReady *ready, const MbModel *model, MbWindow window, bool only_gaps,
-                      bool newest_first)
+static char *backfill(const MbInvocation *invocation, const MbModel *model, MbWindow window,
+                      bool only_gaps, bool newest_first)
 {
     GString *command = start("backfill", model);
     append_range(command, model, window);
     g_string_append(command, only_gaps ? " --only-gaps" : "");
     g_string_append(command, newest_first ? " --newest-first" : "");
-    append_run_options(command, ready);
+    append_run_options(command, invocation);
     g_string_append(command, " --execute");
-    return finish(command, ready);
+    return finish(command, invocation);
 }
 
-char *mb_ready_repair(const MbReady *ready, const MbRun *run)
+char *mb_pasteable_repair(const MbInvocation *invocation, const MbBatches *batches)
 {
-    return backfill(ready, run->model, run->window, true, false);
+    return backfill(invocation, batches->model, batches->window, true, false);
 }
 
-char *mb_ready_record(const MbReady *ready, const MbRun *run)
+char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches)
 {
     /* A name that starts with a dash would be taken for a flag anywhere but after "--". */
-    bool name_goes_last = run->model->name[0] == '-';
-    g_autofree char *name = mb_text_shell_word(run->model->name);
+    bool name_goes_last = batches->model->name[0] == '-';
+    g_autofree char *name = mb_text_shell_word(batches->model->name);
     GString *command = start("record", NULL);
     if (!name_goes_last) {
         g_string_append_printf(command, " %s", name);
     }
-    append_range(command, run->model, run->window);
+    append_range(command, batches->model, batches->window);
     g_string_append(command, " --status success");
-    g_autofree char *flags = finish(command, ready);
+    g_autofree char *flags = finish(command, invocation);
     return name_goes_last ? g_strconcat(flags, " -- ", name, NULL) : g_steal_pointer(&flags);
 }
 
-char *mb_ready_remedy(const MbReady *ready, const MbRun *run)
+char *mb_pasteable_remedy(const MbInvocation *invocation, const MbBatches *batches)
 {
-    return run->model->built_by == MB_BUILT_ELSEWHERE ? mb_ready_record(ready, run)
-                                                      : mb_ready_repair(ready, run);
+    return batches->model->built_by == MB_BUILT_ELSEWHERE
+               ? mb_pasteable_record(invocation, batches)
+               : mb_pasteable_repair(invocation, batches);
 }
 
 /* --only-gaps keeps the rule that a repair never wipes rows. A batch that a parent's repair feeds
@@ -120,13 +121,13 @@ static guint first_batch_from(const MbStep *step, MbTime time)
     return low;
 }
 
-GStrv mb_ready_build(const MbReady *ready, const MbStep *step, MbWindow window)
+GStrv mb_pasteable_build(const MbInvocation *invocation, const MbStep *step, MbWindow window)
 {
     GPtrArray *commands = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     if (step->full_refresh) {
         GString *command = start("run --full-refresh", step->model);
-        append_run_options(command, ready);
-        g_ptr_array_add(commands, finish(command, ready));
+        append_run_options(command, invocation);
+        g_ptr_array_add(commands, finish(command, invocation));
         return (GStrv)g_ptr_array_free(commands, FALSE);
     }
     guint end = first_batch_from(step, window.end);
@@ -137,7 +138,7 @@ GStrv mb_ready_build(const MbReady *ready, const MbStep *step, MbWindow window)
             part.end = mb_step_batch(step, i)->window.end;
         }
         g_ptr_array_add(commands,
-                        backfill(ready, step->model, part, only_gaps, step->newest_first));
+                        backfill(invocation, step->model, part, only_gaps, step->newest_first));
     }
     return (GStrv)g_ptr_array_free(commands, FALSE);
 }

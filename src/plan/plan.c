@@ -41,21 +41,21 @@ guint mb_step_count(const MbStep *step, MbBatchStatus status)
     return count;
 }
 
-GArray *mb_step_runs(const MbStep *step)
+GArray *mb_step_adjacent_batches(const MbStep *step)
 {
-    GArray *runs = g_array_new(FALSE, FALSE, sizeof(MbRun));
-    MbRun run = {step->model, mb_step_batch(step, 0)->window, 1};
+    GArray *windows = g_array_new(FALSE, FALSE, sizeof(MbBatches));
+    MbBatches batches = {step->model, mb_step_batch(step, 0)->window, 1};
     for (guint i = 1; i < step->batches->len; i++) {
         MbWindow window = mb_step_batch(step, i)->window;
-        if (window.start != run.window.end) {
-            g_array_append_val(runs, run);
-            run = (MbRun){step->model, window, 0};
+        if (window.start != batches.window.end) {
+            g_array_append_val(windows, batches);
+            batches = (MbBatches){step->model, window, 0};
         }
-        run.window.end = window.end;
-        run.batches++;
+        batches.window.end = window.end;
+        batches.count++;
     }
-    g_array_append_val(runs, run);
-    return runs;
+    g_array_append_val(windows, batches);
+    return windows;
 }
 
 static int64_t count_batches(const MbModel *model, const MbWindows *set)

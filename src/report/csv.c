@@ -40,16 +40,16 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
     for (guint i = 0; i < report->gaps->gaps->len; i++) {
         const MbGap *gap = mb_report_gap(report, i);
         const MbGapAge *age = mb_report_age(report, i);
-        MbRun run = {gap->model, gap->window, gap->batches};
-        g_autofree char *command = mb_ready_remedy(nightly->ready, &run);
+        MbBatches batches = {gap->model, gap->window, gap->batches};
+        g_autofree char *command = mb_pasteable_remedy(nightly->invocation, &batches);
         put_row(page->file, age->is_new ? "new" : "open", gap, age, command);
     }
     for (guint i = 0; i < report->gaps->notices->len; i++) {
         put_row(page->file, "notice", &g_array_index(report->gaps->notices, MbGap, i), NULL, NULL);
     }
     for (guint i = 0; i < report->repaired->len; i++) {
-        const MbRun *run = &g_array_index(report->repaired, MbRun, i);
-        MbGap row = {.model = run->model, .window = run->window, .batches = run->batches};
+        const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
+        MbGap row = {.model = batches->model, .window = batches->window, .batches = batches->count};
         put_row(page->file, "repaired", &row, NULL, NULL);
     }
 }

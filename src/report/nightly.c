@@ -70,22 +70,23 @@ static char *describe_estimate(const MbReport *report, guint backfill)
 char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
 {
     const MbSurvey *survey = nightly->report->survey;
-    const MbRun *run = &g_array_index(nightly->report->gaps->backfills, MbRun, backfill);
-    const MbModel *model = run->model;
-    g_autofree char *range = mb_words_batches(model, run->window);
+    const MbBatches *batches =
+        &g_array_index(nightly->report->gaps->backfills, MbBatches, backfill);
+    const MbModel *model = batches->model;
+    g_autofree char *range = mb_words_batches(model, batches->window);
     if (!mb_survey_coverage(survey, model)->has_history && model->table.event_time != NULL &&
         survey->project->target.type != NULL) {
         *lead = g_strdup("It has no history. Run it if it is new; if its table exists, adopt that");
-        return mb_ready_command(nightly->ready, "adopt", model);
+        return mb_pasteable_command(nightly->invocation, "adopt", model);
     }
     if (model->built_by == MB_BUILT_ELSEWHERE) {
         *lead = g_strdup_printf("It is built elsewhere. After repairing %s, record that", range);
-        return mb_ready_record(nightly->ready, run);
+        return mb_pasteable_record(nightly->invocation, batches);
     }
     g_autofree char *estimate = describe_estimate(nightly->report, backfill);
     *lead = estimate != NULL ? g_strdup_printf("To repair %s (%s)", range, estimate)
                              : g_strdup_printf("To repair %s", range);
-    return mb_ready_repair(nightly->ready, run);
+    return mb_pasteable_repair(nightly->invocation, batches);
 }
 
 static void add_exceptions(GPtrArray *sentences, const GArray *verified)

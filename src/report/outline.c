@@ -41,7 +41,7 @@ static Part next_part(const MbReport *report, Part last)
         part.has_news |= mb_report_age(report, part.end_gap++)->is_new;
     }
     while (part.end_backfill < backfills->len &&
-           g_array_index(backfills, MbRun, part.end_backfill).model == model) {
+           g_array_index(backfills, MbBatches, part.end_backfill).model == model) {
         part.end_backfill++;
     }
     return part;
@@ -89,9 +89,9 @@ static void add_the_rest(GArray *blocks, const MbReport *report)
 {
     add_heading_if(blocks, report->repaired, "Repaired since the last report");
     for (guint i = 0; i < report->repaired->len; i++) {
-        const MbRun *run = &g_array_index(report->repaired, MbRun, i);
-        g_autofree char *range = mb_words_batches(run->model, run->window);
-        add(blocks, MB_BLOCK_ITEM, MB_TONE_GOOD, run->model->name, "%s", range);
+        const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
+        g_autofree char *range = mb_words_batches(batches->model, batches->window);
+        add(blocks, MB_BLOCK_ITEM, MB_TONE_GOOD, batches->model->name, "%s", range);
     }
     add_heading_if(blocks, report->gaps->notices, "Notices, which are not gaps");
     for (guint i = 0; i < report->gaps->notices->len; i++) {

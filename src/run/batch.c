@@ -58,7 +58,8 @@ static bool attempt(MbWorker *worker, const MbTask *task, GPtrArray *entries, GE
         rows[i] = MB_UNKNOWN;
     }
     MbYield yield = {rows, MB_UNKNOWN};
-    const MbJobWatch *jobs = worker->link != NULL ? mb_link_jobs(worker->link) : &(MbJobWatch){0};
+    const MbJobWatch *jobs =
+        worker->warehouse != NULL ? mb_warehouse_jobs(worker->warehouse) : &(MbJobWatch){0};
     int64_t billed_before = jobs->bytes_billed;
     int64_t began = g_get_monotonic_time();
     bool written = write_window(worker, task, entries, &yield, failure);
@@ -84,7 +85,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, GPtrArray *entries, GE
 /* Splitting helps where some rows may be to blame, or their number. */
 static bool is_worth_splitting(const MbWorker *worker, const MbTask *task, const GError *failure)
 {
-    bool is_down = worker->link != NULL && mb_link_is_down(worker->link);
+    bool is_down = worker->warehouse != NULL && mb_warehouse_is_down(worker->warehouse);
     return task->count > 1 && !is_down && failure->code != MB_ERROR_CANCELLED &&
            failure->code != MB_ERROR_TRANSIENT && failure->code != MB_ERROR_LEDGER &&
            mb_session_build(worker->session, task->step->model)->defect == NULL;
@@ -137,7 +138,7 @@ static void copy_outcomes(const MbTask *task, const GPtrArray *entries)
 static void keep_for_switch(MbSession *session, const MbBuild *build, GPtrArray *entries)
 {
     pthread_mutex_lock(&session->mutex);
-    g_ptr_array_extend(build->built_aside, entries, NULL, NULL);
+    g_ptr_array_extend(build->staged, entries, NULL, NULL);
     g_ptr_array_set_free_func(entries, NULL);
     pthread_mutex_unlock(&session->mutex);
 }
@@ -165,7 +166,7 @@ bool mb_batch_build(MbWorker *worker, const MbTask *task, GError **error)
         keep_for_switch(session, build, entries);
     }
     /* With the warehouse out of reach, every later batch would only be marked failed in turn. */
-    if (!written && worker->link != NULL && mb_link_is_down(worker->link)) {
+    if (!written && worker->warehouse != NULL && mb_warehouse_is_down(worker->warehouse)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }

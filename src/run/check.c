@@ -8,8 +8,8 @@ typedef struct {
     const MbSurvey *survey;
     const char *place;
     const MbDialect *dialect;
-    MbLink *link;
-    MbShapes *shapes;
+    MbWarehouse *warehouse;
+    MbKnownColumns *known_columns;
     GHashTable *seen; /* MbTable */
     GArray *checks;
 } Checker;
@@ -26,7 +26,7 @@ static bool look_up(Checker *checker, const MbModel *model, MbTableCheck *check,
 {
     g_hash_table_add(checker->seen, (void *)check->table);
     check->presence = "unknown";
-    if (!mb_site_lookup(checker->link, model, check->table, checker->shapes, lookup,
+    if (!mb_site_lookup(checker->warehouse, model, check->table, checker->known_columns, lookup,
                         &check->problem)) {
         return false;
     }
@@ -36,12 +36,13 @@ static bool look_up(Checker *checker, const MbModel *model, MbTableCheck *check,
 
 static void check_times(Checker *checker, const MbModel *model, MbTableCheck *check)
 {
-    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->shapes);
+    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->known_columns);
     MbTimeType type = MB_TIME_TYPE_UNKNOWN;
     if (check->table->event_time != NULL &&
-        mb_sql_time_type(checker->dialect, check->table, checker->shapes, &type, &check->problem) &&
+        mb_sql_time_type(checker->dialect, check->table, checker->known_columns, &type,
+                         &check->problem) &&
         mb_model_check_grain(model, check->table, type, &check->problem)) {
-        mb_site_unreadable_times(checker->link, &sql, check->table, &check->remark,
+        mb_site_unreadable_times(checker->warehouse, &sql, check->table, &check->remark,
                                  &check->problem);
     }
 }
@@ -80,7 +81,7 @@ static bool reads_absent_table(const Checker *checker, const MbModel *model)
     for (guint i = 0; i < model->sql->parts->len; i++) {
         const MbPart *part = &g_array_index(model->sql->parts, MbPart, i);
         const MbTable *table = part->kind == MB_PART_THIS ? &model->table : part->table;
-        if (table != NULL && !g_hash_table_contains(checker->shapes, table->key)) {
+        if (table != NULL && !g_hash_table_contains(checker->known_columns, table->key)) {
             return true;
         }
     }
@@ -88,20 +89,20 @@ static bool reads_absent_table(const Checker *checker, const MbModel *model)
 }
 
 /* Has the warehouse compile the model's query, and checks what it would yield. */
-static bool compile(MbLink *link, MbSqlModel sql, GError **error)
+static bool compile(MbWarehouse *warehouse, MbSqlModel sql, GError **error)
 {
     const MbModel *model = sql.model;
     g_autoptr(GArray) output =
-        mb_site_output(link, &sql, mb_grid_batch(&model->grid, model->begin), error);
+        mb_site_output(warehouse, &sql, mb_grid_batch(&model->grid, model->begin), error);
     if (output == NULL) {
         g_prefix_error(error, "%s: ", model->origin);
         return false;
     }
     sql.output = output;
-    if (!g_hash_table_contains(sql.shapes, model->table.key)) {
-        mb_shapes_put(sql.shapes, &model->table, output);
+    if (!g_hash_table_contains(sql.known_columns, model->table.key)) {
+        mb_known_columns_put(sql.known_columns, &model->table, output);
         bool fits = mb_sql_check(&sql, error);
-        mb_shapes_put(sql.shapes, &model->table, NULL);
+        mb_known_columns_put(sql.known_columns, &model->table, NULL);
         return fits;
     }
     return mb_sql_check(&sql, error);
@@ -111,7 +112,7 @@ static void judge_model(Checker *checker, MbTableCheck *check, const MbLookup *l
 {
     const MbModel *model = check->model;
     const MbCoverage *coverage = mb_survey_coverage(checker->survey, model);
-    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->shapes);
+    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->known_columns);
     if (!mb_guard_admit(model, coverage, lookup, (MbIntent){.place = checker->place},
                         &check->problem)) {
         return;
@@ -125,25 +126,26 @@ static void judge_model(Checker *checker, MbTableCheck *check, const MbLookup *l
     }
     if (check->problem == NULL && model->built_by == MB_BUILT_BY_SQL &&
         mb_sql_check(&sql, &check->problem) && !reads_absent_table(checker, model)) {
-        compile(checker->link, sql, &check->problem);
+        compile(checker->warehouse, sql, &check->problem);
     }
 }
 
 GArray *mb_check_tables(const MbSurvey *survey, const char *place, GError **error)
 {
-    const MbDialect *dialect = mb_site_dialect(survey->project, error);
-    g_autoptr(MbLink) link = dialect ? mb_site_link(survey->project, true, NULL, error) : NULL;
-    if (link == NULL || !mb_link_connect(link, error)) {
+    const MbDialect *dialect = mb_project_dialect(survey->project, error);
+    g_autoptr(MbWarehouse) warehouse =
+        dialect ? mb_project_warehouse(survey->project, true, NULL, error) : NULL;
+    if (warehouse == NULL || !mb_warehouse_connect(warehouse, error)) {
         return NULL;
     }
-    g_autoptr(GHashTable) shapes = mb_shapes_new();
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Checker checker = {
         .survey = survey,
         .place = place,
         .dialect = dialect,
-        .link = link,
-        .shapes = shapes,
+        .warehouse = warehouse,
+        .known_columns = known_columns,
         .seen = seen,
         .checks = g_array_new(FALSE, FALSE, sizeof(MbTableCheck)),
     };

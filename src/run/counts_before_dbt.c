@@ -10,26 +10,26 @@
 
 typedef struct {
     const MbTable *table;
-    MbCensus *census;
+    MbRowCounts *row_counts;
 } Source;
 
-struct MbForecount {
+struct MbCountsBeforeDbt {
     GHashTable *sources; /* Table key to Source. */
 };
 
 typedef struct {
-    MbLink *link;
-    MbShapes *shapes;
+    MbWarehouse *warehouse;
+    MbKnownColumns *known_columns;
     char **words;
     MbTime now;
 } Counter;
 
 /* dbt is waiting, so nothing is tried twice or for long. */
-static const MbPatience brief = {0, MB_MINUTE};
+static const MbTimeout brief = {0, MB_MINUTE};
 
 static void free_source(void *source)
 {
-    mb_census_free(((Source *)source)->census);
+    mb_row_counts_free(((Source *)source)->row_counts);
     g_free(source);
 }
 
@@ -66,7 +66,7 @@ static bool likely_window(const Counter *counter, const MbModel *model, MbWindow
         return true;
     }
     g_auto(MbLookup) lookup = {0};
-    if (!mb_link_lookup(counter->link, brief, &model->table.relation, &lookup, error)) {
+    if (!mb_warehouse_lookup(counter->warehouse, brief, &model->table.relation, &lookup, error)) {
         return false;
     }
     bool refreshes = model->full_refresh == MB_REFRESH_ON_REQUEST
@@ -86,18 +86,19 @@ static bool is_countable(const MbInput *input)
     return input->table->is_source && input->table->event_time != NULL;
 }
 
-static void want(MbForecount *counts, const MbModel *model, const MbInput *input, MbWindow window)
+static void want(MbCountsBeforeDbt *counts, const MbModel *model, const MbInput *input,
+                 MbWindow window)
 {
     Source *source = g_hash_table_lookup(counts->sources, input->table->key);
     if (source == NULL) {
         source = g_new(Source, 1);
-        *source = (Source){input->table, mb_census_new(input->table)};
+        *source = (Source){input->table, mb_row_counts_new(input->table)};
         g_hash_table_insert(counts->sources, input->table->key, source);
     }
-    mb_census_want_reads(source->census, model, input, window);
+    mb_row_counts_want_reads(source->row_counts, model, input, window);
 }
 
-static bool want_for_model(MbForecount *counts, const Counter *counter, const MbModel *model,
+static bool want_for_model(MbCountsBeforeDbt *counts, const Counter *counter, const MbModel *model,
                            GError **error)
 {
     MbWindow window = {0};
@@ -120,11 +121,12 @@ static bool count_source(const Counter *counter, const MbDialect *dialect, const
                          GError **error)
 {
     g_auto(MbLookup) lookup = {0};
-    if (!mb_link_lookup(counter->link, brief, &source->table->relation, &lookup, error)) {
+    if (!mb_warehouse_lookup(counter->warehouse, brief, &source->table->relation, &lookup, error)) {
         return false;
     }
-    mb_shapes_put(counter->shapes, source->table, lookup.columns);
-    return mb_census_take(source->census, counter->link, dialect, counter->shapes, brief, error);
+    mb_known_columns_put(counter->known_columns, source->table, lookup.columns);
+    return mb_row_counts_take(source->row_counts, counter->warehouse, dialect,
+                              counter->known_columns, brief, error);
 }
 
 static void warn(const GError *error)
@@ -132,14 +134,15 @@ static void warn(const GError *error)
     mb_log(MB_LOG_WARNING, "%s; --verify will have no count to compare with", error->message);
 }
 
-static void count_all(MbForecount *counts, const Counter *counter, const MbDialect *dialect)
+static void count_all(MbCountsBeforeDbt *counts, const Counter *counter, const MbDialect *dialect)
 {
     GHashTableIter sources;
     void *source = NULL;
     g_hash_table_iter_init(&sources, counts->sources);
     while (g_hash_table_iter_next(&sources, NULL, &source)) {
         g_autoptr(GError) error = NULL;
-        if (mb_link_is_down(counter->link) || !count_source(counter, dialect, source, &error)) {
+        if (mb_warehouse_is_down(counter->warehouse) ||
+            !count_source(counter, dialect, source, &error)) {
             g_hash_table_iter_remove(&sources);
         }
         if (error != NULL) {
@@ -148,21 +151,22 @@ static void count_all(MbForecount *counts, const Counter *counter, const MbDiale
     }
 }
 
-MbForecount *mb_forecount_take(const MbProject *project, char **words, MbTime now)
+MbCountsBeforeDbt *mb_counts_before_dbt_take(const MbProject *project, char **words, MbTime now)
 {
-    MbForecount *counts = g_new(MbForecount, 1);
+    MbCountsBeforeDbt *counts = g_new(MbCountsBeforeDbt, 1);
     counts->sources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_source);
     const MbDialect *dialect =
-        mb_warehouse_has_driver(project->target.type) ? mb_site_dialect(project, NULL) : NULL;
-    g_autoptr(MbLink) link = dialect != NULL ? mb_site_link(project, true, NULL, NULL) : NULL;
-    if (link == NULL) {
+        mb_warehouse_has_driver(project->target.type) ? mb_project_dialect(project, NULL) : NULL;
+    g_autoptr(MbWarehouse) warehouse =
+        dialect != NULL ? mb_project_warehouse(project, true, NULL, NULL) : NULL;
+    if (warehouse == NULL) {
         mb_log(MB_LOG_DEBUG, "no driver or profile for the target, so no input is counted");
         return counts;
     }
-    g_autoptr(GHashTable) shapes = mb_shapes_new();
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
     g_autoptr(GHashTable) likely = likely_models(project, words);
-    Counter counter = {link, shapes, words, now};
-    for (guint i = 0; i < project->models->len && !mb_link_is_down(link); i++) {
+    Counter counter = {warehouse, known_columns, words, now};
+    for (guint i = 0; i < project->models->len && !mb_warehouse_is_down(warehouse); i++) {
         const MbModel *model = project->models->pdata[i];
         g_autoptr(GError) error = NULL;
         if (model->built_by == MB_BUILT_BY_DBT && g_hash_table_contains(likely, model) &&
@@ -174,7 +178,7 @@ MbForecount *mb_forecount_take(const MbProject *project, char **words, MbTime no
     return counts;
 }
 
-void mb_forecount_free(MbForecount *counts)
+void mb_counts_before_dbt_free(MbCountsBeforeDbt *counts)
 {
     g_hash_table_unref(counts->sources);
     g_free(counts);
@@ -189,7 +193,8 @@ static bool is_same_table(const MbTable *counted, const MbTable *table)
            g_strcmp0(counted->loaded_at_field, table->loaded_at_field) == 0;
 }
 
-void mb_forecount_apply(const MbForecount *counts, const MbModel *model, MbEntry *entry)
+void mb_counts_before_dbt_apply(const MbCountsBeforeDbt *counts, const MbModel *model,
+                                MbEntry *entry)
 {
     json_auto_t *inputs = json_object();
     for (guint i = 0; i < model->inputs->len; i++) {
@@ -197,8 +202,8 @@ void mb_forecount_apply(const MbForecount *counts, const MbModel *model, MbEntry
         const Source *source = g_hash_table_lookup(counts->sources, input->table->key);
         MbWindow read = mb_model_reads(model, input->before, input->after, entry->window);
         if (source != NULL && is_same_table(source->table, input->table) &&
-            mb_census_has(source->census, model, read)) {
-            mb_census_put_input(source->census, model, input, entry->window, inputs);
+            mb_row_counts_has(source->row_counts, model, read)) {
+            mb_row_counts_put_input(source->row_counts, model, input, entry->window, inputs);
         }
     }
     entry->inputs = mb_inputs_format(inputs);

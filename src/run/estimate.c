@@ -23,19 +23,20 @@ static bool dry_run(MbConn *conn, void *context, GError **error)
     return true;
 }
 
-static bool look_at_tables(MbLink *link, const MbSqlModel *sql, const MbStep *step, GError **error)
+static bool look_at_tables(MbWarehouse *warehouse, const MbSqlModel *sql, const MbStep *step,
+                           GError **error)
 {
     const MbModel *model = sql->model;
     g_auto(MbLookup) lookup = {0};
-    return mb_site_lookup_inputs(link, sql, error) &&
+    return mb_site_lookup_inputs(warehouse, sql, error) &&
            (step->full_refresh ||
-            mb_site_lookup(link, model, &model->table, sql->shapes, &lookup, error)) &&
+            mb_site_lookup(warehouse, model, &model->table, sql->known_columns, &lookup, error)) &&
            mb_sql_check(sql, error);
 }
 
 /* Each statement is priced by itself, since each reads its unfiltered inputs anew. */
-static bool price_batches(MbLink *link, const MbSqlModel *sql, const MbStep *step, guint most,
-                          int64_t *bytes, GError **error)
+static bool price_batches(MbWarehouse *warehouse, const MbSqlModel *sql, const MbStep *step,
+                          guint most, int64_t *bytes, GError **error)
 {
     *bytes = 0;
     for (guint first = 0, next = 0; first < step->batches->len; first = next) {
@@ -50,7 +51,8 @@ static bool price_batches(MbLink *link, const MbSqlModel *sql, const MbStep *ste
 
         g_autoptr(GPtrArray) statements = mb_sql_priced(sql, window, is_repair);
         DryRun run = {statements, 0};
-        if (!mb_link_try(link, mb_site_lookup_patience(sql->model), dry_run, &run, error)) {
+        if (!mb_warehouse_try(warehouse, mb_model_lookup_timeout(sql->model), dry_run, &run,
+                              error)) {
             return false;
         }
         *bytes += run.bytes;
@@ -58,21 +60,22 @@ static bool price_batches(MbLink *link, const MbSqlModel *sql, const MbStep *ste
     return true;
 }
 
-static bool price_step(MbLink *link, const MbDialect *dialect, const MbStep *step, int coalesce,
-                       int64_t *bytes, GError **error)
+static bool price_step(MbWarehouse *warehouse, const MbDialect *dialect, const MbStep *step,
+                       int coalesce, int64_t *bytes, GError **error)
 {
     const MbModel *model = step->model;
-    g_autoptr(GHashTable) shapes = mb_shapes_new();
-    MbSqlModel sql = mb_sql_model(dialect, model, shapes);
-    if (!look_at_tables(link, &sql, step, error)) {
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
+    MbSqlModel sql = mb_sql_model(dialect, model, known_columns);
+    if (!look_at_tables(warehouse, &sql, step, error)) {
         return false;
     }
     g_autofree char *query = mb_sql_render(&sql, model->sql, mb_step_batch(step, 0)->window);
-    g_autoptr(GArray) output = mb_link_describe(link, mb_site_lookup_patience(model), query, error);
+    g_autoptr(GArray) output =
+        mb_warehouse_describe(warehouse, mb_model_lookup_timeout(model), query, error);
     sql.output = output;
     guint most = (guint)(coalesce > 0 ? coalesce : model->coalesce);
     return output != NULL && mb_sql_check(&sql, error) &&
-           price_batches(link, &sql, step, most, bytes, error);
+           price_batches(warehouse, &sql, step, most, bytes, error);
 }
 
 static void clear_estimate(void *estimate)
@@ -82,7 +85,7 @@ static void clear_estimate(void *estimate)
 
 GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, GError **error)
 {
-    const MbDialect *dialect = mb_site_dialect(project, error);
+    const MbDialect *dialect = mb_project_dialect(project, error);
     if (dialect != NULL && !mb_warehouse_estimates(project->target.type)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "--estimate needs BigQuery's dry run, and target %s is %s; leave it out to see "
@@ -90,8 +93,9 @@ GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, 
                 project->target.name, project->target.type);
         return NULL;
     }
-    g_autoptr(MbLink) link = dialect != NULL ? mb_site_link(project, true, NULL, error) : NULL;
-    if (link == NULL) {
+    g_autoptr(MbWarehouse) warehouse =
+        dialect != NULL ? mb_project_warehouse(project, true, NULL, error) : NULL;
+    if (warehouse == NULL) {
         return NULL;
     }
     g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(MbEstimate));
@@ -100,10 +104,10 @@ GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, 
         MbEstimate estimate = {plan->steps->pdata[i], MB_UNKNOWN, NULL};
         int64_t bytes = 0;
         if (estimate.step->model->sql != NULL &&
-            price_step(link, dialect, estimate.step, coalesce, &bytes, &estimate.error)) {
+            price_step(warehouse, dialect, estimate.step, coalesce, &bytes, &estimate.error)) {
             estimate.bytes = bytes;
         }
-        if (mb_link_is_down(link)) {
+        if (mb_warehouse_is_down(warehouse)) {
             g_propagate_error(error, estimate.error);
             return NULL;
         }

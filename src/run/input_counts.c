@@ -12,23 +12,23 @@
 struct MbCounts {
     pthread_mutex_t mutex; /* Held while counting, so that no two workers count the same. */
 
-    /* MbTable, or the MbInput of a model that counts for itself, to its latest MbCensus; or to NULL
-     * once counting has failed. */
+    /* MbTable, or the MbInput of a model that counts for itself, to its latest MbRowCounts; or to
+     * NULL once counting has failed. */
     GHashTable *taken;
 };
 
-static void free_census(void *census)
+static void free_row_counts(void *row_counts)
 {
-    if (census != NULL) {
-        mb_census_free(census);
+    if (row_counts != NULL) {
+        mb_row_counts_free(row_counts);
     }
 }
 
 MbCounts *mb_counts_new(void)
 {
     MbCounts *counts = g_new(MbCounts, 1);
-    *counts =
-        (MbCounts){PTHREAD_MUTEX_INITIALIZER, g_hash_table_new_full(NULL, NULL, NULL, free_census)};
+    *counts = (MbCounts){PTHREAD_MUTEX_INITIALIZER,
+                         g_hash_table_new_full(NULL, NULL, NULL, free_row_counts)};
     return counts;
 }
 
@@ -48,7 +48,8 @@ static bool may_change_in_run(const MbSession *session, const MbModel *reader, c
     return reader->pre_hooks->len > 0;
 }
 
-static void want_for_every_reader(const MbSession *session, MbCensus *census, const MbTable *table)
+static void want_for_every_reader(const MbSession *session, MbRowCounts *row_counts,
+                                  const MbTable *table)
 {
     for (guint i = 0; i < session->plan->steps->len; i++) {
         const MbStep *step = session->plan->steps->pdata[i];
@@ -57,30 +58,30 @@ static void want_for_every_reader(const MbSession *session, MbCensus *census, co
             const MbInput *input = reader->inputs->pdata[j];
             bool shares = input->table == table && !may_change_in_run(session, reader, table);
             for (guint k = 0; shares && k < step->batches->len; k++) {
-                mb_census_want_reads(census, reader, input, mb_step_batch(step, k)->window);
+                mb_row_counts_want_reads(row_counts, reader, input, mb_step_batch(step, k)->window);
             }
         }
     }
 }
 
-static void want_what_is_ready(MbSession *session, MbCensus *census, const MbTask *task,
+static void want_what_is_ready(MbSession *session, MbRowCounts *row_counts, const MbTask *task,
                                const MbInput *input)
 {
     pthread_mutex_lock(&session->mutex);
     g_autoptr(MbWindows) ready = mb_schedule_ready(session->schedule, task->step);
     pthread_mutex_unlock(&session->mutex);
     for (guint i = 0; i < ready->len; i++) {
-        mb_census_want_reads(census, task->step->model, input, ready->at[i]);
+        mb_row_counts_want_reads(row_counts, task->step->model, input, ready->at[i]);
     }
 }
 
-static bool answers_for(const MbCensus *census, const MbTask *task, const MbInput *input)
+static bool answers_for(const MbRowCounts *row_counts, const MbTask *task, const MbInput *input)
 {
     const MbModel *model = task->step->model;
     for (guint i = task->first; i < task->first + task->count; i++) {
         MbWindow batch = mb_step_batch(task->step, i)->window;
-        if (!mb_census_has(census, model,
-                           mb_model_reads(model, input->before, input->after, batch))) {
+        if (!mb_row_counts_has(row_counts, model,
+                               mb_model_reads(model, input->before, input->after, batch))) {
             return false;
         }
     }
@@ -88,7 +89,7 @@ static bool answers_for(const MbCensus *census, const MbTask *task, const MbInpu
 }
 
 /* NULL if the input cannot be counted. That is no reason not to build. */
-static const MbCensus *census_for(MbWorker *worker, const MbTask *task, const MbInput *input)
+static const MbRowCounts *counts_for(MbWorker *worker, const MbTask *task, const MbInput *input)
 {
     MbSession *session = worker->session;
     const MbBuild *build = mb_session_build(session, task->step->model);
@@ -99,42 +100,42 @@ static const MbCensus *census_for(MbWorker *worker, const MbTask *task, const Mb
         (known == NULL || answers_for(known, task, input))) {
         return known;
     }
-    MbCensus *census = mb_census_new(input->table);
+    MbRowCounts *row_counts = mb_row_counts_new(input->table);
     if (is_own) {
-        want_what_is_ready(session, census, task, input);
+        want_what_is_ready(session, row_counts, task, input);
     } else {
-        want_for_every_reader(session, census, input->table);
+        want_for_every_reader(session, row_counts, input->table);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_census_take(census, worker->link, build->sql.dialect, build->sql.shapes,
-                        mb_site_patience(build->model), &error)) {
-        g_clear_pointer(&census, mb_census_free);
+    if (!mb_row_counts_take(row_counts, worker->warehouse, build->sql.dialect,
+                            build->sql.known_columns, mb_model_timeout(build->model), &error)) {
+        g_clear_pointer(&row_counts, mb_row_counts_free);
         if (error->code != MB_ERROR_CANCELLED) {
             mb_log(MB_LOG_WARNING, "%s: %s; --verify will have no count to compare with",
                    build->model->name, error->message);
         }
     }
-    g_hash_table_insert(session->counts->taken, key, census);
-    return census;
+    g_hash_table_insert(session->counts->taken, key, row_counts);
+    return row_counts;
 }
 
 void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *entries)
 {
     const MbModel *model = task->step->model;
     MbCounts *counts = worker->session->counts;
-    g_autofree const MbCensus **taken = g_new0(const MbCensus *, model->inputs->len);
+    g_autofree const MbRowCounts **taken = g_new0(const MbRowCounts *, model->inputs->len);
     pthread_mutex_lock(&counts->mutex);
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
-        taken[i] = input->table->event_time != NULL ? census_for(worker, task, input) : NULL;
+        taken[i] = input->table->event_time != NULL ? counts_for(worker, task, input) : NULL;
     }
     for (guint i = 0; i < entries->len; i++) {
         MbEntry *entry = entries->pdata[i];
         json_auto_t *inputs = json_object();
         for (guint j = 0; j < model->inputs->len; j++) {
             if (taken[j] != NULL) {
-                mb_census_put_input(taken[j], model, model->inputs->pdata[j], entry->window,
-                                    inputs);
+                mb_row_counts_put_input(taken[j], model, model->inputs->pdata[j], entry->window,
+                                        inputs);
             }
         }
         entry->inputs = mb_inputs_format(inputs);
@@ -148,22 +149,23 @@ void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArra
     MbTable written = model->table;
     written.relation = *build->sql.into;
     written.loaded_at_field = NULL;
-    g_autoptr(GHashTable) shapes = mb_shapes_new();
-    mb_shapes_put(shapes, &written,
-                  build->aside.name != NULL ? build->output
-                                            : g_hash_table_lookup(build->sql.shapes, written.key));
-    g_autoptr(MbCensus) census = mb_census_new(&written);
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
+    mb_known_columns_put(known_columns, &written,
+                         build->staging.name != NULL
+                             ? build->output
+                             : g_hash_table_lookup(build->sql.known_columns, written.key));
+    g_autoptr(MbRowCounts) row_counts = mb_row_counts_new(&written);
     for (guint i = 0; i < entries->len; i++) {
-        mb_census_want(census, model, ((const MbEntry *)entries->pdata[i])->window);
+        mb_row_counts_want(row_counts, model, ((const MbEntry *)entries->pdata[i])->window);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_census_take(census, worker->link, build->sql.dialect, shapes, mb_site_patience(model),
-                        &error)) {
+    if (!mb_row_counts_take(row_counts, worker->warehouse, build->sql.dialect, known_columns,
+                            mb_model_timeout(model), &error)) {
         mb_log(MB_LOG_WARNING, "%s: no checksum was recorded: %s", model->name, error->message);
         return;
     }
     for (guint i = 0; i < entries->len; i++) {
         MbEntry *entry = entries->pdata[i];
-        entry->checksum = g_strdup(mb_census_read(census, model, entry->window).checksum);
+        entry->checksum = g_strdup(mb_row_counts_read(row_counts, model, entry->window).checksum);
     }
 }

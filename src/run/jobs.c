@@ -16,28 +16,28 @@ static void note_ended(const char *handle, void *context)
     mb_journal_close_job(((const MbWorker *)context)->session, handle, NULL);
 }
 
-void mb_remote_serve(MbWorker *worker, const MbModel *model)
+void mb_jobs_watch(MbWorker *worker, const MbModel *model)
 {
     worker->serving = model;
-    if (worker->link != NULL) {
-        MbJobWatch *watch = mb_link_jobs(worker->link);
+    if (worker->warehouse != NULL) {
+        MbJobWatch *watch = mb_warehouse_jobs(worker->warehouse);
         watch->begins = note_begun;
         watch->ended = note_ended;
         watch->context = worker;
     }
 }
 
-bool mb_remote_settle(MbWorker *worker, const MbModel *model, GError **error)
+bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error)
 {
     MbSession *session = worker->session;
     g_autoptr(GPtrArray) handles =
         mb_ledger_open_jobs(session->options->ledger, mb_series(session->project, model), error);
-    mb_remote_serve(worker, model);
+    mb_jobs_watch(worker, model);
     for (guint i = 0; handles != NULL && i < handles->len; i++) {
         mb_log(MB_LOG_NOTICE, "%s: settling a job that an earlier run left on the warehouse",
                model->name);
-        if (!mb_link_settle(worker->link, mb_site_lookup_patience(model), handles->pdata[i],
-                            error)) {
+        if (!mb_warehouse_settle(worker->warehouse, mb_model_lookup_timeout(model),
+                                 handles->pdata[i], error)) {
             g_prefix_error(error, "job %s (see \"Jobs that outlive mbplan\" in the manual): ",
                            (const char *)handles->pdata[i]);
             return false;

@@ -88,10 +88,10 @@ bool mb_journal_shapes(MbSession *session, const MbBuild *build, GError **error)
 {
     MbTime now = session->options->clock.now;
     MbLedger *ledger = enter(session, error);
-    return ledger != NULL &&
-           leave(session,
-                 mb_shapes_remember(build->sql.shapes, ledger, session->project, now, error),
-                 error);
+    return ledger != NULL && leave(session,
+                                   mb_known_columns_remember(build->sql.known_columns, ledger,
+                                                             session->project, now, error),
+                                   error);
 }
 
 bool mb_journal_open_job(MbSession *session, const MbModel *model, const char *handle,

@@ -86,7 +86,7 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
 
     MbBuild *build = mb_session_build(session, task->step->model);
     if (task->kind == MB_TASK_FINISH && build->held) {
-        mb_ledger_release(session->options->ledger, mb_series(session->project, build->model));
+        mb_ledger_unlock(session->options->ledger, mb_series(session->project, build->model));
         build->held = false;
     }
     pthread_cond_broadcast(&pool->progress);
@@ -107,7 +107,7 @@ static void work(Pool *pool, MbWorker *worker)
         }
         GError *error = NULL;
         pthread_mutex_unlock(mutex);
-        mb_remote_serve(worker, task.step->model);
+        mb_jobs_watch(worker, task.step->model);
         perform(worker, &task, &error);
         pthread_mutex_lock(mutex);
         conclude(pool, &task, error);
@@ -179,7 +179,9 @@ void mb_pool_work(MbWorker *first)
     g_autofree Hand *hands = g_new0(Hand, wanted);
     for (guint i = 0; i < wanted; i++) {
         hands[i] =
-            (Hand){&pool, {session, first->link ? mb_link_copy(first->link) : NULL, NULL}, 0};
+            (Hand){&pool,
+                   {session, first->warehouse ? mb_warehouse_copy(first->warehouse) : NULL, NULL},
+                   0};
     }
     guint started = 0;
     while (started < wanted &&
@@ -194,7 +196,7 @@ void mb_pool_work(MbWorker *first)
         if (i < started) {
             pthread_join(hands[i].thread, NULL);
         }
-        g_clear_pointer(&hands[i].worker.link, mb_link_free);
+        g_clear_pointer(&hands[i].worker.warehouse, mb_warehouse_free);
     }
     pthread_cond_destroy(&pool.progress);
 }

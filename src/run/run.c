@@ -54,23 +54,25 @@ static bool look_up(MbWorker *worker, MbBuild *build, MbLookup *lookup, GError *
 {
     MbSession *session = worker->session;
     const MbModel *model = build->model;
-    if (worker->link == NULL) {
-        worker->link = mb_site_link(session->project, false, session->options->stop, error);
+    if (worker->warehouse == NULL) {
+        worker->warehouse =
+            mb_project_warehouse(session->project, false, session->options->stop, error);
     }
-    if (worker->link == NULL) {
+    if (worker->warehouse == NULL) {
         return false;
     }
-    build->sql = mb_sql_model(mb_site_dialect(session->project, error), model, mb_shapes_new());
+    build->sql =
+        mb_sql_model(mb_project_dialect(session->project, error), model, mb_known_columns_new());
     if (build->sql.dialect == NULL) {
         return false;
     }
-    if (mb_remote_settle(worker, model, &build->obstacle) &&
-        mb_site_lookup(worker->link, model, &model->table, build->sql.shapes, lookup,
+    if (mb_jobs_settle(worker, model, &build->obstacle) &&
+        mb_site_lookup(worker->warehouse, model, &model->table, build->sql.known_columns, lookup,
                        &build->obstacle)) {
         build->table_exists = lookup->found != MB_FOUND_NOTHING;
         build->sql.into_is_plain = lookup->is_plain;
         session->presence[model->index] = build->table_exists ? MB_TABLE_PRESENT : MB_TABLE_ABSENT;
-    } else if (mb_link_is_down(worker->link)) {
+    } else if (mb_warehouse_is_down(worker->warehouse)) {
         g_propagate_error(error, g_steal_pointer(&build->obstacle));
         return false;
     }
@@ -87,7 +89,7 @@ static bool claim(MbWorker *worker, const MbModel *model, MbLookup *lookup, GErr
     if (model->built_by == MB_BUILT_ELSEWHERE) {
         return true;
     }
-    if (!mb_ledger_hold(session->options->ledger, mb_series(session->project, model), &build->held,
+    if (!mb_ledger_lock(session->options->ledger, mb_series(session->project, model), &build->held,
                         error)) {
         return false;
     }
@@ -152,7 +154,7 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
         return true;
     }
     *swept = true;
-    mb_remote_serve(worker, model);
+    mb_jobs_watch(worker, model);
     return mb_refresh_recover(worker, build, note, error);
 }
 
@@ -205,14 +207,14 @@ static void admit_steps(MbSession *session, const MbLookup *lookups)
 static void close_build(const MbSession *session, MbBuild *build)
 {
     if (build->held) {
-        mb_ledger_release(session->options->ledger, mb_series(session->project, build->model));
+        mb_ledger_unlock(session->options->ledger, mb_series(session->project, build->model));
     }
     g_clear_error(&build->obstacle);
-    g_clear_pointer(&build->sql.shapes, g_hash_table_unref);
+    g_clear_pointer(&build->sql.known_columns, g_hash_table_unref);
     g_clear_pointer(&build->output, g_array_unref);
     g_free(build->defect);
-    g_free(build->aside.name);
-    g_clear_pointer(&build->built_aside, g_ptr_array_unref);
+    g_free(build->staging.name);
+    g_clear_pointer(&build->staged, g_ptr_array_unref);
 }
 
 MbPlan *mb_run(const MbRunOptions *options, GError **error)
@@ -243,7 +245,7 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
         g_clear_pointer(&session.plan, mb_plan_free);
     }
 
-    g_clear_pointer(&worker.link, mb_link_free);
+    g_clear_pointer(&worker.warehouse, mb_warehouse_free);
     mb_counts_free(session.counts);
     for (guint i = 0; i < model_count; i++) {
         close_build(&session, &builds[i]);

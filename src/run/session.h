@@ -22,8 +22,8 @@ typedef struct {
     char *defect;   /* The model's query does not compile, so every batch fails with this. */
 
     /* A full refresh. It owns the name only. */
-    MbRelation aside;
-    GPtrArray *built_aside; /* MbEntry, kept until the switch; under the session's mutex. */
+    MbRelation staging;
+    GPtrArray *staged; /* MbEntry, kept until the switch; under the session's mutex. */
 } MbBuild;
 
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
 /* A thread's view of the session. */
 typedef struct {
     MbSession *session;
-    MbLink *link;           /* NULL if no model needs the warehouse. */
+    MbWarehouse *warehouse; /* NULL if no model needs the warehouse. */
     const MbModel *serving; /* Whose jobs the link starts. */
 } MbWorker;
 
@@ -87,8 +87,8 @@ bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *atte
                      GError **error);
 
 /* remote.c. Call the second only while holding the model, and before any worker starts. */
-void mb_remote_serve(MbWorker *worker, const MbModel *model);
-bool mb_remote_settle(MbWorker *worker, const MbModel *model, GError **error);
+void mb_jobs_watch(MbWorker *worker, const MbModel *model);
+bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error);
 
 /* columns.c */
 bool mb_columns_check_time_type(const MbBuild *build, GError **error);

@@ -25,21 +25,21 @@ static bool measure_today(const Repair *repair, const MbInput *input, MbWindow o
         return true;
     }
     const MbBuild *build = mb_session_build(repair->worker->session, repair->model);
-    g_autoptr(MbCensus) census = mb_census_new(input->table);
-    mb_census_want(census, repair->model, read);
-    if (!mb_census_take(census, repair->worker->link, build->sql.dialect, build->sql.shapes,
-                        mb_site_patience(repair->model), error)) {
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(input->table);
+    mb_row_counts_want(counts, repair->model, read);
+    if (!mb_row_counts_take(counts, repair->worker->warehouse, build->sql.dialect,
+                            build->sql.known_columns, mb_model_timeout(repair->model), error)) {
         return false;
     }
-    *now = mb_census_read(census, repair->model, read);
+    *now = mb_row_counts_read(counts, repair->model, read);
     return true;
 }
 
-static bool check_input(const Repair *repair, const MbPiece *piece, const MbInput *input,
+static bool check_input(const Repair *repair, const MbReplayedSpan *span, const MbInput *input,
                         GError **error)
 {
     MbSession *session = repair->worker->session;
-    const MbEntry *record = mb_piece_counts(piece);
+    const MbEntry *record = mb_replayed_counts(span);
     MbWindow read = mb_model_reads(repair->model, input->before, input->after, record->window);
     json_auto_t *recorded = mb_inputs_parse(record);
     MbMeasure then;
@@ -54,7 +54,7 @@ static bool check_input(const Repair *repair, const MbPiece *piece, const MbInpu
         return true;
     }
     bool meant = false;
-    MbLoss lost = {input->table, read, piece->built_by->read_at, now.rows};
+    MbLoss lost = {input->table, read, span->built_by->read_at, now.rows};
     pthread_mutex_lock(&session->mutex);
     bool ok = mb_lineage_explains(session->options->ledger, session->project, repair->model, &lost,
                                   &meant, error);
@@ -83,13 +83,13 @@ bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *atte
         return false;
     }
     Repair repair = {worker, model, attempt};
-    g_autoptr(GArray) pieces = mb_replay(entries, attempt->window);
+    g_autoptr(GArray) spans = mb_replay(entries, attempt->window);
     const MbEntry *checked = NULL;
-    for (guint i = 0; i < pieces->len; i++) {
-        const MbPiece *piece = &g_array_index(pieces, MbPiece, i);
-        const MbEntry *record = mb_piece_counts(piece);
+    for (guint i = 0; i < spans->len; i++) {
+        const MbReplayedSpan *span = &g_array_index(spans, MbReplayedSpan, i);
+        const MbEntry *record = mb_replayed_counts(span);
         for (guint j = 0; record != NULL && record != checked && j < model->inputs->len; j++) {
-            if (!check_input(&repair, piece, model->inputs->pdata[j], error)) {
+            if (!check_input(&repair, span, model->inputs->pdata[j], error)) {
                 return false;
             }
         }

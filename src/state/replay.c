@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-    MbPiece piece;               /* Its state is worked out once the painting is over. */
+    MbReplayedSpan replayed;     /* Its state is worked out once the painting is over. */
     const MbEntry *last_success; /* Unlike built_by, it outlives a void. */
 } Cell;
 
@@ -46,7 +46,7 @@ static bool changes_rows(const Cell *cell, const MbEntry *success)
         return false;
     }
     /* A repair is run because something was wrong, and new SQL may alter any row. */
-    const MbEntry *previous = cell->piece.built_by;
+    const MbEntry *previous = cell->replayed.built_by;
     if (!success->regular || !comparable(previous, success) ||
         known_to_differ(previous->sql_hash, success->sql_hash)) {
         return true;
@@ -59,35 +59,35 @@ static bool changes_rows(const Cell *cell, const MbEntry *success)
     }
     /* An open batch is expected to grow, so its count proves nothing, and it grows where the last
      * build could not yet see. The hours that a child has read of an open day stay good. */
-    return cell->piece.window.start >= previous->as_of;
+    return cell->replayed.window.start >= previous->as_of;
 }
 
 /* ---- Painting ---- */
 
 static void paint_attempt(Cell *cell, const MbEntry *entry)
 {
-    MbPiece *piece = &cell->piece;
+    MbReplayedSpan *replayed = &cell->replayed;
     /* Adoption ranks lowest, but rows that it saw after a full refresh were not voided by it. */
-    if (entry->status == MB_ENTRY_VOID && piece->decided_by != NULL &&
-        piece->decided_by->origin == MB_ORIGIN_ADOPT &&
-        piece->decided_by->read_at > entry->written_at) {
+    if (entry->status == MB_ENTRY_VOID && replayed->decided_by != NULL &&
+        replayed->decided_by->origin == MB_ORIGIN_ADOPT &&
+        replayed->decided_by->read_at > entry->written_at) {
         return;
     }
-    piece->decided_by = entry;
-    piece->finding = NULL; /* It judged the attempt that this one replaces. */
-    cell->piece.proved_whole = false;
+    replayed->decided_by = entry;
+    replayed->finding = NULL; /* It judged the attempt that this one replaces. */
+    cell->replayed.proved_whole = false;
 
     /* Only these two touch the table. After the rest it holds what it held before. */
     if (entry->status == MB_ENTRY_SUCCESS) {
         if (changes_rows(cell, entry)) {
-            piece->changed_at = entry->written_at;
+            replayed->changed_at = entry->written_at;
         }
-        piece->built_by = entry;
-        piece->baseline = entry->inputs != NULL ? entry : NULL;
+        replayed->built_by = entry;
+        replayed->baseline = entry->inputs != NULL ? entry : NULL;
         cell->last_success = entry;
     } else if (entry->status == MB_ENTRY_VOID) {
-        piece->built_by = NULL;
-        piece->baseline = NULL;
+        replayed->built_by = NULL;
+        replayed->baseline = NULL;
     }
 }
 
@@ -109,27 +109,27 @@ static bool is_better_baseline(const MbEntry *finding, const MbEntry *baseline)
  * each judged it then merge to the same state in either order. */
 static void paint_finding(Cell *cell, const MbEntry *finding)
 {
-    MbPiece *piece = &cell->piece;
-    const MbEntry *judged = piece->decided_by;
+    MbReplayedSpan *replayed = &cell->replayed;
+    const MbEntry *judged = replayed->decided_by;
 
     /* Where another attempt has come in since, the finding is about rows that are gone. */
     if (judged == NULL || judged->status != MB_ENTRY_SUCCESS || judged->rank != finding->rank) {
         return;
     }
-    if (piece->finding == NULL || finding->read_at >= piece->finding->read_at) {
-        piece->finding = finding;
+    if (replayed->finding == NULL || finding->read_at >= replayed->finding->read_at) {
+        replayed->finding = finding;
     }
-    if (finding->inputs != NULL && is_better_baseline(finding, piece->baseline)) {
-        piece->baseline = finding;
+    if (finding->inputs != NULL && is_better_baseline(finding, replayed->baseline)) {
+        replayed->baseline = finding;
     }
     /* The proof stands for good: inputs that expire later cannot give it again. */
-    cell->piece.proved_whole = cell->piece.proved_whole || finding->status == MB_ENTRY_WHOLE;
+    cell->replayed.proved_whole = cell->replayed.proved_whole || finding->status == MB_ENTRY_WHOLE;
 }
 
 static MbState state_of_success(const Cell *cell)
 {
-    const MbEntry *success = cell->piece.decided_by;
-    const MbEntry *finding = cell->piece.finding;
+    const MbEntry *success = cell->replayed.decided_by;
+    const MbEntry *finding = cell->replayed.finding;
     if (finding != NULL && finding->status == MB_ENTRY_LATE) {
         return MB_STATE_LATE;
     }
@@ -137,7 +137,7 @@ static MbState state_of_success(const Cell *cell)
         return MB_STATE_DRIFTED;
     }
     /* It cannot have read rows that had not happened yet. */
-    if (cell->piece.window.start >= success->as_of && !cell->piece.proved_whole) {
+    if (cell->replayed.window.start >= success->as_of && !cell->replayed.proved_whole) {
         return MB_STATE_PARTIAL;
     }
     return success->rows == 0 ? MB_STATE_EMPTY : MB_STATE_DONE;
@@ -145,7 +145,7 @@ static MbState state_of_success(const Cell *cell)
 
 static MbState state_of(const Cell *cell)
 {
-    switch (cell->piece.decided_by->status) {
+    switch (cell->replayed.decided_by->status) {
     case MB_ENTRY_SUCCESS:
         return state_of_success(cell);
     case MB_ENTRY_RUNNING:
@@ -213,7 +213,7 @@ static GArray *cut_into_cells(const GPtrArray *entries, MbWindow within)
     for (guint i = 1; i < cuts->len; i++) {
         MbWindow window = {g_array_index(cuts, MbTime, i - 1), g_array_index(cuts, MbTime, i)};
         if (!mb_window_is_empty(window)) {
-            Cell cell = {.piece = {.window = window, .changed_at = MB_TIME_MIN}};
+            Cell cell = {.replayed = {.window = window, .changed_at = MB_TIME_MIN}};
             g_array_append_val(cells, cell);
         }
     }
@@ -226,7 +226,7 @@ static guint first_cell_from(const GArray *cells, MbTime time)
     guint high = cells->len;
     while (low < high) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(cells, Cell, middle).piece.window.start < time) {
+        if (g_array_index(cells, Cell, middle).replayed.window.start < time) {
             low = middle + 1;
         } else {
             high = middle;
@@ -240,7 +240,7 @@ static void paint(GArray *cells, const MbEntry *entry)
     bool is_finding = mb_entry_is_finding(entry);
     for (guint i = first_cell_from(cells, entry->window.start); i < cells->len; i++) {
         Cell *cell = &g_array_index(cells, Cell, i);
-        if (cell->piece.window.start >= entry->window.end) {
+        if (cell->replayed.window.start >= entry->window.end) {
             break;
         }
         if (is_finding) {
@@ -251,19 +251,20 @@ static void paint(GArray *cells, const MbEntry *entry)
     }
 }
 
-static void append_piece(GArray *pieces, const MbPiece *piece)
+static void append_replayed(GArray *replay, const MbReplayedSpan *replayed)
 {
-    if (pieces->len > 0) {
-        MbPiece *last = &g_array_index(pieces, MbPiece, pieces->len - 1);
-        if (last->window.end == piece->window.start && last->state == piece->state &&
-            last->decided_by == piece->decided_by && last->built_by == piece->built_by &&
-            last->finding == piece->finding && last->baseline == piece->baseline &&
-            last->proved_whole == piece->proved_whole && last->changed_at == piece->changed_at) {
-            last->window.end = piece->window.end;
+    if (replay->len > 0) {
+        MbReplayedSpan *last = &g_array_index(replay, MbReplayedSpan, replay->len - 1);
+        if (last->window.end == replayed->window.start && last->state == replayed->state &&
+            last->decided_by == replayed->decided_by && last->built_by == replayed->built_by &&
+            last->finding == replayed->finding && last->baseline == replayed->baseline &&
+            last->proved_whole == replayed->proved_whole &&
+            last->changed_at == replayed->changed_at) {
+            last->window.end = replayed->window.end;
             return;
         }
     }
-    g_array_append_vals(pieces, piece, 1);
+    g_array_append_vals(replay, replayed, 1);
 }
 
 GArray *mb_replay(const GPtrArray *entries, MbWindow within)
@@ -274,48 +275,49 @@ GArray *mb_replay(const GPtrArray *entries, MbWindow within)
         paint(cells, ranked->pdata[i]);
     }
 
-    GArray *pieces = g_array_sized_new(FALSE, FALSE, sizeof(MbPiece), cells->len);
+    GArray *replay = g_array_sized_new(FALSE, FALSE, sizeof(MbReplayedSpan), cells->len);
     for (guint i = 0; i < cells->len; i++) {
         Cell *cell = &g_array_index(cells, Cell, i);
-        if (cell->piece.decided_by != NULL) {
-            cell->piece.state = state_of(cell);
-            append_piece(pieces, &cell->piece);
+        if (cell->replayed.decided_by != NULL) {
+            cell->replayed.state = state_of(cell);
+            append_replayed(replay, &cell->replayed);
         }
     }
-    return pieces;
+    return replay;
 }
 
 /* ---- Spans ---- */
 
 /* The span borrows its note. */
-static MbSpan span_of(const MbPiece *piece)
+static MbSpan span_of(const MbReplayedSpan *replayed)
 {
-    MbSpan span = {.window = piece->window, .state = piece->state};
-    if (piece->state == MB_STATE_LATE || piece->state == MB_STATE_DRIFTED) {
-        span.as_of = piece->finding->as_of;
-        span.note = piece->finding->note;
+    MbSpan span = {.window = replayed->window, .state = replayed->state};
+    if (replayed->state == MB_STATE_LATE || replayed->state == MB_STATE_DRIFTED) {
+        span.as_of = replayed->finding->as_of;
+        span.note = replayed->finding->note;
         return span;
     }
-    if (piece->state != MB_STATE_DONE && piece->state != MB_STATE_EMPTY) {
-        span.as_of = piece->decided_by->as_of;
+    if (replayed->state != MB_STATE_DONE && replayed->state != MB_STATE_EMPTY) {
+        span.as_of = replayed->decided_by->as_of;
     }
-    if (piece->finding != NULL && piece->finding->status == MB_ENTRY_SHRUNK) {
+    if (replayed->finding != NULL && replayed->finding->status == MB_ENTRY_SHRUNK) {
         span.shrunk = true;
-        span.note = piece->finding->note;
-    } else if (piece->decided_by->status != MB_ENTRY_SUCCESS ||
-               (piece->state == MB_STATE_PARTIAL && piece->decided_by->origin == MB_ORIGIN_ADOPT)) {
-        span.note = piece->decided_by->note;
+        span.note = replayed->finding->note;
+    } else if (replayed->decided_by->status != MB_ENTRY_SUCCESS ||
+               (replayed->state == MB_STATE_PARTIAL &&
+                replayed->decided_by->origin == MB_ORIGIN_ADOPT)) {
+        span.note = replayed->decided_by->note;
     }
     return span;
 }
 
-GArray *mb_pieces_to_spans(const GArray *pieces)
+GArray *mb_replayed_to_spans(const GArray *replay)
 {
     GArray *spans = mb_spans_new();
-    for (guint i = 0; i < pieces->len; i++) {
-        const MbPiece *piece = &g_array_index(pieces, MbPiece, i);
-        if (piece->state != MB_STATE_MISSING) {
-            MbSpan span = span_of(piece);
+    for (guint i = 0; i < replay->len; i++) {
+        const MbReplayedSpan *replayed = &g_array_index(replay, MbReplayedSpan, i);
+        if (replayed->state != MB_STATE_MISSING) {
+            MbSpan span = span_of(replayed);
             mb_spans_append(spans, &span);
         }
     }

@@ -55,18 +55,18 @@ static MbEntry *entry_for(const MbSighting *sighting, MbState state, MbTime now)
 }
 
 /* Goes from the newest batch back, since a batch's state depends on those after it. */
-static bool adopt_stretch(const MbInspector *inspector, MbInspection *inspection,
-                          const MbStretch *stretch, bool *before_hole, GError **error)
+static bool adopt_span(const MbInspector *inspector, MbInspection *inspection,
+                       const MbBatchSpan *span, bool *before_hole, GError **error)
 {
     const MbInspectOptions *options = inspector->options;
     const MbModel *model = inspection->model;
-    for (MbTime end = stretch->window.end; end > stretch->window.start;) {
+    for (MbTime end = span->window.end; end > span->window.start;) {
         MbWindow batch = mb_grid_batch(&model->grid, end - 1);
         g_auto(MbSighting) sighting = mb_inspector_sight(inspector, model, batch);
         MbState state = state_of(&sighting, options->clock.now, *before_hole);
         *before_hole = state == MB_STATE_MISSING || (state == MB_STATE_EMPTY && *before_hole);
         end = batch.start;
-        if (stretch->state != MB_STATE_MISSING) {
+        if (span->state != MB_STATE_MISSING) {
             continue;
         }
         inspection->batches[state]++;
@@ -95,12 +95,12 @@ static bool adopt_model(const MbInspector *inspector, MbInspection *inspection, 
     if (!coverage->has_history && !mb_ledger_add_own(options->ledger, series, start, error)) {
         return false;
     }
-    g_autoptr(GArray) stretches =
-        mb_stretches(inspection->model, coverage, inspection->window, options->clock.now);
+    g_autoptr(GArray) spans =
+        mb_batch_spans(inspection->model, coverage, inspection->window, options->clock.now);
     bool before_hole = true;
-    for (guint i = stretches->len; i-- > 0;) {
-        if (!adopt_stretch(inspector, inspection, &g_array_index(stretches, MbStretch, i),
-                           &before_hole, error)) {
+    for (guint i = spans->len; i-- > 0;) {
+        if (!adopt_span(inspector, inspection, &g_array_index(spans, MbBatchSpan, i), &before_hole,
+                        error)) {
             return false;
         }
     }

@@ -3,7 +3,7 @@
 #include "mbplan/base/error.h"
 
 typedef struct {
-    MbCensus *census;
+    MbRowCounts *counts;
     const MbModel *asker; /* The first model that wanted it, whose patience applies. */
     bool counted;
     bool absent;
@@ -13,7 +13,7 @@ typedef struct {
 static void free_table(void *value)
 {
     Table *table = value;
-    mb_census_free(table->census);
+    mb_row_counts_free(table->counts);
     g_clear_error(&table->error);
     g_free(table);
 }
@@ -61,8 +61,8 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
 {
     *inspector = (MbInspector){
         .options = options,
-        .dialect = mb_site_dialect(options->project, error),
-        .shapes = mb_shapes_new(),
+        .dialect = mb_project_dialect(options->project, error),
+        .known_columns = mb_known_columns_new(),
         .tables = g_hash_table_new_full(NULL, NULL, NULL, free_table),
         .inspections = g_array_new(FALSE, FALSE, sizeof(MbInspection)),
     };
@@ -76,14 +76,14 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
             return false;
         }
     }
-    inspector->link = mb_site_link(options->project, true, options->stop, error);
-    return inspector->link != NULL;
+    inspector->warehouse = mb_project_warehouse(options->project, true, options->stop, error);
+    return inspector->warehouse != NULL;
 }
 
 void mb_inspector_clear(MbInspector *inspector)
 {
-    g_clear_pointer(&inspector->link, mb_link_free);
-    g_clear_pointer(&inspector->shapes, g_hash_table_unref);
+    g_clear_pointer(&inspector->warehouse, mb_warehouse_free);
+    g_clear_pointer(&inspector->known_columns, g_hash_table_unref);
     g_clear_pointer(&inspector->tables, g_hash_table_unref);
     g_clear_pointer(&inspector->inspections, g_array_unref);
 }
@@ -93,10 +93,10 @@ static void want(MbInspector *inspector, const MbModel *model, const MbTable *of
     Table *table = g_hash_table_lookup(inspector->tables, of);
     if (table == NULL) {
         table = g_new(Table, 1);
-        *table = (Table){.census = mb_census_new(of), .asker = model};
+        *table = (Table){.counts = mb_row_counts_new(of), .asker = model};
         g_hash_table_insert(inspector->tables, (void *)of, table);
     }
-    mb_census_want(table->census, model, window);
+    mb_row_counts_want(table->counts, model, window);
 }
 
 void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window)
@@ -112,10 +112,10 @@ void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow wi
     }
 }
 
-MbCensus *mb_inspector_census(const MbInspector *inspector, const MbTable *of)
+MbRowCounts *mb_inspector_counts(const MbInspector *inspector, const MbTable *of)
 {
     const Table *table = g_hash_table_lookup(inspector->tables, of);
-    return table != NULL ? table->census : NULL;
+    return table != NULL ? table->counts : NULL;
 }
 
 bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *of)
@@ -128,11 +128,11 @@ static void count_table(MbInspector *inspector, const MbTable *of, Table *table)
 {
     g_auto(MbLookup) lookup = {0};
     table->counted = true;
-    if (mb_site_lookup(inspector->link, table->asker, of, inspector->shapes, &lookup,
+    if (mb_site_lookup(inspector->warehouse, table->asker, of, inspector->known_columns, &lookup,
                        &table->error)) {
         table->absent = lookup.found == MB_FOUND_NOTHING;
-        mb_census_take(table->census, inspector->link, inspector->dialect, inspector->shapes,
-                       mb_site_patience(table->asker), &table->error);
+        mb_row_counts_take(table->counts, inspector->warehouse, inspector->dialect,
+                           inspector->known_columns, mb_model_timeout(table->asker), &table->error);
     }
 }
 
@@ -150,7 +150,7 @@ static void count_for(MbInspector *inspector, MbInspection *inspection, const Mb
     }
     if (table->error != NULL && !(table->absent && of == &model->table)) {
         inspection->error = g_error_copy(table->error);
-    } else if (mb_sql_time_type(inspector->dialect, of, inspector->shapes, &type, NULL)) {
+    } else if (mb_sql_time_type(inspector->dialect, of, inspector->known_columns, &type, NULL)) {
         mb_model_check_grain(model, of, type, &inspection->error);
     }
 }
@@ -169,8 +169,8 @@ bool mb_inspector_count(MbInspector *inspector, GError **error)
                 count_for(inspector, inspection, ((const MbInput *)model->inputs->pdata[j])->table);
             }
         }
-        if (inspection->error != NULL &&
-            (mb_link_is_down(inspector->link) || inspection->error->code == MB_ERROR_CANCELLED)) {
+        if (inspection->error != NULL && (mb_warehouse_is_down(inspector->warehouse) ||
+                                          inspection->error->code == MB_ERROR_CANCELLED)) {
             g_propagate_error(error, g_steal_pointer(&inspection->error));
             return false;
         }
@@ -181,15 +181,15 @@ bool mb_inspector_count(MbInspector *inspector, GError **error)
 bool mb_inspector_remember(const MbInspector *inspector, GError **error)
 {
     const MbInspectOptions *options = inspector->options;
-    return mb_shapes_remember(inspector->shapes, options->ledger, options->project,
-                              options->clock.now, error);
+    return mb_known_columns_remember(inspector->known_columns, options->ledger, options->project,
+                                     options->clock.now, error);
 }
 
 MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model, MbWindow window)
 {
     MbSighting sighting = {
         .window = window,
-        .table = mb_census_read(mb_inspector_census(inspector, &model->table), model, window),
+        .table = mb_row_counts_read(mb_inspector_counts(inspector, &model->table), model, window),
         .inputs = json_object(),
     };
     for (guint i = 0; i < model->inputs->len; i++) {
@@ -197,9 +197,9 @@ MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model
         if (input->table->event_time == NULL) {
             continue;
         }
-        const MbCensus *census = mb_inspector_census(inspector, input->table);
-        mb_census_put_input(census, model, input, window, sighting.inputs);
-        sighting.input_rows += mb_census_read(census, model, window).rows;
+        const MbRowCounts *counts = mb_inspector_counts(inspector, input->table);
+        mb_row_counts_put_input(counts, model, input, window, sighting.inputs);
+        sighting.input_rows += mb_row_counts_read(counts, model, window).rows;
     }
     return sighting;
 }

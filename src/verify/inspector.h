@@ -8,8 +8,8 @@
 typedef struct {
     const MbInspectOptions *options;
     const MbDialect *dialect;
-    MbLink *link;
-    MbShapes *shapes;
+    MbWarehouse *warehouse;
+    MbKnownColumns *known_columns;
     GHashTable *tables;  /* MbTable to what was learnt of it. */
     GArray *inspections; /* MbInspection */
 } MbInspector;
@@ -24,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbInspector, mb_inspector_clear)
 void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window);
 
 /* NULL if nothing of the table was wanted. */
-MbCensus *mb_inspector_census(const MbInspector *inspector, const MbTable *table);
+MbRowCounts *mb_inspector_counts(const MbInspector *inspector, const MbTable *table);
 
 /* Counts every table. A failure becomes the error of each model that it concerns, and an error
  * here means that the warehouse cannot be reached at all. */

@@ -8,7 +8,7 @@
 typedef struct {
     MbWindow window;   /* What a finding would cover. */
     MbWindow measured; /* The window of the counts on record, which may have outlived part of it. */
-    const MbPiece *piece;
+    const MbReplayedSpan *span;
     bool was_late; /* An earlier attempt here was found late. */
 } MbCase;
 

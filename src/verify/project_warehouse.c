@@ -14,12 +14,13 @@ static bool check_target(const MbProject *project, GError **error)
                    "`targets: {dev: {type: sqlite, path: warehouse.db}}`");
 }
 
-const MbDialect *mb_site_dialect(const MbProject *project, GError **error)
+const MbDialect *mb_project_dialect(const MbProject *project, GError **error)
 {
     return check_target(project, error) ? mb_dialect_find(project->target.type, error) : NULL;
 }
 
-MbLink *mb_site_link(const MbProject *project, bool read_only, GCancellable *stop, GError **error)
+MbWarehouse *mb_project_warehouse(const MbProject *project, bool read_only, GCancellable *stop,
+                                  GError **error)
 {
     json_t *keys =
         check_target(project, error) ? mb_target_connection(&project->target, error) : NULL;
@@ -32,79 +33,84 @@ MbLink *mb_site_link(const MbProject *project, bool read_only, GCancellable *sto
         .dir = project->dir,
         .read_only = read_only,
     };
-    MbLink *link = mb_link_new(&options, stop);
+    MbWarehouse *warehouse = mb_warehouse_new(&options, stop);
     json_decref(keys);
-    return link;
+    return warehouse;
 }
 
-MbPatience mb_site_patience(const MbModel *model)
+MbTimeout mb_model_timeout(const MbModel *model)
 {
-    return (MbPatience){model->retries, model->batch_timeout};
+    return (MbTimeout){model->retries, model->batch_timeout};
 }
 
 /* A batch may take hours, but a catalog that is silent for a minute is in trouble. */
-MbPatience mb_site_lookup_patience(const MbModel *model)
+MbTimeout mb_model_lookup_timeout(const MbModel *model)
 {
     int64_t limit = model->batch_timeout > 0 ? MIN(model->batch_timeout, MB_MINUTE) : MB_MINUTE;
-    return (MbPatience){model->retries, limit};
+    return (MbTimeout){model->retries, limit};
 }
 
-bool mb_shapes_remember(MbShapes *shapes, MbLedger *ledger, const MbProject *project, MbTime now,
-                        GError **error)
+bool mb_known_columns_remember(MbKnownColumns *known_columns, MbLedger *ledger,
+                               const MbProject *project, MbTime now, GError **error)
 {
     GHashTableIter tables;
     void *key = NULL;
     void *columns = NULL;
     bool ok = true;
-    g_hash_table_iter_init(&tables, shapes);
+    g_hash_table_iter_init(&tables, known_columns);
     while (ok && g_hash_table_iter_next(&tables, &key, &columns)) {
         ok = mb_ledger_remember_columns(ledger, project->target.name, key, columns, now, error);
     }
     return ok;
 }
 
-bool mb_site_lookup(MbLink *link, const MbModel *model, const MbTable *table, MbShapes *shapes,
-                    MbLookup *lookup, GError **error)
+bool mb_site_lookup(MbWarehouse *warehouse, const MbModel *model, const MbTable *table,
+                    MbKnownColumns *known_columns, MbLookup *lookup, GError **error)
 {
-    if (!mb_link_lookup(link, mb_site_lookup_patience(model), &table->relation, lookup, error)) {
+    if (!mb_warehouse_lookup(warehouse, mb_model_lookup_timeout(model), &table->relation, lookup,
+                             error)) {
         g_autofree char *name = mb_relation_describe(&table->relation);
         g_prefix_error(error, "cannot tell whether %s exists: ", name);
         return false;
     }
-    mb_shapes_put(shapes, table, lookup->columns);
+    mb_known_columns_put(known_columns, table, lookup->columns);
     return true;
 }
 
-bool mb_site_lookup_inputs(MbLink *link, const MbSqlModel *sql, GError **error)
+bool mb_site_lookup_inputs(MbWarehouse *warehouse, const MbSqlModel *sql, GError **error)
 {
     for (guint i = 0; i < sql->model->inputs->len; i++) {
         const MbInput *input = sql->model->inputs->pdata[i];
         g_auto(MbLookup) lookup = {0};
-        if (!mb_site_lookup(link, sql->model, input->table, sql->shapes, &lookup, error)) {
+        if (!mb_site_lookup(warehouse, sql->model, input->table, sql->known_columns, &lookup,
+                            error)) {
             return false;
         }
     }
     return true;
 }
 
-GArray *mb_site_output(MbLink *link, const MbSqlModel *sql, MbWindow batch, GError **error)
+GArray *mb_site_output(MbWarehouse *warehouse, const MbSqlModel *sql, MbWindow batch,
+                       GError **error)
 {
     g_autofree char *query = mb_sql_render(sql, sql->model->sql, batch);
-    return mb_link_describe(link, mb_site_patience(sql->model), query, error);
+    return mb_warehouse_describe(warehouse, mb_model_timeout(sql->model), query, error);
 }
 
-bool mb_site_unreadable_times(MbLink *link, const MbSqlModel *sql, const MbTable *table,
+bool mb_site_unreadable_times(MbWarehouse *warehouse, const MbSqlModel *sql, const MbTable *table,
                               char **report, GError **error)
 {
     *report = NULL;
-    g_autofree char *query = g_hash_table_contains(sql->shapes, table->key) && table->event_time
-                                 ? mb_sql_unreadable_times(sql->dialect, table, sql->shapes)
-                                 : NULL;
+    g_autofree char *query =
+        g_hash_table_contains(sql->known_columns, table->key) && table->event_time
+            ? mb_sql_unreadable_times(sql->dialect, table, sql->known_columns)
+            : NULL;
     if (query == NULL) {
         return true;
     }
     int64_t count = 0;
-    g_autoptr(MbRows) rows = mb_link_query(link, mb_site_patience(sql->model), query, error);
+    g_autoptr(MbRows) rows =
+        mb_warehouse_query(warehouse, mb_model_timeout(sql->model), query, error);
     if (rows == NULL || !mb_rows_integer(rows, 0, 0, &count, error)) {
         return false;
     }

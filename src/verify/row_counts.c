@@ -14,7 +14,7 @@ typedef struct {
     uint64_t hash;
 } Cell;
 
-struct MbCensus {
+struct MbRowCounts {
     const MbTable *table;
     MbWindows *wanted;
     MbWindows *where; /* `wanted`, and the same dates as days of UTC. */
@@ -28,10 +28,10 @@ struct MbCensus {
     guint columns_hash;
 };
 
-MbCensus *mb_census_new(const MbTable *table)
+MbRowCounts *mb_row_counts_new(const MbTable *table)
 {
-    MbCensus *census = g_new(MbCensus, 1);
-    *census = (MbCensus){
+    MbRowCounts *counts = g_new(MbRowCounts, 1);
+    *counts = (MbRowCounts){
         .table = table,
         .wanted = mb_windows_new(),
         .where = mb_windows_new(),
@@ -39,16 +39,16 @@ MbCensus *mb_census_new(const MbTable *table)
         .slices = g_array_new(FALSE, FALSE, sizeof(Cell)),
         .dates = g_array_new(FALSE, FALSE, sizeof(Cell)),
     };
-    return census;
+    return counts;
 }
 
-void mb_census_free(MbCensus *census)
+void mb_row_counts_free(MbRowCounts *counts)
 {
-    mb_windows_free(census->wanted);
-    mb_windows_free(census->where);
-    g_array_unref(census->slices);
-    g_array_unref(census->dates);
-    g_free(census);
+    mb_windows_free(counts->wanted);
+    mb_windows_free(counts->where);
+    g_array_unref(counts->slices);
+    g_array_unref(counts->dates);
+    g_free(counts);
 }
 
 static int64_t common_divisor(int64_t a, int64_t b)
@@ -73,43 +73,44 @@ static MbWindow dates_of(const MbModel *model, MbWindow window)
                       mb_sql_day(model->grid.zone, window.end)};
 }
 
-static bool wants_hash(const MbCensus *census, const MbModel *model)
+static bool wants_hash(const MbRowCounts *counts, const MbModel *model)
 {
-    return census->table->checksum || model->table.checksum;
+    return counts->table->checksum || model->table.checksum;
 }
 
-void mb_census_want(MbCensus *census, const MbModel *model, MbWindow window)
+void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
     window = in_seconds(window);
-    mb_windows_add(census->wanted, window);
-    mb_windows_add(census->where, window);
-    mb_windows_add(census->where, dates_of(model, window));
-    census->slice = common_divisor(common_divisor(census->slice, window.start), window.end);
-    census->hash |= wants_hash(census, model);
+    mb_windows_add(counts->wanted, window);
+    mb_windows_add(counts->where, window);
+    mb_windows_add(counts->where, dates_of(model, window));
+    counts->slice = common_divisor(common_divisor(counts->slice, window.start), window.end);
+    counts->hash |= wants_hash(counts, model);
 }
 
-void mb_census_want_reads(MbCensus *census, const MbModel *model, const MbInput *input,
-                          MbWindow window)
+void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const MbInput *input,
+                              MbWindow window)
 {
     for (MbTime start = window.start; start < window.end;) {
         MbWindow batch = mb_grid_batch(&model->grid, start);
-        mb_census_want(census, model, mb_model_reads(model, input->before, input->after, batch));
+        mb_row_counts_want(counts, model,
+                           mb_model_reads(model, input->before, input->after, batch));
         start = batch.end;
     }
 }
 
-void mb_census_want_repeats(MbCensus *census, GStrv unique_key)
+void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key)
 {
-    census->unique_key = unique_key;
+    counts->unique_key = unique_key;
 }
 
-bool mb_census_has(const MbCensus *census, const MbModel *model, MbWindow window)
+bool mb_row_counts_has(const MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
     window = in_seconds(window);
-    return mb_windows_cover(census->wanted, window) &&
-           mb_windows_cover(census->where, dates_of(model, window)) &&
-           window.start % census->slice == 0 && window.end % census->slice == 0 &&
-           (census->hash || !wants_hash(census, model));
+    return mb_windows_cover(counts->wanted, window) &&
+           mb_windows_cover(counts->where, dates_of(model, window)) &&
+           window.start % counts->slice == 0 && window.end % counts->slice == 0 &&
+           (counts->hash || !wants_hash(counts, model));
 }
 
 static bool read_optional(const MbRows *rows, guint row, guint column, int64_t *value,
@@ -119,7 +120,7 @@ static bool read_optional(const MbRows *rows, guint row, guint column, int64_t *
            mb_rows_integer(rows, row, column, value, error);
 }
 
-static bool add_row(MbCensus *census, const MbRows *rows, guint row, GError **error)
+static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError **error)
 {
     static const int64_t no_load = MB_TIME_MIN / 1000;
     int64_t kind = 0;
@@ -134,17 +135,17 @@ static bool add_row(MbCensus *census, const MbRows *rows, guint row, GError **er
         !read_optional(rows, row, 4, &hash, error)) {
         return false;
     }
-    if (kind == MB_CENSUS_REPEATED_KEYS) {
-        census->repeats = count;
+    if (kind == MB_COUNT_REPEATED_KEYS) {
+        counts->repeats = count;
         return true;
     }
-    MbTime width = kind == MB_CENSUS_DAY ? MB_DAY : census->slice;
+    MbTime width = kind == MB_COUNT_DAY ? MB_DAY : counts->slice;
     if (number < MB_TIME_MIN / width || number > MB_TIME_MAX / width) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no window");
     }
     bool has_load = loaded > no_load && loaded < -no_load;
     Cell cell = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash};
-    g_array_append_val(kind == MB_CENSUS_DAY ? census->dates : census->slices, cell);
+    g_array_append_val(kind == MB_COUNT_DAY ? counts->dates : counts->slices, cell);
     return true;
 }
 
@@ -165,48 +166,48 @@ static guint hash_columns(const GArray *columns)
     return hash;
 }
 
-static bool take(MbCensus *census, MbLink *link, const MbSqlCensus *sql, MbPatience patience,
-                 GError **error)
+static bool take(MbRowCounts *counts, MbWarehouse *warehouse, const MbSqlRowCounts *sql,
+                 MbTimeout timeout, GError **error)
 {
-    g_autoptr(GPtrArray) statements = mb_sql_census(sql, error);
+    g_autoptr(GPtrArray) statements = mb_sql_row_counts(sql, error);
     g_autoptr(MbRows) rows =
-        statements != NULL ? mb_link_query_all(link, patience, statements, error) : NULL;
+        statements != NULL ? mb_warehouse_query_all(warehouse, timeout, statements, error) : NULL;
     if (rows == NULL) {
         return false;
     }
     for (guint row = 0; row < rows->height; row++) {
-        if (!add_row(census, rows, row, error)) {
+        if (!add_row(counts, rows, row, error)) {
             return false;
         }
     }
-    g_array_sort(census->slices, compare_cells);
-    g_array_sort(census->dates, compare_cells);
+    g_array_sort(counts->slices, compare_cells);
+    g_array_sort(counts->dates, compare_cells);
     return true;
 }
 
-bool mb_census_take(MbCensus *census, MbLink *link, const MbDialect *dialect, MbShapes *shapes,
-                    MbPatience patience, GError **error)
+bool mb_row_counts_take(MbRowCounts *counts, MbWarehouse *warehouse, const MbDialect *dialect,
+                        MbKnownColumns *known_columns, MbTimeout timeout, GError **error)
 {
-    g_autofree char *name = mb_relation_describe(&census->table->relation);
-    const GArray *columns = g_hash_table_lookup(shapes, census->table->key);
-    if (census->where->len == 0) {
+    g_autofree char *name = mb_relation_describe(&counts->table->relation);
+    const GArray *columns = g_hash_table_lookup(known_columns, counts->table->key);
+    if (counts->where->len == 0) {
         return true;
     }
     if (columns == NULL) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "cannot count %s: it does not exist", name);
     }
-    mb_log(MB_LOG_DEBUG, "counting %s", census->table->key);
-    census->columns_hash = hash_columns(columns);
-    MbSqlCensus sql = {
+    mb_log(MB_LOG_DEBUG, "counting %s", counts->table->key);
+    counts->columns_hash = hash_columns(columns);
+    MbSqlRowCounts sql = {
         .dialect = dialect,
-        .table = census->table,
-        .shapes = shapes,
-        .where = census->where,
-        .slice_seconds = census->slice / MB_SECOND,
-        .hash = census->hash,
-        .unique_key = census->unique_key,
+        .table = counts->table,
+        .known_columns = known_columns,
+        .where = counts->where,
+        .slice_seconds = counts->slice / MB_SECOND,
+        .hash = counts->hash,
+        .unique_key = counts->unique_key,
     };
-    if (!take(census, link, &sql, patience, error)) {
+    if (!take(counts, warehouse, &sql, timeout, error)) {
         g_prefix_error(error, "cannot count %s: ", name);
         return false;
     }
@@ -232,31 +233,31 @@ static void add_cells(Cell *total, const GArray *cells, MbWindow window)
     }
 }
 
-MbMeasure mb_census_read(const MbCensus *census, const MbModel *model, MbWindow window)
+MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
     Cell total = {.loaded_at = MB_TIME_MIN};
     window = in_seconds(window);
-    add_cells(&total, census->slices, window);
-    if (census->dates->len > 0) {
-        add_cells(&total, census->dates, dates_of(model, window));
+    add_cells(&total, counts->slices, window);
+    if (counts->dates->len > 0) {
+        add_cells(&total, counts->dates, dates_of(model, window));
     }
     MbMeasure measure = {.rows = total.rows, .loaded_at = total.loaded_at};
-    if (wants_hash(census, model)) {
-        g_snprintf(measure.checksum, sizeof measure.checksum, "%08x:%" PRIx64, census->columns_hash,
+    if (wants_hash(counts, model)) {
+        g_snprintf(measure.checksum, sizeof measure.checksum, "%08x:%" PRIx64, counts->columns_hash,
                    total.hash);
     }
     return measure;
 }
 
-void mb_census_put_input(const MbCensus *census, const MbModel *model, const MbInput *input,
-                         MbWindow window, json_t *inputs)
+void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
+                             MbWindow window, json_t *inputs)
 {
     MbWindow read = mb_model_reads(model, input->before, input->after, window);
-    MbMeasure measure = mb_census_read(census, model, read);
+    MbMeasure measure = mb_row_counts_read(counts, model, read);
     mb_inputs_put(inputs, input->table->key, &measure, window, read);
 }
 
-int64_t mb_census_repeats(const MbCensus *census)
+int64_t mb_row_counts_repeats(const MbRowCounts *counts)
 {
-    return census->repeats;
+    return counts->repeats;
 }

@@ -6,7 +6,7 @@
 /* One model's built windows. */
 typedef struct {
     GPtrArray *entries;
-    GArray *pieces;
+    GArray *spans;
     GArray *cases;
 } Docket;
 
@@ -20,7 +20,7 @@ typedef struct {
 static void docket_clear(Docket *docket)
 {
     g_clear_pointer(&docket->entries, g_ptr_array_unref);
-    g_clear_pointer(&docket->pieces, g_array_unref);
+    g_clear_pointer(&docket->spans, g_array_unref);
     g_clear_pointer(&docket->cases, g_array_unref);
 }
 
@@ -36,7 +36,7 @@ static MbTime unfinished_from(const MbModel *model, const MbEntry *attempt)
 
 /* A success is cut at its as_of into a done piece and a partial one, which are one case. */
 static void add_case(Docket *docket, const MbModel *model, MbWindow window, MbWindow measured,
-                     const MbPiece *piece)
+                     const MbReplayedSpan *span)
 {
     GArray *cases = docket->cases;
     MbCase *last = cases->len > 0 ? &g_array_index(cases, MbCase, cases->len - 1) : NULL;
@@ -44,32 +44,32 @@ static void add_case(Docket *docket, const MbModel *model, MbWindow window, MbWi
         return;
     }
     if (last != NULL && last->window.end == window.start &&
-        last->piece->decided_by == piece->decided_by && last->piece->finding == piece->finding &&
+        last->span->decided_by == span->decided_by && last->span->finding == span->finding &&
         mb_window_equal(last->measured, measured) &&
-        window.start != unfinished_from(model, piece->decided_by)) {
+        window.start != unfinished_from(model, span->decided_by)) {
         last->window.end = window.end;
         return;
     }
-    MbCase subject = {window, measured, piece, false};
+    MbCase subject = {window, measured, span, false};
     g_array_append_val(cases, subject);
 }
 
 /* Counts on record decide what is measured. With none, it is each batch of today's grid. */
-static void add_cases(Docket *docket, const MbModel *model, const MbPiece *piece)
+static void add_cases(Docket *docket, const MbModel *model, const MbReplayedSpan *span)
 {
-    const MbEntry *counts = mb_piece_counts(piece);
-    const MbEntry *attempt = piece->decided_by;
+    const MbEntry *counts = mb_replayed_counts(span);
+    const MbEntry *attempt = span->decided_by;
     if (counts != NULL) {
         MbTime cut = unfinished_from(model, attempt);
-        cut = CLAMP(cut, piece->window.start, piece->window.end);
-        add_case(docket, model, (MbWindow){piece->window.start, cut}, counts->window, piece);
-        add_case(docket, model, (MbWindow){cut, piece->window.end}, counts->window, piece);
+        cut = CLAMP(cut, span->window.start, span->window.end);
+        add_case(docket, model, (MbWindow){span->window.start, cut}, counts->window, span);
+        add_case(docket, model, (MbWindow){cut, span->window.end}, counts->window, span);
         return;
     }
-    for (MbTime start = piece->window.start; start < piece->window.end;) {
+    for (MbTime start = span->window.start; start < span->window.end;) {
         MbWindow batch = mb_grid_batch(&model->grid, start);
-        add_case(docket, model, mb_window_intersect(batch, piece->window),
-                 mb_window_intersect(batch, attempt->window), piece);
+        add_case(docket, model, mb_window_intersect(batch, span->window),
+                 mb_window_intersect(batch, attempt->window), span);
         start = batch.end;
     }
 }
@@ -94,7 +94,7 @@ static void mark_once_late(Docket *docket)
         const MbEntry *entry = docket->entries->pdata[i];
         for (guint j = 0; entry->status == MB_ENTRY_LATE && j < docket->cases->len; j++) {
             MbCase *subject = &g_array_index(docket->cases, MbCase, j);
-            const MbEntry *attempt = subject->piece->decided_by;
+            const MbEntry *attempt = subject->span->decided_by;
             bool judged_earlier = entry->rank < attempt->rank ||
                                   (entry->rank == attempt->rank && entry->id < attempt->id);
             subject->was_late |=
@@ -112,12 +112,12 @@ static bool open_docket(Docket *docket, const MbInspectOptions *options,
     if (docket->entries == NULL) {
         return false;
     }
-    docket->pieces = mb_replay(docket->entries, inspection->window);
+    docket->spans = mb_replay(docket->entries, inspection->window);
     docket->cases = g_array_new(FALSE, FALSE, sizeof(MbCase));
-    for (guint i = 0; i < docket->pieces->len; i++) {
-        const MbPiece *piece = &g_array_index(docket->pieces, MbPiece, i);
-        if (piece->decided_by->status == MB_ENTRY_SUCCESS) {
-            add_cases(docket, model, piece);
+    for (guint i = 0; i < docket->spans->len; i++) {
+        const MbReplayedSpan *span = &g_array_index(docket->spans, MbReplayedSpan, i);
+        if (span->decided_by->status == MB_ENTRY_SUCCESS) {
+            add_cases(docket, model, span);
         }
     }
     mark_once_late(docket);
@@ -154,7 +154,8 @@ static bool want_model(MbInspector *inspector, MbInspection *inspection, Before 
                 ? "nothing is built within its verify_window; --start looks further back"
                 : "nothing is built in that time";
     } else {
-        mb_census_want_repeats(mb_inspector_census(inspector, &model->table), model->unique_key);
+        mb_row_counts_want_repeats(mb_inspector_counts(inspector, &model->table),
+                                   model->unique_key);
     }
     return true;
 }
@@ -164,7 +165,8 @@ static bool was_counted(const MbInspector *inspector, const MbModel *model, cons
                         const MbWindows *touched)
 {
     return !mb_windows_overlap(touched, subject->measured) &&
-           mb_census_has(mb_inspector_census(inspector, &model->table), model, subject->measured);
+           mb_row_counts_has(mb_inspector_counts(inspector, &model->table), model,
+                             subject->measured);
 }
 
 static MbWindows *touched_since(const Docket *docket, const Before *before)
@@ -193,7 +195,7 @@ static bool notice_repeats(const MbInspector *inspector, const MbInspection *ins
                            GError **error)
 {
     const MbModel *model = inspection->model;
-    int64_t repeats = mb_census_repeats(mb_inspector_census(inspector, &model->table));
+    int64_t repeats = mb_row_counts_repeats(mb_inspector_counts(inspector, &model->table));
     g_autofree char *key = g_strjoinv(", ", model->unique_key);
     g_autofree char *detail = repeats > 0
                                   ? g_strdup_printf("%s of unique_key (%s) %s more than once",
@@ -213,7 +215,7 @@ static bool notice_unreconciled(const MbInspector *inspector, const MbInspection
     MbWindow where = {0};
     for (guint i = 0; model->reconcile_rows && i < docket->cases->len; i++) {
         const MbCase *subject = &g_array_index(docket->cases, MbCase, i);
-        const MbEntry *attempt = subject->piece->decided_by;
+        const MbEntry *attempt = subject->span->decided_by;
         json_auto_t *inputs = attempt->origin == MB_ORIGIN_RUN ? mb_inputs_parse(attempt) : NULL;
         int64_t read = mb_inputs_rows(inputs);
         if (read == MB_UNKNOWN || read == attempt->rows || attempt->as_of < attempt->window.end) {

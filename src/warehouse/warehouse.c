@@ -11,7 +11,7 @@ enum {
     TIDY_SECONDS = 30,
 };
 
-struct MbLink {
+struct MbWarehouse {
     char *type;
     json_t *keys;
     char *dir;
@@ -22,106 +22,109 @@ struct MbLink {
     MbJobWatch jobs;
 };
 
-MbLink *mb_link_new(const MbConnOptions *options, GCancellable *stop)
+MbWarehouse *mb_warehouse_new(const MbConnOptions *options, GCancellable *stop)
 {
-    MbLink *link = g_new(MbLink, 1);
-    *link = (MbLink){
+    MbWarehouse *warehouse = g_new(MbWarehouse, 1);
+    *warehouse = (MbWarehouse){
         .type = g_strdup(options->type),
         .keys = json_deep_copy(options->keys),
         .dir = g_strdup(options->dir),
         .read_only = options->read_only,
         .stop = stop,
     };
-    return link;
+    return warehouse;
 }
 
-static MbConnOptions options_of(const MbLink *link)
+static MbConnOptions options_of(const MbWarehouse *warehouse)
 {
     return (MbConnOptions){
-        .type = link->type,
-        .keys = link->keys,
-        .dir = link->dir,
-        .read_only = link->read_only,
+        .type = warehouse->type,
+        .keys = warehouse->keys,
+        .dir = warehouse->dir,
+        .read_only = warehouse->read_only,
     };
 }
 
-MbLink *mb_link_copy(const MbLink *link)
+MbWarehouse *mb_warehouse_copy(const MbWarehouse *warehouse)
 {
-    MbConnOptions options = options_of(link);
-    return mb_link_new(&options, link->stop);
+    MbConnOptions options = options_of(warehouse);
+    return mb_warehouse_new(&options, warehouse->stop);
 }
 
-void mb_link_free(MbLink *link)
+void mb_warehouse_free(MbWarehouse *warehouse)
 {
-    mb_link_hang_up(link);
-    g_free(link->jobs.open);
-    g_free(link->type);
-    json_decref(link->keys);
-    g_free(link->dir);
-    g_free(link);
+    mb_warehouse_hang_up(warehouse);
+    g_free(warehouse->jobs.open);
+    g_free(warehouse->type);
+    json_decref(warehouse->keys);
+    g_free(warehouse->dir);
+    g_free(warehouse);
 }
 
-bool mb_link_is_down(const MbLink *link)
+bool mb_warehouse_is_down(const MbWarehouse *warehouse)
 {
-    return link->down;
+    return warehouse->down;
 }
 
-void mb_link_hang_up(MbLink *link)
+void mb_warehouse_hang_up(MbWarehouse *warehouse)
 {
-    g_clear_pointer(&link->conn, mb_conn_close);
+    g_clear_pointer(&warehouse->conn, mb_conn_close);
 }
 
-static bool connect_until(MbLink *link, GCancellable *stop, GError **error)
+static bool connect_until(MbWarehouse *warehouse, GCancellable *stop, GError **error)
 {
-    if (link->conn == NULL) {
-        MbConnOptions options = options_of(link);
-        options.jobs = &link->jobs;
+    if (warehouse->conn == NULL) {
+        MbConnOptions options = options_of(warehouse);
+        options.jobs = &warehouse->jobs;
         options.stop = stop;
-        options.hurry = link->stop;
-        link->conn = mb_conn_open(&options, error);
-        link->down = link->conn == NULL && !g_cancellable_is_cancelled(stop);
+        options.hurry = warehouse->stop;
+        warehouse->conn = mb_conn_open(&options, error);
+        warehouse->down = warehouse->conn == NULL && !g_cancellable_is_cancelled(stop);
     }
-    return link->conn != NULL;
+    return warehouse->conn != NULL;
 }
 
-bool mb_link_connect(MbLink *link, GError **error)
+bool mb_warehouse_connect(MbWarehouse *warehouse, GError **error)
 {
-    return connect_until(link, link->stop, error);
+    return connect_until(warehouse, warehouse->stop, error);
 }
 
-static bool try_once(MbLink *link, int64_t timeout, MbWork work, void *context, GError **error)
+static bool try_once(MbWarehouse *warehouse, int64_t timeout, MbWork work, void *context,
+                     GError **error)
 {
-    if (g_cancellable_is_cancelled(link->stop)) {
+    if (g_cancellable_is_cancelled(warehouse->stop)) {
         return mb_fail(error, MB_ERROR_CANCELLED, "interrupted");
     }
-    if (!mb_link_connect(link, error)) {
+    if (!mb_warehouse_connect(warehouse, error)) {
         return false;
     }
-    mb_conn_limit(link->conn, link->stop, timeout > 0 ? g_get_monotonic_time() + timeout : 0);
-    return work(link->conn, context, error);
+    mb_conn_limit(warehouse->conn, warehouse->stop,
+                  timeout > 0 ? g_get_monotonic_time() + timeout : 0);
+    return work(warehouse->conn, context, error);
 }
 
-bool mb_link_try(MbLink *link, MbPatience patience, MbWork work, void *context, GError **error)
+bool mb_warehouse_try(MbWarehouse *warehouse, MbTimeout timeout, MbWork work, void *context,
+                      GError **error)
 {
     int backoff_ms = FIRST_BACKOFF_MS;
     for (int retry = 1;; retry++) {
         g_autoptr(GError) failure = NULL;
-        if (try_once(link, patience.timeout, work, context, &failure)) {
+        if (try_once(warehouse, timeout.each_try, work, context, &failure)) {
             return true;
         }
         bool transient = g_error_matches(failure, MB_ERROR, MB_ERROR_TRANSIENT);
         if (transient) {
-            mb_link_hang_up(link);
+            mb_warehouse_hang_up(warehouse);
         }
-        if (!transient || retry > patience.retries) {
+        if (!transient || retry > timeout.retries) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
         /* The jitter keeps writers that collided from colliding again. */
         int64_t wait = backoff_ms * G_TIME_SPAN_MILLISECOND * (75 + g_get_real_time() % 51) / 100;
-        mb_log(MB_LOG_WARNING, "%s; retry %d of %d in %s", failure->message, retry,
-               patience.retries, mb_duration(wait).text);
-        mb_pause(wait, link->stop);
+        mb_log(MB_LOG_WARNING, "%s; retry %d of %d in %s", failure->message, retry, timeout.retries,
+               mb_duration(wait).text);
+        mb_pause(wait, warehouse->stop);
         backoff_ms = MIN(backoff_ms * 2, LONGEST_BACKOFF_MS);
     }
 }
@@ -137,10 +140,10 @@ static bool look_up(MbConn *conn, void *context, GError **error)
     return mb_conn_lookup(conn, work->relation, work->lookup, error);
 }
 
-bool mb_link_lookup(MbLink *link, MbPatience patience, const MbRelation *relation, MbLookup *lookup,
-                    GError **error)
+bool mb_warehouse_lookup(MbWarehouse *warehouse, MbTimeout timeout, const MbRelation *relation,
+                         MbLookup *lookup, GError **error)
 {
-    return mb_link_try(link, patience, look_up, &(LookupWork){relation, lookup}, error);
+    return mb_warehouse_try(warehouse, timeout, look_up, &(LookupWork){relation, lookup}, error);
 }
 
 typedef struct {
@@ -148,10 +151,11 @@ typedef struct {
     void *answer;
 } Question;
 
-static void *ask(MbLink *link, MbPatience patience, MbWork work, const void *sql, GError **error)
+static void *ask(MbWarehouse *warehouse, MbTimeout timeout, MbWork work, const void *sql,
+                 GError **error)
 {
     Question question = {sql, NULL};
-    return mb_link_try(link, patience, work, &question, error) ? question.answer : NULL;
+    return mb_warehouse_try(warehouse, timeout, work, &question, error) ? question.answer : NULL;
 }
 
 static bool query_one(MbConn *conn, void *context, GError **error)
@@ -161,9 +165,10 @@ static bool query_one(MbConn *conn, void *context, GError **error)
     return question->answer != NULL;
 }
 
-MbRows *mb_link_query(MbLink *link, MbPatience patience, const char *query, GError **error)
+MbRows *mb_warehouse_query(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
+                           GError **error)
 {
-    return ask(link, patience, query_one, query, error);
+    return ask(warehouse, timeout, query_one, query, error);
 }
 
 static bool query_all(MbConn *conn, void *context, GError **error)
@@ -175,10 +180,10 @@ static bool query_all(MbConn *conn, void *context, GError **error)
     return answered;
 }
 
-MbRows *mb_link_query_all(MbLink *link, MbPatience patience, const GPtrArray *statements,
-                          GError **error)
+MbRows *mb_warehouse_query_all(MbWarehouse *warehouse, MbTimeout timeout,
+                               const GPtrArray *statements, GError **error)
 {
-    return ask(link, patience, query_all, statements, error);
+    return ask(warehouse, timeout, query_all, statements, error);
 }
 
 static bool describe(MbConn *conn, void *context, GError **error)
@@ -188,9 +193,10 @@ static bool describe(MbConn *conn, void *context, GError **error)
     return question->answer != NULL;
 }
 
-GArray *mb_link_describe(MbLink *link, MbPatience patience, const char *query, GError **error)
+GArray *mb_warehouse_describe(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
+                              GError **error)
 {
-    return ask(link, patience, describe, query, error);
+    return ask(warehouse, timeout, describe, query, error);
 }
 
 static bool run_statements(MbConn *conn, void *statements, GError **error)
@@ -203,45 +209,48 @@ static bool run_script(MbConn *conn, void *script, GError **error)
     return mb_conn_run_script(conn, script, error);
 }
 
-static bool close_unless(MbLink *link, bool succeeded)
+static bool close_unless(MbWarehouse *warehouse, bool succeeded)
 {
     if (!succeeded) {
-        mb_link_hang_up(link);
+        mb_warehouse_hang_up(warehouse);
     }
     return succeeded;
 }
 
-bool mb_link_run(MbLink *link, MbPatience patience, const GPtrArray *statements, GError **error)
+bool mb_warehouse_run(MbWarehouse *warehouse, MbTimeout timeout, const GPtrArray *statements,
+                      GError **error)
 {
-    return close_unless(link,
-                        mb_link_try(link, patience, run_statements, (void *)statements, error));
+    return close_unless(
+        warehouse, mb_warehouse_try(warehouse, timeout, run_statements, (void *)statements, error));
 }
 
-bool mb_link_run_script(MbLink *link, int64_t timeout, const char *script, GError **error)
+bool mb_warehouse_run_script(MbWarehouse *warehouse, int64_t timeout, const char *script,
+                             GError **error)
 {
-    return close_unless(link, try_once(link, timeout, run_script, (void *)script, error));
+    return close_unless(warehouse, try_once(warehouse, timeout, run_script, (void *)script, error));
 }
 
-bool mb_link_tidy(MbLink *link, const GPtrArray *statements)
+bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements)
 {
     g_autoptr(GError) error = NULL;
     if (statements->len == 0) {
         return true;
     }
-    if (connect_until(link, NULL, &error)) {
-        mb_conn_limit(link->conn, NULL, g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);
-        if (mb_conn_run(link->conn, statements, NULL, &error)) {
+    if (connect_until(warehouse, NULL, &error)) {
+        mb_conn_limit(warehouse->conn, NULL,
+                      g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);
+        if (mb_conn_run(warehouse->conn, statements, NULL, &error)) {
             return true;
         }
     }
     mb_log(MB_LOG_DEBUG, "closing the connection, which could not tidy up: %s", error->message);
-    mb_link_hang_up(link);
+    mb_warehouse_hang_up(warehouse);
     return false;
 }
 
-MbJobWatch *mb_link_jobs(MbLink *link)
+MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse)
 {
-    return &link->jobs;
+    return &warehouse->jobs;
 }
 
 static bool settle(MbConn *conn, void *unused, GError **error)
@@ -251,12 +260,13 @@ static bool settle(MbConn *conn, void *unused, GError **error)
 }
 
 /* A job that cannot be settled concerns one model, so the link does not stay burdened with it. */
-bool mb_link_settle(MbLink *link, MbPatience patience, const char *handle, GError **error)
+bool mb_warehouse_settle(MbWarehouse *warehouse, MbTimeout timeout, const char *handle,
+                         GError **error)
 {
-    char *own = link->jobs.open;
-    link->jobs.open = g_strdup(handle);
-    bool settled = mb_link_try(link, patience, settle, NULL, error);
-    g_free(link->jobs.open);
-    link->jobs.open = own;
+    char *own = warehouse->jobs.open;
+    warehouse->jobs.open = g_strdup(handle);
+    bool settled = mb_warehouse_try(warehouse, timeout, settle, NULL, error);
+    g_free(warehouse->jobs.open);
+    warehouse->jobs.open = own;
     return settled;
 }

@@ -75,7 +75,7 @@ Fixture *fixture_new(const char *dialect, const char *query)
     fixture->sql = (MbSqlModel){
         .dialect = mb_dialect_find(dialect, NULL),
         .model = &fixture->model,
-        .shapes =
+        .known_columns =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
         .into = &fixture->model.table.relation,
     };
@@ -89,7 +89,7 @@ void fixture_free(Fixture *fixture)
     g_ptr_array_unref(fixture->model.pre_hooks);
     g_ptr_array_unref(fixture->model.post_hooks);
     g_ptr_array_unref(fixture->model.inputs);
-    g_hash_table_unref(fixture->sql.shapes);
+    g_hash_table_unref(fixture->sql.known_columns);
     g_clear_pointer(&fixture->output, g_array_unref);
     g_free(fixture);
 }
@@ -107,7 +107,7 @@ static GArray *parse_columns(const char *text)
 
 void fixture_know(Fixture *fixture, const MbTable *table, const char *columns)
 {
-    g_hash_table_insert(fixture->sql.shapes, table->key, parse_columns(columns));
+    g_hash_table_insert(fixture->sql.known_columns, table->key, parse_columns(columns));
 }
 
 void fixture_know_output(Fixture *fixture, const char *columns)

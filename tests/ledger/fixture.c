@@ -61,11 +61,11 @@ GPtrArray *entries_of(MbLedger *ledger, MbSeries series)
     return entries;
 }
 
-bool take_hold(MbLedger *ledger, MbSeries series)
+bool take_lock(MbLedger *ledger, MbSeries series)
 {
     g_autoptr(GError) error = NULL;
     bool taken = false;
-    mb_ledger_hold(ledger, series, &taken, &error);
+    mb_ledger_lock(ledger, series, &taken, &error);
     assert_ok(error);
     return taken;
 }

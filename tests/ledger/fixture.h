@@ -22,7 +22,7 @@ void add_done_day(MbLedger *ledger, MbSeries series, int day);
 
 MbCoverage *coverage_of(MbLedger *ledger, MbSeries series);
 GPtrArray *entries_of(MbLedger *ledger, MbSeries series);
-bool take_hold(MbLedger *ledger, MbSeries series);
+bool take_lock(MbLedger *ledger, MbSeries series);
 
 /* `expected` is in days, as in "0-2 done, 2-3 failed (disk full)". */
 void assert_spans(MbLedger *ledger, MbSeries series, const char *expected);

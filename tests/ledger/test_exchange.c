@@ -281,7 +281,7 @@ START_TEST(an_export_made_during_a_run_yields_to_a_later_one)
 {
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
     g_autoptr(MbEntry) entry = day_entry(0, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, 9 * MB_DAY);
-    ck_assert(take_hold(ledger, ORDERS));
+    ck_assert(take_lock(ledger, ORDERS));
     note_progress(ledger, true, "old", 9 * MB_DAY);
     add_own_entry(ledger, ORDERS, entry);
     g_autofree char *during = export_text(ledger);

@@ -166,7 +166,7 @@ static void assert_reading_changes_nothing(const char *name, const char *spans)
     assert_spans(ledger, ORDERS, spans);
     ck_assert(!mb_ledger_add(ledger, ORDERS, entry, NULL, NULL));
     ck_assert(mb_ledger_end(ledger, true, NULL));
-    ck_assert(!mb_ledger_hold(ledger, ORDERS, &taken, NULL));
+    ck_assert(!mb_ledger_lock(ledger, ORDERS, &taken, NULL));
     mb_ledger_close(ledger);
     assert_folder_is(before);
 }

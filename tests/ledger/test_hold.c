@@ -9,7 +9,7 @@
 static MbEntry *start_batch(MbLedger *ledger, int day)
 {
     MbEntry *entry = day_entry(day, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, 9 * MB_DAY);
-    ck_assert(take_hold(ledger, ORDERS));
+    ck_assert(take_lock(ledger, ORDERS));
     add_own_entry(ledger, ORDERS, entry);
     return entry;
 }
@@ -48,7 +48,7 @@ START_TEST(a_hold_dies_with_its_process_and_the_batch_has_failed)
     pid_t builder = spawn_builder(&leash);
     g_autoptr(MbLedger) reader = open_ledger("ledger.db", MB_LEDGER_READ);
     g_autoptr(MbLedger) rival = open_ledger("ledger.db", MB_LEDGER_WRITE);
-    ck_assert(!take_hold(rival, ORDERS));
+    ck_assert(!take_lock(rival, ORDERS));
     assert_spans(reader, ORDERS, "0-1 running");
     assert_only_entry_is(reader, MB_ENTRY_RUNNING);
 
@@ -73,14 +73,14 @@ START_TEST(a_hold_is_for_one_model_on_one_target_by_whatever_path)
     ck_assert_int_eq(symlink("ledger.db", link), 0);
     g_autoptr(MbLedger) second = open_ledger("link.db", MB_LEDGER_WRITE);
 
-    ck_assert(take_hold(first, ORDERS));
-    ck_assert(!take_hold(second, ORDERS));
-    ck_assert(take_hold(second, CLICKS));
-    ck_assert(take_hold(second, (MbSeries){"prod", "orders"}));
-    mb_ledger_release(first, ORDERS);
-    ck_assert(take_hold(second, ORDERS));
+    ck_assert(take_lock(first, ORDERS));
+    ck_assert(!take_lock(second, ORDERS));
+    ck_assert(take_lock(second, CLICKS));
+    ck_assert(take_lock(second, (MbSeries){"prod", "orders"}));
+    mb_ledger_unlock(first, ORDERS);
+    ck_assert(take_lock(second, ORDERS));
     g_clear_pointer(&second, mb_ledger_close);
-    ck_assert(take_hold(first, CLICKS));
+    ck_assert(take_lock(first, CLICKS));
 }
 END_TEST
 
@@ -90,7 +90,7 @@ START_TEST(a_holder_sees_its_own_batches_running)
     mb_entry_free(start_batch(ledger, 0));
     mb_entry_free(start_batch(ledger, 1));
     assert_spans(ledger, ORDERS, "0-2 running");
-    mb_ledger_release(ledger, ORDERS);
+    mb_ledger_unlock(ledger, ORDERS);
     assert_spans(ledger, ORDERS, "0-2 failed " DIED);
 }
 END_TEST

@@ -32,9 +32,9 @@ START_TEST(adjacent_gaps_of_any_kind_share_a_backfill)
 
     g_autoptr(MbGaps) gaps = mb_gaps_find(world.survey, (MbRange){0}, NULL);
     ck_assert_uint_eq(gaps->backfills->len, 1);
-    const MbRun *run = &g_array_index(gaps->backfills, MbRun, 0);
-    ck_assert(mb_window_equal(run->window, (MbWindow){at("2025-03-03"), at("2025-03-06")}));
-    ck_assert_int_eq(run->batches, 3);
+    const MbBatches *batches = &g_array_index(gaps->backfills, MbBatches, 0);
+    ck_assert(mb_window_equal(batches->window, (MbWindow){at("2025-03-03"), at("2025-03-06")}));
+    ck_assert_int_eq(batches->count, 3);
 }
 END_TEST
 
@@ -108,14 +108,14 @@ START_TEST(a_batch_takes_the_worst_state_among_its_parts)
         }
     }
     MbWindow window = {model->begin, mb_grid_step(&model->grid, model->begin, 39)};
-    g_autoptr(GArray) stretches = mb_stretches(model, coverage, window, world.survey->now);
+    g_autoptr(GArray) spans = mb_batch_spans(model, coverage, window, world.survey->now);
     MbTime time = window.start;
-    for (guint i = 0; i < stretches->len; i++) {
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
-        ck_assert_int_eq(stretch->window.start, time);
-        while (time < stretch->window.end) {
+    for (guint i = 0; i < spans->len; i++) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+        ck_assert_int_eq(span->window.start, time);
+        while (time < span->window.end) {
             MbWindow batch = mb_grid_batch(&model->grid, time);
-            ck_assert_int_eq(stretch->state, worst_by_the_hour(hours, model->begin, batch));
+            ck_assert_int_eq(span->state, worst_by_the_hour(hours, model->begin, batch));
             time = batch.end;
         }
     }

@@ -55,14 +55,14 @@ START_TEST(only_what_was_reported_and_is_whole_is_repaired)
     g_auto(World) world = world_new(CONFIG, "2025-03-20");
     world_span(&world, "m", "2025-03-04", "2025-03-08", outcomes[_i].state);
     g_autoptr(GArray) before = last_report();
-    g_autoptr(GArray) repaired = g_array_new(FALSE, FALSE, sizeof(MbRun));
+    g_autoptr(GArray) repaired = g_array_new(FALSE, FALSE, sizeof(MbBatches));
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(MbReported));
     mb_news_repaired(world.survey, world_model(&world, "m"), before, day(19), repaired, pending);
 
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < repaired->len; i++) {
-        const MbRun *run = &g_array_index(repaired, MbRun, i);
-        describe_window(text, "m", run->model, run->window);
+        const MbBatches *batches = &g_array_index(repaired, MbBatches, i);
+        describe_window(text, "m", batches->model, batches->window);
     }
     ck_assert_str_eq(text->str, outcomes[_i].repaired);
     ck_assert_uint_eq(pending->len, outcomes[_i].pending);

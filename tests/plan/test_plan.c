@@ -7,10 +7,10 @@ static void assert_plan(const World *world, MbRequest request, const char *expec
     g_autoptr(MbPlan) plan = world_plan(world, request);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < plan->steps->len; i++) {
-        g_autoptr(GArray) runs = mb_step_runs(plan->steps->pdata[i]);
-        for (guint j = 0; j < runs->len; j++) {
-            const MbRun *run = &g_array_index(runs, MbRun, j);
-            describe_window(text, run->model->name, run->model, run->window);
+        g_autoptr(GArray) windows = mb_step_adjacent_batches(plan->steps->pdata[i]);
+        for (guint j = 0; j < windows->len; j++) {
+            const MbBatches *batches = &g_array_index(windows, MbBatches, j);
+            describe_window(text, batches->model->name, batches->model, batches->window);
         }
     }
     ck_assert_str_eq(text->str, expected);

@@ -15,13 +15,13 @@ static MbWindow day(int number)
 /* The 1st through the 9th, read at time 100, and changed then. */
 static GArray *nine_days(MbEntry builds[9])
 {
-    GArray *pieces = g_array_new(FALSE, FALSE, sizeof(MbPiece));
+    GArray *replay = g_array_new(FALSE, FALSE, sizeof(MbReplayedSpan));
     for (int i = 0; i < 9; i++) {
         builds[i] = (MbEntry){.window = day(i + 1), .read_at = 100};
-        MbPiece piece = {.window = day(i + 1), .built_by = &builds[i], .changed_at = 100};
-        g_array_append_val(pieces, piece);
+        MbReplayedSpan replayed = {.window = day(i + 1), .built_by = &builds[i], .changed_at = 100};
+        g_array_append_val(replay, replayed);
     }
-    return pieces;
+    return replay;
 }
 
 static void assert_spans(const MbModel *model, const GArray *spans, const char *expected)
@@ -53,11 +53,11 @@ START_TEST(a_change_reaches_the_batches_that_read_it_earlier)
     g_auto(World) world = world_new(changes[_i].config, "2025-03-10");
     const MbModel *child = world_model(&world, "c");
     MbEntry builds[9];
-    g_autoptr(GArray) pieces = nine_days(builds);
+    g_autoptr(GArray) replay = nine_days(builds);
     g_autoptr(GArray) above = nine_days(builds);
-    g_array_index(above, MbPiece, 3).changed_at = changes[_i].changed_at;
+    g_array_index(above, MbReplayedSpan, 3).changed_at = changes[_i].changed_at;
     g_autoptr(GArray) stale =
-        mb_stale_by_parent(child, pieces, &g_array_index(child->parents, MbParent, 0), above);
+        mb_stale_by_parent(child, replay, &g_array_index(child->parents, MbParent, 0), above);
     assert_spans(child, stale, changes[_i].stale);
 }
 END_TEST
@@ -66,10 +66,10 @@ START_TEST(a_change_to_itself_reaches_later_batches_not_rebuilt_since)
 {
     g_auto(World) world = world_new(FAMILY(""), "2025-03-10");
     MbEntry builds[9];
-    g_autoptr(GArray) pieces = nine_days(builds);
-    g_array_index(pieces, MbPiece, 3).changed_at = 101;
+    g_autoptr(GArray) replay = nine_days(builds);
+    g_array_index(replay, MbReplayedSpan, 3).changed_at = 101;
     builds[6].read_at = 102;
-    g_autoptr(GArray) stale = mb_stale_by_itself(world_model(&world, "p"), pieces);
+    g_autoptr(GArray) stale = mb_stale_by_itself(world_model(&world, "p"), replay);
     assert_spans(world_model(&world, "p"), stale,
                  "stale 2025-03-05..2025-03-06, stale 2025-03-08..2025-03-09");
 }

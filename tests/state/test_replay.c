@@ -33,14 +33,14 @@ static MbEntry *judge(const MbEntry *attempt, MbEntryStatus status, int as_of_ho
     return finding;
 }
 
-static MbPiece piece_at(int hour)
+static MbReplayedSpan replayed_at(int hour)
 {
-    g_autoptr(GArray) pieces = mb_replay(entries, (MbWindow){hour * MB_HOUR, hour * MB_HOUR + 1});
-    ck_assert_uint_eq(pieces->len, 1);
-    return g_array_index(pieces, MbPiece, 0);
+    g_autoptr(GArray) replay = mb_replay(entries, (MbWindow){hour * MB_HOUR, hour * MB_HOUR + 1});
+    ck_assert_uint_eq(replay->len, 1);
+    return g_array_index(replay, MbReplayedSpan, 0);
 }
 
-#define assert_state(hour, name) ck_assert_str_eq(mb_state_name(piece_at(hour).state), name)
+#define assert_state(hour, name) ck_assert_str_eq(mb_state_name(replayed_at(hour).state), name)
 
 START_TEST(a_success_is_partial_from_its_as_of_on)
 {
@@ -71,11 +71,11 @@ START_TEST(rank_decides_and_the_later_id_breaks_a_tie)
     assert_state(0, "done");
     add(MB_ENTRY_FAILED, 30);
     assert_state(0, "failed");
-    ck_assert_ptr_eq(piece_at(0).built_by, success);
-    ck_assert_int_eq(piece_at(0).changed_at, 30 * MB_HOUR);
+    ck_assert_ptr_eq(replayed_at(0).built_by, success);
+    ck_assert_int_eq(replayed_at(0).changed_at, 30 * MB_HOUR);
     add(MB_ENTRY_VOID, 31);
     assert_state(0, "missing");
-    ck_assert_ptr_null(piece_at(0).built_by);
+    ck_assert_ptr_null(replayed_at(0).built_by);
 }
 END_TEST
 
@@ -89,7 +89,7 @@ START_TEST(a_finding_lasts_until_the_next_attempt)
     add(MB_ENTRY_SUCCESS, 40);
     judge(first, MB_ENTRY_DRIFTED, 60);
     assert_state(0, "done");
-    ck_assert_ptr_null(piece_at(0).finding);
+    ck_assert_ptr_null(replayed_at(0).finding);
 }
 END_TEST
 
@@ -102,7 +102,7 @@ START_TEST(the_latest_finding_counts_and_whole_stays_in_force)
     judge(success, MB_ENTRY_SHRUNK, 33);
     judge(success, MB_ENTRY_LATE, 32);
     assert_state(9, "done");
-    ck_assert_int_eq(piece_at(9).finding->status, MB_ENTRY_SHRUNK);
+    ck_assert_int_eq(replayed_at(9).finding->status, MB_ENTRY_SHRUNK);
 }
 END_TEST
 
@@ -110,16 +110,16 @@ START_TEST(the_baseline_is_the_earliest_record_of_the_inputs)
 {
     MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
     judge(success, MB_ENTRY_SOUND, 31);
-    ck_assert_ptr_null(piece_at(0).baseline);
+    ck_assert_ptr_null(replayed_at(0).baseline);
     MbEntry *first = judge(success, MB_ENTRY_SOUND, 32);
     first->inputs = g_strdup("{}");
     judge(success, MB_ENTRY_LATE, 33)->inputs = g_strdup("{}");
     add(MB_ENTRY_FAILED, 34);
-    ck_assert_ptr_eq(piece_at(0).baseline, first);
+    ck_assert_ptr_eq(replayed_at(0).baseline, first);
     success->inputs = g_strdup("{}");
-    ck_assert_ptr_eq(piece_at(0).baseline, success);
+    ck_assert_ptr_eq(replayed_at(0).baseline, success);
     add(MB_ENTRY_SUCCESS, 35);
-    ck_assert_ptr_null(piece_at(0).baseline);
+    ck_assert_ptr_null(replayed_at(0).baseline);
 }
 END_TEST
 
@@ -161,7 +161,7 @@ START_TEST(a_rebuild_is_a_change_by_these_rules)
     second->regular = rebuilds[_i].regular;
     second->origin = rebuilds[_i].adopted ? MB_ORIGIN_ADOPT : MB_ORIGIN_RUN;
     second->window.end += rebuilds[_i].wider ? MB_DAY : 0;
-    ck_assert_int_eq(piece_at(0).changed_at, (rebuilds[_i].is_change ? 51 : 24) * MB_HOUR);
+    ck_assert_int_eq(replayed_at(0).changed_at, (rebuilds[_i].is_change ? 51 : 24) * MB_HOUR);
 }
 END_TEST
 
@@ -172,18 +172,18 @@ START_TEST(an_open_batch_changes_only_where_it_grew)
     first->rows = 5;
     second->rows = 9;
     second->regular = true;
-    ck_assert_int_eq(piece_at(4).changed_at, 5 * MB_HOUR);
-    ck_assert_int_eq(piece_at(5).changed_at, 9 * MB_HOUR);
+    ck_assert_int_eq(replayed_at(4).changed_at, 5 * MB_HOUR);
+    ck_assert_int_eq(replayed_at(5).changed_at, 9 * MB_HOUR);
     first->sql_hash = g_strdup("a");
     second->sql_hash = g_strdup("b");
-    ck_assert_int_eq(piece_at(4).changed_at, 9 * MB_HOUR);
+    ck_assert_int_eq(replayed_at(4).changed_at, 9 * MB_HOUR);
 }
 END_TEST
 
-START_TEST(no_entries_give_no_pieces)
+START_TEST(no_entries_give_no_replay)
 {
-    g_autoptr(GArray) pieces = mb_replay(entries, MB_ALL_TIME);
-    ck_assert_uint_eq(pieces->len, 0);
+    g_autoptr(GArray) replay = mb_replay(entries, MB_ALL_TIME);
+    ck_assert_uint_eq(replay->len, 0);
 }
 END_TEST
 
@@ -194,10 +194,10 @@ START_TEST(spans_agree_with_a_naive_replay_however_time_is_divided)
         g_autoptr(GPtrArray) history = mb_random_entries(random, (int)seed % 40, true);
         mb_shuffle(random, history);
         MbTime middle = g_rand_int_range(random, 0, 48) * MB_HOUR;
-        g_autoptr(GArray) pieces = mb_replay(history, (MbWindow){MB_TIME_MIN, middle});
+        g_autoptr(GArray) replay = mb_replay(history, (MbWindow){MB_TIME_MIN, middle});
         g_autoptr(GArray) rest = mb_replay(history, (MbWindow){middle, MB_TIME_MAX});
-        g_array_append_vals(pieces, rest->data, rest->len);
-        g_autoptr(GArray) spans = mb_pieces_to_spans(pieces);
+        g_array_append_vals(replay, rest->data, rest->len);
+        g_autoptr(GArray) spans = mb_replayed_to_spans(replay);
         mb_assert_spans_match(spans, history);
     }
 }
@@ -214,6 +214,6 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, the_baseline_is_the_earliest_record_of_the_inputs);
     tcase_add_loop_test(cases, a_rebuild_is_a_change_by_these_rules, 0, G_N_ELEMENTS(rebuilds));
     tcase_add_test(cases, an_open_batch_changes_only_where_it_grew);
-    tcase_add_test(cases, no_entries_give_no_pieces);
+    tcase_add_test(cases, no_entries_give_no_replay);
     tcase_add_test(cases, spans_agree_with_a_naive_replay_however_time_is_divided);
 }

@@ -49,7 +49,7 @@ static bool learn_shape(MbConn *conn, Fixture *fixture, const MbTable *table)
     mb_conn_lookup(conn, &table->relation, &lookup, &error);
     assert_ok(error);
     if (lookup.found == MB_FOUND_TABLE) {
-        g_hash_table_insert(fixture->sql.shapes, table->key, g_array_ref(lookup.columns));
+        g_hash_table_insert(fixture->sql.known_columns, table->key, g_array_ref(lookup.columns));
     }
     return lookup.found == MB_FOUND_TABLE;
 }

@@ -67,7 +67,7 @@ static void insert_rows(MbConn *conn, const MbGrid *grid, MbWindow span, guint32
 static char *unreadable_in_source(MbConn *conn, const Fixture *fixture)
 {
     g_autofree char *query =
-        mb_sql_unreadable_times(fixture->sql.dialect, &fixture->source, fixture->sql.shapes);
+        mb_sql_unreadable_times(fixture->sql.dialect, &fixture->source, fixture->sql.known_columns);
     return harness_query(conn, query);
 }
 

@@ -28,6 +28,6 @@ GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql);
 MbReplacement *mb_sql_switch(const MbSqlModel *sql);
 
 /* Whether the switch drops the table aside, in its transaction. */
-bool mb_sql_switch_drops_aside(const MbDialect *dialect);
+bool mb_sql_switch_drops_staging(const MbDialect *dialect);
 
 GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *scratch);

@@ -11,24 +11,24 @@ MbTime mb_sql_day(const MbZone *zone, MbTime time);
 
 /* What is known of the tables' columns, from the warehouse or from the ledger's memory:
  * MbTable.key to a GArray of MbColumn. A table that is not in it is unknown. */
-typedef GHashTable MbShapes;
+typedef GHashTable MbKnownColumns;
 
-MbShapes *mb_shapes_new(void);
+MbKnownColumns *mb_known_columns_new(void);
 
 /* Keeps a reference to `columns`. NULL makes the table unknown. */
-void mb_shapes_put(MbShapes *shapes, const MbTable *table, GArray *columns);
+void mb_known_columns_put(MbKnownColumns *known_columns, const MbTable *table, GArray *columns);
 
 /* How `table` keeps its event time: as the project states it, else by its column's type, else
  * UNKNOWN. Fails with MB_ERROR_INPUT if the column is not there, or if its type leaves the
  * meaning open, as an integer does. */
-bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbShapes *shapes,
+bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbKnownColumns *known_columns,
                       MbTimeType *type, GError **error);
 
 /* The model to write SQL for. mb_sql_check() must have accepted it. */
 typedef struct {
     const MbDialect *dialect;
     const MbModel *model;
-    MbShapes *shapes;
+    MbKnownColumns *known_columns;
     const MbRelation *into; /* The table to write, and `this`: the model's, or one built aside. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
     bool into_is_plain;     /* See MbLookup.is_plain. */
@@ -36,9 +36,9 @@ typedef struct {
 
 /* The model as it writes to its own table, with its output still unknown. */
 static inline MbSqlModel mb_sql_model(const MbDialect *dialect, const MbModel *model,
-                                      MbShapes *shapes)
+                                      MbKnownColumns *known_columns)
 {
-    return (MbSqlModel){dialect, model, shapes, &model->table.relation, NULL, false};
+    return (MbSqlModel){dialect, model, known_columns, &model->table.relation, NULL, false};
 }
 
 /* Checks the event-time columns of the model and its inputs against the model's grain. */
@@ -83,4 +83,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReplacement, mb_replacement_free)
 
 /* A query for one row (count, example) about the values in `table`'s event time that fall in no
  * window because the engine cannot read them. NULL where columns have real types. */
-char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table, MbShapes *shapes);
+char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table,
+                              MbKnownColumns *known_columns);

@@ -8,20 +8,20 @@
 typedef struct {
     const MbDialect *dialect;
     const MbTable *table;
-    MbShapes *shapes;       /* Must know the table. */
-    const MbWindows *where; /* Dates count as days of UTC here. */
+    MbKnownColumns *known_columns; /* Must know the table. */
+    const MbWindows *where;        /* Dates count as days of UTC here. */
     int64_t slice_seconds;
     bool hash;
     GStrv unique_key; /* Or NULL. */
-} MbSqlCensus;
+} MbSqlRowCounts;
 
 /* Each row of the result is (kind, number, rows, latest load in epoch milliseconds, hash sum).
  * The last two are NULL if not measured. Hashes have 32 bits, so sums add up without overflow. */
 typedef enum {
-    MB_CENSUS_SLICE,         /* `number` counts slices from 1970. */
-    MB_CENSUS_DAY,           /* Values that are dates; `number` counts days from 1970. */
-    MB_CENSUS_REPEATED_KEYS, /* One row, whose `rows` is how many keys repeat. */
-} MbCensusKind;
+    MB_COUNT_SLICE,         /* `number` counts slices from 1970. */
+    MB_COUNT_DAY,           /* Values that are dates; `number` counts days from 1970. */
+    MB_COUNT_REPEATED_KEYS, /* One row, whose `rows` is how many keys repeat. */
+} MbCountKind;
 
 /* Statements for one mb_conn_run(). MB_ERROR_INPUT if a column that the project names is absent. */
-GPtrArray *mb_sql_census(const MbSqlCensus *census, GError **error);
+GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error);

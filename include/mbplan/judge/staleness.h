@@ -10,8 +10,8 @@ bool mb_stale_applies(const MbModel *model);
 /* All that the answers below take from the project. While it stays the same, so do they. */
 char *mb_stale_premises(const MbModel *model);
 
-/* These two return stale MbSpan, given the MbPiece of the model and of what it reads. A model that
- * reads `this` reads all of its own earlier batches. */
+/* These two return stale MbSpan, given the MbReplayedSpan of the model and of what it reads. A
+ * model that reads `this` reads all of its own earlier batches. */
 GArray *mb_stale_by_parent(const MbModel *model, const GArray *pieces, const MbParent *parent,
                            const GArray *parent_pieces);
 GArray *mb_stale_by_itself(const MbModel *model, const GArray *pieces);

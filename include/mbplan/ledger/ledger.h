@@ -94,8 +94,8 @@ bool mb_ledger_succeeded_before(MbLedger *ledger, MbSeries series, MbTime time, 
 /* One process at a time builds a model on a target, and its hold dies with it. `taken` is false if
  * another has it. Taking it records the last holder's running entries as failed, in a transaction
  * of its own. Closing the ledger releases every hold. */
-bool mb_ledger_hold(MbLedger *ledger, MbSeries series, bool *taken, GError **error);
-void mb_ledger_release(MbLedger *ledger, MbSeries series);
+bool mb_ledger_lock(MbLedger *ledger, MbSeries series, bool *taken, GError **error);
+void mb_ledger_unlock(MbLedger *ledger, MbSeries series);
 
 /* The columns last seen in a table, for SQL that is written without connecting. */
 bool mb_ledger_remember_columns(MbLedger *ledger, const char *target, const char *table_key,

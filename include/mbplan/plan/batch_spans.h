@@ -9,12 +9,13 @@ typedef struct {
     MbWindow window;
     MbState state;
     bool is_gap;
-    const MbSpan *span; /* The part that gave the state; NULL when missing. */
-} MbStretch;
+    const MbSpan *cause; /* The part that gave the state; NULL when missing. */
+} MbBatchSpan;
 
-/* The MbStretch that tile the batches of `window`, in time order, at a cost that follows the
+/* The MbBatchSpan that tile the batches of `window`, in time order, at a cost that follows the
  * number of spans. They point into `coverage`. */
-GArray *mb_stretches(const MbModel *model, const MbCoverage *coverage, MbWindow window, MbTime now);
+GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindow window,
+                       MbTime now);
 
 /* Why, in a few words: "never built", "last read 5 min into the batch", the error. */
-char *mb_stretch_explain(const MbModel *model, const MbStretch *stretch);
+char *mb_batch_span_explain(const MbModel *model, const MbBatchSpan *span);

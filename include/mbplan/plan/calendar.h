@@ -54,8 +54,8 @@ MbWindow mb_calendar_hour(const MbZone *zone, MbDay day, int hour);
 
 typedef struct {
     MbMark mark;
-    const MbStretch *stretch; /* The earliest with that mark; NULL for MB_MARK_NONE. */
+    const MbBatchSpan *span; /* The earliest with that mark; NULL for MB_MARK_NONE. */
 } MbCell;
 
-/* The worst of the model's `stretches` that overlap `window`. */
-MbCell mb_calendar_cell(const MbModel *model, const GArray *stretches, MbWindow window);
+/* The worst of the model's `spans` that overlap `window`. */
+MbCell mb_calendar_cell(const MbModel *model, const GArray *spans, MbWindow window);

@@ -18,17 +18,17 @@ typedef struct {
 typedef struct {
     const MbModel *model;
     MbWindow window;
-    int64_t batches;
-} MbRun;
+    int64_t count;
+} MbBatches;
 
-/* Appends to an array of MbRun, or grows its last. */
-void mb_runs_add(GArray *runs, const MbModel *model, MbWindow window);
+/* Appends to an array of MbBatches, or grows its last. */
+void mb_batches_add(GArray *windows, const MbModel *model, MbWindow window);
 
 /* Each list is in dependency order, then by time. */
 typedef struct {
     GArray *gaps;      /* MbGap */
     GArray *notices;   /* MbGap */
-    GArray *backfills; /* MbRun: a model's adjacent gaps of any kind, joined. */
+    GArray *backfills; /* MbBatches: a model's adjacent gaps of any kind, joined. */
 } MbGaps;
 
 MbGaps *mb_gaps_find(const MbSurvey *survey, MbRange range, GError **error);

@@ -17,7 +17,7 @@ typedef struct {
 /* `before` holds one model's MbReported, in time order. */
 MbGapAge mb_news_age(const GArray *before, MbWindow gap, MbTime now);
 
-/* Appends to `repaired`, as MbRun, what was reported at `reported_at` and has been rebuilt or
+/* Appends to `repaired`, as MbBatches, what was reported at `reported_at` and has been rebuilt or
  * proved whole since. What is being rebuilt right now goes to `pending`, as MbReported, for the
  * next report to judge. Time that was accepted, or is no longer expected, goes nowhere. */
 void mb_news_repaired(const MbSurvey *survey, const MbModel *model, const GArray *before,

@@ -14,24 +14,24 @@ typedef struct {
     bool allow_create;
     int threads;  /* 0: the target's. */
     int coalesce; /* 0: the model's. */
-} MbReady;
+} MbInvocation;
 
 /* The flags that end every command: " --target T", and the ledger and folder if need be. */
-char *mb_ready_place(const MbReady *ready);
+char *mb_pasteable_flags(const MbInvocation *invocation);
 
 /* "mbplan `words`" for one model, or for all if it is NULL. */
-char *mb_ready_command(const MbReady *ready, const char *words, const MbModel *model);
+char *mb_pasteable_command(const MbInvocation *invocation, const char *words, const MbModel *model);
 
-/* Repairs the gaps in `run`, and rebuilds nothing else. */
-char *mb_ready_repair(const MbReady *ready, const MbRun *run);
+/* Repairs the gaps in `batches`, and rebuilds nothing else. */
+char *mb_pasteable_repair(const MbInvocation *invocation, const MbBatches *batches);
 
-/* Records that `run` was built elsewhere. */
-char *mb_ready_record(const MbReady *ready, const MbRun *run);
+/* Records that `batches` was built elsewhere. */
+char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches);
 
 /* Whichever of those two suits the model. */
-char *mb_ready_remedy(const MbReady *ready, const MbRun *run);
+char *mb_pasteable_remedy(const MbInvocation *invocation, const MbBatches *batches);
 
 /* Builds the batches of `step` that lie in `window`, which they must fill. That takes more than one
  * command where repairs and other batches meet. A full refresh cannot be done in parts, so its
  * command ignores the window. */
-GStrv mb_ready_build(const MbReady *ready, const MbStep *step, MbWindow window);
+GStrv mb_pasteable_build(const MbInvocation *invocation, const MbStep *step, MbWindow window);

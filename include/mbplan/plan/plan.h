@@ -65,8 +65,8 @@ static inline MbWindow mb_step_window(const MbStep *step)
 
 guint mb_step_count(const MbStep *step, MbBatchStatus status);
 
-/* The step's batches as MbRun. */
-GArray *mb_step_runs(const MbStep *step);
+/* The step's batches as MbBatches. */
+GArray *mb_step_adjacent_batches(const MbStep *step);
 
 typedef struct {
     GPtrArray *steps;   /* MbStep, in dependency order. */

@@ -15,7 +15,7 @@ typedef struct {
     MbGaps *gaps;
     GArray *ages;      /* An MbGapAge for each gap. */
     GArray *estimates; /* For each backfill, int64_t microseconds or MB_UNKNOWN. */
-    GArray *repaired;  /* MbRun */
+    GArray *repaired;  /* MbBatches */
     GArray *advice;    /* MbAdvice */
     MbTime previous;   /* When the last report was made; MB_TIME_MIN if this is the first. */
 

@@ -9,11 +9,13 @@
 typedef struct {
     const MbModel *model;
     MbTime now;
-    const GArray *stretches;  /* MbStretch, in time order. */
+    const GArray *spans;      /* MbBatchSpan, in time order. */
     const GPtrArray *entries; /* MbEntry, oldest first. */
     const char *advice;       /* On the lookback, or NULL. */
     guint limit;              /* How many of the newest of each to show; 0 for all. */
 } MbHistory;
 
-void mb_history_print_text(const MbPage *page, const MbHistory *history, const MbReady *ready);
-void mb_history_print_json(const MbPage *page, const MbHistory *history, const MbReady *ready);
+void mb_history_print_text(const MbPage *page, const MbHistory *history,
+                           const MbInvocation *invocation);
+void mb_history_print_json(const MbPage *page, const MbHistory *history,
+                           const MbInvocation *invocation);

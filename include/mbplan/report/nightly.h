@@ -7,7 +7,7 @@
 
 typedef struct {
     const MbReport *report;
-    const MbReady *ready;
+    const MbInvocation *invocation;
     const char *repair_all;   /* The one command that repairs everything; NULL if none would. */
     const GPtrArray *volumes; /* MbVolume, for HTML's charts of rows; NULL leaves those out. */
 } MbNightly;

@@ -10,16 +10,16 @@ void mb_plan_print_text(const MbPage *page, const MbPlan *plan, const char *targ
 
 /* Batches that were executed come with their outcome. `estimates` may be NULL. */
 void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *estimates, MbTime now,
-                        const MbReady *ready);
+                        const MbInvocation *invocation);
 
 /* The script changes to `folder` first, unless that is NULL. */
-void mb_plan_print_shell(const MbPage *page, const MbPlan *plan, const MbReady *ready,
+void mb_plan_print_shell(const MbPage *page, const MbPlan *plan, const MbInvocation *invocation,
                          const char *folder);
 
 typedef struct {
     const MbSurvey *survey;
     const MbDialect *dialect;
-    MbShapes *shapes;
+    MbKnownColumns *known_columns;
     bool allow_create;
 } MbScriptOptions;
 

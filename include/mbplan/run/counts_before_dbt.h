@@ -5,13 +5,14 @@
 #include "mbplan/project/project.h"
 #include "mbplan/state/entry.h"
 
-typedef struct MbForecount MbForecount;
+typedef struct MbCountsBeforeDbt MbCountsBeforeDbt;
 
 /* `words` are dbt's arguments. What cannot be counted is left out, and no connection stays open.
  * `project` must outlive the result. */
-MbForecount *mb_forecount_take(const MbProject *project, char **words, MbTime now);
-void mb_forecount_free(MbForecount *counts);
+MbCountsBeforeDbt *mb_counts_before_dbt_take(const MbProject *project, char **words, MbTime now);
+void mb_counts_before_dbt_free(MbCountsBeforeDbt *counts);
 
 /* Sets the inputs of an attempt, as far as they were counted. `model` may be of a project that was
  * loaded later. */
-void mb_forecount_apply(const MbForecount *counts, const MbModel *model, MbEntry *entry);
+void mb_counts_before_dbt_apply(const MbCountsBeforeDbt *counts, const MbModel *model,
+                                MbEntry *entry);

@@ -21,19 +21,18 @@ typedef struct {
 
     /* The written_at of the last success that changed these rows, or MB_TIME_MIN. */
     MbTime changed_at;
-} MbPiece;
+} MbReplayedSpan;
 
 /* The entry with the counts to compare today's with, or NULL. A finding that has counts repeats the
  * baseline's, with any that it lacked. */
-static inline const MbEntry *mb_piece_counts(const MbPiece *piece)
+static inline const MbEntry *mb_replayed_counts(const MbReplayedSpan *span)
 {
-    return piece->finding != NULL && piece->finding->inputs != NULL ? piece->finding
-                                                                    : piece->baseline;
+    return span->finding != NULL && span->finding->inputs != NULL ? span->finding : span->baseline;
 }
 
-/* The MbPiece inside `within`, in time order. `entries` may be in any order, and must include all
- * that overlap `within`. Time that no entry covers has no piece. */
+/* The MbReplayedSpan inside `within`, in time order. `entries` may be in any order, and must
+ * include all that overlap `within`. Time that no entry covers has no piece. */
 GArray *mb_replay(const GPtrArray *entries, MbWindow within);
 
 /* The pieces as merged MbSpan, the missing ones left out. */
-GArray *mb_pieces_to_spans(const GArray *pieces);
+GArray *mb_replayed_to_spans(const GArray *spans);

@@ -5,32 +5,32 @@
 #include "mbplan/state/measure.h"
 #include "mbplan/verify/project_warehouse.h"
 
-typedef struct MbCensus MbCensus;
+typedef struct MbRowCounts MbRowCounts;
 
-MbCensus *mb_census_new(const MbTable *table);
-void mb_census_free(MbCensus *census);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbCensus, mb_census_free)
+MbRowCounts *mb_row_counts_new(const MbTable *table);
+void mb_row_counts_free(MbRowCounts *counts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRowCounts, mb_row_counts_free)
 
 /* A window as `model` sees it: in its zone, and hashed if the model or the table asks for that. */
-void mb_census_want(MbCensus *census, const MbModel *model, MbWindow window);
+void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow window);
 
 /* What each of the model's batches in `window` reads of `input`, the census's table. */
-void mb_census_want_reads(MbCensus *census, const MbModel *model, const MbInput *input,
-                          MbWindow window);
+void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const MbInput *input,
+                              MbWindow window);
 
-void mb_census_want_repeats(MbCensus *census, GStrv unique_key);
+void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key);
 
-/* `shapes` must know the table. */
-bool mb_census_take(MbCensus *census, MbLink *link, const MbDialect *dialect, MbShapes *shapes,
-                    MbPatience patience, GError **error);
+/* `known_columns` must know the table. */
+bool mb_row_counts_take(MbRowCounts *counts, MbWarehouse *warehouse, const MbDialect *dialect,
+                        MbKnownColumns *known_columns, MbTimeout timeout, GError **error);
 
 /* Whether the census answers for this window, as it does for all that were wanted. */
-bool mb_census_has(const MbCensus *census, const MbModel *model, MbWindow window);
-MbMeasure mb_census_read(const MbCensus *census, const MbModel *model, MbWindow window);
+bool mb_row_counts_has(const MbRowCounts *counts, const MbModel *model, MbWindow window);
+MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, MbWindow window);
 
 /* Adds to an entry's `inputs` what the model's `window` reads of `input`, the census's table. */
-void mb_census_put_input(const MbCensus *census, const MbModel *model, const MbInput *input,
-                         MbWindow window, json_t *inputs);
+void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
+                             MbWindow window, json_t *inputs);
 
 /* How many values of the unique key repeat in the windows that were wanted. */
-int64_t mb_census_repeats(const MbCensus *census);
+int64_t mb_row_counts_repeats(const MbRowCounts *counts);

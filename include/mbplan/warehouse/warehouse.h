@@ -3,57 +3,63 @@
 
 #include "mbplan/warehouse/connection.h"
 
-typedef struct MbLink MbLink;
+typedef struct MbWarehouse MbWarehouse;
 
 /* Keeps its own copy of `options`. `stop` may be NULL. */
-MbLink *mb_link_new(const MbConnOptions *options, GCancellable *stop);
+MbWarehouse *mb_warehouse_new(const MbConnOptions *options, GCancellable *stop);
 
 /* Another link to the same place, for another thread. */
-MbLink *mb_link_copy(const MbLink *link);
-void mb_link_free(MbLink *link);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbLink, mb_link_free)
+MbWarehouse *mb_warehouse_copy(const MbWarehouse *warehouse);
+void mb_warehouse_free(MbWarehouse *warehouse);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbWarehouse, mb_warehouse_free)
 
 /* Connects now, with one try, for a caller that wants to know. */
-bool mb_link_connect(MbLink *link, GError **error);
+bool mb_warehouse_connect(MbWarehouse *warehouse, GError **error);
 
 /* Closes the connection until it is next needed. */
-void mb_link_hang_up(MbLink *link);
+void mb_warehouse_hang_up(MbWarehouse *warehouse);
 
 typedef struct {
-    int retries;     /* Further tries after a transient failure. */
-    int64_t timeout; /* For each try, in microseconds; 0 for none. */
-} MbPatience;
+    int retries;      /* Further tries after a transient failure. */
+    int64_t each_try; /* In microseconds; 0 for no limit. */
+} MbTimeout;
 
 /* It must be safe to run again after a failure at any point, even after its commit. */
 typedef bool (*MbWork)(MbConn *conn, void *context, GError **error);
 
 /* Does `work`, and waits twice as long before each retry. */
-bool mb_link_try(MbLink *link, MbPatience patience, MbWork work, void *context, GError **error);
+bool mb_warehouse_try(MbWarehouse *warehouse, MbTimeout timeout, MbWork work, void *context,
+                      GError **error);
 
-/* mb_link_try() for the common kinds of work. */
-bool mb_link_lookup(MbLink *link, MbPatience patience, const MbRelation *relation, MbLookup *lookup,
-                    GError **error);
-MbRows *mb_link_query(MbLink *link, MbPatience patience, const char *query, GError **error);
-GArray *mb_link_describe(MbLink *link, MbPatience patience, const char *query, GError **error);
+/* mb_warehouse_try() for the common kinds of work. */
+bool mb_warehouse_lookup(MbWarehouse *warehouse, MbTimeout timeout, const MbRelation *relation,
+                         MbLookup *lookup, GError **error);
+MbRows *mb_warehouse_query(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
+                           GError **error);
+GArray *mb_warehouse_describe(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
+                              GError **error);
 
 /* The result of the last of `statements`, which only read. */
-MbRows *mb_link_query_all(MbLink *link, MbPatience patience, const GPtrArray *statements,
-                          GError **error);
+MbRows *mb_warehouse_query_all(MbWarehouse *warehouse, MbTimeout timeout,
+                               const GPtrArray *statements, GError **error);
 
 /* These two close the connection if they fail, which rolls back whatever they left open. A user's
  * script gets one try, since nothing says that it is safe to run twice. */
-bool mb_link_run(MbLink *link, MbPatience patience, const GPtrArray *statements, GError **error);
-bool mb_link_run_script(MbLink *link, int64_t timeout, const char *script, GError **error);
+bool mb_warehouse_run(MbWarehouse *warehouse, MbTimeout timeout, const GPtrArray *statements,
+                      GError **error);
+bool mb_warehouse_run_script(MbWarehouse *warehouse, int64_t timeout, const char *script,
+                             GError **error);
 
 /* Runs statements that undo or tidy up, briefly, even once stopped. If they fail the connection is
  * closed, which ends whatever transaction it had. */
-bool mb_link_tidy(MbLink *link, const GPtrArray *statements);
+bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements);
 
 /* Shared by all of the link's connections. */
-MbJobWatch *mb_link_jobs(MbLink *link);
+MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse);
 
 /* Settles a job that another process left open. */
-bool mb_link_settle(MbLink *link, MbPatience patience, const char *handle, GError **error);
+bool mb_warehouse_settle(MbWarehouse *warehouse, MbTimeout timeout, const char *handle,
+                         GError **error);
 
 /* Whether the last attempt to connect failed. */
-bool mb_link_is_down(const MbLink *link);
+bool mb_warehouse_is_down(const MbWarehouse *warehouse);

@@ -13,11 +13,11 @@ bool mb_cli_adopt(MbContext *context, GError **error)
     }
     if (mb_arguments_format_is(context->arguments, "json")) {
         MbDocument document =
-            mb_document_open(context->out, context->clock.now, context->ready.target);
+            mb_document_open(context->out, context->clock.now, context->invocation.target);
         mb_adopted_write(&document, inspections);
         mb_document_close(&document);
     } else {
-        mb_adopted_print_text(context->out, inspections, context->ready.target);
+        mb_adopted_print_text(context->out, inspections, context->invocation.target);
     }
     mb_advise_on_gaps(context, ledger);
     return true;

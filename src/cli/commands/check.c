@@ -17,7 +17,7 @@ bool mb_cli_check(MbContext *context, GError **error)
     if (survey == NULL) {
         return false;
     }
-    g_autofree char *place = mb_ready_place(&context->ready);
+    g_autofree char *place = mb_pasteable_flags(&context->invocation);
     g_autoptr(GArray) tables = project->target.type != NULL
                                    ? mb_check_tables(survey, place, error)
                                    : g_array_new(FALSE, FALSE, sizeof(MbTableCheck));

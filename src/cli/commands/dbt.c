@@ -21,7 +21,7 @@ typedef struct {
     MbDbtFlags flags;
 
     MbProject *before; /* By the manifest that was there, if any. */
-    MbForecount *counts;
+    MbCountsBeforeDbt *counts;
     MbDbtTail *tail;
 
     /* dbt rewrites its manifest as it starts, so the log waits until a batch begins. */
@@ -38,7 +38,7 @@ static void clear_watch(Watch *watch)
     g_clear_pointer(&watch->ledger, mb_ledger_close);
     g_clear_pointer(&watch->backlog, g_ptr_array_unref);
     g_clear_pointer(&watch->tail, mb_dbt_tail_free);
-    g_clear_pointer(&watch->counts, mb_forecount_free);
+    g_clear_pointer(&watch->counts, mb_counts_before_dbt_free);
     g_clear_pointer(&watch->before, mb_project_free);
     mb_dbt_settings_clear(&watch->settings);
     g_free(watch->target);
@@ -121,7 +121,7 @@ static void add_counts(const MbModel *model, MbEntry *entry, void *context)
 {
     const Watch *watch = context;
     if (watch->counts != NULL) {
-        mb_forecount_apply(watch->counts, model, entry);
+        mb_counts_before_dbt_apply(watch->counts, model, entry);
     }
 }
 
@@ -213,7 +213,7 @@ static void prepare_recording(Watch *watch)
     follow_switches(watch);
     watch->before = load_project(watch, NULL);
     if (watch->before != NULL) {
-        watch->counts = mb_forecount_take(watch->before, watch->words, context->clock.now);
+        watch->counts = mb_counts_before_dbt_take(watch->before, watch->words, context->clock.now);
     }
     g_autoptr(GError) error = NULL;
     watch->tail =

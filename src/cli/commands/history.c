@@ -43,13 +43,13 @@ static void print(const MbContext *context, MbHistory history)
     const MbArguments *arguments = context->arguments;
     history.limit = (guint)arguments->numbers[MB_FLAG_LIMIT];
     if (mb_arguments_format_is(arguments, "json")) {
-        mb_history_print_json(context->out, &history, &context->ready);
+        mb_history_print_json(context->out, &history, &context->invocation);
         return;
     }
     if (!mb_arguments_has(arguments, MB_FLAG_LIMIT)) {
         history.limit = SHOWN_IN_TEXT;
     }
-    mb_history_print_text(context->out, &history, &context->ready);
+    mb_history_print_text(context->out, &history, &context->invocation);
 }
 
 bool mb_cli_history(MbContext *context, GError **error)
@@ -79,11 +79,9 @@ bool mb_cli_history(MbContext *context, GError **error)
     }
     g_autofree char *advice = mb_advice_on_lookback(model, recent, now);
     g_ptr_array_sort(entries, oldest_first);
-    g_autoptr(GArray) stretches = mb_stretches(model, coverage, of_states, now);
-    print(context, (MbHistory){.model = model,
-                               .now = now,
-                               .stretches = stretches,
-                               .entries = entries,
-                               .advice = advice});
+    g_autoptr(GArray) spans = mb_batch_spans(model, coverage, of_states, now);
+    print(context,
+          (MbHistory){
+              .model = model, .now = now, .spans = spans, .entries = entries, .advice = advice});
     return true;
 }

@@ -27,7 +27,7 @@ static const MbProject *project_for(Importer *importer, const char *target, GErr
     }
     MbProject *project = g_hash_table_lookup(importer->projects, target);
     if (project == NULL) {
-        MbProjectOptions options = {target, context->ready.profiles_dir};
+        MbProjectOptions options = {target, context->invocation.profiles_dir};
         project = mb_project_open(context->project->dir, &options, context->clock.now, error);
         if (project != NULL) {
             g_hash_table_insert(importer->projects, g_strdup(target), project);
@@ -235,7 +235,7 @@ bool mb_cli_import(MbContext *context, GError **error)
         .projects = projects,
         .intakes = intakes,
         .receipt = receipt,
-        .import = {.target = context->ready.target, .resolve = resolve, .context = &importer},
+        .import = {.target = context->invocation.target, .resolve = resolve, .context = &importer},
     };
     const char *path = context->ledger_path;
     bool is_there =

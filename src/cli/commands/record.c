@@ -113,7 +113,7 @@ static void confirm(const MbContext *context, const MbModel *model, const MbEntr
         json_object_set_new(recorded, "status", json_string(status));
         json_object_set_new(recorded, "as_of", mb_document_time(entry->as_of));
         MbDocument document =
-            mb_document_open(context->out, context->clock.now, context->ready.target);
+            mb_document_open(context->out, context->clock.now, context->invocation.target);
         mb_document_field(&document, "recorded", recorded);
         mb_document_close(&document);
         return;
@@ -121,7 +121,7 @@ static void confirm(const MbContext *context, const MbModel *model, const MbEntr
     g_autofree char *name = mb_words_model(model);
     g_autofree char *range = mb_words_batches(model, entry->window);
     mb_page_line(context->out, MB_TONE_PLAIN, "Recorded %s %s, as %s on target %s.", name, range,
-                 status, context->ready.target);
+                 status, context->invocation.target);
 }
 
 bool mb_cli_record(MbContext *context, GError **error)

@@ -120,7 +120,7 @@ static bool publish(const MbContext *context, MbLedger *ledger, const MbReport *
     if (has_charts && volumes == NULL) {
         return false;
     }
-    MbNightly nightly = {report, &context->ready, repair_all, volumes};
+    MbNightly nightly = {report, &context->invocation, repair_all, volumes};
     bool is_written = write_output(context, &nightly, error);
     bool is_sent =
         channels == NULL || notify(context, ledger, &nightly, channels, is_written ? error : NULL);

@@ -171,12 +171,12 @@ GPtrArray *mb_dbt_calls_cover(const MbPlan *plan)
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     for (guint i = 0; i < plan->steps->len; i++) {
         MbStep *step = plan->steps->pdata[i];
-        g_autoptr(GArray) runs = mb_step_runs(step);
+        g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
         GArray *placements = g_array_new(FALSE, FALSE, sizeof(Placement));
         g_hash_table_insert(placed, (void *)step->model, placements);
-        for (guint j = 0; j < runs->len; j++) {
-            guint next = step->newest_first ? runs->len - 1 - j : j;
-            MbWindow window = g_array_index(runs, MbRun, next).window;
+        for (guint j = 0; j < windows->len; j++) {
+            guint next = step->newest_first ? windows->len - 1 - j : j;
+            MbWindow window = g_array_index(windows, MbBatches, next).window;
             guint earliest = earliest_call(placed, step, window);
             Placement placement = {window, mb_dbt_calls_add(calls, earliest, step, window)};
             g_array_append_val(placements, placement);

@@ -60,7 +60,7 @@ static bool store_new(const MbDbtRecording *recording, const MbModel *model, MbE
     MbLedger *ledger = recording->ledger;
     MbSeries series = mb_series(recording->project, model);
     bool held = false;
-    if (!mb_ledger_hold(ledger, series, &held, error) || !mb_ledger_begin(ledger, error)) {
+    if (!mb_ledger_lock(ledger, series, &held, error) || !mb_ledger_begin(ledger, error)) {
         return false;
     }
     g_autofree char *recreated = NULL;

@@ -37,8 +37,8 @@ static bool find_stale(MbLedger *ledger, const MbProject *project, const MbModel
     if (entries == NULL) {
         return false;
     }
-    g_autoptr(GArray) pieces = mb_replay(entries, window);
-    for (guint i = 0; pieces->len > 0 && i < model->parents->len; i++) {
+    g_autoptr(GArray) replay = mb_replay(entries, window);
+    for (guint i = 0; replay->len > 0 && i < model->parents->len; i++) {
         const MbParent *parent = &g_array_index(model->parents, MbParent, i);
         if (!parent->by_window) {
             continue;
@@ -49,11 +49,11 @@ static bool find_stale(MbLedger *ledger, const MbProject *project, const MbModel
         if (above == NULL) {
             return false;
         }
-        g_autoptr(GArray) parent_pieces = mb_replay(above, read);
-        fill_all(stale, mb_stale_by_parent(model, pieces, parent, parent_pieces));
+        g_autoptr(GArray) parent_replay = mb_replay(above, read);
+        fill_all(stale, mb_stale_by_parent(model, replay, parent, parent_replay));
     }
     if (model->reads_this) {
-        fill_all(stale, mb_stale_by_itself(model, pieces));
+        fill_all(stale, mb_stale_by_itself(model, replay));
     }
     return true;
 }
@@ -167,13 +167,14 @@ static bool any_built_since(const GPtrArray *entries, MbTime since)
  * reports rows affected, which is no count of a window. */
 static int64_t rows_written(const GPtrArray *entries, MbWindow window)
 {
-    g_autoptr(GArray) pieces = mb_replay(entries, window);
+    g_autoptr(GArray) replay = mb_replay(entries, window);
     int64_t rows = 0;
-    for (guint first = 0, end = 0; first < pieces->len; first = end) {
-        const MbEntry *build = g_array_index(pieces, MbPiece, first).built_by;
+    for (guint first = 0, end = 0; first < replay->len; first = end) {
+        const MbEntry *build = g_array_index(replay, MbReplayedSpan, first).built_by;
         MbWindow standing = {0};
-        for (; end < pieces->len && g_array_index(pieces, MbPiece, end).built_by == build; end++) {
-            standing = mb_window_hull(standing, g_array_index(pieces, MbPiece, end).window);
+        for (; end < replay->len && g_array_index(replay, MbReplayedSpan, end).built_by == build;
+             end++) {
+            standing = mb_window_hull(standing, g_array_index(replay, MbReplayedSpan, end).window);
         }
         if (build != NULL && build->rows != MB_UNKNOWN && build->origin != MB_ORIGIN_DBT &&
             mb_window_equal(standing, build->window)) {

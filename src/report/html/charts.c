@@ -31,7 +31,7 @@ typedef struct {
     Shared reasons;
     Shared axes;
     const MbModel *model; /* These two change from model to model. */
-    const GArray *stretches;
+    const GArray *spans;
 } Charts;
 
 /* Sets `place`. If it returns true the key is new, and the caller must append its item. */
@@ -50,7 +50,7 @@ static bool claim(const Shared *shared, const char *key, json_int_t *place)
 static json_int_t reason_of(const Charts *charts, MbCell cell)
 {
     g_autofree char *reason =
-        cell.stretch != NULL ? mb_stretch_explain(charts->model, cell.stretch) : g_strdup("");
+        cell.span != NULL ? mb_batch_span_explain(charts->model, cell.span) : g_strdup("");
     json_int_t place = 0;
     if (claim(&charts->reasons, reason, &place)) {
         json_array_append_new(charts->reasons.items, mb_document_text(reason));
@@ -61,15 +61,15 @@ static json_int_t reason_of(const Charts *charts, MbCell cell)
 typedef struct {
     json_t *list;
     json_t *length; /* Of the last run, in the list; NULL before the first. */
-    const MbStretch *stretch;
+    const MbBatchSpan *span;
 } Runs;
 
 static void add_cell(const Charts *charts, Runs *runs, MbWindow window)
 {
-    MbCell cell = mb_calendar_cell(charts->model, charts->stretches, window);
-    if (runs->length == NULL || cell.stretch != runs->stretch) {
+    MbCell cell = mb_calendar_cell(charts->model, charts->spans, window);
+    if (runs->length == NULL || cell.span != runs->span) {
         runs->length = json_integer(0);
-        runs->stretch = cell.stretch;
+        runs->span = cell.span;
         json_array_append_new(runs->list, runs->length);
         json_array_append_new(runs->list, json_integer(cell.mark));
         json_array_append_new(runs->list, json_integer(reason_of(charts, cell)));
@@ -93,7 +93,7 @@ static json_t *chart_hours(const Charts *charts, MbDay first, MbDay last)
     for (MbDay day = last; day >= first && json_array_size(rows) < RECENT_DAYS + EARLIER_DAYS;
          day--) {
         MbWindow whole = mb_calendar_days(zone, day, 1);
-        MbMark worst = mb_calendar_cell(charts->model, charts->stretches, whole).mark;
+        MbMark worst = mb_calendar_cell(charts->model, charts->spans, whole).mark;
         if (worst == MB_MARK_NONE || (last - day >= RECENT_DAYS && !mb_mark_is_gap(worst))) {
             continue;
         }
@@ -138,9 +138,9 @@ static json_t *chart_model(Charts charts, const MbSurvey *survey, const MbVolume
     if (mb_window_is_empty(lifetime)) {
         return json_null();
     }
-    g_autoptr(GArray) stretches =
-        mb_stretches(model, mb_survey_coverage(survey, model), lifetime, survey->now);
-    charts.stretches = stretches;
+    g_autoptr(GArray) spans =
+        mb_batch_spans(model, mb_survey_coverage(survey, model), lifetime, survey->now);
+    charts.spans = spans;
     /* The rest of a month or a year that is still open has not happened yet. */
     MbDay last = mb_calendar_day(model->grid.zone, MIN(lifetime.end - 1, survey->now));
     MbDay first = mb_calendar_week(last, model->grid.week_start) - (MbDay)7 * (WEEKS - 1);

@@ -137,7 +137,7 @@ typedef struct {
 /* The share that follows `last`, in a list whose items all start with their model. */
 static Share next_share(GArray *list, Share last, const MbModel *model)
 {
-    G_STATIC_ASSERT(offsetof(MbGap, model) == 0 && offsetof(MbRun, model) == 0 &&
+    G_STATIC_ASSERT(offsetof(MbGap, model) == 0 && offsetof(MbBatches, model) == 0 &&
                     offsetof(MbAdvice, model) == 0);
     const void *items = list->data;
     gsize stride = g_array_get_element_size(list) / sizeof(void *);
@@ -187,7 +187,7 @@ static void print_findings(FILE *file, const MbReport *report, const Card *card)
     print_left_out(file, card->repaired, "earlier repair", "earlier repairs");
     for (guint i = first_listed(card->repaired); i < card->repaired.end; i++) {
         g_autofree char *range =
-            mb_words_batches(card->model, g_array_index(report->repaired, MbRun, i).window);
+            mb_words_batches(card->model, g_array_index(report->repaired, MbBatches, i).window);
         mb_html_say(file, "<li><b class=\"kind\">repaired</b> <span>%s</span></li>\n", range);
     }
     print_left_out(file, card->notices, "earlier notice", "earlier notices");
@@ -238,7 +238,7 @@ static void print_card(FILE *file, const MbNightly *nightly, const Card *card)
         print_remedy(file, nightly, i);
     }
     if (gaps > MOST_LISTED) {
-        g_autofree char *command = mb_ready_command(nightly->ready, "gaps", model);
+        g_autofree char *command = mb_pasteable_command(nightly->invocation, "gaps", model);
         print_command(file, "To list all of its gaps, with their repairs", command);
     }
     fputs("</section>\n", file);

@@ -1,7 +1,7 @@
 /* The report as JSON: what `gaps` gives, and what has changed since the last report. */
+#include "mbplan/report/nightly.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/inspection.h"
-#include "mbplan/report/nightly.h"
 
 static void write_gaps(MbDocument *document, const MbReport *report)
 {
@@ -21,8 +21,8 @@ static void write_backfills(MbDocument *document, const MbNightly *nightly)
     const MbReport *report = nightly->report;
     mb_document_open_list(document, "backfills");
     for (guint i = 0; i < report->gaps->backfills->len; i++) {
-        json_t *item =
-            mb_backfill_json(&g_array_index(report->gaps->backfills, MbRun, i), nightly->ready);
+        json_t *item = mb_backfill_json(&g_array_index(report->gaps->backfills, MbBatches, i),
+                                        nightly->invocation);
         json_object_set_new(item, "estimated_seconds",
                             mb_document_seconds(g_array_index(report->estimates, int64_t, i)));
         mb_document_item(document, item);
@@ -34,8 +34,8 @@ static void write_news(MbDocument *document, const MbReport *report)
 {
     mb_document_open_list(document, "repaired");
     for (guint i = 0; i < report->repaired->len; i++) {
-        const MbRun *run = &g_array_index(report->repaired, MbRun, i);
-        mb_document_item(document, mb_document_batches(run->model, run->window));
+        const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
+        mb_document_item(document, mb_document_batches(batches->model, batches->window));
     }
     mb_document_close_list(document);
     mb_document_open_list(document, "advice");
@@ -52,7 +52,7 @@ void mb_nightly_print_json(const MbPage *page, const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
     g_autofree char *verdict = mb_nightly_verdict(report);
-    MbDocument document = mb_document_open(page, report->survey->now, nightly->ready->target);
+    MbDocument document = mb_document_open(page, report->survey->now, nightly->invocation->target);
     mb_document_field(&document, "verdict", mb_document_text(verdict));
     mb_document_field(&document, "previous",
                       report->previous != MB_TIME_MIN ? mb_document_time(report->previous)

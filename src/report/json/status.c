@@ -5,19 +5,19 @@
 
 static json_t *describe(const MbSurvey *survey, const MbModel *model, MbWindow window)
 {
-    g_autoptr(GArray) stretches =
-        mb_stretches(model, mb_survey_coverage(survey, model), window, survey->now);
+    g_autoptr(GArray) spans =
+        mb_batch_spans(model, mb_survey_coverage(survey, model), window, survey->now);
     int64_t by_state[MB_STATE_COUNT] = {0};
     int64_t in_gaps = 0;
     json_t *states = json_array();
-    for (guint i = 0; i < stretches->len; i++) {
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
-        int64_t batches = mb_grid_count(&model->grid, stretch->window);
-        by_state[stretch->state] += batches;
-        in_gaps += stretch->is_gap ? batches : 0;
-        json_t *item = mb_document_batches(model, stretch->window);
-        json_object_set_new(item, "state", json_string(mb_state_name(stretch->state)));
-        json_object_set_new(item, "gap", json_boolean(stretch->is_gap));
+    for (guint i = 0; i < spans->len; i++) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+        int64_t batches = mb_grid_count(&model->grid, span->window);
+        by_state[span->state] += batches;
+        in_gaps += span->is_gap ? batches : 0;
+        json_t *item = mb_document_batches(model, span->window);
+        json_object_set_new(item, "state", json_string(mb_state_name(span->state)));
+        json_object_set_new(item, "gap", json_boolean(span->is_gap));
         json_array_append_new(states, item);
     }
     json_t *counts = json_object();

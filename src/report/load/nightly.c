@@ -82,7 +82,7 @@ static bool is_next_backfill(const MbReport *report, const MbModel *model)
 {
     const GArray *backfills = report->gaps->backfills;
     guint next = report->estimates->len;
-    return next < backfills->len && g_array_index(backfills, MbRun, next).model == model;
+    return next < backfills->len && g_array_index(backfills, MbBatches, next).model == model;
 }
 
 static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
@@ -94,7 +94,7 @@ static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
     int64_t workers = side_by_side ? target->threads : 1;
     while (is_next_backfill(report, model)) {
         int64_t batches =
-            g_array_index(report->gaps->backfills, MbRun, report->estimates->len).batches;
+            g_array_index(report->gaps->backfills, MbBatches, report->estimates->len).count;
         int64_t rounds = (batches + workers - 1) / workers;
         int64_t estimate =
             each == MB_UNKNOWN || each > INT64_MAX / rounds ? MB_UNKNOWN : each * rounds;
@@ -155,7 +155,7 @@ MbReport *mb_report_gather(MbLedger *ledger, const MbProject *project, GPtrArray
         .survey = mb_survey_read(ledger, project, models, now, error),
         .ages = g_array_new(FALSE, FALSE, sizeof(MbGapAge)),
         .estimates = g_array_new(FALSE, FALSE, sizeof(int64_t)),
-        .repaired = g_array_new(FALSE, FALSE, sizeof(MbRun)),
+        .repaired = g_array_new(FALSE, FALSE, sizeof(MbBatches)),
         .advice = g_array_new(FALSE, FALSE, sizeof(MbAdvice)),
         .previous = MB_TIME_MIN,
         .memos = g_ptr_array_new_with_free_func((GDestroyNotify)json_delete),

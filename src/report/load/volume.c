@@ -31,13 +31,13 @@ static MbVolume *volume_new(const MbModel *model, MbTime now)
 
 static void count_rows(MbVolume *volume, const MbGrid *grid, const GPtrArray *entries)
 {
-    g_autoptr(GArray) pieces = mb_replay(entries, volume->window);
-    for (guint i = 0; i < pieces->len; i++) {
-        const MbPiece *piece = &g_array_index(pieces, MbPiece, i);
-        MbWindow batch = mb_grid_batch(grid, piece->window.start);
-        if (piece->built_by != NULL && mb_window_equal(piece->built_by->window, batch)) {
+    g_autoptr(GArray) spans = mb_replay(entries, volume->window);
+    for (guint i = 0; i < spans->len; i++) {
+        const MbReplayedSpan *span = &g_array_index(spans, MbReplayedSpan, i);
+        MbWindow batch = mb_grid_batch(grid, span->window.start);
+        if (span->built_by != NULL && mb_window_equal(span->built_by->window, batch)) {
             int64_t place = mb_grid_count(grid, (MbWindow){volume->window.start, batch.end}) - 1;
-            volume->rows[place] = piece->built_by->rows;
+            volume->rows[place] = span->built_by->rows;
         }
     }
 }

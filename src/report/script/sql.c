@@ -29,7 +29,7 @@ static bool check_step(const MbScriptOptions *options, const MbStep *step, GErro
                        "block_creation forbids; add --allow-create, or use mbplan run",
                        model->name);
     }
-    MbSqlModel sql = mb_sql_model(options->dialect, model, options->shapes);
+    MbSqlModel sql = mb_sql_model(options->dialect, model, options->known_columns);
     return mb_sql_check(&sql, error);
 }
 
@@ -64,10 +64,11 @@ static void flush(const MbPage *page, GString *script)
 static void mention_step(GString *script, const MbStep *step)
 {
     const MbModel *model = step->model;
-    g_autoptr(GArray) runs = mb_step_runs(step);
+    g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
     g_string_append_c(script, '\n');
-    for (guint i = 0; i < runs->len; i++) {
-        g_autofree char *range = mb_words_batches(model, g_array_index(runs, MbRun, i).window);
+    for (guint i = 0; i < windows->len; i++) {
+        g_autofree char *range =
+            mb_words_batches(model, g_array_index(windows, MbBatches, i).window);
         g_autofree char *text = g_strdup_printf(
             "%s has no SQL, so this script leaves out %s. It is built %s.", model->name, range,
             model->built_by == MB_BUILT_BY_COMMAND ? "by its command" : "elsewhere");
@@ -88,7 +89,7 @@ static MbScriptKind kind_of(const MbScriptOptions *options, const MbStep *step)
 static void print_step(const MbPage *page, GString *script, const MbScriptOptions *options,
                        const MbStep *step)
 {
-    MbSqlModel sql = mb_sql_model(options->dialect, step->model, options->shapes);
+    MbSqlModel sql = mb_sql_model(options->dialect, step->model, options->known_columns);
     MbScriptKind kind = kind_of(options, step);
     guint last = step->batches->len - 1;
     MbWindow span = mb_step_window(step);

@@ -15,7 +15,7 @@ typedef struct {
     const MbPage *page;
     const MbSurvey *survey;
     const MbGaps *gaps;
-    const MbReady *ready;
+    const MbInvocation *invocation;
     guint next_gap;
     guint next_backfill;
 } Reader;
@@ -65,11 +65,11 @@ static void print_gaps_of(Reader *reader, const MbModel *model)
     mb_listing_print(listing, reader->page, 2);
 }
 
-static void print_repair(const Reader *reader, const MbRun *run)
+static void print_repair(const Reader *reader, const MbBatches *batches)
 {
-    g_autofree char *range = mb_words_batches(run->model, run->window);
-    g_autofree char *command = mb_ready_remedy(reader->ready, run);
-    if (run->model->built_by == MB_BUILT_ELSEWHERE) {
+    g_autofree char *range = mb_words_batches(batches->model, batches->window);
+    g_autofree char *command = mb_pasteable_remedy(reader->invocation, batches);
+    if (batches->model->built_by == MB_BUILT_ELSEWHERE) {
         mb_page_line(reader->page, MB_TONE_PLAIN,
                      "  It is built elsewhere. After repairing %s, record that:", range);
     } else {
@@ -82,50 +82,50 @@ static void print_how_to_start(const Reader *reader, const MbModel *model)
 {
     const MbPage *page = reader->page;
     if (model->built_by != MB_BUILT_ELSEWHERE) {
-        g_autofree char *run = mb_ready_command(reader->ready, "run", model);
+        g_autofree char *batches = mb_pasteable_command(reader->invocation, "run", model);
         mb_page_line(page, MB_TONE_PLAIN, "  If it is new, run it:");
-        mb_page_command(page, 4, run);
+        mb_page_command(page, 4, batches);
     }
     if (model->table.event_time != NULL && reader->survey->project->target.type != NULL) {
-        g_autofree char *adopt = mb_ready_command(reader->ready, "adopt", model);
+        g_autofree char *adopt = mb_pasteable_command(reader->invocation, "adopt", model);
         mb_page_line(page, MB_TONE_PLAIN, "  If its table exists, adopt that, or import its runs:");
         mb_page_command(page, 4, adopt);
         return;
     }
-    g_autofree char *import = mb_ready_command(reader->ready, "import FILE", NULL);
+    g_autofree char *import = mb_pasteable_command(reader->invocation, "import FILE", NULL);
     mb_page_line(page, MB_TONE_PLAIN, "  If it has been built before, import what exists:");
     mb_page_command(page, 4, import);
 }
 
 /* With --only-gaps, a command over all of them builds nothing in between. */
-static void print_joint_repair(const Reader *reader, const MbRun *runs, guint count)
+static void print_joint_repair(const Reader *reader, const MbBatches *windows, guint count)
 {
-    MbRun all = {runs->model, mb_window_hull(runs->window, runs[count - 1].window), 0};
+    MbBatches all = {windows->model, mb_window_hull(windows->window, windows[count - 1].window), 0};
     for (guint i = 0; i < count; i++) {
-        all.batches += runs[i].batches;
+        all.count += windows[i].count;
     }
-    g_autofree char *command = mb_ready_repair(reader->ready, &all);
+    g_autofree char *command = mb_pasteable_repair(reader->invocation, &all);
     mb_page_line(reader->page, MB_TONE_PLAIN,
-                 "  To repair these %s batches:", mb_number(all.batches).text);
+                 "  To repair these %s batches:", mb_number(all.count).text);
     mb_page_command(reader->page, 4, command);
 }
 
 static void print_remedies_of(Reader *reader, const MbModel *model)
 {
     const GArray *backfills = reader->gaps->backfills;
-    const MbRun *runs = &g_array_index(backfills, MbRun, reader->next_backfill);
+    const MbBatches *windows = &g_array_index(backfills, MbBatches, reader->next_backfill);
     guint count = 0;
-    while (reader->next_backfill + count < backfills->len && runs[count].model == model) {
+    while (reader->next_backfill + count < backfills->len && windows[count].model == model) {
         count++;
     }
     reader->next_backfill += count;
 
     bool has_history = mb_survey_coverage(reader->survey, model)->has_history;
     if (has_history && count > MOST_REPAIRS_LISTED && model->built_by != MB_BUILT_ELSEWHERE) {
-        print_joint_repair(reader, runs, count);
+        print_joint_repair(reader, windows, count);
     } else if (has_history || !mb_model_owns_table(model)) {
         for (guint i = 0; i < count; i++) {
-            print_repair(reader, &runs[i]);
+            print_repair(reader, &windows[i]);
         }
     }
     if (!has_history) {
@@ -167,21 +167,21 @@ static void print_verdict(const Reader *reader)
     MbPhrase models = mb_count(reader->survey->models->len, "model", "models");
     if (gaps->len == 0) {
         mb_page_line(reader->page, MB_TONE_GOOD, "No gaps in %s on target %s.", models.text,
-                     reader->ready->target);
+                     reader->invocation->target);
         return;
     }
     MbGapTally tally = mb_gaps_tally(reader->gaps);
     mb_page_line(reader->page, MB_TONE_BAD, "%s (%s) in %s of %s on target %s.",
                  mb_count(gaps->len, "gap", "gaps").text,
                  mb_count(tally.batches, "batch", "batches").text, mb_number(tally.models).text,
-                 models.text, reader->ready->target);
+                 models.text, reader->invocation->target);
 }
 
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps)
 {
     const GArray *backfills = gaps->backfills;
     for (guint i = 0; i < backfills->len; i++) {
-        const MbModel *model = g_array_index(backfills, MbRun, i).model;
+        const MbModel *model = g_array_index(backfills, MbBatches, i).model;
         if (model->built_by == MB_BUILT_ELSEWHERE ||
             !mb_survey_coverage(survey, model)->has_history) {
             return false;
@@ -191,9 +191,9 @@ bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps)
 }
 
 void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
-                        const MbReady *ready, const char *repair_all)
+                        const MbInvocation *invocation, const char *repair_all)
 {
-    Reader reader = {.page = page, .survey = survey, .gaps = gaps, .ready = ready};
+    Reader reader = {.page = page, .survey = survey, .gaps = gaps, .invocation = invocation};
     while (reader.next_gap < gaps->gaps->len) {
         const MbModel *model = g_array_index(gaps->gaps, MbGap, reader.next_gap).model;
         print_gaps_of(&reader, model);
@@ -219,10 +219,10 @@ json_t *mb_gap_json(const MbGap *gap)
     return item;
 }
 
-json_t *mb_backfill_json(const MbRun *run, const MbReady *ready)
+json_t *mb_backfill_json(const MbBatches *batches, const MbInvocation *invocation)
 {
-    g_autofree char *command = mb_ready_repair(ready, run);
-    json_t *item = mb_document_batches(run->model, run->window);
+    g_autofree char *command = mb_pasteable_repair(invocation, batches);
+    json_t *item = mb_document_batches(batches->model, batches->window);
     json_object_set_new(item, "command", mb_document_text(command));
     return item;
 }
@@ -246,16 +246,16 @@ void mb_gaps_write_warnings(MbDocument *document, const MbProject *project)
 }
 
 void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
-                        const GArray *verified, const MbReady *ready)
+                        const GArray *verified, const MbInvocation *invocation)
 {
-    MbDocument document = mb_document_open(page, survey->now, ready->target);
+    MbDocument document = mb_document_open(page, survey->now, invocation->target);
     mb_gaps_write(&document, "gaps", gaps->gaps);
     mb_gaps_write(&document, "notices", gaps->notices);
     mb_gaps_write_warnings(&document, survey->project);
     mb_document_open_list(&document, "backfills");
     for (guint i = 0; i < gaps->backfills->len; i++) {
-        mb_document_item(&document,
-                         mb_backfill_json(&g_array_index(gaps->backfills, MbRun, i), ready));
+        mb_document_item(
+            &document, mb_backfill_json(&g_array_index(gaps->backfills, MbBatches, i), invocation));
     }
     mb_document_close_list(&document);
     if (verified != NULL) {

@@ -19,31 +19,31 @@ static void print_left_out(const MbPage *page, guint count, const char *one, con
     }
 }
 
-static MbTone stretch_tone(const MbStretch *stretch)
+static MbTone span_tone(const MbBatchSpan *span)
 {
-    if (stretch->is_gap) {
+    if (span->is_gap) {
         return MB_TONE_BAD;
     }
-    return stretch->state == MB_STATE_DONE ? MB_TONE_GOOD : MB_TONE_WARY;
+    return span->state == MB_STATE_DONE ? MB_TONE_GOOD : MB_TONE_WARY;
 }
 
-static void print_stretches(const MbPage *page, const MbHistory *history)
+static void print_spans(const MbPage *page, const MbHistory *history)
 {
-    const GArray *stretches = history->stretches;
-    guint first = first_shown(history, stretches->len);
+    const GArray *spans = history->spans;
+    guint first = first_shown(history, spans->len);
     g_autoptr(MbListing) listing = mb_listing_new("llll");
-    for (guint i = first; i < stretches->len; i++) {
-        const MbStretch *stretch = &g_array_index(stretches, MbStretch, i);
-        g_autofree char *range = mb_words_batches(history->model, stretch->window);
-        g_autofree char *why = mb_stretch_explain(history->model, stretch);
-        mb_listing_put(listing, stretch_tone(stretch), mb_state_name(stretch->state));
+    for (guint i = first; i < spans->len; i++) {
+        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+        g_autofree char *range = mb_words_batches(history->model, span->window);
+        g_autofree char *why = mb_batch_span_explain(history->model, span);
+        mb_listing_put(listing, span_tone(span), mb_state_name(span->state));
         mb_listing_put(listing, MB_TONE_PLAIN, range);
-        mb_listing_put(listing, MB_TONE_BAD, stretch->is_gap ? "gap" : "");
+        mb_listing_put(listing, MB_TONE_BAD, span->is_gap ? "gap" : "");
         mb_listing_put(listing, MB_TONE_PLAIN, why);
     }
     print_left_out(page, first, "earlier stretch", "earlier stretches");
     mb_listing_print(listing, page, 2);
-    if (stretches->len == 0) {
+    if (spans->len == 0) {
         mb_page_line(page, MB_TONE_PLAIN, "  No batch is expected yet.");
     }
 }
@@ -128,11 +128,12 @@ static void print_entries(const MbPage *page, const MbHistory *history)
     mb_listing_print(listing, page, 2);
 }
 
-void mb_history_print_text(const MbPage *page, const MbHistory *history, const MbReady *ready)
+void mb_history_print_text(const MbPage *page, const MbHistory *history,
+                           const MbInvocation *invocation)
 {
     g_autofree char *name = mb_words_model(history->model);
-    mb_page_line(page, MB_TONE_STRONG, "%s on target %s:", name, ready->target);
-    print_stretches(page, history);
+    mb_page_line(page, MB_TONE_STRONG, "%s on target %s:", name, invocation->target);
+    print_spans(page, history);
     mb_page_newline(page);
     if (history->entries->len > 0) {
         print_entries(page, history);
@@ -145,12 +146,12 @@ void mb_history_print_text(const MbPage *page, const MbHistory *history, const M
     }
 }
 
-static json_t *stretch_json(const MbModel *model, const MbStretch *stretch)
+static json_t *span_json(const MbModel *model, const MbBatchSpan *span)
 {
-    g_autofree char *why = mb_stretch_explain(model, stretch);
-    json_t *item = mb_document_batches(model, stretch->window);
-    json_object_set_new(item, "state", json_string(mb_state_name(stretch->state)));
-    json_object_set_new(item, "gap", json_boolean(stretch->is_gap));
+    g_autofree char *why = mb_batch_span_explain(model, span);
+    json_t *item = mb_document_batches(model, span->window);
+    json_object_set_new(item, "state", json_string(mb_state_name(span->state)));
+    json_object_set_new(item, "gap", json_boolean(span->is_gap));
     json_object_set_new(item, "detail", mb_document_text(why));
     return item;
 }
@@ -174,18 +175,19 @@ static json_t *entry_json(const MbEntry *entry)
     return item;
 }
 
-void mb_history_print_json(const MbPage *page, const MbHistory *history, const MbReady *ready)
+void mb_history_print_json(const MbPage *page, const MbHistory *history,
+                           const MbInvocation *invocation)
 {
-    const GArray *stretches = history->stretches;
+    const GArray *spans = history->spans;
     const GPtrArray *entries = history->entries;
-    MbDocument document = mb_document_open(page, history->now, ready->target);
+    MbDocument document = mb_document_open(page, history->now, invocation->target);
     mb_document_field(&document, "model", mb_document_text(history->model->name));
 
     mb_document_field(&document, "advice", mb_document_text(history->advice));
     mb_document_open_list(&document, "states");
-    for (guint i = first_shown(history, stretches->len); i < stretches->len; i++) {
+    for (guint i = first_shown(history, spans->len); i < spans->len; i++) {
         mb_document_item(&document,
-                         stretch_json(history->model, &g_array_index(stretches, MbStretch, i)));
+                         span_json(history->model, &g_array_index(spans, MbBatchSpan, i)));
     }
     mb_document_close_list(&document);
 

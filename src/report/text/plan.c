@@ -31,12 +31,12 @@ static char *remarks_on(const MbStep *step)
 
 static void list_step(MbListing *listing, const MbStep *step)
 {
-    g_autoptr(GArray) runs = mb_step_runs(step);
+    g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
     g_autofree char *name = mb_words_model(step->model);
     g_autofree char *remarks = remarks_on(step);
-    for (guint i = 0; i < runs->len; i++) {
+    for (guint i = 0; i < windows->len; i++) {
         g_autofree char *range =
-            mb_words_batches(step->model, g_array_index(runs, MbRun, i).window);
+            mb_words_batches(step->model, g_array_index(windows, MbBatches, i).window);
         mb_listing_put(listing, MB_TONE_STRONG, name);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
         mb_listing_put(listing, MB_TONE_WARY, i == 0 ? remarks : "");
@@ -65,19 +65,20 @@ void mb_plan_print_text(const MbPage *page, const MbPlan *plan, const char *targ
     mb_page_line(page, MB_TONE_PLAIN, ". Nothing ran.");
 }
 
-static char *command_for(const MbReady *ready, const GPtrArray *dbt_calls, const MbStep *step,
-                         MbWindow window)
+static char *command_for(const MbInvocation *invocation, const GPtrArray *dbt_calls,
+                         const MbStep *step, MbWindow window)
 {
     if (step->model->built_by == MB_BUILT_BY_DBT) {
-        return mb_ready_dbt_for(ready, dbt_calls, step, window);
+        return mb_pasteable_dbt_for(invocation, dbt_calls, step, window);
     }
-    g_auto(GStrv) commands = mb_ready_build(ready, step, window);
+    g_auto(GStrv) commands = mb_pasteable_build(invocation, step, window);
     return g_strjoinv(" && ", commands);
 }
 
-static void write_dbt_commands(MbDocument *document, const MbReady *ready, const GPtrArray *calls)
+static void write_dbt_commands(MbDocument *document, const MbInvocation *invocation,
+                               const GPtrArray *calls)
 {
-    g_auto(GStrv) commands = mb_ready_dbt_all(ready, calls);
+    g_auto(GStrv) commands = mb_pasteable_dbt_all(invocation, calls);
     mb_document_open_list(document, "dbt_commands");
     for (char **command = commands; *command != NULL; command++) {
         mb_document_item(document, mb_document_text(*command));
@@ -85,13 +86,13 @@ static void write_dbt_commands(MbDocument *document, const MbReady *ready, const
     mb_document_close_list(document);
 }
 
-static void write_runs(MbDocument *document, const MbStep *step, const MbReady *ready,
+static void write_runs(MbDocument *document, const MbStep *step, const MbInvocation *invocation,
                        const GPtrArray *dbt_calls)
 {
-    g_autoptr(GArray) runs = mb_step_runs(step);
-    for (guint i = 0; i < runs->len; i++) {
-        MbWindow window = g_array_index(runs, MbRun, i).window;
-        g_autofree char *command = command_for(ready, dbt_calls, step, window);
+    g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
+    for (guint i = 0; i < windows->len; i++) {
+        MbWindow window = g_array_index(windows, MbBatches, i).window;
+        g_autofree char *command = command_for(invocation, dbt_calls, step, window);
         json_t *item = mb_document_batches(step->model, window);
         json_object_set_new(item, "command", mb_document_text(command));
         json_object_set_new(item, "first_build", json_boolean(step->first_build));
@@ -134,17 +135,17 @@ static void write_errors(MbDocument *document, const MbPlan *plan)
 }
 
 void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *estimates, MbTime now,
-                        const MbReady *ready)
+                        const MbInvocation *invocation)
 {
-    MbDocument document = mb_document_open(page, now, ready->target);
-    g_autoptr(GPtrArray) dbt_calls = ready->dbt != NULL ? mb_dbt_calls_cover(plan) : NULL;
+    MbDocument document = mb_document_open(page, now, invocation->target);
+    g_autoptr(GPtrArray) dbt_calls = invocation->dbt != NULL ? mb_dbt_calls_cover(plan) : NULL;
     mb_document_open_list(&document, "runs");
     for (guint i = 0; i < plan->steps->len; i++) {
-        write_runs(&document, plan->steps->pdata[i], ready, dbt_calls);
+        write_runs(&document, plan->steps->pdata[i], invocation, dbt_calls);
     }
     mb_document_close_list(&document);
     if (dbt_calls != NULL) {
-        write_dbt_commands(&document, ready, dbt_calls);
+        write_dbt_commands(&document, invocation, dbt_calls);
     }
 
     mb_document_open_list(&document, "batches");

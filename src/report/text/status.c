@@ -134,17 +134,17 @@ static Days days_of(const MbModel *model, MbWindow window)
                   mb_calendar_day(model->grid.zone, window.end - 1)};
 }
 
-static GArray *stretches_of(const MbStatus *status, guint index)
+static GArray *spans_of(const MbStatus *status, guint index)
 {
     const MbModel *model = status->survey->models->pdata[index];
-    return mb_stretches(model, mb_survey_coverage(status->survey, model), status->windows[index],
-                        status->survey->now);
+    return mb_batch_spans(model, mb_survey_coverage(status->survey, model), status->windows[index],
+                          status->survey->now);
 }
 
-static bool has_gap_before(const MbModel *model, const GArray *stretches, MbDay day)
+static bool has_gap_before(const MbModel *model, const GArray *spans, MbDay day)
 {
     MbWindow before = {MB_TIME_MIN, mb_calendar_days(model->grid.zone, day, 1).start};
-    return mb_mark_is_gap(mb_calendar_cell(model, stretches, before).mark);
+    return mb_mark_is_gap(mb_calendar_cell(model, spans, before).mark);
 }
 
 /* Strips line up by date, each model in its own zone. */
@@ -201,15 +201,15 @@ static void print_strip(Canvas *canvas, const Axis *axis, guint index, guint gap
 {
     const MbPage *page = canvas->page;
     const MbModel *model = canvas->status->survey->models->pdata[index];
-    g_autoptr(GArray) stretches = stretches_of(canvas->status, index);
+    g_autoptr(GArray) spans = spans_of(canvas->status, index);
     g_autofree MbMark *marks = g_new(MbMark, (gsize)axis->cells);
     for (int i = 0; i < axis->cells; i++) {
         MbWindow days =
             mb_calendar_days(model->grid.zone, axis->first + i * axis->days_each, axis->days_each);
-        marks[i] = mb_calendar_cell(model, stretches, days).mark;
+        marks[i] = mb_calendar_cell(model, spans, days).mark;
     }
     g_autofree char *name = shorten(model->name, axis->name_width);
-    bool earlier = has_gap_before(model, stretches, axis->first);
+    bool earlier = has_gap_before(model, spans, axis->first);
     canvas->drew_earlier |= earlier;
     mb_page_say(page, gaps > 0 ? MB_TONE_STRONG : MB_TONE_PLAIN, "%s%*s", name,
                 axis->name_width - mb_page_width(name) + 1, "");
@@ -264,7 +264,7 @@ static void print_row(Canvas *canvas, const char *label, const MbMark *marks, in
 }
 
 /* A row for each day. It returns the first day shown. */
-static MbDay print_hours(Canvas *canvas, const MbModel *model, const GArray *stretches, Days days)
+static MbDay print_hours(Canvas *canvas, const MbModel *model, const GArray *spans, Days days)
 {
     MbMark marks[24] = {0};
     int pitch = pitch_of(canvas, DATE_WIDTH + 1, 24);
@@ -274,7 +274,7 @@ static MbDay print_hours(Canvas *canvas, const MbModel *model, const GArray *str
     for (MbDay day = first; day <= days.last; day++) {
         for (int hour = 0; hour < 24; hour++) {
             MbWindow window = mb_calendar_hour(model->grid.zone, day, hour);
-            marks[hour] = mb_calendar_cell(model, stretches, window).mark;
+            marks[hour] = mb_calendar_cell(model, spans, window).mark;
         }
         print_row(canvas, mb_calendar_label(day).text, marks, 24, pitch);
     }
@@ -282,7 +282,7 @@ static MbDay print_hours(Canvas *canvas, const MbModel *model, const GArray *str
 }
 
 /* A row for each month. It returns the first day shown. */
-static MbDay print_days(Canvas *canvas, const MbModel *model, const GArray *stretches, Days days)
+static MbDay print_days(Canvas *canvas, const MbModel *model, const GArray *spans, Days days)
 {
     MbMark marks[31] = {0};
     int pitch = pitch_of(canvas, MONTH_WIDTH + 1, 31);
@@ -295,7 +295,7 @@ static MbDay print_days(Canvas *canvas, const MbModel *model, const GArray *stre
         next = mb_calendar_month(month + 31);
         for (MbDay day = month; day < next; day++) {
             MbWindow window = mb_calendar_days(model->grid.zone, day, 1);
-            marks[day - month] = mb_calendar_cell(model, stretches, window).mark;
+            marks[day - month] = mb_calendar_cell(model, spans, window).mark;
         }
         MbTimeText label = mb_calendar_label(month);
         label.text[MONTH_WIDTH] = '\0';
@@ -316,12 +316,12 @@ static void print_calendar(Canvas *canvas)
     g_autofree char *batches = mb_words_batches(model, window);
     paragraph(canvas, MB_TONE_STRONG, "%s: %s", name, batches);
     end_line(canvas);
-    g_autoptr(GArray) stretches = stretches_of(canvas->status, 0);
+    g_autoptr(GArray) spans = spans_of(canvas->status, 0);
     MbDay first = mb_grid_is_whole_days(&model->grid)
-                      ? print_days(canvas, model, stretches, days_of(model, window))
-                      : print_hours(canvas, model, stretches, days_of(model, window));
+                      ? print_days(canvas, model, spans, days_of(model, window))
+                      : print_hours(canvas, model, spans, days_of(model, window));
     end_line(canvas);
-    if (has_gap_before(model, stretches, first)) {
+    if (has_gap_before(model, spans, first)) {
         MbTime oldest = g_array_index(canvas->status->gaps->gaps, MbGap, 0).window.start;
         paragraph(canvas, MB_TONE_WARY, "There are earlier gaps: add --start %s to see them.",
                   mb_calendar_label(mb_calendar_day(model->grid.zone, oldest)).text);

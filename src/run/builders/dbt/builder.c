@@ -234,8 +234,8 @@ bool mb_dbt_build(MbWorker *worker, const GArray *tasks, GError **error)
         prepare(&handover, worker, calls, &g_array_index(tasks, MbTask, i));
     }
     /* DuckDB lets one process at a time have a file. */
-    if (worker->link != NULL) {
-        mb_link_hang_up(worker->link);
+    if (worker->warehouse != NULL) {
+        mb_warehouse_hang_up(worker->warehouse);
     }
     for (guint i = 0; i < calls->len && !mb_session_is_stopped(worker->session); i++) {
         if (!make_call(&handover, calls->pdata[i], error)) {

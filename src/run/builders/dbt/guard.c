@@ -10,16 +10,17 @@ bool mb_dbt_can_look(MbWorker *worker)
 {
     MbSession *session = worker->session;
     const char *type = session->project->target.type;
-    if (worker->link != NULL || session->is_blind) {
+    if (worker->warehouse != NULL || session->is_blind) {
         return !session->is_blind;
     }
     g_autoptr(GError) error = NULL;
     if (type != NULL && !mb_warehouse_has_driver(type)) {
         mb_fail(&error, MB_ERROR_REFUSED, "mbplan has no driver for %s", type);
     } else {
-        worker->link = mb_site_link(session->project, true, session->options->stop, &error);
+        worker->warehouse =
+            mb_project_warehouse(session->project, true, session->options->stop, &error);
     }
-    if (worker->link == NULL) {
+    if (worker->warehouse == NULL) {
         session->is_blind = true;
         mb_log(MB_LOG_WARNING,
                "dbt goes ahead with no check that its tables exist, and no count of inputs: %s",
@@ -49,8 +50,9 @@ static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **erro
     for (guint i = 0; i < build->model->inputs->len; i++) {
         const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
         g_auto(MbLookup) lookup = {0};
-        if (!g_hash_table_contains(build->sql.shapes, table->key) &&
-            !mb_site_lookup(worker->link, build->model, table, build->sql.shapes, &lookup, error)) {
+        if (!g_hash_table_contains(build->sql.known_columns, table->key) &&
+            !mb_site_lookup(worker->warehouse, build->model, table, build->sql.known_columns,
+                            &lookup, error)) {
             return false;
         }
     }
@@ -73,30 +75,30 @@ static bool has_empty_inputs(const MbModel *model, const MbEntry *draft)
 }
 
 /* Counts the model's own rows wherever a repair has nothing to read. */
-static MbCensus *count_rows_at_risk(MbWorker *worker, const MbTask *task, const GPtrArray *drafts,
-                                    GError **error)
+static MbRowCounts *count_rows_at_risk(MbWorker *worker, const MbTask *task,
+                                       const GPtrArray *drafts, GError **error)
 {
     const MbModel *model = task->step->model;
     const MbBuild *build = mb_session_build(worker->session, model);
-    g_autoptr(MbCensus) census = mb_census_new(&model->table);
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&model->table);
     for (guint i = 0; build->table_exists && i < drafts->len; i++) {
         const MbEntry *draft = drafts->pdata[i];
         if (mb_step_batch(task->step, task->first + i)->is_repair &&
             has_empty_inputs(model, draft)) {
-            mb_census_want(census, model, draft->window);
+            mb_row_counts_want(counts, model, draft->window);
         }
     }
-    return mb_census_take(census, worker->link, build->sql.dialect, build->sql.shapes,
-                          mb_site_patience(model), error)
-               ? g_steal_pointer(&census)
+    return mb_row_counts_take(counts, worker->warehouse, build->sql.dialect,
+                              build->sql.known_columns, mb_model_timeout(model), error)
+               ? g_steal_pointer(&counts)
                : NULL;
 }
 
-static bool check_not_wiped(const MbSession *session, const MbModel *model, const MbCensus *at_risk,
-                            MbWindow window, GError **error)
+static bool check_not_wiped(const MbSession *session, const MbModel *model,
+                            const MbRowCounts *at_risk, MbWindow window, GError **error)
 {
-    if (!mb_census_has(at_risk, model, window) ||
-        mb_census_read(at_risk, model, window).rows == 0) {
+    if (!mb_row_counts_has(at_risk, model, window) ||
+        mb_row_counts_read(at_risk, model, window).rows == 0) {
         return true;
     }
     g_autofree char *command = mb_guard_override(session->options->place, model, window);
@@ -110,7 +112,7 @@ static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray
                                  GError **error)
 {
     const MbModel *model = task->step->model;
-    g_autoptr(MbCensus) at_risk = count_rows_at_risk(worker, task, drafts, error);
+    g_autoptr(MbRowCounts) at_risk = count_rows_at_risk(worker, task, drafts, error);
     g_autoptr(GPtrArray) refused = g_ptr_array_new();
     for (guint i = 0; at_risk != NULL && i < drafts->len; i++) {
         MbBatch *batch = mb_step_batch(task->step, task->first + i);

@@ -10,7 +10,8 @@ static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
     sql.into = &step->model->table.relation;
     for (guint i = 0; i < hooks->len; i++) {
         g_autofree char *script = mb_sql_render(&sql, hooks->pdata[i], mb_step_window(step));
-        if (!mb_link_run_script(worker->link, step->model->batch_timeout, script, error)) {
+        if (!mb_warehouse_run_script(worker->warehouse, step->model->batch_timeout, script,
+                                     error)) {
             g_prefix_error(error, "%s %u failed: ", kind, i + 1);
             return false;
         }
@@ -21,8 +22,8 @@ static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
 static bool look_at_table(MbWorker *worker, MbBuild *build, GError **error)
 {
     g_auto(MbLookup) lookup = {0};
-    if (!mb_site_lookup(worker->link, build->model, &build->model->table, build->sql.shapes,
-                        &lookup, error)) {
+    if (!mb_site_lookup(worker->warehouse, build->model, &build->model->table,
+                        build->sql.known_columns, &lookup, error)) {
         return false;
     }
     build->table_exists = lookup.found == MB_FOUND_TABLE;
@@ -41,7 +42,8 @@ static bool report_unreadable_inputs(MbWorker *worker, const MbBuild *build, GEr
         pthread_mutex_unlock(&session->mutex);
 
         g_autofree char *report = NULL;
-        if (first && !mb_site_unreadable_times(worker->link, &build->sql, table, &report, error)) {
+        if (first &&
+            !mb_site_unreadable_times(worker->warehouse, &build->sql, table, &report, error)) {
             return false;
         }
         if (report != NULL) {
@@ -57,11 +59,12 @@ static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GE
 {
     const MbModel *model = build->model;
     g_autoptr(GError) failure = NULL;
-    build->sql.output = build->output = mb_site_output(worker->link, &build->sql, batch, &failure);
+    build->sql.output = build->output =
+        mb_site_output(worker->warehouse, &build->sql, batch, &failure);
     if (build->output != NULL) {
         return true;
     }
-    if (failure->code != MB_ERROR_WAREHOUSE || mb_link_is_down(worker->link)) {
+    if (failure->code != MB_ERROR_WAREHOUSE || mb_warehouse_is_down(worker->warehouse)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
@@ -94,9 +97,9 @@ static bool created_after_all(MbWorker *worker, MbBuild *build)
         return false;
     }
     g_autoptr(MbRows) rows =
-        build->table_exists
-            ? mb_link_query(worker->link, mb_site_lookup_patience(build->model), query, NULL)
-            : NULL;
+        build->table_exists ? mb_warehouse_query(worker->warehouse,
+                                                 mb_model_lookup_timeout(build->model), query, NULL)
+                            : NULL;
     if (!build->table_exists || (rows != NULL && rows->height > 0)) {
         build->marked_first_build =
             !mb_journal_first_build(worker->session, build->model, false, NULL);
@@ -108,7 +111,7 @@ static bool create_table(MbWorker *worker, MbBuild *build, MbWindow batch, GErro
 {
     g_autoptr(GPtrArray) statements = mb_sql_create(&build->sql, batch);
     g_autoptr(GError) failure = NULL;
-    if (mb_link_run(worker->link, mb_site_patience(build->model), statements, &failure)) {
+    if (mb_warehouse_run(worker->warehouse, mb_model_timeout(build->model), statements, &failure)) {
         return look_at_table(worker, build, error);
     }
     if (created_after_all(worker, build)) {
@@ -126,7 +129,7 @@ static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, 
     bool existed = build->table_exists;
     if (!run_hooks(worker, step, "pre_hook", build->model->pre_hooks, error) ||
         !look_at_table(worker, build, error) ||
-        !mb_site_lookup_inputs(worker->link, &build->sql, error)) {
+        !mb_site_lookup_inputs(worker->warehouse, &build->sql, error)) {
         return false;
     }
     return build->table_exists || !existed ||
@@ -153,7 +156,7 @@ static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build
 {
     const MbModel *model = build->model;
     MbWindow first = mb_step_batch(step, 0)->window;
-    if (!mb_site_lookup_inputs(worker->link, &build->sql, error) ||
+    if (!mb_site_lookup_inputs(worker->warehouse, &build->sql, error) ||
         !mb_sql_check(&build->sql, error)) {
         return false;
     }
@@ -167,7 +170,7 @@ static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build
         return true;
     }
     if (!build->table_exists) {
-        mb_shapes_put(build->sql.shapes, &model->table, build->output);
+        mb_known_columns_put(build->sql.known_columns, &model->table, build->output);
     }
     if (!mb_sql_check(&build->sql, error) || !report_unreadable_inputs(worker, build, error)) {
         return false;
@@ -209,10 +212,10 @@ bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error)
     MbSession *session = worker->session;
     const MbModel *model = step->model;
     MbBuild *build = mb_session_build(session, model);
-    if (build->aside.name != NULL && !mb_refresh_end(worker, step, error)) {
+    if (build->staging.name != NULL && !mb_refresh_end(worker, step, error)) {
         return false;
     }
-    if (build->aside.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
+    if (build->staging.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
         !(look_at_table(worker, build, error) && mb_journal_shapes(session, build, error))) {
         return false;
     }

@@ -70,7 +70,7 @@ bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered,
         return false;
     }
     g_autoptr(GPtrArray) statements = mb_sql_alter(&build->sql, &changes);
-    if (!mb_link_run(worker->link, mb_site_patience(model), statements, error)) {
+    if (!mb_warehouse_run(worker->warehouse, mb_model_timeout(model), statements, error)) {
         g_prefix_error(error, "cannot change the table's columns (%s): ", what);
         return false;
     }

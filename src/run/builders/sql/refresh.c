@@ -17,7 +17,7 @@
 #define SWITCHING "switching:"
 
 /* No other run, whatever its ledger, will pick the same. */
-static char *new_aside_name(void)
+static char *new_staging_name(void)
 {
     g_autofree char *uuid = g_uuid_string_random();
     return g_strdup_printf("mbplan_new_%.8s%.4s", uuid, uuid + 9);
@@ -28,11 +28,11 @@ static MbRelation beside(const MbModel *model, char *name)
     return (MbRelation){model->table.relation.database, model->table.relation.schema, name};
 }
 
-static bool drop_aside(MbWorker *worker, const MbBuild *build, char *name, GError **error)
+static bool drop_staging(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
-    MbRelation aside = beside(build->model, name);
-    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &aside);
-    if (!mb_link_tidy(worker->link, statements)) {
+    MbRelation staging = beside(build->model, name);
+    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &staging);
+    if (!mb_warehouse_tidy(worker->warehouse, statements)) {
         mb_log(MB_LOG_WARNING, "%s: could not drop the scratch table %s; the next run will",
                build->model->name, name);
         return true;
@@ -44,17 +44,17 @@ static bool drop_aside(MbWorker *worker, const MbBuild *build, char *name, GErro
 static bool drop_switched(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
     return mb_journal_scratch(worker->session, build->model, name, error) &&
-           drop_aside(worker, build, name, error);
+           drop_staging(worker, build, name, error);
 }
 
 /* Finds out what became of a switch that gave no answer. */
 static bool ask_if_switched(MbWorker *worker, const MbBuild *build, char *name, bool *switched,
                             GError **error)
 {
-    MbRelation aside = beside(build->model, name);
+    MbRelation staging = beside(build->model, name);
     g_auto(MbLookup) lookup = {0};
-    if (!mb_link_lookup(worker->link, mb_site_lookup_patience(build->model), &aside, &lookup,
-                        error)) {
+    if (!mb_warehouse_lookup(worker->warehouse, mb_model_lookup_timeout(build->model), &staging,
+                             &lookup, error)) {
         g_prefix_error(error, "cannot tell whether the full refresh of %s switched over: ",
                        build->model->name);
         return false;
@@ -84,10 +84,10 @@ static bool record_lost_switch(MbSession *session, const MbModel *model, GError 
 bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GError **error)
 {
     if (!g_str_has_prefix(note, SWITCHING)) {
-        return drop_aside(worker, build, note, error);
+        return drop_staging(worker, build, note, error);
     }
     char *name = note + strlen(SWITCHING);
-    if (!mb_sql_switch_drops_aside(build->sql.dialect)) {
+    if (!mb_sql_switch_drops_staging(build->sql.dialect)) {
         return record_lost_switch(worker->session, build->model, error) &&
                drop_switched(worker, build, name, error);
     }
@@ -96,7 +96,7 @@ bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GErr
         return false;
     }
     return switched ? record_lost_switch(worker->session, build->model, error)
-                    : drop_aside(worker, build, name, error);
+                    : drop_staging(worker, build, name, error);
 }
 
 bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GError **error)
@@ -106,19 +106,19 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
         !mb_columns_check_time_type(build, error)) {
         return false;
     }
-    build->aside = beside(model, new_aside_name());
-    build->sql.into = &build->aside;
-    build->built_aside = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
-    if (!mb_journal_scratch(worker->session, model, build->aside.name, error)) {
+    build->staging = beside(model, new_staging_name());
+    build->sql.into = &build->staging;
+    build->staged = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    if (!mb_journal_scratch(worker->session, model, build->staging.name, error)) {
         return false;
     }
     /* Dropping first makes a retry safe; the name is this run's alone. */
-    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &build->aside);
+    g_autoptr(GPtrArray) statements = mb_sql_drop(build->sql.dialect, &build->staging);
     g_ptr_array_extend_and_steal(statements, mb_sql_create(&build->sql, first_batch));
     if (model->reads_this && build->table_exists && model->frozen_before != MB_TIME_MIN) {
         g_ptr_array_extend_and_steal(statements, mb_sql_copy_frozen(&build->sql));
     }
-    if (!mb_link_run(worker->link, mb_site_patience(model), statements, error)) {
+    if (!mb_warehouse_run(worker->warehouse, mb_model_timeout(model), statements, error)) {
         g_prefix_error(error, "cannot create a table to build aside: ");
         return false;
     }
@@ -130,13 +130,12 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
 static bool record_switch(MbSession *session, const MbBuild *build, GError **error)
 {
     MbTime began = MB_TIME_MAX;
-    for (guint i = 0; i < build->built_aside->len; i++) {
-        began = MIN(began, ((const MbEntry *)build->built_aside->pdata[i])->as_of);
+    for (guint i = 0; i < build->staged->len; i++) {
+        began = MIN(began, ((const MbEntry *)build->staged->pdata[i])->as_of);
     }
     MbWindow thawed = {build->model->frozen_before, MB_TIME_MAX};
-    g_ptr_array_insert(build->built_aside, 0,
-                       mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began));
-    return mb_journal_refresh(session, build->model, build->built_aside, error);
+    g_ptr_array_insert(build->staged, 0, mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began));
+    return mb_journal_refresh(session, build->model, build->staged, error);
 }
 
 /* It copies every batch, so one batch's timeout does not apply. A commit goes by itself, or the
@@ -145,10 +144,11 @@ static bool record_switch(MbSession *session, const MbBuild *build, GError **err
 static bool send_switch(MbWorker *worker, const MbBuild *build, GError **error)
 {
     g_autoptr(MbReplacement) statements = mb_sql_switch(&build->sql);
-    MbPatience patient = {build->model->retries, 0};
+    MbTimeout patient = {build->model->retries, 0};
     bool commits = statements->prepare->len > 0;
-    return mb_link_run(worker->link, patient, statements->prepare, error) &&
-           mb_link_run(worker->link, commits ? (MbPatience){0} : patient, statements->apply, error);
+    return mb_warehouse_run(worker->warehouse, patient, statements->prepare, error) &&
+           mb_warehouse_run(worker->warehouse, commits ? (MbTimeout){0} : patient,
+                            statements->apply, error);
 }
 
 typedef enum {
@@ -160,12 +160,12 @@ typedef enum {
 static Switch switch_over(MbWorker *worker, MbBuild *build, GError **error)
 {
     if (!build->table_exists) {
-        mb_shapes_put(build->sql.shapes, &build->model->table, NULL);
+        mb_known_columns_put(build->sql.known_columns, &build->model->table, NULL);
         if (!mb_table_mark_first_build(worker->session, build, error)) {
             return NOT_SWITCHED;
         }
     }
-    g_autofree char *mark = g_strconcat(SWITCHING, build->aside.name, NULL);
+    g_autofree char *mark = g_strconcat(SWITCHING, build->staging.name, NULL);
     if (!mb_journal_scratch(worker->session, build->model, mark, error)) {
         return NOT_SWITCHED;
     }
@@ -174,10 +174,10 @@ static Switch switch_over(MbWorker *worker, MbBuild *build, GError **error)
         return SWITCHED;
     }
     bool switched = false;
-    bool known =
-        mb_sql_switch_drops_aside(build->sql.dialect)
-            ? ask_if_switched(worker, build, build->aside.name, &switched, NULL)
-            : failure->code == MB_ERROR_WAREHOUSE && mb_link_jobs(worker->link)->open == NULL;
+    bool known = mb_sql_switch_drops_staging(build->sql.dialect)
+                     ? ask_if_switched(worker, build, build->staging.name, &switched, NULL)
+                     : failure->code == MB_ERROR_WAREHOUSE &&
+                           mb_warehouse_jobs(worker->warehouse)->open == NULL;
     if (switched) {
         return SWITCHED;
     }
@@ -211,18 +211,18 @@ bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error)
     build->sql.into = &build->model->table.relation;
     if (outcome == SWITCHED) {
         return record_switch(worker->session, build, error) &&
-               (mb_sql_switch_drops_aside(build->sql.dialect) ||
-                drop_switched(worker, build, build->aside.name, error));
+               (mb_sql_switch_drops_staging(build->sql.dialect) ||
+                drop_switched(worker, build, build->staging.name, error));
     }
     discard_batches(worker->session, step);
     if (outcome == IN_DOUBT) {
         return false;
     }
     if (complete) {
-        drop_aside(worker, build, build->aside.name, NULL);
+        drop_staging(worker, build, build->staging.name, NULL);
         return false;
     }
     mb_log(MB_LOG_WARNING, "%s: the full refresh did not finish, so the table is as it was",
            build->model->name);
-    return drop_aside(worker, build, build->aside.name, error);
+    return drop_staging(worker, build, build->staging.name, error);
 }

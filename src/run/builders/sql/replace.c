@@ -57,9 +57,9 @@ static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
 static bool was_never_built(const MbSession *session, const MbModel *model, MbWindow batch)
 {
     const MbSurvey *survey = session->survey;
-    g_autoptr(GArray) stretches =
-        mb_stretches(model, mb_survey_coverage(survey, model), batch, survey->now);
-    return g_array_index(stretches, MbStretch, 0).state == MB_STATE_MISSING;
+    g_autoptr(GArray) spans =
+        mb_batch_spans(model, mb_survey_coverage(survey, model), batch, survey->now);
+    return g_array_index(spans, MbBatchSpan, 0).state == MB_STATE_MISSING;
 }
 
 /* The source may have expired what the table still holds, and only a person can know. Where the
@@ -129,8 +129,8 @@ static bool try_replace(MbConn *conn, void *context, GError **error)
     Replace *replace = context;
     const MbReplacement *statements = replace->statements;
     bool applied = prepare(conn, replace, error) && apply(conn, replace, error);
-    if (applied || mb_link_tidy(replace->worker->link, statements->abandon)) {
-        mb_link_tidy(replace->worker->link, statements->cleanup);
+    if (applied || mb_warehouse_tidy(replace->worker->warehouse, statements->abandon)) {
+        mb_warehouse_tidy(replace->worker->warehouse, statements->cleanup);
     }
     return applied;
 }
@@ -142,7 +142,8 @@ bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GEr
     g_autoptr(MbReplacement) statements =
         mb_sql_replace(&mb_session_build(worker->session, model)->sql, window);
     Replace replace = {.worker = worker, .task = task, .statements = statements, .yield = yield};
-    if (!mb_link_try(worker->link, mb_site_patience(model), try_replace, &replace, error)) {
+    if (!mb_warehouse_try(worker->warehouse, mb_model_timeout(model), try_replace, &replace,
+                          error)) {
         return false;
     }
     if (replace.unreadable > 0) {
