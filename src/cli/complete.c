@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "mbplan/base/yaml.h"
 #include "mbplan/dialect/quoting.h"
+#include "mbplan/load/project.h"
 #include "mbplan/project/project.h"
 
 #include <string.h>

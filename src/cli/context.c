@@ -3,6 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/load/project.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"

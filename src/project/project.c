@@ -1,5 +1,7 @@
 #include "mbplan/project/project.h"
 
+#include "mbplan/load/project.h"
+
 #include "mbplan/dbt/project/drafts.h"
 #include "mbplan/dbt/project/setup.h"
 #include "mbplan/project/graph.h"

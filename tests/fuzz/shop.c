@@ -1,6 +1,8 @@
 /* The project that selectors choose from and that dbt's artifacts speak of. */
 #include "fuzz.h"
 
+#include "mbplan/load/project.h"
+
 MbProject *mb_fuzz_load(const char *manifest, size_t length, GError **error)
 {
     g_autofree char *path = mb_fuzz_scratch("manifest.json");

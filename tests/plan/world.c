@@ -1,5 +1,6 @@
 #include "world.h"
 
+#include "mbplan/load/project.h"
 #include "mbplan/time/parse.h"
 
 MbTime at(const char *text)

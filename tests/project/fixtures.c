@@ -1,6 +1,7 @@
 #include "fixtures.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/load/project.h"
 #include "mbplan/time/parse.h"
 
 void write_sources(void)

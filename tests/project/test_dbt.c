@@ -1,6 +1,8 @@
 /* What a dbt project gives the code that runs dbt and reads its results. */
 #include "fixtures.h"
 
+#include "mbplan/load/project.h"
+
 #define MICROBATCH                                                                                 \
     "'materialized': 'incremental', 'incremental_strategy': 'microbatch', 'event_time': 'at', "    \
     "'begin': '2025-03-01T00:00:00', 'batch_size': 'day'"

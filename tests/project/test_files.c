@@ -1,5 +1,7 @@
 #include "fixtures.h"
 
+#include "mbplan/load/project.h"
+
 #include <unistd.h>
 
 START_TEST(a_project_is_found_from_below)

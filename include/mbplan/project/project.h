@@ -39,17 +39,11 @@ typedef struct {
     struct MbGraph *graph;
 } MbProject;
 
-/* The folder at or above `start` that holds a project file. */
-char *mb_project_locate(const char *start, GError **error);
-
 typedef struct {
     const char *target; /* NULL means the project's default. */
     const char *profiles_dir;
 } MbProjectOptions;
 
-/* Relative times in settings count from `now`. */
-MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbTime now,
-                           GError **error);
 void mb_project_free(MbProject *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbProject, mb_project_free)
 

@@ -7,6 +7,7 @@
 #include "mbplan/dbt/process/recorder.h"
 #include "mbplan/dbt/process/tail.h"
 #include "mbplan/dbt/project/settings.h"
+#include "mbplan/load/project.h"
 #include "mbplan/run/counts_before_dbt.h"
 
 #include <string.h>

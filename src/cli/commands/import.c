@@ -5,6 +5,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/recreated.h"
+#include "mbplan/load/project.h"
 
 typedef struct {
     const MbContext *context;
