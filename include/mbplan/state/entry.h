@@ -76,6 +76,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbEntry, mb_entry_free)
 
 bool mb_entry_is_finding(const MbEntry *entry);
 
+/* The rows to show for it. */
+static inline int64_t mb_entry_rows(const MbEntry *entry)
+{
+    return entry->rows;
+}
+
 /* The lower-case words of the enums: "success", "run". */
 const char *mb_entry_status_name(MbEntryStatus status);
 const char *mb_origin_name(MbOrigin origin);

@@ -101,7 +101,7 @@ static void list_entry(MbListing *listing, const MbModel *model, const MbEntry *
     mb_listing_put(listing, MB_TONE_PLAIN, window);
     mb_listing_put(listing, entry_tone(entry), mb_entry_status_name(entry->status));
     mb_listing_put(listing, MB_TONE_PLAIN,
-                   entry->rows != MB_UNKNOWN ? mb_number(entry->rows).text : "-");
+                   mb_entry_rows(entry) != MB_UNKNOWN ? mb_number(mb_entry_rows(entry)).text : "-");
     mb_listing_put(listing, MB_TONE_PLAIN,
                    entry->duration != MB_UNKNOWN ? mb_duration(entry->duration).text : "-");
     mb_listing_put(listing, MB_TONE_PLAIN, mb_origin_name(entry->origin));
@@ -165,7 +165,7 @@ static json_t *entry_json(const MbEntry *entry)
     json_object_set_new(item, "status", json_string(mb_entry_status_name(entry->status)));
     json_object_set_new(item, "as_of", mb_document_time(entry->as_of));
     json_object_set_new(item, "origin", json_string(mb_origin_name(entry->origin)));
-    json_object_set_new(item, "rows", mb_document_count(entry->rows));
+    json_object_set_new(item, "rows", mb_document_count(mb_entry_rows(entry)));
     json_object_set_new(item, "stray_rows", mb_document_count(entry->stray_rows));
     json_object_set_new(item, "bytes_billed", mb_document_count(entry->bytes_billed));
     json_object_set_new(item, "seconds", mb_document_seconds(entry->duration));
