@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/mbplan/sql">
-    <file>0001_entries.sql</file>
+    <file>schema.sql</file>
     <file>chunk_end.sql</file>
     <file>columns_merge.sql</file>
     <file>columns_remember.sql</file>

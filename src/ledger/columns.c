@@ -1,6 +1,6 @@
 /* The columns last seen in each table, stored as a JSON list. */
 #include "internal.h"
-#include "line.h"
+#include "ledger/records/fields.h"
 
 #include "mbplan/base/relation.h"
 

@@ -1,7 +1,7 @@
 /* Files of JSON Lines. A line that mbplan exported says so in its "mbplan" field, which gives its
  * kind; any other line is a plain attempt, and may have whatever other fields it likes. */
 #include "internal.h"
-#include "line.h"
+#include "ledger/records/fields.h"
 #include "lines_ahead.h"
 
 #include <errno.h>

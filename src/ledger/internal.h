@@ -1,7 +1,7 @@
-/* What the files of the ledger share. The tables are described in sql/0001_entries.sql. */
+/* What the files of the ledger share. The tables are described in sql/schema.sql. */
 #pragma once
 
-#include "query.h"
+#include "ledger/store/database.h"
 
 #include "mbplan/base/error.h"
 

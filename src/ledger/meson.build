@@ -1,7 +1,10 @@
 sources += files(
-  'columns.c', 'entries.c', 'exchange.c', 'file.c', 'hold.c', 'jobs.c', 'line.c',
-  'line_columns.c', 'line_entry.c', 'line_first_build.c', 'lines_ahead.c', 'memos.c', 'merge.c',
-  'notices.c', 'query.c', 'scratch.c', 'series.c', 'spans.c', 'staleness.c', 'transaction.c')
+  'columns.c', 'entries.c', 'exchange.c', 'jobs.c', 'ledger.c', 'lines_ahead.c', 'locks.c',
+  'scratch.c',
+  'index/series.c', 'index/spans.c', 'index/staleness.c',
+  'kinds/columns.c', 'kinds/first_build.c', 'kinds/memo.c', 'kinds/notice.c',
+  'records/entry.c', 'records/fields.c', 'records/merge.c',
+  'store/database.c', 'store/file.c')
 
 sql_folder = meson.project_source_root() / 'sql'
 sources += import('gnome').compile_resources('sql', sql_folder / 'sql.gresource.xml',

@@ -1,6 +1,6 @@
 /* One attempt of dbt's may be told several times: by its log, by its run results, and as it
  * happens. Each knows a part, and the parts add up to the same whatever their order. */
-#include "internal.h"
+#include "ledger/internal.h"
 
 static bool has_outcome(const MbEntry *entry)
 {

@@ -1,6 +1,6 @@
-#include "query.h"
+#include "database.h"
 
-#include "internal.h"
+#include "ledger/internal.h"
 
 #include <gio/gio.h>
 

@@ -1,6 +1,6 @@
 /* Whether a model's first build is unfinished, as a line. */
-#include "internal.h"
-#include "line.h"
+#include "ledger/internal.h"
+#include "ledger/records/fields.h"
 
 static bool write_first_build(const MbQuery *row, json_t *line, GError **error)
 {

@@ -1,6 +1,6 @@
 /* The columns last seen in a table, as a line. */
-#include "internal.h"
-#include "line.h"
+#include "ledger/internal.h"
+#include "ledger/records/fields.h"
 
 static bool write_columns(const MbQuery *row, json_t *line, GError **error)
 {

@@ -1,4 +1,4 @@
-#include "line.h"
+#include "fields.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"

@@ -1,7 +1,7 @@
 #include "mbplan/ledger/memo.h"
 
-#include "internal.h"
-#include "line.h"
+#include "ledger/internal.h"
+#include "ledger/records/fields.h"
 
 #include <float.h>
 

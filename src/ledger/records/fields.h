@@ -1,7 +1,7 @@
 /* One line of JSON Lines: its kinds, and reading and writing its fields. */
 #pragma once
 
-#include "query.h"
+#include "ledger/store/database.h"
 
 #include "mbplan/ledger/exchange.h"
 

@@ -1,6 +1,6 @@
 /* Series, and what a transaction keeps in memory about those that it writes to. Spans and clocks
  * are stored once at its end, which is what makes a large import fast. */
-#include "internal.h"
+#include "ledger/internal.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The spans: keeping them equal to a replay of the entries, and reading them. */
-#include "internal.h"
+#include "ledger/internal.h"
 
 #include "mbplan/state/replay.h"
 

@@ -1,7 +1,7 @@
 /* Notices that are about a model's table rather than one attempt: the newest of each kind stands.
  * One that is withdrawn stays as a row with no text, so that a merge cannot bring it back. */
-#include "internal.h"
-#include "line.h"
+#include "ledger/internal.h"
+#include "ledger/records/fields.h"
 
 #include "mbplan/base/secret.h"
 

@@ -1,6 +1,6 @@
 /* Entries as lines. The exported form is the plain form with more fields. */
-#include "internal.h"
-#include "line.h"
+#include "fields.h"
+#include "ledger/internal.h"
 
 #include "mbplan/base/limits.h"
 

@@ -1,5 +1,5 @@
 /* Opening and closing: telling a ledger from any other file, creating it and migrating it. */
-#include "internal.h"
+#include "ledger/internal.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* A file's user_version is the number of these that it has been through. */
-static const char *const migrations[] = {"0001_entries.sql"};
+static const char *const migrations[] = {"schema.sql"};
 
 enum {
     APPLICATION_ID = 0x4D42504C, /* "MBPL" */

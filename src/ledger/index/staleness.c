@@ -1,6 +1,6 @@
 #include "mbplan/ledger/staleness.h"
 
-#include "internal.h"
+#include "ledger/internal.h"
 
 bool mb_staleness_unsettle(MbLedger *ledger, const MbEdit *edit, GError **error)
 {
