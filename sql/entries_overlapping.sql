@@ -1,10 +1,11 @@
--- The entries of series ?1 that overlap [?2, ?3).
+-- The entries of target ?1 and model ?2 that overlap [?3, ?4).
 --
--- An entry is at most `reach` wide, so one that overlaps starts less than `reach` before ?2. That
+-- An entry is at most `reach` wide, so one that overlaps starts less than `reach` before ?3. That
 -- makes one short range of the key per reach, and a year-wide entry does not lengthen the search
 -- among hourly ones. CROSS JOIN fixes the order of the loops.
 SELECT e.*
-FROM reaches AS r
-CROSS JOIN entries AS e
-    ON e.series = r.series AND e.reach = r.reach AND e.lo > ?2 - r.reach AND e.lo < ?3
-WHERE r.series = ?1 AND e.hi > ?2
+FROM series AS s
+CROSS JOIN reaches AS r ON r.series = s.id
+CROSS JOIN current_entries AS e
+    ON e.series = r.series AND e.reach = r.reach AND e.lo > ?3 - r.reach AND e.lo < ?4
+WHERE s.target = ?1 AND s.model = ?2 AND e.hi > ?3

@@ -2,6 +2,6 @@
 -- The search is that of entries_overlapping.sql.
 SELECT max(coalesce(e.rank, e.as_of))
 FROM reaches AS r
-CROSS JOIN entries AS e
+CROSS JOIN current_entries AS e
     ON e.series = r.series AND e.reach = r.reach AND e.lo > ?2 - r.reach AND e.lo < ?3
 WHERE r.series = ?1 AND e.hi > ?2

@@ -1,5 +1,61 @@
--- Format 1. Times are microseconds since 1970 in UTC, and windows are half-open: [lo, hi).
--- The numbers for status, origin and state are those of include/mbplan/state.
+-- Format 2 of the ledger. Times are microseconds since 1970 in UTC, and windows are half-open:
+-- [lo, hi). The numbers for status, origin and state are those of include/mbplan/state.
+
+---- The log ----
+
+-- Every record, in the order of arrival. Records with the same kind, target, model and uid are
+-- accounts of one thing. A record is stored only if it adds to what the log knows, and it includes
+-- what the earlier accounts said, so the last one is the whole story.
+--
+-- A fact is stored as its line of JSON. Entries come in millions and are searched by window, so an
+-- entry has a column for each field instead.
+CREATE TABLE records (
+    seq           INTEGER PRIMARY KEY,
+    kind          TEXT NOT NULL,
+    target        TEXT NOT NULL,
+    model         TEXT NOT NULL, -- Empty for a fact about a whole target.
+    uid           NOT NULL,      -- A number for an entry, and text for a fact.
+    line          TEXT,          -- NULL for an entry. The columns below are NULL for a fact.
+    id            INTEGER,       -- Counts entries, not their accounts. It is this file's own.
+    lo            INTEGER,
+    hi            INTEGER,
+    status        INTEGER,
+    origin        INTEGER,
+    regular       INTEGER,
+    as_of         INTEGER,
+    rank          INTEGER,       -- These three are NULL where they equal as_of.
+    read_at       INTEGER,
+    written_at    INTEGER,
+    row_count     INTEGER,
+    rows_affected INTEGER,
+    stray_rows    INTEGER,
+    duration      INTEGER,
+    bytes_billed  INTEGER,
+    note          TEXT,
+    sql_hash      TEXT,
+    checksum      TEXT,
+    inputs        TEXT,
+    job           TEXT
+);
+
+CREATE TRIGGER records_never_change BEFORE UPDATE ON records
+BEGIN SELECT RAISE(ABORT, 'a record never changes'); END;
+
+---- The locks ----
+
+-- What the process that has a model's lock has under way, for the next one to clear up if it dies.
+-- This is not history and is not exported: only the owner of this file's lock can know that the
+-- last owner is dead. The kind 'running' has the seq of a running entry's record as its value, and
+-- include/mbplan/ledger/locks.h describes the other kinds.
+CREATE TABLE lock_notes (
+    target TEXT NOT NULL,
+    model  TEXT NOT NULL,
+    kind   TEXT NOT NULL,
+    value  NOT NULL,
+    PRIMARY KEY (target, model, kind, value)
+) WITHOUT ROWID;
+
+---- The index: every table below can be emptied, and derived from the log again ----
 
 -- One model on one target.
 CREATE TABLE series (
@@ -7,64 +63,21 @@ CREATE TABLE series (
     target         TEXT NOT NULL,
     model          TEXT NOT NULL,
     has_success    INTEGER NOT NULL DEFAULT 0,
-    first_build    INTEGER NOT NULL DEFAULT 0, -- 1 while a first build is unfinished.
-    first_build_at INTEGER,                    -- When that last changed; the newest wins a merge.
-    unsettled_lo   INTEGER,                    -- These three: include/mbplan/ledger/staleness.h.
+    unsettled_lo   INTEGER, -- These three: include/mbplan/ledger/staleness.h.
     unsettled_hi   INTEGER,
     stale_premises TEXT,
     UNIQUE (target, model)
 );
 
--- The truth. Rows are only added, except that one with status 0 may be given its outcome, and
--- one of dbt's may gain what another account of it knew (src/ledger/merge.c).
---
--- The key is the only index. It turns away an entry that is known, finds those that overlap a
--- window (see entries_overlapping.sql), and keeps a model's history together on disk.
-CREATE TABLE entries (
-    id           INTEGER NOT NULL, -- The order of recording.
-    series       INTEGER NOT NULL REFERENCES series,
-    reach        INTEGER NOT NULL, -- hi - lo, rounded up to a power of two.
-    uid          INTEGER NOT NULL,
-    lo           INTEGER NOT NULL,
-    hi           INTEGER NOT NULL,
-    status       INTEGER NOT NULL,
-    origin       INTEGER NOT NULL,
-    regular      INTEGER NOT NULL,
-    as_of        INTEGER NOT NULL,
-    rank         INTEGER, -- These three are NULL where they equal as_of.
-    read_at      INTEGER,
-    written_at   INTEGER,
-    row_count    INTEGER,
-    stray_rows   INTEGER,
-    duration     INTEGER,
-    bytes_billed INTEGER,
-    note         TEXT,
-    sql_hash     TEXT,
-    checksum     TEXT,
-    inputs       TEXT,
-    job          TEXT,
+-- The last record of each entry. The key finds the entries that overlap a window: see
+-- entries_overlapping.sql.
+CREATE TABLE entry_index (
+    series INTEGER NOT NULL REFERENCES series,
+    reach  INTEGER NOT NULL, -- hi - lo, rounded up to a power of two.
+    lo     INTEGER NOT NULL,
+    uid    INTEGER NOT NULL,
+    seq    INTEGER NOT NULL REFERENCES records,
     PRIMARY KEY (series, reach, lo, uid)
-) WITHOUT ROWID;
-
--- One row: the highest id among the entries.
-CREATE TABLE last_entry (id INTEGER NOT NULL);
-INSERT INTO last_entry VALUES (0);
-
--- The table that a full refresh is building aside, or left behind. It is no part of the history,
--- and is not exported: only the holder of this ledger's lock can know that its builder is dead.
-CREATE TABLE scratch_tables (
-    target TEXT NOT NULL,
-    model  TEXT NOT NULL,
-    name   TEXT NOT NULL,
-    PRIMARY KEY (target, model)
-) WITHOUT ROWID;
-
--- Jobs that a run started on the warehouse and has not seen end. Not exported, for the same reason.
-CREATE TABLE open_jobs (
-    target TEXT NOT NULL,
-    handle TEXT NOT NULL, -- The key goes first, or SQLite 3.40's integrity check sees a NULL.
-    model  TEXT NOT NULL,
-    PRIMARY KEY (target, handle)
 ) WITHOUT ROWID;
 
 -- The distinct reaches among a series' entries.
@@ -74,15 +87,29 @@ CREATE TABLE reaches (
     PRIMARY KEY (series, reach)
 ) WITHOUT ROWID;
 
--- The entries that the series' holder has begun and not finished. An entry with status 0 that is
--- not listed here has no process behind it, and counts as failed.
-CREATE TABLE in_flight (
-    series INTEGER NOT NULL,
-    reach  INTEGER NOT NULL,
-    lo     INTEGER NOT NULL,
-    uid    INTEGER NOT NULL,
-    PRIMARY KEY (series, reach, lo, uid),
-    FOREIGN KEY (series, reach, lo, uid) REFERENCES entries
+-- The last record of each fact.
+CREATE TABLE fact_index (
+    target TEXT NOT NULL,
+    model  TEXT NOT NULL,
+    kind   TEXT NOT NULL,
+    uid    TEXT NOT NULL,
+    seq    INTEGER NOT NULL REFERENCES records,
+    PRIMARY KEY (target, model, kind, uid)
+) WITHOUT ROWID;
+
+-- Once a newer record has replaced a fact, the older one can affect no answer and no merge.
+-- Dropping it keeps a report that runs every minute from growing the file. No other record is
+-- ever removed.
+CREATE TRIGGER replaced_facts_are_dropped AFTER UPDATE ON fact_index WHEN old.seq < new.seq
+BEGIN DELETE FROM records WHERE seq = old.seq; END;
+
+-- At most one row, whose rowid is 1: the highest id among the entries.
+CREATE TABLE last_entry (id INTEGER NOT NULL);
+
+-- The highest read_at or written_at among a target's entries.
+CREATE TABLE clocks (
+    target TEXT NOT NULL PRIMARY KEY,
+    latest INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 -- The replay of the entries, merged. It changes in the same transaction as they do.
@@ -97,7 +124,7 @@ CREATE TABLE spans (
     PRIMARY KEY (series, lo)
 ) WITHOUT ROWID;
 
--- The time that was last found stale by a parent's change. It can always be worked out again.
+-- The time that was last found stale by a parent's change.
 CREATE TABLE stale_spans (
     series INTEGER NOT NULL REFERENCES series,
     lo     INTEGER NOT NULL,
@@ -107,66 +134,53 @@ CREATE TABLE stale_spans (
     PRIMARY KEY (series, lo)
 ) WITHOUT ROWID;
 
--- What was noticed of a model's table as a whole. `detail` is NULL once that no longer holds.
-CREATE TABLE notices (
-    series INTEGER NOT NULL REFERENCES series,
-    kind   TEXT NOT NULL,
-    lo     INTEGER NOT NULL,
-    hi     INTEGER NOT NULL,
-    at     INTEGER NOT NULL,
-    detail TEXT,
-    PRIMARY KEY (series, kind)
-) WITHOUT ROWID;
+---- What mbplan reads. format_1.sql gives the same views of an older file. ----
 
--- What one report leaves for the next: see include/mbplan/ledger/memo.h.
-CREATE TABLE memos (
-    target TEXT NOT NULL,
-    kind   TEXT NOT NULL,
-    key    TEXT NOT NULL,
-    at     INTEGER NOT NULL,
-    value  TEXT NOT NULL,
-    PRIMARY KEY (target, kind, key)
-);
+-- The last record of each entry. It starts with the columns that src/ledger/store/local.c reads.
+-- A running entry that is not `in_flight` has no process behind it, and counts as failed.
+CREATE VIEW current_entries AS
+SELECT r.target, r.model, i.uid, r.id, i.lo, hi, status, origin, regular, as_of, rank, read_at,
+       written_at, row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash,
+       checksum, inputs, job,
+       CASE WHEN status = 0 THEN EXISTS (
+           SELECT 1 FROM lock_notes AS n
+           WHERE (n.target, n.model, n.kind, n.value) = (r.target, r.model, 'running', r.seq))
+       END AS in_flight,
+       i.series, i.reach
+FROM entry_index AS i CROSS JOIN records AS r ON r.seq = i.seq;
 
--- The highest read_at or written_at among a target's entries.
-CREATE TABLE clocks (
-    target TEXT NOT NULL PRIMARY KEY,
-    latest INTEGER NOT NULL
-) WITHOUT ROWID;
+CREATE VIEW entries_in_flight AS
+SELECT n.target, n.model, r.lo, r.hi, r.uid
+FROM lock_notes AS n CROSS JOIN records AS r ON r.seq = n.value
+WHERE n.kind = 'running';
 
-CREATE TABLE remembered_columns (
-    target    TEXT NOT NULL,
-    table_key TEXT NOT NULL,
-    seen_at   INTEGER NOT NULL,
-    columns   TEXT NOT NULL, -- JSON: [{"name": ..., "type": ...}, ...]
-    PRIMARY KEY (target, table_key)
-);
+CREATE VIEW current_facts AS
+SELECT i.target, i.model, i.kind, i.uid, r.line
+FROM fact_index AS i CROSS JOIN records AS r ON r.seq = i.seq;
 
--- The views are the public interface: see docs/ledger.md.
+---- The public views: see docs/ledger.md ----
 
 CREATE VIEW attempts AS
 SELECT e.id, s.target, s.model,
-       strftime('%Y-%m-%dT%H:%M:%SZ', e.lo / 1000000, 'unixepoch') AS "start",
-       strftime('%Y-%m-%dT%H:%M:%SZ', e.hi / 1000000, 'unixepoch') AS "end",
-       CASE e.status
-           WHEN 0 THEN CASE WHEN f.uid IS NULL THEN 'failed' ELSE 'running' END
+       strftime('%Y-%m-%dT%H:%M:%SZ', lo / 1000000, 'unixepoch') AS "start",
+       strftime('%Y-%m-%dT%H:%M:%SZ', hi / 1000000, 'unixepoch') AS "end",
+       CASE status
+           WHEN 0 THEN CASE WHEN in_flight THEN 'running' ELSE 'failed' END
            WHEN 1 THEN 'success' WHEN 2 THEN 'failed' WHEN 3 THEN 'stale'
            WHEN 4 THEN 'accepted' WHEN 5 THEN 'void'
        END AS status,
-       strftime('%Y-%m-%dT%H:%M:%SZ', e.as_of / 1000000, 'unixepoch') AS as_of,
-       e.row_count AS "rows", e.duration / 1e6 AS duration,
-       CASE WHEN e.status = 0 AND f.uid IS NULL THEN 'its process died before the batch finished'
-            ELSE e.note
+       strftime('%Y-%m-%dT%H:%M:%SZ', as_of / 1000000, 'unixepoch') AS as_of,
+       coalesce(row_count, rows_affected) AS "rows", duration / 1e6 AS duration,
+       CASE WHEN NOT in_flight THEN 'its process died before the batch finished' ELSE note
        END AS note,
-       CASE e.origin
+       CASE origin
            WHEN 0 THEN 'run' WHEN 1 THEN 'record' WHEN 2 THEN 'import'
            WHEN 3 THEN 'adopt' WHEN 4 THEN 'verify' WHEN 5 THEN 'dbt'
        END AS origin,
-       e.stray_rows, e.bytes_billed, e.sql_hash, e.job
-FROM entries AS e
+       stray_rows, bytes_billed, sql_hash, job
+FROM current_entries AS e
 JOIN series AS s ON s.id = e.series
-LEFT JOIN in_flight AS f USING (series, reach, lo, uid)
-WHERE e.status <= 5;
+WHERE status <= 5;
 
 CREATE VIEW coverage AS
 SELECT s.target, s.model,

@@ -1,17 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/mbplan/sql">
-    <file>schema.sql</file>
     <file>chunk_end.sql</file>
-    <file>columns_merge.sql</file>
-    <file>columns_remember.sql</file>
     <file>entries_overlapping.sql</file>
-    <file>entry_amend.sql</file>
-    <file>entry_complete.sql</file>
-    <file>entry_insert.sql</file>
+    <file>format_1.sql</file>
     <file>highest_rank.sql</file>
-    <file>notice_merge.sql</file>
+    <file>schema.sql</file>
     <file>settle.sql</file>
     <file>unsettle.sql</file>
+    <file>upgrade_1_begin.sql</file>
+    <file>upgrade_1_end.sql</file>
   </gresource>
 </gresources>

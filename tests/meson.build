@@ -26,6 +26,7 @@ foreach name, suite_sources : suites + interop_suites
   test_sources += suite_sources
 endforeach
 compiled = static_library('suites', test_sources, override_options: ['optimization=0'],
+  c_args: '-DMB_OLD_LEDGERS="@0@"'.format(meson.current_source_dir() / 'cli/ledgers'),
   include_directories: include_directories('.'), dependencies: for_tests)
 
 foreach name, suite_sources : suites + interop_suites

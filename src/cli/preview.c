@@ -3,6 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/ledger/facts.h"
 #include "mbplan/report/dbt.h"
 #include "mbplan/report/estimate.h"
 #include "mbplan/report/plan.h"

@@ -10,8 +10,8 @@ typedef struct {
     const MbModel *model;
     const MbCase *subject;
     const MbEntry *attempt;
-    const MbEntry *record; /* Whose counts today's are compared with, or NULL. */
-    json_t *recorded;      /* Its inputs. */
+    const MbEntry *record;  /* Whose counts today's are compared with, or NULL. */
+    const GArray *recorded; /* Its inputs. */
     MbSighting now;
     bool is_finished; /* It was built after its end, or has been proved whole. */
 
@@ -22,7 +22,6 @@ typedef struct {
 
 static void trial_clear(Trial *trial)
 {
-    json_decref(trial->recorded);
     mb_sighting_clear(&trial->now);
     g_free(trial->drifted);
     g_free(trial->late);
@@ -59,24 +58,25 @@ static bool weigh_input(Trial *trial, const MbInput *input, GError **error)
     const char *key = input->table->key;
     MbWindow own = trial->subject->measured;
     MbWindow read = mb_model_reads(trial->model, input->before, input->after, own);
-    MbMeasure now;
-    MbMeasure then;
-    if (!mb_inputs_get(trial->now.inputs, key, own, read, &now)) {
+    const MbMeasure *today = mb_inputs_find(trial->now.inputs, key, read);
+    if (today == NULL) {
         trial->all_match = false;
         return true;
     }
-    json_auto_t *before_read =
-        counted_before_read(trial->attempt) ? mb_inputs_parse(trial->attempt) : NULL;
-    trial->all_match &= mb_inputs_get(before_read, key, own, read, &then) &&
-                        mb_measure_shift(&then, &now) == MB_SHIFT_NONE;
-    if (!mb_inputs_get(trial->recorded, key, own, read, &then)) {
+    MbMeasure now = *today;
+    const MbMeasure *own_count = counted_before_read(trial->attempt)
+                                     ? mb_inputs_find(trial->attempt->inputs, key, read)
+                                     : NULL;
+    trial->all_match &= own_count != NULL && mb_measure_shift(own_count, &now) == MB_SHIFT_NONE;
+    const MbMeasure *then = mb_inputs_find(trial->recorded, key, read);
+    if (then == NULL) {
         if (now.loaded_at > trial->attempt->as_of) {
             keep_first(&trial->late, g_strdup_printf("%s has rows loaded at %s, after it was built",
                                                      key, mb_time_iso(now.loaded_at).text));
         }
         return true;
     }
-    MbShift shift = mb_measure_shift(&then, &now);
+    MbShift shift = mb_measure_shift(then, &now);
     bool meant = false;
     MbLoss loss = {input->table, read, trial->attempt->read_at, now.rows};
     const MbInspectOptions *options = trial->inspector->options;
@@ -86,7 +86,7 @@ static bool weigh_input(Trial *trial, const MbInput *input, GError **error)
     }
     if (shift != MB_SHIFT_NONE) {
         keep_first(shift == MB_SHIFT_SHRANK && !meant ? &trial->shrunk : &trial->late,
-                   mb_shift_describe(key, &then, &now,
+                   mb_shift_describe(key, then, &now,
                                      when_counted(trial->attempt, trial->attempt->inputs != NULL)));
     }
     return true;
@@ -97,8 +97,7 @@ static bool weigh_input(Trial *trial, const MbInput *input, GError **error)
 static bool expected_of_table(const Trial *trial, MbMeasure *expected)
 {
     const MbEntry *source = trial->record != NULL ? trial->record : trial->attempt;
-    if (source->rows == MB_UNKNOWN || source->origin == MB_ORIGIN_DBT ||
-        !mb_window_equal(source->window, trial->subject->measured)) {
+    if (source->rows == MB_UNKNOWN || !mb_window_equal(source->window, trial->subject->measured)) {
         return false;
     }
     *expected = (MbMeasure){.rows = source->rows, .loaded_at = MB_TIME_MIN};
@@ -116,8 +115,7 @@ static void weigh_table(Trial *trial)
     if (!explained && expected_of_table(trial, &expected) &&
         mb_measure_shift(&expected, &trial->now.table) != MB_SHIFT_NONE) {
         const MbEntry *attempt = trial->attempt;
-        const char *when =
-            when_counted(attempt, attempt->rows != MB_UNKNOWN && attempt->origin != MB_ORIGIN_DBT);
+        const char *when = when_counted(attempt, attempt->rows != MB_UNKNOWN);
         trial->drifted = mb_shift_describe("the table", &expected, &trial->now.table, when);
     }
 }
@@ -130,7 +128,7 @@ static void weigh_without_counts(Trial *trial)
     if (trial->attempt->origin == MB_ORIGIN_RUN && trial->attempt->inputs != NULL) {
         return;
     }
-    if (trial->subject->was_late || trial->shrunk != NULL || json_object_size(now->inputs) == 0) {
+    if (trial->subject->was_late || trial->shrunk != NULL || now->inputs->len == 0) {
         return;
     }
     MbPhrase input_rows = mb_count(now->input_rows, "row", "rows");
@@ -178,7 +176,11 @@ static bool carry_counts(const Trial *trial, MbEntry *finding)
         return false;
     }
     bool passed = trial->is_finished && finding->status == MB_ENTRY_SOUND;
-    json_auto_t *inputs = trial->recorded != NULL ? json_copy(trial->recorded) : json_object();
+    g_autoptr(GArray) inputs = mb_inputs_new();
+    for (guint i = 0; trial->recorded != NULL && i < trial->recorded->len; i++) {
+        const MbInputCount *count = &g_array_index(trial->recorded, MbInputCount, i);
+        mb_inputs_put(inputs, count->table, count->window, count->measure);
+    }
     MbMeasure table;
     bool knew_table = expected_of_table(trial, &table);
     bool learnt = passed && (!knew_table || trial->record == NULL);
@@ -186,15 +188,15 @@ static bool carry_counts(const Trial *trial, MbEntry *finding)
         const MbInput *input = trial->model->inputs->pdata[i];
         const char *key = input->table->key;
         MbWindow read = mb_model_reads(trial->model, input->before, input->after, finding->window);
-        json_t *today = json_object_get(trial->now.inputs, key);
-        if (today != NULL && !mb_inputs_get(inputs, key, finding->window, read, &(MbMeasure){0})) {
-            json_object_set(inputs, key, today);
+        const MbMeasure *today = mb_inputs_find(trial->now.inputs, key, read);
+        if (today != NULL && mb_inputs_find(inputs, key, read) == NULL) {
+            mb_inputs_put(inputs, key, read, *today);
             learnt = true;
         }
     }
     if (learnt || (trial->record != NULL && trial->record != trial->attempt)) {
         table = knew_table ? table : trial->now.table;
-        finding->inputs = mb_inputs_format(inputs);
+        finding->inputs = g_array_ref(inputs);
         finding->rows = table.rows;
         finding->checksum = g_strdup(table.checksum);
     }
@@ -241,7 +243,7 @@ bool mb_judge(const MbInspector *inspector, const MbModel *model, const MbCase *
         .subject = subject,
         .attempt = span->decided_by,
         .record = record,
-        .recorded = mb_inputs_parse(record),
+        .recorded = record != NULL ? record->inputs : NULL,
         .is_finished = span->decided_by->as_of >= subject->window.end || span->proved_whole,
     };
     if (!hear(&trial, error)) {
@@ -262,7 +264,7 @@ MbEntry *mb_judge_baseline(const MbInspector *inspector, const MbModel *model,
     MbEntry *finding = mb_entry_new(part, MB_ENTRY_SOUND, MB_ORIGIN_VERIFY,
                                     mb_clock_read(&inspector->options->clock));
     finding->rank = subject->span->decided_by->rank;
-    finding->inputs = mb_inputs_format(now.inputs);
+    finding->inputs = g_array_ref(now.inputs);
     finding->rows = now.table.rows;
     finding->checksum = g_strdup(now.table.checksum);
     return finding;

@@ -1,16 +1,24 @@
-/* Files of JSON Lines. A line that mbplan exported says so in its "mbplan" field, which gives its
- * kind; any other line is a plain attempt, and may have whatever other fields it likes. */
-#include "internal.h"
-#include "ledger/records/fields.h"
-#include "lines_ahead.h"
+/* An export has the last record of each entry and of each fact, which says all that the earlier
+ * ones did. In an import, a line that is not a record is a plain attempt, and may have whatever
+ * other fields it likes. */
+#include "mbplan/ledger/exchange.h"
+
+#include "ledger/facts/kinds.h"
+#include "ledger/records/entry.h"
+#include "ledger/store/local.h"
+#include "running.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/json.h"
+#include "mbplan/base/limits.h"
+#include "mbplan/base/text.h"
 
 #include <errno.h>
-#include <float.h>
+#include <string.h>
 
-#define KIND_KEY "mbplan"
-
-static const MbLineKind *const kinds[] = {&mb_line_entry, &mb_line_first_build, &mb_line_columns,
-                                          &mb_line_notice, &mb_line_memo};
+/* In the order of an export. */
+static const MbFactKind *const kinds[] = {&mb_kind_first_build, &mb_kind_columns, &mb_kind_notice,
+                                          &mb_kind_memo};
 
 /* ---- Export ---- */
 
@@ -19,21 +27,44 @@ static bool cannot_write(GError **error)
     return mb_fail(error, MB_ERROR_SYSTEM, "cannot write the export: %s", g_strerror(errno));
 }
 
-static bool export_row(const MbLineKind *kind, const MbQuery *row, FILE *out, GError **error)
+static bool write_line(const json_t *line, FILE *out, GError **error)
 {
-    json_auto_t *line = json_pack("{s:s}", KIND_KEY, kind->name);
-    if (!kind->write(row, line, error)) {
-        return false;
-    }
-    return (json_dumpf(line, out, JSON_REAL_PRECISION(DBL_DIG)) == 0 && fputc('\n', out) != EOF) ||
+    return (json_dumpf(line, out, MB_LINE_FORMAT) == 0 && fputc('\n', out) != EOF) ||
            cannot_write(error);
 }
 
-static bool export_kind(MbLedger *ledger, const MbLineKind *kind, FILE *out, GError **error)
+static bool export_entry(MbLedger *ledger, const MbQuery *row, FILE *out, GError **error)
 {
-    g_auto(MbQuery) rows = mb_query(ledger, kind->rows, NULL);
+    MbSeries series;
+    g_autoptr(MbEntry) entry = mb_local_read_entry(row, &series, error);
+    bool died = entry != NULL && entry->status == MB_ENTRY_RUNNING;
+    if (entry == NULL ||
+        (mb_local_is_in_flight(row) && !mb_running_have_died(ledger, series, &died, error))) {
+        return false;
+    }
+    json_auto_t *line = mb_entry_encode(series, entry, died);
+    return write_line(line, out, error);
+}
+
+static bool export_entries(MbLedger *ledger, FILE *out, GError **error)
+{
+    g_auto(MbQuery) rows = mb_query(ledger->db, "SELECT * FROM current_entries ORDER BY id", NULL);
     while (mb_query_next(&rows)) {
-        if (!export_row(kind, &rows, out, error)) {
+        if (!export_entry(ledger, &rows, out, error)) {
+            return false;
+        }
+    }
+    return mb_query_ok(&rows, error);
+}
+
+static bool export_facts(MbLedger *ledger, const MbFactKind *kind, FILE *out, GError **error)
+{
+    g_auto(MbQuery) rows = mb_query(
+        ledger->db, "SELECT line FROM current_facts WHERE kind = ?1 ORDER BY target, model, uid",
+        MB_PARAMS(mb_param_text(kind->name)));
+    while (mb_query_next(&rows)) {
+        json_auto_t *fact = mb_facts_parse(kind, &rows, error);
+        if (fact == NULL || !write_line(fact, out, error)) {
             return false;
         }
     }
@@ -43,45 +74,94 @@ static bool export_kind(MbLedger *ledger, const MbLineKind *kind, FILE *out, GEr
 bool mb_ledger_export(MbLedger *ledger, FILE *out, GError **error)
 {
     g_auto(MbSnapshot) snapshot = {0};
-    bool ok = mb_snapshot_take(&snapshot, ledger, error);
+    bool ok = mb_snapshot_take(&snapshot, ledger->db, error) && export_entries(ledger, out, error);
     for (size_t i = 0; ok && i < G_N_ELEMENTS(kinds); i++) {
-        ok = export_kind(ledger, kinds[i], out, error);
+        ok = export_facts(ledger, kinds[i], out, error);
     }
     return ok && (fflush(out) == 0 || cannot_write(error));
 }
 
 /* ---- Import ---- */
 
+static bool import_entry(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
+                         GError **error)
+{
+    MbSeries series = {.target = import->target};
+    if (!mb_entry_decode_series(line, &series, error)) {
+        return false;
+    }
+    g_autoptr(MbEntry) entry = NULL;
+    if (json_object_get(line, MB_KIND_FIELD) != NULL) {
+        entry = mb_entry_decode(line, error);
+    } else {
+        const MbZone *zone = import->resolve(&series, import->context, error);
+        entry = zone != NULL ? mb_entry_decode_plain(line, zone, error) : NULL;
+    }
+    if (entry == NULL || !mb_ledger_add(ledger, series, entry, added, error)) {
+        return false;
+    }
+    import->latest = *added ? MAX(import->latest, entry->as_of) : import->latest;
+    return true;
+}
+
+static bool import_fact(MbLedger *ledger, const MbFactKind *kind, const json_t *line,
+                        const MbImport *import, bool *added, GError **error)
+{
+    json_auto_t *fact = mb_fact_decode(kind, line, import->target, error);
+    const char *model = mb_json_text(fact, "model");
+    MbSeries series = {mb_json_text(fact, "target"), model != NULL ? model : ""};
+    return fact != NULL && mb_facts_merge(ledger, kind, series, fact, added, error);
+}
+
 static bool import_object(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
                           GError **error)
 {
-    const json_t *kind = json_object_get(line, KIND_KEY);
-    if (kind == NULL) {
-        return mb_line_read_plain(ledger, line, import, added, error);
+    const json_t *kind = json_object_get(line, MB_KIND_FIELD);
+    if (kind == NULL || g_strcmp0(json_string_value(kind), MB_KIND_ENTRY) == 0) {
+        return import_entry(ledger, line, import, added, error);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (g_strcmp0(json_string_value(kind), kinds[i]->name) == 0) {
-            return kinds[i]->read(ledger, line, import, added, error);
+            return import_fact(ledger, kinds[i], line, import, added, error);
         }
     }
-    return mb_line_refuse(line, KIND_KEY,
+    return mb_line_refuse(line, MB_KIND_FIELD,
                           "that kind of line is unknown here: upgrade mbplan if a newer one "
                           "exported it",
                           error);
 }
 
-static bool import_line(MbLedger *ledger, const MbParsedLine *line, MbImport *import,
+static json_t *parse_object(const char *text, size_t length, GError **error)
+{
+    json_error_t problem;
+    json_t *line = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
+    if (json_is_object(line)) {
+        return line;
+    }
+    g_autofree char *cause = mb_text_one_line(line != NULL ? "it is a list" : problem.text);
+    bool is_encoding = line == NULL && json_error_code(&problem) == json_error_invalid_utf8;
+    json_decref(line);
+    mb_fail(error, MB_ERROR_INPUT, "the line is not a JSON object (%s); %s", cause,
+            is_encoding ? "save the file as UTF-8" : "write one whole object on each line");
+    return NULL;
+}
+
+static bool import_line(MbLedger *ledger, const char *text, size_t length, MbImport *import,
                         GError **error)
 {
-    if (line->problem != NULL) {
-        g_propagate_error(error, g_error_copy(line->problem));
-        return false;
+    if (length > MB_MAX_LINE_BYTES) {
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "the line is longer than the limit of %d MiB; write one object on each line",
+                       MB_MAX_LINE_BYTES >> 20);
     }
-    if (line->object == NULL) {
+    /* A byte order mark may start any line, since files get joined with cat. */
+    size_t skipped = mb_text_mark_length(text, length);
+    if (skipped + strspn(text + skipped, " \t\r") >= length) {
         return true;
     }
+    json_auto_t *line = parse_object(text + skipped, length - skipped, error);
     bool added = false;
-    if (!import_object(ledger, line->object, import, &added, error)) {
+    if (line == NULL || !import_object(ledger, line, import, &added, error)) {
         return false;
     }
     import->added += added;
@@ -89,18 +169,30 @@ static bool import_line(MbLedger *ledger, const MbParsedLine *line, MbImport *im
     return true;
 }
 
+/* Reads up to the next newline, or one byte past the limit. False at the end of the file. */
+static bool read_line(FILE *in, char *text, size_t *length)
+{
+    size_t count = 0;
+    int byte = 0;
+    while (count <= MB_MAX_LINE_BYTES && (byte = getc_unlocked(in)) != EOF && byte != '\n') {
+        text[count++] = (char)byte;
+    }
+    text[count] = '\0';
+    *length = count;
+    return byte != EOF || (count > 0 && !ferror(in));
+}
+
 bool mb_ledger_import(MbLedger *ledger, FILE *in, const char *shown_as, MbImport *import,
                       GError **error)
 {
-    g_autoptr(MbLinesAhead) lines = mb_lines_ahead_new(in);
-    const MbParsedLine *line;
-    for (int64_t number = 1; (line = mb_lines_ahead_next(lines)) != NULL; number++) {
-        if (!import_line(ledger, line, import, error)) {
+    g_autofree char *text = g_malloc(MB_MAX_LINE_BYTES + 2);
+    size_t length = 0;
+    for (int64_t number = 1; read_line(in, text, &length); number++) {
+        if (!import_line(ledger, text, length, import, error)) {
             g_prefix_error(error, "%s:%" G_GINT64_FORMAT ": ", shown_as, number);
             return false;
         }
     }
-    int cause = mb_lines_ahead_errno(lines);
     return !ferror(in) ||
-           mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, g_strerror(cause));
+           mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, g_strerror(errno));
 }

@@ -1,10 +1,9 @@
 sources += files(
-  'columns.c', 'entries.c', 'exchange.c', 'jobs.c', 'ledger.c', 'lines_ahead.c', 'locks.c',
-  'scratch.c',
-  'index/series.c', 'index/spans.c', 'index/staleness.c',
-  'kinds/columns.c', 'kinds/first_build.c', 'kinds/memo.c', 'kinds/notice.c',
-  'records/entry.c', 'records/fields.c', 'records/merge.c',
-  'store/database.c', 'store/file.c')
+  'coverage.c', 'entries.c', 'exchange.c', 'locks.c', 'open.c', 'running.c',
+  'facts/any.c', 'facts/columns.c', 'facts/first_build.c', 'facts/memo.c', 'facts/notice.c',
+  'index/entries.c', 'index/index.c', 'index/series.c', 'index/spans.c', 'index/staleness.c',
+  'records/entry.c', 'records/fact.c', 'records/fields.c', 'records/merge.c',
+  'store/database.c', 'store/file.c', 'store/local.c')
 
 sql_folder = meson.project_source_root() / 'sql'
 sources += import('gnome').compile_resources('sql', sql_folder / 'sql.gresource.xml',

@@ -1,6 +1,6 @@
 #include "mbplan/plan/advice.h"
 
-#include "mbplan/state/measure.h"
+#include "mbplan/state/entry.h"
 
 enum {
     BATCHES_CONSIDERED = 60,
@@ -51,20 +51,17 @@ static int64_t lookback_to_find(const MbModel *model, const MbEntry *entry)
 static bool gained_rows(const MbModel *model, const MbEntry *earlier, const MbEntry *later,
                         MbTime *loaded_at)
 {
-    json_auto_t *before = mb_inputs_parse(earlier);
-    json_auto_t *after = mb_inputs_parse(later);
     bool gained = false;
     *loaded_at = MB_TIME_MIN;
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
         MbWindow read = mb_model_reads(model, input->before, input->after, later->window);
-        MbMeasure then;
-        MbMeasure now;
-        if (mb_inputs_get(before, input->table->key, later->window, read, &then) &&
-            mb_inputs_get(after, input->table->key, later->window, read, &now) &&
-            (now.rows > then.rows || mb_measure_shift(&then, &now) == MB_SHIFT_RELOADED)) {
+        const MbMeasure *then = mb_inputs_find(earlier->inputs, input->table->key, read);
+        const MbMeasure *now = mb_inputs_find(later->inputs, input->table->key, read);
+        if (then != NULL && now != NULL &&
+            (now->rows > then->rows || mb_measure_shift(then, now) == MB_SHIFT_RELOADED)) {
             gained = true;
-            *loaded_at = MAX(*loaded_at, now.loaded_at);
+            *loaded_at = MAX(*loaded_at, now->loaded_at);
         }
     }
     return gained;

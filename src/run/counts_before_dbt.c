@@ -196,7 +196,7 @@ static bool is_same_table(const MbTable *counted, const MbTable *table)
 void mb_counts_before_dbt_apply(const MbCountsBeforeDbt *counts, const MbModel *model,
                                 MbEntry *entry)
 {
-    json_auto_t *inputs = json_object();
+    GArray *inputs = mb_inputs_new();
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
         const Source *source = g_hash_table_lookup(counts->sources, input->table->key);
@@ -206,5 +206,5 @@ void mb_counts_before_dbt_apply(const MbCountsBeforeDbt *counts, const MbModel *
             mb_row_counts_put_input(source->row_counts, model, input, entry->window, inputs);
         }
     }
-    entry->inputs = mb_inputs_format(inputs);
+    entry->inputs = inputs;
 }

@@ -131,14 +131,14 @@ void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *en
     }
     for (guint i = 0; i < entries->len; i++) {
         MbEntry *entry = entries->pdata[i];
-        json_auto_t *inputs = json_object();
+        GArray *inputs = mb_inputs_new();
         for (guint j = 0; j < model->inputs->len; j++) {
             if (taken[j] != NULL) {
                 mb_row_counts_put_input(taken[j], model, model->inputs->pdata[j], entry->window,
                                         inputs);
             }
         }
-        entry->inputs = mb_inputs_format(inputs);
+        entry->inputs = inputs;
     }
     pthread_mutex_unlock(&counts->mutex);
 }

@@ -2,6 +2,7 @@
  * commit on top of the next run's work. */
 #include "journal.h"
 #include "mbplan/base/log.h"
+#include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
 
 static bool note_begun(const char *handle, void *context, GError **error)
@@ -30,8 +31,8 @@ void mb_jobs_watch(MbWorker *worker, const MbModel *model)
 bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error)
 {
     MbSession *session = worker->session;
-    g_autoptr(GPtrArray) handles =
-        mb_ledger_open_jobs(session->options->ledger, mb_series(session->project, model), error);
+    g_autoptr(GPtrArray) handles = mb_ledger_lock_notes(
+        session->options->ledger, mb_series(session->project, model), MB_LOCK_NOTE_JOB, error);
     mb_jobs_watch(worker, model);
     for (guint i = 0; handles != NULL && i < handles->len; i++) {
         mb_log(MB_LOG_NOTICE, "%s: settling a job that an earlier run left on the warehouse",

@@ -1,5 +1,7 @@
 #include "journal.h"
 
+#include "mbplan/ledger/facts.h"
+#include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
 
 /* NULL, with the mutex released, if no transaction could begin. */
@@ -37,12 +39,18 @@ bool mb_journal_add(MbSession *session, const MbModel *model, GPtrArray *entries
     return ledger != NULL && leave(session, add_all(ledger, series, entries, error), error);
 }
 
+static bool note_staging(MbLedger *ledger, MbSeries series, const char *note, GError **error)
+{
+    return mb_ledger_drop_lock_notes(ledger, series, MB_LOCK_NOTE_STAGING, NULL, error) &&
+           (note == NULL ||
+            mb_ledger_add_lock_note(ledger, series, MB_LOCK_NOTE_STAGING, note, error));
+}
+
 bool mb_journal_scratch(MbSession *session, const MbModel *model, const char *name, GError **error)
 {
     MbSeries series = mb_series(session->project, model);
     MbLedger *ledger = enter(session, error);
-    return ledger != NULL &&
-           leave(session, mb_ledger_set_scratch(ledger, series, name, error), error);
+    return ledger != NULL && leave(session, note_staging(ledger, series, name, error), error);
 }
 
 bool mb_journal_refresh(MbSession *session, const MbModel *model, GPtrArray *entries,
@@ -58,7 +66,7 @@ bool mb_journal_refresh(MbSession *session, const MbModel *model, GPtrArray *ent
         ((MbEntry *)entries->pdata[i])->written_at = mb_clock_read(&session->options->clock);
     }
     bool ok = add_all(ledger, series, entries, error) &&
-              mb_ledger_set_scratch(ledger, series, NULL, error) &&
+              note_staging(ledger, series, NULL, error) &&
               mb_ledger_set_first_build(ledger, series, false, error);
     return leave(session, ok, error);
 }
@@ -89,8 +97,8 @@ bool mb_journal_shapes(MbSession *session, const MbBuild *build, GError **error)
     MbTime now = session->options->clock.now;
     MbLedger *ledger = enter(session, error);
     return ledger != NULL && leave(session,
-                                   mb_known_columns_remember(build->sql.known_columns, ledger,
-                                                             session->project, now, error),
+                                   mb_ledger_remember_columns(ledger, session->project->target.name,
+                                                              build->sql.known_columns, now, error),
                                    error);
 }
 
@@ -100,13 +108,16 @@ bool mb_journal_open_job(MbSession *session, const MbModel *model, const char *h
     MbSeries series = mb_series(session->project, model);
     MbLedger *ledger = enter(session, error);
     return ledger != NULL &&
-           leave(session, mb_ledger_open_job(ledger, series, handle, error), error);
+           leave(session, mb_ledger_add_lock_note(ledger, series, MB_LOCK_NOTE_JOB, handle, error),
+                 error);
 }
 
 bool mb_journal_close_job(MbSession *session, const char *handle, GError **error)
 {
     const char *target = session->project->target.name;
     MbLedger *ledger = enter(session, error);
-    return ledger != NULL &&
-           leave(session, mb_ledger_close_job(ledger, target, handle, error), error);
+    return ledger != NULL && leave(session,
+                                   mb_ledger_drop_lock_notes(ledger, (MbSeries){target, NULL},
+                                                             MB_LOCK_NOTE_JOB, handle, error),
+                                   error);
 }

@@ -1,6 +1,7 @@
 /* Workers take tasks from the schedule, each on a connection of its own. */
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
 #include "run/builders/dbt/builder.h"
 #include "session.h"

@@ -1,6 +1,7 @@
 #include "guard.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
 #include "run/builders/dbt/builder.h"
 #include "session.h"
@@ -130,6 +131,14 @@ static bool settle_plan(MbWorker *worker, MbLookup *lookups, GError **error)
     return true;
 }
 
+static bool read_staging_note(MbSession *session, const MbModel *model, char **note, GError **error)
+{
+    g_autoptr(GPtrArray) notes = mb_ledger_lock_notes(
+        session->options->ledger, mb_series(session->project, model), MB_LOCK_NOTE_STAGING, error);
+    *note = notes != NULL && notes->len > 0 ? g_strdup(notes->pdata[0]) : NULL;
+    return notes != NULL;
+}
+
 /* Whoever holds a model knows that the full refresh which left a table aside is dead. */
 static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *lookup, bool *swept,
                            GError **error)
@@ -137,16 +146,14 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
     MbSession *session = worker->session;
     const MbBuild *build = mb_session_build(session, model);
     g_autofree char *note = NULL;
-    if (!mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &note,
-                           error)) {
+    if (!read_staging_note(session, model, &note, error)) {
         return false;
     }
     if (note != NULL && build->model == NULL) {
         /* The note may change until the hold is ours. */
         g_clear_pointer(&note, g_free);
         if (!claim(worker, model, lookup, error) ||
-            !mb_ledger_scratch(session->options->ledger, mb_series(session->project, model), &note,
-                               error)) {
+            !read_staging_note(session, model, &note, error)) {
             return false;
         }
     }

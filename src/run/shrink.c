@@ -16,12 +16,12 @@ typedef struct {
 
 /* Today's count came with the attempt, unless the one on record is of another window: the batch
  * size has changed, or the counting failed. */
-static bool measure_today(const Repair *repair, const MbInput *input, MbWindow own, MbWindow read,
-                          MbMeasure *now, GError **error)
+static bool measure_today(const Repair *repair, const MbInput *input, MbWindow read, MbMeasure *now,
+                          GError **error)
 {
-    json_auto_t *today = mb_inputs_parse(repair->attempt);
-    if (mb_window_equal(own, repair->attempt->window) &&
-        mb_inputs_get(today, input->table->key, own, read, now)) {
+    const MbMeasure *today = mb_inputs_find(repair->attempt->inputs, input->table->key, read);
+    if (today != NULL) {
+        *now = *today;
         return true;
     }
     const MbBuild *build = mb_session_build(repair->worker->session, repair->model);
@@ -41,15 +41,15 @@ static bool check_input(const Repair *repair, const MbReplayedSpan *span, const 
     MbSession *session = repair->worker->session;
     const MbEntry *record = mb_replayed_counts(span);
     MbWindow read = mb_model_reads(repair->model, input->before, input->after, record->window);
-    json_auto_t *recorded = mb_inputs_parse(record);
-    MbMeasure then;
+    const MbMeasure *recorded = mb_inputs_find(record->inputs, input->table->key, read);
     MbMeasure now;
-    if (!mb_inputs_get(recorded, input->table->key, record->window, read, &then)) {
+    if (recorded == NULL) {
         return true;
     }
-    if (!measure_today(repair, input, record->window, read, &now, error)) {
+    if (!measure_today(repair, input, read, &now, error)) {
         return false;
     }
+    MbMeasure then = *recorded;
     if (now.rows >= then.rows) {
         return true;
     }

@@ -12,6 +12,7 @@ MbEntry *mb_entry_new(MbWindow window, MbEntryStatus status, MbOrigin origin, Mb
         .read_at = as_of,
         .written_at = as_of,
         .rows = MB_UNKNOWN,
+        .rows_affected = MB_UNKNOWN,
         .stray_rows = MB_UNKNOWN,
         .duration = MB_UNKNOWN,
         .bytes_billed = MB_UNKNOWN,
@@ -27,14 +28,51 @@ void mb_entry_free(MbEntry *entry)
     g_free(entry->note);
     g_free(entry->sql_hash);
     g_free(entry->checksum);
-    g_free(entry->inputs);
+    g_clear_pointer(&entry->inputs, g_array_unref);
     g_free(entry->job);
     g_free(entry);
+}
+
+GPtrArray *mb_entries_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
 }
 
 bool mb_entry_is_finding(const MbEntry *entry)
 {
     return entry->status >= MB_ENTRY_SOUND;
+}
+
+static bool is_time(MbTime time)
+{
+    return MB_TIME_MIN <= time && time <= MB_TIME_MAX;
+}
+
+bool mb_entry_has_sound_times(const MbEntry *entry)
+{
+    return !mb_window_is_empty(entry->window) && is_time(entry->window.start) &&
+           is_time(entry->window.end) && is_time(entry->as_of) && is_time(entry->rank) &&
+           is_time(entry->read_at) && is_time(entry->written_at);
+}
+
+int64_t mb_entry_rows_read(const MbEntry *entry)
+{
+    int64_t rows = MB_UNKNOWN;
+    for (guint i = 0; entry->inputs != NULL && i < entry->inputs->len; i++) {
+        const MbInputCount *count = &g_array_index(entry->inputs, MbInputCount, i);
+        if (!mb_window_equal(count->window, entry->window)) {
+            return MB_UNKNOWN;
+        }
+        rows = MAX(rows, 0) + count->measure.rows;
+    }
+    return rows;
+}
+
+void mb_entry_mark_died(MbEntry *entry)
+{
+    entry->status = MB_ENTRY_FAILED;
+    g_free(entry->note);
+    entry->note = g_strdup(MB_NOTE_DIED);
 }
 
 const char *mb_entry_status_name(MbEntryStatus status)

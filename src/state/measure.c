@@ -42,61 +42,40 @@ char *mb_shift_describe(const char *table, const MbMeasure *then, const MbMeasur
     }
 }
 
-void mb_inputs_put(json_t *inputs, const char *key, const MbMeasure *measure, MbWindow own,
-                   MbWindow read)
+static void clear_input(void *input)
 {
-    json_t *input = json_pack("{s:I}", "rows", (json_int_t)measure->rows);
-    if (measure->loaded_at != MB_TIME_MIN) {
-        json_object_set_new(input, "loaded_at", json_integer(measure->loaded_at));
-    }
-    if (measure->checksum[0] != '\0') {
-        json_object_set_new(input, "checksum", json_string(measure->checksum));
-    }
-    if (!mb_window_equal(own, read)) {
-        json_object_set_new(input, "reads",
-                            json_pack("[I,I]", (json_int_t)read.start, (json_int_t)read.end));
-    }
-    json_object_set_new(inputs, key, input);
+    g_free(((MbInputCount *)input)->table);
 }
 
-char *mb_inputs_format(const json_t *inputs)
+GArray *mb_inputs_new(void)
 {
-    return json_dumps(inputs, JSON_COMPACT);
+    GArray *inputs = g_array_new(FALSE, FALSE, sizeof(MbInputCount));
+    g_array_set_clear_func(inputs, clear_input);
+    return inputs;
 }
 
-json_t *mb_inputs_parse(const MbEntry *entry)
+static MbInputCount *count_of(const GArray *inputs, const char *table)
 {
-    return entry != NULL && entry->inputs != NULL ? json_loads(entry->inputs, 0, NULL) : NULL;
-}
-
-int64_t mb_inputs_rows(json_t *inputs)
-{
-    int64_t rows = 0;
-    const char *key;
-    json_t *input;
-    json_object_foreach (inputs, key, input) {
-        if (json_object_get(input, "reads") != NULL) {
-            return MB_UNKNOWN;
+    for (guint i = 0; inputs != NULL && i < inputs->len; i++) {
+        if (g_str_equal(g_array_index(inputs, MbInputCount, i).table, table)) {
+            return &g_array_index(inputs, MbInputCount, i);
         }
-        rows += json_integer_value(json_object_get(input, "rows"));
     }
-    return json_object_size(inputs) > 0 ? rows : MB_UNKNOWN;
+    return NULL;
 }
 
-bool mb_inputs_get(const json_t *inputs, const char *key, MbWindow own, MbWindow read,
-                   MbMeasure *measure)
+void mb_inputs_put(GArray *inputs, const char *table, MbWindow window, MbMeasure measure)
 {
-    json_int_t rows = 0;
-    json_int_t loaded_at = MB_TIME_MIN;
-    json_int_t start = own.start;
-    json_int_t end = own.end;
-    const char *checksum = "";
-    if (json_unpack(json_object_get(inputs, key), "{s:I, s?I, s?s, s?[I,I]}", "rows", &rows,
-                    "loaded_at", &loaded_at, "checksum", &checksum, "reads", &start, &end) != 0 ||
-        !mb_window_equal((MbWindow){start, end}, read)) {
-        return false;
+    MbInputCount *earlier = count_of(inputs, table);
+    if (earlier != NULL) {
+        *earlier = (MbInputCount){earlier->table, window, measure};
+    } else {
+        g_array_append_vals(inputs, &(MbInputCount){g_strdup(table), window, measure}, 1);
     }
-    *measure = (MbMeasure){.rows = rows, .loaded_at = loaded_at};
-    g_strlcpy(measure->checksum, checksum, sizeof measure->checksum);
-    return true;
+}
+
+const MbMeasure *mb_inputs_find(const GArray *inputs, const char *table, MbWindow window)
+{
+    const MbInputCount *count = count_of(inputs, table);
+    return count != NULL && mb_window_equal(count->window, window) ? &count->measure : NULL;
 }

@@ -24,7 +24,8 @@ static bool known_to_differ(const char *a, const char *b)
 
 static bool rows_differ(const MbEntry *a, const MbEntry *b)
 {
-    return a->rows != MB_UNKNOWN && b->rows != MB_UNKNOWN && a->rows != b->rows;
+    return MIN(mb_entry_rows(a), mb_entry_rows(b)) != MB_UNKNOWN &&
+           mb_entry_rows(a) != mb_entry_rows(b);
 }
 
 /* Counts and checksums describe a whole window, so they compare only over identical ones. */
@@ -140,7 +141,7 @@ static MbState state_of_success(const Cell *cell)
     if (cell->replayed.window.start >= success->as_of && !cell->replayed.proved_whole) {
         return MB_STATE_PARTIAL;
     }
-    return success->rows == 0 ? MB_STATE_EMPTY : MB_STATE_DONE;
+    return mb_entry_rows(success) == 0 ? MB_STATE_EMPTY : MB_STATE_DONE;
 }
 
 static MbState state_of(const Cell *cell)

@@ -34,7 +34,7 @@ static MbState state_of(const MbSighting *sighting, MbTime now, bool before_hole
     if (sighting->table.rows > 0) {
         return before_hole || !has_ended ? MB_STATE_PARTIAL : MB_STATE_DONE;
     }
-    bool inputs_empty = json_object_size(sighting->inputs) > 0 && sighting->input_rows == 0;
+    bool inputs_empty = sighting->inputs->len > 0 && sighting->input_rows == 0;
     return inputs_empty && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
 }
 
@@ -50,7 +50,7 @@ static MbEntry *entry_for(const MbSighting *sighting, MbState state, MbTime now)
     }
     entry->rows = sighting->table.rows;
     entry->checksum = g_strdup(sighting->table.checksum);
-    entry->inputs = mb_inputs_format(sighting->inputs);
+    entry->inputs = g_array_ref(sighting->inputs);
     return entry;
 }
 

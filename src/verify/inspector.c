@@ -1,6 +1,7 @@
 #include "inspector.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/ledger/facts.h"
 
 typedef struct {
     MbRowCounts *counts;
@@ -181,8 +182,8 @@ bool mb_inspector_count(MbInspector *inspector, GError **error)
 bool mb_inspector_remember(const MbInspector *inspector, GError **error)
 {
     const MbInspectOptions *options = inspector->options;
-    return mb_known_columns_remember(inspector->known_columns, options->ledger, options->project,
-                                     options->clock.now, error);
+    return mb_ledger_remember_columns(options->ledger, options->project->target.name,
+                                      inspector->known_columns, options->clock.now, error);
 }
 
 MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model, MbWindow window)
@@ -190,7 +191,7 @@ MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model
     MbSighting sighting = {
         .window = window,
         .table = mb_row_counts_read(mb_inspector_counts(inspector, &model->table), model, window),
-        .inputs = json_object(),
+        .inputs = mb_inputs_new(),
     };
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
@@ -206,5 +207,5 @@ MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model
 
 void mb_sighting_clear(MbSighting *sighting)
 {
-    g_clear_pointer(&sighting->inputs, json_decref);
+    g_clear_pointer(&sighting->inputs, g_array_unref);
 }

@@ -39,7 +39,7 @@ bool mb_inspector_remember(const MbInspector *inspector, GError **error);
 typedef struct {
     MbWindow window;
     MbMeasure table;
-    json_t *inputs;     /* As an entry holds them. */
+    GArray *inputs;     /* As an entry holds them. */
     int64_t input_rows; /* In the window itself, without margins. */
 } MbSighting;
 

@@ -50,20 +50,6 @@ MbTimeout mb_model_lookup_timeout(const MbModel *model)
     return (MbTimeout){model->retries, limit};
 }
 
-bool mb_known_columns_remember(MbKnownColumns *known_columns, MbLedger *ledger,
-                               const MbProject *project, MbTime now, GError **error)
-{
-    GHashTableIter tables;
-    void *key = NULL;
-    void *columns = NULL;
-    bool ok = true;
-    g_hash_table_iter_init(&tables, known_columns);
-    while (ok && g_hash_table_iter_next(&tables, &key, &columns)) {
-        ok = mb_ledger_remember_columns(ledger, project->target.name, key, columns, now, error);
-    }
-    return ok;
-}
-
 bool mb_site_lookup(MbWarehouse *warehouse, const MbModel *model, const MbTable *table,
                     MbKnownColumns *known_columns, MbLookup *lookup, GError **error)
 {

@@ -250,11 +250,11 @@ MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, Mb
 }
 
 void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
-                             MbWindow window, json_t *inputs)
+                             MbWindow window, GArray *inputs)
 {
     MbWindow read = mb_model_reads(model, input->before, input->after, window);
     MbMeasure measure = mb_row_counts_read(counts, model, read);
-    mb_inputs_put(inputs, input->table->key, &measure, window, read);
+    mb_inputs_put(inputs, input->table->key, read, measure);
 }
 
 int64_t mb_row_counts_repeats(const MbRowCounts *counts)

@@ -1,5 +1,6 @@
 #include "judge.h"
 #include "mbplan/base/text.h"
+#include "mbplan/ledger/facts.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/windows.h"
 
@@ -216,8 +217,7 @@ static bool notice_unreconciled(const MbInspector *inspector, const MbInspection
     for (guint i = 0; model->reconcile_rows && i < docket->cases->len; i++) {
         const MbCase *subject = &g_array_index(docket->cases, MbCase, i);
         const MbEntry *attempt = subject->span->decided_by;
-        json_auto_t *inputs = attempt->origin == MB_ORIGIN_RUN ? mb_inputs_parse(attempt) : NULL;
-        int64_t read = mb_inputs_rows(inputs);
+        int64_t read = attempt->origin == MB_ORIGIN_RUN ? mb_entry_rows_read(attempt) : MB_UNKNOWN;
         if (read == MB_UNKNOWN || read == attempt->rows || attempt->as_of < attempt->window.end) {
             continue;
         }

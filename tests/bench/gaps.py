@@ -51,15 +51,20 @@ def add_nine_years(year, root):
         db.executescript("pragma journal_mode = off; pragma synchronous = off")
         db.execute("create temp table hours (lo integer primary key)")
         db.executemany("insert into hours values (?)", [(start,) for start in starts])
+        ((last,),) = db.execute("select max(seq) from records")
+        seq = f"{last + 1} + series * {len(starts)} + (lo - {starts[0]}) / {hour}"
         db.execute(
-            f"""insert into entries
-                    (id, series, reach, uid, lo, hi, status, origin, regular, as_of, row_count)
-                select (select id from last_entry) + series * {len(starts)}
-                           + (lo - {starts[0]}) / {hour},
-                       series, reach, 1, lo, lo + {hour}, 1, 2, 0, lo + {hour}, 1000
-                from reaches cross join hours"""
+            f"""insert into records (seq, id, kind, target, model, uid, lo, hi, status, origin,
+                                     regular, as_of, row_count)
+                select {seq}, {seq}, 'entry', target, model, 1, lo, lo + {hour}, 1, 2,
+                       0, lo + {hour}, 1000
+                from reaches cross join series on series = series.id cross join hours"""
         )
-        db.execute(f"update last_entry set id = id + {(MODELS + 1) * len(starts)}")
+        db.execute(
+            f"""insert into entry_index
+                select series, reach, lo, 1, {seq} from reaches cross join hours"""
+        )
+        db.execute("update last_entry set id = (select max(seq) from records)")
         db.execute("update spans set lo = ? where lo = ?", (starts[0], begin))
         db.commit()
         db.execute("pragma journal_mode = wal")

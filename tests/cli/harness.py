@@ -11,6 +11,8 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("MBPLAN", REPOSITORY / "build" / "mbplan")).resolve()
+FAULTS = PROGRAM.parent / "tests" / "libfaults.so"
+STRIDE = int(os.environ.get("MBPLAN_TEST_FAULT_STRIDE", "1"))
 PATIENCE = 120  # Seconds. It only keeps a hang from stalling the suite.
 
 DAILY = {"begin": "2025-03-01", "batch_size": "day"}
@@ -24,6 +26,17 @@ def environment(**extra):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("MBPLAN_", "NO_COLOR"))}
     path = f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"
     return {**inherited, "PATH": path, "TZ": "Pacific/Chatham", **extra}
+
+
+def fault_at(fault, call, mark):
+    """The variables that make that call go wrong: see tests/support/faults.c."""
+    return {
+        "FAULT": fault,
+        "FAULT_AT": str(call),
+        "FAULT_MARK": str(mark),
+        "LD_PRELOAD": str(FAULTS),
+        "ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0",
+    }
 
 
 def march(day, time="00:00"):

@@ -7,11 +7,9 @@ import signal
 from itertools import count
 
 import pytest
-from harness import PROGRAM, Project, march
+from harness import FAULTS, STRIDE, Project, fault_at, march
 from postgres import PostgresWarehouse, cluster
 
-LIBRARY = PROGRAM.parent / "tests" / "libfaults.so"
-STRIDE = int(os.environ.get("MBPLAN_TEST_FAULT_STRIDE", "1"))
 MODELS = "orders", "child"
 DAYS = 1, 2
 OLD = {1: [10], 2: [20]}
@@ -66,10 +64,7 @@ class Scene:
             shutil.copytree(self.saved, self.project.ledger.parent)
 
     def start(self, fault, at):
-        sanitizer = f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
-        env = {"FAULT": fault, "FAULT_AT": str(at), "FAULT_MARK": str(self.mark)}
-        env.update(LD_PRELOAD=str(LIBRARY), ASAN_OPTIONS=sanitizer)
-        return self.project.background(self.command, env)
+        return self.project.background(self.command, fault_at(fault, at, self.mark))
 
     def contents(self):
         tables = self.warehouse.tables()
@@ -103,7 +98,7 @@ class Scene:
 
     def loop(self, fault, codes, stride=STRIDE, meanwhile=None):
         """Tries N after N, until the run ends before its Nth call."""
-        assert LIBRARY.is_file()
+        assert FAULTS.is_file()
         seen = set()
         for at in count(1, stride):
             self.reset()

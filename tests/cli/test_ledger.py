@@ -233,7 +233,6 @@ def test_planning_connects_to_nothing(local):
 
 
 def test_a_long_file_keeps_its_order_and_its_line_numbers(tracked):
-    """It is parsed in pages, by two threads. Pages end after so many lines, or so many bytes."""
     lines = [
         line(1, 2, rows=n, padding="x" * (200_000 if n % 700 == 0 else 0)) for n in range(2000)
     ]

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
-from harness import Project, march, order_ids, pick
+from harness import STRIDE, Project, fault_at, march, order_ids, pick
 
 FOLDER = Path(__file__).with_name("ledgers")
 NAMES = sorted(path.stem for path in FOLDER.glob("format_*.db"))
@@ -55,10 +57,10 @@ def assert_answers(project, expected):
         assert_keeps(project.json(command, code=answer["exit"]), answer["output"], command)
 
 
-def test_the_current_format_has_a_fixture(tracked):
+def test_every_older_format_has_a_fixture(tracked):
+    """The current format gets its own when it is released."""
     tracked.record("clicks", 1, 2)
-    current = format_of(tracked.ledger)
-    assert set(NAMES) == {f"format_{number}" for number in range(1, current + 1)}
+    assert set(NAMES) >= {f"format_{number}" for number in range(1, format_of(tracked.ledger))}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -87,6 +89,49 @@ def test_writing_loses_nothing(root, name):
     assert pick([added], "start", "end", "rows") == [(march(8, "05:00"), march(10, "04:00"), 77)]
     project.assert_gaps([], flags="--select clicks")
     assert query(project.ledger, "pragma integrity_check") == [{"integrity_check": "ok"}]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_old_export_restores_the_same_answers(root, name):
+    project, expected = restore(root, name)
+    project.ledger.unlink()
+    project.write("old.jsonl", "".join(f"{json.dumps(line)}\n" for line in expected["export"]))
+    assert project.json("import old.jsonl")["added"] == len(expected["export"])
+    assert_answers(project, expected)
+
+
+def test_an_upgraded_ledger_has_the_tables_of_a_new_one(root):
+    project, _ = restore(root, "format_1")
+    project.record("clicks", 8, 10)
+    project.record("clicks", 8, 10, flags="--ledger new.db")
+    schema = "select name, sql from sqlite_schema order by name"
+    assert query(project.ledger, schema) == query(root / "new.db", schema)
+
+
+@pytest.mark.parametrize(
+    ("fault", "codes"), [("crash", [-signal.SIGKILL]), ("full", [0, 3]), ("fail", [0, 3])]
+)
+def test_an_upgrade_that_is_cut_short_at_any_point_loses_nothing(root, fault, codes):
+    """The file is then of the old format or of the new, and whole either way."""
+    project, expected = restore(root, "format_1")
+    original, mark = project.ledger.read_bytes(), root / "struck"
+    project.write("known.jsonl", json.dumps(expected["export"][0]))
+    formats = set()
+    for call in count(1, STRIDE * (7 if fault == "fail" else 1)):
+        shutil.rmtree(project.ledger.parent)
+        project.write(".mbplan/ledger.db", original)
+        mark.unlink(missing_ok=True)
+        with project.background("import known.jsonl", fault_at(fault, call, mark)) as run:
+            run.finish(0, *codes)
+        exported = [json.loads(line) for line in project.mbplan("export").stdout.splitlines()]
+        assert_keeps(exported, expected["export"], f"export after call {call}")
+        for sql, rows in expected["views"].items():
+            assert_keeps(query(project.ledger, sql), rows, f"{sql} after call {call}")
+        formats.add(format_of(project.ledger))
+        assert project.json("import known.jsonl")["added"] == 0
+        if not mark.exists():
+            break
+    assert formats == {1, format_of(project.ledger)}
 
 
 def test_the_work_that_format_1_left_unfinished_is_taken_up(root, sqlite):

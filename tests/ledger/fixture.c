@@ -45,6 +45,14 @@ void add_done_day(MbLedger *ledger, MbSeries series, int day)
     add_entry(ledger, series, entry);
 }
 
+void remember_columns(MbLedger *ledger, const char *target, const char *table, GArray *columns,
+                      MbTime now)
+{
+    g_autoptr(GHashTable) tables = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(tables, (char *)table, columns);
+    ck_assert(mb_ledger_remember_columns(ledger, target, tables, now, NULL));
+}
+
 MbCoverage *coverage_of(MbLedger *ledger, MbSeries series)
 {
     g_autoptr(GError) error = NULL;
@@ -59,6 +67,18 @@ GPtrArray *entries_of(MbLedger *ledger, MbSeries series)
     GPtrArray *entries = mb_ledger_entries(ledger, series, MB_ALL_TIME, &error);
     assert_ok(error);
     return entries;
+}
+
+char *export_text(MbLedger *ledger)
+{
+    g_autoptr(GError) error = NULL;
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    mb_ledger_export(ledger, out, &error);
+    fclose(out);
+    assert_ok(error);
+    return text;
 }
 
 bool take_lock(MbLedger *ledger, MbSeries series)

@@ -5,6 +5,8 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/ledger/exchange.h"
+#include "mbplan/ledger/facts.h"
+#include "mbplan/ledger/locks.h"
 
 #define ORDERS ((MbSeries){"dev", "orders"})
 #define CLICKS ((MbSeries){"dev", "clicks"})
@@ -20,8 +22,13 @@ void add_own_entry(MbLedger *ledger, MbSeries series, MbEntry *entry);
 void finish_entry(MbLedger *ledger, MbSeries series, MbEntry *entry, MbTime now);
 void add_done_day(MbLedger *ledger, MbSeries series, int day);
 
+/* This one needs a transaction around it. */
+void remember_columns(MbLedger *ledger, const char *target, const char *table, GArray *columns,
+                      MbTime now);
+
 MbCoverage *coverage_of(MbLedger *ledger, MbSeries series);
 GPtrArray *entries_of(MbLedger *ledger, MbSeries series);
+char *export_text(MbLedger *ledger);
 bool take_lock(MbLedger *ledger, MbSeries series);
 
 /* `expected` is in days, as in "0-2 done, 2-3 failed (disk full)". */

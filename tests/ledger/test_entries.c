@@ -189,10 +189,10 @@ START_TEST(the_columns_seen_last_are_remembered)
     g_autoptr(GArray) columns = mb_columns_new();
     mb_columns_add(columns, "id", "int");
     ck_assert(mb_ledger_begin(ledger, NULL));
-    ck_assert(mb_ledger_remember_columns(ledger, "dev", "orders", columns, 9, NULL));
+    remember_columns(ledger, "dev", "orders", columns, 9);
     mb_columns_add(columns, "a \"b\"", "");
-    ck_assert(mb_ledger_remember_columns(ledger, "dev", "orders", columns, 5, NULL));
-    ck_assert(mb_ledger_remember_columns(ledger, "prod", "clicks", columns, 5, NULL));
+    remember_columns(ledger, "dev", "orders", columns, 5);
+    remember_columns(ledger, "prod", "clicks", columns, 5);
     ck_assert(mb_ledger_end(ledger, true, NULL));
 
     g_autoptr(GHashTable) tables = mb_ledger_columns(ledger, "dev", NULL);
@@ -233,12 +233,13 @@ START_TEST(the_views_use_the_words_of_the_program)
 {
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
     add_done_day(ledger, ORDERS, 0);
+    assert_sql("ledger.db", "DROP TRIGGER records_never_change", "");
     for (int i = MB_ENTRY_SUCCESS; i <= MB_ENTRY_VOID; i++) {
-        assert_view_says("entries SET status", i, "status FROM attempts",
+        assert_view_says("records SET status", i, "status FROM attempts",
                          mb_entry_status_name((MbEntryStatus)i));
     }
     for (int i = 0; i < MB_ORIGIN_COUNT; i++) {
-        assert_view_says("entries SET origin", i, "origin FROM attempts",
+        assert_view_says("records SET origin", i, "origin FROM attempts",
                          mb_origin_name((MbOrigin)i));
     }
     for (int i = 0; i < MB_STATE_COUNT; i++) {

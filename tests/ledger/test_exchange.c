@@ -40,18 +40,6 @@ static MbImport import_text(MbLedger *ledger, const char *text)
     return import;
 }
 
-static char *export_text(MbLedger *ledger)
-{
-    g_autoptr(GError) error = NULL;
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    mb_ledger_export(ledger, out, &error);
-    fclose(out);
-    assert_ok(error);
-    return text;
-}
-
 /* Lines below are written with ` for ". */
 static char *json(const char *text)
 {
@@ -195,7 +183,8 @@ static const char everything[] =
     "`rows`: 9007199254740993, `detail`: `caf\xC3\xA9\\n`, `duration`: 0.123457, `sql_hash`: `s`, "
     "`uid`: `f000000000000001`, `origin`: `run`, `regular`: true, `rank`: `2025-03-06T00:00:00Z`, "
     "`read_at`: `2025-03-07T00:00:00Z`, `written_at`: `2025-03-08T00:00:00Z`, `stray_rows`: 0, "
-    "`bytes_billed`: 7, `checksum`: `c`, `inputs`: `{\\`a\\`:1}`, `job`: `j`}\n"
+    "`bytes_billed`: 7, `checksum`: `c`, `inputs`: `{\\`a\\`:{\\`rows\\`:1}}`, "
+    "`job`: `j`}\n"
     "{`mbplan`: `entry`, `target`: `dev`, `model`: `orders`, `start`: `-infinity`, "
     "`end`: `infinity`, `status`: `void`, `as_of`: `1970-01-01T00:00:00Z`, "
     "`uid`: `0000000000000002`, `origin`: `dbt`}\n"
@@ -273,7 +262,7 @@ static void note_progress(MbLedger *ledger, bool unfinished, const char *column,
     mb_columns_add(columns, column, "int");
     ck_assert(mb_ledger_begin(ledger, NULL));
     ck_assert(mb_ledger_set_first_build(ledger, ORDERS, unfinished, NULL));
-    ck_assert(mb_ledger_remember_columns(ledger, "dev", "orders", columns, now, NULL));
+    remember_columns(ledger, "dev", "orders", columns, now);
     ck_assert(mb_ledger_end(ledger, true, NULL));
 }
 

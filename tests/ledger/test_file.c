@@ -147,7 +147,10 @@ END_TEST
 START_TEST(an_impossible_value_is_damage)
 {
     make_ledger();
-    assert_sql("ledger.db", "UPDATE entries SET status = 77; UPDATE spans SET state = -1", "");
+    assert_sql("ledger.db",
+               "DROP TRIGGER records_never_change; "
+               "UPDATE records SET status = 77; UPDATE spans SET state = -1",
+               "");
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_READ);
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(mb_ledger_entries(ledger, ORDERS, MB_ALL_TIME, NULL));
@@ -208,7 +211,7 @@ START_TEST(any_name_is_a_path_and_a_folder_is_not_a_ledger)
     g_autofree char *path = mb_scratch_path(name);
     g_autofree char *folder = g_path_get_dirname(path);
     mb_ledger_close(open_ledger(name, MB_LEDGER_WRITE));
-    assert_sql(name, "PRAGMA user_version; PRAGMA journal_mode", "1\nwal\n");
+    assert_sql(name, "PRAGMA user_version; PRAGMA journal_mode", "2\nwal\n");
 
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(mb_ledger_open(folder, MB_LEDGER_READ, &error));

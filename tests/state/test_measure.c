@@ -1,5 +1,5 @@
 #include "mbplan/state/coverage.h"
-#include "mbplan/state/measure.h"
+#include "mbplan/state/entry.h"
 #include "support/suite.h"
 
 #include <inttypes.h>
@@ -39,24 +39,22 @@ START_TEST(a_measure_answers_only_for_the_window_that_was_read)
 {
     MbWindow own = {10, 20};
     MbWindow wider = {5, 20};
-    json_auto_t *inputs = json_object();
-    mb_inputs_put(inputs, "plain", &(MbMeasure){3, MB_TIME_MIN, ""}, own, own);
-    ck_assert_int_eq(mb_inputs_rows(inputs), 3);
-    mb_inputs_put(inputs, "wide", &(MbMeasure){4, 7, "a:1"}, own, wider);
-    ck_assert_int_eq(mb_inputs_rows(inputs), MB_UNKNOWN);
+    g_autoptr(MbEntry) entry = mb_entry_new(own, MB_ENTRY_SUCCESS, MB_ORIGIN_RUN, 0);
+    GArray *inputs = entry->inputs = mb_inputs_new();
+    mb_inputs_put(inputs, "plain", own, (MbMeasure){3, MB_TIME_MIN, ""});
+    ck_assert_int_eq(mb_entry_rows_read(entry), 3);
+    mb_inputs_put(inputs, "wide", wider, (MbMeasure){4, 7, "a:1"});
+    ck_assert_int_eq(mb_entry_rows_read(entry), MB_UNKNOWN);
 
-    g_autofree char *text = mb_inputs_format(inputs);
-    json_auto_t *read = mb_inputs_parse(&(MbEntry){.inputs = text});
-    MbMeasure got;
-    ck_assert(mb_inputs_get(read, "wide", own, wider, &got));
-    ck_assert(got.rows == 4 && got.loaded_at == 7);
-    ck_assert_str_eq(got.checksum, "a:1");
-    ck_assert(mb_inputs_get(read, "plain", own, own, &got));
-    ck_assert(got.rows == 3 && got.loaded_at == MB_TIME_MIN);
-    ck_assert(!mb_inputs_get(read, "wide", own, own, &got));
-    ck_assert(!mb_inputs_get(read, "plain", own, wider, &got));
-    ck_assert(!mb_inputs_get(read, "other", own, own, &got));
-    ck_assert(!mb_inputs_get(NULL, "plain", own, own, &got));
+    const MbMeasure *got = mb_inputs_find(inputs, "wide", wider);
+    ck_assert(got->rows == 4 && got->loaded_at == 7);
+    ck_assert_str_eq(got->checksum, "a:1");
+    got = mb_inputs_find(inputs, "plain", own);
+    ck_assert(got->rows == 3 && got->loaded_at == MB_TIME_MIN);
+    ck_assert_ptr_null(mb_inputs_find(inputs, "wide", own));
+    ck_assert_ptr_null(mb_inputs_find(inputs, "plain", wider));
+    ck_assert_ptr_null(mb_inputs_find(inputs, "other", own));
+    ck_assert_ptr_null(mb_inputs_find(NULL, "plain", own));
 }
 END_TEST
 

@@ -112,11 +112,11 @@ START_TEST(the_baseline_is_the_earliest_record_of_the_inputs)
     judge(success, MB_ENTRY_SOUND, 31);
     ck_assert_ptr_null(replayed_at(0).baseline);
     MbEntry *first = judge(success, MB_ENTRY_SOUND, 32);
-    first->inputs = g_strdup("{}");
-    judge(success, MB_ENTRY_LATE, 33)->inputs = g_strdup("{}");
+    first->inputs = mb_inputs_new();
+    judge(success, MB_ENTRY_LATE, 33)->inputs = mb_inputs_new();
     add(MB_ENTRY_FAILED, 34);
     ck_assert_ptr_eq(replayed_at(0).baseline, first);
-    success->inputs = g_strdup("{}");
+    success->inputs = mb_inputs_new();
     ck_assert_ptr_eq(replayed_at(0).baseline, success);
     add(MB_ENTRY_SUCCESS, 35);
     ck_assert_ptr_null(replayed_at(0).baseline);

@@ -8,6 +8,7 @@
  *                kill   SIGKILL
  *                pause  SIGSTOP before a message to the server, for the test to do its worst
  *                full   this write to the ledger's files, and all later ones, find no space
+ *                crash  SIGKILL before this write to the ledger's files
  *
  * A call is a message that libpq sends, or the start of an SQLite statement. */
 #include <dlfcn.h>
@@ -39,6 +40,11 @@ static bool fault_is(const char *kind)
     return strcmp(setting("FAULT"), kind) == 0;
 }
 
+static bool counts_writes(void)
+{
+    return fault_is("full") || fault_is("crash");
+}
+
 /* Counts a call, and says whether the fault strikes it. */
 static bool strikes(void)
 {
@@ -49,8 +55,8 @@ static bool strikes(void)
         return call > chosen && fault_is("full");
     }
     close(creat(setting("FAULT_MARK"), S_IRUSR | S_IWUSR));
-    if (fault_is("kill") || fault_is("pause")) {
-        kill(getpid(), fault_is("kill") ? SIGKILL : SIGSTOP);
+    if (fault_is("kill") || fault_is("crash") || fault_is("pause")) {
+        kill(getpid(), fault_is("pause") ? SIGSTOP : SIGKILL);
         return false;
     }
     return true;
@@ -59,7 +65,7 @@ static bool strikes(void)
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 ssize_t send(int socket, const void *bytes, size_t length, int flags)
 {
-    if (fault_is("full") || !strikes()) {
+    if (counts_writes() || !strikes()) {
         return REAL(send)(socket, bytes, length, flags);
     }
     if (fault_is("lose")) {
@@ -132,7 +138,7 @@ static bool is_ledger_file(int file)
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 ssize_t pwrite64(int file, const void *bytes, size_t length, off64_t offset)
 {
-    if (fault_is("full") && is_ledger_file(file) && strikes()) {
+    if (counts_writes() && is_ledger_file(file) && strikes()) {
         errno = ENOSPC;
         return -1;
     }

@@ -1,5 +1,6 @@
-/* The ledger: entries, and the coverage derived from them, in one SQLite file.
- * It belongs to one thread at a time. Its failures are MB_ERROR_LEDGER, and name the file. */
+/* The ledger: a log of records, and an index derived from it, in one SQLite file. This header has
+ * the entries, and the coverage that follows from them. A ledger belongs to one thread at a time.
+ * Its failures are MB_ERROR_LEDGER, and name the file. */
 #pragma once
 
 #include "mbplan/state/coverage.h"
@@ -7,18 +8,9 @@
 
 typedef struct MbLedger MbLedger;
 
-/* The note of an attempt that failed only in that nobody saw it end. */
-#define MB_NOTE_DIED "its process died before the batch finished"
-
-/* Whose history: each target's is kept apart. */
-typedef struct {
-    const char *target;
-    const char *model;
-} MbSeries;
-
 typedef enum {
     MB_LEDGER_READ,  /* Changes and creates nothing; a file that is not there reads as empty. */
-    MB_LEDGER_WRITE, /* Creates the file and its folder if need be. */
+    MB_LEDGER_WRITE, /* Creates the file and its folder, or upgrades an older format. */
 } MbLedgerMode;
 
 /* A damaged, foreign or newer file is refused and left untouched. */
@@ -49,36 +41,13 @@ int64_t mb_ledger_inserted(const MbLedger *ledger);
 
 /* Adds an entry that happens here and now: it gets a uid if it has none, and stamps from the
  * target's clock. With MB_ORIGIN_RUN it also outranks all that its window holds. A finding replaces
- * those made before it. A running entry counts as alive for as long as its series is held. */
+ * those made before it. A running entry counts as alive for as long as its series is locked. */
 bool mb_ledger_add_own(MbLedger *ledger, MbSeries series, MbEntry *entry, GError **error);
 
-/* Stores the outcome of a running entry that mb_ledger_add_own() added: its status, counts and
+/* Adds the outcome of a running entry that mb_ledger_add_own() added: its status, counts and
  * strings. `now` stamps written_at. */
 bool mb_ledger_finish(MbLedger *ledger, MbSeries series, MbEntry *entry, MbTime now,
                       GError **error);
-
-/* Set before a table is created and cleared once every batch has been tried, so that an
- * interrupted first build is neither forgotten nor taken for somebody else's table. */
-bool mb_ledger_set_first_build(MbLedger *ledger, MbSeries series, bool unfinished, GError **error);
-
-/* Keeps `notice` unless the model has a newer one of its kind. */
-bool mb_ledger_add_notice(MbLedger *ledger, MbSeries series, const MbNotice *notice,
-                          GError **error);
-
-/* The result of a search made now. A notice with no detail withdraws the one that stands, if that
- * concerns some of `searched`. */
-bool mb_ledger_set_notice(MbLedger *ledger, MbSeries series, MbWindow searched,
-                          const MbNotice *notice, GError **error);
-
-/* The name of the table that a full refresh builds aside; NULL once that is gone. Reading it sets
- * `name` to NULL if there is none. */
-bool mb_ledger_set_scratch(MbLedger *ledger, MbSeries series, const char *name, GError **error);
-bool mb_ledger_scratch(MbLedger *ledger, MbSeries series, char **name, GError **error);
-
-/* The handles of jobs that were started on the warehouse for a model, and not seen to end. */
-bool mb_ledger_open_job(MbLedger *ledger, MbSeries series, const char *handle, GError **error);
-bool mb_ledger_close_job(MbLedger *ledger, const char *target, const char *handle, GError **error);
-GPtrArray *mb_ledger_open_jobs(MbLedger *ledger, MbSeries series, GError **error);
 
 /* Running spans whose process is gone come back as failed. */
 MbCoverage *mb_ledger_coverage(MbLedger *ledger, MbSeries series, GError **error);
@@ -90,16 +59,3 @@ GPtrArray *mb_ledger_entries(MbLedger *ledger, MbSeries series, MbWindow window,
 /* Whether any success, adopted ones too, is as of before `time`. */
 bool mb_ledger_succeeded_before(MbLedger *ledger, MbSeries series, MbTime time, bool *found,
                                 GError **error);
-
-/* One process at a time builds a model on a target, and its hold dies with it. `taken` is false if
- * another has it. Taking it records the last holder's running entries as failed, in a transaction
- * of its own. Closing the ledger releases every hold. */
-bool mb_ledger_lock(MbLedger *ledger, MbSeries series, bool *taken, GError **error);
-void mb_ledger_unlock(MbLedger *ledger, MbSeries series);
-
-/* The columns last seen in a table, for SQL that is written without connecting. */
-bool mb_ledger_remember_columns(MbLedger *ledger, const char *target, const char *table_key,
-                                const GArray *columns, MbTime now, GError **error);
-
-/* Table key to a GArray of MbColumn. The hash table owns both. */
-GHashTable *mb_ledger_columns(MbLedger *ledger, const char *target, GError **error);

@@ -2,7 +2,13 @@
  * Entries are the truth; every state is derived from them by mb_replay(). */
 #pragma once
 
-#include "mbplan/time/instant.h"
+#include "mbplan/state/measure.h"
+
+/* Whose history: each target's is kept apart. */
+typedef struct {
+    const char *target;
+    const char *model;
+} MbSeries;
 
 /* The ledger stores these numbers, so they never change. */
 typedef enum {
@@ -36,6 +42,9 @@ typedef enum {
 
 #define MB_UNKNOWN INT64_C(-1)
 
+/* The note of an attempt that failed only in that nobody saw it end. */
+#define MB_NOTE_DIED "its process died before the batch finished"
+
 typedef struct {
     int64_t id;  /* The order of recording in this ledger. */
     int64_t uid; /* Names the entry in every ledger that it is exported to. */
@@ -57,16 +66,19 @@ typedef struct {
     MbTime read_at;
     MbTime written_at;
 
-    int64_t rows; /* These four may be MB_UNKNOWN. */
+    /* These five may be MB_UNKNOWN. */
+    int64_t rows;          /* What the window held afterwards. */
+    int64_t rows_affected; /* What dbt heard from the engine: a merge affects only some rows. */
     int64_t stray_rows;
     int64_t duration; /* Microseconds. */
     int64_t bytes_billed;
 
-    char *note; /* The error, the reason, or what differs. These five may be NULL. */
-    char *sql_hash;
+    /* These five may be NULL. */
+    char *note;     /* The error, the reason, or what differs. */
+    char *sql_hash; /* Of the definition that it was built from. */
     char *checksum; /* Of the rows written. */
-    char *inputs;   /* What the inputs held, as a JSON object. */
     char *job;      /* The warehouse's or dbt's name for the work. */
+    GArray *inputs; /* An MbInputCount for each input that was counted before it was read. */
 } MbEntry;
 
 /* An entry with its rank and both stamps at `as_of`, and everything optional unknown. */
@@ -74,12 +86,24 @@ MbEntry *mb_entry_new(MbWindow window, MbEntryStatus status, MbOrigin origin, Mb
 void mb_entry_free(MbEntry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbEntry, mb_entry_free)
 
+/* An array that owns its MbEntry. */
+GPtrArray *mb_entries_new(void);
+
 bool mb_entry_is_finding(const MbEntry *entry);
 
-/* The rows to show for it. */
+/* Whether its window is not empty, and every time lies within MB_ALL_TIME. */
+bool mb_entry_has_sound_times(const MbEntry *entry);
+
+/* Makes a running entry a failure, for want of a process that could finish it. */
+void mb_entry_mark_died(MbEntry *entry);
+
+/* The rows of all its inputs; MB_UNKNOWN if there are none, or if margins are counted in. */
+int64_t mb_entry_rows_read(const MbEntry *entry);
+
+/* The rows to show for it: the count if there is one, and else the rows affected. */
 static inline int64_t mb_entry_rows(const MbEntry *entry)
 {
-    return entry->rows;
+    return entry->rows != MB_UNKNOWN ? entry->rows : entry->rows_affected;
 }
 
 /* The lower-case words of the enums: "success", "run". */

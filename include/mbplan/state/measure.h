@@ -1,9 +1,7 @@
 /* What a window of a table held at one moment, and how two such moments differ. */
 #pragma once
 
-#include "mbplan/state/entry.h"
-
-#include <jansson.h>
+#include "mbplan/time/instant.h"
 
 typedef struct {
     int64_t rows;
@@ -27,18 +25,18 @@ MbShift mb_measure_shift(const MbMeasure *then, const MbMeasure *now);
 char *mb_shift_describe(const char *table, const MbMeasure *then, const MbMeasure *now,
                         const char *when);
 
-/* An entry's `inputs` is a JSON object: table key to {"rows", "loaded_at", "checksum"}, and
- * "reads", the window that was measured, where margins make that wider than the entry's. */
-void mb_inputs_put(json_t *inputs, const char *key, const MbMeasure *measure, MbWindow own,
-                   MbWindow read);
-char *mb_inputs_format(const json_t *inputs);
+/* One input of a batch, as it was read. */
+typedef struct {
+    char *table;     /* Its MbTable.key. */
+    MbWindow window; /* The batch's, with its margins. */
+    MbMeasure measure;
+} MbInputCount;
 
-/* NULL if the entry has none. */
-json_t *mb_inputs_parse(const MbEntry *entry);
+/* An array of MbInputCount that owns its strings. */
+GArray *mb_inputs_new(void);
 
-/* The rows of all the inputs; MB_UNKNOWN if there are none, or if margins are counted in. */
-int64_t mb_inputs_rows(json_t *inputs);
+/* Adds a count, in place of any earlier one of that table. */
+void mb_inputs_put(GArray *inputs, const char *table, MbWindow window, MbMeasure measure);
 
-/* False unless `inputs`, which may be NULL, has a measure of that table over exactly `read`. */
-bool mb_inputs_get(const json_t *inputs, const char *key, MbWindow own, MbWindow read,
-                   MbMeasure *measure);
+/* NULL unless `inputs`, which may be NULL, has a count of that table over exactly `window`. */
+const MbMeasure *mb_inputs_find(const GArray *inputs, const char *table, MbWindow window);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mbplan/dialect/dialect.h"
-#include "mbplan/ledger/ledger.h"
 #include "mbplan/project/project.h"
 #include "mbplan/warehouse/warehouse.h"
 
@@ -16,10 +15,6 @@ MbWarehouse *mb_project_warehouse(const MbProject *project, bool read_only, GCan
 /* How long to wait for the model's own SQL, and for questions about its tables. */
 MbTimeout mb_model_timeout(const MbModel *model);
 MbTimeout mb_model_lookup_timeout(const MbModel *model);
-
-/* Has the ledger remember the columns. Call it in a transaction. */
-bool mb_known_columns_remember(MbKnownColumns *known_columns, MbLedger *ledger,
-                               const MbProject *project, MbTime now, GError **error);
 
 /* Looks `table` up on behalf of `model`, and notes in `known_columns` what columns it has, or that
  * it has none. A failure means "unknown", and says so. */

@@ -30,7 +30,7 @@ MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, Mb
 
 /* Adds to an entry's `inputs` what the model's `window` reads of `input`, the census's table. */
 void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
-                             MbWindow window, json_t *inputs);
+                             MbWindow window, GArray *inputs);
 
 /* How many values of the unique key repeat in the windows that were wanted. */
 int64_t mb_row_counts_repeats(const MbRowCounts *counts);

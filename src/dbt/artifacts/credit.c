@@ -129,7 +129,7 @@ bool mb_credit_batch(const MbCreditor *creditor, const MbDbtBuild *build, MbEntr
     if (entry->status == MB_ENTRY_SUCCESS && (build->flags.empty || build->flags.sample)) {
         mb_credit_remark(creditor, MB_REMARK_TRIAL, build->model->name);
         entry->status = MB_ENTRY_FAILED;
-        entry->rows = MB_UNKNOWN;
+        entry->rows_affected = MB_UNKNOWN;
         entry->note = g_strdup_printf("dbt ran it with %s, which may have erased rows",
                                       build->flags.empty ? "--empty" : "--sample");
     }

@@ -352,7 +352,7 @@ static bool credit_success(MbDbtEvents *events, const Node *node, MbEntry *entry
 {
     const MbDbtBuild *build = &node->build;
     entry->status = MB_ENTRY_SUCCESS;
-    entry->rows = rows_in(status, is_first);
+    entry->rows_affected = rows_in(status, is_first);
     if (is_first && (mb_build_is_refresh(build) || node->creates_table || says_created(status))) {
         /* Where rotation took the model's start, a second is ample for what precedes a batch. */
         MbTime started = node->started != MB_TIME_MIN ? node->started : build->as_of - MB_SECOND;

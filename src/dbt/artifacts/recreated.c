@@ -1,4 +1,5 @@
 #include "mbplan/dbt/artifacts/recreated.h"
+#include "mbplan/ledger/facts.h"
 
 static const MbEntry *latest_void(const GPtrArray *entries)
 {

@@ -2,6 +2,7 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/recreated.h"
+#include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ static void clear_attempt(void *attempt)
 static void copy_outcome(MbEntry *entry, const MbEntry *told)
 {
     entry->status = told->status;
-    entry->rows = told->rows;
+    entry->rows_affected = told->rows_affected;
     entry->duration = told->duration;
     entry->bytes_billed = told->bytes_billed;
     g_free(entry->note);
@@ -59,8 +60,8 @@ static bool store_new(const MbDbtRecording *recording, const MbModel *model, MbE
 {
     MbLedger *ledger = recording->ledger;
     MbSeries series = mb_series(recording->project, model);
-    bool held = false;
-    if (!mb_ledger_lock(ledger, series, &held, error) || !mb_ledger_begin(ledger, error)) {
+    bool locked = false;
+    if (!mb_ledger_lock(ledger, series, &locked, error) || !mb_ledger_begin(ledger, error)) {
         return false;
     }
     g_autofree char *recreated = NULL;

@@ -1,6 +1,4 @@
-/* Series, and what a transaction keeps in memory about those that it writes to. Spans and clocks
- * are stored once at its end, which is what makes a large import fast. */
-#include "ledger/internal.h"
+#include "series.h"
 
 #include <string.h>
 
@@ -25,128 +23,103 @@ static void free_edit(void *value)
     g_free(edit);
 }
 
-GHashTable *mb_edits_new(void)
+MbEdits *mb_edits_new(MbDatabase *db)
 {
-    return g_hash_table_new_full(hash_series, same_series, NULL, free_edit);
+    MbEdits *edits = g_new(MbEdits, 1);
+    *edits = (MbEdits){
+        .db = db,
+        .all = g_ptr_array_new_with_free_func(free_edit),
+        .by_series = g_hash_table_new(hash_series, same_series),
+        .clocks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    return edits;
 }
 
-bool mb_series_find(MbLedger *ledger, MbSeries series, int64_t *id, GError **error)
+void mb_edits_forget(MbEdits *edits)
+{
+    g_hash_table_remove_all(edits->by_series);
+    g_hash_table_remove_all(edits->clocks);
+    g_ptr_array_set_size(edits->all, 0);
+    edits->last_id = 0;
+}
+
+void mb_edits_free(MbEdits *edits)
+{
+    g_hash_table_unref(edits->by_series);
+    g_hash_table_unref(edits->clocks);
+    g_ptr_array_unref(edits->all);
+    g_free(edits);
+}
+
+bool mb_series_find(MbDatabase *db, MbSeries series, int64_t *id, GError **error)
 {
     *id = 0;
-    return mb_query_number(ledger, "SELECT id FROM series WHERE target = ?1 AND model = ?2",
-                           MB_PARAMS(mb_param_text(series.target), mb_param_text(series.model)), id,
-                           error);
+    return mb_query_number(db, "SELECT id FROM series WHERE target = ?1 AND model = ?2",
+                           MB_PARAMS(MB_PARAM_SERIES(series)), id, error);
 }
 
-static bool find_or_add(MbLedger *ledger, MbSeries series, int64_t *id, GError **error)
+static bool find_or_add(MbDatabase *db, MbSeries series, int64_t *id, GError **error)
 {
-    if (!mb_series_find(ledger, series, id, error)) {
-        return false;
-    }
-    return *id != 0 ||
-           (mb_query_run(ledger, "INSERT INTO series (target, model) VALUES (?1, ?2)",
-                         MB_PARAMS(mb_param_text(series.target), mb_param_text(series.model)),
-                         error) &&
-            mb_series_find(ledger, series, id, error));
+    return mb_series_find(db, series, id, error) &&
+           (*id != 0 || (mb_query_run(db, "INSERT INTO series (target, model) VALUES (?1, ?2)",
+                                      MB_PARAMS(MB_PARAM_SERIES(series)), error) &&
+                         mb_series_find(db, series, id, error)));
 }
 
-static MbTime *open_clock(MbLedger *ledger, const char *target, GError **error)
+static MbTime *open_clock(MbEdits *edits, const char *target, GError **error)
 {
-    MbTime *clock = g_hash_table_lookup(ledger->clocks, target);
+    MbTime *clock = g_hash_table_lookup(edits->clocks, target);
     MbTime latest = MB_TIME_MIN;
-    if (clock == NULL && mb_query_number(ledger, "SELECT latest FROM clocks WHERE target = ?1",
+    if (clock == NULL && mb_query_number(edits->db, "SELECT latest FROM clocks WHERE target = ?1",
                                          MB_PARAMS(mb_param_text(target)), &latest, error)) {
         clock = g_memdup2(&latest, sizeof latest);
-        g_hash_table_insert(ledger->clocks, g_strdup(target), clock);
+        g_hash_table_insert(edits->clocks, g_strdup(target), clock);
     }
     return clock;
 }
 
-MbEdit *mb_edit_open(MbLedger *ledger, MbSeries series, GError **error)
+MbEdit *mb_edit_open(MbEdits *edits, MbSeries series, GError **error)
 {
-    if (!mb_ledger_check_writing(ledger, error)) {
+    if (!mb_database_check_writing(edits->db, error)) {
         return NULL;
     }
-    MbEdit *edit = g_hash_table_lookup(ledger->edits, &series);
+    MbEdit *edit = g_hash_table_lookup(edits->by_series, &series);
     if (edit != NULL) {
         return edit;
     }
-    if (g_hash_table_size(ledger->edits) == 0 &&
-        !mb_query_number(ledger, "SELECT id FROM last_entry", NULL, &ledger->last_id, error)) {
+    if (edits->all->len == 0 &&
+        !mb_query_number(edits->db, "SELECT id FROM last_entry", NULL, &edits->last_id, error)) {
         return NULL;
     }
     int64_t id = 0;
-    MbTime *clock = open_clock(ledger, series.target, error);
-    if (clock == NULL || !find_or_add(ledger, series, &id, error)) {
+    MbTime *clock = open_clock(edits, series.target, error);
+    if (clock == NULL || !find_or_add(edits->db, series, &id, error)) {
         return NULL;
     }
     edit = g_new(MbEdit, 1);
-    *edit = (MbEdit){
-        .series = {g_strdup(series.target), g_strdup(series.model)},
-        .id = id,
-        .clock = clock,
-    };
-    g_hash_table_insert(ledger->edits, &edit->series, edit);
+    *edit = (MbEdit){{g_strdup(series.target), g_strdup(series.model)}, .id = id, .clock = clock};
+    g_ptr_array_add(edits->all, edit);
+    g_hash_table_insert(edits->by_series, &edit->series, edit);
     return edit;
 }
 
-bool mb_edits_flush(MbLedger *ledger, GError **error)
+bool mb_edits_store_counters(const MbEdits *edits, GError **error)
 {
-    GHashTableIter each;
-    void *key;
-    void *value;
-    for (g_hash_table_iter_init(&each, ledger->edits);
-         g_hash_table_iter_next(&each, NULL, &value);) {
-        if (!mb_spans_refresh(ledger, value, error)) {
-            return false;
-        }
-    }
-    for (g_hash_table_iter_init(&each, ledger->clocks);
-         g_hash_table_iter_next(&each, &key, &value);) {
-        if (!mb_query_run(ledger,
+    GHashTableIter clocks;
+    void *target = NULL;
+    void *clock = NULL;
+    g_hash_table_iter_init(&clocks, edits->clocks);
+    while (g_hash_table_iter_next(&clocks, &target, &clock)) {
+        if (!mb_query_run(edits->db,
                           "INSERT INTO clocks VALUES (?1, ?2) "
                           "ON CONFLICT DO UPDATE SET latest = ?2 WHERE latest < ?2",
-                          MB_PARAMS(mb_param_text(key), mb_param_int(*(MbTime *)value)), error)) {
+                          MB_PARAMS(mb_param_text(target), mb_param_int(*(MbTime *)clock)),
+                          error)) {
             return false;
         }
     }
-    return g_hash_table_size(ledger->edits) == 0 ||
-           mb_query_run(ledger, "UPDATE last_entry SET id = ?1 WHERE id < ?1",
-                        MB_PARAMS(mb_param_int(ledger->last_id)), error);
-}
-
-bool mb_ledger_set_first_build(MbLedger *ledger, MbSeries series, bool unfinished, GError **error)
-{
-    int64_t id = 0;
-    if (!mb_series_find(ledger, series, &id, error)) {
-        return false;
-    }
-    if (id == 0 && !unfinished) {
-        return true; /* Adding the series would give it a history. */
-    }
-    const MbEdit *edit = mb_edit_open(ledger, series, error);
-    return edit != NULL &&
-           mb_query_run(ledger,
-                        "UPDATE series SET first_build = ?2, "
-                        "    first_build_at = max(?3, coalesce(first_build_at + 1, 0)) "
-                        "WHERE id = ?1 AND first_build <> ?2",
-                        MB_PARAMS(mb_param_int(edit->id), mb_param_int(unfinished),
-                                  mb_param_int(*edit->clock)),
-                        error);
-}
-
-bool mb_series_merge_first_build(MbLedger *ledger, MbSeries series, bool unfinished, MbTime at,
-                                 bool *added, GError **error)
-{
-    const MbEdit *edit = mb_edit_open(ledger, series, error);
-    if (edit == NULL ||
-        !mb_query_run(ledger,
-                      "UPDATE series SET first_build = ?2, first_build_at = ?3 WHERE id = ?1 AND "
-                      "(first_build_at IS NULL OR (?3, ?2) > (first_build_at, first_build))",
-                      MB_PARAMS(mb_param_int(edit->id), mb_param_int(unfinished), mb_param_int(at)),
-                      error)) {
-        return false;
-    }
-    *added = sqlite3_changes(ledger->db) > 0;
-    return true;
+    return edits->all->len == 0 || mb_query_run(edits->db,
+                                                "INSERT INTO last_entry (rowid, id) VALUES (1, ?1) "
+                                                "ON CONFLICT DO UPDATE SET id = ?1 WHERE id < ?1",
+                                                MB_PARAMS(mb_param_int(edits->last_id)), error);
 }

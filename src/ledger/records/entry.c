@@ -1,11 +1,98 @@
-/* Entries as lines. The exported form is the plain form with more fields. */
+#include "entry.h"
+
 #include "fields.h"
-#include "ledger/internal.h"
+#include "record.h"
 
 #include "mbplan/base/limits.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* ---- Inputs ----
+ *
+ * {"raw.orders": {"rows": 2, "loaded_at": MICROSECONDS, "checksum": "...", "reads": [START, END]}}
+ *
+ * "reads" is there only if margins make it wider than the entry's window. A line holds this object
+ * as a string, since that is what programs that read exports expect. */
+
+char *mb_entry_encode_inputs(const MbEntry *entry)
+{
+    if (entry->inputs == NULL) {
+        return NULL;
+    }
+    json_auto_t *inputs = json_object();
+    for (guint i = 0; i < entry->inputs->len; i++) {
+        const MbInputCount *count = &g_array_index(entry->inputs, MbInputCount, i);
+        json_t *input = json_pack("{s:I}", "rows", (json_int_t)count->measure.rows);
+        if (count->measure.loaded_at != MB_TIME_MIN) {
+            json_object_set_new(input, "loaded_at", json_integer(count->measure.loaded_at));
+        }
+        if (count->measure.checksum[0] != '\0') {
+            mb_line_put_text(input, "checksum", count->measure.checksum);
+        }
+        if (!mb_window_equal(count->window, entry->window)) {
+            json_object_set_new(
+                input, "reads",
+                json_pack("[I,I]", (json_int_t)count->window.start, (json_int_t)count->window.end));
+        }
+        json_object_set_new(inputs, count->table, input);
+    }
+    return json_dumps(inputs, JSON_COMPACT);
+}
+
+void mb_entry_decode_inputs(MbEntry *entry, const char *text)
+{
+    if (text == NULL) {
+        return;
+    }
+    json_auto_t *inputs = json_loads(text, 0, NULL);
+    const char *table = NULL;
+    json_t *input = NULL;
+    entry->inputs = mb_inputs_new();
+    json_object_foreach (inputs, table, input) {
+        json_int_t rows = 0;
+        json_int_t loaded_at = MB_TIME_MIN;
+        json_int_t start = entry->window.start;
+        json_int_t end = entry->window.end;
+        const char *checksum = "";
+        MbMeasure measure;
+        if (json_unpack(input, "{s:I, s?I, s?s, s?[I,I]}", "rows", &rows, "loaded_at", &loaded_at,
+                        "checksum", &checksum, "reads", &start, &end) == 0 &&
+            g_strlcpy(measure.checksum, checksum, sizeof measure.checksum) <
+                sizeof measure.checksum) {
+            measure.rows = rows;
+            measure.loaded_at = loaded_at;
+            mb_inputs_put(entry->inputs, table, (MbWindow){start, end}, measure);
+        }
+    }
+}
+
+/* ---- Naming ---- */
+
+/* A uid need only differ from those of the entries that start at the same instant in the same
+ * series, so 64 bits of a quick hash are plenty. Changing what goes in would make files that were
+ * imported before count again. */
+int64_t mb_entry_content_uid(const MbEntry *entry)
+{
+    int64_t numbers[] = {entry->window.start,  entry->window.end, entry->status,
+                         entry->origin,        entry->as_of,      entry->rank,
+                         mb_entry_rows(entry), entry->duration};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        numbers[i] = GINT64_TO_LE(numbers[i]);
+    }
+    g_autofree char *inputs = mb_entry_encode_inputs(entry);
+    const char *texts[] = {entry->note, entry->sql_hash, entry->checksum, inputs, entry->job};
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
+    g_checksum_update(hash, (const guchar *)numbers, sizeof numbers);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        const char *text = texts[i] != NULL ? texts[i] : "";
+        g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
+    }
+    int64_t digest[2];
+    gsize length = sizeof digest;
+    g_checksum_get_digest(hash, (guint8 *)digest, &length);
+    return GINT64_FROM_LE(digest[0]) | 1; /* Never 0. */
+}
 
 /* ---- Writing ---- */
 
@@ -22,16 +109,15 @@ static const char *note_key(MbEntryStatus status)
     }
 }
 
-static void put_plain_fields(json_t *line, MbSeries series, const MbEntry *entry)
+static void put_plain_fields(json_t *line, const MbEntry *entry, bool died)
 {
-    mb_line_put_text(line, "target", series.target);
-    mb_line_put_text(line, "model", series.model);
+    MbEntryStatus status = died ? MB_ENTRY_FAILED : entry->status;
     mb_line_put_time(line, "start", entry->window.start);
     mb_line_put_time(line, "end", entry->window.end);
-    mb_line_put_text(line, "status", mb_entry_status_name(entry->status));
+    mb_line_put_text(line, "status", mb_entry_status_name(status));
     mb_line_put_time(line, "as_of", entry->as_of);
-    mb_line_put_count(line, "rows", entry->rows);
-    mb_line_put_text(line, note_key(entry->status), entry->note);
+    mb_line_put_count(line, "rows", mb_entry_rows(entry));
+    mb_line_put_text(line, note_key(status), died ? MB_NOTE_DIED : entry->note);
     if (entry->duration != MB_UNKNOWN) {
         json_object_set_new(line, "duration", json_real((double)entry->duration / MB_SECOND));
     }
@@ -47,6 +133,7 @@ static void put_stamp(json_t *line, const char *key, MbTime time, MbTime as_of)
 
 static void put_own_fields(json_t *line, const MbEntry *entry)
 {
+    g_autofree char *inputs = mb_entry_encode_inputs(entry);
     char uid[17]; /* As text, since many JSON tools round numbers of 64 bits. */
     g_snprintf(uid, sizeof uid, "%016" PRIx64, (uint64_t)entry->uid);
     mb_line_put_text(line, "uid", uid);
@@ -57,65 +144,47 @@ static void put_own_fields(json_t *line, const MbEntry *entry)
     put_stamp(line, "rank", entry->rank, entry->as_of);
     put_stamp(line, "read_at", entry->read_at, entry->as_of);
     put_stamp(line, "written_at", entry->written_at, entry->as_of);
+    mb_line_put_count(line, "rows_affected", entry->rows_affected);
     mb_line_put_count(line, "stray_rows", entry->stray_rows);
     mb_line_put_count(line, "bytes_billed", entry->bytes_billed);
     mb_line_put_text(line, "checksum", entry->checksum);
-    mb_line_put_text(line, "inputs", entry->inputs);
+    mb_line_put_text(line, "inputs", inputs);
     mb_line_put_text(line, "job", entry->job);
 }
 
-static bool write_entry(const MbQuery *row, json_t *line, GError **error)
+json_t *mb_entry_encode(MbSeries series, const MbEntry *entry, bool died)
 {
-    g_autoptr(MbEntry) entry = mb_entries_read_row(row, error);
-    if (entry == NULL) {
-        return false;
-    }
-    int64_t series_id = mb_query_int(row, MB_ENTRY_COLUMNS);
-    MbSeries series = {mb_query_text(row, MB_ENTRY_COLUMNS + 1),
-                       mb_query_text(row, MB_ENTRY_COLUMNS + 2)};
-    bool unfinished = entry->status == MB_ENTRY_RUNNING;
-    bool alive = false;
-    if (unfinished && !(mb_holder_alive(row->ledger, series, series_id, &alive, error) &&
-                        mb_entries_judge(row->ledger, series_id, alive, entry, error))) {
-        return false;
-    }
-    put_plain_fields(line, series, entry);
+    json_t *line = json_pack("{s:s}", MB_KIND_FIELD, MB_KIND_ENTRY);
+    mb_line_put_text(line, "target", series.target);
+    mb_line_put_text(line, "model", series.model);
+    put_plain_fields(line, entry, died);
     put_own_fields(line, entry);
-    if (unfinished) {
-        /* Even if it shows as failed, a later export may bring its true outcome. */
+    if (entry->status == MB_ENTRY_RUNNING) {
+        /* Even if it shows as failed, a later record may bring its true outcome. */
         json_object_set_new(line, "unfinished", json_true());
     }
-    return true;
+    return line;
 }
 
 /* ---- Reading ---- */
 
-/* The entries below borrow their strings from the line. */
-static MbEntry blank_entry(void)
-{
-    return (MbEntry){
-        .origin = MB_ORIGIN_IMPORT,
-        .rows = MB_UNKNOWN,
-        .stray_rows = MB_UNKNOWN,
-        .duration = MB_UNKNOWN,
-        .bytes_billed = MB_UNKNOWN,
-    };
-}
-
-static bool borrow_text(const json_t *line, const char *key, char **text, GError **error)
-{
-    const char *value = *text;
-    bool ok = mb_line_text(line, key, &value, error);
-    *text = (char *)value;
-    return ok;
-}
-
-static bool read_series(const json_t *line, MbSeries *series, GError **error)
+bool mb_entry_decode_series(const json_t *line, MbSeries *series, GError **error)
 {
     static const char *const required[] = {"model", "start", "end", "status", "as_of", NULL};
     return mb_line_require(line, required, error) &&
            mb_line_text(line, "model", &series->model, error) &&
            mb_line_text(line, "target", &series->target, error);
+}
+
+static bool copy_text(const json_t *line, const char *key, char **text, GError **error)
+{
+    const char *value = NULL;
+    bool ok = mb_line_text(line, key, &value, error);
+    if (value != NULL) {
+        g_free(*text);
+        *text = g_strdup(value);
+    }
+    return ok;
 }
 
 static bool read_times(const json_t *line, const MbZone *zone, MbEntry *entry, GError **error)
@@ -131,74 +200,49 @@ static bool read_times(const json_t *line, const MbZone *zone, MbEntry *entry, G
                           error);
 }
 
-static bool read_sql_hash(const json_t *line, MbEntry *entry, GError **error)
-{
-    return borrow_text(line, "sql_hash", &entry->sql_hash, error) &&
-           (entry->sql_hash == NULL || strlen(entry->sql_hash) <= MB_MAX_HASH_BYTES ||
-            mb_line_refuse(line, "sql_hash", "give a hash of the SQL, of at most 4 KiB", error));
-}
-
 /* The note may go by either word, and the one that suits the status wins. */
 static bool read_outcome(const json_t *line, MbEntry *entry, GError **error)
 {
     bool failed = entry->status == MB_ENTRY_FAILED;
     return mb_line_count(line, "rows", &entry->rows, error) &&
            mb_line_seconds(line, "duration", &entry->duration, error) &&
-           read_sql_hash(line, entry, error) &&
-           borrow_text(line, failed ? "reason" : "error", &entry->note, error) &&
-           borrow_text(line, failed ? "error" : "reason", &entry->note, error);
+           copy_text(line, "sql_hash", &entry->sql_hash, error) &&
+           (entry->sql_hash == NULL || strlen(entry->sql_hash) <= MB_MAX_HASH_BYTES ||
+            mb_line_refuse(line, "sql_hash", "give a hash of the SQL, of at most 4 KiB", error)) &&
+           copy_text(line, failed ? "reason" : "error", &entry->note, error) &&
+           copy_text(line, failed ? "error" : "reason", &entry->note, error);
 }
 
-static bool add(MbLedger *ledger, MbSeries series, MbEntry *entry, MbImport *import, bool *added,
-                GError **error)
+static bool check_plain(const json_t *line, const MbZone *zone, const MbEntry *entry,
+                        GError **error)
 {
-    if (!mb_ledger_add(ledger, series, entry, added, error)) {
-        return false;
+    /* Taken at its word, it would leave the last second of the batch unbuilt. */
+    MbCivil end = mb_zone_civil(zone, entry->window.end);
+    if (end.minute == 59 && end.second == 59) {
+        return mb_line_refuse(line, "end",
+                              "the end is exclusive, so give the start of the next batch", error);
     }
-    if (*added) {
-        import->latest = MAX(import->latest, entry->as_of);
-    }
-    return true;
+    return entry->status != MB_ENTRY_ACCEPTED || entry->note != NULL ||
+           mb_line_refuse(line, "status", "add a 'reason' that says why the hole is accepted",
+                          error);
 }
 
-static bool read_plain_status(const json_t *line, MbEntry *entry, GError **error)
+MbEntry *mb_entry_decode_plain(const json_t *line, const MbZone *zone, GError **error)
 {
     static const char *const words[] = {"success", "failed", "stale", "accepted", NULL};
     static const MbEntryStatus statuses[] = {MB_ENTRY_SUCCESS, MB_ENTRY_FAILED, MB_ENTRY_STALE,
                                              MB_ENTRY_ACCEPTED};
     int position = 0;
-    bool ok = mb_line_word(line, "status", words, &position, error);
-    entry->status = statuses[position];
-    return ok;
+    if (!mb_line_word(line, "status", words, &position, error)) {
+        return NULL;
+    }
+    g_autoptr(MbEntry) entry = mb_entry_new((MbWindow){0}, statuses[position], MB_ORIGIN_IMPORT, 0);
+    bool ok = read_times(line, zone, entry, error) && read_outcome(line, entry, error) &&
+              check_plain(line, zone, entry, error);
+    return ok ? g_steal_pointer(&entry) : NULL;
 }
 
-bool mb_line_read_plain(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
-                        GError **error)
-{
-    MbSeries series = {.target = import->target};
-    if (!read_series(line, &series, error)) {
-        return false;
-    }
-    MbEntry entry = blank_entry();
-    const MbZone *zone = import->resolve(&series, import->context, error);
-    if (zone == NULL || !read_plain_status(line, &entry, error) ||
-        !read_times(line, zone, &entry, error) || !read_outcome(line, &entry, error)) {
-        return false;
-    }
-    /* Taken at its word, it would leave the last second of the batch unbuilt. */
-    MbCivil end = mb_zone_civil(zone, entry.window.end);
-    if (end.minute == 59 && end.second == 59) {
-        return mb_line_refuse(line, "end",
-                              "the end is exclusive, so give the start of the next batch", error);
-    }
-    if (entry.status == MB_ENTRY_ACCEPTED && entry.note == NULL) {
-        return mb_line_refuse(line, "status", "add a 'reason' that says why the hole is accepted",
-                              error);
-    }
-    return add(ledger, series, &entry, import, added, error);
-}
-
-static bool read_status_and_origin(const json_t *line, MbEntry *entry, GError **error)
+static MbEntry *read_status_and_origin(const json_t *line, GError **error)
 {
     const char *statuses[MB_ENTRY_STATUS_COUNT + 1] = {0};
     const char *origins[MB_ORIGIN_COUNT + 1] = {0};
@@ -212,9 +256,7 @@ static bool read_status_and_origin(const json_t *line, MbEntry *entry, GError **
     int origin = MB_ORIGIN_IMPORT;
     bool ok = mb_line_word(line, "status", statuses, &status, error) &&
               mb_line_word(line, "origin", origins, &origin, error);
-    entry->status = (MbEntryStatus)status;
-    entry->origin = (MbOrigin)origin;
-    return ok;
+    return ok ? mb_entry_new((MbWindow){0}, (MbEntryStatus)status, (MbOrigin)origin, 0) : NULL;
 }
 
 static bool read_uid(const json_t *line, MbEntry *entry, GError **error)
@@ -228,43 +270,47 @@ static bool read_uid(const json_t *line, MbEntry *entry, GError **error)
     return ok;
 }
 
+/* "rows" is the count, and the rows affected where there is no count. dbt never counts, and
+ * exports of format 1 have no "rows_affected". */
+static bool read_rows_affected(const json_t *line, MbEntry *entry, GError **error)
+{
+    if (entry->origin == MB_ORIGIN_DBT) {
+        entry->rows_affected = entry->rows;
+        entry->rows = MB_UNKNOWN;
+    }
+    return mb_line_count(line, "rows_affected", &entry->rows_affected, error);
+}
+
 static bool read_own_fields(const json_t *line, MbEntry *entry, GError **error)
 {
-    return read_uid(line, entry, error) && mb_line_flag(line, "regular", &entry->regular, error) &&
-           mb_line_time(line, "rank", NULL, &entry->rank, error) &&
-           mb_line_time(line, "read_at", NULL, &entry->read_at, error) &&
-           mb_line_time(line, "written_at", NULL, &entry->written_at, error) &&
-           mb_line_count(line, "stray_rows", &entry->stray_rows, error) &&
-           mb_line_count(line, "bytes_billed", &entry->bytes_billed, error) &&
-           borrow_text(line, "detail", &entry->note, error) &&
-           borrow_text(line, "checksum", &entry->checksum, error) &&
-           borrow_text(line, "inputs", &entry->inputs, error) &&
-           borrow_text(line, "job", &entry->job, error);
+    const char *inputs = NULL;
+    bool ok =
+        read_uid(line, entry, error) && mb_line_flag(line, "regular", &entry->regular, error) &&
+        mb_line_time(line, "rank", NULL, &entry->rank, error) &&
+        mb_line_time(line, "read_at", NULL, &entry->read_at, error) &&
+        mb_line_time(line, "written_at", NULL, &entry->written_at, error) &&
+        read_rows_affected(line, entry, error) &&
+        mb_line_count(line, "stray_rows", &entry->stray_rows, error) &&
+        mb_line_count(line, "bytes_billed", &entry->bytes_billed, error) &&
+        copy_text(line, "detail", &entry->note, error) &&
+        copy_text(line, "checksum", &entry->checksum, error) &&
+        mb_line_text(line, "inputs", &inputs, error) && copy_text(line, "job", &entry->job, error);
+    mb_entry_decode_inputs(entry, inputs);
+    return ok;
 }
 
-static bool read_entry(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
-                       GError **error)
+MbEntry *mb_entry_decode(const json_t *line, GError **error)
 {
-    MbSeries series = {.target = import->target};
-    MbEntry entry = blank_entry();
+    g_autoptr(MbEntry) entry = read_status_and_origin(line, error);
     bool unfinished = false;
-    if (!read_series(line, &series, error) || !read_status_and_origin(line, &entry, error) ||
-        !read_times(line, NULL, &entry, error) || !read_outcome(line, &entry, error) ||
-        !read_own_fields(line, &entry, error) ||
+    if (entry == NULL || !read_times(line, NULL, entry, error) ||
+        !read_outcome(line, entry, error) || !read_own_fields(line, entry, error) ||
         !mb_line_flag(line, "unfinished", &unfinished, error)) {
-        return false;
+        return NULL;
     }
-    if (unfinished && entry.status == MB_ENTRY_FAILED) {
-        entry.status = MB_ENTRY_RUNNING;
-        entry.note = NULL;
+    if (unfinished && entry->status == MB_ENTRY_FAILED) {
+        entry->status = MB_ENTRY_RUNNING;
+        g_clear_pointer(&entry->note, g_free);
     }
-    return add(ledger, series, &entry, import, added, error);
+    return g_steal_pointer(&entry);
 }
-
-const MbLineKind mb_line_entry = {
-    .name = "entry",
-    .rows = "SELECT e.*, s.id, s.target, s.model "
-            "FROM entries AS e CROSS JOIN series AS s ON s.id = e.series ORDER BY e.id",
-    .write = write_entry,
-    .read = read_entry,
-};

@@ -25,20 +25,23 @@ void mb_line_put_text(json_t *line, const char *key, const char *text)
 
 void mb_line_put_count(json_t *line, const char *key, int64_t count)
 {
-    if (count != MB_UNKNOWN) {
+    if (count >= 0) {
         json_object_set_new(line, key, json_integer(count));
     }
 }
 
-void mb_line_put_time(json_t *line, const char *key, MbTime time)
+json_t *mb_line_time_value(MbTime time)
 {
     if (time == MB_TIME_MIN || time == MB_TIME_MAX) {
-        mb_line_put_text(line, key, time == MB_TIME_MIN ? BEFORE_ALL_TIME : AFTER_ALL_TIME);
-    } else if (time < CALENDAR.start || time >= CALENDAR.end) {
-        json_object_set_new(line, key, json_integer(time));
-    } else {
-        mb_line_put_text(line, key, mb_time_iso_exact(time).text);
+        return json_string(time == MB_TIME_MIN ? BEFORE_ALL_TIME : AFTER_ALL_TIME);
     }
+    bool has_date = CALENDAR.start <= time && time < CALENDAR.end;
+    return has_date ? json_string(mb_time_iso_exact(time).text) : json_integer(time);
+}
+
+void mb_line_put_time(json_t *line, const char *key, MbTime time)
+{
+    json_object_set_new(line, key, mb_line_time_value(time));
 }
 
 /* ---- Reading ---- */
@@ -56,8 +59,7 @@ bool mb_line_refuse(const json_t *line, const char *key, const char *remedy, GEr
     enum {
         LONGEST_SHOWN = 60
     };
-    char *value =
-        json_dumps(json_object_get(line, key), JSON_ENCODE_ANY | JSON_REAL_PRECISION(DBL_DIG));
+    char *value = json_dumps(json_object_get(line, key), JSON_ENCODE_ANY | MB_LINE_FORMAT);
     bool is_long = g_utf8_strlen(value, -1) > LONGEST_SHOWN;
     if (is_long) {
         *g_utf8_offset_to_pointer(value, LONGEST_SHOWN) = '\0';

@@ -1,37 +1,21 @@
-/* One line of JSON Lines: its kinds, and reading and writing its fields. */
+/* Writing and reading the fields of a record's line of JSON. */
 #pragma once
 
-#include "ledger/store/database.h"
+#include "mbplan/time/zone.h"
 
-#include "mbplan/ledger/exchange.h"
-
+#include <float.h>
 #include <jansson.h>
 
-/* What a ledger exports is a list of these. To add one, write a line_NAME.c and list it in
- * exchange.c. */
-typedef struct {
-    const char *name;
-    const char *rows; /* The query that yields a row per line, in an order that import keeps. */
+/* The field that gives the kind of a record. A line without it was not written by mbplan. */
+#define MB_KIND_FIELD "mbplan"
 
-    /* Adds the row's fields to `line`. */
-    bool (*write)(const MbQuery *row, json_t *line, GError **error);
+/* How a line is written. Fractions get the digits that a double is sure to keep. */
+#define MB_LINE_FORMAT JSON_REAL_PRECISION(DBL_DIG)
 
-    /* Restores what `write` wrote. Doing so again, or in another order, must change nothing. */
-    bool (*read)(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
-                 GError **error);
-} MbLineKind;
+/* Text such as "2025-03-04T00:00:00Z" or "infinity"; microseconds outside the years 1 to 9999. */
+json_t *mb_line_time_value(MbTime time);
 
-extern const MbLineKind mb_line_entry;
-extern const MbLineKind mb_line_first_build;
-extern const MbLineKind mb_line_columns;
-extern const MbLineKind mb_line_notice;
-extern const MbLineKind mb_line_memo;
-
-/* An entry that a person or another tool wrote. */
-bool mb_line_read_plain(MbLedger *ledger, const json_t *line, MbImport *import, bool *added,
-                        GError **error);
-
-/* These leave out a NULL text and an MB_UNKNOWN count. */
+/* These leave out a NULL text and a negative count. */
 void mb_line_put_text(json_t *line, const char *key, const char *text);
 void mb_line_put_count(json_t *line, const char *key, int64_t count);
 void mb_line_put_time(json_t *line, const char *key, MbTime time);

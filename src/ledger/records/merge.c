@@ -1,24 +1,47 @@
-/* One attempt of dbt's may be told several times: by its log, by its run results, and as it
- * happens. Each knows a part, and the parts add up to the same whatever their order. */
-#include "ledger/internal.h"
+/* An attempt is told first as running, and then with its outcome. One of dbt's may be told several
+ * times over: by its log, by its run results, and as it happens. Each account knows a part, and the
+ * parts add up to the same whatever their order. */
+#include "merge.h"
 
-static bool has_outcome(const MbEntry *entry)
+static void replace_text(char **text, const char *told)
 {
-    return entry->status != MB_ENTRY_RUNNING && g_strcmp0(entry->note, MB_NOTE_DIED) != 0;
+    g_free(*text);
+    *text = g_strdup(told);
 }
 
-static bool fill_count(int64_t *count, int64_t told)
+/* Only mbplan's own attempts have their rows counted, and it takes dbt's word for those that it
+ * has dbt build (see run/builders/dbt). */
+static void take_rows(MbEntry *known, const MbEntry *told)
 {
-    bool is_news = *count == MB_UNKNOWN && told != MB_UNKNOWN;
-    *count = is_news ? told : *count;
-    return is_news;
+    known->rows = known->origin == MB_ORIGIN_DBT ? MB_UNKNOWN : mb_entry_rows(told);
+    known->rows_affected = told->rows_affected;
 }
 
-static bool fill_text(char **text, const char *told)
+static void take_outcome(MbEntry *known, const MbEntry *told)
 {
-    bool is_news = *text == NULL && told != NULL;
-    *text = is_news ? g_strdup(told) : *text;
-    return is_news;
+    known->status = told->status;
+    take_rows(known, told);
+    replace_text(&known->note, told->note);
+}
+
+/* The running account keeps what was settled at the start: its origin, its rank and its times. */
+static void finish(MbEntry *known, const MbEntry *told)
+{
+    take_outcome(known, told);
+    known->written_at = told->written_at;
+    known->stray_rows = told->stray_rows;
+    known->duration = told->duration;
+    known->bytes_billed = told->bytes_billed;
+    replace_text(&known->sql_hash, told->sql_hash);
+    replace_text(&known->checksum, told->checksum);
+    replace_text(&known->job, told->job);
+    g_clear_pointer(&known->inputs, g_array_unref);
+    known->inputs = told->inputs != NULL ? g_array_ref(told->inputs) : NULL;
+}
+
+static bool saw_the_end(const MbEntry *entry)
+{
+    return g_strcmp0(entry->note, MB_NOTE_DIED) != 0;
 }
 
 /* A failure outweighs a success, since only one account may know that the run was a sample. The
@@ -26,14 +49,12 @@ static bool fill_text(char **text, const char *told)
 static bool merge_outcome(MbEntry *known, const MbEntry *told)
 {
     bool explains = known->duration == MB_UNKNOWN && told->duration != MB_UNKNOWN;
-    if (has_outcome(known) &&
-        !(told->status == MB_ENTRY_FAILED && (known->status == MB_ENTRY_SUCCESS || explains))) {
+    bool outweighs =
+        told->status == MB_ENTRY_FAILED && (known->status == MB_ENTRY_SUCCESS || explains);
+    if (saw_the_end(known) && !outweighs) {
         return false;
     }
-    known->status = told->status;
-    known->rows = told->rows;
-    g_free(known->note);
-    known->note = g_strdup(told->note);
+    take_outcome(known, told);
     return true;
 }
 
@@ -51,19 +72,48 @@ static bool merge_stamps(MbEntry *known, const MbEntry *told)
     return true;
 }
 
+static bool fill_count(int64_t *count, int64_t told)
+{
+    bool is_news = *count == MB_UNKNOWN && told != MB_UNKNOWN;
+    *count = is_news ? told : *count;
+    return is_news;
+}
+
+static bool fill_blanks(MbEntry *known, const MbEntry *told)
+{
+    bool changed = fill_count(&known->duration, told->duration);
+    changed |= fill_count(&known->bytes_billed, told->bytes_billed);
+    if (known->status == MB_ENTRY_SUCCESS && mb_entry_rows(known) == MB_UNKNOWN &&
+        mb_entry_rows(told) != MB_UNKNOWN) {
+        take_rows(known, told);
+        changed = true;
+    }
+    if (known->sql_hash == NULL && told->sql_hash != NULL) {
+        known->sql_hash = g_strdup(told->sql_hash);
+        changed = true;
+    }
+    if (known->inputs == NULL && told->inputs != NULL) {
+        known->inputs = g_array_ref(told->inputs);
+        changed = true;
+    }
+    return changed;
+}
+
 bool mb_entry_merge(MbEntry *known, const MbEntry *told)
 {
-    if (!has_outcome(told)) {
+    if (told->status == MB_ENTRY_RUNNING || !mb_window_equal(known->window, told->window)) {
+        return false;
+    }
+    if (known->status == MB_ENTRY_RUNNING) {
+        finish(known, told);
+        return true;
+    }
+    if (told->origin != MB_ORIGIN_DBT || !saw_the_end(told)) {
         return false;
     }
     bool changed = merge_outcome(known, told);
     changed |= merge_stamps(known, told);
     changed |= known->regular && !told->regular;
     known->regular &= told->regular;
-    changed |= known->status == MB_ENTRY_SUCCESS && fill_count(&known->rows, told->rows);
-    changed |= fill_count(&known->duration, told->duration);
-    changed |= fill_count(&known->bytes_billed, told->bytes_billed);
-    changed |= fill_text(&known->sql_hash, told->sql_hash);
-    changed |= fill_text(&known->inputs, told->inputs);
-    return changed;
+    return fill_blanks(known, told) || changed;
 }

@@ -176,7 +176,7 @@ static int64_t rows_written(const GPtrArray *entries, MbWindow window)
              end++) {
             standing = mb_window_hull(standing, g_array_index(replay, MbReplayedSpan, end).window);
         }
-        if (build != NULL && build->rows != MB_UNKNOWN && build->origin != MB_ORIGIN_DBT &&
+        if (build != NULL && build->rows != MB_UNKNOWN &&
             mb_window_equal(standing, build->window)) {
             rows += build->rows;
         }

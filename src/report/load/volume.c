@@ -37,7 +37,7 @@ static void count_rows(MbVolume *volume, const MbGrid *grid, const GPtrArray *en
         MbWindow batch = mb_grid_batch(grid, span->window.start);
         if (span->built_by != NULL && mb_window_equal(span->built_by->window, batch)) {
             int64_t place = mb_grid_count(grid, (MbWindow){volume->window.start, batch.end}) - 1;
-            volume->rows[place] = span->built_by->rows;
+            volume->rows[place] = mb_entry_rows(span->built_by);
         }
     }
 }

@@ -40,7 +40,7 @@ static void on_starting(const MbModel *model, MbEntry *entry, void *context)
     entry->origin = MB_ORIGIN_RUN;
     if (order != NULL) {
         entry->regular = order->batch->is_regular;
-        entry->inputs = g_strdup(order->draft->inputs);
+        entry->inputs = order->draft->inputs != NULL ? g_array_ref(order->draft->inputs) : NULL;
     }
 }
 
@@ -50,7 +50,7 @@ static void on_ended(const MbModel *model, const MbEntry *entry, void *context)
     if (order != NULL) {
         MbBatch *batch = order->batch;
         batch->status = entry->status == MB_ENTRY_SUCCESS ? MB_BATCH_SUCCESS : MB_BATCH_FAILED;
-        batch->rows = entry->rows;
+        batch->rows = entry->rows_affected;
         batch->duration = entry->duration;
         g_free(batch->error);
         batch->error = batch->status == MB_BATCH_FAILED ? g_strdup(entry->note) : NULL;

@@ -61,13 +61,11 @@ static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **erro
 
 static bool has_empty_inputs(const MbModel *model, const MbEntry *draft)
 {
-    json_auto_t *inputs = mb_inputs_parse(draft);
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
         MbWindow read = mb_model_reads(model, input->before, input->after, draft->window);
-        MbMeasure measure;
-        if (!mb_inputs_get(inputs, input->table->key, draft->window, read, &measure) ||
-            measure.rows > 0) {
+        const MbMeasure *measure = mb_inputs_find(draft->inputs, input->table->key, read);
+        if (measure == NULL || measure->rows > 0) {
             return false;
         }
     }

@@ -1,0 +1,28 @@
+/* What the ledger keeps besides entries. Of each such fact the newest account stands, in a merge of
+ * ledgers too. The functions that write must be called in a transaction. */
+#pragma once
+
+#include "mbplan/ledger/ledger.h"
+
+/* Set before a table is created and cleared once every batch has been tried, so that an
+ * interrupted first build is neither forgotten nor taken for somebody else's table. */
+bool mb_ledger_set_first_build(MbLedger *ledger, MbSeries series, bool unfinished, GError **error);
+bool mb_ledger_first_build(MbLedger *ledger, MbSeries series, bool *unfinished, GError **error);
+
+/* Keeps `notice` unless the model has a newer one of its kind. */
+bool mb_ledger_add_notice(MbLedger *ledger, MbSeries series, const MbNotice *notice,
+                          GError **error);
+
+/* The result of a search made now. A notice with no detail withdraws the one that stands, if that
+ * concerns some of `searched`. */
+bool mb_ledger_set_notice(MbLedger *ledger, MbSeries series, MbWindow searched,
+                          const MbNotice *notice, GError **error);
+
+/* Appends the MbNotice that stand. */
+bool mb_ledger_notices(MbLedger *ledger, MbSeries series, GArray *notices, GError **error);
+
+/* The columns last seen in tables, for SQL that is written without connecting. Both take a table
+ * from each MbTable.key to a GArray of MbColumn. */
+bool mb_ledger_remember_columns(MbLedger *ledger, const char *target, GHashTable *tables,
+                                MbTime now, GError **error);
+GHashTable *mb_ledger_columns(MbLedger *ledger, const char *target, GError **error);

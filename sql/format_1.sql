@@ -1,0 +1,48 @@
+-- Shows a file of format 1 through the views of schema.sql. They are temporary, so the file does
+-- not change, and reading it costs no more than it did. The upgrade copies from the same views.
+--
+-- Format 1 had no log. It kept one row for each entry, which it completed in place, and a table for
+-- each kind of fact. Its series, reaches, spans and stale_spans can be read as they are.
+
+-- Origin 5 is dbt, whose rows are those that the engine said it affected.
+CREATE TEMP VIEW current_entries AS
+SELECT s.target, s.model, uid, e.id, lo, hi, status, origin, regular, as_of, rank, read_at,
+       written_at, iif(origin = 5, NULL, row_count) AS row_count,
+       iif(origin = 5, row_count, NULL) AS rows_affected, stray_rows, duration, bytes_billed, note,
+       sql_hash, checksum, inputs, job,
+       CASE WHEN status = 0 THEN EXISTS (
+           SELECT 1 FROM in_flight AS f
+           WHERE (f.series, f.reach, f.lo, f.uid) = (e.series, e.reach, e.lo, e.uid))
+       END AS in_flight,
+       series, reach
+FROM entries AS e CROSS JOIN series AS s ON s.id = e.series;
+
+CREATE TEMP VIEW entries_in_flight AS
+SELECT s.target, s.model, lo, hi, uid, e.id
+FROM series AS s
+CROSS JOIN in_flight AS f ON f.series = s.id
+CROSS JOIN entries AS e USING (series, reach, lo, uid);
+
+-- line_time() is in src/ledger/store/file.c. json_patch() leaves out a detail that is NULL.
+CREATE TEMP VIEW current_facts (target, model, kind, uid, line) AS
+SELECT target, model, 'first_build', '',
+       json_object('mbplan', 'first_build', 'target', target, 'model', model,
+                   'unfinished', json(iif(first_build, 'true', 'false')),
+                   'at', line_time(first_build_at))
+FROM series WHERE first_build_at IS NOT NULL
+UNION ALL
+SELECT target, '', 'columns', table_key,
+       json_object('mbplan', 'columns', 'target', target, 'table', table_key,
+                   'at', line_time(seen_at), 'columns', json(columns))
+FROM remembered_columns
+UNION ALL
+SELECT target, model, 'notice', kind,
+       json_patch(json_object('mbplan', 'notice', 'target', target, 'model', model, 'kind', kind,
+                              'start', line_time(lo), 'end', line_time(hi), 'at', line_time(at)),
+                  json_object('detail', detail))
+FROM notices JOIN series ON series = id
+UNION ALL
+SELECT target, '', 'memo', kind || char(31) || key,
+       json_object('mbplan', 'memo', 'target', target, 'kind', kind, 'key', key,
+                   'at', line_time(at), 'value', json(value))
+FROM memos;

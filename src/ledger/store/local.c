@@ -1,0 +1,246 @@
+#include "local.h"
+
+#include "ledger/records/entry.h"
+
+#include "mbplan/base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    MbStore store;
+    MbDatabase *db;
+    int lock_file; /* -1 until the first lock. */
+} LocalStore;
+
+/* ---- Records ---- */
+
+#define ENTRY_COLUMNS                                                                              \
+    "target, model, uid, id, lo, hi, status, origin, regular, as_of, rank, read_at, written_at, "  \
+    "row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash, checksum, "     \
+    "inputs, job"
+
+/* Their positions. The view current_entries starts with the same columns. */
+enum {
+    TARGET,
+    MODEL,
+    UID,
+    ID,
+    LO,
+    HI,
+    STATUS,
+    ORIGIN,
+    REGULAR,
+    AS_OF,
+    RANK,
+    READ_AT,
+    WRITTEN_AT,
+    ROW_COUNT,
+    ROWS_AFFECTED,
+    STRAY_ROWS,
+    DURATION,
+    BYTES_BILLED,
+    NOTE,
+    SQL_HASH,
+    CHECKSUM,
+    INPUTS,
+    JOB,
+    NEXT_COLUMN,
+};
+
+/* Empty text is stored as none, which is how an import reads it. */
+static MbParam text_if_any(const char *text)
+{
+    return mb_param_text(text != NULL && text[0] != '\0' ? text : NULL);
+}
+
+static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, GError **error)
+{
+    g_autofree char *inputs = mb_entry_encode_inputs(entry);
+    return mb_query_run(
+        db,
+        "INSERT INTO records (kind, " ENTRY_COLUMNS ") VALUES ('" MB_KIND_ENTRY "', "
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ?10), nullif(?, ?10), nullif(?, ?10), "
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        MB_PARAMS(MB_PARAM_SERIES(series), mb_param_int(entry->uid), mb_param_int(entry->id),
+                  MB_PARAM_WINDOW(entry->window), mb_param_int(entry->status),
+                  mb_param_int(entry->origin), mb_param_int(entry->regular),
+                  mb_param_int(entry->as_of), mb_param_int(entry->rank),
+                  mb_param_int(entry->read_at), mb_param_int(entry->written_at),
+                  mb_param_count(entry->rows), mb_param_count(entry->rows_affected),
+                  mb_param_count(entry->stray_rows), mb_param_count(entry->duration),
+                  mb_param_count(entry->bytes_billed), text_if_any(entry->note),
+                  text_if_any(entry->sql_hash), text_if_any(entry->checksum), mb_param_text(inputs),
+                  text_if_any(entry->job)),
+        error);
+}
+
+static bool append_fact(MbDatabase *db, const MbRecord *fact, GError **error)
+{
+    return mb_query_run(db,
+                        "INSERT INTO records (target, model, kind, uid, line) "
+                        "VALUES (?, ?, ?, ?, ?)",
+                        MB_PARAMS(MB_PARAM_SERIES(fact->series), mb_param_text(fact->kind),
+                                  mb_param_text(fact->uid), mb_param_text(fact->line)),
+                        error);
+}
+
+static bool append(MbStore *store, const MbRecord *record, int64_t *seq, GError **error)
+{
+    MbDatabase *db = ((LocalStore *)store)->db;
+    bool ok = mb_database_check_writing(db, error) &&
+              (record->entry != NULL ? append_entry(db, record->series, record->entry, error)
+                                     : append_fact(db, record, error));
+    *seq = sqlite3_last_insert_rowid(db->connection);
+    return ok;
+}
+
+MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **error)
+{
+    int64_t status = mb_query_int(row, STATUS);
+    int64_t origin = mb_query_int(row, ORIGIN);
+    MbTime as_of = mb_query_int(row, AS_OF);
+    g_autoptr(MbEntry) entry = g_new(MbEntry, 1);
+    *entry = (MbEntry){
+        .id = mb_query_int(row, ID),
+        .uid = mb_query_int(row, UID),
+        .window = mb_query_window(row, LO),
+        .status = (MbEntryStatus)status,
+        .origin = (MbOrigin)origin,
+        .regular = mb_query_int(row, REGULAR) != 0,
+        .as_of = as_of,
+        .rank = mb_query_int_or(row, RANK, as_of),
+        .read_at = mb_query_int_or(row, READ_AT, as_of),
+        .written_at = mb_query_int_or(row, WRITTEN_AT, as_of),
+        .rows = mb_query_int_or(row, ROW_COUNT, MB_UNKNOWN),
+        .rows_affected = mb_query_int_or(row, ROWS_AFFECTED, MB_UNKNOWN),
+        .stray_rows = mb_query_int_or(row, STRAY_ROWS, MB_UNKNOWN),
+        .duration = mb_query_int_or(row, DURATION, MB_UNKNOWN),
+        .bytes_billed = mb_query_int_or(row, BYTES_BILLED, MB_UNKNOWN),
+        .note = g_strdup(mb_query_text(row, NOTE)),
+        .sql_hash = g_strdup(mb_query_text(row, SQL_HASH)),
+        .checksum = g_strdup(mb_query_text(row, CHECKSUM)),
+        .job = g_strdup(mb_query_text(row, JOB)),
+    };
+    mb_entry_decode_inputs(entry, mb_query_text(row, INPUTS));
+    if (status < 0 || status >= MB_ENTRY_STATUS_COUNT || origin < 0 || origin >= MB_ORIGIN_COUNT ||
+        !mb_entry_has_sound_times(entry)) {
+        mb_database_damaged(row->db, "an entry holds an impossible value", error);
+        return NULL;
+    }
+    if (series != NULL) {
+        *series = (MbSeries){mb_query_text(row, TARGET), mb_query_text(row, MODEL)};
+    }
+    return g_steal_pointer(&entry);
+}
+
+bool mb_local_is_in_flight(const MbQuery *row)
+{
+    return mb_query_int(row, NEXT_COLUMN) != 0;
+}
+
+static bool read_new(MbStore *store, int64_t after, MbRecordSink sink, void *context,
+                     GError **error)
+{
+    g_auto(MbQuery) row = mb_query(((LocalStore *)store)->db,
+                                   "SELECT " ENTRY_COLUMNS
+                                   ", seq, kind, line FROM records WHERE seq > ?1 ORDER BY seq",
+                                   MB_PARAMS(mb_param_int(after)));
+    while (mb_query_next(&row)) {
+        MbRecord record = {
+            .kind = mb_query_text(&row, NEXT_COLUMN + 1),
+            .series = {mb_query_text(&row, TARGET), mb_query_text(&row, MODEL)},
+            .line = mb_query_text(&row, NEXT_COLUMN + 2),
+        };
+        g_autoptr(MbEntry) entry = NULL;
+        if (record.line != NULL) {
+            record.uid = mb_query_text(&row, UID);
+        } else if ((record.entry = entry = mb_local_read_entry(&row, NULL, error)) == NULL) {
+            return false;
+        }
+        if (!sink(&record, mb_query_int(&row, NEXT_COLUMN), context, error)) {
+            return false;
+        }
+    }
+    return mb_query_ok(&row, error);
+}
+
+/* ---- Locks ----
+ *
+ * A model's lock is on one byte of <ledger>.lock, at an offset that its names give. The locks
+ * belong to the open file, so the kernel drops them when the process ends, however it ends, and two
+ * ledgers in one process exclude each other too. The file stays empty and is never removed, since a
+ * process that had it open would go on locking a file that nobody else can see. */
+
+static struct flock byte_of(MbSeries series, short type)
+{
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(hash, (const guchar *)series.target, (gssize)strlen(series.target) + 1);
+    g_checksum_update(hash, (const guchar *)series.model, -1);
+    uint64_t digest[4];
+    gsize length = sizeof digest;
+    g_checksum_get_digest(hash, (guint8 *)digest, &length);
+    off_t offset = (off_t)(GUINT64_FROM_LE(digest[0]) >> 2);
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+}
+
+static bool lock_failed(const char *path, GError **error)
+{
+    return mb_fail(error, MB_ERROR_LEDGER,
+                   "cannot use the ledger's lock file %s: %s; check its permissions, and that it "
+                   "is on a local disk",
+                   path, g_strerror(errno));
+}
+
+static bool lock(MbStore *store, MbSeries series, bool *taken, GError **error)
+{
+    LocalStore *local = (LocalStore *)store;
+    g_autofree char *path = mb_database_side_file(local->db, ".lock");
+    if (local->lock_file < 0 &&
+        (local->lock_file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0) {
+        return lock_failed(path, error);
+    }
+    struct flock byte = byte_of(series, F_WRLCK);
+    *taken = fcntl(local->lock_file, F_OFD_SETLK, &byte) == 0;
+    return *taken || errno == EAGAIN || errno == EACCES || lock_failed(path, error);
+}
+
+static void unlock(MbStore *store, MbSeries series)
+{
+    struct flock byte = byte_of(series, F_UNLCK);
+    fcntl(((LocalStore *)store)->lock_file, F_OFD_SETLK, &byte);
+}
+
+/* It opens the file anew, so that this store's own locks show like anyone's. */
+static bool is_locked(MbStore *store, MbSeries series, bool *locked, GError **error)
+{
+    g_autofree char *path = mb_database_side_file(((LocalStore *)store)->db, ".lock");
+    *locked = false;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return errno == ENOENT || lock_failed(path, error);
+    }
+    struct flock byte = byte_of(series, F_WRLCK);
+    bool ok = fcntl(file, F_OFD_GETLK, &byte) == 0 || lock_failed(path, error);
+    close(file);
+    *locked = byte.l_type != F_UNLCK;
+    return ok;
+}
+
+static void free_store(MbStore *store)
+{
+    LocalStore *local = (LocalStore *)store;
+    if (local->lock_file >= 0) {
+        close(local->lock_file);
+    }
+    g_free(local);
+}
+
+MbStore *mb_local_store_new(MbDatabase *db)
+{
+    LocalStore *local = g_new(LocalStore, 1);
+    *local = (LocalStore){{append, read_new, lock, unlock, is_locked, free_store}, db, -1};
+    return &local->store;
+}
