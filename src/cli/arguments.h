@@ -1,7 +1,7 @@
 /* The command line, read against the table. GOptionContext cannot read dbt's `--select a b`. */
 #pragma once
 
-#include "table.h"
+#include "flags.h"
 
 /* The strings are those of argv. */
 typedef struct {

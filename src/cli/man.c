@@ -1,6 +1,6 @@
 #include "man.h"
 
-#include "table.h"
+#include "flags.h"
 
 #include <gio/gio.h>
 #include <string.h>

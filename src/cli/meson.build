@@ -1,7 +1,7 @@
 cli_sources = files(
-  'advice.c', 'arguments.c', 'complete.c', 'context.c', 'execute.c', 'foreground.c', 'help.c',
-  'inspect.c', 'intake.c', 'interrupt.c', 'main.c', 'man.c', 'preview.c', 'progress.c',
-  'receipt.c', 'staging.c', 'table.c', 'terminal.c',
+  'advice.c', 'arguments.c', 'command_table.c', 'complete.c', 'context.c', 'execute.c',
+  'foreground.c', 'help.c', 'inspect.c', 'interrupt.c', 'main.c', 'man.c', 'preview.c',
+  'progress.c', 'receipt.c', 'terminal.c',
   'commands/adopt.c', 'commands/backfill.c', 'commands/check.c', 'commands/dbt.c',
   'commands/export.c', 'commands/gaps.c', 'commands/history.c', 'commands/import.c',
   'commands/init.c', 'commands/plan.c', 'commands/record.c', 'commands/report.c', 'commands/run.c',

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "context.h"
-#include "mbplan/dbt/artifacts/remark.h"
+#include "mbplan/dbt/artifacts/listener.h"
 #include "mbplan/ledger/exchange.h"
 
 typedef struct MbReceipt MbReceipt;

@@ -2,7 +2,7 @@
  * both a finished file and one that dbt is still writing. */
 #pragma once
 
-#include "mbplan/dbt/artifacts/remark.h"
+#include "mbplan/dbt/artifacts/listener.h"
 #include "mbplan/project/project.h"
 #include "mbplan/state/entry.h"
 

@@ -1,4 +1,4 @@
-#include "staging.h"
+#include "new_ledger.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,4 +1,4 @@
-#include "intake.h"
+#include "inputs.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"

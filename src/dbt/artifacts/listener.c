@@ -1,4 +1,4 @@
-#include "mbplan/dbt/artifacts/remark.h"
+#include "mbplan/dbt/artifacts/listener.h"
 
 static const struct {
     const char *name;

@@ -1,4 +1,4 @@
-#include "table.h"
+#include "flags.h"
 
 #include "commands.h"
 #include "mbplan/base/error.h"

@@ -1,0 +1,2 @@
+sources += files(
+  'inputs.c', 'new_ledger.c')
