@@ -5,6 +5,31 @@
 
 #include <string.h>
 
+bool mb_command_takes(const MbCommand *command, MbFlag flag)
+{
+    return mb_flags[flag].for_all || (command != NULL && (command->flags & MB_FLAG_BIT(flag)) != 0);
+}
+
+const char *const *mb_command_choices(const MbCommand *command, MbFlag flag)
+{
+    return command != NULL && flag == MB_FLAG_FORMAT ? command->formats : mb_flags[flag].choices;
+}
+
+const MbCommand *mb_command_find(const MbCommand *commands, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (const MbCommand *command = commands; command->name != NULL; command++) {
+        if (g_str_equal(command->name, name)) {
+            return command;
+        }
+        g_ptr_array_add(names, (void *)command->name);
+    }
+    g_autofree char *suggestion = mb_text_suggest(name, (const char *const *)names->pdata);
+    mb_fail(error, MB_ERROR_INPUT, "unknown command '%s'%s", name,
+            suggestion[0] != '\0' ? suggestion : "; 'mbplan help' lists them");
+    return NULL;
+}
+
 bool mb_arguments_has(const MbArguments *arguments, MbFlag flag)
 {
     return arguments->values[flag] != NULL;
@@ -41,47 +66,20 @@ static bool looks_like_flag(const char *word)
     return word[0] == '-' && word[1] != '\0' && !g_ascii_isdigit(word[1]);
 }
 
-static bool is_spelled(const char *typed, const char *dashes, const char *name)
-{
-    return name != NULL && g_str_has_prefix(typed, dashes) &&
-           g_str_equal(typed + strlen(dashes), name);
-}
-
-static bool find_flag(const char *typed, MbFlag *found, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-    for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
-        const MbFlagSpec *spec = &mb_flags[flag];
-        if (is_spelled(typed, "--", spec->name) || is_spelled(typed, "--", spec->alias) ||
-            is_spelled(typed, "-", spec->letter)) {
-            *found = flag;
-            return true;
-        }
-        g_ptr_array_add(names, g_strconcat("--", spec->name, NULL));
-        if (spec->alias != NULL) {
-            g_ptr_array_add(names, g_strconcat("--", spec->alias, NULL));
-        }
-    }
-    g_autofree char *suggestion = mb_text_suggest(typed, (const char *const *)names->pdata);
-    return mb_fail(error, MB_ERROR_INPUT, "unknown flag '%s'%s", typed,
-                   suggestion[0] != '\0' ? suggestion : "; --help lists the flags");
-}
-
 static bool continues_list(const MbArguments *arguments, const char *word)
 {
     return word != NULL && !looks_like_flag(word) &&
-           (arguments->command != NULL || mb_command_find(word, NULL) == NULL);
+           (arguments->command != NULL || mb_command_find(arguments->commands, word, NULL) == NULL);
 }
 
-/* Reads the flag at `*cursor` with its values, and leaves `*cursor` on the last word that it took.
- */
+/* Reads the flag at `*cursor` with its values, and leaves `*cursor` on the last word read. */
 static bool read_flag(MbArguments *arguments, char ***cursor, GError **error)
 {
     char **at = *cursor;
     g_autofree char *typed = g_strndup(*at, strcspn(*at, "="));
     char *value = strchr(*at, '=') != NULL ? *at + strlen(typed) + 1 : NULL;
-    MbFlag flag = MB_FLAG_HELP;
-    if (!find_flag(typed, &flag, error)) {
+    MbFlag flag = mb_flag_find(typed, error);
+    if (flag == MB_FLAG_COUNT) {
         return false;
     }
     const MbFlagSpec *spec = &mb_flags[flag];
@@ -120,7 +118,7 @@ static bool read_words(MbArguments *arguments, char **words, GError **error)
         } else if (arguments->command != NULL) {
             g_ptr_array_add(arguments->operands, *at);
         } else {
-            arguments->command = mb_command_find(*at, error);
+            arguments->command = mb_command_find(arguments->commands, *at, error);
             if (arguments->command == NULL) {
                 return false;
             }
@@ -133,16 +131,16 @@ static bool read_words(MbArguments *arguments, char **words, GError **error)
     return true;
 }
 
-static bool refuse_flag(const MbCommand *command, MbFlag flag, GError **error)
+static bool refuse_flag(const MbArguments *arguments, MbFlag flag, GError **error)
 {
     g_autoptr(GString) takers = g_string_new(NULL);
-    for (const MbCommand *other = mb_commands; other->name != NULL; other++) {
+    for (const MbCommand *other = arguments->commands; other->name != NULL; other++) {
         if (mb_command_takes(other, flag)) {
             g_string_append_printf(takers, "%s%s", takers->len > 0 ? ", " : "", other->name);
         }
     }
-    return mb_fail(error, MB_ERROR_INPUT, "%s does not take --%s, which is for: %s", command->name,
-                   mb_flags[flag].name, takers->str);
+    return mb_fail(error, MB_ERROR_INPUT, "%s does not take --%s, which is for: %s",
+                   arguments->command->name, mb_flags[flag].name, takers->str);
 }
 
 static bool check_choice(const MbCommand *command, MbFlag flag, const char *value, GError **error)
@@ -172,7 +170,7 @@ static bool check_flag(MbArguments *arguments, MbFlag flag, GError **error)
 {
     const char *value = mb_arguments_text(arguments, flag);
     if (!mb_command_takes(arguments->command, flag)) {
-        return refuse_flag(arguments->command, flag, error);
+        return refuse_flag(arguments, flag, error);
     }
     if (mb_flags[flag].takes == MB_TAKES_NUMBER) {
         return read_number(&mb_flags[flag], value, &arguments->numbers[flag], error);
@@ -196,9 +194,10 @@ static bool check_operands(const MbCommand *command, const GPtrArray *operands, 
     return true;
 }
 
-bool mb_arguments_parse(MbArguments *arguments, char **words, GError **error)
+bool mb_arguments_parse(MbArguments *arguments, const MbCommand *commands, char **words,
+                        GError **error)
 {
-    *arguments = (MbArguments){.operands = g_ptr_array_new()};
+    *arguments = (MbArguments){.commands = commands, .operands = g_ptr_array_new()};
     if (!read_words(arguments, words, error)) {
         return false;
     }
@@ -218,7 +217,7 @@ bool mb_arguments_parse(MbArguments *arguments, char **words, GError **error)
 
 char *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added)
 {
-    const MbCommand *command = mb_command_find(name, NULL);
+    const MbCommand *command = mb_command_find(arguments->commands, name, NULL);
     GString *line = g_string_new("mbplan ");
     g_string_append(line, name);
     for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {

@@ -1,17 +1,16 @@
 #include "complete.h"
 
-#include "arguments.h"
 #include "mbplan/base/yaml.h"
 #include "mbplan/dialect/quoting.h"
 #include "mbplan/load/project.h"
-#include "mbplan/project/project.h"
 
 #include <string.h>
 
 typedef struct {
     MbArguments arguments; /* What the parser makes of the words before the cursor's. */
-    const char *current;
-    const char *kind;
+    const char *current;   /* The word under the cursor or, in "--flag=value", the value. */
+    const char *kind;      /* The first line to print. */
+    const char *dir;       /* The project's folder, or NULL. */
     GString *words;
 } Completion;
 
@@ -33,17 +32,17 @@ static void offer_all(Completion *completion, const char *const *words)
 
 static void offer_commands(Completion *completion)
 {
-    for (const MbCommand *command = mb_commands; command->name != NULL; command++) {
+    for (const MbCommand *command = completion->arguments.commands; command->name != NULL;
+         command++) {
         offer(completion, "", command->name, command->summary);
     }
 }
 
 static void offer_flags(Completion *completion)
 {
-    const MbCommand *command = completion->arguments.command;
     for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
         const MbFlagSpec *spec = &mb_flags[flag];
-        if (command != NULL ? !mb_command_takes(command, flag) : !spec->for_all) {
+        if (!mb_command_takes(completion->arguments.command, flag)) {
             continue;
         }
         offer(completion, "--", spec->name, spec->help);
@@ -53,19 +52,14 @@ static void offer_flags(Completion *completion)
     }
 }
 
-static char *find_project(const MbArguments *arguments)
-{
-    const char *given = mb_arguments_text(arguments, MB_FLAG_PROJECT_DIR);
-    return given != NULL ? g_strdup(given) : mb_project_locate(".", NULL);
-}
-
-/* A project with several targets and no default does not load until one is named. */
+/* Reads mbplan.yml itself, since a project with several targets and no default does not load until
+ * one is named. */
 static GStrv targets_in_file(const char *dir)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_autofree char *path = g_build_filename(dir, "mbplan.yml", NULL);
+    g_autofree char *path = dir != NULL ? g_build_filename(dir, "mbplan.yml", NULL) : NULL;
     g_autoptr(GError) error = NULL;
-    g_autoptr(MbYaml) yaml = mb_yaml_read(path, path, &error);
+    g_autoptr(MbYaml) yaml = path != NULL ? mb_yaml_read(path, path, &error) : NULL;
     json_t *targets = yaml != NULL ? mb_value_member(mb_yaml_root(yaml), "targets").json : NULL;
     for (void *at = json_object_iter(targets); at != NULL;
          at = json_object_iter_next(targets, at)) {
@@ -74,41 +68,38 @@ static GStrv targets_in_file(const char *dir)
     return g_strv_builder_end(names);
 }
 
-static MbProject *open_project(const MbArguments *arguments, const char *dir, const char *target)
+static MbProject *open_project(const Completion *completion, const char *target)
 {
     g_autoptr(GError) error = NULL;
-    MbProjectOptions options = {target, mb_arguments_text(arguments, MB_FLAG_PROFILES_DIR)};
-    return mb_project_open(dir, &options, g_get_real_time(), &error);
+    MbProjectOptions options = {target,
+                                mb_arguments_text(&completion->arguments, MB_FLAG_PROFILES_DIR)};
+    return completion->dir != NULL
+               ? mb_project_open(completion->dir, &options, g_get_real_time(), &error)
+               : NULL;
 }
 
 static void offer_targets(Completion *completion)
 {
-    g_autofree char *dir = find_project(&completion->arguments);
-    if (dir == NULL) {
-        return;
-    }
-    g_autoptr(MbProject) project = open_project(&completion->arguments, dir, NULL);
-    g_auto(GStrv) names = project != NULL ? g_strdupv(project->target_names) : targets_in_file(dir);
+    g_autoptr(MbProject) project = open_project(completion, NULL);
+    g_auto(GStrv) names =
+        project != NULL ? g_strdupv(project->target_names) : targets_in_file(completion->dir);
     offer_all(completion, (const char *const *)names);
 }
 
-static MbProject *load_models(const MbArguments *arguments)
+static MbProject *load_models(const Completion *completion)
 {
-    g_autofree char *dir = find_project(arguments);
-    if (dir == NULL) {
-        return NULL;
-    }
-    MbProject *project = open_project(arguments, dir, mb_arguments_text(arguments, MB_FLAG_TARGET));
+    MbProject *project =
+        open_project(completion, mb_arguments_text(&completion->arguments, MB_FLAG_TARGET));
     if (project != NULL) {
         return project;
     }
-    g_auto(GStrv) targets = targets_in_file(dir);
-    return targets[0] != NULL ? open_project(arguments, dir, targets[0]) : NULL;
+    g_auto(GStrv) targets = targets_in_file(completion->dir);
+    return targets[0] != NULL ? open_project(completion, targets[0]) : NULL;
 }
 
 static void offer_models(Completion *completion)
 {
-    g_autoptr(MbProject) project = load_models(&completion->arguments);
+    g_autoptr(MbProject) project = load_models(completion);
     for (guint i = 0; project != NULL && i < project->models->len; i++) {
         offer(completion, "", ((const MbModel *)project->models->pdata[i])->name, NULL);
     }
@@ -128,7 +119,7 @@ static void offer_sources(Completion *completion, const MbProject *project)
 
 static void offer_selectors(Completion *completion)
 {
-    g_autoptr(MbProject) project = load_models(&completion->arguments);
+    g_autoptr(MbProject) project = load_models(completion);
     if (g_str_has_prefix(completion->current, "source:")) {
         offer_sources(completion, project);
         return;
@@ -162,7 +153,7 @@ static void offer_folders(Completion *completion)
     completion->kind = "folders";
 }
 
-/* What help calls a value says how it is completed. */
+/* `placeholder` is what help calls the value, such as "MODEL" or "[DIR]". */
 static void offer_for(Completion *completion, const char *placeholder)
 {
     static const struct {
@@ -181,32 +172,21 @@ static void offer_for(Completion *completion, const char *placeholder)
     }
 }
 
-/* MB_FLAG_COUNT if `word` is no flag. The parser knows every spelling, so it is asked. */
-static MbFlag flag_spelled(char *word)
-{
-    g_auto(MbArguments) alone = {0};
-    (void)mb_arguments_parse(&alone, (char *[]){word, NULL}, NULL);
-    MbFlag flag = 0;
-    while (flag < MB_FLAG_COUNT && !mb_arguments_has(&alone, flag)) {
-        flag++;
-    }
-    return flag;
-}
-
 /* The flag that the word under the cursor is a value of, or MB_FLAG_COUNT. */
-static MbFlag flag_in_progress(const Completion *completion, char *previous, char *current)
+static MbFlag flag_in_progress(const Completion *completion, const char *previous,
+                               const char *current)
 {
     if (current[0] == '-') {
-        return strchr(current, '=') != NULL ? flag_spelled(current) : MB_FLAG_COUNT;
+        return strchr(current, '=') != NULL ? mb_flag_find(current, NULL) : MB_FLAG_COUNT;
     }
-    MbFlag named = flag_spelled(previous);
+    MbFlag named = mb_flag_find(previous, NULL);
     if (named != MB_FLAG_COUNT) {
         MbTakes takes = mb_flags[named].takes;
         bool is_open =
             takes == MB_TAKES_WORDS || (takes != MB_TAKES_NOTHING && strchr(previous, '=') == NULL);
         return is_open ? named : MB_FLAG_COUNT;
     }
-    /* The parser's values are the very strings that it was given. */
+    /* A list goes on if `previous` is its last value. The parser keeps the pointers it is given. */
     for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
         if (mb_flags[flag].takes == MB_TAKES_WORDS &&
             mb_arguments_text(&completion->arguments, flag) == previous) {
@@ -222,14 +202,13 @@ static void offer_value(Completion *completion, MbFlag flag)
     if (command != NULL && !mb_command_takes(command, flag)) {
         return;
     }
-    offer_all(completion,
-              command != NULL ? mb_command_choices(command, flag) : mb_flags[flag].choices);
+    offer_all(completion, mb_command_choices(command, flag));
     if (mb_flags[flag].value != NULL) {
         offer_for(completion, mb_flags[flag].value);
     }
 }
 
-static void offer_next(Completion *completion, char *previous, char *current)
+static void offer_next(Completion *completion, const char *previous, const char *current)
 {
     const MbArguments *arguments = &completion->arguments;
     const MbCommand *command = arguments->command;
@@ -259,7 +238,7 @@ static char *unquote(const char *word)
                                         : g_steal_pointer(&plain);
 }
 
-void mb_complete(const MbPage *page, char **typed)
+void mb_complete(const MbPage *page, const MbCommand *commands, char **typed)
 {
     guint count = g_strv_length(typed);
     g_autofree char *current = unquote(count > 0 ? typed[count - 1] : "");
@@ -269,8 +248,11 @@ void mb_complete(const MbPage *page, char **typed)
     }
     Completion completion = {.current = current, .kind = "words", .words = g_string_new(NULL)};
     /* An unfinished line is seldom valid, but all that comes before the fault has been read. */
-    (void)mb_arguments_parse(&completion.arguments, before, NULL);
-    offer_next(&completion, count > 1 ? before[count - 2] : (char[]){""}, current);
+    (void)mb_arguments_parse(&completion.arguments, commands, before, NULL);
+    const char *given = mb_arguments_text(&completion.arguments, MB_FLAG_PROJECT_DIR);
+    g_autofree char *dir = given != NULL ? g_strdup(given) : mb_project_locate(".", NULL);
+    completion.dir = dir;
+    offer_next(&completion, count > 1 ? before[count - 2] : "", current);
     mb_page_line(page, MB_TONE_PLAIN, "%s", completion.kind);
     mb_page_verbatim(page, completion.words->str);
     g_string_free(completion.words, TRUE);

@@ -38,8 +38,9 @@ static char *find_project(const char *given, GError **error)
     return g_canonicalize_filename(given, NULL);
 }
 
-/* Running dbt and crediting its results need no connection, which would check this by itself. */
-static bool heed_project(const MbContext *context, GError **error)
+/* Logs the project's notices, and checks that its tables are the target's. Connecting checks that
+ * too, but running dbt and importing its results never connect. */
+static bool review_project(const MbContext *context, GError **error)
 {
     const MbProject *project = context->project;
     for (guint i = 0; i < project->notices->len; i++) {
@@ -66,7 +67,7 @@ static bool load_project(MbContext *context, GError **error)
         .profiles_dir = mb_arguments_text(arguments, MB_FLAG_PROFILES_DIR),
     };
     context->project = mb_project_open(dir, &options, context->clock.now, error);
-    if (context->project == NULL || !heed_project(context, error)) {
+    if (context->project == NULL || !review_project(context, error)) {
         return false;
     }
     mb_context_locate_ledger(context, dir);

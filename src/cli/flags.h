@@ -1,12 +1,9 @@
-/* Every command and flag, described once. Parsing, help, the man page and completion are derived
- * from this. */
+/* Every flag of the command line, described once. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-typedef struct MbContext MbContext;
 
 /* In the order that help lists them. */
 typedef enum {
@@ -72,34 +69,8 @@ typedef struct {
     const char *help;
 } MbFlagSpec;
 
-typedef struct {
-    const char *name;
-    const char *operands; /* As usage shows them, or NULL. */
-    guint least_operands, most_operands;
-    uint64_t flags;             /* The MB_FLAG_BIT of each that it takes beyond those for all. */
-    const char *const *formats; /* The first is the default. */
-    bool needs_no_project;
-    bool needs_no_models; /* It has something to say of a project that has none. */
-    bool trusts_manifest; /* It may build or credit dbt's tables without ever connecting. */
-    bool takes_the_rest;  /* The words after its name are another program's. */
-    bool (*run)(MbContext *context, GError **error);
-    const char *summary;
-    const char *description; /* These two are whole lines. */
-    const char *examples;
-} MbCommand;
-
 extern const MbFlagSpec mb_flags[MB_FLAG_COUNT];
 
-/* Ends with an entry that has no name. */
-extern const MbCommand mb_commands[];
-
-/* NULL if there is none; the error then suggests the nearest name. */
-const MbCommand *mb_command_find(const char *name, GError **error);
-
-/* As in "mbplan history MODEL [FLAGS]". */
-char *mb_command_usage(const MbCommand *command);
-
-bool mb_command_takes(const MbCommand *command, MbFlag flag);
-
-/* The values that `flag` may have with `command`, or NULL if any will do. */
-const char *const *mb_command_choices(const MbCommand *command, MbFlag flag);
+/* The flag that `word` spells, as in "-t" or "--target=prod". MB_FLAG_COUNT if there is none; the
+ * error then suggests the nearest name. */
+MbFlag mb_flag_find(const char *word, GError **error);

@@ -1,7 +1,5 @@
 #include "help.h"
 
-#include "commands.h"
-#include "man.h"
 #include "mbplan/report/listing.h"
 
 static void print_heading(const MbPage *page, const char *heading)
@@ -29,20 +27,18 @@ static void print_flags(const MbPage *page, const MbCommand *command, bool for_a
 {
     g_autoptr(MbListing) listing = mb_listing_new("ll");
     for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
-        const MbFlagSpec *spec = &mb_flags[flag];
-        if (spec->for_all == for_all && (for_all || mb_command_takes(command, flag))) {
-            list_flag(listing, spec,
-                      command != NULL ? mb_command_choices(command, flag) : spec->choices);
+        if (mb_flags[flag].for_all == for_all && mb_command_takes(command, flag)) {
+            list_flag(listing, &mb_flags[flag], mb_command_choices(command, flag));
         }
     }
     print_heading(page, for_all ? "Flags for all commands" : "Flags");
     mb_listing_print(listing, page, 2);
 }
 
-static void print_overview(const MbPage *page)
+static void print_overview(const MbPage *page, const MbCommand *commands)
 {
     g_autoptr(MbListing) listing = mb_listing_new("ll");
-    for (const MbCommand *command = mb_commands; command->name != NULL; command++) {
+    for (const MbCommand *command = commands; command->name != NULL; command++) {
         mb_listing_put(listing, MB_TONE_COMMAND, command->name);
         mb_listing_put(listing, MB_TONE_PLAIN, command->summary);
     }
@@ -64,13 +60,23 @@ static void print_overview(const MbPage *page)
                            "'man mbplan' has them all, and says where the manual is.\n");
 }
 
-void mb_help_print(const MbPage *page, const MbCommand *command)
+char *mb_help_usage(const MbCommand *command)
+{
+    if (command->takes_the_rest) {
+        return g_strdup_printf("mbplan [FLAGS] %s %s", command->name, command->operands);
+    }
+    return command->operands != NULL
+               ? g_strdup_printf("mbplan %s %s [FLAGS]", command->name, command->operands)
+               : g_strdup_printf("mbplan %s [FLAGS]", command->name);
+}
+
+void mb_help_print(const MbPage *page, const MbCommand *commands, const MbCommand *command)
 {
     if (command == NULL) {
-        print_overview(page);
+        print_overview(page, commands);
         return;
     }
-    g_autofree char *usage = mb_command_usage(command);
+    g_autofree char *usage = mb_help_usage(command);
     mb_page_line(page, MB_TONE_PLAIN, "Usage: %s", usage);
     mb_page_newline(page);
     mb_page_verbatim(page, command->description);
@@ -80,21 +86,4 @@ void mb_help_print(const MbPage *page, const MbCommand *command)
         print_flags(page, command, false);
     }
     print_flags(page, command, true);
-}
-
-bool mb_cli_help(MbContext *context, GError **error)
-{
-    const GPtrArray *operands = context->arguments->operands;
-    const MbCommand *command = NULL;
-    if (operands->len > 0) {
-        command = mb_command_find(operands->pdata[0], error);
-        if (command == NULL) {
-            return false;
-        }
-    }
-    if (mb_arguments_format_is(context->arguments, "man")) {
-        return mb_man_print(context->out, error);
-    }
-    mb_help_print(context->out, command);
-    return true;
 }

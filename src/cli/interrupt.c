@@ -61,7 +61,7 @@ MbInterrupt *mb_interrupt_watch(GCancellable *stop, GError **error)
 {
     sigset_t signals = watched_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    /* A mask outlives exec, and a model's command has to be able to hear Ctrl-C. */
+    /* A child inherits the mask, even across exec, and a model's command must get Ctrl-C. */
     pthread_atfork(NULL, NULL, unblock_signals);
 
     g_autofree MbInterrupt *interrupt = g_new0(MbInterrupt, 1);

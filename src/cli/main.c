@@ -1,3 +1,5 @@
+/* Parses the command line, runs the command, and turns its result into the exit status. */
+#include "command_table.h"
 #include "complete.h"
 #include "context.h"
 #include "help.h"
@@ -11,7 +13,7 @@ static bool dispatch(MbContext *context, GError **error)
         return true;
     }
     if (mb_arguments_has(arguments, MB_FLAG_HELP)) {
-        mb_help_print(context->out, arguments->command);
+        mb_help_print(context->out, mb_commands, arguments->command);
         return true;
     }
     return mb_context_load(context, error) && arguments->command->run(context, error);
@@ -20,16 +22,16 @@ static bool dispatch(MbContext *context, GError **error)
 int main(int argc, char **argv)
 {
     if (argc > 1 && g_str_equal(argv[1], MB_COMPLETE_COMMAND)) {
-        mb_complete(&(MbPage){.file = stdout}, argv + 2);
+        mb_complete(&(MbPage){.file = stdout}, mb_commands, argv + 2);
         return MB_EXIT_FINE;
     }
     g_autoptr(GError) error = NULL;
     g_auto(MbArguments) arguments = {0};
-    bool parsed = mb_arguments_parse(&arguments, argv + MIN(argc, 1), &error);
+    bool parsed = mb_arguments_parse(&arguments, mb_commands, argv + MIN(argc, 1), &error);
     g_auto(MbContext) context = {.arguments = &arguments, .out = mb_terminal_open(&arguments)};
     if (argc <= 1) {
-        mb_help_print(mb_terminal_hold(), NULL);
-        mb_terminal_release();
+        mb_help_print(mb_terminal_lock(), mb_commands, NULL);
+        mb_terminal_unlock();
         return MB_EXIT_BAD_INPUT;
     }
     if (parsed && dispatch(&context, &error) && mb_terminal_close(&error)) {

@@ -1,6 +1,5 @@
-#include "man.h"
-
-#include "flags.h"
+/* The man page: the prose of share/man, with its slots filled in from the tables. */
+#include "help.h"
 
 #include <gio/gio.h>
 #include <string.h>
@@ -32,8 +31,8 @@ static void add_in_font(GString *roff, char font, const char *dashes, const char
     g_string_append(roff, "\\fR");
 }
 
-/* mandoc's lint wants no line of prose over 80 bytes. One that began with a dot would be a request.
- */
+/* Ends the last line, and wraps it, because mandoc's lint allows 80 bytes at most. It never breaks
+ * before a dot, which roff would read as a request. */
 static void end_prose(GString *roff)
 {
     const char *last = strrchr(roff->str, '\n');
@@ -51,7 +50,7 @@ static void end_prose(GString *roff)
     g_string_append_c(roff, '\n');
 }
 
-/* Prose is filled anew. Indented lines are code, and stay as they are. */
+/* Prose is wrapped anew. Indented lines are code, and stay as they are. */
 static void add_lines(GString *roff, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
@@ -100,7 +99,7 @@ static void add_flag(GString *roff, const MbFlagSpec *spec, const char *const *c
 
 static void add_command(GString *roff, const MbCommand *command)
 {
-    g_autofree char *usage = mb_command_usage(command);
+    g_autofree char *usage = mb_help_usage(command);
     g_string_append(roff, ".SS ");
     add_literal(roff, usage);
     g_string_append_c(roff, '\n');
@@ -115,26 +114,25 @@ static void add_command(GString *roff, const MbCommand *command)
     }
 }
 
-/* The part then ends where the slot's own line does. */
+/* Moves `part` into the slot, without its last newline: the slot's line has one already. */
 static void fill(GString *page, const char *slot, GString *part)
 {
     g_string_replace(page, slot, g_strchomp(part->str), 0);
     g_string_truncate(part, 0);
 }
 
-static void fill_from_table(GString *page)
+static void fill_from_tables(GString *page, const MbCommand *commands)
 {
+    g_autoptr(GString) summaries = g_string_new(NULL);
     g_autoptr(GString) part = g_string_new(NULL);
-    for (const MbCommand *command = mb_commands; command->name != NULL; command++) {
-        g_string_append_printf(part, ".TP 10\n.B %s\n", command->name);
-        add_literal(part, command->summary);
-        g_string_append_c(part, '.');
-        end_prose(part);
-    }
-    fill(page, "@summaries@", part);
-    for (const MbCommand *command = mb_commands; command->name != NULL; command++) {
+    for (const MbCommand *command = commands; command->name != NULL; command++) {
+        g_string_append_printf(summaries, ".TP 10\n.B %s\n", command->name);
+        add_literal(summaries, command->summary);
+        g_string_append_c(summaries, '.');
+        end_prose(summaries);
         add_command(part, command);
     }
+    fill(page, "@summaries@", summaries);
     fill(page, "@commands@", part);
     for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
         if (mb_flags[flag].for_all) {
@@ -158,7 +156,7 @@ static char *date_of_page(void)
     return g_date_time_format(date, "%F");
 }
 
-bool mb_man_print(const MbPage *page, GError **error)
+bool mb_man_print(const MbPage *page, const MbCommand *commands, GError **error)
 {
     g_autoptr(GBytes) prose = g_resources_lookup_data("/mbplan/man/mbplan.1.in", 0, error);
     if (prose == NULL) {
@@ -168,7 +166,7 @@ bool mb_man_print(const MbPage *page, GError **error)
     g_autofree char *date = date_of_page();
     g_string_replace(roff, "@date@", date, 0);
     g_string_replace(roff, "@version@", MB_VERSION, 0);
-    fill_from_table(roff);
+    fill_from_tables(roff, commands);
     mb_page_verbatim(page, roff->str);
     return true;
 }

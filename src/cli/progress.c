@@ -66,8 +66,8 @@ static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
     }
     progress->tried++;
     if (batch->status == MB_BATCH_FAILED || !mb_terminal_is_quiet()) {
-        mb_outcome_print_batch(mb_terminal_hold(), step->model, batch, progress->name_width);
-        mb_terminal_release();
+        mb_outcome_print_batch(mb_terminal_lock(), step->model, batch, progress->name_width);
+        mb_terminal_unlock();
     }
     draw_bar(progress);
 }

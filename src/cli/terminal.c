@@ -39,24 +39,20 @@ static bool wants_color(const char *when, FILE *file)
 
 static void print_labelled(MbTone tone, const char *label, const char *message)
 {
-    const MbPage *page = mb_terminal_hold();
+    const MbPage *page = mb_terminal_lock();
     mb_page_say(page, tone, "%s:", label);
     mb_page_line(page, MB_TONE_PLAIN, " %s", message);
-    mb_terminal_release();
+    mb_terminal_unlock();
 }
 
-static void print_remark(MbLogLevel level, const char *message, G_GNUC_UNUSED void *context)
+static void print_logged(MbLogLevel level, const char *message, G_GNUC_UNUSED void *context)
 {
-    switch (level) {
-    case MB_LOG_DEBUG:
+    if (level == MB_LOG_DEBUG) {
         print_labelled(MB_TONE_FAINT, "debug", message);
-        break;
-    case MB_LOG_NOTICE:
+    } else if (level == MB_LOG_NOTICE) {
         print_labelled(MB_TONE_STRONG, "notice", message);
-        break;
-    case MB_LOG_WARNING:
+    } else {
         print_labelled(MB_TONE_WARY, "warning", message);
-        break;
     }
 }
 
@@ -72,7 +68,7 @@ const MbPage *mb_terminal_open(const MbArguments *arguments)
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 
     MbLogLevel least = terminal.quiet ? MB_LOG_WARNING : MB_LOG_NOTICE;
-    mb_log_set_sink(print_remark, mb_arguments_has(arguments, MB_FLAG_DEBUG) ? MB_LOG_DEBUG : least,
+    mb_log_set_sink(print_logged, mb_arguments_has(arguments, MB_FLAG_DEBUG) ? MB_LOG_DEBUG : least,
                     NULL);
     return &terminal.out;
 }
@@ -94,7 +90,7 @@ bool mb_terminal_close(GError **error)
                    g_strerror(terminal.write_errno != 0 ? terminal.write_errno : EIO));
 }
 
-const MbPage *mb_terminal_hold(void)
+const MbPage *mb_terminal_lock(void)
 {
     pthread_mutex_lock(&mutex);
     flush_results(); /* So that the two keep their order when they share a file. */
@@ -104,7 +100,7 @@ const MbPage *mb_terminal_hold(void)
     return &terminal.err;
 }
 
-void mb_terminal_release(void)
+void mb_terminal_unlock(void)
 {
     if (terminal.status != NULL) {
         mb_page_put(&terminal.err, MB_TONE_PLAIN, terminal.status);
@@ -133,10 +129,10 @@ int mb_terminal_status_width(void)
 
 void mb_terminal_set_status(const char *line)
 {
-    mb_terminal_hold();
+    mb_terminal_lock();
     g_free(terminal.status);
     terminal.status = g_strdup(line);
-    mb_terminal_release();
+    mb_terminal_unlock();
 }
 
 void mb_terminal_error(const char *format, ...)
@@ -157,14 +153,14 @@ void mb_terminal_hint(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    mb_page_line(mb_terminal_hold(), MB_TONE_PLAIN, "%s", message);
-    mb_terminal_release();
+    mb_page_line(mb_terminal_lock(), MB_TONE_PLAIN, "%s", message);
+    mb_terminal_unlock();
 }
 
 void mb_terminal_hint_command(const char *command)
 {
     if (!terminal.quiet) {
-        mb_page_command(mb_terminal_hold(), 2, command);
-        mb_terminal_release();
+        mb_page_command(mb_terminal_lock(), 2, command);
+        mb_terminal_unlock();
     }
 }

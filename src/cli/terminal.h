@@ -6,15 +6,15 @@
 #include "mbplan/report/page.h"
 
 /* Applies --color, --quiet and --debug, takes over the library's log, and returns the page for
- * results. It makes do with arguments that failed to parse. */
+ * results. The arguments may be ones that failed to parse. */
 const MbPage *mb_terminal_open(const MbArguments *arguments);
 
 /* Fails if any result could not be written. */
 bool mb_terminal_close(GError **error);
 
-/* Standard error, held by the caller from one call to the other. */
-const MbPage *mb_terminal_hold(void);
-void mb_terminal_release(void);
+/* Returns the page for standard error, which no other thread writes to until it is unlocked. */
+const MbPage *mb_terminal_lock(void);
+void mb_terminal_unlock(void);
 
 bool mb_terminal_is_quiet(void);
 

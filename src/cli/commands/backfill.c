@@ -45,8 +45,8 @@ static bool verify(MbContext *context, GError **error)
                        "--exclude those models, or leave out --verify");
     }
     if (!mb_terminal_is_quiet()) {
-        mb_verified_print_text(mb_terminal_hold(), verified);
-        mb_terminal_release();
+        mb_verified_print_text(mb_terminal_lock(), verified);
+        mb_terminal_unlock();
     }
     return true;
 }
