@@ -40,12 +40,13 @@ static void check_results(const char *bytes, size_t length)
 {
     GError *error = NULL;
     int64_t counts[MB_ENTRY_STATUS_COUNT] = {0};
-    MbResultsReader reader = {.sink = take_entry, .remark = take_remark, .context = counts};
+    MbDbtListener listener = {mb_fuzz_shop(), take_entry, take_remark, counts};
+    bool is_foreign = false;
     FILE *in = mb_fuzz_stream(bytes, length);
-    mb_fuzz_accepted(mb_dbt_read_results(mb_fuzz_shop(), in, "results", &reader, &error), &error);
+    mb_fuzz_accepted(mb_dbt_read_results(&listener, in, "results", &is_foreign, &error), &error);
     fclose(in);
     REQUIRE(counts[MB_ENTRY_RUNNING] == 0);
-    REQUIRE(!reader.is_foreign || counts[MB_ENTRY_SUCCESS] == 0);
+    REQUIRE(!is_foreign || counts[MB_ENTRY_SUCCESS] == 0);
 }
 
 static bool read_file(MbDbtEvents *events, const char *bytes, size_t length)

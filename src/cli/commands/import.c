@@ -80,12 +80,13 @@ static void remark(MbRemark kind, const char *subject, void *context)
 
 static bool import_results(Importer *importer, const MbIntake *intake, FILE *in, GError **error)
 {
-    MbResultsReader reader = {.sink = credit, .remark = remark, .context = importer};
-    if (mb_dbt_read_results(importer->context->project, in, intake->name, &reader, error)) {
+    MbDbtListener listener = {importer->context->project, credit, remark, importer};
+    bool is_foreign = false;
+    if (mb_dbt_read_results(&listener, in, intake->name, &is_foreign, error)) {
         importer->has_read = true;
         return true;
     }
-    if (!reader.is_foreign || intake->named) {
+    if (!is_foreign || intake->named) {
         return false;
     }
     g_clear_error(error);

@@ -10,33 +10,6 @@ enum {
 
 /* ---- Reading dbt's values ---- */
 
-static bool is_flag(const char *word, const char *flag)
-{
-    size_t length = strcspn(word, "=");
-    return length == strlen(flag) && strncmp(word, flag, length) == 0;
-}
-
-/* dbt joins its argv with spaces, and quotes nothing. */
-MbDbtFlags mb_dbt_flags_parse(const char *command)
-{
-    static const char *const verbs[] = {"run", "build", "retry", NULL};
-    MbDbtFlags flags = {.known = command != NULL};
-    g_auto(GStrv) words = g_strsplit(command != NULL ? command : "", " ", -1);
-    for (size_t i = 0; words[i] != NULL; i++) {
-        const char *word = words[i];
-        if (!flags.builds && g_strv_contains(verbs, word)) {
-            flags.builds = true;
-            flags.retry = g_str_equal(word, "retry");
-        }
-        flags.elsewhere |= is_flag(word, "--state");
-        flags.full_refresh |= is_flag(word, "--full-refresh") || is_flag(word, "-f");
-        flags.ranged |= is_flag(word, "--event-time-start") || is_flag(word, "--event-time-end");
-        flags.empty |= is_flag(word, "--empty");
-        flags.sample |= is_flag(word, "--sample");
-    }
-    return flags;
-}
-
 bool mb_dbt_time(const char *text, MbTime *time)
 {
     return text != NULL && mb_time_parse_absolute(text, mb_zone_utc(), time, NULL);
@@ -59,28 +32,29 @@ bool mb_dbt_same_name(const char *a, const char *b)
 
 /* ---- Whose work it is ---- */
 
-void mb_credit_remark(const MbCreditor *creditor, MbRemark remark, const char *subject)
+void mb_credit_remark(const MbDbtListener *listener, MbRemark remark, const char *subject)
 {
-    if (creditor->remark != NULL) {
-        creditor->remark(remark, subject, creditor->context);
+    if (listener->remark != NULL) {
+        listener->remark(remark, subject, listener->context);
     }
 }
 
-const MbModel *mb_credit_model(const MbCreditor *creditor, const char *unique_id)
+const MbModel *mb_credit_model(const MbDbtListener *listener, const char *unique_id)
 {
-    const MbDbtProject *dbt = creditor->project->dbt;
+    const MbDbtProject *dbt = listener->project->dbt;
     return dbt != NULL && unique_id != NULL ? g_hash_table_lookup(dbt->models_by_id, unique_id)
                                             : NULL;
 }
 
-bool mb_credit_is_ours(const MbCreditor *creditor, const MbModel *model, const char *relation_name)
+bool mb_credit_is_ours(const MbDbtListener *listener, const MbModel *model,
+                       const char *relation_name)
 {
     if (mb_dbt_same_name(relation_name, model->dbt->relation_name)) {
         return true;
     }
     g_autofree char *subject = g_strdup_printf(
         "%s in %s", model->name, relation_name != NULL ? relation_name : "an unnamed table");
-    mb_credit_remark(creditor, MB_REMARK_OTHER_TABLE, subject);
+    mb_credit_remark(listener, MB_REMARK_OTHER_TABLE, subject);
     return false;
 }
 
@@ -93,7 +67,12 @@ bool mb_build_is_refresh(const MbDbtBuild *build)
                                            : config == MB_REFRESH_ALWAYS;
 }
 
-/* Changing what goes in would make artifacts that were imported before count again. */
+void mb_build_remark(const MbDbtBuild *build, MbRemark remark)
+{
+    mb_credit_remark(build->listener, remark, build->model->name);
+}
+
+/* What is hashed must never change, or artifacts that were imported before would count again. */
 static int64_t uid_of(const MbDbtBuild *build, MbWindow window)
 {
     g_autofree char *name =
@@ -119,29 +98,27 @@ MbEntry *mb_build_entry(const MbDbtBuild *build, MbWindow window, MbEntryStatus 
     return entry;
 }
 
-bool mb_credit_batch(const MbCreditor *creditor, const MbDbtBuild *build, MbEntry *entry,
-                     GError **error)
+bool mb_credit_batch(const MbDbtBuild *build, MbEntry *entry, GError **error)
 {
     if (mb_window_is_empty(entry->window)) {
-        mb_credit_remark(creditor, MB_REMARK_EMPTY_WINDOW, build->model->name);
+        mb_build_remark(build, MB_REMARK_EMPTY_WINDOW);
         return true;
     }
     if (entry->status == MB_ENTRY_SUCCESS && (build->flags.empty || build->flags.sample)) {
-        mb_credit_remark(creditor, MB_REMARK_TRIAL, build->model->name);
+        mb_build_remark(build, MB_REMARK_EMPTY_OR_SAMPLE);
         entry->status = MB_ENTRY_FAILED;
         entry->rows = MB_UNKNOWN;
         entry->note = g_strdup_printf("dbt ran it with %s, which may have erased rows",
                                       build->flags.empty ? "--empty" : "--sample");
     }
-    return creditor->sink(build->model, entry, creditor->context, error);
+    return build->listener->sink(build->model, entry, build->listener->context, error);
 }
 
-bool mb_credit_void(const MbCreditor *creditor, const MbDbtBuild *build, MbTime started,
-                    GError **error)
+bool mb_credit_void(const MbDbtBuild *build, MbTime started, GError **error)
 {
     MbDbtBuild before = *build;
     before.as_of = started - 1;
     g_autoptr(MbEntry) entry = mb_build_entry(&before, MB_ALL_TIME, MB_ENTRY_VOID);
     entry->regular = build->flags.known && !mb_build_is_refresh(build);
-    return creditor->sink(build->model, entry, creditor->context, error);
+    return build->listener->sink(build->model, entry, build->listener->context, error);
 }

@@ -1,27 +1,9 @@
-/* What the readers of dbt's log and of its run results must agree on, so that one invocation makes
- * the same entries whichever way it arrives. */
+/* Turning dbt's work into entries. The readers of the log and of the run results both do it here,
+ * so that one invocation makes the same entries whichever way it arrives. */
 #pragma once
 
-#include "mbplan/dbt/artifacts/events.h"
-
-typedef struct {
-    const MbProject *project;
-    MbDbtSink sink;
-    MbRemarkSink remark; /* Or NULL. */
-    void *context;
-} MbCreditor;
-
-/* One model in one invocation. */
-typedef struct {
-    const MbModel *model;
-    const char *invocation_id;
-    MbDbtFlags flags;
-    MbTime as_of;
-    const char *checksum; /* Or NULL. */
-} MbDbtBuild;
-
-/* From dbt's `invocation_command`, which may be NULL. It shows no environment variables. */
-MbDbtFlags mb_dbt_flags_parse(const char *command);
+#include "mbplan/dbt/artifacts/flags.h"
+#include "mbplan/dbt/artifacts/listener.h"
 
 /* False unless `text`, which may be NULL, is a time. */
 bool mb_dbt_time(const char *text, MbTime *time);
@@ -29,24 +11,37 @@ bool mb_dbt_time(const char *text, MbTime *time);
 /* Whether two names of tables differ in their quoting at most. NULL equals nothing. */
 bool mb_dbt_same_name(const char *a, const char *b);
 
-void mb_credit_remark(const MbCreditor *creditor, MbRemark remark, const char *subject);
+void mb_credit_remark(const MbDbtListener *listener, MbRemark remark, const char *subject);
 
 /* The batched model with this id, or NULL. */
-const MbModel *mb_credit_model(const MbCreditor *creditor, const char *unique_id);
+const MbModel *mb_credit_model(const MbDbtListener *listener, const char *unique_id);
 
 /* Whether `relation_name` is the model's table on this target. It remarks on any other. */
-bool mb_credit_is_ours(const MbCreditor *creditor, const MbModel *model, const char *relation_name);
+bool mb_credit_is_ours(const MbDbtListener *listener, const MbModel *model,
+                       const char *relation_name);
 
-/* The model's config decides, and then the flag. */
+/* One model in one invocation. */
+typedef struct {
+    const MbDbtListener *listener;
+    const MbModel *model;
+    const char *invocation_id;
+    MbDbtFlags flags;
+    MbTime as_of;
+    const char *checksum; /* Or NULL. */
+} MbDbtBuild;
+
+/* The model's `full_refresh` config outranks the flag. */
 bool mb_build_is_refresh(const MbDbtBuild *build);
+
+/* A remark whose subject is the model. */
+void mb_build_remark(const MbDbtBuild *build, MbRemark remark);
 
 MbEntry *mb_build_entry(const MbDbtBuild *build, MbWindow window, MbEntryStatus status);
 
-/* Hands a batch to the sink, unless its window is empty. A trial's success becomes a failure. */
-bool mb_credit_batch(const MbCreditor *creditor, const MbDbtBuild *build, MbEntry *entry,
-                     GError **error);
+/* Hands a batch to the sink, unless its window is empty. A success under --empty or --sample
+ * becomes a failure, because dbt replaced the window with few rows or none. */
+bool mb_credit_batch(const MbDbtBuild *build, MbEntry *entry, GError **error);
 
-/* Hands the sink the void of a build from scratch, ranked just before `started`. It is `regular`
- * if nobody asked for that. */
-bool mb_credit_void(const MbCreditor *creditor, const MbDbtBuild *build, MbTime started,
-                    GError **error);
+/* Hands the sink a void entry, which says that the table was built from scratch. It ranks just
+ * before `started`, and is `regular` if nobody asked for a full refresh. */
+bool mb_credit_void(const MbDbtBuild *build, MbTime started, GError **error);

@@ -1,7 +1,8 @@
 /* One file may hold many invocations, even interleaved. Only those under way are remembered, and of
  * each only the models and batches under way, so memory does not grow with the log. */
-#include "credit.h"
+#include "mbplan/dbt/artifacts/events.h"
 
+#include "credit.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/ledger/ledger.h"
@@ -14,9 +15,9 @@ enum {
     MOST_THREADS = 1024,
 };
 
-/* Run results put a model's start between the start that the log gives it and that of its first
- * batch. So the void takes the earlier and the batches the later, and whichever source each comes
- * from, the void ranks below the batches. */
+/* A model that dbt is building. The log has two times for its start, the model's own and its first
+ * batch's, and the time in the run results lies between them. A void takes the earlier and the
+ * batches the later, so that the void ranks below them even if they come from the run results. */
 typedef struct {
     MbDbtBuild build; /* Its as_of is MB_TIME_MIN until a batch starts. */
     char *checksum;
@@ -34,7 +35,7 @@ typedef struct {
 } Invocation;
 
 struct MbDbtEvents {
-    MbCreditor creditor;
+    MbDbtListener listener;
     GPtrArray *invocations; /* Oldest first. */
     MbDbtFlags retried;     /* Those of the invocation that a retry would now repeat. */
     MbDbtFlags assumed;
@@ -42,6 +43,7 @@ struct MbDbtEvents {
 };
 
 typedef struct {
+    MbDbtEvents *reader;
     Invocation *invocation;
     const json_t *info;
     const json_t *data;
@@ -67,17 +69,17 @@ static void free_invocation(void *pointer)
     g_free(invocation);
 }
 
-static bool abandon(const MbDbtEvents *events, const Node *node, GError **error)
+static bool fail_open_batches(const Node *node, GError **error)
 {
     if (!node->is_over) {
-        mb_credit_remark(&events->creditor, MB_REMARK_INTERRUPTED, node->build.model->name);
+        mb_build_remark(&node->build, MB_REMARK_INTERRUPTED);
     }
     g_autoptr(GList) open = g_hash_table_get_values(node->open);
-    for (const GList *link = open; link != NULL; link = link->next) {
-        MbEntry *entry = link->data;
+    for (const GList *item = open; item != NULL; item = item->next) {
+        MbEntry *entry = item->data;
         entry->status = MB_ENTRY_FAILED;
         entry->note = g_strdup(MB_NOTE_DIED);
-        if (!mb_credit_batch(&events->creditor, &node->build, entry, error)) {
+        if (!mb_credit_batch(&node->build, entry, error)) {
             return false;
         }
     }
@@ -88,8 +90,8 @@ static bool close_invocation(MbDbtEvents *events, Invocation *invocation, GError
 {
     g_autoptr(GList) nodes = g_hash_table_get_values(invocation->nodes);
     bool ok = true;
-    for (const GList *link = nodes; ok && link != NULL; link = link->next) {
-        ok = abandon(events, link->data, error);
+    for (const GList *item = nodes; ok && item != NULL; item = item->next) {
+        ok = fail_open_batches(item->data, error);
     }
     g_ptr_array_remove(events->invocations, invocation);
     return ok;
@@ -117,9 +119,9 @@ static Invocation *invocation_for(MbDbtEvents *events, const char *id, GError **
     return invocation;
 }
 
-static const MbModel *model_of(const MbDbtEvents *events, const Event *event)
+static const MbModel *model_of(const Event *event)
 {
-    return mb_credit_model(&events->creditor, mb_json_text(event->node_info, "unique_id"));
+    return mb_credit_model(&event->reader->listener, mb_json_text(event->node_info, "unique_id"));
 }
 
 static const char *relation_of(const Event *event, const char *part)
@@ -128,11 +130,11 @@ static const char *relation_of(const Event *event, const char *part)
 }
 
 /* NULL unless the event is about one of the project's batched tables. */
-static Node *node_for(const MbDbtEvents *events, const Event *event)
+static Node *node_for(const Event *event)
 {
-    const MbModel *model = model_of(events, event);
-    if (model == NULL ||
-        !mb_credit_is_ours(&events->creditor, model, relation_of(event, "relation_name"))) {
+    const MbDbtListener *listener = &event->reader->listener;
+    const MbModel *model = model_of(event);
+    if (model == NULL || !mb_credit_is_ours(listener, model, relation_of(event, "relation_name"))) {
         return NULL;
     }
     Invocation *invocation = event->invocation;
@@ -140,8 +142,8 @@ static Node *node_for(const MbDbtEvents *events, const Event *event)
     if (node == NULL) {
         node = g_new0(Node, 1);
         node->checksum = g_strdup(mb_json_text(event->node_info, "node_checksum"));
-        node->build =
-            (MbDbtBuild){model, invocation->id, invocation->flags, MB_TIME_MIN, node->checksum};
+        node->build = (MbDbtBuild){listener,          model,       invocation->id,
+                                   invocation->flags, MB_TIME_MIN, node->checksum};
         node->started = MB_TIME_MIN;
         node->open =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)mb_entry_free);
@@ -167,7 +169,7 @@ static int64_t whole_number(const Event *event, const char *key)
     return number >= 0 && number <= G_MAXINT ? (int64_t)number : 0;
 }
 
-/* "batch 2025-03-04 of marts.orders". The label's shape gives the size that batches had then. */
+/* "batch 2025-03-04 of marts.orders". The label's length tells the batch size of that run. */
 static bool parse_window(const char *description, MbWindow *window)
 {
     static const char prefix[] = "batch ";
@@ -194,8 +196,7 @@ static bool parse_window(const char *description, MbWindow *window)
     return true;
 }
 
-static MbEntry *batch_entry(const MbDbtEvents *events, const Event *event, Node *node,
-                            MbEntryStatus status, GError **error)
+static MbEntry *batch_entry(const Event *event, Node *node, MbEntryStatus status, GError **error)
 {
     MbWindow window;
     if (!parse_window(mb_json_text(event->data, "description"), &window)) {
@@ -208,7 +209,7 @@ static MbEntry *batch_entry(const MbDbtEvents *events, const Event *event, Node 
         return NULL;
     }
     if (!node->build.flags.known) {
-        mb_credit_remark(&events->creditor, MB_REMARK_UNKNOWN_FLAGS, node->build.model->name);
+        mb_build_remark(&node->build, MB_REMARK_UNKNOWN_FLAGS);
     }
     /* Without a range no batch ends after the current one, so one that starts later is empty. */
     if (!node->build.flags.ranged && whole_number(event, "total_batches") == 1 &&
@@ -218,7 +219,8 @@ static MbEntry *batch_entry(const MbDbtEvents *events, const Event *event, Node 
     return mb_build_entry(&node->build, window, status);
 }
 
-/* From "MERGE 12", "INSERT 0 12" and the like. Snowflake's "SUCCESS 1" may count a message. */
+/* From "MERGE 12", "INSERT 0 12" and the like. In a first batch, Snowflake's "SUCCESS 1" may be the
+ * one row that says that the table was created. */
 static int64_t rows_in(const char *status, bool is_first)
 {
     const char *last_word = strrchr(status, ' ');
@@ -235,73 +237,70 @@ static bool says_created(const char *status)
 
 /* ---- The events ---- */
 
-static bool on_arguments(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_arguments(const Event *event, G_GNUC_UNUSED GError **error)
 {
-    (void)error;
+    const MbDbtFlags *assumed = &event->reader->assumed;
     const json_t *args = json_object_get(event->data, "args");
     MbDbtFlags flags = mb_dbt_flags_parse(mb_json_text(args, "invocation_command"));
     flags.empty |= g_strcmp0(mb_json_text(args, "empty"), "True") == 0;
     if (flags.retry) {
         bool asks_refresh = flags.full_refresh;
-        flags = flags.elsewhere ? (MbDbtFlags){0} : events->retried;
+        flags = flags.has_state ? (MbDbtFlags){0} : event->reader->retried;
         flags.full_refresh |= asks_refresh;
     }
-    flags.known |= events->assumed.known;
-    flags.full_refresh |= events->assumed.full_refresh;
-    flags.ranged |= events->assumed.ranged;
-    flags.empty |= events->assumed.empty;
-    flags.sample |= events->assumed.sample;
+    flags.known |= assumed->known;
+    flags.full_refresh |= assumed->full_refresh;
+    flags.ranged |= assumed->ranged;
+    flags.empty |= assumed->empty;
+    flags.sample |= assumed->sample;
     event->invocation->flags = flags;
     return true;
 }
 
-static bool on_model_start(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_model_start(const Event *event, GError **error)
 {
-    Node *node = node_for(events, event);
+    Node *node = node_for(event);
     return node == NULL || start_of(event, &node->started, error);
 }
 
-static bool on_model_result(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_model_result(const Event *event, G_GNUC_UNUSED GError **error)
 {
-    (void)error;
-    const MbModel *model = model_of(events, event);
+    const MbModel *model = model_of(event);
     const char *status = mb_json_text(event->data, "status");
     const char *name = mb_json_text(event->node_info, "node_name");
     const MbDbtFlags *flags = &event->invocation->flags;
     Node *node = g_hash_table_lookup(event->invocation->nodes, model);
     if (node != NULL && node->build.as_of == MB_TIME_MIN) {
         node->is_over = true;
-        mb_credit_remark(&events->creditor, MB_REMARK_NO_BATCHES, model->name);
+        mb_build_remark(&node->build, MB_REMARK_NO_BATCHES);
     }
     if (model == NULL && status != NULL && name != NULL && says_created(status) && flags->known &&
         !flags->full_refresh &&
         g_strcmp0(mb_json_text(event->node_info, "materialized"), "incremental") == 0) {
-        mb_credit_remark(&events->creditor, MB_REMARK_FROM_SCRATCH, name);
+        mb_credit_remark(&event->reader->listener, MB_REMARK_FROM_SCRATCH, name);
     }
     return true;
 }
 
-static bool on_model_skipped(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_model_skipped(const Event *event, G_GNUC_UNUSED GError **error)
 {
-    (void)error;
-    const MbModel *model = model_of(events, event);
+    const MbModel *model = model_of(event);
     if (model != NULL) {
-        mb_credit_remark(&events->creditor, MB_REMARK_SKIPPED, model->name);
+        mb_credit_remark(&event->reader->listener, MB_REMARK_SKIPPED, model->name);
     }
     return true;
 }
 
 /* Not every adapter's status tells a new table from an insert, but its SQL does. */
-static bool on_query(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_query(const Event *event, G_GNUC_UNUSED GError **error)
 {
-    (void)error;
-    Node *node = g_hash_table_lookup(event->invocation->nodes, model_of(events, event));
+    Node *node = g_hash_table_lookup(event->invocation->nodes, model_of(event));
     const char *sql = mb_json_text(event->data, "sql");
     if (node == NULL || sql == NULL) {
         return true;
     }
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(events->creation, sql, 0, &match); g_match_info_matches(match);
+    for (g_regex_match(event->reader->creation, sql, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *created = g_match_info_fetch(match, 1);
         g_autofree char *renamed = g_match_info_fetch(match, 2);
@@ -317,10 +316,8 @@ static const char *thread_of(const Event *event)
     return thread != NULL ? thread : "";
 }
 
-static bool on_exception(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_exception(const Event *event, G_GNUC_UNUSED GError **error)
 {
-    (void)events;
-    (void)error;
     static const char preamble[] = "Exception on worker thread. ";
     const char *text = mb_json_text(event->data, "exc");
     GHashTable *errors = event->invocation->errors;
@@ -331,46 +328,47 @@ static bool on_exception(MbDbtEvents *events, const Event *event, GError **error
     return true;
 }
 
-static bool on_batch_start(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_batch_start(const Event *event, GError **error)
 {
-    Node *node = node_for(events, event);
+    Node *node = node_for(event);
     if (node == NULL) {
         return true;
     }
     g_hash_table_remove(event->invocation->errors, thread_of(event));
-    g_autoptr(MbEntry) entry = batch_entry(events, event, node, MB_ENTRY_RUNNING, error);
+    g_autoptr(MbEntry) entry = batch_entry(event, node, MB_ENTRY_RUNNING, error);
     if (entry == NULL) {
         return false;
     }
     g_hash_table_insert(node->open, g_strdup(mb_json_text(event->data, "description")),
                         mb_build_entry(&node->build, entry->window, MB_ENTRY_RUNNING));
-    return mb_credit_batch(&events->creditor, &node->build, entry, error);
+    return mb_credit_batch(&node->build, entry, error);
 }
 
-static bool credit_success(MbDbtEvents *events, const Node *node, MbEntry *entry,
-                           const char *status, bool is_first, GError **error)
+static bool credit_success(const Node *node, MbEntry *entry, const char *status, bool is_first,
+                           GError **error)
 {
     const MbDbtBuild *build = &node->build;
     entry->status = MB_ENTRY_SUCCESS;
     entry->rows = rows_in(status, is_first);
     if (is_first && (mb_build_is_refresh(build) || node->creates_table || says_created(status))) {
-        /* Where rotation took the model's start, a second is ample for what precedes a batch. */
+        /* The model's start may be in an older log file. It is then taken to be a second earlier.
+         */
         MbTime started = node->started != MB_TIME_MIN ? node->started : build->as_of - MB_SECOND;
-        if (!mb_credit_void(&events->creditor, build, MIN(started, build->as_of), error)) {
+        if (!mb_credit_void(build, MIN(started, build->as_of), error)) {
             return false;
         }
     }
-    return mb_credit_batch(&events->creditor, build, entry, error);
+    return mb_credit_batch(build, entry, error);
 }
 
-static bool on_batch_result(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_batch_result(const Event *event, GError **error)
 {
-    Node *node = node_for(events, event);
+    Node *node = node_for(event);
     const char *status = mb_json_text(event->data, "status");
     if (node == NULL || status == NULL) {
         return true;
     }
-    g_autoptr(MbEntry) entry = batch_entry(events, event, node, MB_ENTRY_FAILED, error);
+    g_autoptr(MbEntry) entry = batch_entry(event, node, MB_ENTRY_FAILED, error);
     if (entry == NULL) {
         return false;
     }
@@ -382,31 +380,31 @@ static bool on_batch_result(MbDbtEvents *events, const Event *event, GError **er
 
     if (g_ascii_strcasecmp(status, "skipped") == 0) {
         if (mb_build_is_refresh(&node->build)) {
-            mb_credit_remark(&events->creditor, MB_REMARK_FAILED_REFRESH, node->build.model->name);
+            mb_build_remark(&node->build, MB_REMARK_FAILED_REFRESH);
             return true;
         }
         entry->note = g_strdup("dbt skipped it, because the run's first batch failed");
     } else if (g_ascii_strcasecmp(status, "error") == 0) {
         const char *cause = g_hash_table_lookup(event->invocation->errors, thread_of(event));
         entry->note = g_strdup(cause != NULL ? cause : "it failed in dbt");
-        events->retried = event->invocation->flags;
+        event->reader->retried = event->invocation->flags;
     } else {
-        return credit_success(events, node, entry, status, index == 1, error);
+        return credit_success(node, entry, status, index == 1, error);
     }
-    return mb_credit_batch(&events->creditor, &node->build, entry, error);
+    return mb_credit_batch(&node->build, entry, error);
 }
 
-static bool on_completed(MbDbtEvents *events, const Event *event, GError **error)
+static bool on_completed(const Event *event, GError **error)
 {
     if (event->invocation->flags.builds || !event->invocation->flags.known) {
-        events->retried = event->invocation->flags;
+        event->reader->retried = event->invocation->flags;
     }
-    return close_invocation(events, event->invocation, error);
+    return close_invocation(event->reader, event->invocation, error);
 }
 
 static const struct {
     const char *name;
-    bool (*handle)(MbDbtEvents *events, const Event *event, GError **error);
+    bool (*handle)(const Event *event, GError **error);
 } handlers[] = {
     {"MainReportArgs", on_arguments},
     {"LogStartLine", on_model_start},
@@ -426,7 +424,7 @@ static const struct {
 MbDbtEvents *mb_dbt_events_new(const MbProject *project, MbDbtSink sink, void *context)
 {
     MbDbtEvents *events = g_new0(MbDbtEvents, 1);
-    events->creditor = (MbCreditor){project, sink, NULL, context};
+    events->listener = (MbDbtListener){project, sink, NULL, context};
     events->invocations = g_ptr_array_new_with_free_func(free_invocation);
     events->creation =
         g_regex_new("\\bcreate\\s+(?:or\\s+replace\\s+)?(?:transient\\s+)?table\\s+([^\\s(]+)"
@@ -446,7 +444,7 @@ void mb_dbt_events_free(MbDbtEvents *events)
 
 void mb_dbt_events_set_remarks(MbDbtEvents *events, MbRemarkSink remark)
 {
-    events->creditor.remark = remark;
+    events->listener.remark = remark;
 }
 
 void mb_dbt_events_assume(MbDbtEvents *events, MbDbtFlags flags)
@@ -458,7 +456,9 @@ bool mb_dbt_events_offer(MbDbtEvents *events, const char *line, size_t length, b
                          GError **error)
 {
     json_auto_t *root = json_loadb(line, length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
-    Event event = {.info = json_object_get(root, "info"), .data = json_object_get(root, "data")};
+    Event event = {.reader = events,
+                   .info = json_object_get(root, "info"),
+                   .data = json_object_get(root, "data")};
     event.node_info = json_object_get(event.data, "node_info");
     const char *name = mb_json_text(event.info, "name");
     const char *id = mb_json_text(event.info, "invocation_id");
@@ -466,7 +466,7 @@ bool mb_dbt_events_offer(MbDbtEvents *events, const char *line, size_t length, b
     for (size_t i = 0; *is_event && i < G_N_ELEMENTS(handlers); i++) {
         if (g_str_equal(name, handlers[i].name)) {
             event.invocation = invocation_for(events, id, error);
-            return event.invocation != NULL && handlers[i].handle(events, &event, error);
+            return event.invocation != NULL && handlers[i].handle(&event, error);
         }
     }
     return true;

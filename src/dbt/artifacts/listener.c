@@ -18,8 +18,9 @@ static const struct {
                                  "The results of a retry do not say which batches it reran, so "
                                  "only the first is credited; its JSON log has the rest"},
     [MB_REMARK_EMPTY_WINDOW] = {"empty_window", "Discarded an empty or inverted window"},
-    [MB_REMARK_TRIAL] = {"trial", "Batches of --empty and --sample may have erased rows, and "
-                                  "count as failed"},
+    [MB_REMARK_EMPTY_OR_SAMPLE] = {"trial",
+                                   "Batches of --empty and --sample may have erased rows, and "
+                                   "count as failed"},
     [MB_REMARK_FAILED_REFRESH] = {"failed_refresh", "A full refresh failed in its first batch, and "
                                                     "replaced nothing"},
     [MB_REMARK_UNKNOWN_FLAGS] = {"unknown_flags",

@@ -71,8 +71,8 @@ static bool read_line(FILE *in, char *text, size_t *length)
     return byte != EOF || *length > 0;
 }
 
-/* A line that a kill cut off need not be the last, since the next invocation appends to the file.
- * Losing one never makes a success, so none is an error. */
+/* A dbt that is killed leaves half a line, and the next one appends to the file. Such a line is
+ * counted and is no error, because leaving it out can never make a batch look built. */
 bool mb_dbt_read_log(MbDbtEvents *events, FILE *in, const char *shown_as, MbLogCounts *counts,
                      GError **error)
 {

@@ -1,4 +1,5 @@
-/* run_results.json. What it calls successful need not be in the table, nor have run at all. */
+/* Reads run_results.json. Its lists of successful batches need care: those of a retry also hold
+ * batches that an earlier invocation built. */
 #include "credit.h"
 
 #include "mbplan/base/error.h"
@@ -11,7 +12,7 @@
 #define MODEL_PREFIX "model."
 
 typedef struct {
-    MbCreditor creditor;
+    const MbDbtListener *listener;
     const char *invocation_id;
     MbDbtFlags flags;
     MbTime started;
@@ -56,11 +57,11 @@ static int by_start(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* A retry lists its own successes in order, and then those that it carries over. These begin with
- * the first batch of an earlier try, which precedes all that failed there. So the retry's own end
- * where time first runs backwards, and if it never does, nothing was carried over. */
-static guint count_reruns(const Invocation *invocation, const MbModel *model, const json_t *result,
-                          const GArray *successes)
+/* How many of the successes a retry built itself. It lists those first, in time order, and then
+ * those that it carries over, which start with the earlier try's first batch. So its own stop where
+ * time first runs backwards: of March 4, 5, 1, 2 and 3, it built the first two. */
+static guint count_reruns(const Invocation *invocation, const MbDbtBuild *build,
+                          const json_t *result, const GArray *successes)
 {
     static const char partial[] = "PARTIAL SUCCESS (";
     const char *message = mb_json_text(result, "message");
@@ -77,13 +78,14 @@ static guint count_reruns(const Invocation *invocation, const MbModel *model, co
         return (guint)MIN(stated, rising);
     }
     if (rising > 1 && rising == successes->len && !invocation->first_batch_leads) {
-        mb_credit_remark(&invocation->creditor, MB_REMARK_UNCLEAR_RETRY, model->name);
+        mb_build_remark(build, MB_REMARK_UNCLEAR_RETRY);
         return 1;
     }
     return rising;
 }
 
-/* A retry that was halted lists what it carries over twice: among its own, and after them. */
+/* Keeps the first `reruns` successes, less any that come again later: a retry that was halted lists
+ * the batches that it carries over both among its own and after them. */
 static void keep_reruns(GArray *successes, guint reruns)
 {
     guint carried_count = successes->len - reruns;
@@ -101,8 +103,9 @@ static void keep_reruns(GArray *successes, guint reruns)
 
 /* ---- One model ---- */
 
-/* Only its range gives away a run that found no table: all from `begin`, and more than usual. */
-static bool began_anew(const MbDbtBuild *build, const GArray *successes, const GArray *failures)
+/* The results do not say that a run found no table. It shows in that the run started at `begin`,
+ * and had more batches than the lookback asks for. */
+static bool found_no_table(const MbDbtBuild *build, const GArray *successes, const GArray *failures)
 {
     const MbDbtModel *model = build->model->dbt;
     MbWindow first = g_array_index(successes, MbWindow, 0);
@@ -110,8 +113,8 @@ static bool began_anew(const MbDbtBuild *build, const GArray *successes, const G
            model->begin < first.end && successes->len + failures->len > (guint)model->lookback + 1;
 }
 
-static bool credit_all(const MbCreditor *creditor, const MbDbtBuild *build, const GArray *windows,
-                       MbEntryStatus status, GError **error)
+static bool credit_all(const MbDbtBuild *build, const GArray *windows, MbEntryStatus status,
+                       GError **error)
 {
     for (guint i = 0; i < windows->len; i++) {
         g_autoptr(MbEntry) entry =
@@ -119,7 +122,7 @@ static bool credit_all(const MbCreditor *creditor, const MbDbtBuild *build, cons
         if (status == MB_ENTRY_FAILED) {
             entry->note = g_strdup("dbt lists it as failed; the error is in dbt's log");
         }
-        if (!mb_credit_batch(creditor, build, entry, error)) {
+        if (!mb_credit_batch(build, entry, error)) {
             return false;
         }
     }
@@ -129,7 +132,6 @@ static bool credit_all(const MbCreditor *creditor, const MbDbtBuild *build, cons
 static bool credit_batches(const Invocation *invocation, const MbDbtBuild *build,
                            const json_t *result, GError **error)
 {
-    const MbCreditor *creditor = &invocation->creditor;
     const json_t *batches = json_object_get(result, "batch_results");
     g_autoptr(GArray) successes = read_windows(batches, "successful", error);
     g_autoptr(GArray) failures = successes != NULL ? read_windows(batches, "failed", error) : NULL;
@@ -137,10 +139,9 @@ static bool credit_batches(const Invocation *invocation, const MbDbtBuild *build
         return false;
     }
     guint listed = successes->len;
-    guint reruns =
-        build->flags.retry ? count_reruns(invocation, build->model, result, successes) : listed;
+    guint reruns = build->flags.retry ? count_reruns(invocation, build, result, successes) : listed;
     if (reruns < listed) {
-        mb_credit_remark(creditor, MB_REMARK_CARRIED_OVER, build->model->name);
+        mb_build_remark(build, MB_REMARK_CARRIED_OVER);
         keep_reruns(successes, reruns);
     }
     g_array_sort(successes, by_start);
@@ -148,16 +149,16 @@ static bool credit_batches(const Invocation *invocation, const MbDbtBuild *build
 
     /* It is the first batch that replaces the table. */
     bool is_refresh = mb_build_is_refresh(build);
-    bool first_landed = successes->len > 0 &&
-                        (failures->len == 0 || start_at(successes, 0) < start_at(failures, 0));
+    bool first_succeeded = successes->len > 0 &&
+                           (failures->len == 0 || start_at(successes, 0) < start_at(failures, 0));
     if (is_refresh && successes->len == 0 && failures->len > 0) {
-        mb_credit_remark(creditor, MB_REMARK_FAILED_REFRESH, build->model->name);
+        mb_build_remark(build, MB_REMARK_FAILED_REFRESH);
         g_array_set_size(failures, 1); /* The rest were never tried. */
     }
-    bool replaced = first_landed && (is_refresh || began_anew(build, successes, failures));
-    return (!replaced || mb_credit_void(creditor, build, build->as_of, error)) &&
-           credit_all(creditor, build, successes, MB_ENTRY_SUCCESS, error) &&
-           credit_all(creditor, build, failures, MB_ENTRY_FAILED, error);
+    bool replaced = first_succeeded && (is_refresh || found_no_table(build, successes, failures));
+    return (!replaced || mb_credit_void(build, build->as_of, error)) &&
+           credit_all(build, successes, MB_ENTRY_SUCCESS, error) &&
+           credit_all(build, failures, MB_ENTRY_FAILED, error);
 }
 
 static MbTime start_of(const Invocation *invocation, const json_t *result)
@@ -175,7 +176,7 @@ static MbTime start_of(const Invocation *invocation, const json_t *result)
 
 static bool credit_result(const Invocation *invocation, const json_t *result, GError **error)
 {
-    const MbCreditor *creditor = &invocation->creditor;
+    const MbDbtListener *listener = invocation->listener;
     const char *id = mb_json_text(result, "unique_id");
     const char *status = mb_json_text(result, "status");
     if (id == NULL || status == NULL) {
@@ -184,54 +185,34 @@ static bool credit_result(const Invocation *invocation, const json_t *result, GE
     if (!g_str_has_prefix(id, MODEL_PREFIX)) {
         return true;
     }
-    const MbModel *model = mb_credit_model(creditor, id);
+    const MbModel *model = mb_credit_model(listener, id);
     bool has_batches = json_is_object(json_object_get(result, "batch_results"));
     if (model == NULL) {
-        mb_credit_remark(creditor, MB_REMARK_NOT_BATCHED, id + strlen(MODEL_PREFIX));
+        mb_credit_remark(listener, MB_REMARK_NOT_BATCHED, id + strlen(MODEL_PREFIX));
         return true;
     }
     if (!has_batches && g_str_equal(status, "skipped")) {
-        mb_credit_remark(creditor, MB_REMARK_SKIPPED, model->name);
+        mb_credit_remark(listener, MB_REMARK_SKIPPED, model->name);
         return true;
     }
-    if (!mb_credit_is_ours(creditor, model, mb_json_text(result, "relation_name"))) {
+    if (!mb_credit_is_ours(listener, model, mb_json_text(result, "relation_name"))) {
         return true;
     }
-    MbDbtBuild build = {model, invocation->invocation_id, invocation->flags,
-                        start_of(invocation, result), NULL};
+    MbDbtBuild build = {
+        listener, model, invocation->invocation_id, invocation->flags, start_of(invocation, result),
+        NULL};
     if (build.as_of == MB_TIME_MIN) {
         return malformed("it does not say when dbt ran", error);
     }
     if (has_batches) {
         return credit_batches(invocation, &build, result, error);
     }
-    mb_credit_remark(creditor, MB_REMARK_NO_BATCHES, model->name);
+    mb_build_remark(&build, MB_REMARK_NO_BATCHES);
     return !g_str_equal(status, "success") || !mb_build_is_refresh(&build) ||
-           mb_credit_void(creditor, &build, build.as_of, error);
+           mb_credit_void(&build, build.as_of, error);
 }
 
 /* ---- The file ---- */
-
-static bool is_given(const json_t *args, const char *key)
-{
-    const json_t *value = json_object_get(args, key);
-    return value != NULL && !json_is_null(value) && !json_is_false(value);
-}
-
-/* Only its command line says that an invocation is a retry. */
-MbDbtFlags mb_dbt_flags_of_args(const json_t *args)
-{
-    MbDbtFlags flags = mb_dbt_flags_parse(mb_json_text(args, "invocation_command"));
-    return (MbDbtFlags){
-        .known = true,
-        .builds = true,
-        .retry = flags.retry,
-        .full_refresh = is_given(args, "full_refresh"),
-        .ranged = is_given(args, "event_time_start") || is_given(args, "event_time_end"),
-        .empty = is_given(args, "empty"),
-        .sample = is_given(args, "sample"),
-    };
-}
 
 static MbTime invocation_start(const json_t *root)
 {
@@ -276,7 +257,7 @@ static const char *foreign_model(const MbProject *project, const json_t *results
     return foreign;
 }
 
-static bool credit_file(const MbProject *project, const json_t *root, MbResultsReader *reader,
+static bool credit_file(const MbDbtListener *listener, const json_t *root, bool *is_foreign,
                         GError **error)
 {
     const json_t *metadata = json_object_get(root, "metadata");
@@ -285,7 +266,7 @@ static bool credit_file(const MbProject *project, const json_t *root, MbResultsR
     const char *version = mb_json_text(metadata, "dbt_version");
     const char *which = mb_json_text(args, "which");
     Invocation invocation = {
-        .creditor = {project, reader->sink, reader->remark, reader->context},
+        .listener = listener,
         .invocation_id = mb_json_text(metadata, "invocation_id"),
         .flags = mb_dbt_flags_of_args(args),
         .started = invocation_start(root),
@@ -294,14 +275,14 @@ static bool credit_file(const MbProject *project, const json_t *root, MbResultsR
     if (invocation.invocation_id == NULL || which == NULL || !json_is_array(results)) {
         return malformed("it lacks metadata.invocation_id, args.which or results", error);
     }
-    const char *foreign = foreign_model(project, results);
-    reader->is_foreign = foreign != NULL;
+    const char *foreign = foreign_model(listener->project, results);
+    *is_foreign = foreign != NULL;
     if (foreign != NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "it is from another dbt project, which has %s; import it there", foreign);
     }
     if (!g_str_equal(which, "run") && !g_str_equal(which, "build")) {
-        mb_credit_remark(&invocation.creditor, MB_REMARK_NO_BUILD, which);
+        mb_credit_remark(listener, MB_REMARK_NO_BUILD, which);
         return true;
     }
     for (size_t i = 0; i < json_array_size(results); i++) {
@@ -323,8 +304,8 @@ static void skip_byte_order_mark(FILE *in)
     }
 }
 
-bool mb_dbt_read_results(const MbProject *project, FILE *in, const char *shown_as,
-                         MbResultsReader *reader, GError **error)
+bool mb_dbt_read_results(const MbDbtListener *listener, FILE *in, const char *shown_as,
+                         bool *is_foreign, GError **error)
 {
     json_error_t problem;
     skip_byte_order_mark(in);
@@ -335,7 +316,7 @@ bool mb_dbt_read_results(const MbProject *project, FILE *in, const char *shown_a
                        "%s:%d: the run results are cut off or damaged (%s); fetch the file again",
                        shown_as, problem.line, cause);
     }
-    if (!credit_file(project, root, reader, error)) {
+    if (!credit_file(listener, root, is_foreign, error)) {
         g_prefix_error(error, "%s: ", shown_as);
         return false;
     }

@@ -1,5 +1,5 @@
-/* The files that dbt leaves behind. Each reader takes a stream, which fmemopen() can make of a
- * buffer. Errors are MB_ERROR_INPUT, or the sink's. */
+/* Telling apart the files that dbt leaves behind, and reading its run results and its logs.
+ * Errors are MB_ERROR_INPUT, or the sink's. */
 #pragma once
 
 #include "mbplan/dbt/artifacts/events.h"
@@ -22,16 +22,10 @@ enum {
  * event, or MB_TIME_MIN. */
 MbArtifact mb_artifact_recognise(const char *head, size_t length, MbTime *began);
 
-typedef struct {
-    MbDbtSink sink;
-    MbRemarkSink remark;
-    void *context;
-    bool is_foreign; /* Set if the reading failed because the file is another project's. */
-} MbResultsReader;
-
-/* Reads a run_results.json. Its sink gets no running entries. */
-bool mb_dbt_read_results(const MbProject *project, FILE *in, const char *shown_as,
-                         MbResultsReader *reader, GError **error);
+/* Reads a run_results.json. The sink gets no running entries. `is_foreign` is set if the reading
+ * failed because the file is another project's. */
+bool mb_dbt_read_results(const MbDbtListener *listener, FILE *in, const char *shown_as,
+                         bool *is_foreign, GError **error);
 
 typedef struct {
     int64_t events;

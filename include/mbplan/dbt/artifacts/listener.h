@@ -1,5 +1,9 @@
-/* What the readers of dbt's artifacts passed over, or could not be sure of. */
+/* What the readers of dbt's log and run results hand to their caller: entries for the ledger, and
+ * remarks on what they passed over or could not be sure of. */
 #pragma once
+
+#include "mbplan/project/project.h"
+#include "mbplan/state/entry.h"
 
 typedef enum {
     MB_REMARK_NO_BUILD,
@@ -11,7 +15,7 @@ typedef enum {
     MB_REMARK_CARRIED_OVER,
     MB_REMARK_UNCLEAR_RETRY,
     MB_REMARK_EMPTY_WINDOW,
-    MB_REMARK_TRIAL,
+    MB_REMARK_EMPTY_OR_SAMPLE,
     MB_REMARK_FAILED_REFRESH,
     MB_REMARK_UNKNOWN_FLAGS,
     MB_REMARK_FROM_SCRATCH,
@@ -19,15 +23,27 @@ typedef enum {
     MB_REMARK_BROKEN_LINE,
     MB_REMARK_OTHER_PROJECT,
     MB_REMARK_OTHER_FILE,
+    MB_REMARK_COUNT,
 } MbRemark;
-
-#define MB_REMARK_COUNT (MB_REMARK_OTHER_FILE + 1)
-
-/* `subject` is a model, a command or a file. */
-typedef void (*MbRemarkSink)(MbRemark remark, const char *subject, void *context);
 
 /* "other_table", for JSON. */
 const char *mb_remark_name(MbRemark remark);
 
 /* A sentence for people, to be followed by the subjects. */
 const char *mb_remark_text(MbRemark remark);
+
+/* `subject` is a model, a command or a file. */
+typedef void (*MbRemarkSink)(MbRemark remark, const char *subject, void *context);
+
+/* Called once as a batch starts, with a running entry, and once as it ends, with a success or a
+ * failure; and with a void before the first success of a build from scratch. The two entries of a
+ * batch have the same uid, which run_results.json gives that batch too. The callee may change the
+ * entry, and must not keep it. Returning false stops the reading. */
+typedef bool (*MbDbtSink)(const MbModel *model, MbEntry *entry, void *context, GError **error);
+
+typedef struct {
+    const MbProject *project; /* Only its batched models get entries. */
+    MbDbtSink sink;
+    MbRemarkSink remark; /* Or NULL. */
+    void *context;
+} MbDbtListener;
