@@ -1,2 +1,2 @@
 sources += files(
-  'inputs.c', 'new_ledger.c')
+  'import.c', 'inputs.c', 'new_ledger.c', 'summary.c')

@@ -16,22 +16,11 @@ static char *nearest_folder(const char *path)
     return folder;
 }
 
-char *mb_staging_create(const char *path, GError **error)
-{
-    g_autofree char *parent = nearest_folder(path);
-    g_autofree char *folder = g_build_filename(parent, ".mbplan-import-XXXXXX", NULL);
-    if (g_mkdtemp(folder) == NULL) {
-        mb_fail(error, MB_ERROR_LEDGER, "cannot create the ledger %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    return g_steal_pointer(&folder);
-}
-
-bool mb_staging_publish(const char *staged, const char *path, GError **error)
+static bool move_into_place(const char *temporary, const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     /* Unlike rename(), link() never replaces a ledger that another process has just begun. */
-    if (g_mkdir_with_parents(folder, 0777) == 0 && link(staged, path) == 0) {
+    if (g_mkdir_with_parents(folder, 0777) == 0 && link(temporary, path) == 0) {
         return true;
     }
     return mb_fail(error, MB_ERROR_LEDGER,
@@ -39,7 +28,7 @@ bool mb_staging_publish(const char *staged, const char *path, GError **error)
                    g_strerror(errno));
 }
 
-void mb_staging_remove(const char *folder)
+static void remove_folder(const char *folder)
 {
     g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
     for (const char *name = NULL; files != NULL && (name = g_dir_read_name(files)) != NULL;) {
@@ -47,4 +36,19 @@ void mb_staging_remove(const char *folder)
         g_unlink(path);
     }
     g_rmdir(folder);
+}
+
+bool mb_import_new_ledger(const char *path, MbLedgerFiller fill, void *context, GError **error)
+{
+    /* link() works only within one file system, so the folder is as near to `path` as can be. */
+    g_autofree char *parent = nearest_folder(path);
+    g_autofree char *folder = g_build_filename(parent, ".mbplan-import-XXXXXX", NULL);
+    if (g_mkdtemp(folder) == NULL) {
+        return mb_fail(error, MB_ERROR_LEDGER, "cannot create the ledger %s: %s", path,
+                       g_strerror(errno));
+    }
+    g_autofree char *temporary = g_build_filename(folder, "ledger.db", NULL);
+    bool created = fill(temporary, context, error) && move_into_place(temporary, path, error);
+    remove_folder(folder);
+    return created;
 }

@@ -1,12 +1,12 @@
 sources += files(
   'dbt.c', 'nightly.c', 'outline.c', 'page.c', 'words.c',
   'html/charts.c', 'html/markup.c', 'html/page.c',
-  'json/document.c', 'json/nightly.c', 'json/status.c',
+  'json/document.c', 'json/import.c', 'json/nightly.c', 'json/status.c',
   'load/nightly.c', 'load/volume.c',
   'script/shell.c', 'script/sql.c',
   'text/check.c', 'text/csv.c', 'text/estimate.c', 'text/gaps.c', 'text/history.c',
-  'text/inspection.c', 'text/listing.c', 'text/nightly.c', 'text/outcome.c', 'text/plan.c',
-  'text/prometheus.c', 'text/status.c')
+  'text/import.c', 'text/inspection.c', 'text/listing.c', 'text/nightly.c', 'text/outcome.c',
+  'text/plan.c', 'text/prometheus.c', 'text/status.c')
 
 sources += import('gnome').compile_resources('report_files',
   '../../share/report/report.gresource.xml', source_dir: '../../share/report', c_name: 'mb_report')

@@ -9,6 +9,7 @@
 
 typedef struct {
     FILE *file;
+    bool in_list;
     bool list_is_empty;
 } MbDocument;
 
@@ -18,6 +19,7 @@ void mb_document_close(MbDocument *document);
 
 void mb_document_field(MbDocument *document, const char *key, json_t *value);
 
+/* The next field, list or mb_document_close() closes a list that is still open. */
 void mb_document_open_list(MbDocument *document, const char *key);
 void mb_document_item(MbDocument *document, json_t *item);
 void mb_document_close_list(MbDocument *document);
@@ -25,11 +27,17 @@ void mb_document_close_list(MbDocument *document);
 /* With secrets blanked, which must happen before escaping changes their spelling. NULL is null. */
 json_t *mb_document_text(const char *text);
 
+/* Its message. NULL is null. */
+json_t *mb_document_error(const GError *error);
+
 json_t *mb_document_time(MbTime time);
 
 /* MB_UNKNOWN is null. */
 json_t *mb_document_count(int64_t count);
 json_t *mb_document_seconds(int64_t microseconds);
+
+/* {"model"} */
+json_t *mb_document_model(const MbModel *model);
 
 /* {"model", "start", "end", "batches"} */
 json_t *mb_document_batches(const MbModel *model, MbWindow window);

@@ -22,19 +22,22 @@ MbDocument mb_document_open(const MbPage *page, MbTime now, const char *target)
 
 void mb_document_close(MbDocument *document)
 {
+    mb_document_close_list(document);
     fputs("\n}\n", document->file);
 }
 
 void mb_document_field(MbDocument *document, const char *key, json_t *value)
 {
+    mb_document_close_list(document);
     fprintf(document->file, ",\n  \"%s\": ", key);
     write_value(document, value);
 }
 
 void mb_document_open_list(MbDocument *document, const char *key)
 {
+    mb_document_close_list(document);
     fprintf(document->file, ",\n  \"%s\": [", key);
-    document->list_is_empty = true;
+    document->in_list = document->list_is_empty = true;
 }
 
 void mb_document_item(MbDocument *document, json_t *item)
@@ -46,7 +49,10 @@ void mb_document_item(MbDocument *document, json_t *item)
 
 void mb_document_close_list(MbDocument *document)
 {
-    fputs(document->list_is_empty ? "]" : "\n  ]", document->file);
+    if (document->in_list) {
+        fputs(document->list_is_empty ? "]" : "\n  ]", document->file);
+    }
+    document->in_list = false;
 }
 
 json_t *mb_document_text(const char *text)
@@ -57,6 +63,11 @@ json_t *mb_document_text(const char *text)
     g_autofree char *redacted = mb_secret_redact(text);
     g_autofree char *valid = g_utf8_make_valid(redacted, -1);
     return json_string(valid);
+}
+
+json_t *mb_document_error(const GError *error)
+{
+    return mb_document_text(error != NULL ? error->message : NULL);
 }
 
 json_t *mb_document_time(MbTime time)
@@ -74,10 +85,14 @@ json_t *mb_document_seconds(int64_t microseconds)
     return microseconds == MB_UNKNOWN ? json_null() : json_real((double)microseconds / MB_SECOND);
 }
 
+json_t *mb_document_model(const MbModel *model)
+{
+    return json_pack("{s:o}", "model", mb_document_text(model->name));
+}
+
 json_t *mb_document_batches(const MbModel *model, MbWindow window)
 {
-    json_t *object = json_object();
-    json_object_set_new(object, "model", mb_document_text(model->name));
+    json_t *object = mb_document_model(model);
     json_object_set_new(object, "start", mb_document_time(window.start));
     json_object_set_new(object, "end", mb_document_time(window.end));
     json_object_set_new(object, "batches", json_integer(mb_grid_count(&model->grid, window)));

@@ -1,0 +1,18 @@
+/* Reads dbt's run results and logs, JSON Lines and exports into the ledger. */
+#pragma once
+
+#include "mbplan/import/summary.h"
+#include "mbplan/ledger/ledger.h"
+
+typedef struct {
+    const MbProject *project;
+    const char *profiles_dir; /* Or NULL. For opening the project for another target. */
+    MbTime now;
+    const GPtrArray *paths; /* Files, folders and "-", as typed. It may be empty. */
+    const char *ledger_path;
+    void (*committed)(MbLedger *ledger, void *context); /* Called before the ledger is closed. */
+    void *context;
+} MbImportOptions;
+
+/* Imports everything or, on an error, nothing. */
+MbImportSummary *mb_import(const MbImportOptions *options, GError **error);
