@@ -114,6 +114,7 @@ void mb_context_clear(MbContext *context)
 void mb_context_locate_ledger(MbContext *context, const char *dir)
 {
     const char *given = mb_arguments_text(context->arguments, MB_FLAG_LEDGER);
+    g_free(context->ledger_path);
     context->ledger_path =
         g_canonicalize_filename(given != NULL ? given : ".mbplan/ledger.db", dir);
 }

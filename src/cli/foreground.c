@@ -16,7 +16,7 @@ enum {
 
 /* A signal must reach the program once: a second Ctrl-C would cut short dbt's cancelling of its
  * queries. At a terminal it shares mbplan's process group, and the kernel signals both. Elsewhere
- * it has a group of its own, and hears only what mbplan passes on. */
+ * it has a group of its own, and gets only what mbplan passes on. */
 typedef struct {
     bool shares_group;
     sigset_t mask; /* As mbplan was started with. */
@@ -35,7 +35,7 @@ static void set_up_child(void *argument)
     if (!setup->shares_group) {
         setpgid(0, 0);
     }
-    /* Whoever kills mbplan outright means to end the program. */
+    /* SIGKILL cannot be passed on, so the kernel is asked to end the program if mbplan dies. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
@@ -61,13 +61,14 @@ static void pass_on_signal(const sigset_t *signals, GPid pid, bool shares_group)
     }
 }
 
-bool mb_foreground_run(const MbForeground *program, int *status, GError **error)
+bool mb_foreground_run(char **argv, char **environment, void (*on_tick)(void *context),
+                       void *context, int *status, GError **error)
 {
     Setup setup = {.shares_group = has_terminal()};
     sigset_t signals = block_signals(&setup.mask);
     g_autoptr(GError) cause = NULL;
     GPid pid = 0;
-    if (!g_spawn_async(NULL, program->argv, program->environment,
+    if (!g_spawn_async(NULL, argv, environment,
                        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                            G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
                        set_up_child, &setup, &pid, &cause)) {
@@ -77,9 +78,9 @@ bool mb_foreground_run(const MbForeground *program, int *status, GError **error)
     pid_t ended = 0;
     while ((ended = waitpid(pid, &end, WNOHANG)) == 0) {
         pass_on_signal(&signals, pid, setup.shares_group);
-        program->on_tick(program->context);
+        on_tick(context);
     }
     *status = WIFSIGNALED(end) ? SIGNAL_STATUS + WTERMSIG(end) : WEXITSTATUS(end);
-    return ended > 0 || mb_fail(error, MB_ERROR_SYSTEM, "lost track of %s: %s", program->argv[0],
-                                g_strerror(errno));
+    return ended > 0 ||
+           mb_fail(error, MB_ERROR_SYSTEM, "lost track of %s: %s", argv[0], g_strerror(errno));
 }

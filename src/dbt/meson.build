@@ -1,8 +1,8 @@
 sources += files(
   'artifacts/credit.c', 'artifacts/events.c', 'artifacts/flags.c', 'artifacts/listener.c',
   'artifacts/log.c', 'artifacts/recreated.c', 'artifacts/results.c',
-  'process/command.c', 'process/options.c', 'process/recorder.c', 'process/tail.c',
-  'process/user_log.c',
+  'process/command.c', 'process/launch.c', 'process/options.c', 'process/recorder.c',
+  'process/tail.c', 'process/user_log.c',
   'project/code.c', 'project/drafts.c', 'project/names.c', 'project/profile.c',
   'project/resolve.c', 'project/setup.c',
   'project/manifest/cache.c', 'project/manifest/check.c', 'project/manifest/digest.c',

@@ -14,7 +14,7 @@ struct MbDbtTail {
     FILE *file;
     char *line;
     size_t capacity;
-    MbUserLog copy;
+    MbUserLog user_log;
 };
 
 MbDbtTail *mb_dbt_tail_new(GStrv words, GStrv *environment, const char *log_path, GError **error)
@@ -30,7 +30,7 @@ MbDbtTail *mb_dbt_tail_new(GStrv words, GStrv *environment, const char *log_path
     *tail = (MbDbtTail){
         .folder = folder,
         .path = g_build_filename(folder, "dbt.log", NULL),
-        .copy = mb_user_log_plan(words, log_path),
+        .user_log = mb_user_log_new(words, log_path),
     };
     const char *const settings[][2] = {
         {"log-path", folder},
@@ -55,7 +55,7 @@ void mb_dbt_tail_free(MbDbtTail *tail)
     }
     g_rmdir(tail->folder);
     g_clear_pointer(&tail->file, fclose);
-    mb_user_log_clear(&tail->copy);
+    mb_user_log_clear(&tail->user_log);
     g_free(tail->folder);
     g_free(tail->path);
     free(tail->line);
@@ -80,7 +80,7 @@ const char *mb_dbt_tail_next(MbDbtTail *tail)
         return NULL;
     }
     tail->line[length - 1] = '\0';
-    mb_user_log_write(&tail->copy, tail->line);
+    mb_user_log_write(&tail->user_log, tail->line);
     return tail->line;
 }
 

@@ -30,7 +30,7 @@ static const char *either_option(char **words, const char *for_file, const char 
     return value != NULL ? value : mb_dbt_option(words, general);
 }
 
-MbUserLog mb_user_log_plan(char **words, const char *log_path)
+MbUserLog mb_user_log_new(char **words, const char *log_path)
 {
     const char *folder = mb_dbt_option(words, "log-path");
     const char *format = either_option(words, "log-format-file", "log-format");

@@ -15,7 +15,7 @@ typedef struct {
 } MbUserLog;
 
 /* `words` are dbt's arguments, and `log_path` the project's folder for logs. */
-MbUserLog mb_user_log_plan(char **words, const char *log_path);
+MbUserLog mb_user_log_new(char **words, const char *log_path);
 void mb_user_log_clear(MbUserLog *log);
 
 /* Takes a line of the JSON log. A failure to write is a warning, given once. */

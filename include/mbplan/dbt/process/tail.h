@@ -1,5 +1,5 @@
-/* Follows a dbt that is running. dbt writes one log file, so it is told to write that as JSON in a
- * private folder, and the log that its user expects is written from there. */
+/* Reads the log of a dbt that is running. dbt writes only one log file, so it is told to write JSON
+ * in a private folder, and mbplan writes the log that the user expects from that. */
 #pragma once
 
 #include <glib.h>

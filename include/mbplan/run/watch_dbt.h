@@ -1,0 +1,25 @@
+/* Records the batches of a dbt that the user runs through `mbplan dbt`. dbt must run whatever goes
+ * wrong in mbplan, so every failure here is only a warning. */
+#pragma once
+
+#include "mbplan/base/clock.h"
+#include "mbplan/dbt/process/launch.h"
+#include "mbplan/ledger/ledger.h"
+
+typedef struct MbDbtWatch MbDbtWatch;
+
+/* Opens for writing the ledger of the project in `dir`. It is not called until a batch starts. */
+typedef MbLedger *(*MbLedgerOpener)(const char *dir, void *context, GError **error);
+
+/* Finds the project, counts its sources, and changes `launch` so that dbt's log can be followed.
+ * `launch` must outlive the result. */
+MbDbtWatch *mb_dbt_watch_new(MbDbtLaunch *launch, MbClock clock, MbLedgerOpener open_ledger,
+                             void *context);
+void mb_dbt_watch_free(MbDbtWatch *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbDbtWatch, mb_dbt_watch_free)
+
+/* Records what dbt has logged since the last call. */
+void mb_dbt_watch_catch_up(MbDbtWatch *watch);
+
+/* Records the rest, once dbt has exited. */
+void mb_dbt_watch_end(MbDbtWatch *watch, bool dbt_succeeded);
