@@ -128,8 +128,8 @@ void mb_context_complain(MbContext *context, const char *name, const GError *tro
 {
     if (trouble != NULL) {
         g_autofree char *prefix = g_strconcat(name, ": ", NULL);
-        mb_terminal_error("%s%s", g_str_has_prefix(trouble->message, prefix) ? "" : prefix,
-                          trouble->message);
+        g_autofree char *named = g_strconcat(prefix, trouble->message, NULL);
+        mb_terminal_error(g_str_has_prefix(trouble->message, prefix) ? trouble->message : named);
         mb_context_raise(context, mb_exit_for(trouble));
     }
 }

@@ -37,6 +37,6 @@ int main(int argc, char **argv)
     if (parsed && dispatch(&context, &error) && mb_terminal_close(&error)) {
         return (int)context.status;
     }
-    mb_terminal_error("%s", error->message);
+    mb_terminal_error(error->message);
     return (int)mb_exit_for(error);
 }

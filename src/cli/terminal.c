@@ -135,12 +135,8 @@ void mb_terminal_set_status(const char *line)
     mb_terminal_unlock();
 }
 
-void mb_terminal_error(const char *format, ...)
+void mb_terminal_error(const char *message)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     print_labelled(MB_TONE_BAD, "error", message);
 }
 

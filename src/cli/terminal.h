@@ -27,7 +27,7 @@ int mb_terminal_status_width(void);
 /* `line` must fit that width. NULL removes it. */
 void mb_terminal_set_status(const char *line);
 
-void mb_terminal_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void mb_terminal_error(const char *message);
 
 /* What to do next: a sentence and, after it, commands to paste. --quiet drops them. */
 void mb_terminal_hint(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -15,10 +15,10 @@ enum {
     BYTES_PER_WORD = 39,
 };
 
-/* Base64 has no dash. */
+/* No part can contain it, since base64 has no dash. */
 #define BOUNDARY "mbplan-part"
 
-/* Each word holds whole characters, and goes on a line of its own. */
+/* As RFC 2047 has it: each encoded word holds whole characters, and goes on a line of its own. */
 static void append_encoded_words(GString *mail, const char *text)
 {
     g_autofree char *line = mb_text_shown(text);
@@ -68,7 +68,7 @@ static void append_part(GString *mail, const char *type, const char *disposition
     }
 }
 
-/* Whole lines, so whole commands, ending in CRLF. */
+/* The text report with CRLF. A long one is cut between lines, so that no command is cut in two. */
 static GString *cut_text(const MbNightly *nightly)
 {
     g_autofree char *whole = mb_nightly_render(mb_nightly_print_text, nightly);

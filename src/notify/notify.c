@@ -1,4 +1,4 @@
-/* Whether a channel is due a report, and the tries at delivering it. */
+/* Decides whether each channel gets the report, and delivers it, with retries. */
 #include "mbplan/notify/notify.h"
 
 #include "mbplan/base/error.h"
@@ -7,6 +7,7 @@
 #include "mbplan/base/pause.h"
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/memo.h"
+#include "mbplan/report/outline.h"
 #include "message.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ enum {
     DIGEST_LENGTH = 16,
 };
 
-/* With its NUL, which keeps neighbours apart. */
+/* The NUL is hashed too, so that "ab" and "c" differ from "a" and "bc". */
 static void hash_text(GChecksum *hash, const char *text)
 {
     g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
@@ -28,8 +29,8 @@ static char *digest(GChecksum *hash)
     return g_strndup(g_checksum_get_string(hash), DIGEST_LENGTH);
 }
 
-/* What makes it this channel, wherever it stands in the file. A password, which could be guessed
- * from a hash, is no part of that. */
+/* Names the channel in the ledger by its destination, so that reordering mbplan.yml changes
+ * nothing. A password is left out, because it could be guessed from the hash. */
 static char *channel_key(const MbChannel *channel)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
@@ -52,23 +53,21 @@ static json_t *knowledge_after(const MbReport *report, const json_t *before)
 {
     json_t *gaps = json_object();
     json_object_update(gaps, json_object_get(before, "gaps"));
-    guint next = 0;
-    for (guint i = 0; i < report->survey->models->len; i++) {
-        const MbModel *model = report->survey->models->pdata[i];
+    g_autoptr(GArray) sections = mb_outline_sections(report);
+    for (guint i = 0; i < sections->len; i++) {
+        const MbSection *section = &g_array_index(sections, MbSection, i);
         g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-        guint first = next;
-        for (; next < report->gaps->gaps->len && mb_report_gap(report, next)->model == model;
-             next++) {
-            const MbGap *gap = mb_report_gap(report, next);
+        for (guint j = section->gaps.first; j < section->gaps.end; j++) {
+            const MbGap *gap = mb_report_gap(report, j);
             hash_text(hash, gap->kind);
             hash_text(hash, mb_time_iso(gap->window.start).text);
             hash_text(hash, mb_time_iso(gap->window.end).text);
         }
         g_autofree char *text = digest(hash);
-        if (next > first) {
-            json_object_set_new(gaps, model->name, json_string(text));
+        if (section->gaps.first < section->gaps.end) {
+            json_object_set_new(gaps, section->model->name, json_string(text));
         } else {
-            json_object_del(gaps, model->name);
+            json_object_del(gaps, section->model->name);
         }
     }
     bool verify_failed = mb_report_tried_verify(report)
@@ -121,8 +120,8 @@ static GStrv list_headers(const MbChannel *channel)
     return g_strv_builder_end(headers);
 }
 
-/* Only an answer is tried again. After a timeout or a dropped connection the message may have
- * arrived, and the next report makes up for one that did not. */
+/* Only an answer of 429 or 5xx is tried again. After a timeout or a dropped connection the message
+ * may have arrived, and the next report makes up for one that did not. */
 static bool post(const MbNotifyOptions *options, const MbChannel *channel, const char *body,
                  GError **error)
 {
@@ -167,7 +166,7 @@ static bool deliver(const MbNotifyOptions *options, const MbChannel *channel, GE
     return post(options, channel, body, error);
 }
 
-bool mb_notify(const MbNotifyOptions *options, const MbChannel *channel, GError **error)
+static bool notify_channel(const MbNotifyOptions *options, const MbChannel *channel, GError **error)
 {
     const MbReport *report = options->nightly->report;
     MbLedger *ledger = options->ledger;
@@ -196,4 +195,31 @@ bool mb_notify(const MbNotifyOptions *options, const MbChannel *channel, GError 
             mb_ledger_end(ledger,
                           mb_ledger_set_memo(ledger, name, after, report->survey->now, error),
                           error));
+}
+
+bool mb_notify(const MbNotifyOptions *options, const GPtrArray *channels, GError **error)
+{
+    guint failed = channels->len;
+    for (guint i = 0; i < channels->len && !g_cancellable_is_cancelled(options->stop); i++) {
+        g_autoptr(GError) failure = NULL;
+        if (notify_channel(options, channels->pdata[i], &failure)) {
+            failed--;
+        } else {
+            options->on_failure(failure->message);
+        }
+    }
+    return failed == 0 ||
+           mb_fail(error, MB_ERROR_SYSTEM,
+                   "%u of %s failed; the next report will tell this one's news again", failed,
+                   mb_count(channels->len, "channel", "channels").text);
+}
+
+bool mb_notify_sends_html(const GPtrArray *channels)
+{
+    for (guint i = 0; channels != NULL && i < channels->len; i++) {
+        if (((const MbChannel *)channels->pdata[i])->type == MB_CHANNEL_EMAIL) {
+            return true;
+        }
+    }
+    return false;
 }

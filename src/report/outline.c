@@ -3,9 +3,40 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/words.h"
 
-static void add(GArray *blocks, MbBlockKind kind, MbTone tone, const char *label,
-                const char *format, ...) G_GNUC_PRINTF(5, 6);
+/* The model's slice of a list whose items all start with their model. It begins at `first`. */
+static MbSlice slice_at(GArray *list, guint first, const MbModel *model)
+{
+    G_STATIC_ASSERT(offsetof(MbGap, model) == 0 && offsetof(MbBatches, model) == 0 &&
+                    offsetof(MbAdvice, model) == 0);
+    const void *items = list->data;
+    gsize stride = g_array_get_element_size(list) / sizeof(void *);
+    MbSlice slice = {first, first};
+    while (slice.end < list->len && ((const MbModel *const *)items)[slice.end * stride] == model) {
+        slice.end++;
+    }
+    return slice;
+}
 
+GArray *mb_outline_sections(const MbReport *report)
+{
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(MbSection));
+    MbSection section = {0};
+    for (guint i = 0; i < report->survey->models->len; i++) {
+        const MbModel *model = report->survey->models->pdata[i];
+        section = (MbSection){
+            .model = model,
+            .gaps = slice_at(report->gaps->gaps, section.gaps.end, model),
+            .backfills = slice_at(report->gaps->backfills, section.backfills.end, model),
+            .notices = slice_at(report->gaps->notices, section.notices.end, model),
+            .repaired = slice_at(report->repaired, section.repaired.end, model),
+            .advice = slice_at(report->advice, section.advice.end, model),
+        };
+        g_array_append_val(sections, section);
+    }
+    return sections;
+}
+
+G_GNUC_PRINTF(5, 6)
 static void add(GArray *blocks, MbBlockKind kind, MbTone tone, const char *label,
                 const char *format, ...)
 {
@@ -24,35 +55,12 @@ static void clear_block(void *element)
     g_free(block->text);
 }
 
-/* One model's part of the lists of gaps and of backfills. */
-typedef struct {
-    guint first_gap, end_gap;
-    guint first_backfill, end_backfill;
-    bool has_news;
-} Part;
-
-static Part next_part(const MbReport *report, Part last)
-{
-    const GArray *backfills = report->gaps->backfills;
-    const MbModel *model = mb_report_gap(report, last.end_gap)->model;
-    Part part = {last.end_gap, last.end_gap, last.end_backfill, last.end_backfill, false};
-    while (part.end_gap < report->gaps->gaps->len &&
-           mb_report_gap(report, part.end_gap)->model == model) {
-        part.has_news |= mb_report_age(report, part.end_gap++)->is_new;
-    }
-    while (part.end_backfill < backfills->len &&
-           g_array_index(backfills, MbBatches, part.end_backfill).model == model) {
-        part.end_backfill++;
-    }
-    return part;
-}
-
-static void add_part(GArray *blocks, const MbNightly *nightly, Part part)
+static void add_section(GArray *blocks, const MbNightly *nightly, const MbSection *section)
 {
     const MbReport *report = nightly->report;
-    g_autofree char *name = mb_words_model(mb_report_gap(report, part.first_gap)->model);
+    g_autofree char *name = mb_words_model(section->model);
     add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "%s", name);
-    for (guint i = part.first_gap; i < part.end_gap; i++) {
+    for (guint i = section->gaps.first; i < section->gaps.end; i++) {
         const MbGap *gap = mb_report_gap(report, i);
         g_autofree char *age = mb_nightly_age(report, i);
         g_autofree char *label = g_strdup_printf("%s (%s)", gap->kind, age);
@@ -60,7 +68,7 @@ static void add_part(GArray *blocks, const MbNightly *nightly, Part part)
         add(blocks, MB_BLOCK_GAP, mb_report_age(report, i)->is_new ? MB_TONE_BAD : MB_TONE_WARY,
             label, "%s: %s", range, gap->detail);
     }
-    for (guint i = part.first_backfill; i < part.end_backfill; i++) {
+    for (guint i = section->backfills.first; i < section->backfills.end; i++) {
         g_autofree char *lead = NULL;
         g_autofree char *command = mb_nightly_remedy(nightly, i, &lead);
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s:", lead);
@@ -68,12 +76,18 @@ static void add_part(GArray *blocks, const MbNightly *nightly, Part part)
     }
 }
 
-static void add_parts(GArray *blocks, const MbNightly *nightly, bool with_news)
+/* Of the models that have gaps, either those with a new one or the others. */
+static void add_sections(GArray *blocks, const MbNightly *nightly, bool with_new_gap)
 {
-    for (Part part = {0}; part.end_gap < nightly->report->gaps->gaps->len;) {
-        part = next_part(nightly->report, part);
-        if (part.has_news == with_news) {
-            add_part(blocks, nightly, part);
+    g_autoptr(GArray) sections = mb_outline_sections(nightly->report);
+    for (guint i = 0; i < sections->len; i++) {
+        const MbSection *section = &g_array_index(sections, MbSection, i);
+        bool has_new_gap = false;
+        for (guint gap = section->gaps.first; gap < section->gaps.end; gap++) {
+            has_new_gap |= mb_report_age(nightly->report, gap)->is_new;
+        }
+        if (section->gaps.first < section->gaps.end && has_new_gap == with_new_gap) {
+            add_section(blocks, nightly, section);
         }
     }
 }
@@ -134,8 +148,8 @@ GArray *mb_outline(const MbNightly *nightly)
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "To repair them all, parents first:");
         add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", nightly->repair_all);
     }
-    add_parts(blocks, nightly, true);
-    add_parts(blocks, nightly, false);
+    add_sections(blocks, nightly, true);
+    add_sections(blocks, nightly, false);
     add_the_rest(blocks, report);
     return blocks;
 }

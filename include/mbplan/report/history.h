@@ -15,6 +15,12 @@ typedef struct {
     guint limit;              /* How many of the newest of each to show; 0 for all. */
 } MbHistory;
 
+/* The index of the first item to show, of a list of `count`. */
+static inline guint mb_history_first(const MbHistory *history, guint count)
+{
+    return history->limit > 0 && count > history->limit ? count - history->limit : 0;
+}
+
 void mb_history_print_text(const MbPage *page, const MbHistory *history,
                            const MbInvocation *invocation);
 void mb_history_print_json(const MbPage *page, const MbHistory *history,

@@ -10,5 +10,10 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections);
 /* The list "verified" of a JSON result. */
 void mb_verified_write(MbDocument *document, const GArray *inspections);
 
+/* The states that adoption counts, in the order in which they are shown. */
+static const MbState mb_adopted_states[] = {MB_STATE_DONE, MB_STATE_EMPTY, MB_STATE_PARTIAL,
+                                            MB_STATE_MISSING};
+
 void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const char *target);
-void mb_adopted_write(MbDocument *document, const GArray *inspections);
+void mb_adopted_print_json(const MbPage *page, const GArray *inspections, MbTime now,
+                           const char *target);

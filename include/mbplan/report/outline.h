@@ -1,8 +1,22 @@
-/* The nightly report as prose: a list of blocks in reading order, which text, markdown and chat
- * messages each set down in their own way. Its strings are plain text with secrets blanked. */
+/* How the nightly report is arranged, whatever its format: in a section for each model, and as a
+ * list of blocks of prose in reading order. */
 #pragma once
 
 #include "mbplan/report/nightly.h"
+
+/* Indexes into one of the report's lists, from `first` up to but not including `end`. */
+typedef struct {
+    guint first, end;
+} MbSlice;
+
+/* One model's part of each of the report's lists. */
+typedef struct {
+    const MbModel *model;
+    MbSlice gaps, backfills, notices, repaired, advice;
+} MbSection;
+
+/* An MbSection for each of the survey's models, in their order. */
+GArray *mb_outline_sections(const MbReport *report);
 
 typedef enum {
     MB_BLOCK_TITLE,
@@ -13,6 +27,7 @@ typedef enum {
     MB_BLOCK_COMMAND,
 } MbBlockKind;
 
+/* Its strings are plain text with secrets blanked, which each format must escape. */
 typedef struct {
     MbBlockKind kind;
     MbTone tone;
@@ -20,5 +35,6 @@ typedef struct {
     char *text;
 } MbBlock;
 
-/* The verdict, then the models with gaps, those with new ones first; then all the rest. */
+/* The MbBlock: the verdict, then the models with gaps, those with new ones first; then all the
+ * rest. */
 GArray *mb_outline(const MbNightly *nightly);

@@ -12,10 +12,8 @@ bool mb_cli_adopt(MbContext *context, GError **error)
         return false;
     }
     if (mb_arguments_format_is(context->arguments, "json")) {
-        MbDocument document =
-            mb_document_open(context->out, context->clock.now, context->invocation.target);
-        mb_adopted_write(&document, inspections);
-        mb_document_close(&document);
+        mb_adopted_print_json(context->out, inspections, context->clock.now,
+                              context->invocation.target);
     } else {
         mb_adopted_print_text(context->out, inspections, context->invocation.target);
     }

@@ -3,7 +3,6 @@
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
 #include "mbplan/base/error.h"
-#include "mbplan/base/text.h"
 #include "mbplan/notify/notify.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/load/nightly.h"
@@ -68,7 +67,6 @@ static bool write_output(const MbContext *context, const MbNightly *nightly, GEr
     return true;
 }
 
-/* Each channel gets its turn, whatever became of the others. */
 static bool notify(const MbContext *context, MbLedger *ledger, const MbNightly *nightly,
                    const GPtrArray *channels, GError **error)
 {
@@ -77,44 +75,23 @@ static bool notify(const MbContext *context, MbLedger *ledger, const MbNightly *
     if (interrupt == NULL) {
         return false;
     }
-    MbNotifyOptions options = {nightly, ledger, !mb_arguments_has(context->arguments, MB_FLAG_PEEK),
-                               stop};
-    guint served = 0;
-    for (guint i = 0; i < channels->len && !g_cancellable_is_cancelled(stop); i++) {
-        g_autoptr(GError) failure = NULL;
-        if (mb_notify(&options, channels->pdata[i], &failure)) {
-            served++;
-        } else {
-            mb_terminal_error("%s", failure->message);
-        }
-    }
+    bool remembers = !mb_arguments_has(context->arguments, MB_FLAG_PEEK);
+    bool is_sent = mb_notify(
+        &(MbNotifyOptions){nightly, ledger, remembers, stop, mb_terminal_error}, channels, error);
     mb_interrupt_end(interrupt);
-    return served == channels->len ||
-           mb_fail(error, MB_ERROR_SYSTEM,
-                   "%u of %s failed; the next report will tell this one's news again",
-                   channels->len - served, mb_count(channels->len, "channel", "channels").text);
+    return is_sent;
 }
 
-static bool sends_mail(const GPtrArray *channels)
-{
-    for (guint i = 0; channels != NULL && i < channels->len; i++) {
-        if (((const MbChannel *)channels->pdata[i])->type == MB_CHANNEL_EMAIL) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A report that did not reach all its readers is not the one that the next is compared with. A full
- * disk is no reason to keep it from the channels, which are NULL without --notify. */
+/* Writes the report, sends it even if the writing failed, and only if both worked remembers it for
+ * the next to compare with. `channels` is NULL without --notify. */
 static bool publish(const MbContext *context, MbLedger *ledger, const MbReport *report,
                     const GPtrArray *channels, GError **error)
 {
     g_autofree char *repair_all = mb_gaps_share_repair(report->survey, report->gaps)
                                       ? mb_context_repair_command(context)
                                       : NULL;
-    bool has_charts =
-        choose_format(context->arguments) == mb_nightly_print_html || sends_mail(channels);
+    bool has_charts = choose_format(context->arguments) == mb_nightly_print_html ||
+                      mb_notify_sends_html(channels);
     g_autoptr(GPtrArray) volumes =
         has_charts ? mb_volumes_read(ledger, report->survey, error) : NULL;
     if (has_charts && volumes == NULL) {
@@ -146,7 +123,8 @@ bool mb_cli_report(MbContext *context, GError **error)
         return false;
     }
     if (verify_error != NULL) {
-        mb_terminal_error("cannot verify: %s", verify_error->message);
+        g_autofree char *message = g_strconcat("cannot verify: ", verify_error->message, NULL);
+        mb_terminal_error(message);
     }
     g_autoptr(MbLedger) ledger = mb_arguments_has(arguments, MB_FLAG_PEEK)
                                      ? mb_context_read_ledger(context, error)

@@ -34,21 +34,6 @@ static bool select_operand(MbContext *context, GError **error)
     return true;
 }
 
-static bool choose_windows(const MbSurvey *survey, MbRange range, MbWindow *windows, GError **error)
-{
-    for (guint i = 0; i < survey->models->len; i++) {
-        const MbModel *model = survey->models->pdata[i];
-        MbWindow window;
-        if (!mb_range_resolve(range, model, survey->now, &window, error)) {
-            return false;
-        }
-        window = mb_window_intersect(window, mb_model_lifetime(model, survey->now));
-        windows[i] = mb_window_is_empty(window) ? (MbWindow){model->begin, model->begin}
-                                                : mb_grid_widen(&model->grid, window);
-    }
-    return true;
-}
-
 bool mb_cli_status(MbContext *context, GError **error)
 {
     if (!select_operand(context, error)) {
@@ -59,7 +44,7 @@ bool mb_cli_status(MbContext *context, GError **error)
     g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
     g_autoptr(MbGaps) gaps = survey != NULL ? mb_gaps_find(survey, range, error) : NULL;
     g_autofree MbWindow *windows = g_new(MbWindow, context->models->len);
-    if (gaps == NULL || !choose_windows(survey, range, windows, error)) {
+    if (gaps == NULL || !mb_status_windows(survey, range, windows, error)) {
         return false;
     }
     MbStatus status = {.survey = survey,

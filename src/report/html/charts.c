@@ -8,7 +8,8 @@
  *     hours    [[date, runs], ...]: only where batches are shorter than a day
  *     batches  [axis, runs, rows]
  *
- * Runs are triples in one flat list: a number of cells, their mark and their reason. */
+ * `runs` is run-length encoded, as triples in one flat list: a number of cells,
+ * their mark and their reason. */
 #include "slots.h"
 
 #include "mbplan/plan/calendar.h"
@@ -21,10 +22,10 @@ enum {
     EARLIER_DAYS = 7, /* With a gap, and shown by the hour too. */
 };
 
-/* A list whose items are found by a key. */
+/* A list that models refer to by index, so that each item is written once. */
 typedef struct {
     json_t *items;
-    json_t *places;
+    json_t *indexes; /* By key. */
 } Shared;
 
 typedef struct {
@@ -34,16 +35,16 @@ typedef struct {
     const GArray *spans;
 } Charts;
 
-/* Sets `place`. If it returns true the key is new, and the caller must append its item. */
-static bool claim(const Shared *shared, const char *key, json_int_t *place)
+/* Finds the index of the key's item. True if the key is new: the caller must then append that. */
+static bool reserve(const Shared *shared, const char *key, json_int_t *index)
 {
-    const json_t *known = json_object_get(shared->places, key);
+    const json_t *known = json_object_get(shared->indexes, key);
     if (known != NULL) {
-        *place = json_integer_value(known);
+        *index = json_integer_value(known);
         return false;
     }
-    *place = (json_int_t)json_array_size(shared->items);
-    json_object_set_new_nocheck(shared->places, key, json_integer(*place));
+    *index = (json_int_t)json_array_size(shared->items);
+    json_object_set_new_nocheck(shared->indexes, key, json_integer(*index));
     return true;
 }
 
@@ -51,11 +52,11 @@ static json_int_t reason_of(const Charts *charts, MbCell cell)
 {
     g_autofree char *reason =
         cell.span != NULL ? mb_batch_span_explain(charts->model, cell.span) : g_strdup("");
-    json_int_t place = 0;
-    if (claim(&charts->reasons, reason, &place)) {
+    json_int_t index = 0;
+    if (reserve(&charts->reasons, reason, &index)) {
         json_array_append_new(charts->reasons.items, mb_document_text(reason));
     }
-    return place;
+    return index;
 }
 
 typedef struct {
@@ -113,7 +114,7 @@ static json_t *chart_batches(const Charts *charts, const MbVolume *volume)
         g_strdup_printf("%s %s %s %u", mb_period_format(grid->size).text, mb_zone_name(grid->zone),
                         mb_time_iso(volume->window.start).text, volume->batches);
     json_int_t axis = 0;
-    json_t *labels = claim(&charts->axes, key, &axis) ? json_array() : NULL;
+    json_t *labels = reserve(&charts->axes, key, &axis) ? json_array() : NULL;
     json_t *rows = json_array();
     Runs runs = {.list = json_array()};
     MbWindow batch = {.end = volume->window.start};
@@ -169,8 +170,8 @@ static json_t *describe_marks(void)
 static void print_value(FILE *file, const char *before, json_t *value)
 {
     g_autofree char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    g_auto(GStrv) pieces = g_strsplit(text, "<", -1);
-    g_autofree char *escaped = g_strjoinv("\\u003c", pieces);
+    g_auto(GStrv) parts = g_strsplit(text, "<", -1);
+    g_autofree char *escaped = g_strjoinv("\\u003c", parts);
     fprintf(file, "%s%s", before, escaped);
     json_decref(value);
 }

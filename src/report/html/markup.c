@@ -3,22 +3,36 @@
 
 #include "mbplan/base/text.h"
 #include "mbplan/report/gaps.h"
+#include "mbplan/report/outline.h"
 #include "mbplan/report/words.h"
+
+#include <string.h>
 
 enum {
     MOST_HEADLINES = 5, /* New gaps in the summary. */
     MOST_LISTED = 12,   /* Of each of a model's lists, so that a flaky one cannot bury the rest. */
 };
 
-static const MbGap *notice_at(const MbReport *report, guint index)
+/* `markup` is written as it is, and each %s, its only conversion, as text with secrets blanked.
+ * That is safe between tags and in a quoted attribute. */
+G_GNUC_PRINTF(2, 3)
+static void say(FILE *file, const char *markup, ...)
 {
-    return &g_array_index(report->gaps->notices, MbGap, index);
+    va_list arguments;
+    va_start(arguments, markup);
+    for (const char *mark = NULL; (mark = strstr(markup, "%s")) != NULL; markup = mark + 2) {
+        g_autofree char *line = mb_text_shown(va_arg(arguments, const char *));
+        g_autofree char *escaped = g_markup_escape_text(line, -1);
+        fprintf(file, "%.*s%s", (int)(mark - markup), markup, escaped);
+    }
+    va_end(arguments);
+    fputs(markup, file);
 }
 
 static void print_command(FILE *file, const char *lead, const char *command)
 {
-    mb_html_say(file, "<p class=\"lead\">%s:</p><div class=\"command\"><pre>%s</pre></div>\n", lead,
-                command);
+    say(file, "<p class=\"lead\">%s:</p><div class=\"command\"><pre>%s</pre></div>\n", lead,
+        command);
 }
 
 static void print_verdict(FILE *file, const MbReport *report)
@@ -26,15 +40,15 @@ static void print_verdict(FILE *file, const MbReport *report)
     const MbSurvey *survey = report->survey;
     guint gaps = report->gaps->gaps->len;
     MbPhrase models = mb_count(survey->models->len, "model", "models");
-    mb_html_say(file, "<p class=\"meta\">mbplan report for <b>%s</b>, %s UTC</p>\n",
-                survey->project->target.name, mb_words_minute(mb_zone_utc(), survey->now).text);
+    say(file, "<p class=\"meta\">mbplan report for <b>%s</b>, %s UTC</p>\n",
+        survey->project->target.name, mb_words_minute(mb_zone_utc(), survey->now).text);
     if (gaps > 0) {
-        mb_html_say(file, "<h1>%s in %s of %s</h1>\n", mb_count(gaps, "gap", "gaps").text,
-                    mb_number(mb_gaps_tally(report->gaps).models).text, models.text);
+        say(file, "<h1>%s in %s of %s</h1>\n", mb_count(gaps, "gap", "gaps").text,
+            mb_number(mb_gaps_tally(report->gaps).models).text, models.text);
     } else if (mb_report_verify_failed(report)) {
-        mb_html_say(file, "<h1>No known gaps in %s</h1>\n", models.text);
+        say(file, "<h1>No known gaps in %s</h1>\n", models.text);
     } else {
-        mb_html_say(file, "<h1>No gaps in %s</h1>\n", models.text);
+        say(file, "<h1>No gaps in %s</h1>\n", models.text);
     }
 }
 
@@ -42,46 +56,45 @@ static void print_tally(FILE *file, const char *tone, guint count, const char *o
                         const char *many)
 {
     if (count > 0) {
-        mb_html_say(file, "<span class=\"tag %s\">%s</span> ", tone,
-                    mb_count(count, one, many).text);
+        say(file, "<span class=\"tag %s\">%s</span> ", tone, mb_count(count, one, many).text);
     }
 }
 
-static void print_tallies(FILE *file, const MbReport *report, guint fresh)
+static void print_tallies(FILE *file, const MbReport *report, guint new_gaps)
 {
     fputs("<p class=\"tallies\">", file);
     if (mb_report_verify_failed(report)) {
         fputs("<a class=\"tag new\" href=\"#verification\">verification failed</a> ", file);
     }
-    print_tally(file, "new", fresh, "new", "new");
-    print_tally(file, "open", report->gaps->gaps->len - fresh, "still open", "still open");
+    print_tally(file, "new", new_gaps, "new", "new");
+    print_tally(file, "open", report->gaps->gaps->len - new_gaps, "still open", "still open");
     print_tally(file, "good", report->repaired->len, "repaired", "repaired");
     print_tally(file, "calm", report->gaps->notices->len, "notice", "notices");
     if (report->previous == MB_TIME_MIN) {
         fputs("<span class=\"meta\">This is the first report.</span>", file);
     } else {
-        mb_html_say(file, "<span class=\"meta\">Last report: %s UTC</span>",
-                    mb_words_minute(mb_zone_utc(), report->previous).text);
+        say(file, "<span class=\"meta\">Last report: %s UTC</span>",
+            mb_words_minute(mb_zone_utc(), report->previous).text);
     }
     fputs("</p>\n", file);
 }
 
-static void print_headlines(FILE *file, const MbReport *report, guint fresh)
+static void print_headlines(FILE *file, const MbReport *report, guint new_gaps)
 {
     fputs("<h2>New</h2><ul class=\"headlines\">\n", file);
-    for (guint i = 0, shown = 0; shown < MIN(fresh, MOST_HEADLINES); i++) {
+    for (guint i = 0, shown = 0; shown < MIN(new_gaps, MOST_HEADLINES); i++) {
         const MbGap *gap = mb_report_gap(report, i);
         if (mb_report_age(report, i)->is_new) {
             g_autofree char *range = mb_words_batches(gap->model, gap->window);
             fprintf(file, "<li><a href=\"#m%u\">", gap->model->index);
-            mb_html_say(file, "%s</a> <b>%s</b> <span class=\"meta\">%s</span></li>\n",
-                        gap->model->name, gap->kind, range);
+            say(file, "%s</a> <b>%s</b> <span class=\"meta\">%s</span></li>\n", gap->model->name,
+                gap->kind, range);
             shown++;
         }
     }
-    if (fresh > MOST_HEADLINES) {
-        mb_html_say(file, "<li class=\"meta\">and %s more</li>\n",
-                    mb_number(fresh - MOST_HEADLINES).text);
+    if (new_gaps > MOST_HEADLINES) {
+        say(file, "<li class=\"meta\">and %s more</li>\n",
+            mb_number(new_gaps - MOST_HEADLINES).text);
     }
     fputs("</ul>\n", file);
 }
@@ -93,15 +106,21 @@ static void print_remedy(FILE *file, const MbNightly *nightly, guint backfill)
     print_command(file, lead, command);
 }
 
+void mb_html_title(FILE *file, const MbNightly *nightly)
+{
+    g_autofree char *verdict = mb_nightly_verdict(nightly->report);
+    say(file, "%s", verdict);
+}
+
 void mb_html_summary(FILE *file, const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
-    guint fresh = mb_report_count_new(report);
-    mb_html_say(file, "<header class=\"%s\">\n", mb_report_is_fine(report) ? "well" : "troubled");
+    guint new_gaps = mb_report_count_new(report);
+    say(file, "<header class=\"%s\">\n", mb_report_is_fine(report) ? "well" : "troubled");
     print_verdict(file, report);
-    print_tallies(file, report, fresh);
-    if (fresh > 0) {
-        print_headlines(file, report, fresh);
+    print_tallies(file, report, new_gaps);
+    if (new_gaps > 0) {
+        print_headlines(file, report, new_gaps);
     }
     if (nightly->repair_all != NULL) {
         print_command(file, "To repair them all, paste this in the project's folder",
@@ -112,91 +131,67 @@ void mb_html_summary(FILE *file, const MbNightly *nightly)
         fputs("<p class=\"lead\">Each model below has its commands, parents first.</p>\n", file);
     }
     g_auto(GStrv) sentences = mb_nightly_verification(report);
-    mb_html_say(file, "<div id=\"verification\" class=\"meta\"><p>%s</p>\n", sentences[0]);
+    say(file, "<div id=\"verification\" class=\"meta\"><p>%s</p>\n", sentences[0]);
     if (sentences[1] != NULL) {
-        mb_html_say(file, "<details><summary>%s</summary>\n",
-                    mb_count(g_strv_length(sentences) - 1, "exception", "exceptions").text);
+        say(file, "<details><summary>%s</summary>\n",
+            mb_count(g_strv_length(sentences) - 1, "exception", "exceptions").text);
         for (char **sentence = sentences + 1; *sentence != NULL; sentence++) {
-            mb_html_say(file, "<p>%s</p>\n", *sentence);
+            say(file, "<p>%s</p>\n", *sentence);
         }
         fputs("</details>", file);
     }
     fputs("</div></header>", file);
 }
 
-/* One model's part of one of the report's lists. */
-typedef struct {
-    guint first, end;
-} Share;
-
-typedef struct {
-    const MbModel *model;
-    Share gaps, backfills, notices, repaired, advice;
-} Card;
-
-/* The share that follows `last`, in a list whose items all start with their model. */
-static Share next_share(GArray *list, Share last, const MbModel *model)
+static guint size_of(MbSlice slice)
 {
-    G_STATIC_ASSERT(offsetof(MbGap, model) == 0 && offsetof(MbBatches, model) == 0 &&
-                    offsetof(MbAdvice, model) == 0);
-    const void *items = list->data;
-    gsize stride = g_array_get_element_size(list) / sizeof(void *);
-    Share share = {last.end, last.end};
-    while (share.end < list->len && ((const MbModel *const *)items)[share.end * stride] == model) {
-        share.end++;
-    }
-    return share;
+    return slice.end - slice.first;
 }
 
-static guint size_of(Share share)
+static guint first_listed(MbSlice slice)
 {
-    return share.end - share.first;
+    return slice.end - MIN(size_of(slice), MOST_LISTED);
 }
 
-static guint first_listed(Share share)
+static void print_left_out(FILE *file, MbSlice slice, const char *one, const char *many)
 {
-    return share.end - MIN(size_of(share), MOST_LISTED);
-}
-
-static void print_left_out(FILE *file, Share share, const char *one, const char *many)
-{
-    if (size_of(share) > MOST_LISTED) {
-        mb_html_say(file, "<li class=\"meta\">%s left out</li>\n",
-                    mb_count(size_of(share) - MOST_LISTED, one, many).text);
+    if (size_of(slice) > MOST_LISTED) {
+        say(file, "<li class=\"meta\">%s left out</li>\n",
+            mb_count(size_of(slice) - MOST_LISTED, one, many).text);
     }
 }
 
 static void print_finding(FILE *file, const MbGap *gap, const char *tone, const char *age)
 {
     g_autofree char *range = mb_words_batches(gap->model, gap->window);
-    mb_html_say(file,
-                "<li><b class=\"kind\">%s</b> <span>%s <span class=\"tag %s\">%s</span> "
-                "<span class=\"why\">%s</span></span></li>\n",
-                gap->kind, range, tone, age, gap->detail != NULL ? gap->detail : "");
+    say(file,
+        "<li><b class=\"kind\">%s</b> <span>%s <span class=\"tag %s\">%s</span> "
+        "<span class=\"why\">%s</span></span></li>\n",
+        gap->kind, range, tone, age, gap->detail != NULL ? gap->detail : "");
 }
 
-static void print_findings(FILE *file, const MbReport *report, const Card *card)
+static void print_findings(FILE *file, const MbReport *report, const MbSection *section)
 {
     fputs("<ul class=\"findings\">\n", file);
-    print_left_out(file, card->gaps, "earlier gap", "earlier gaps");
-    for (guint i = first_listed(card->gaps); i < card->gaps.end; i++) {
+    print_left_out(file, section->gaps, "earlier gap", "earlier gaps");
+    for (guint i = first_listed(section->gaps); i < section->gaps.end; i++) {
         g_autofree char *age = mb_nightly_age(report, i);
         print_finding(file, mb_report_gap(report, i),
                       mb_report_age(report, i)->is_new ? "new" : "open", age);
     }
-    print_left_out(file, card->repaired, "earlier repair", "earlier repairs");
-    for (guint i = first_listed(card->repaired); i < card->repaired.end; i++) {
+    print_left_out(file, section->repaired, "earlier repair", "earlier repairs");
+    for (guint i = first_listed(section->repaired); i < section->repaired.end; i++) {
         g_autofree char *range =
-            mb_words_batches(card->model, g_array_index(report->repaired, MbBatches, i).window);
-        mb_html_say(file, "<li><b class=\"kind\">repaired</b> <span>%s</span></li>\n", range);
+            mb_words_batches(section->model, g_array_index(report->repaired, MbBatches, i).window);
+        say(file, "<li><b class=\"kind\">repaired</b> <span>%s</span></li>\n", range);
     }
-    print_left_out(file, card->notices, "earlier notice", "earlier notices");
-    for (guint i = first_listed(card->notices); i < card->notices.end; i++) {
-        print_finding(file, notice_at(report, i), "calm", "notice");
+    print_left_out(file, section->notices, "earlier notice", "earlier notices");
+    for (guint i = first_listed(section->notices); i < section->notices.end; i++) {
+        print_finding(file, &g_array_index(report->gaps->notices, MbGap, i), "calm", "notice");
     }
-    for (guint i = card->advice.first; i < card->advice.end; i++) {
-        mb_html_say(file, "<li><b class=\"kind\">advice</b> <span>%s</span></li>\n",
-                    g_array_index(report->advice, MbAdvice, i).text);
+    for (guint i = section->advice.first; i < section->advice.end; i++) {
+        say(file, "<li><b class=\"kind\">advice</b> <span>%s</span></li>\n",
+            g_array_index(report->advice, MbAdvice, i).text);
     }
     fputs("</ul>\n", file);
 }
@@ -208,33 +203,33 @@ typedef enum {
     GROUP_COUNT,
 } Group;
 
-static Group group_of(const Card *card)
+static Group group_of(const MbSection *section)
 {
-    if (size_of(card->gaps) > 0) {
+    if (size_of(section->gaps) > 0) {
         return GROUP_TROUBLED;
     }
-    guint remarks = size_of(card->notices) + size_of(card->repaired) + size_of(card->advice);
+    guint remarks =
+        size_of(section->notices) + size_of(section->repaired) + size_of(section->advice);
     return remarks > 0 ? GROUP_NOTEWORTHY : GROUP_QUIET;
 }
 
-static void print_card(FILE *file, const MbNightly *nightly, const Card *card)
+static void print_section(FILE *file, const MbNightly *nightly, const MbSection *section)
 {
-    const MbModel *model = card->model;
-    guint gaps = size_of(card->gaps);
+    const MbModel *model = section->model;
+    guint gaps = size_of(section->gaps);
     fprintf(file, "<section id=\"m%u\" class=\"model%s\">", model->index,
             gaps > 0 ? " troubled" : "");
-    mb_html_say(file, "<div class=\"heading\"><h2>%s</h2> <span class=\"meta\">%s batches, %s",
-                model->name, mb_period_format(model->grid.size).text,
-                mb_zone_name(model->grid.zone));
+    say(file, "<div class=\"heading\"><h2>%s</h2> <span class=\"meta\">%s batches, %s", model->name,
+        mb_period_format(model->grid.size).text, mb_zone_name(model->grid.zone));
     for (char **tag = model->tags; *tag != NULL; tag++) {
-        mb_html_say(file, ", tag:%s", *tag);
+        say(file, ", tag:%s", *tag);
     }
-    mb_html_say(file, "</span> <b class=\"count\">%s</b></div>\n",
-                gaps > 0 ? mb_count(gaps, "gap", "gaps").text : "no gaps");
-    if (group_of(card) != GROUP_QUIET) {
-        print_findings(file, nightly->report, card);
+    say(file, "</span> <b class=\"count\">%s</b></div>\n",
+        gaps > 0 ? mb_count(gaps, "gap", "gaps").text : "no gaps");
+    if (group_of(section) != GROUP_QUIET) {
+        print_findings(file, nightly->report, section);
     }
-    for (guint i = first_listed(card->backfills); i < card->backfills.end; i++) {
+    for (guint i = first_listed(section->backfills); i < section->backfills.end; i++) {
         print_remedy(file, nightly, i);
     }
     if (gaps > MOST_LISTED) {
@@ -247,21 +242,12 @@ static void print_card(FILE *file, const MbNightly *nightly, const Card *card)
 /* Each group stays in dependency order, so that commands can be pasted from the top down. */
 void mb_html_models(FILE *file, const MbNightly *nightly)
 {
-    const MbReport *report = nightly->report;
+    g_autoptr(GArray) sections = mb_outline_sections(nightly->report);
     for (Group group = 0; group < GROUP_COUNT; group++) {
-        Card card = {0};
-        for (guint i = 0; i < report->survey->models->len; i++) {
-            const MbModel *model = report->survey->models->pdata[i];
-            card = (Card){
-                .model = model,
-                .gaps = next_share(report->gaps->gaps, card.gaps, model),
-                .backfills = next_share(report->gaps->backfills, card.backfills, model),
-                .notices = next_share(report->gaps->notices, card.notices, model),
-                .repaired = next_share(report->repaired, card.repaired, model),
-                .advice = next_share(report->advice, card.advice, model),
-            };
-            if (group_of(&card) == group) {
-                print_card(file, nightly, &card);
+        for (guint i = 0; i < sections->len; i++) {
+            const MbSection *section = &g_array_index(sections, MbSection, i);
+            if (group_of(section) == group) {
+                print_section(file, nightly, section);
             }
         }
     }

@@ -1,23 +1,7 @@
 /* The nightly report as one file, which needs nothing else and may fetch nothing. */
 #include "slots.h"
 
-#include "mbplan/base/text.h"
-
 #include <gio/gio.h>
-#include <string.h>
-
-void mb_html_say(FILE *file, const char *markup, ...)
-{
-    va_list arguments;
-    va_start(arguments, markup);
-    for (const char *hole = NULL; (hole = strstr(markup, "%s")) != NULL; markup = hole + 2) {
-        g_autofree char *line = mb_text_shown(va_arg(arguments, const char *));
-        g_autofree char *escaped = g_markup_escape_text(line, -1);
-        fprintf(file, "%.*s%s", (int)(hole - markup), markup, escaped);
-    }
-    va_end(arguments);
-    fputs(markup, file);
-}
 
 /* A file of share/report. It is compiled in, so its text ends in a NUL and outlives the GBytes. */
 static const char *asset(const char *name)
@@ -39,20 +23,14 @@ static void print_hash(FILE *file, const char *text)
     fprintf(file, "'sha256-%s'", encoded);
 }
 
-static void print_title(FILE *file, const MbNightly *nightly)
-{
-    g_autofree char *verdict = mb_nightly_verdict(nightly->report);
-    mb_html_say(file, "%s", verdict);
-}
-
-/* A slot names a part, one of the page's files or, after a #, the hash of such a file. */
+/* A slot names a part of the report, or a file as in "page.js", or its hash as in "#page.js". */
 static void fill(FILE *file, const char *slot, const MbNightly *nightly)
 {
     static const struct {
         const char *slot;
         void (*print)(FILE *file, const MbNightly *nightly);
     } parts[] = {
-        {"title", print_title},
+        {"title", mb_html_title},
         {"summary", mb_html_summary},
         {"models", mb_html_models},
         {"charts", mb_html_charts},
@@ -72,13 +50,13 @@ static void fill(FILE *file, const char *slot, const MbNightly *nightly)
 
 void mb_nightly_print_html(const MbPage *page, const MbNightly *nightly)
 {
-    /* Slots are written @@name@@, so every second piece is one. */
-    g_auto(GStrv) pieces = g_strsplit(asset("page.html"), "@@", -1);
-    for (size_t i = 0; pieces[i] != NULL; i++) {
+    /* Slots are written @@name@@, so every second part is one. */
+    g_auto(GStrv) parts = g_strsplit(asset("page.html"), "@@", -1);
+    for (size_t i = 0; parts[i] != NULL; i++) {
         if (i % 2 == 0) {
-            fputs(pieces[i], page->file);
+            fputs(parts[i], page->file);
         } else {
-            fill(page->file, pieces[i], nightly);
+            fill(page->file, parts[i], nightly);
         }
     }
 }

@@ -3,11 +3,8 @@
 
 #include "mbplan/report/nightly.h"
 
-/* `markup` is written as it is, and each %s, its only conversion, as text with secrets blanked.
- * That is safe between tags and in a quoted attribute. */
-void mb_html_say(FILE *file, const char *markup, ...) G_GNUC_PRINTF(2, 3);
-
-/* What matters, readable without the script. */
+/* Plain markup, which can be read without the script. */
+void mb_html_title(FILE *file, const MbNightly *nightly);
 void mb_html_summary(FILE *file, const MbNightly *nightly);
 void mb_html_models(FILE *file, const MbNightly *nightly);
 

@@ -13,7 +13,6 @@ static void write_gaps(MbDocument *document, const MbReport *report)
         json_object_set_new(item, "first_reported", mb_document_time(age->first_reported));
         mb_document_item(document, item);
     }
-    mb_document_close_list(document);
 }
 
 static void write_backfills(MbDocument *document, const MbNightly *nightly)
@@ -27,17 +26,15 @@ static void write_backfills(MbDocument *document, const MbNightly *nightly)
                             mb_document_seconds(g_array_index(report->estimates, int64_t, i)));
         mb_document_item(document, item);
     }
-    mb_document_close_list(document);
 }
 
-static void write_news(MbDocument *document, const MbReport *report)
+static void write_repairs_and_advice(MbDocument *document, const MbReport *report)
 {
     mb_document_open_list(document, "repaired");
     for (guint i = 0; i < report->repaired->len; i++) {
         const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
         mb_document_item(document, mb_document_batches(batches->model, batches->window));
     }
-    mb_document_close_list(document);
     mb_document_open_list(document, "advice");
     for (guint i = 0; i < report->advice->len; i++) {
         const MbAdvice *advice = &g_array_index(report->advice, MbAdvice, i);
@@ -45,7 +42,6 @@ static void write_news(MbDocument *document, const MbReport *report)
                          json_pack("{s:o, s:o}", "model", mb_document_text(advice->model->name),
                                    "detail", mb_document_text(advice->text)));
     }
-    mb_document_close_list(document);
 }
 
 void mb_nightly_print_json(const MbPage *page, const MbNightly *nightly)
@@ -61,12 +57,10 @@ void mb_nightly_print_json(const MbPage *page, const MbNightly *nightly)
     mb_gaps_write(&document, "notices", report->gaps->notices);
     mb_gaps_write_warnings(&document, report->survey->project);
     write_backfills(&document, nightly);
-    write_news(&document, report);
+    write_repairs_and_advice(&document, report);
     if (report->verified != NULL) {
         mb_verified_write(&document, report->verified);
     }
-    mb_document_field(
-        &document, "verify_error",
-        mb_document_text(report->verify_error ? report->verify_error->message : NULL));
+    mb_document_field(&document, "verify_error", mb_document_error(report->verify_error));
     mb_document_close(&document);
 }

@@ -1,7 +1,6 @@
 #include "mbplan/report/check.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/report/document.h"
 #include "mbplan/report/listing.h"
 
 static void print_verdict(const MbPage *page, const MbSurvey *survey, int64_t problems)
@@ -40,34 +39,4 @@ void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArra
         mb_page_newline(page);
     }
     print_verdict(page, survey, problems);
-}
-
-static json_t *table_json(const MbTableCheck *check)
-{
-    g_autofree char *name = mb_relation_describe(&check->table->relation);
-    json_t *item = json_object();
-    json_object_set_new(item, "table", mb_document_text(name));
-    json_object_set_new(item, "model", mb_document_text(check->model ? check->model->name : NULL));
-    json_object_set_new(item, "presence", json_string(check->presence));
-    json_object_set_new(item, "problem",
-                        mb_document_text(check->problem ? check->problem->message : NULL));
-    json_object_set_new(item, "remark", mb_document_text(check->remark));
-    return item;
-}
-
-void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables)
-{
-    const MbProject *project = survey->project;
-    MbDocument document = mb_document_open(page, survey->now, project->target.name);
-    mb_document_open_list(&document, "tables");
-    for (guint i = 0; i < tables->len; i++) {
-        mb_document_item(&document, table_json(&g_array_index(tables, MbTableCheck, i)));
-    }
-    mb_document_close_list(&document);
-    mb_document_open_list(&document, "warnings");
-    for (guint i = 0; i < project->warnings->len; i++) {
-        mb_document_item(&document, mb_document_text(project->warnings->pdata[i]));
-    }
-    mb_document_close_list(&document);
-    mb_document_close(&document);
 }

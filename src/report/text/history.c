@@ -1,14 +1,8 @@
 #include "mbplan/report/history.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/report/document.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
-
-static guint first_shown(const MbHistory *history, guint count)
-{
-    return history->limit > 0 && count > history->limit ? count - history->limit : 0;
-}
 
 static void print_left_out(const MbPage *page, guint count, const char *one, const char *many)
 {
@@ -30,7 +24,7 @@ static MbTone span_tone(const MbBatchSpan *span)
 static void print_spans(const MbPage *page, const MbHistory *history)
 {
     const GArray *spans = history->spans;
-    guint first = first_shown(history, spans->len);
+    guint first = mb_history_first(history, spans->len);
     g_autoptr(MbListing) listing = mb_listing_new("llll");
     for (guint i = first; i < spans->len; i++) {
         const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
@@ -115,7 +109,7 @@ static void print_entries(const MbPage *page, const MbHistory *history)
     static const char *const headings[] = {"as of", "batch",    "outcome", "rows", "took",
                                            "by",    "SQL hash", "",        ""};
     const GPtrArray *entries = history->entries;
-    guint first = first_shown(history, entries->len);
+    guint first = mb_history_first(history, entries->len);
     g_autoptr(MbListing) listing = mb_listing_new("lllrrllrl");
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++) {
         mb_listing_put(listing, MB_TONE_FAINT, headings[i]);
@@ -144,57 +138,4 @@ void mb_history_print_text(const MbPage *page, const MbHistory *history,
         mb_page_newline(page);
         mb_page_line(page, MB_TONE_WARY, "Advice: %s.", history->advice);
     }
-}
-
-static json_t *span_json(const MbModel *model, const MbBatchSpan *span)
-{
-    g_autofree char *why = mb_batch_span_explain(model, span);
-    json_t *item = mb_document_batches(model, span->window);
-    json_object_set_new(item, "state", json_string(mb_state_name(span->state)));
-    json_object_set_new(item, "gap", json_boolean(span->is_gap));
-    json_object_set_new(item, "detail", mb_document_text(why));
-    return item;
-}
-
-static json_t *entry_json(const MbEntry *entry)
-{
-    bool failed = entry->status == MB_ENTRY_FAILED;
-    json_t *item = json_object();
-    json_object_set_new(item, "start", mb_document_time(entry->window.start));
-    json_object_set_new(item, "end", mb_document_time(entry->window.end));
-    json_object_set_new(item, "status", json_string(mb_entry_status_name(entry->status)));
-    json_object_set_new(item, "as_of", mb_document_time(entry->as_of));
-    json_object_set_new(item, "origin", json_string(mb_origin_name(entry->origin)));
-    json_object_set_new(item, "rows", mb_document_count(mb_entry_rows(entry)));
-    json_object_set_new(item, "stray_rows", mb_document_count(entry->stray_rows));
-    json_object_set_new(item, "bytes_billed", mb_document_count(entry->bytes_billed));
-    json_object_set_new(item, "seconds", mb_document_seconds(entry->duration));
-    json_object_set_new(item, "error", mb_document_text(failed ? entry->note : NULL));
-    json_object_set_new(item, "reason", mb_document_text(failed ? NULL : entry->note));
-    json_object_set_new(item, "sql_hash", mb_document_text(entry->sql_hash));
-    return item;
-}
-
-void mb_history_print_json(const MbPage *page, const MbHistory *history,
-                           const MbInvocation *invocation)
-{
-    const GArray *spans = history->spans;
-    const GPtrArray *entries = history->entries;
-    MbDocument document = mb_document_open(page, history->now, invocation->target);
-    mb_document_field(&document, "model", mb_document_text(history->model->name));
-
-    mb_document_field(&document, "advice", mb_document_text(history->advice));
-    mb_document_open_list(&document, "states");
-    for (guint i = first_shown(history, spans->len); i < spans->len; i++) {
-        mb_document_item(&document,
-                         span_json(history->model, &g_array_index(spans, MbBatchSpan, i)));
-    }
-    mb_document_close_list(&document);
-
-    mb_document_open_list(&document, "attempts");
-    for (guint i = first_shown(history, entries->len); i < entries->len; i++) {
-        mb_document_item(&document, entry_json(entries->pdata[i]));
-    }
-    mb_document_close_list(&document);
-    mb_document_close(&document);
 }

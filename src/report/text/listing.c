@@ -65,8 +65,8 @@ void mb_listing_add(MbListing *listing, MbTone tone, const char *format, ...)
 
 static void print_row(const MbListing *listing, const Cell *row, const MbPage *page, int indent)
 {
-    /* Spaces are owed until there is text to follow them, so that no line ends in any. */
-    int owed = indent;
+    /* Spaces are written only once text follows them, so that no line ends in any. */
+    int spaces = indent;
     for (guint column = 0; column < listing->columns; column++) {
         const Cell *cell = &row[column];
         if (listing->widths[column] == 0) {
@@ -74,13 +74,13 @@ static void print_row(const MbListing *listing, const Cell *row, const MbPage *p
         }
         int slack = listing->widths[column] - cell->width;
         int before = listing->alignment[column] == 'r' ? slack : 0;
-        owed += before;
+        spaces += before;
         if (cell->width > 0) {
-            mb_page_space(page, owed);
+            mb_page_space(page, spaces);
             mb_page_put(page, cell->tone, cell->text);
-            owed = 0;
+            spaces = 0;
         }
-        owed += slack - before + GUTTER;
+        spaces += slack - before + GUTTER;
     }
     mb_page_newline(page);
 }

@@ -134,20 +134,13 @@ static Days days_of(const MbModel *model, MbWindow window)
                   mb_calendar_day(model->grid.zone, window.end - 1)};
 }
 
-static GArray *spans_of(const MbStatus *status, guint index)
-{
-    const MbModel *model = status->survey->models->pdata[index];
-    return mb_batch_spans(model, mb_survey_coverage(status->survey, model), status->windows[index],
-                          status->survey->now);
-}
-
 static bool has_gap_before(const MbModel *model, const GArray *spans, MbDay day)
 {
     MbWindow before = {MB_TIME_MIN, mb_calendar_days(model->grid.zone, day, 1).start};
     return mb_mark_is_gap(mb_calendar_cell(model, spans, before).mark);
 }
 
-/* Strips line up by date, each model in its own zone. */
+/* The dates that all strips share. Each model reads them in its own zone. */
 typedef struct {
     int name_width;
     int cells;
@@ -182,17 +175,17 @@ static Axis axis_of(const MbStatus *status)
     return axis;
 }
 
-/* A date starts above its cell. They stand whole weeks of cells apart. */
+/* Writes the date of every 14th cell, starting above that cell. */
 static void print_axis(const Canvas *canvas, const Axis *axis)
 {
     const int stride = 14;
-    int owed = axis->name_width + GUTTER;
+    int padding = axis->name_width + GUTTER;
     for (int cell = 0; cell < axis->cells; cell += stride) {
         if (axis->name_width + GUTTER + cell + DATE_WIDTH <= canvas->status->columns) {
-            mb_page_say(canvas->page, MB_TONE_FAINT, "%*s%s", owed, "",
+            mb_page_say(canvas->page, MB_TONE_FAINT, "%*s%s", padding, "",
                         mb_calendar_label(axis->first + cell * axis->days_each).text);
         }
-        owed = stride - DATE_WIDTH;
+        padding = stride - DATE_WIDTH;
     }
     mb_page_newline(canvas->page);
 }
@@ -201,7 +194,7 @@ static void print_strip(Canvas *canvas, const Axis *axis, guint index, guint gap
 {
     const MbPage *page = canvas->page;
     const MbModel *model = canvas->status->survey->models->pdata[index];
-    g_autoptr(GArray) spans = spans_of(canvas->status, index);
+    g_autoptr(GArray) spans = mb_status_spans(canvas->status, index);
     g_autofree MbMark *marks = g_new(MbMark, (gsize)axis->cells);
     for (int i = 0; i < axis->cells; i++) {
         MbWindow days =
@@ -316,7 +309,7 @@ static void print_calendar(Canvas *canvas)
     g_autofree char *batches = mb_words_batches(model, window);
     paragraph(canvas, MB_TONE_STRONG, "%s: %s", name, batches);
     end_line(canvas);
-    g_autoptr(GArray) spans = spans_of(canvas->status, 0);
+    g_autoptr(GArray) spans = mb_status_spans(canvas->status, 0);
     MbDay first = mb_grid_is_whole_days(&model->grid)
                       ? print_days(canvas, model, spans, days_of(model, window))
                       : print_hours(canvas, model, spans, days_of(model, window));

@@ -1,0 +1,85 @@
+/* The warehouse's answers as JSON: those to `check`, --verify, `adopt` and --estimate. */
+#include "mbplan/report/check.h"
+#include "mbplan/report/estimate.h"
+#include "mbplan/report/inspection.h"
+
+static json_t *table_json(const MbTableCheck *check)
+{
+    g_autofree char *name = mb_relation_describe(&check->table->relation);
+    json_t *item = json_object();
+    json_object_set_new(item, "table", mb_document_text(name));
+    json_object_set_new(item, "model", mb_document_text(check->model ? check->model->name : NULL));
+    json_object_set_new(item, "presence", json_string(check->presence));
+    json_object_set_new(item, "problem", mb_document_error(check->problem));
+    json_object_set_new(item, "remark", mb_document_text(check->remark));
+    return item;
+}
+
+void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables)
+{
+    const MbProject *project = survey->project;
+    MbDocument document = mb_document_open(page, survey->now, project->target.name);
+    mb_document_open_list(&document, "tables");
+    for (guint i = 0; i < tables->len; i++) {
+        mb_document_item(&document, table_json(&g_array_index(tables, MbTableCheck, i)));
+    }
+    mb_document_open_list(&document, "warnings");
+    for (guint i = 0; i < project->warnings->len; i++) {
+        mb_document_item(&document, mb_document_text(project->warnings->pdata[i]));
+    }
+    mb_document_close(&document);
+}
+
+static json_t *inspection_json(const MbInspection *inspection)
+{
+    json_t *item = mb_inspection_why_not(inspection) == NULL
+                       ? mb_document_batches(inspection->model, inspection->window)
+                       : mb_document_model(inspection->model);
+    json_object_set_new(item, "skipped", mb_document_text(inspection->skipped));
+    json_object_set_new(item, "error", mb_document_error(inspection->error));
+    return item;
+}
+
+void mb_verified_write(MbDocument *document, const GArray *inspections)
+{
+    mb_document_open_list(document, "verified");
+    for (guint i = 0; i < inspections->len; i++) {
+        const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
+        json_t *item = inspection_json(inspection);
+        json_object_set_new(item, "limited", json_boolean(inspection->limited));
+        mb_document_item(document, item);
+    }
+}
+
+void mb_adopted_print_json(const MbPage *page, const GArray *inspections, MbTime now,
+                           const char *target)
+{
+    MbDocument document = mb_document_open(page, now, target);
+    mb_document_open_list(&document, "adopted");
+    for (guint i = 0; i < inspections->len; i++) {
+        const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
+        json_t *item = inspection_json(inspection);
+        for (size_t j = 0; j < G_N_ELEMENTS(mb_adopted_states); j++) {
+            json_object_set_new(item, mb_state_name(mb_adopted_states[j]),
+                                json_integer(inspection->batches[mb_adopted_states[j]]));
+        }
+        mb_document_item(&document, item);
+    }
+    mb_document_close(&document);
+}
+
+json_t *mb_estimates_json(const GArray *estimates)
+{
+    json_t *models = json_array();
+    for (guint i = 0; i < estimates->len; i++) {
+        const MbEstimate *estimate = &g_array_index(estimates, MbEstimate, i);
+        json_t *item = mb_document_model(estimate->step->model);
+        json_object_set_new(item, "batches", json_integer(estimate->step->batches->len));
+        json_object_set_new(item, "bytes", mb_document_count(estimate->bytes));
+        json_object_set_new(item, "error", mb_document_error(estimate->error));
+        json_array_append_new(models, item);
+    }
+    MbEstimateTotal total = mb_estimates_total(estimates);
+    return json_pack("{s:o, s:b, s:o}", "bytes", json_integer(total.bytes), "complete",
+                     total.unknown_models == 0, "models", models);
+}
