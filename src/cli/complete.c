@@ -97,14 +97,6 @@ static MbProject *load_models(const Completion *completion)
     return targets[0] != NULL ? open_project(completion, targets[0]) : NULL;
 }
 
-static void offer_models(Completion *completion)
-{
-    g_autoptr(MbProject) project = load_models(completion);
-    for (guint i = 0; project != NULL && i < project->models->len; i++) {
-        offer(completion, "", ((const MbModel *)project->models->pdata[i])->name, NULL);
-    }
-}
-
 /* A source has no batches of its own, so it comes with the + that takes in its readers. */
 static void offer_sources(Completion *completion, const MbProject *project)
 {
@@ -117,19 +109,19 @@ static void offer_sources(Completion *completion, const MbProject *project)
     }
 }
 
-static void offer_selectors(Completion *completion)
+static void offer_models(Completion *completion, bool as_selectors)
 {
     g_autoptr(MbProject) project = load_models(completion);
-    if (g_str_has_prefix(completion->current, "source:")) {
+    if (as_selectors && g_str_has_prefix(completion->current, "source:")) {
         offer_sources(completion, project);
         return;
     }
     g_autoptr(GHashTable) tags = g_hash_table_new(g_str_hash, g_str_equal);
-    bool has_plus = completion->current[0] == '+';
+    bool has_plus = as_selectors && completion->current[0] == '+';
     for (guint i = 0; project != NULL && i < project->models->len; i++) {
         const MbModel *model = project->models->pdata[i];
         offer(completion, has_plus ? "+" : "", model->name, NULL);
-        for (char **tag = model->tags; *tag != NULL; tag++) {
+        for (char **tag = model->tags; as_selectors && *tag != NULL; tag++) {
             if (g_hash_table_add(tags, *tag)) {
                 offer(completion, has_plus ? "+tag:" : "tag:", *tag, NULL);
             }
@@ -137,38 +129,23 @@ static void offer_selectors(Completion *completion)
     }
 }
 
-static void offer_engines(Completion *completion)
-{
-    g_autofree const char **names = mb_dialect_names();
-    offer_all(completion, names);
-}
-
-static void offer_files(Completion *completion)
-{
-    completion->kind = "files";
-}
-
-static void offer_folders(Completion *completion)
-{
-    completion->kind = "folders";
-}
-
 /* `placeholder` is what help calls the value, such as "MODEL" or "[DIR]". */
 static void offer_for(Completion *completion, const char *placeholder)
 {
-    static const struct {
-        const char *placeholder;
-        void (*offer)(Completion *completion);
-    } sources[] = {
-        {"COMMAND", offer_commands}, {"MODEL", offer_models},   {"MODEL...", offer_selectors},
-        {"TARGET", offer_targets},   {"ENGINE", offer_engines}, {"DIR", offer_folders},
-        {"FILE", offer_files},       {"PATH...", offer_files},  {"ARGS...", offer_files},
-    };
     g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(placeholder), "[]", ' '));
-    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-        if (g_str_equal(bare, sources[i].placeholder)) {
-            sources[i].offer(completion);
-        }
+    if (g_str_equal(bare, "COMMAND")) {
+        offer_commands(completion);
+    } else if (g_str_equal(bare, "MODEL") || g_str_equal(bare, "MODEL...")) {
+        offer_models(completion, g_str_equal(bare, "MODEL..."));
+    } else if (g_str_equal(bare, "TARGET")) {
+        offer_targets(completion);
+    } else if (g_str_equal(bare, "ENGINE")) {
+        g_autofree const char **names = mb_dialect_names();
+        offer_all(completion, names);
+    } else if (g_str_equal(bare, "DIR")) {
+        completion->kind = "folders";
+    } else if (g_strv_contains((const char *[]){"FILE", "PATH...", "ARGS...", NULL}, bare)) {
+        completion->kind = "files";
     }
 }
 

@@ -32,7 +32,7 @@ static void unblock_signals(void)
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
-/* False once the watch is over. */
+/* Waits for SIGINT or SIGTERM. False if mb_interrupt_end() woke it instead, with a SIGPIPE. */
 static bool wait_for_request(MbInterrupt *interrupt)
 {
     sigset_t signals = watched_signals();

@@ -1,7 +1,7 @@
 cli_sources = files(
   'advice.c', 'arguments.c', 'command_table.c', 'complete.c', 'context.c', 'execute.c', 'flags.c',
   'foreground.c', 'help.c', 'inspect.c', 'interrupt.c', 'main.c', 'man.c', 'preview.c',
-  'progress.c', 'terminal.c',
+  'progress.c', 'publish.c', 'sample.c', 'terminal.c',
   'commands/adopt.c', 'commands/backfill.c', 'commands/check.c', 'commands/dbt.c',
   'commands/export.c', 'commands/gaps.c', 'commands/help.c', 'commands/history.c',
   'commands/import.c', 'commands/init.c', 'commands/plan.c', 'commands/record.c',

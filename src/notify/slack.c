@@ -25,7 +25,7 @@ static const char *entity(char character)
 
 /* Slack has no escape for its emphasis marks, so they become characters that look like them. An
  * underscore within a word starts nothing. */
-static const char *stand_in(char character, bool in_word)
+static const char *substitute(char character, bool in_word)
 {
     switch (character) {
     case '*':
@@ -46,7 +46,7 @@ static void append_phrase(GString *out, const char *text)
     size_t limit = out->len + LONGEST_PHRASE;
     bool in_word = false;
     for (const char *at = text; *at != '\0'; at = g_utf8_next_char(at)) {
-        const char *other = stand_in(*at, in_word);
+        const char *other = substitute(*at, in_word);
         if (out->len >= limit) {
             g_string_append(out, "\u2026");
             return;

@@ -62,8 +62,7 @@ void mb_page_newline(const MbPage *page)
 void mb_page_command(const MbPage *page, int indent, const char *command)
 {
     mb_page_space(page, indent);
-    mb_page_put(page, MB_TONE_COMMAND, command);
-    mb_page_newline(page);
+    mb_page_line(page, MB_TONE_COMMAND, "%s", command);
 }
 
 void mb_page_verbatim(const MbPage *page, const char *text)

@@ -24,8 +24,8 @@ void mb_nightly_print_text(const MbPage *page, const MbNightly *nightly)
     }
 }
 
-/* Besides markup, this defuses what hosts turn into mentions, references and links. An underscore
- * inside a word is no emphasis, and stays as it is so that names remain readable. */
+/* Besides markup, this escapes what GitHub and the like turn into mentions, references and links.
+ * An underscore inside a word is no emphasis, and stays as it is so that names remain readable. */
 static void put_escaped(FILE *file, const char *text)
 {
     for (const char *at = text; *at != '\0'; at++) {

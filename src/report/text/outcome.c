@@ -65,13 +65,13 @@ static void list_unbuilt(MbListing *listing, const MbStep *step)
         MbWindow window = {first->window.start, mb_step_batch(step, i)->window.end};
         g_autofree char *range = mb_words_batches(step->model, window);
         /* The model's own error is reported as one, and need not be read twice. */
-        bool is_news = first->error != NULL &&
-                       (step->error == NULL || !g_str_equal(first->error, step->error->message));
+        bool is_its_own = first->error != NULL &&
+                          (step->error == NULL || !g_str_equal(first->error, step->error->message));
         mb_listing_put(listing, first->status == MB_BATCH_FAILED ? MB_TONE_BAD : MB_TONE_WARY,
                        mb_batch_status_name(first->status));
         mb_listing_put(listing, MB_TONE_STRONG, step->model->name);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
-        mb_listing_put(listing, MB_TONE_PLAIN, is_news ? first->error : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, is_its_own ? first->error : "");
     }
 }
 
