@@ -351,8 +351,7 @@ static bool credit_success(const Node *node, MbEntry *entry, const char *status,
     entry->status = MB_ENTRY_SUCCESS;
     entry->rows = rows_in(status, is_first);
     if (is_first && (mb_build_is_refresh(build) || node->creates_table || says_created(status))) {
-        /* The model's start may be in an older log file. It is then taken to be a second earlier.
-         */
+        /* The model's start may be in an older log file. Then assume a second earlier. */
         MbTime started = node->started != MB_TIME_MIN ? node->started : build->as_of - MB_SECOND;
         if (!mb_credit_void(build, MIN(started, build->as_of), error)) {
             return false;
