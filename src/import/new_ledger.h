@@ -8,6 +8,5 @@
 /* Writes a ledger at `path`, and closes it. */
 typedef bool (*MbLedgerFiller)(const char *path, void *context, GError **error);
 
-/* Has `fill` write a temporary ledger, and moves that to `path` unless something is there by now.
- */
+/* Has `fill` write a temporary ledger, and moves that to `path` if that is still free. */
 bool mb_import_new_ledger(const char *path, MbLedgerFiller fill, void *context, GError **error);

@@ -35,6 +35,5 @@ typedef struct {
     char *text;
 } MbBlock;
 
-/* The MbBlock: the verdict, then the models with gaps, those with new ones first; then all the
- * rest. */
+/* MbBlock: the verdict, the models with gaps (those with new ones first), then all the rest. */
 GArray *mb_outline(const MbNightly *nightly);
