@@ -38,8 +38,9 @@ static char *find_project(const char *given, GError **error)
     return g_canonicalize_filename(given, NULL);
 }
 
-/* Running dbt and crediting its results need no connection, which would check this by itself. */
-static bool heed_project(const MbContext *context, GError **error)
+/* Logs the project's notices, and checks that its tables are the target's. Connecting checks that
+ * too, but running dbt and importing its results never connect. */
+static bool review_project(const MbContext *context, GError **error)
 {
     const MbProject *project = context->project;
     for (guint i = 0; i < project->notices->len; i++) {
@@ -66,7 +67,7 @@ static bool load_project(MbContext *context, GError **error)
         .profiles_dir = mb_arguments_text(arguments, MB_FLAG_PROFILES_DIR),
     };
     context->project = mb_project_open(dir, &options, context->clock.now, error);
-    if (context->project == NULL || !heed_project(context, error)) {
+    if (context->project == NULL || !review_project(context, error)) {
         return false;
     }
     mb_context_locate_ledger(context, dir);
@@ -113,6 +114,7 @@ void mb_context_clear(MbContext *context)
 void mb_context_locate_ledger(MbContext *context, const char *dir)
 {
     const char *given = mb_arguments_text(context->arguments, MB_FLAG_LEDGER);
+    g_free(context->ledger_path);
     context->ledger_path =
         g_canonicalize_filename(given != NULL ? given : ".mbplan/ledger.db", dir);
 }
@@ -126,8 +128,8 @@ void mb_context_complain(MbContext *context, const char *name, const GError *tro
 {
     if (trouble != NULL) {
         g_autofree char *prefix = g_strconcat(name, ": ", NULL);
-        mb_terminal_error("%s%s", g_str_has_prefix(trouble->message, prefix) ? "" : prefix,
-                          trouble->message);
+        g_autofree char *named = g_strconcat(prefix, trouble->message, NULL);
+        mb_terminal_error(g_str_has_prefix(trouble->message, prefix) ? trouble->message : named);
         mb_context_raise(context, mb_exit_for(trouble));
     }
 }

@@ -1,0 +1,2 @@
+sources += files(
+  'import.c', 'inputs.c', 'new_ledger.c', 'summary.c')
