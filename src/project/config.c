@@ -166,7 +166,7 @@ static bool read_sections(MbConfig *config, GError **error)
          !mb_target_read(chosen, &context->scope, &config->target, &config->traits, error))) {
         return false;
     }
-    context->lexicon = config->traits.lexicon;
+    context->scope.syntax = config->traits.syntax;
     return check_targets(config, targets, error) &&
            mb_layer_add_all(config->defaults, mb_config_section(config, "defaults"), "defaults",
                             MB_IN_PROJECT, context, error) &&

@@ -25,7 +25,7 @@ static void free_draft(void *data)
     g_free(draft->key);
     g_free(draft->name);
     g_array_unref(draft->own);
-    mb_parsed_sql_free(draft->sql);
+    g_clear_pointer(&draft->sql, mb_parsed_sql_free);
     g_array_unref(draft->dependencies);
     g_clear_pointer(&draft->dbt, free_dbt);
     g_free(draft);

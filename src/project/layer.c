@@ -41,7 +41,7 @@ static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value,
                           "'%s' is a setting of models; move it from this source to a model",
                           mb_setting_name(setting));
     }
-    if (where == MB_IN_OTHER_TARGET && mb_jinja_has_tags(value.json)) {
+    if (where == MB_IN_OTHER_TARGET && mb_json_has_tags(value.json)) {
         return true;
     }
     MbStated stated = {.setting = setting};

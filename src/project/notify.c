@@ -30,14 +30,11 @@ typedef struct {
     MbChannel *channel;
 } Reader;
 
-/* While loading, a value with a tag comes back unset. A secret without env_var() is taken as it
- * is: it may hold "{#" by chance, and a syntax error would quote it. */
+/* While loading, a value with a tag comes back unset. */
 static bool fill_in(const Reader *reader, MbValue written, bool is_secret, MbOwnedValue *value,
                     GError **error)
 {
-    const char *text = json_string_value(written.json);
-    if (!mb_jinja_has_tags(written.json) ||
-        (is_secret && text != NULL && strstr(text, "env_var") == NULL)) {
+    if (!mb_json_has_tags(written.json) || (is_secret && mb_jinja_is_literal_secret(written))) {
         *value = mb_value_own(written);
         return true;
     }

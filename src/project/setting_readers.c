@@ -268,38 +268,24 @@ bool mb_read_partitioning(const MbReading *reading, void *field, GError **error)
     return mb_value_count(value) == 0 || mb_read_identifier(&first, &partitioning->field, error);
 }
 
-static MbParsedSql *read_hook(const MbReading *reading, MbValue hook, size_t filled_in,
-                              GError **error)
-{
-    static const char *const keys[] = {"sql", "transaction", "index", NULL};
-    if (json_is_object(hook.json)) {
-        if (!mb_value_check_keys(hook, reading->name, keys, error)) {
-            return NULL;
-        }
-        hook = mb_value_member(hook, "sql");
-    }
-    if (!json_is_string(hook.json)) {
-        mb_value_reject(hook, reading->name, "SQL in a string", error);
-        return NULL;
-    }
-    const MbSettingContext *context = reading->context;
-    MbCursor cursor = mb_cursor_in_value(json_string_value(hook.json), hook.place, &context->scope);
-    cursor.filled_in = filled_in;
-    return mb_jinja_parse_sql(cursor, context->lexicon, error);
-}
-
 bool mb_read_hooks(const MbReading *reading, void *field, GError **error)
 {
+    static const char *const keys[] = {"sql", "transaction", "index", NULL};
     size_t filled_in = 0;
     for (size_t i = 0; i < mb_value_count(reading->value); i++) {
-        g_autoptr(MbParsedSql) hook =
-            read_hook(reading, mb_value_nth(reading->value, i), filled_in, error);
-        if (hook == NULL) {
-            return false;
+        MbValue hook = mb_value_nth(reading->value, i);
+        if (json_is_object(hook.json)) {
+            if (!mb_value_check_keys(hook, reading->name, keys, error)) {
+                return false;
+            }
+            hook = mb_value_member(hook, "sql");
         }
-        filled_in = hook->filled_in;
-        if (!hook->is_blank) {
-            g_ptr_array_add(*(GPtrArray **)field, g_steal_pointer(&hook));
+        if (!json_is_string(hook.json)) {
+            return mb_value_reject(hook, reading->name, "SQL in a string", error);
+        }
+        if (!mb_jinja_add_hook(*(GPtrArray **)field, json_string_value(hook.json), hook.place,
+                               &reading->context->scope, &filled_in, error)) {
+            return false;
         }
     }
     return true;

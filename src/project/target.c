@@ -13,7 +13,7 @@ typedef struct {
     const char *name;
     const char *keys;         /* dbt's connection keys, separated by spaces. */
     const char *database_key; /* Set where tables have three-part names. `database` works too. */
-    MbLexicon lexicon;
+    MbSqlSyntax syntax;
     MbNaming naming;
     bool bills_by_scan;
 } TargetType;
@@ -47,7 +47,7 @@ static const TargetType types[] = {
              "connect_retries connect_timeout retry_on_database_errors retry_all insecure_mode "
              "reuse_connections s3_stage_vpce_dns_name platform_detection_timeout_seconds",
      .database_key = "database",
-     .lexicon = {.backslash_escapes = true, .line_comment = "//"},
+     .syntax = {.backslash_escapes = true, .line_comment = "//"},
      .naming = {.folds_up = true},
      .bills_by_scan = true},
     {.name = "bigquery",
@@ -59,7 +59,7 @@ static const TargetType types[] = {
              "compute_region dataproc_cluster_name dataproc_batch submission_method "
              "workload_pool_provider_path service_account_impersonation_url token_endpoint",
      .database_key = "project",
-     .lexicon = {.backslash_escapes = true, .line_comment = "#"},
+     .syntax = {.backslash_escapes = true, .line_comment = "#"},
      .bills_by_scan = true},
     {.name = "redshift",
      .keys = "host port user password pass dbname database schema sslmode role connect_timeout "
@@ -69,7 +69,7 @@ static const TargetType types[] = {
              "idc_client_display_name token_endpoint is_serverless serverless_work_group "
              "serverless_acct_id tcp_keepalive tcp_keepalive_idle tcp_keepalive_interval "
              "tcp_keepalive_count",
-     .lexicon = {.backslash_escapes = true},
+     .syntax = {.backslash_escapes = true},
      .naming = {.folds_down = true}},
     {.name = "databricks",
      .keys = "host http_path catalog database schema token auth_type client_id client_secret "
@@ -77,7 +77,7 @@ static const TargetType types[] = {
              "connect_timeout connect_max_idle retry_all connection_parameters oauth_redirect_url "
              "oauth_scopes query_tags",
      .database_key = "catalog",
-     .lexicon = {.backslash_escapes = true}},
+     .syntax = {.backslash_escapes = true}},
 };
 
 /* The keys of a target that are not about connecting. */
@@ -145,7 +145,7 @@ bool mb_target_check(MbValue written, GError **error)
         return false;
     }
     MbValue name = mb_value_member(written, "type");
-    if (mb_jinja_has_tags(name.json)) {
+    if (mb_json_has_tags(name.json)) {
         return true;
     }
     const TargetType *type = find_type(name, error);
@@ -157,11 +157,7 @@ static bool read_name(MbValue written, const char *key, const char *synonym, con
                       char **text, GError **error)
 {
     const char *used = json_object_get(written.json, key) != NULL ? key : synonym;
-    g_auto(MbOwnedValue) value = {0};
-    if (!mb_jinja_render(mb_value_member(written, used), scope, &value, error)) {
-        return false;
-    }
-    return mb_value_is_unset(value) || (*text = mb_value_text(value, used, error)) != NULL;
+    return mb_jinja_render_text(mb_value_member(written, used), used, scope, text, error);
 }
 
 static const TargetType *type_called(const char *name)
@@ -185,7 +181,7 @@ void mb_target_assume_type(const char *name, MbTarget *target, MbTargetTraits *t
     const TargetType *type = type_called(name);
     if (type != NULL) {
         target->type = g_strdup(type->name);
-        traits->lexicon = type->lexicon;
+        traits->syntax = type->syntax;
         traits->bills_by_scan = type->bills_by_scan;
     }
 }
@@ -253,10 +249,8 @@ static bool add_connection_key(json_t *keys, const char *key, MbValue written,
     MbScope scope = {.target_name = target->name,
                      .in_dbt_file = target->in_profile,
                      .secret = is_secret_key(key)};
-    const char *text = json_string_value(written.json);
     g_auto(MbOwnedValue) value = {0};
-    if (scope.secret && text != NULL && strstr(text, "env_var") == NULL) {
-        /* A password may hold "{#" by chance, and a syntax error would quote it. */
+    if (scope.secret && mb_jinja_is_literal_secret(written)) {
         value = mb_value_own(written);
     } else if (!mb_jinja_render(written, &scope, &value, error)) {
         return false;

@@ -1,7 +1,6 @@
-#include "mbplan/template/expression.h"
+#include "expression.h"
 
 #include "filter.h"
-#include "mbplan/template/jinja.h"
 #include "print.h"
 
 #include "mbplan/base/limits.h"
@@ -9,140 +8,6 @@
 #include "mbplan/base/text.h"
 
 #include <string.h>
-
-#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-
-MbCursor mb_cursor_in_file(const char *text, const char *file, const MbScope *scope)
-{
-    MbCursor cursor = mb_cursor_in_value(text, (MbPlace){file, 1, 1}, scope);
-    cursor.is_file = true;
-    return cursor;
-}
-
-MbCursor mb_cursor_in_value(const char *text, MbPlace place, const MbScope *scope)
-{
-    return (MbCursor){
-        .text = text, .at = text, .tag = text, .scope = scope, .counted = text, .place = place};
-}
-
-/* No-break spaces too, as in Jinja. */
-static void skip_space(MbCursor *cursor)
-{
-    while (g_unichar_isspace(g_utf8_get_char(cursor->at))) {
-        cursor->at = g_utf8_next_char(cursor->at);
-    }
-}
-
-MbPlace mb_cursor_place(MbCursor *cursor)
-{
-    skip_space(cursor);
-    if (!cursor->is_file) {
-        return cursor->place;
-    }
-    if (cursor->at < cursor->counted) {
-        cursor->counted = cursor->text;
-        cursor->place.line = cursor->place.column = 1;
-    }
-    const char *newline = NULL;
-    while ((newline = memchr(cursor->counted, '\n', (size_t)(cursor->at - cursor->counted)))) {
-        cursor->counted = newline + 1;
-        cursor->place.line++;
-        cursor->place.column = 1;
-    }
-    cursor->place.column += (int)g_utf8_strlen(cursor->counted, cursor->at - cursor->counted);
-    cursor->counted = cursor->at;
-    return cursor->place;
-}
-
-static bool is_word_character(char character)
-{
-    return g_ascii_isalnum(character) || character == '_';
-}
-
-bool mb_cursor_take(MbCursor *cursor, const char *token)
-{
-    skip_space(cursor);
-    size_t length = strlen(token);
-    if (strncmp(cursor->at, token, length) != 0 ||
-        (is_word_character(token[0]) && is_word_character(cursor->at[length]))) {
-        return false;
-    }
-    cursor->at += length;
-    return true;
-}
-
-void mb_cursor_skip_token(MbCursor *cursor)
-{
-    const char *at = cursor->at;
-    char quote = *at;
-    if (quote == '\'' || quote == '"') {
-        for (at++; *at != quote && *at != '\0'; at++) {
-            at += at[0] == '\\' && at[1] != '\0';
-        }
-    }
-    size_t word = strspn(at, WORD_CHARACTERS);
-    cursor->at = word > 0 || *at == '\0' ? at + word : g_utf8_next_char(at);
-}
-
-bool mb_call_arguments_skip(MbCursor *cursor)
-{
-    if (!mb_cursor_take(cursor, "(")) {
-        return false;
-    }
-    size_t open = 1;
-    for (; open > 0 && *cursor->at != '\0'; mb_cursor_skip_token(cursor)) {
-        open += *cursor->at == '(';
-        open -= *cursor->at == ')';
-    }
-    return open == 0;
-}
-
-/* The rest of the tag or the line, kept short. */
-static char *excerpt(const char *start)
-{
-    const char *end = start;
-    for (int left = 40; left > 0 && *end != '\0' && *end != '\n'; left--) {
-        if (end > start && strncmp(end, "}}", 2) == 0) {
-            break;
-        }
-        if (strncmp(end, "%}", 2) == 0) {
-            end += 2;
-            break;
-        }
-        end = g_utf8_next_char(end);
-    }
-    return g_strchomp(g_strndup(start, (gsize)(end - start)));
-}
-
-bool mb_cursor_refuse(MbCursor *cursor, GError **error)
-{
-    static const char *const names[] = {"config",  "ref",    "source", "this", "var",
-                                        "env_var", "target", "model",  NULL};
-    if (error == NULL) {
-        return false; /* The caller will read on, and the wording below goes back and looks far. */
-    }
-    MbPlace place = mb_cursor_place(cursor);
-    if (strstr(cursor->at, "}}") == NULL && g_str_has_prefix(cursor->tag, "{{")) {
-        cursor->at = cursor->tag;
-        return mb_fail_at(error, mb_cursor_place(cursor), "this {{ is never closed; add }}");
-    }
-    if (g_str_has_prefix(cursor->at, "}}")) {
-        return mb_fail_at(error, place, "the expression ends too soon; check its brackets");
-    }
-    g_autofree char *shown = excerpt(cursor->at);
-    if (cursor->scope->look_up != NULL) {
-        return mb_fail_at(error, place, "only dbt can evaluate `%s`", shown);
-    }
-    g_autofree char *word = g_strndup(cursor->at, strspn(cursor->at, WORD_CHARACTERS));
-    g_autofree char *nearest = mb_text_suggest(word, names);
-    bool misspelt = nearest[0] != '\0' && !g_strv_contains(names, word);
-    return mb_fail_at(error, place,
-                      "unsupported template syntax `%s`%s mbplan reads only literals, config(), "
-                      "ref(), source(), this, var(), env_var(), target.name and model.batch. For "
-                      "settings that differ by target, use that target's `config` in mbplan.yml; "
-                      "for macros and {%% %%}, run mbplan beside dbt",
-                      shown, misspelt ? nearest : ".");
-}
 
 /* Appends what the escape after a backslash stands for, and returns its end. As in Python, one
  * that means nothing keeps its backslash. */
@@ -190,7 +55,7 @@ static json_t *read_string(MbCursor *cursor, GError **error)
             }
         }
         cursor->at = at + 1;
-        skip_space(cursor);
+        mb_cursor_skip_space(cursor);
     }
     return json_stringn_nocheck(text->str, text->len);
 }
@@ -214,20 +79,15 @@ static json_t *look_up_var(const MbScope *scope, const char *name, json_t *fallb
 {
     json_t *value = json_object_get(scope->vars, name);
     if (scope->look_up != NULL &&
-        (scope->vars == NULL || (value == NULL && fallback == NULL) || mb_jinja_has_tags(value))) {
+        (scope->vars == NULL || (value == NULL && fallback == NULL) || mb_json_has_tags(value))) {
         mb_fail_at(error, place, "only dbt knows the value of var('%s')", name);
         return NULL;
     }
     if (value != NULL || fallback != NULL) {
         return json_incref(value != NULL ? value : fallback);
     }
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    MbValue vars = {.json = (json_t *)scope->vars};
-    mb_value_foreach_key (vars, key) {
-        g_ptr_array_add(names, (char *)key);
-    }
-    g_ptr_array_add(names, NULL);
-    g_autofree char *nearest = mb_text_suggest(name, (const char *const *)names->pdata);
+    g_auto(GStrv) names = mb_json_keys(scope->vars);
+    g_autofree char *nearest = mb_text_suggest(name, (const char *const *)names);
     mb_fail_at(error, place, "unknown var '%s'%s", name,
                nearest[0] != '\0' ? nearest
                                   : "; add it under `vars` in mbplan.yml, or give a default");
@@ -266,9 +126,9 @@ bool mb_fail_too_large(GError **error, MbPlace place)
                       MB_MAX_FILE_BYTES >> 20);
 }
 
-/* Takes a value that is not written out in the text, and gives it back if there is room. A few
- * bytes can name a large var again and again, or double a text with each filter. */
-static json_t *admit(MbCursor *cursor, json_t *value, MbPlace place, GError **error)
+/* Takes the value of a variable or a filter, and returns it unless the limit is passed. The limit
+ * is needed because a short template can name a large var many times, or grow with each filter. */
+static json_t *count_filled_in(MbCursor *cursor, json_t *value, MbPlace place, GError **error)
 {
     if (value != NULL && cursor->filled_in <= MB_MAX_FILE_BYTES) {
         g_autoptr(GString) text = g_string_new(NULL);
@@ -289,14 +149,15 @@ static void clear_argument(void *element)
     json_decref(argument->value.json);
 }
 
-GArray *mb_call_arguments_new(void)
+GArray *mb_arguments_new(void)
 {
     GArray *arguments = g_array_new(FALSE, FALSE, sizeof(MbArgument));
     g_array_set_clear_func(arguments, clear_argument);
     return arguments;
 }
 
-const char *mb_call_arguments_string(const GArray *arguments, guint index)
+/* Argument `index`, if it is positional and a string; else NULL. */
+static const char *string_argument(const GArray *arguments, guint index)
 {
     if (index >= arguments->len) {
         return NULL;
@@ -305,60 +166,46 @@ const char *mb_call_arguments_string(const GArray *arguments, guint index)
     return argument->keyword == NULL ? json_string_value(argument->value.json) : NULL;
 }
 
-/* The `name=` before an argument, or NULL. */
-static char *read_keyword(MbCursor *cursor)
+MbReference mb_arguments_as_reference(const GArray *arguments, bool is_source)
 {
-    const char *start = cursor->at;
-    size_t length = strspn(start, WORD_CHARACTERS);
-    cursor->at += length;
-    if (length > 0 && mb_cursor_take(cursor, "=")) {
-        return g_strndup(start, length);
+    MbReference reference = {is_source, string_argument(arguments, 0),
+                             string_argument(arguments, 1), NULL};
+    for (guint i = 0; i < arguments->len; i++) {
+        const MbArgument *argument = &g_array_index(arguments, MbArgument, i);
+        reference.version = argument->keyword != NULL ? argument->value.json : reference.version;
     }
-    cursor->at = start;
-    return NULL;
-}
-
-/* After an item: steps over a comma, or stops before `closer`. */
-static bool end_item(MbCursor *cursor, const char *closer, GError **error)
-{
-    if (mb_cursor_take(cursor, ",") || *cursor->at == closer[0]) {
-        return true;
-    }
-    if (is_word_character(*cursor->at) && !mb_cursor_take(&(MbCursor){.at = cursor->at}, "if")) {
-        g_autofree char *shown = excerpt(cursor->at);
-        return mb_fail_at(error, mb_cursor_place(cursor), "expected ',' or '%s' before `%s`",
-                          closer, shown);
-    }
-    return mb_cursor_refuse(cursor, error);
+    return reference;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): values nest, at most MB_MAX_NESTING deep. */
 
-bool mb_call_arguments_read(MbCursor *cursor, GArray *arguments, GError **error)
+GArray *mb_arguments_read(MbCursor *cursor, GError **error)
 {
     if (!mb_cursor_take(cursor, "(")) {
-        return mb_fail_at(error, mb_cursor_place(cursor), "expected '(' and the arguments");
+        mb_fail_at(error, mb_cursor_place(cursor), "expected '(' and the arguments");
+        return NULL;
     }
+    g_autoptr(GArray) arguments = mb_arguments_new();
     while (!mb_cursor_take(cursor, ")")) {
         MbArgument argument = {.value.key_place = mb_cursor_place(cursor)};
-        argument.keyword = read_keyword(cursor);
+        argument.keyword = mb_cursor_take_keyword(cursor);
         argument.value.place = mb_cursor_place(cursor);
         argument.value.json = mb_expression_read(cursor, error);
         g_array_append_val(arguments, argument);
-        if (argument.value.json == NULL || !end_item(cursor, ")", error)) {
-            return false;
+        if (argument.value.json == NULL || !mb_cursor_end_item(cursor, ")", error)) {
+            return NULL;
         }
     }
-    return true;
+    return g_steal_pointer(&arguments);
 }
 
 static json_t *read_lookup(MbCursor *cursor, bool in_environment, MbPlace place, GError **error)
 {
-    g_autoptr(GArray) arguments = mb_call_arguments_new();
-    if (!mb_call_arguments_read(cursor, arguments, error)) {
+    g_autoptr(GArray) arguments = mb_arguments_read(cursor, error);
+    if (arguments == NULL) {
         return NULL;
     }
-    const char *name = mb_call_arguments_string(arguments, 0);
+    const char *name = string_argument(arguments, 0);
     if (name == NULL || arguments->len > 2) {
         mb_fail_at(error, place, "%s() takes a name in quotes, and at most a default",
                    in_environment ? "env_var" : "var");
@@ -380,7 +227,7 @@ static json_t *read_list(MbCursor *cursor, const char *closer, GError **error)
             mb_cursor_take(cursor, closer)) {
             return item;
         }
-        if (json_array_append_new(list, item) != 0 || !end_item(cursor, closer, error)) {
+        if (json_array_append_new(list, item) != 0 || !mb_cursor_end_item(cursor, closer, error)) {
             return NULL;
         }
     }
@@ -402,7 +249,7 @@ static json_t *read_dict(MbCursor *cursor, GError **error)
         }
         json_t *value = mb_expression_read(cursor, error);
         if (json_object_set_new_nocheck(dict, json_string_value(key), value) != 0 ||
-            !end_item(cursor, "}", error)) {
+            !mb_cursor_end_item(cursor, "}", error)) {
             return NULL;
         }
     }
@@ -435,7 +282,8 @@ static json_t *read_term(MbCursor *cursor, GError **error)
         return json_null();
     }
     if (mb_cursor_take(cursor, "var") || mb_cursor_take(cursor, "env_var")) {
-        return admit(cursor, read_lookup(cursor, *start == 'e', place, error), place, error);
+        return count_filled_in(cursor, read_lookup(cursor, *start == 'e', place, error), place,
+                               error);
     }
     if (cursor->scope->target_name != NULL && mb_cursor_take(cursor, "target") &&
         mb_cursor_take(cursor, ".") && mb_cursor_take(cursor, "name")) {
@@ -459,7 +307,7 @@ json_t *mb_expression_read(MbCursor *cursor, GError **error)
     while (value != NULL && mb_cursor_take(cursor, "|")) {
         json_auto_t *unfiltered = value;
         MbPlace place = mb_cursor_place(cursor);
-        value = admit(cursor, mb_filter_apply(cursor, unfiltered, error), place, error);
+        value = count_filled_in(cursor, mb_filter_apply(cursor, unfiltered, error), place, error);
     }
     return value;
 }

@@ -1,7 +1,7 @@
 /* The filters that may follow a value in a template, such as `| as_number`. */
 #pragma once
 
-#include "mbplan/template/expression.h"
+#include "cursor.h"
 
 /* NULL unless all of `text` is one decimal number. */
 json_t *mb_number_parse(const char *text);

@@ -1,5 +1,6 @@
 #include "mbplan/template/jinja.h"
 
+#include "expression.h"
 #include "print.h"
 #include "sql_text.h"
 
@@ -66,13 +67,14 @@ static bool take_batch_field(MbCursor *cursor, MbPartKind *kind)
 static bool name_reference(const MbScope *scope, const GArray *arguments, MbSlot *slot,
                            GError **error)
 {
+    MbReference reference = mb_arguments_as_reference(arguments, slot->is_source);
     if (scope->look_up != NULL) {
-        slot->key = g_strdup(scope->look_up(scope->look_up_data, slot->is_source, arguments));
+        slot->key = g_strdup(scope->look_up(scope->look_up_data, reference));
         return slot->key != NULL ||
                mb_fail_at(error, slot->place, "only dbt can tell which table this names");
     }
-    const char *first = mb_call_arguments_string(arguments, 0);
-    const char *second = mb_call_arguments_string(arguments, 1);
+    const char *first = reference.first;
+    const char *second = reference.second;
     if (slot->is_source && (first == NULL || second == NULL || arguments->len > 2)) {
         return mb_fail_at(error, slot->place,
                           "source() takes two names in quotes, as in source('raw', 'orders')");
@@ -88,9 +90,8 @@ static bool name_reference(const MbScope *scope, const GArray *arguments, MbSlot
 
 static bool read_reference(Parser *parser, MbSlot slot, GError **error)
 {
-    g_autoptr(GArray) arguments = mb_call_arguments_new();
-    if (!mb_call_arguments_read(&parser->cursor, arguments, error) ||
-        !name_reference(parser->cursor.scope, arguments, &slot, error)) {
+    g_autoptr(GArray) arguments = mb_arguments_read(&parser->cursor, error);
+    if (arguments == NULL || !name_reference(parser->cursor.scope, arguments, &slot, error)) {
         return false;
     }
     slot.kind = take_render(&parser->cursor) ? MB_PART_TABLE : MB_PART_INPUT;
@@ -106,9 +107,9 @@ static void add_config(MbParsedSql *sql, const char *keyword, MbValue value)
 
 static bool read_config(Parser *parser, GError **error)
 {
-    g_autoptr(GArray) arguments = mb_call_arguments_new();
+    g_autoptr(GArray) arguments = mb_arguments_read(&parser->cursor, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!mb_call_arguments_read(&parser->cursor, arguments, error)) {
+    if (arguments == NULL) {
         return false;
     }
     for (guint i = 0; i < arguments->len; i++) {
@@ -152,7 +153,7 @@ static bool read_tag_body(Parser *parser, GError **error)
     if (mb_cursor_take(cursor, "config")) {
         /* In dbt's code it has been evaluated already, and may hold any Jinja. */
         return cursor->scope->look_up != NULL
-                   ? mb_call_arguments_skip(cursor) || mb_cursor_refuse(cursor, error)
+                   ? mb_cursor_skip_arguments(cursor) || mb_cursor_refuse(cursor, error)
                    : read_config(parser, error);
     }
     slot.is_source = mb_cursor_take(cursor, "source");
@@ -193,24 +194,17 @@ static bool read_comment(MbCursor *cursor, bool *trims, GError **error)
     return true;
 }
 
-/* The next opening delimiter, or the end of the text. */
-static const char *find_tag(const char *at)
-{
-    while (*at != '\0' && (at[0] != '{' || (at[1] != '{' && at[1] != '#' && at[1] != '%'))) {
-        at++;
-    }
-    return at;
-}
-
-static bool parse(Parser *parser, GError **error)
+/* Adds to `filled_in`, so that several texts can share one limit. */
+static bool parse(Parser *parser, size_t *filled_in, GError **error)
 {
     MbCursor *cursor = &parser->cursor;
+    cursor->filled_in = *filled_in;
     if (!g_utf8_validate(cursor->text, -1, NULL)) {
         return mb_fail_at(error, cursor->place, "this is not UTF-8 text; save it as UTF-8");
     }
     for (bool trims = false;;) {
         const char *start = cursor->at;
-        const char *tag = find_tag(start);
+        const char *tag = mb_find_tag(start);
         const char *end = tag;
         while (trims && g_ascii_isspace(*start)) {
             start++;
@@ -220,6 +214,7 @@ static bool parse(Parser *parser, GError **error)
         }
         g_string_append_len(parser->out, start, end - start);
         if (*tag == '\0') {
+            *filled_in = cursor->filled_in;
             return true;
         }
         cursor->at = cursor->tag = tag;
@@ -234,45 +229,58 @@ static bool parse(Parser *parser, GError **error)
     }
 }
 
-MbParsedSql *mb_jinja_parse_sql(MbCursor cursor, MbLexicon lexicon, GError **error)
+static MbParsedSql *parse_sql(MbCursor cursor, size_t *filled_in, GError **error)
 {
     g_autoptr(MbParsedSql) sql = g_new0(MbParsedSql, 1);
     sql->text = g_string_new(NULL);
     sql->slots = g_array_new(FALSE, FALSE, sizeof(MbSlot));
     g_array_set_clear_func(sql->slots, clear_slot);
-    sql->config = mb_call_arguments_new();
+    sql->config = mb_arguments_new();
 
     Parser parser = {.cursor = cursor, .out = sql->text, .sql = sql};
-    bool parsed = parse(&parser, error);
+    bool parsed = parse(&parser, filled_in, error);
     json_decref(parser.last);
     if (!parsed) {
         return NULL;
     }
-    sql->filled_in = parser.cursor.filled_in;
-    mb_sql_text_finish(sql, lexicon);
+    mb_sql_text_finish(sql, cursor.scope->syntax);
     return g_steal_pointer(&sql);
+}
+
+MbParsedSql *mb_jinja_parse_model(const char *text, const char *file, const MbScope *scope,
+                                  GError **error)
+{
+    return parse_sql(mb_cursor_in_file(text, file, scope), &(size_t){0}, error);
+}
+
+bool mb_jinja_add_hook(GPtrArray *hooks, const char *text, MbPlace place, const MbScope *scope,
+                       size_t *filled_in, GError **error)
+{
+    g_autoptr(MbParsedSql) hook =
+        parse_sql(mb_cursor_in_value(text, place, scope), filled_in, error);
+    if (hook == NULL) {
+        return false;
+    }
+    if (!hook->is_blank) {
+        g_ptr_array_add(hooks, g_steal_pointer(&hook));
+    }
+    return true;
 }
 
 void mb_parsed_sql_free(MbParsedSql *sql)
 {
-    if (sql == NULL) {
-        return;
-    }
     g_string_free(sql->text, TRUE);
     g_array_unref(sql->slots);
     g_array_unref(sql->config);
     g_free(sql);
 }
 
-/* The strings of one value share `filled_in`, and so one limit. */
 static json_t *render_string(MbValue value, const MbScope *scope, size_t *filled_in, GError **error)
 {
     const char *text = json_string_value(value.json);
     g_autoptr(GString) out = g_string_new(NULL);
     Parser parser = {.cursor = mb_cursor_in_value(text, value.place, scope), .out = out};
-    parser.cursor.filled_in = *filled_in;
-    bool parsed = parse(&parser, error);
-    *filled_in = parser.cursor.filled_in;
+    bool parsed = parse(&parser, filled_in, error);
     json_auto_t *last = parser.last;
     if (!parsed) {
         return NULL;
@@ -284,26 +292,7 @@ static json_t *render_string(MbValue value, const MbScope *scope, size_t *filled
     return json_stringn_nocheck(out->str, out->len);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): whoever read the value limited its depth. */
-
-bool mb_jinja_has_tags(json_t *json)
-{
-    const char *key = NULL;
-    size_t index = 0;
-    json_t *inner = NULL;
-    json_array_foreach (json, index, inner) {
-        if (mb_jinja_has_tags(inner)) {
-            return true;
-        }
-    }
-    json_object_foreach (json, key, inner) {
-        if (mb_jinja_has_tags(inner)) {
-            return true;
-        }
-    }
-    return json_is_string(json) && *find_tag(json_string_value(json)) != '\0';
-}
-
+/* NOLINTNEXTLINE(misc-no-recursion): whoever read the value limited its depth. */
 static json_t *render(MbValue value, const MbScope *scope, size_t *filled_in, GError **error)
 {
     if (json_is_string(value.json)) {
@@ -328,16 +317,27 @@ static json_t *render(MbValue value, const MbScope *scope, size_t *filled_in, GE
     return g_steal_pointer(&copy);
 }
 
-/* NOLINTEND(misc-no-recursion) */
-
 bool mb_jinja_render(MbValue value, const MbScope *scope, MbOwnedValue *rendered, GError **error)
 {
-    if (!mb_jinja_has_tags(value.json)) {
+    if (!mb_json_has_tags(value.json)) {
         *rendered = mb_value_own(value);
         return true;
     }
-    size_t filled_in = 0;
-    json_t *json = render(value, scope, &filled_in, error);
+    json_t *json = render(value, scope, &(size_t){0}, error);
     *rendered = (MbValue){json, value.place, value.key_place, NULL, NULL};
     return rendered->json != NULL;
+}
+
+bool mb_jinja_render_text(MbValue value, const char *name, const MbScope *scope, char **text,
+                          GError **error)
+{
+    g_auto(MbOwnedValue) rendered = {0};
+    return mb_jinja_render(value, scope, &rendered, error) &&
+           (mb_value_is_unset(rendered) || (*text = mb_value_text(rendered, name, error)) != NULL);
+}
+
+bool mb_jinja_is_literal_secret(MbValue secret)
+{
+    const char *text = json_string_value(secret.json);
+    return text != NULL && strstr(text, "env_var") == NULL;
 }

@@ -1,2 +1,2 @@
 sources += files(
-  'expression.c', 'filter.c', 'jinja.c', 'print.c', 'sql_text.c', 'value.c')
+  'cursor.c', 'expression.c', 'filter.c', 'jinja.c', 'print.c', 'scan.c', 'sql_text.c', 'value.c')

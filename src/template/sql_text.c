@@ -21,9 +21,9 @@ static bool starts(const char *at, const char *prefix)
 }
 
 /* The end of the comment that starts at `at`; `at` itself if none does. */
-static const char *skip_comment(const char *at, MbLexicon lexicon)
+static const char *skip_comment(const char *at, MbSqlSyntax syntax)
 {
-    if (starts(at, "--") || starts(at, lexicon.line_comment)) {
+    if (starts(at, "--") || starts(at, syntax.line_comment)) {
         return after(at, "\n");
     }
     return starts(at, "/*") ? after(at + 2, "*/") : at;
@@ -41,7 +41,7 @@ static const char *skip_dollar_string(const char *at)
 }
 
 /* Likewise for any quoted text. A doubled quote reads as two strings, which masks the same. */
-static const char *skip_quoted(const char *text, const char *at, MbLexicon lexicon)
+static const char *skip_quoted(const char *text, const char *at, MbSqlSyntax syntax)
 {
     bool follows_word = at > text && is_word_byte(at[-1]);
     if (*at == '$' && !follows_word) {
@@ -54,20 +54,20 @@ static const char *skip_quoted(const char *text, const char *at, MbLexicon lexic
         follows_word && g_ascii_tolower(at[-1]) == 'e' && (at - 1 == text || !is_word_byte(at[-2]));
     const char *end = at + 1;
     for (; *end != '\0' && *end != *at; end++) {
-        end += (lexicon.backslash_escapes || is_e_string) && end[0] == '\\' && end[1] != '\0';
+        end += (syntax.backslash_escapes || is_e_string) && end[0] == '\\' && end[1] != '\0';
     }
     return end + (*end != '\0');
 }
 
-static char *make_mask(const char *text, MbLexicon lexicon)
+static char *make_mask(const char *text, MbSqlSyntax syntax)
 {
     static const char openers[] = "\t\n\f\r-/#$'\"`";
     char *mask = g_strdup(text);
     for (const char *at = text; (at = strpbrk(at, openers)) != NULL;) {
-        const char *end = g_ascii_isspace(*at) ? at + 1 : skip_comment(at, lexicon);
+        const char *end = g_ascii_isspace(*at) ? at + 1 : skip_comment(at, syntax);
         char filler = ' ';
         if (end == at) {
-            end = skip_quoted(text, at, lexicon);
+            end = skip_quoted(text, at, syntax);
             filler = '\'';
         }
         memset(mask + (at - text), filler, (size_t)(end - at));
@@ -91,8 +91,8 @@ static bool reads_as(const char *at, const char *phrase)
     return true;
 }
 
-/* What can follow a table and is not its alias. A word that some engines allow as an alias is
- * listed with the word that gives it away. */
+/* What can follow a table and is not its alias. A word that some engines allow as an alias, such
+ * as `semi`, counts only with the word that follows it in a clause. */
 static bool starts_clause(const char *at)
 {
     static const char *const phrases[] = {
@@ -173,10 +173,10 @@ static bool needs_alias(const char *mask, const char *slot)
            reads_as(previous, "using");
 }
 
-void mb_sql_text_finish(MbParsedSql *sql, MbLexicon lexicon)
+void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
 {
     GString *text = sql->text;
-    g_autofree char *mask = make_mask(text->str, lexicon);
+    g_autofree char *mask = make_mask(text->str, syntax);
     size_t end = text->len;
     for (; end > 0 && (mask[end - 1] == ' ' || mask[end - 1] == ';'); end--) {
         if (mask[end - 1] == ';') {

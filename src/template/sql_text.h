@@ -2,8 +2,8 @@
  * where it ends, and whether an input has an alias. */
 #pragma once
 
-#include "mbplan/template/jinja.h"
+#include "mbplan/template/template.h"
 
 /* Drops trailing semicolons and outer white space, and fills in `is_blank` and each slot's
  * `in_comment` and `needs_alias`. */
-void mb_sql_text_finish(MbParsedSql *sql, MbLexicon lexicon);
+void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax);

@@ -23,6 +23,43 @@ bool mb_value_is_unset(MbValue value)
     return value.json == NULL || json_is_null(value.json);
 }
 
+GStrv mb_json_keys(const json_t *object)
+{
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    MbValue mapping = {.json = (json_t *)object};
+    mb_value_foreach_key (mapping, key) {
+        g_strv_builder_add(keys, key);
+    }
+    return g_strv_builder_end(keys);
+}
+
+const char *mb_find_tag(const char *at)
+{
+    while (*at != '\0' && (at[0] != '{' || (at[1] != '{' && at[1] != '#' && at[1] != '%'))) {
+        at++;
+    }
+    return at;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): whoever read the value limited its depth. */
+bool mb_json_has_tags(json_t *json)
+{
+    const char *key = NULL;
+    size_t index = 0;
+    json_t *inner = NULL;
+    json_array_foreach (json, index, inner) {
+        if (mb_json_has_tags(inner)) {
+            return true;
+        }
+    }
+    json_object_foreach (json, key, inner) {
+        if (mb_json_has_tags(inner)) {
+            return true;
+        }
+    }
+    return json_is_string(json) && *mb_find_tag(json_string_value(json)) != '\0';
+}
+
 char *mb_value_spell(MbValue value)
 {
     if (value.spelling != NULL) {
@@ -41,10 +78,10 @@ bool mb_value_reject(MbValue value, const char *name, const char *expected, GErr
 {
     g_autofree char *text = mb_value_spell(value);
     if (text == NULL) {
-        const char *shape = json_is_object(value.json)  ? "a mapping"
-                            : json_is_array(value.json) ? "a list"
-                                                        : "empty";
-        return mb_fail_at(error, value.place, "%s must be %s, not %s", name, expected, shape);
+        const char *kind = json_is_object(value.json)  ? "a mapping"
+                           : json_is_array(value.json) ? "a list"
+                                                       : "empty";
+        return mb_fail_at(error, value.place, "%s must be %s, not %s", name, expected, kind);
     }
     bool is_long = g_utf8_strlen(text, -1) > LONGEST_SHOWN;
     if (is_long) {

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "mbplan/template/jinja.h"
+#include "template/expression.h"
 #include "template/print.h"
 
 #include <string.h>
@@ -16,10 +17,10 @@ void mb_fuzz_prepare(void)
     REQUIRE(vars != NULL);
 }
 
-static const char *look_up(const void *data, bool is_source, const GArray *arguments)
+static const char *look_up(const void *data, MbReference reference)
 {
-    (void)data, (void)is_source;
-    return g_strcmp0(mb_call_arguments_string(arguments, 0), "orders") == 0 ? "orders" : NULL;
+    (void)data;
+    return g_strcmp0(reference.first, "orders") == 0 ? "orders" : NULL;
 }
 
 /* The messages quote the template, and must not cut a character in two. */
@@ -30,11 +31,10 @@ static bool accepted(const char *text, bool ok, GError **error)
     return mb_fuzz_accepted(ok, error);
 }
 
-static void check_sql(const char *text, const MbScope *scope, MbLexicon lexicon)
+static void check_sql(const char *text, const MbScope *scope)
 {
     GError *error = NULL;
-    g_autoptr(MbParsedSql) sql =
-        mb_jinja_parse_sql(mb_cursor_in_file(text, "model.sql", scope), lexicon, &error);
+    g_autoptr(MbParsedSql) sql = mb_jinja_parse_model(text, "model.sql", scope, &error);
     if (!accepted(text, sql != NULL, &error)) {
         return;
     }
@@ -84,9 +84,12 @@ void mb_fuzz_one(const char *bytes, size_t length)
 {
     g_autofree char *text = g_strndup(length > 0 ? bytes : "", length);
     const MbScope ours = {.vars = vars, .target_name = "dev"};
-    const MbScope in_dbt = {.vars = vars, .in_dbt_file = true, .look_up = look_up};
-    check_sql(text, &ours, (MbLexicon){0});
-    check_sql(text, &in_dbt, (MbLexicon){.backslash_escapes = true, .line_comment = "#"});
+    const MbScope in_dbt = {.vars = vars,
+                            .syntax = {.backslash_escapes = true, .line_comment = "#"},
+                            .in_dbt_file = true,
+                            .look_up = look_up};
+    check_sql(text, &ours);
+    check_sql(text, &in_dbt);
     check_setting(text, &(MbScope){.vars = vars, .in_dbt_file = true});
     if (g_utf8_validate(text, -1, NULL)) {
         check_expression(text, &(MbScope){.vars = vars, .target_name = "dev", .in_dbt_file = true});

@@ -18,7 +18,7 @@ typedef enum {
 } MbTimeType;
 
 /* A source, or the table of a model. */
-struct MbTable {
+typedef struct {
     char *key; /* Unique in the project, and stable: "orders" for a model, "raw.orders" for a
                   source. */
     MbRelation relation;
@@ -27,14 +27,29 @@ struct MbTable {
     char *loaded_at_field;      /* Or NULL. */
     bool checksum;
     bool is_source;
-};
+} MbTable;
 
 /* A table that a model reads by the batch, directly: an input with an event time, or a parent
  * named in depends_on. */
-struct MbInput {
+typedef struct {
     const MbTable *table;
     MbPeriod before, after; /* The `reads` margins. */
-};
+} MbInput;
+
+typedef struct {
+    MbPartKind kind;
+    char *text;           /* TEXT */
+    const MbInput *input; /* INPUT */
+    const MbTable *table; /* INPUT and TABLE */
+    bool needs_alias;     /* INPUT: it stands in a FROM clause and the SQL gives it no alias. */
+} MbPart;
+
+/* A model's SQL or a hook. Variables and config() are filled in at load; the parts that are not
+ * text depend on the batch or the dialect. It has no trailing semicolon, but may end in a line
+ * comment: whatever wraps it must start a new line first. */
+typedef struct {
+    GArray *parts; /* MbPart */
+} MbTemplate;
 
 /* A batched model upstream, reached directly or through models that are not batched. */
 typedef struct {

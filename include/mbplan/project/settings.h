@@ -7,7 +7,6 @@
 /* What reading a setting depends on. */
 typedef struct {
     MbScope scope;
-    MbLexicon lexicon;
     MbTime now;
     GPtrArray *warnings;
 } MbSettingContext;

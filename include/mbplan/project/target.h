@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     char *database;
     char *schema;
-    MbLexicon lexicon;
+    MbSqlSyntax syntax;
     bool bills_by_scan;
 } MbTargetTraits;
 

@@ -14,6 +14,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbOwnedValue, mb_value_release)
 /* Absent or null. */
 bool mb_value_is_unset(MbValue value);
 
+/* The keys of a mapping, in the order of the file. Anything else has none. */
+GStrv mb_json_keys(const json_t *object);
+
+/* The next "{{", "{%" or "{#", or the end of the text. */
+const char *mb_find_tag(const char *at);
+
+/* Whether any string in `json` holds a tag. */
+bool mb_json_has_tags(json_t *json);
+
 /* Fails with "NAME must be EXPECTED, not VALUE". */
 bool mb_value_reject(MbValue value, const char *name, const char *expected, GError **error);
 

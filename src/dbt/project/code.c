@@ -21,48 +21,40 @@ static bool is_in_package(const json_t *node, const char *package)
     return dot != NULL && g_str_has_prefix(dot + 1, package) && dot[1 + strlen(package)] == '.';
 }
 
-static char *spell(json_t *json)
+/* A reference without a version means the latest. */
+static bool has_version(const json_t *node, json_t *asked)
 {
-    return mb_value_spell((MbValue){.json = json});
-}
-
-static bool has_version(const json_t *node, const GArray *arguments)
-{
-    json_t *asked = json_object_get(node, "latest");
-    for (guint i = 0; i < arguments->len; i++) {
-        const MbArgument *argument = &g_array_index(arguments, MbArgument, i);
-        asked = argument->keyword != NULL ? argument->value.json : asked; /* `v` or `version` */
-    }
-    g_autofree char *wanted = spell(asked);
-    g_autofree char *version = spell(json_object_get(node, "version"));
+    g_autofree char *wanted =
+        mb_value_spell((MbValue){.json = asked != NULL ? asked : json_object_get(node, "latest")});
+    g_autofree char *version = mb_value_spell((MbValue){.json = json_object_get(node, "version")});
     return wanted == NULL || g_strcmp0(wanted, version) == 0;
 }
 
-static bool is_meant(const json_t *node, bool is_source, const GArray *arguments)
+static bool is_meant(const json_t *node, MbReference reference)
 {
-    const char *first = mb_call_arguments_string(arguments, 0);
-    const char *second = mb_call_arguments_string(arguments, 1);
+    const char *first = reference.first;
+    const char *second = reference.second;
     const char *source = mb_json_text(node, "source_name");
-    if (first == NULL || (source != NULL) != is_source ||
+    if (first == NULL || (source != NULL) != reference.is_source ||
         g_strcmp0(second != NULL ? second : first, mb_json_text(node, "name")) != 0) {
         return false;
     }
-    return is_source
-               ? second != NULL && strcmp(first, source) == 0
-               : (second == NULL || is_in_package(node, first)) && has_version(node, arguments);
+    return reference.is_source ? second != NULL && strcmp(first, source) == 0
+                               : (second == NULL || is_in_package(node, first)) &&
+                                     has_version(node, reference.version);
 }
 
 /* dbt has resolved every call already, so the answer is among the model's parents. A hook may also
  * name the model itself. Where two packages have the name, dbt's choice is certain only in the
  * project's own models. */
-static const char *look_up(const void *data, bool is_source, const GArray *arguments)
+static const char *look_up(const void *data, MbReference reference)
 {
     const Neighbours *neighbours = data;
     const json_t *found = NULL;
     int count = 0;
     for (guint i = 0; i < neighbours->parents->len; i++) {
         const json_t *parent = neighbours->parents->pdata[i];
-        if (!is_meant(parent, is_source, arguments) || parent == found) {
+        if (!is_meant(parent, reference) || parent == found) {
             continue;
         }
         if (is_in_package(parent, neighbours->project) &&
@@ -72,62 +64,10 @@ static const char *look_up(const void *data, bool is_source, const GArray *argum
         found = parent;
         count++;
     }
-    if (count == 0 && is_meant(neighbours->node, is_source, arguments)) {
+    if (count == 0 && is_meant(neighbours->node, reference)) {
         return mb_json_text(neighbours->node, "key");
     }
     return count == 1 ? mb_json_text(found, "key") : NULL;
-}
-
-/* What the tags of any Jinja mention. The sets hold keys. */
-typedef struct {
-    GHashTable *plain;
-    GHashTable *rendered;
-    bool has_this;
-} Mentions;
-
-static void scan_call(MbCursor *cursor, bool is_source, Mentions *mentions)
-{
-    const MbScope *scope = cursor->scope;
-    g_autoptr(GArray) arguments = mb_call_arguments_new();
-    if (!mb_call_arguments_read(cursor, arguments, NULL)) {
-        return;
-    }
-    const char *key = scope->look_up(scope->look_up_data, is_source, arguments);
-    bool is_rendered = mb_cursor_take(cursor, ".") && mb_cursor_take(cursor, "render");
-    if (key != NULL) {
-        g_hash_table_add(is_rendered ? mentions->rendered : mentions->plain, (char *)key);
-    }
-}
-
-static void scan_tag(MbCursor *cursor, const char *closer, Mentions *mentions)
-{
-    while (!mb_cursor_take(cursor, closer) && *cursor->at != '\0') {
-        if (mb_cursor_take(cursor, "config")) {
-            (void)mb_call_arguments_skip(cursor);
-        } else if (mb_cursor_take(cursor, "this")) {
-            mentions->has_this = true;
-        } else if (mb_cursor_take(cursor, "ref")) {
-            scan_call(cursor, false, mentions);
-        } else if (mb_cursor_take(cursor, "source")) {
-            scan_call(cursor, true, mentions);
-        } else {
-            mb_cursor_skip_token(cursor);
-        }
-    }
-}
-
-static void scan(MbCursor cursor, Mentions *mentions)
-{
-    while (cursor.at != NULL && (cursor.at = strchr(cursor.at, '{')) != NULL) {
-        cursor.tag = cursor.at++;
-        char kind = *cursor.at;
-        if (kind == '#') {
-            cursor.at = strstr(cursor.at, "#}");
-        } else if (kind == '{' || kind == '%') {
-            cursor.at++;
-            scan_tag(&cursor, kind == '{' ? "}}" : "%}", mentions);
-        }
-    }
 }
 
 /* A parent that the code does not name may be named by a macro, where dbt filters it too. */
@@ -135,8 +75,8 @@ static void note_mentions(MbDraft *draft, const char *code, const MbScope *scope
 {
     g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) rendered = g_hash_table_new(g_str_hash, g_str_equal);
-    Mentions mentions = {plain, rendered, false};
-    scan(mb_cursor_in_value(code, draft->place, scope), &mentions);
+    MbJinjaMentions mentions = {plain, rendered, false};
+    mb_jinja_scan(code, scope, &mentions);
     draft->dbt->reads_this = mentions.has_this;
     for (guint i = 0; i < draft->dependencies->len; i++) {
         MbDependency *parent = &g_array_index(draft->dependencies, MbDependency, i);
@@ -154,17 +94,10 @@ static bool read_hooks(const json_t *config, const char *name, const MbDraft *dr
         json_t *hook = mb_value_nth(written, i).json;
         const char *text =
             json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
-        MbCursor cursor =
-            mb_cursor_in_value(text != NULL ? text : "", draft->place, &context->scope);
-        cursor.filled_in = filled_in;
-        g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(cursor, context->lexicon, error);
-        if (sql == NULL) {
+        if (!mb_jinja_add_hook(hooks, text != NULL ? text : "", draft->place, &context->scope,
+                               &filled_in, error)) {
             g_prefix_error(error, "in a %s of ", name);
             return false;
-        }
-        filled_in = sql->filled_in;
-        if (!sql->is_blank) {
-            g_ptr_array_add(hooks, g_steal_pointer(&sql));
         }
     }
     return true;
@@ -196,8 +129,8 @@ static MbParsedSql *parse(const MbDraft *draft, const json_t *node, const char *
                           const MbSettingContext *context, GError **error)
 {
     const json_t *config = json_object_get(node, "config");
-    g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(
-        mb_cursor_in_file(code, draft->place.file, &context->scope), context->lexicon, error);
+    g_autoptr(MbParsedSql) sql =
+        mb_jinja_parse_model(code, draft->place.file, &context->scope, error);
     bool fits =
         sql != NULL &&
         (!sql->is_blank || mb_fail(error, MB_ERROR_INPUT, "the manifest has no SQL for it")) &&

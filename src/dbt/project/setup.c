@@ -25,9 +25,7 @@ const char *mb_dbt_variable(const char *name)
 
 bool mb_dbt_read_text(MbValue value, const char *name, char **text, GError **error)
 {
-    g_auto(MbOwnedValue) rendered = {0};
-    return mb_jinja_render(value, &(MbScope){.in_dbt_file = true}, &rendered, error) &&
-           (mb_value_is_unset(rendered) || (*text = mb_value_text(rendered, name, error)) != NULL);
+    return mb_jinja_render_text(value, name, &(MbScope){.in_dbt_file = true}, text, error);
 }
 
 static char *find_folder(MbValue root, const char *dir, const char *variable, const char *key,

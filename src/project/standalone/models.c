@@ -112,8 +112,7 @@ static bool read_model_file(MbDraftSet *drafts, const char *dir, const char *fil
         return mb_fail(error, MB_ERROR_INPUT, "%s is empty; restore the model, or delete the file",
                        file);
     }
-    draft->sql = mb_jinja_parse_sql(mb_cursor_in_file(text, place.file, &context->scope),
-                                    context->lexicon, error);
+    draft->sql = mb_jinja_parse_model(text, place.file, &context->scope, error);
     for (guint i = 0; draft->sql != NULL && i < draft->sql->slots->len; i++) {
         const MbSlot *slot = &g_array_index(draft->sql->slots, MbSlot, i);
         if (slot->key != NULL) {
