@@ -1,7 +1,7 @@
 #include "digest.h"
 
-#include "dbt/project/names.h"
 #include "mbplan/project/settings.h"
+#include "names.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"

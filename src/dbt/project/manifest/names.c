@@ -1,6 +1,6 @@
 #include "names.h"
 
-#include "dbt/project/manifest/digest.h"
+#include "digest.h"
 #include "mbplan/template/value.h"
 
 #include "mbplan/base/json.h"
