@@ -25,27 +25,36 @@ MbLayer *mb_layer_new(void)
     return layer;
 }
 
+/* Null leaves the default. */
+static bool apply(MbSettings *settings, const MbSetting *setting, MbValue value,
+                  const MbSettingContext *context, GError **error)
+{
+    MbSettingInput input = {value, setting->name, settings->model.grid.zone, context};
+    return mb_value_is_unset(value) ||
+           setting->read(&input, (char *)settings + setting->offset, error);
+}
+
 static bool check_value(const MbSetting *setting, MbValue value, const MbSettingContext *context,
                         GError **error)
 {
     g_auto(MbSettings) scratch;
     mb_settings_init(&scratch);
-    return mb_settings_apply(&scratch, setting, value, context, error);
+    return apply(&scratch, setting, value, context, error);
 }
 
 static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value, MbWrittenIn where,
                         const MbSettingContext *context, GError **error)
 {
-    if (where == MB_IN_SOURCE && !mb_setting_applies_to_sources(setting)) {
+    if (where == MB_IN_SOURCE && (setting->flags & MB_SETTING_ON_SOURCES) == 0) {
         return mb_fail_at(error, value.key_place,
                           "'%s' is a setting of models; move it from this source to a model",
-                          mb_setting_name(setting));
+                          setting->name);
     }
     if (where == MB_IN_OTHER_TARGET && mb_json_has_tags(value.json)) {
         return true;
     }
     MbStated stated = {.setting = setting};
-    if (!mb_setting_is_rendered(setting)) {
+    if ((setting->flags & MB_SETTING_VERBATIM) != 0) {
         stated.value = mb_value_own(value);
     } else if (!mb_jinja_render(value, &context->scope, &stated.value, error)) {
         return false;
@@ -66,8 +75,8 @@ static bool fail_unknown(const char *key, MbValue value, GError **error)
 
 /* dbt lets a config hold any key. One that is nearly a setting is still an error: ignoring
  * `event_tim` would leave an input unfiltered. */
-static bool pass_over(const char *key, MbValue value, const MbSettingContext *context,
-                      GError **error)
+static bool ignore_key(const char *key, MbValue value, const MbSettingContext *context,
+                       GError **error)
 {
     if (g_strv_contains(descriptive_keys, key)) {
         return true;
@@ -110,7 +119,7 @@ bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn wh
         return fail_unknown(key, value, error);
     }
     return strcmp(key, "meta") == 0 ? add_meta(layer, value, where, context, error)
-                                    : pass_over(key, value, context, error);
+                                    : ignore_key(key, value, context, error);
 }
 
 bool mb_layer_add_all(MbLayer *layer, MbValue mapping, const char *name, MbWrittenIn where,
@@ -154,14 +163,13 @@ bool mb_layer_apply(const MbLayer *layer, MbSettings *settings, const MbSettingC
 {
     MbSettingContext quiet = *context;
     quiet.warnings = NULL; /* They were given as the values were added. */
-    const MbSetting *setting = NULL;
-    for (size_t n = 0; (setting = mb_setting_nth(n)) != NULL; n++) {
+    for (const MbSetting *setting = mb_setting_table; setting->name != NULL; setting++) {
         const MbStated *decisive = strongest(layer, setting);
         for (guint i = 0; decisive != NULL && i < layer->len; i++) {
             const MbStated *stated = &g_array_index(layer, MbStated, i);
-            bool counts = stated == decisive ||
-                          (stated->setting == setting && mb_setting_accumulates(setting));
-            if (counts && !mb_settings_apply(settings, setting, stated->value, &quiet, error)) {
+            bool counts = stated == decisive || (stated->setting == setting &&
+                                                 (setting->flags & MB_SETTING_ACCUMULATES) != 0);
+            if (counts && !apply(settings, setting, stated->value, &quiet, error)) {
                 return false;
             }
         }

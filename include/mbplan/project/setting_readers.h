@@ -3,15 +3,6 @@
 
 #include "mbplan/project/settings.h"
 
-typedef struct {
-    MbValue value; /* Never null. */
-    const char *name;
-    const MbZone *zone;
-    const MbSettingContext *context;
-} MbReading;
-
-typedef bool MbSettingReader(const MbReading *reading, void *field, GError **error);
-
 MbSettingReader mb_read_flag;           /* bool */
 MbSettingReader mb_read_count;          /* int */
 MbSettingReader mb_read_positive_count; /* int */

@@ -1,4 +1,4 @@
-/* Every setting, from the value that a file gives it to the field that holds it. */
+/* The settings of models and sources: their names, their defaults and the fields that they fill. */
 #pragma once
 
 #include "mbplan/project/model.h"
@@ -18,7 +18,7 @@ typedef struct {
     MbPeriod before, after;
 } MbMention;
 
-/* Most settings go straight to the model. Its times are not on boundaries yet. */
+/* The values of all settings. Most are fields of the model, whose times are not rounded yet. */
 typedef struct {
     MbModel model;
     bool enabled;
@@ -30,21 +30,34 @@ typedef struct {
     GPtrArray *post_hooks; /* MbParsedSql */
 } MbSettings;
 
-typedef struct MbSetting MbSetting;
+/* One value of a setting, as it is handed to the setting's reader. */
+typedef struct {
+    MbValue value;      /* Never null. */
+    const char *name;   /* For errors. */
+    const MbZone *zone; /* In which times are read. */
+    const MbSettingContext *context;
+} MbSettingInput;
+
+typedef bool MbSettingReader(const MbSettingInput *input, void *field, GError **error);
+
+enum {
+    MB_SETTING_ON_SOURCES = 1 << 0,
+    MB_SETTING_VERBATIM = 1 << 1,    /* Its templates are read later, or it has none. */
+    MB_SETTING_ACCUMULATES = 1 << 2, /* A stronger layer adds to its value. */
+};
+
+typedef struct {
+    const char *name;
+    MbSettingReader *read;
+    size_t offset; /* Of its field in MbSettings. */
+    unsigned flags;
+} MbSetting;
+
+/* In the order in which they must be applied. An entry without a name ends it. */
+extern const MbSetting mb_setting_table[];
 
 /* Also by dbt's other spellings, such as `pre-hook` and `+tags`. NULL if there is none. */
 const MbSetting *mb_setting_find(const char *name);
-const char *mb_setting_name(const MbSetting *setting);
-bool mb_setting_applies_to_sources(const MbSetting *setting);
-
-/* Whether its value has templates that are filled in before it is applied. */
-bool mb_setting_is_rendered(const MbSetting *setting);
-
-/* Whether a stronger layer adds to a weaker one's value, where most replace it. */
-bool mb_setting_accumulates(const MbSetting *setting);
-
-/* The settings in the order in which they must be applied; NULL after the last. */
-const MbSetting *mb_setting_nth(size_t index);
 
 /* NULL-terminated. Free the array, but not the names. */
 const char **mb_setting_names(void);
@@ -53,7 +66,3 @@ const char **mb_setting_names(void);
 void mb_settings_init(MbSettings *settings);
 void mb_settings_clear(MbSettings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbSettings, mb_settings_clear)
-
-/* Each setting is applied at most once, unless it accumulates. Null leaves the default. */
-bool mb_settings_apply(MbSettings *settings, const MbSetting *setting, MbValue value,
-                       const MbSettingContext *context, GError **error);

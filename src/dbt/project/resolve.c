@@ -29,7 +29,7 @@ static void notify(const MbConfig *config, char *text)
 
 static bool agrees_with_dbt(const MbDbtDraft *dbt, const MbStated *stated)
 {
-    const char *name = mb_setting_name(stated->setting);
+    const char *name = stated->setting->name;
     if (strcmp(name, "timezone") == 0) {
         const char *zone = json_string_value(stated->value.json);
         return zone != NULL &&
@@ -41,7 +41,7 @@ static bool agrees_with_dbt(const MbDbtDraft *dbt, const MbStated *stated)
 
 static void refuse_setting(const MbDraft *draft, const MbStated *stated, const MbConfig *config)
 {
-    const char *name = mb_setting_name(stated->setting);
+    const char *name = stated->setting->name;
     const char *reason = strcmp(name, "timezone") == 0  ? "dbt cuts its batches in UTC"
                          : strcmp(name, "command") == 0 ? "dbt builds it"
                                                         : "dbt goes by its own config";
@@ -56,7 +56,7 @@ void mb_dbt_node_overrule(MbNode *node, const MbConfig *config)
     MbLayer *kept = mb_layer_new();
     for (guint i = 0; i < node->stated->len; i++) {
         const MbStated *stated = &g_array_index(node->stated, MbStated, i);
-        const char *name = mb_setting_name(stated->setting);
+        const char *name = stated->setting->name;
         bool names_the_column = dbt->has_time_expression && strcmp(name, "event_time") == 0;
         if (names_the_column || !g_strv_contains(decided_by_dbt, name)) {
             MbStated copy = {stated->setting, mb_value_own(stated->value), stated->is_shared};

@@ -81,7 +81,7 @@ static bool read_command(MbValue written, const char *dir, GStrv *argv, GError *
     }
     if (json_array_size(value.json) > 0) {
         *argv = g_new0(char *, 1);
-        return mb_read_command(&(MbReading){.value = value, .name = "command"}, argv, error);
+        return mb_read_command(&(MbSettingInput){.value = value, .name = "command"}, argv, error);
     }
     g_autofree char *text =
         mb_value_is_unset(value) ? g_strdup("dbt") : mb_value_text(value, "command", error);

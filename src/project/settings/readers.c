@@ -5,50 +5,50 @@
 
 #include <string.h>
 
-/* The same reading, for one part of the value. */
-static MbReading part_of(const MbReading *reading, MbValue part, const char *name)
+/* The same input, for one part of the value. */
+static MbSettingInput part_of(const MbSettingInput *input, MbValue part, const char *name)
 {
-    return (MbReading){part, name, reading->zone, reading->context};
+    return (MbSettingInput){part, name, input->zone, input->context};
 }
 
-static char *text_of(const MbReading *reading, GError **error)
+static char *text_of(const MbSettingInput *input, GError **error)
 {
-    return mb_value_text(reading->value, reading->name, error);
+    return mb_value_text(input->value, input->name, error);
 }
 
 /* Puts the setting's place in front of an error from src/time, and returns false. */
-static bool locate(const MbReading *reading, GError **error)
+static bool prefix_place(const MbSettingInput *input, GError **error)
 {
-    g_autofree char *where = mb_place_describe(reading->value.place);
-    g_prefix_error(error, "%s: %s: ", where, reading->name);
+    g_autofree char *where = mb_place_describe(input->value.place);
+    g_prefix_error(error, "%s: %s: ", where, input->name);
     return false;
 }
 
-bool mb_read_flag(const MbReading *reading, void *field, GError **error)
+bool mb_read_flag(const MbSettingInput *input, void *field, GError **error)
 {
-    return mb_value_flag(reading->value, reading->name, field, error);
+    return mb_value_flag(input->value, input->name, field, error);
 }
 
-bool mb_read_count(const MbReading *reading, void *field, GError **error)
+bool mb_read_count(const MbSettingInput *input, void *field, GError **error)
 {
-    return mb_value_integer(reading->value, reading->name, 0, MB_MAX_PLAN_BATCHES, field, error);
+    return mb_value_integer(input->value, input->name, 0, MB_MAX_PLAN_BATCHES, field, error);
 }
 
-bool mb_read_positive_count(const MbReading *reading, void *field, GError **error)
+bool mb_read_positive_count(const MbSettingInput *input, void *field, GError **error)
 {
-    return mb_value_integer(reading->value, reading->name, 1, MB_MAX_PLAN_BATCHES, field, error);
+    return mb_value_integer(input->value, input->name, 1, MB_MAX_PLAN_BATCHES, field, error);
 }
 
-bool mb_read_word(const MbReading *reading, void *field, GError **error)
+bool mb_read_word(const MbSettingInput *input, void *field, GError **error)
 {
-    g_autofree char *text = text_of(reading, error);
+    g_autofree char *text = text_of(input, error);
     return text != NULL && (*(char **)field = g_ascii_strdown(g_strstrip(text), -1)) != NULL;
 }
 
 /* dbt pastes names into SQL, so its users quote the odd ones. Here the dialect does that. */
-bool mb_read_identifier(const MbReading *reading, void *field, GError **error)
+bool mb_read_identifier(const MbSettingInput *input, void *field, GError **error)
 {
-    g_autofree char *text = text_of(reading, error);
+    g_autofree char *text = text_of(input, error);
     if (text == NULL) {
         return false;
     }
@@ -60,21 +60,21 @@ bool mb_read_identifier(const MbReading *reading, void *field, GError **error)
     return true;
 }
 
-static bool read_plain_text(const MbReading *reading, void *field, GError **error)
+static bool read_plain_text(const MbSettingInput *input, void *field, GError **error)
 {
-    return (*(char **)field = text_of(reading, error)) != NULL;
+    return (*(char **)field = text_of(input, error)) != NULL;
 }
 
 /* Adds one value, or a list of them, to `list`. */
-static bool append_each(const MbReading *reading, MbSettingReader *read, GStrv *list,
+static bool append_each(const MbSettingInput *input, MbSettingReader *read, GStrv *list,
                         GError **error)
 {
     size_t had = g_strv_length(*list);
-    size_t count = mb_value_count(reading->value);
+    size_t count = mb_value_count(input->value);
     *list = g_renew(char *, *list, had + count + 1);
     memset(*list + had, 0, (count + 1) * sizeof **list);
     for (size_t i = 0; i < count; i++) {
-        MbReading item = part_of(reading, mb_value_nth(reading->value, i), reading->name);
+        MbSettingInput item = part_of(input, mb_value_nth(input->value, i), input->name);
         if (!read(&item, *list + had + i, error)) {
             return false;
         }
@@ -82,29 +82,29 @@ static bool append_each(const MbReading *reading, MbSettingReader *read, GStrv *
     return true;
 }
 
-bool mb_read_identifiers(const MbReading *reading, void *field, GError **error)
+bool mb_read_identifiers(const MbSettingInput *input, void *field, GError **error)
 {
-    return append_each(reading, mb_read_identifier, field, error);
+    return append_each(input, mb_read_identifier, field, error);
 }
 
-bool mb_read_tags(const MbReading *reading, void *field, GError **error)
+bool mb_read_tags(const MbSettingInput *input, void *field, GError **error)
 {
-    return append_each(reading, read_plain_text, field, error);
+    return append_each(input, read_plain_text, field, error);
 }
 
-static bool read_argument(const MbReading *reading, void *field, GError **error)
+static bool read_argument(const MbSettingInput *input, void *field, GError **error)
 {
-    return (*(char **)field = mb_value_spell(reading->value)) != NULL ||
-           mb_value_reject(reading->value, "each word of a command", "text", error);
+    return (*(char **)field = mb_value_spell(input->value)) != NULL ||
+           mb_value_reject(input->value, "each word of a command", "text", error);
 }
 
-bool mb_read_command(const MbReading *reading, void *field, GError **error)
+bool mb_read_command(const MbSettingInput *input, void *field, GError **error)
 {
     GStrv *argv = field;
-    if (json_is_array(reading->value.json)) {
-        return append_each(reading, read_argument, argv, error);
+    if (json_is_array(input->value.json)) {
+        return append_each(input, read_argument, argv, error);
     }
-    g_autofree char *script = text_of(reading, error);
+    g_autofree char *script = text_of(input, error);
     if (script == NULL) {
         return false;
     }
@@ -113,45 +113,51 @@ bool mb_read_command(const MbReading *reading, void *field, GError **error)
     return true;
 }
 
-bool mb_read_zone(const MbReading *reading, void *field, GError **error)
+bool mb_read_zone(const MbSettingInput *input, void *field, GError **error)
 {
-    g_autofree char *text = text_of(reading, error);
+    g_autofree char *text = text_of(input, error);
     return text != NULL && ((*(const MbZone **)field = mb_zone_find(text, error)) != NULL ||
-                            locate(reading, error));
+                            prefix_place(input, error));
 }
 
-bool mb_read_weekday(const MbReading *reading, void *field, GError **error)
+/* Fills an enum whose values count up from `first`, in the order of `choices`. */
+static bool read_enum(const MbSettingInput *input, const char *const *choices, int first,
+                      int *field, GError **error)
 {
-    static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday",    NULL};
     int index = 0;
-    if (!mb_value_choice(reading->value, reading->name, days, &index, error)) {
+    if (!mb_value_choice(input->value, input->name, choices, &index, error)) {
         return false;
     }
-    *(GDateWeekday *)field = (GDateWeekday)(G_DATE_MONDAY + index);
+    *field = first + index;
     return true;
 }
 
-bool mb_read_batch_size(const MbReading *reading, void *field, GError **error)
+bool mb_read_weekday(const MbSettingInput *input, void *field, GError **error)
 {
-    g_autofree char *text = text_of(reading, error);
-    return text != NULL && (mb_grid_parse_size(text, field, error) || locate(reading, error));
+    static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday",    NULL};
+    return read_enum(input, days, G_DATE_MONDAY, field, error);
 }
 
-bool mb_read_period(const MbReading *reading, void *field, GError **error)
+bool mb_read_batch_size(const MbSettingInput *input, void *field, GError **error)
 {
-    g_autofree char *text = text_of(reading, error);
+    g_autofree char *text = text_of(input, error);
+    return text != NULL && (mb_grid_parse_size(text, field, error) || prefix_place(input, error));
+}
+
+bool mb_read_period(const MbSettingInput *input, void *field, GError **error)
+{
+    g_autofree char *text = text_of(input, error);
     return text != NULL &&
            (mb_period_parse(strcmp(text, "0") == 0 ? "0 hours" : text, field, error) ||
-            locate(reading, error));
+            prefix_place(input, error));
 }
 
-bool mb_read_time(const MbReading *reading, void *field, GError **error)
+bool mb_read_time(const MbSettingInput *input, void *field, GError **error)
 {
-    g_autofree char *text = text_of(reading, error);
-    return text != NULL &&
-           (mb_time_parse(text, reading->zone, reading->context->now, field, error) ||
-            locate(reading, error));
+    g_autofree char *text = text_of(input, error);
+    return text != NULL && (mb_time_parse(text, input->zone, input->context->now, field, error) ||
+                            prefix_place(input, error));
 }
 
 static bool is_word(MbValue value, const char *word)
@@ -160,18 +166,18 @@ static bool is_word(MbValue value, const char *word)
     return text != NULL && g_ascii_strcasecmp(text, word) == 0;
 }
 
-bool mb_read_timeout(const MbReading *reading, void *field, GError **error)
+bool mb_read_timeout(const MbSettingInput *input, void *field, GError **error)
 {
     static const struct {
         const char *name;
         int64_t length;
     } units[] = {{"seconds", MB_SECOND}, {"secs", MB_SECOND}, {"minutes", MB_MINUTE},
                  {"mins", MB_MINUTE},    {"hours", MB_HOUR},  {"days", MB_DAY}};
-    if (is_word(reading->value, "none") || is_word(reading->value, "0")) {
+    if (is_word(input->value, "none") || is_word(input->value, "0")) {
         return true;
     }
     g_autofree char *text = NULL;
-    if (!mb_read_word(reading, &text, error)) {
+    if (!mb_read_word(input, &text, error)) {
         return false;
     }
     char *unit = NULL;
@@ -184,122 +190,111 @@ bool mb_read_timeout(const MbReading *reading, void *field, GError **error)
             return true;
         }
     }
-    return mb_value_reject(reading->value, reading->name,
+    return mb_value_reject(input->value, input->name,
                            "a length of time, such as '90 seconds' or '30 minutes'", error);
 }
 
-bool mb_read_time_type(const MbReading *reading, void *field, GError **error)
+bool mb_read_time_type(const MbSettingInput *input, void *field, GError **error)
 {
     static const char *const types[] = {"date",         "timestamp", "timestamptz", "epoch_seconds",
                                         "epoch_millis", "yyyymmdd",  NULL};
-    int index = 0;
-    if (!mb_value_choice(reading->value, reading->name, types, &index, error)) {
-        return false;
-    }
-    *(MbTimeType *)field = (MbTimeType)(MB_TIME_TYPE_DATE + index);
-    return true;
+    return read_enum(input, types, MB_TIME_TYPE_DATE, field, error);
 }
 
-bool mb_read_refresh(const MbReading *reading, void *field, GError **error)
+bool mb_read_refresh(const MbSettingInput *input, void *field, GError **error)
 {
     bool always = false;
-    if (!mb_read_flag(reading, &always, error)) {
+    if (!mb_read_flag(input, &always, error)) {
         return false;
     }
     *(MbRefresh *)field = always ? MB_REFRESH_ALWAYS : MB_REFRESH_NEVER;
     return true;
 }
 
-bool mb_read_schema_change(const MbReading *reading, void *field, GError **error)
+bool mb_read_schema_change(const MbSettingInput *input, void *field, GError **error)
 {
     static const char *const policies[] = {"ignore", "fail", "append_new_columns",
                                            "sync_all_columns", NULL};
-    int index = 0;
-    if (!mb_value_choice(reading->value, reading->name, policies, &index, error)) {
-        return false;
-    }
-    *(MbSchemaChange *)field = (MbSchemaChange)index;
-    return true;
+    return read_enum(input, policies, MB_SCHEMA_IGNORE, field, error);
 }
 
-bool mb_read_reconcile(const MbReading *reading, void *field, GError **error)
+bool mb_read_reconcile(const MbSettingInput *input, void *field, GError **error)
 {
-    *(bool *)field = is_word(reading->value, "rows");
-    return *(bool *)field || is_word(reading->value, "none") || is_word(reading->value, "false") ||
-           mb_value_reject(reading->value, reading->name, "'rows' or 'none'", error);
+    *(bool *)field = is_word(input->value, "rows");
+    return *(bool *)field || is_word(input->value, "none") || is_word(input->value, "false") ||
+           mb_value_reject(input->value, input->name, "'rows' or 'none'", error);
 }
 
-bool mb_read_verify_window(const MbReading *reading, void *field, GError **error)
+bool mb_read_verify_window(const MbSettingInput *input, void *field, GError **error)
 {
     MbModel *model = field;
-    model->has_verify_window = !is_word(reading->value, "everything");
-    return !model->has_verify_window || mb_read_period(reading, &model->verify_window, error);
+    model->has_verify_window = !is_word(input->value, "everything");
+    return !model->has_verify_window || mb_read_period(input, &model->verify_window, error);
 }
 
 /* Reads a member of the value, if it has one called `key`. */
-static bool read_member(const MbReading *reading, const char *key, MbSettingReader *read,
+static bool read_member(const MbSettingInput *input, const char *key, MbSettingReader *read,
                         void *field, GError **error)
 {
-    MbReading member = part_of(reading, mb_value_member(reading->value, key), key);
+    MbSettingInput member = part_of(input, mb_value_member(input->value, key), key);
     return mb_value_is_unset(member.value) || read(&member, field, error);
 }
 
-bool mb_read_partitioning(const MbReading *reading, void *field, GError **error)
+bool mb_read_partitioning(const MbSettingInput *input, void *field, GError **error)
 {
     static const char *const keys[] = {"field", "data_type",       "granularity",
                                        "range", "copy_partitions", "time_ingestion_partitioning",
                                        NULL};
     MbPartitioning *partitioning = field;
-    MbValue value = reading->value;
+    MbValue value = input->value;
     if (json_is_object(value.json)) {
-        return mb_value_check_keys(value, reading->name, keys, error) &&
-               read_member(reading, "field", mb_read_identifier, &partitioning->field, error) &&
-               read_member(reading, "data_type", mb_read_word, &partitioning->data_type, error) &&
-               read_member(reading, "granularity", mb_read_word, &partitioning->granularity,
-                           error) &&
+        return mb_value_check_keys(value, input->name, keys, error) &&
+               read_member(input, "field", mb_read_identifier, &partitioning->field, error) &&
+               read_member(input, "data_type", mb_read_word, &partitioning->data_type, error) &&
+               read_member(input, "granularity", mb_read_word, &partitioning->granularity, error) &&
                (partitioning->field != NULL ||
                 mb_fail_at(error, value.place, "partition_by has no column; add 'field'"));
     }
-    if (mb_value_count(value) > 1 && reading->context->warnings != NULL) {
-        mb_warn_at(reading->context->warnings, value.place,
+    if (mb_value_count(value) > 1 && input->context->warnings != NULL) {
+        mb_warn_at(input->context->warnings, value.place,
                    "only the first column of partition_by is used");
     }
-    MbReading first = part_of(reading, mb_value_nth(value, 0), reading->name);
+    MbSettingInput first = part_of(input, mb_value_nth(value, 0), input->name);
     return mb_value_count(value) == 0 || mb_read_identifier(&first, &partitioning->field, error);
 }
 
-bool mb_read_hooks(const MbReading *reading, void *field, GError **error)
+bool mb_read_hooks(const MbSettingInput *input, void *field, GError **error)
 {
     static const char *const keys[] = {"sql", "transaction", "index", NULL};
     size_t filled_in = 0;
-    for (size_t i = 0; i < mb_value_count(reading->value); i++) {
-        MbValue hook = mb_value_nth(reading->value, i);
+    for (size_t i = 0; i < mb_value_count(input->value); i++) {
+        MbValue hook = mb_value_nth(input->value, i);
         if (json_is_object(hook.json)) {
-            if (!mb_value_check_keys(hook, reading->name, keys, error)) {
+            if (!mb_value_check_keys(hook, input->name, keys, error)) {
                 return false;
             }
             hook = mb_value_member(hook, "sql");
         }
         if (!json_is_string(hook.json)) {
-            return mb_value_reject(hook, reading->name, "SQL in a string", error);
+            return mb_value_reject(hook, input->name, "SQL in a string", error);
         }
         if (!mb_jinja_add_hook(*(GPtrArray **)field, json_string_value(hook.json), hook.place,
-                               &reading->context->scope, &filled_in, error)) {
+                               &input->context->scope, &filled_in, error)) {
             return false;
         }
     }
     return true;
 }
 
-bool mb_read_margins(const MbReading *reading, void *field, GError **error)
+bool mb_read_margins(const MbSettingInput *input, void *field, GError **error)
 {
     static const char *const sides[] = {"before", "after", NULL};
-    if (!json_is_object(reading->value.json)) {
-        return mb_value_reject(reading->value, reading->name,
+    if (!json_is_object(input->value.json)) {
+        return mb_value_reject(input->value, input->name,
                                "margins by input, as in {orders: {before: 2 days}}", error);
     }
-    mb_value_foreach_key (reading->value, name) {
-        MbReading entry = part_of(reading, mb_value_member(reading->value, name), name);
+    mb_value_foreach_key (input->value, name) {
+        MbSettingInput entry = part_of(input, mb_value_member(input->value, name), name);
         MbMention mention = {.place = entry.value.key_place};
         if (!json_is_object(entry.value.json)) {
             return mb_value_reject(entry.value, name, "margins, as in {before: 2 days}", error);
@@ -315,12 +310,11 @@ bool mb_read_margins(const MbReading *reading, void *field, GError **error)
     return true;
 }
 
-bool mb_read_mentions(const MbReading *reading, void *field, GError **error)
+bool mb_read_mentions(const MbSettingInput *input, void *field, GError **error)
 {
-    for (size_t i = 0; i < mb_value_count(reading->value); i++) {
-        MbValue item = mb_value_nth(reading->value, i);
-        MbMention mention = {.name = mb_value_text(item, reading->name, error),
-                             .place = item.place};
+    for (size_t i = 0; i < mb_value_count(input->value); i++) {
+        MbValue item = mb_value_nth(input->value, i);
+        MbMention mention = {.name = mb_value_text(item, input->name, error), .place = item.place};
         if (mention.name == NULL) {
             return false;
         }

@@ -4,23 +4,10 @@
 
 #include <string.h>
 
-enum {
-    ON_SOURCES = 1 << 0,
-    VERBATIM = 1 << 1, /* Its templates are read later, or it has none. */
-    ACCUMULATES = 1 << 2,
-};
-
-struct MbSetting {
-    const char *name;
-    MbSettingReader *read;
-    size_t offset; /* Of its field in MbSettings. */
-    unsigned flags;
-};
-
 #define FIELD(member) offsetof(MbSettings, member)
 
 /* `timezone` comes first, because times are read in it. */
-static const MbSetting table[] = {
+const MbSetting mb_setting_table[] = {
     {"timezone", mb_read_zone, FIELD(model.grid.zone), 0},
     {"week_start", mb_read_weekday, FIELD(model.grid.week_start), 0},
     {"batch_size", mb_read_batch_size, FIELD(model.grid.size), 0},
@@ -33,15 +20,17 @@ static const MbSetting table[] = {
     {"catchup", mb_read_flag, FIELD(model.catchup), 0},
     {"expect_rows", mb_read_flag, FIELD(model.expect_rows), 0},
 
-    {"event_time", mb_read_identifier, FIELD(model.table.event_time), ON_SOURCES},
-    {"event_time_type", mb_read_time_type, FIELD(model.table.event_time_type), ON_SOURCES},
-    {"loaded_at_field", mb_read_identifier, FIELD(model.table.loaded_at_field), ON_SOURCES},
-    {"checksum", mb_read_flag, FIELD(model.table.checksum), ON_SOURCES},
-    {"database", mb_read_identifier, FIELD(model.table.relation.database), ON_SOURCES},
-    {"schema", mb_read_identifier, FIELD(model.table.relation.schema), ON_SOURCES},
-    {"alias", mb_read_identifier, FIELD(model.table.relation.name), ON_SOURCES},
-    {"enabled", mb_read_flag, FIELD(enabled), ON_SOURCES},
-    {"tags", mb_read_tags, FIELD(model.tags), ON_SOURCES | ACCUMULATES},
+    {"event_time", mb_read_identifier, FIELD(model.table.event_time), MB_SETTING_ON_SOURCES},
+    {"event_time_type", mb_read_time_type, FIELD(model.table.event_time_type),
+     MB_SETTING_ON_SOURCES},
+    {"loaded_at_field", mb_read_identifier, FIELD(model.table.loaded_at_field),
+     MB_SETTING_ON_SOURCES},
+    {"checksum", mb_read_flag, FIELD(model.table.checksum), MB_SETTING_ON_SOURCES},
+    {"database", mb_read_identifier, FIELD(model.table.relation.database), MB_SETTING_ON_SOURCES},
+    {"schema", mb_read_identifier, FIELD(model.table.relation.schema), MB_SETTING_ON_SOURCES},
+    {"alias", mb_read_identifier, FIELD(model.table.relation.name), MB_SETTING_ON_SOURCES},
+    {"enabled", mb_read_flag, FIELD(enabled), MB_SETTING_ON_SOURCES},
+    {"tags", mb_read_tags, FIELD(model.tags), MB_SETTING_ON_SOURCES | MB_SETTING_ACCUMULATES},
 
     {"materialized", mb_read_word, FIELD(materialized), 0},
     {"incremental_strategy", mb_read_word, FIELD(incremental_strategy), 0},
@@ -52,8 +41,8 @@ static const MbSetting table[] = {
     {"block_creation", mb_read_flag, FIELD(model.block_creation), 0},
     {"full_refresh", mb_read_refresh, FIELD(model.full_refresh), 0},
     {"on_schema_change", mb_read_schema_change, FIELD(model.on_schema_change), 0},
-    {"pre_hook", mb_read_hooks, FIELD(pre_hooks), VERBATIM},
-    {"post_hook", mb_read_hooks, FIELD(post_hooks), VERBATIM},
+    {"pre_hook", mb_read_hooks, FIELD(pre_hooks), MB_SETTING_VERBATIM},
+    {"post_hook", mb_read_hooks, FIELD(post_hooks), MB_SETTING_VERBATIM},
     {"partition_by", mb_read_partitioning, FIELD(model.partition_by), 0},
     {"cluster_by", mb_read_identifiers, FIELD(model.cluster_by), 0},
 
@@ -62,7 +51,8 @@ static const MbSetting table[] = {
     {"unique_key", mb_read_identifiers, FIELD(model.unique_key), 0},
     {"reads", mb_read_margins, FIELD(reads), 0},
     {"depends_on", mb_read_mentions, FIELD(depends_on), 0},
-    {"command", mb_read_command, FIELD(model.command), VERBATIM},
+    {"command", mb_read_command, FIELD(model.command), MB_SETTING_VERBATIM},
+    {0},
 };
 
 static const char *const other_spellings[][2] = {
@@ -76,46 +66,22 @@ const MbSetting *mb_setting_find(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(other_spellings); i++) {
         name = strcmp(name, other_spellings[i][0]) == 0 ? other_spellings[i][1] : name;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
-        if (strcmp(name, table[i].name) == 0) {
-            return &table[i];
+    for (const MbSetting *setting = mb_setting_table; setting->name != NULL; setting++) {
+        if (strcmp(name, setting->name) == 0) {
+            return setting;
         }
     }
     return NULL;
 }
 
-const char *mb_setting_name(const MbSetting *setting)
-{
-    return setting->name;
-}
-
-bool mb_setting_applies_to_sources(const MbSetting *setting)
-{
-    return (setting->flags & ON_SOURCES) != 0;
-}
-
-bool mb_setting_is_rendered(const MbSetting *setting)
-{
-    return (setting->flags & VERBATIM) == 0;
-}
-
-bool mb_setting_accumulates(const MbSetting *setting)
-{
-    return (setting->flags & ACCUMULATES) != 0;
-}
-
-const MbSetting *mb_setting_nth(size_t index)
-{
-    return index < G_N_ELEMENTS(table) ? &table[index] : NULL;
-}
-
 const char **mb_setting_names(void)
 {
-    const char **names = g_new0(const char *, G_N_ELEMENTS(table) + 2);
-    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
-        names[i] = table[i].name;
+    const size_t count = G_N_ELEMENTS(mb_setting_table) - 1;
+    const char **names = g_new0(const char *, count + 2);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = mb_setting_table[i].name;
     }
-    names[G_N_ELEMENTS(table)] = "identifier"; /* Sources know `alias` by this name. */
+    names[count] = "identifier"; /* Sources know `alias` by this name. */
     return names;
 }
 
@@ -174,12 +140,4 @@ void mb_settings_clear(MbSettings *settings)
     g_array_unref(settings->depends_on);
     g_ptr_array_unref(settings->pre_hooks);
     g_ptr_array_unref(settings->post_hooks);
-}
-
-bool mb_settings_apply(MbSettings *settings, const MbSetting *setting, MbValue value,
-                       const MbSettingContext *context, GError **error)
-{
-    MbReading reading = {value, setting->name, settings->model.grid.zone, context};
-    return mb_value_is_unset(value) ||
-           setting->read(&reading, (char *)settings + setting->offset, error);
 }

@@ -115,8 +115,8 @@ static json_t *digest_config(const json_t *node)
     json_t *value = NULL;
     json_object_foreach (config, key, value) {
         const MbSetting *setting = mb_setting_find(key);
-        if (setting != NULL && !g_strv_contains(placing, mb_setting_name(setting))) {
-            keep(kept, mb_setting_name(setting), value);
+        if (setting != NULL && !g_strv_contains(placing, setting->name)) {
+            keep(kept, setting->name, value);
         }
     }
     /* It outranks the config, as it does for the guard package. */
