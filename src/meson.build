@@ -2,7 +2,7 @@
 sources_in = {}
 all_sources = []
 foreach folder : ['base', 'time', 'template', 'project', 'state', 'judge', 'ledger', 'plan',
-                  'dialect', 'warehouse', 'dbt', 'verify', 'run', 'report', 'notify']
+                  'dialect', 'warehouse', 'dbt', 'load', 'verify', 'run', 'report', 'notify']
   sources = []
   subdir(folder)
   sources_in += {folder: sources}

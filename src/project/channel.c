@@ -1,7 +1,8 @@
-#include "notify.h"
+#include "mbplan/project/channel.h"
+
+#include "steps.h"
 
 #include "mbplan/base/secret.h"
-#include "mbplan/project/channel.h"
 
 #include <string.h>
 
@@ -286,7 +287,7 @@ static GPtrArray *read_channels(const MbConfig *config, const char *dir, GError 
     return g_steal_pointer(&channels);
 }
 
-bool mb_notify_check(const MbConfig *config, GError **error)
+bool mb_channels_check(const MbConfig *config, GError **error)
 {
     g_autoptr(GPtrArray) channels = read_channels(config, NULL, error);
     return channels != NULL;

@@ -5,20 +5,33 @@ static void clear_parent(void *element)
     g_strfreev(((MbParent *)element)->through);
 }
 
-static MbNode *new_node(MbDraft *draft)
+static void free_template(void *template)
 {
-    MbNode *node = g_new0(MbNode, 1);
-    node->draft = draft;
-    node->edges = g_array_new(FALSE, FALSE, sizeof(MbEdge));
-    node->readers = g_ptr_array_new();
+    g_array_unref(((MbTemplate *)template)->parts);
+    g_free(template);
+}
+
+static MbNode *new_node(const char *key, const char *name, bool is_source, MbPlace place)
+{
+    MbNode *node = g_new(MbNode, 1);
+    *node = (MbNode){
+        .key = g_strdup(key),
+        .name = g_strdup(name),
+        .is_source = is_source,
+        .place = place,
+        .stated = mb_layer_new(),
+        .dependencies = g_array_new(FALSE, FALSE, sizeof(MbDependency)),
+        .edges = g_array_new(FALSE, FALSE, sizeof(MbEdge)),
+        .readers = g_ptr_array_new(),
+    };
     mb_settings_init(&node->settings);
 
     MbModel *model = &node->settings.model;
-    model->name = model->table.key = draft->key;
-    model->table.is_source = draft->is_source;
-    model->origin = (char *)draft->place.file;
-    model->pre_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
-    model->post_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
+    model->name = model->table.key = node->key;
+    model->table.is_source = is_source;
+    node->place.file = model->origin = g_strdup(place.file);
+    model->pre_hooks = g_ptr_array_new_with_free_func(free_template);
+    model->post_hooks = g_ptr_array_new_with_free_func(free_template);
     model->inputs = g_ptr_array_new_with_free_func(g_free);
     model->parents = g_array_new(FALSE, FALSE, sizeof(MbParent));
     g_array_set_clear_func(model->parents, clear_parent);
@@ -30,126 +43,72 @@ static void free_node(void *data)
 {
     MbNode *node = data;
     MbModel *model = &node->settings.model;
-    mb_template_free(model->sql);
+    g_clear_pointer(&model->sql, free_template);
     g_free(model->sql_hash);
+    g_free(model->origin);
     g_ptr_array_unref(model->pre_hooks);
     g_ptr_array_unref(model->post_hooks);
     g_ptr_array_unref(model->inputs);
     g_array_unref(model->parents);
     g_ptr_array_unref(model->children);
     mb_settings_clear(&node->settings);
-    g_clear_pointer(&node->stated, g_array_unref);
+    g_free(node->key);
+    g_free(node->name);
+    g_array_unref(node->stated);
+    g_clear_pointer(&node->sql, mb_parsed_sql_free);
+    g_array_unref(node->dependencies);
     g_array_unref(node->edges);
     g_ptr_array_unref(node->readers);
     g_free(node->left_out);
     g_free(node);
 }
 
-/* On every target, so that a misspelt name shows before it reaches production. */
-static bool check_target_models(const MbDraftSet *drafts, const MbConfig *config, GError **error)
+MbGraph *mb_graph_new(void)
 {
-    MbValue targets = mb_config_section(config, "targets");
-    mb_value_foreach_key (targets, target) {
-        MbValue models = mb_value_member(mb_value_member(targets, target), "models");
-        mb_value_foreach_key (models, name) {
-            if (mb_draft_set_model(drafts, name) == NULL) {
-                g_autofree const char **names = mb_draft_set_keys(drafts, false);
-                return mb_fail_unknown(error, mb_value_member(models, name).key_place, "model",
-                                       name, names);
-            }
-        }
-    }
-    return true;
-}
-
-/* Two models that wrote one table would delete each other's rows. Some engines ignore case. */
-static bool check_tables_differ(const MbGraph *graph, GError **error)
-{
-    g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        MbNode *node = graph->nodes->pdata[i];
-        const MbRelation *table = &node->settings.model.table.relation;
-        /* dbt checks its own. */
-        if (!node->is_batched || node->settings.model.built_by == MB_BUILT_ELSEWHERE ||
-            node->draft->dbt != NULL) {
-            continue;
-        }
-        g_autofree char *name =
-            g_strjoin("\n", table->database != NULL ? table->database : "",
-                      table->schema != NULL ? table->schema : "", table->name, NULL);
-        g_autofree char *folded = g_ascii_strdown(name, -1);
-        const MbNode *other = g_hash_table_lookup(writers, folded);
-        if (other != NULL) {
-            g_autofree char *shown = mb_relation_describe(table);
-            return mb_fail_at(error, node->draft->place,
-                              "'%s' and '%s' both write the table %s; give one another alias or "
-                              "schema",
-                              other->draft->key, node->draft->key, shown);
-        }
-        g_hash_table_insert(writers, g_steal_pointer(&folded), node);
-    }
-    return true;
-}
-
-/* Takes `cause`. A dbt project is not written for mbplan, so one odd model
- * there must not stop the rest. */
-static bool survives(MbNode *node, const MbConfig *config, GError *cause, GError **error)
-{
-    if (node->draft->dbt == NULL) {
-        g_propagate_error(error, cause);
-        return false;
-    }
-    mb_dbt_node_leave_out(node, config, cause);
-    g_error_free(cause);
-    return true;
-}
-
-MbGraph *mb_graph_build(MbDraftSet *drafts, const MbConfig *config, GError **error)
-{
-    g_autoptr(MbGraph) graph = g_new(MbGraph, 1);
-    graph->drafts = drafts;
+    MbGraph *graph = g_new(MbGraph, 1);
     graph->nodes = g_ptr_array_new();
     graph->all_nodes = g_ptr_array_new_with_free_func(free_node);
     graph->by_key = g_hash_table_new(g_str_hash, g_str_equal);
-
-    bool ok = check_target_models(drafts, config, error);
-    for (guint i = 0; ok && i < drafts->all->len; i++) {
-        MbNode *node = new_node(drafts->all->pdata[i]);
-        g_ptr_array_add(graph->all_nodes, node);
-        g_hash_table_insert(graph->by_key, node->draft->key, node);
-        GError *cause = NULL;
-        ok = mb_node_resolve(node, graph, config, &cause) || survives(node, config, cause, error);
-        if (node->settings.enabled) {
-            node->id = graph->nodes->len;
-            g_ptr_array_add(graph->nodes, node);
-        }
-    }
-    for (guint i = 0; ok && i < graph->nodes->len; i++) {
-        MbNode *node = graph->nodes->pdata[i];
-        GError *cause = NULL;
-        ok = mb_node_link(node, graph, config->context.warnings, &cause) ||
-             survives(node, config, cause, error);
-    }
-    if (!ok || !check_tables_differ(graph, error) || !mb_graph_order(graph, error)) {
-        return NULL;
-    }
-    mb_graph_trace_lineage(graph);
-    return g_steal_pointer(&graph);
+    graph->documents = g_ptr_array_new_with_free_func((GDestroyNotify)mb_yaml_free);
+    return graph;
 }
 
 void mb_graph_free(MbGraph *graph)
 {
-    if (graph == NULL) {
-        return;
-    }
     g_ptr_array_unref(graph->nodes);
     g_ptr_array_unref(graph->all_nodes);
     g_hash_table_unref(graph->by_key);
-    mb_draft_set_free(graph->drafts);
+    g_ptr_array_unref(graph->documents);
     g_free(graph);
 }
 
-/* A name that was copied from a file's on macOS may have its accents apart from their letters. */
+MbNode *mb_graph_add(MbGraph *graph, const char *key, const char *name, bool is_source,
+                     MbPlace place, GError **error)
+{
+    const MbNode *other = g_hash_table_lookup(graph->by_key, key);
+    if (other != NULL) {
+        g_autofree char *where = mb_place_describe(other->place);
+        mb_fail_at(error, place, "'%s' is already defined in %s; rename or remove one of the two",
+                   key, where);
+        return NULL;
+    }
+    if (key[0] == '\0') {
+        mb_fail_at(error, place, "a name cannot be empty; give one");
+        return NULL;
+    }
+    MbNode *node = new_node(key, name, is_source, place);
+    g_ptr_array_add(graph->all_nodes, node);
+    g_hash_table_insert(graph->by_key, node->key, node);
+    return node;
+}
+
+MbNode *mb_graph_model(const MbGraph *graph, const char *key)
+{
+    MbNode *node = g_hash_table_lookup(graph->by_key, key);
+    return node != NULL && !node->is_source ? node : NULL;
+}
+
+/* A name that was copied from a file name on macOS may be decomposed, while keys are composed. */
 MbNode *mb_graph_find(const MbGraph *graph, const char *name)
 {
     MbNode *node = g_hash_table_lookup(graph->by_key, name);
@@ -158,4 +117,23 @@ MbNode *mb_graph_find(const MbGraph *graph, const char *name)
     }
     g_autofree char *composed = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
     return g_hash_table_lookup(graph->by_key, composed);
+}
+
+const char **mb_graph_keys(const MbGraph *graph, bool of_sources)
+{
+    const char **keys = g_new0(const char *, graph->all_nodes->len + 1);
+    for (guint i = 0, kept = 0; i < graph->all_nodes->len; i++) {
+        const MbNode *node = graph->all_nodes->pdata[i];
+        if (node->is_source == of_sources) {
+            keys[kept++] = node->key;
+        }
+    }
+    return keys;
+}
+
+bool mb_graph_fail_unknown_model(const MbGraph *graph, const char *name, MbPlace place,
+                                 GError **error)
+{
+    g_autofree const char **names = mb_graph_keys(graph, false);
+    return mb_fail_unknown(error, place, "model", name, names);
 }

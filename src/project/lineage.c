@@ -1,6 +1,6 @@
 /* Parents and children. Each node's batched ancestors are worked out once, in dependency order,
  * from those of the unbatched nodes that it reads. */
-#include "mbplan/project/graph.h"
+#include "steps.h"
 
 /* The paths from one batched model down to a node, over unbatched nodes only. */
 typedef struct {
@@ -108,7 +108,7 @@ static void add_parent(MbModel *child, const Route *route)
     MbParent parent = {model, route->by_window, route->before, route->after,
                        g_new0(char *, route->tables->len + 1)};
     for (guint i = 0; i < route->tables->len; i++) {
-        parent.through[i] = g_strdup(((MbNode *)route->tables->pdata[i])->draft->key);
+        parent.through[i] = g_strdup(((MbNode *)route->tables->pdata[i])->key);
     }
     g_array_append_val(child->parents, parent);
     g_ptr_array_add(model->children, child);

@@ -1,5 +1,5 @@
 /* Dependency order: of the models whose inputs are all placed, the first by name comes next. */
-#include "mbplan/project/graph.h"
+#include "steps.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@ static int compare_ready(const void *a, const void *b)
     const MbNode *first = a;
     const MbNode *second = b;
     return first->is_batched != second->is_batched ? first->is_batched - second->is_batched
-                                                   : strcmp(first->draft->key, second->draft->key);
+                                                   : strcmp(first->key, second->key);
 }
 
 /* A node that could not be placed always reads another such node. */
@@ -33,11 +33,11 @@ static bool fail_cycle(const MbGraph *graph, const guint *waiting, GError **erro
     while (g_hash_table_add(passed, start)) {
         start = unplaced_edge(start, waiting)->node;
     }
-    g_autoptr(GString) cycle = g_string_new(start->draft->key);
+    g_autoptr(GString) cycle = g_string_new(start->key);
     const MbNode *node = start;
     do {
         node = unplaced_edge(node, waiting)->node;
-        g_string_append_printf(cycle, " -> %s", node->draft->key);
+        g_string_append_printf(cycle, " -> %s", node->key);
     } while (node != start);
 
     const MbEdge *edge = unplaced_edge(start, waiting);

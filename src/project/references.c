@@ -1,5 +1,5 @@
-/* The names in one node's SQL, hooks, `depends_on` and `reads`, looked up. */
-#include "mbplan/project/graph.h"
+/* Looks up the names in one node's SQL, hooks, `depends_on` and `reads`. */
+#include "steps.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ typedef struct {
     const MbGraph *graph;
     GHashTable *edge_numbers; /* An MbNode to the index of the edge that leads to it. */
     GPtrArray *warnings;
-} Linker;
+} Lookup;
 
 static MbTable *table_of(MbNode *node)
 {
@@ -21,14 +21,14 @@ static MbTable *table_of(MbNode *node)
 
 static bool is_filterable(MbNode *node)
 {
-    const MbDbtDraft *dbt = node->draft->dbt;
-    return table_of(node)->event_time != NULL || (dbt != NULL && dbt->has_time_expression);
+    return table_of(node)->event_time != NULL || node->has_time_expression;
 }
 
 /* dbt pastes an ephemeral model into its readers, so there is no table to count. */
 static bool is_ephemeral(const MbNode *node)
 {
-    return node->draft->dbt != NULL && g_strcmp0(node->settings.materialized, "ephemeral") == 0;
+    return node->settings.model.dbt != NULL &&
+           g_strcmp0(node->settings.materialized, "ephemeral") == 0;
 }
 
 static MbNode *find_node(const MbGraph *graph, const char *key, bool is_source, MbPlace place,
@@ -36,8 +36,8 @@ static MbNode *find_node(const MbGraph *graph, const char *key, bool is_source, 
 {
     const char *kind = is_source ? "source" : "model";
     MbNode *node = g_hash_table_lookup(graph->by_key, key);
-    if (node == NULL || node->draft->is_source != is_source) {
-        g_autofree const char **keys = mb_draft_set_keys(graph->drafts, is_source);
+    if (node == NULL || node->is_source != is_source) {
+        g_autofree const char **keys = mb_graph_keys(graph, is_source);
         if (keys[0] != NULL) {
             mb_fail_unknown(error, place, kind, key, keys);
         } else {
@@ -59,60 +59,60 @@ static MbNode *find_node(const MbGraph *graph, const char *key, bool is_source, 
     return node;
 }
 
-/* There must be one. */
-static MbEdge *find_edge(const Linker *linker, const MbNode *to)
+/* The edge must exist. */
+static MbEdge *find_edge(const Lookup *lookup, const MbNode *to)
 {
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(linker->edge_numbers, to));
-    return &g_array_index(linker->node->edges, MbEdge, number);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(lookup->edge_numbers, to));
+    return &g_array_index(lookup->node->edges, MbEdge, number);
 }
 
-static void add_edge(Linker *linker, MbNode *to, bool by_window, MbPlace place)
+static void add_edge(Lookup *lookup, MbNode *to, bool by_window, MbPlace place)
 {
-    GArray *edges = linker->node->edges;
-    if (!g_hash_table_contains(linker->edge_numbers, to)) {
+    GArray *edges = lookup->node->edges;
+    if (!g_hash_table_contains(lookup->edge_numbers, to)) {
         MbEdge edge = {.node = to, .place = place};
-        g_hash_table_insert(linker->edge_numbers, to, GUINT_TO_POINTER(edges->len));
+        g_hash_table_insert(lookup->edge_numbers, to, GUINT_TO_POINTER(edges->len));
         g_array_append_val(edges, edge);
-        g_ptr_array_add(to->readers, linker->node);
+        g_ptr_array_add(to->readers, lookup->node);
     }
-    find_edge(linker, to)->by_window |= by_window;
+    find_edge(lookup, to)->by_window |= by_window;
 }
 
-static bool link_dependencies(Linker *linker, GError **error)
+static bool add_dependencies(Lookup *lookup, GError **error)
 {
-    const GArray *dependencies = linker->node->draft->dependencies;
+    const GArray *dependencies = lookup->node->dependencies;
     for (guint i = 0; i < dependencies->len; i++) {
         const MbDependency *named = &g_array_index(dependencies, MbDependency, i);
-        MbNode *to = find_node(linker->graph, named->key, named->is_source, named->place, error);
+        MbNode *to = find_node(lookup->graph, named->key, named->is_source, named->place, error);
         if (to == NULL) {
             return false;
         }
-        add_edge(linker, to, named->is_filtered && is_filterable(to), named->place);
+        add_edge(lookup, to, named->is_filtered && is_filterable(to), named->place);
     }
     return true;
 }
 
-static bool link_depends_on(Linker *linker, GError **error)
+static bool add_depends_on(Lookup *lookup, GError **error)
 {
-    const GArray *mentions = linker->node->settings.depends_on;
+    const GArray *mentions = lookup->node->settings.depends_on;
     for (guint i = 0; i < mentions->len; i++) {
         const MbMention *named = &g_array_index(mentions, MbMention, i);
-        MbNode *to = g_hash_table_lookup(linker->graph->by_key, named->name);
-        if (to == linker->node && mb_layer_find(to->stated, "depends_on")->is_shared) {
+        MbNode *to = g_hash_table_lookup(lookup->graph->by_key, named->name);
+        if (to == lookup->node && mb_layer_find(to->stated, "depends_on")->is_shared) {
             continue;
         }
-        bool is_source = to != NULL && to->draft->is_source;
-        to = find_node(linker->graph, named->name, is_source, named->place, error);
+        bool is_source = to != NULL && to->is_source;
+        to = find_node(lookup->graph, named->name, is_source, named->place, error);
         if (to == NULL) {
             return false;
         }
-        add_edge(linker, to, !is_source || table_of(to)->event_time != NULL, named->place);
+        add_edge(lookup, to, !is_source || table_of(to)->event_time != NULL, named->place);
     }
     return true;
 }
 
 /* A hook runs once for all batches, so what it names is read whole. */
-static bool link_hooks(Linker *linker, const GPtrArray *hooks, GError **error)
+static bool add_hook_references(Lookup *lookup, const GPtrArray *hooks, GError **error)
 {
     for (guint h = 0; h < hooks->len; h++) {
         const MbParsedSql *hook = hooks->pdata[h];
@@ -121,12 +121,12 @@ static bool link_hooks(Linker *linker, const GPtrArray *hooks, GError **error)
             if (slot->key == NULL) {
                 continue;
             }
-            MbNode *to = find_node(linker->graph, slot->key, slot->is_source, slot->place, error);
+            MbNode *to = find_node(lookup->graph, slot->key, slot->is_source, slot->place, error);
             if (to == NULL) {
                 return false;
             }
-            if (to != linker->node) {
-                add_edge(linker, to, false, slot->place);
+            if (to != lookup->node) {
+                add_edge(lookup, to, false, slot->place);
             }
         }
     }
@@ -135,55 +135,55 @@ static bool link_hooks(Linker *linker, const GPtrArray *hooks, GError **error)
 
 /* `reads` calls an input by its key or, if only one source has it, by its table's name. Margins
  * that are stated for all models may name a table that this one does not read: `found` is NULL. */
-static bool find_input(const Linker *linker, const MbMention *named, const MbNode **found,
+static bool find_input(const Lookup *lookup, const MbMention *named, const MbNode **found,
                        GError **error)
 {
-    *found = g_hash_table_lookup(linker->graph->by_key, named->name);
-    if (g_hash_table_contains(linker->edge_numbers, *found)) {
+    *found = g_hash_table_lookup(lookup->graph->by_key, named->name);
+    if (g_hash_table_contains(lookup->edge_numbers, *found)) {
         return true;
     }
     *found = NULL;
-    const GArray *edges = linker->node->edges;
+    const GArray *edges = lookup->node->edges;
     g_autofree const char **keys = g_new0(const char *, edges->len + 1);
     for (guint i = 0; i < edges->len; i++) {
         const MbNode *input = g_array_index(edges, MbEdge, i).node;
-        keys[i] = input->draft->key;
-        if (strcmp(input->draft->name, named->name) != 0) {
+        keys[i] = input->key;
+        if (strcmp(input->name, named->name) != 0) {
             continue;
         }
         if (*found != NULL) {
             return mb_fail_at(error, named->place, "'%s' in reads is ambiguous; write '%s' or '%s'",
-                              named->name, (*found)->draft->key, keys[i]);
+                              named->name, (*found)->key, keys[i]);
         }
         *found = input;
     }
-    if (*found != NULL || mb_layer_find(linker->node->stated, "reads")->is_shared) {
+    if (*found != NULL || mb_layer_find(lookup->node->stated, "reads")->is_shared) {
         return true;
     }
-    g_autofree char *what = g_strdup_printf("input of model '%s':", linker->node->draft->key);
+    g_autofree char *what = g_strdup_printf("input of model '%s':", lookup->node->key);
     return mb_fail_unknown(error, named->place, what, named->name, keys);
 }
 
-static bool link_margins(Linker *linker, GError **error)
+static bool add_margins(Lookup *lookup, GError **error)
 {
-    const GArray *mentions = linker->node->settings.reads;
+    const GArray *mentions = lookup->node->settings.reads;
     for (guint i = 0; i < mentions->len; i++) {
         const MbMention *named = &g_array_index(mentions, MbMention, i);
         const MbNode *input = NULL;
-        if (!find_input(linker, named, &input, error)) {
+        if (!find_input(lookup, named, &input, error)) {
             return false;
         }
         if (input == NULL) {
             continue;
         }
-        MbEdge *edge = find_edge(linker, input);
+        MbEdge *edge = find_edge(lookup, input);
         if (edge->by_window) {
             edge->before = named->before;
             edge->after = named->after;
         } else {
-            mb_warn_at(linker->warnings, named->place,
+            mb_warn_at(lookup->warnings, named->place,
                        "these margins have no effect, since '%s' reads all of '%s'",
-                       linker->node->draft->key, input->draft->key);
+                       lookup->node->key, input->key);
         }
     }
     return true;
@@ -203,7 +203,7 @@ static bool list_inputs(MbNode *node, GError **error)
         *edge->input = (MbInput){table, edge->before, edge->after};
         g_ptr_array_add(model->inputs, edge->input);
         /* A model that has no SQL puts no filter on its inputs. */
-        if (node->draft->sql != NULL &&
+        if (node->sql != NULL &&
             !mb_model_check_grain(model, table, table->event_time_type, error)) {
             return false;
         }
@@ -216,14 +216,6 @@ static void clear_part(void *element)
     g_free(((MbPart *)element)->text);
 }
 
-void mb_template_free(MbTemplate *template)
-{
-    if (template != NULL) {
-        g_array_unref(template->parts);
-        g_free(template);
-    }
-}
-
 static void add_text(MbTemplate *template, const char *text, size_t length)
 {
     if (length > 0) {
@@ -232,13 +224,13 @@ static void add_text(MbTemplate *template, const char *text, size_t length)
     }
 }
 
-static MbPart make_part(const Linker *linker, const MbSlot *slot, bool is_hook)
+static MbPart make_part(const Lookup *lookup, const MbSlot *slot, bool is_hook)
 {
     if (slot->key == NULL) {
         return (MbPart){.kind = slot->kind};
     }
-    MbNode *to = g_hash_table_lookup(linker->graph->by_key, slot->key);
-    if (to == linker->node) {
+    MbNode *to = g_hash_table_lookup(lookup->graph->by_key, slot->key);
+    if (to == lookup->node) {
         return (MbPart){.kind = MB_PART_THIS};
     }
     /* A filter could run over several lines, and so out of a comment. */
@@ -247,12 +239,12 @@ static MbPart make_part(const Linker *linker, const MbSlot *slot, bool is_hook)
         return (MbPart){.kind = MB_PART_TABLE, .table = table_of(to)};
     }
     return (MbPart){.kind = MB_PART_INPUT,
-                    .input = find_edge(linker, to)->input,
+                    .input = find_edge(lookup, to)->input,
                     .table = table_of(to),
                     .needs_alias = slot->needs_alias};
 }
 
-static MbTemplate *make_template(const Linker *linker, const MbParsedSql *sql, bool is_hook)
+static MbTemplate *make_template(const Lookup *lookup, const MbParsedSql *sql, bool is_hook)
 {
     MbTemplate *template = g_new(MbTemplate, 1);
     template->parts = g_array_new(FALSE, FALSE, sizeof(MbPart));
@@ -261,7 +253,7 @@ static MbTemplate *make_template(const Linker *linker, const MbParsedSql *sql, b
     for (guint i = 0; i < sql->slots->len; i++) {
         const MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
         add_text(template, sql->text->str + done, slot->offset - done);
-        MbPart part = make_part(linker, slot, is_hook);
+        MbPart part = make_part(lookup, slot, is_hook);
         g_array_append_val(template->parts, part);
         done = slot->offset + 1;
     }
@@ -269,10 +261,10 @@ static MbTemplate *make_template(const Linker *linker, const MbParsedSql *sql, b
     return template;
 }
 
-static void make_hooks(const Linker *linker, const GPtrArray *parsed, GPtrArray *hooks)
+static void make_hooks(const Lookup *lookup, const GPtrArray *parsed, GPtrArray *hooks)
 {
     for (guint i = 0; i < parsed->len; i++) {
-        g_ptr_array_add(hooks, make_template(linker, parsed->pdata[i], true));
+        g_ptr_array_add(hooks, make_template(lookup, parsed->pdata[i], true));
     }
 }
 
@@ -289,10 +281,10 @@ static char *hash_template(const MbTemplate *template)
     return g_strndup(g_checksum_get_string(checksum), HASH_DIGITS);
 }
 
-static void make_query(const Linker *linker, const MbParsedSql *sql)
+static void make_query(const Lookup *lookup, const MbParsedSql *sql)
 {
-    MbModel *model = &linker->node->settings.model;
-    model->sql = make_template(linker, sql, false);
+    MbModel *model = &lookup->node->settings.model;
+    model->sql = make_template(lookup, sql, false);
     if (model->dbt == NULL) {
         model->sql_hash = hash_template(model->sql);
     }
@@ -304,35 +296,36 @@ static void make_query(const Linker *linker, const MbParsedSql *sql)
                                slot->kind == MB_PART_BATCH_END || slot->kind == MB_PART_BATCH_ID);
     }
     if (model->reads_this && model->concurrent_batches) {
-        const MbStated *asked = mb_layer_find(linker->node->stated, "concurrent_batches");
+        const MbStated *asked = mb_layer_find(lookup->node->stated, "concurrent_batches");
         if (asked != NULL && !asked->is_shared) {
-            mb_warn_at(linker->warnings, asked->value.key_place,
+            mb_warn_at(lookup->warnings, asked->value.key_place,
                        "concurrent_batches has no effect, since '%s' reads `this`", model->name);
         }
         model->concurrent_batches = false;
     }
 }
 
-bool mb_node_link(MbNode *node, const MbGraph *graph, GPtrArray *warnings, GError **error)
+bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *warnings,
+                                GError **error)
 {
     g_autoptr(GHashTable) edge_numbers = g_hash_table_new(NULL, NULL);
-    Linker linker = {node, graph, edge_numbers, warnings};
+    Lookup lookup = {node, graph, edge_numbers, warnings};
     MbSettings *settings = &node->settings;
-    if (!link_dependencies(&linker, error) || !link_depends_on(&linker, error)) {
+    if (!add_dependencies(&lookup, error) || !add_depends_on(&lookup, error)) {
         return false;
     }
     if (!node->is_batched) {
         return true;
     }
-    if (!link_hooks(&linker, settings->pre_hooks, error) ||
-        !link_hooks(&linker, settings->post_hooks, error) || !link_margins(&linker, error) ||
-        !list_inputs(node, error)) {
+    if (!add_hook_references(&lookup, settings->pre_hooks, error) ||
+        !add_hook_references(&lookup, settings->post_hooks, error) ||
+        !add_margins(&lookup, error) || !list_inputs(node, error)) {
         return false;
     }
-    make_hooks(&linker, settings->pre_hooks, settings->model.pre_hooks);
-    make_hooks(&linker, settings->post_hooks, settings->model.post_hooks);
-    if (node->draft->sql != NULL) {
-        make_query(&linker, node->draft->sql);
+    make_hooks(&lookup, settings->pre_hooks, settings->model.pre_hooks);
+    make_hooks(&lookup, settings->post_hooks, settings->model.post_hooks);
+    if (node->sql != NULL) {
+        make_query(&lookup, node->sql);
     }
     return true;
 }

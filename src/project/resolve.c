@@ -1,5 +1,5 @@
 /* One node's settings: the layers applied, and the rules that span several settings. */
-#include "mbplan/project/graph.h"
+#include "mbplan/project/front_end.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/time/parse.h"
@@ -21,12 +21,12 @@ static bool is_other_than(const char *word, const char *expected)
 static bool is_batched(const MbNode *node)
 {
     const MbSettings *settings = &node->settings;
-    if (node->draft->is_source || is_other_than(settings->materialized, "incremental") ||
+    if (node->is_source || is_other_than(settings->materialized, "incremental") ||
         is_other_than(settings->incremental_strategy, "microbatch")) {
         return false;
     }
-    return node->draft->sql == NULL || settings->incremental_strategy != NULL ||
-           states(node, "begin") || states(node, "batch_size");
+    return node->sql == NULL || settings->incremental_strategy != NULL || states(node, "begin") ||
+           states(node, "batch_size");
 }
 
 /* dbt allows materializations and strategies of one's own, so only a near miss is an error. */
@@ -51,11 +51,11 @@ static bool accept_unbatched(const MbNode *node, GPtrArray *warnings, GError **e
                         error)) {
         return false;
     }
-    if (node->draft->sql != NULL) {
-        mb_warn_at(warnings, node->draft->place,
+    if (node->sql != NULL) {
+        mb_warn_at(warnings, node->place,
                    "'%s' is not a microbatch model, so mbplan does not build it; models that read "
                    "it need its table or view to exist",
-                   node->draft->key);
+                   node->key);
     }
     return true;
 }
@@ -63,25 +63,24 @@ static bool accept_unbatched(const MbNode *node, GPtrArray *warnings, GError **e
 static bool require(const MbNode *node, const MbGraph *graph, const char *setting,
                     const char *example, GError **error)
 {
-    const MbDraft *draft = node->draft;
     if (states(node, setting)) {
         return true;
     }
-    if (draft->sql != NULL) {
-        return mb_fail_at(error, draft->place, "model '%s' has no %s; add %s='%s' to its config()",
-                          draft->key, setting, setting, example);
+    if (node->sql != NULL) {
+        return mb_fail_at(error, node->place, "model '%s' has no %s; add %s='%s' to its config()",
+                          node->key, setting, setting, example);
     }
     g_autoptr(GPtrArray) with_sql = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (guint i = 0; i < graph->drafts->all->len; i++) {
-        const MbDraft *other = graph->drafts->all->pdata[i];
+    for (guint i = 0; i < graph->all_nodes->len; i++) {
+        const MbNode *other = graph->all_nodes->pdata[i];
         if (other->sql != NULL) {
             g_ptr_array_add(with_sql, other->key);
         }
     }
-    g_autofree char *nearest = mb_text_suggest(draft->key, (const char *const *)with_sql->pdata);
-    return mb_fail_at(error, draft->place,
+    g_autofree char *nearest = mb_text_suggest(node->key, (const char *const *)with_sql->pdata);
+    return mb_fail_at(error, node->place,
                       "model '%s' has no model file and no %s; to track it, add `%s: %s`%s",
-                      draft->key, setting, setting, example, nearest);
+                      node->key, setting, setting, example, nearest);
 }
 
 static bool is_fixed_time(const MbStated *stated, const MbZone *zone)
@@ -91,8 +90,9 @@ static bool is_fixed_time(const MbStated *stated, const MbZone *zone)
     return mb_time_parse_absolute(text, zone, &time, NULL);
 }
 
-/* A relative `begin` overtakes the `end` of a retired model in time, and that is no mistake. */
-static bool round_times(MbNode *node, GError **error)
+/* `end` before `begin` is an error only if both are fixed. A relative `begin`, such as 90 days ago,
+ * passes the `end` of a retired model one day, and the model then has no batches. */
+bool mb_node_round_times(MbNode *node, GError **error)
 {
     MbModel *model = &node->settings.model;
     const MbGrid *grid = &model->grid;
@@ -114,8 +114,7 @@ static bool round_times(MbNode *node, GError **error)
 static bool choose_builder(MbNode *node, GError **error)
 {
     MbModel *model = &node->settings.model;
-    const MbDraft *draft = node->draft;
-    if (draft->sql == NULL) {
+    if (node->sql == NULL) {
         model->built_by = model->command[0] != NULL ? MB_BUILT_BY_COMMAND : MB_BUILT_ELSEWHERE;
         return true;
     }
@@ -128,47 +127,43 @@ static bool choose_builder(MbNode *node, GError **error)
     g_strfreev(model->command);
     model->command = g_new0(char *, 1);
     model->built_by = MB_BUILT_BY_SQL;
-    return !draft->sql->is_blank ||
-           mb_fail_at(error, draft->place, "model '%s' has no query; add a SELECT", model->name);
+    return !node->sql->is_blank ||
+           mb_fail_at(error, node->place, "model '%s' has no query; add a SELECT", model->name);
 }
 
-static void place_table(MbRelation *table, const MbDraft *draft, const MbTargetTraits *traits)
+static void complete_relation(MbNode *node, const MbTarget *target)
 {
-    table->name = table->name != NULL ? table->name : g_strdup(draft->name);
-    table->schema = table->schema != NULL ? table->schema : g_strdup(traits->schema);
-    table->database = table->database != NULL ? table->database : g_strdup(traits->database);
+    MbRelation *table = &node->settings.model.table.relation;
+    table->name = table->name != NULL ? table->name : g_strdup(node->name);
+    table->schema = table->schema != NULL ? table->schema : g_strdup(target->schema);
+    table->database = table->database != NULL ? table->database : g_strdup(target->database);
 }
 
-bool mb_node_resolve(MbNode *node, const MbGraph *graph, const MbConfig *config, GError **error)
+bool mb_node_apply_layers(const MbProject *project, MbNode *node, GError **error)
 {
-    const MbDraft *draft = node->draft;
-    MbModel *model = &node->settings.model;
-    node->stated = draft->is_source ? g_array_ref(draft->own)
-                                    : mb_config_layers(config, draft->key, draft->own);
-    if (draft->dbt != NULL) {
-        mb_dbt_node_overrule(node, config);
+    if (mb_target_traits(project->target.type).bills_by_scan) {
+        node->settings.model.has_verify_window = true;
+        node->settings.model.verify_window = billed_verify_window;
     }
-    if (config->traits.bills_by_scan) {
-        model->has_verify_window = true;
-        model->verify_window = billed_verify_window;
-    }
-    if (!mb_layer_apply(node->stated, &node->settings, &config->context, error)) {
+    return mb_layer_apply(node->stated, &node->settings, &project->config->context, error);
+}
+
+bool mb_node_resolve(const MbProject *project, MbNode *node, GError **error)
+{
+    const MbGraph *graph = project->graph;
+    if (!mb_node_apply_layers(project, node, error)) {
         return false;
     }
-    if (draft->dbt != NULL) {
-        return mb_dbt_node_resolve(node, config, error) &&
-               (!node->is_batched || round_times(node, error));
-    }
-    place_table(&model->table.relation, draft, &config->traits);
-    if (draft->is_source || !node->settings.enabled) {
+    complete_relation(node, &project->target);
+    if (node->is_source || !node->settings.enabled) {
         return true;
     }
     node->is_batched = is_batched(node);
     if (!node->is_batched) {
-        return accept_unbatched(node, config->context.warnings, error);
+        return accept_unbatched(node, project->warnings, error);
     }
     return require(node, graph, "begin", "2025-01-01", error) &&
            require(node, graph, "batch_size", "day", error) &&
-           (draft->sql == NULL || require(node, graph, "event_time", "created_at", error)) &&
-           round_times(node, error) && choose_builder(node, error);
+           (node->sql == NULL || require(node, graph, "event_time", "created_at", error)) &&
+           mb_node_round_times(node, error) && choose_builder(node, error);
 }

@@ -1,10 +1,12 @@
 /* Choosing models. A set of nodes is a GHashTable. Sets hold sources and unbatched models too, so
  * that `+` passes through them. */
-#include "mbplan/project/graph.h"
+#include "mbplan/project/project.h"
+
 #include "selector.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
+#include "mbplan/project/graph.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -20,24 +22,24 @@ static bool fits(const char *pattern, const char *text)
 }
 
 /* As in dbt, a plain name means every version and package, and a package may be put in front. */
-static bool fits_dbt_name(const char *pattern, const MbDraft *draft)
+static bool fits_dbt_name(const char *pattern, const MbNode *node)
 {
-    const char *qualified = draft->dbt != NULL ? strchr(draft->dbt->model.unique_id, '.') : NULL;
+    const MbDbtModel *dbt = node->settings.model.dbt;
+    const char *qualified = dbt != NULL ? strchr(dbt->unique_id, '.') : NULL;
     return qualified != NULL &&
-           (strcmp(pattern, draft->name) == 0 || strcmp(pattern, qualified + 1) == 0);
+           (strcmp(pattern, node->name) == 0 || strcmp(pattern, qualified + 1) == 0);
 }
 
 static bool matches(const MbSelector *selector, const MbNode *node)
 {
-    const MbDraft *draft = node->draft;
     if (selector->by == MB_SELECT_NAME) {
-        return !draft->is_source &&
-               (fits(selector->pattern, draft->key) || fits_dbt_name(selector->pattern, draft));
+        return !node->is_source &&
+               (fits(selector->pattern, node->key) || fits_dbt_name(selector->pattern, node));
     }
     if (selector->by == MB_SELECT_SOURCE) {
         g_autofree char *its_tables = g_strconcat(selector->pattern, ".*", NULL);
-        return draft->is_source &&
-               (fits(selector->pattern, draft->key) || fits(its_tables, draft->key));
+        return node->is_source &&
+               (fits(selector->pattern, node->key) || fits(its_tables, node->key));
     }
     for (char **tag = node->settings.model.tags; *tag != NULL; tag++) {
         if (fits(selector->pattern, *tag)) {
@@ -86,7 +88,7 @@ static bool fail_unmatched(const MbProject *project, const MbSelector *selector,
         return fail_unknown_tag(project->graph, pattern, error);
     }
     if (selector->by == MB_SELECT_SOURCE) {
-        g_autofree const char **keys = mb_draft_set_keys(project->graph->drafts, true);
+        g_autofree const char **keys = mb_graph_keys(project->graph, true);
         g_autofree char *nearest = mb_text_suggest(pattern, keys);
         return mb_fail(error, MB_ERROR_INPUT, "unknown source '%s'%s", pattern, nearest);
     }
@@ -102,7 +104,7 @@ static bool fail_unmatched(const MbProject *project, const MbSelector *selector,
 static MbNode *named_model(const MbGraph *graph, const char *name)
 {
     MbNode *node = mb_graph_find(graph, name);
-    return node != NULL && !node->draft->is_source ? node : NULL;
+    return node != NULL && !node->is_source ? node : NULL;
 }
 
 /* A model's exact name means that model, whatever signs it holds. */

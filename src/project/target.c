@@ -2,6 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
+#include "mbplan/template/jinja.h"
 
 #include <string.h>
 
@@ -10,29 +11,23 @@ enum {
 };
 
 typedef struct {
-    const char *name;
+    MbTargetTraits traits;
     const char *keys;         /* dbt's connection keys, separated by spaces. */
     const char *database_key; /* Set where tables have three-part names. `database` works too. */
-    MbSqlSyntax syntax;
-    MbNaming naming;
-    bool bills_by_scan;
 } TargetType;
 
 static const TargetType types[] = {
-    {.name = "sqlite",
-     .keys = "path attach schema busy_timeout",
-     .naming = {.has_one_database = true}},
-    {.name = "postgres",
+    {.traits = {.type = "sqlite", .has_one_database = true},
+     .keys = "path attach schema busy_timeout"},
+    {.traits = {.type = "postgres", .folds_down = true, .has_one_database = true},
      .keys = "host port user password pass dbname database schema role search_path sslmode "
-             "sslcert sslkey sslrootcert connect_timeout keepalives_idle application_name retries",
-     .naming = {.folds_down = true, .has_one_database = true}},
-    {.name = "duckdb",
+             "sslcert sslkey sslrootcert connect_timeout keepalives_idle application_name retries"},
+    {.traits = {.type = "duckdb", .names_file = true, .usual_schema = "main"},
      .keys = "path database schema extensions settings secrets attach config_options filesystems "
              "plugins module_paths external_root use_credential_provider remote retries "
              "disable_transactions keep_open is_ducklake",
-     .database_key = "database",
-     .naming = {.names_file = true, .usual_schema = "main"}},
-    {.name = "trino",
+     .database_key = "database"},
+    {.traits = {.type = "trino"},
      .keys = "method host port user password jwt_token catalog database schema http_scheme "
              "http_headers cert client_certificate client_private_key client_tags roles "
              "impersonation_user session_properties timezone retries prepared_statements_enabled "
@@ -40,17 +35,19 @@ static const TargetType types[] = {
              "mutual_authentication force_preemptive hostname_override "
              "sanitize_mutual_error_response stall_timeout",
      .database_key = "catalog"},
-    {.name = "snowflake",
+    {.traits = {.type = "snowflake",
+                .syntax = {.backslash_escapes = true, .line_comment = "//"},
+                .folds_up = true,
+                .bills_by_scan = true},
      .keys = "account user role warehouse database schema password private_key private_key_path "
              "private_key_passphrase authenticator token oauth_client_id oauth_client_secret "
              "query_tag host port protocol proxy_host proxy_port client_session_keep_alive "
              "connect_retries connect_timeout retry_on_database_errors retry_all insecure_mode "
              "reuse_connections s3_stage_vpce_dns_name platform_detection_timeout_seconds",
-     .database_key = "database",
-     .syntax = {.backslash_escapes = true, .line_comment = "//"},
-     .naming = {.folds_up = true},
-     .bills_by_scan = true},
-    {.name = "bigquery",
+     .database_key = "database"},
+    {.traits = {.type = "bigquery",
+                .syntax = {.backslash_escapes = true, .line_comment = "#"},
+                .bills_by_scan = true},
      .keys = "method project database dataset schema execution_project quota_project location "
              "keyfile keyfile_json token refresh_token client_id client_secret token_uri scopes "
              "impersonate_service_account maximum_bytes_billed priority api_endpoint "
@@ -58,26 +55,21 @@ static const TargetType types[] = {
              "job_retries retries job_retry_deadline_seconds gcs_bucket dataproc_region "
              "compute_region dataproc_cluster_name dataproc_batch submission_method "
              "workload_pool_provider_path service_account_impersonation_url token_endpoint",
-     .database_key = "project",
-     .syntax = {.backslash_escapes = true, .line_comment = "#"},
-     .bills_by_scan = true},
-    {.name = "redshift",
+     .database_key = "project"},
+    {.traits = {.type = "redshift", .syntax = {.backslash_escapes = true}, .folds_down = true},
      .keys = "host port user password pass dbname database schema sslmode role connect_timeout "
              "autocommit method cluster_id iam_profile region access_key_id secret_access_key "
              "autocreate db_groups ra3_node retries retry_all search_path keepalives_idle "
              "iam_duration_seconds idc_region issuer_url idp_listen_port idp_response_timeout "
              "idc_client_display_name token_endpoint is_serverless serverless_work_group "
              "serverless_acct_id tcp_keepalive tcp_keepalive_idle tcp_keepalive_interval "
-             "tcp_keepalive_count",
-     .syntax = {.backslash_escapes = true},
-     .naming = {.folds_down = true}},
-    {.name = "databricks",
+             "tcp_keepalive_count"},
+    {.traits = {.type = "databricks", .syntax = {.backslash_escapes = true}},
      .keys = "host http_path catalog database schema token auth_type client_id client_secret "
              "azure_client_id azure_client_secret session_properties compute connect_retries "
              "connect_timeout connect_max_idle retry_all connection_parameters oauth_redirect_url "
              "oauth_scopes query_tags",
-     .database_key = "catalog",
-     .syntax = {.backslash_escapes = true}},
+     .database_key = "catalog"},
 };
 
 /* The keys of a target that are not about connecting. */
@@ -105,7 +97,7 @@ static const TargetType *find_type(MbValue value, GError **error)
 {
     const char *names[G_N_ELEMENTS(types) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        names[i] = types[i].name;
+        names[i] = types[i].traits.type;
     }
     int index = 0;
     return mb_value_choice(value, "target type", names, &index, error) ? &types[index] : NULL;
@@ -163,31 +155,20 @@ static bool read_name(MbValue written, const char *key, const char *synonym, con
 static const TargetType *type_called(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        if (strcmp(name, types[i].name) == 0) {
+        if (g_strcmp0(name, types[i].traits.type) == 0) {
             return &types[i];
         }
     }
     return NULL;
 }
 
-MbNaming mb_target_naming(const char *type)
+MbTargetTraits mb_target_traits(const char *type)
 {
-    const TargetType *known = type != NULL ? type_called(type) : NULL;
-    return known != NULL ? known->naming : (MbNaming){0};
+    const TargetType *known = type_called(type);
+    return known != NULL ? known->traits : (MbTargetTraits){0};
 }
 
-void mb_target_assume_type(const char *name, MbTarget *target, MbTargetTraits *traits)
-{
-    const TargetType *type = type_called(name);
-    if (type != NULL) {
-        target->type = g_strdup(type->name);
-        traits->syntax = type->syntax;
-        traits->bills_by_scan = type->bills_by_scan;
-    }
-}
-
-bool mb_target_read(MbValue written, const MbScope *scope, MbTarget *target, MbTargetTraits *traits,
-                    GError **error)
+bool mb_target_read(MbValue written, const MbScope *scope, MbTarget *target, GError **error)
 {
     g_auto(MbOwnedValue) name = {0};
     g_auto(MbOwnedValue) threads = {0};
@@ -200,14 +181,23 @@ bool mb_target_read(MbValue written, const MbScope *scope, MbTarget *target, MbT
     if (type == NULL || (!target->in_profile && !check_keys(written, type, error))) {
         return false;
     }
-    mb_target_assume_type(type->name, target, traits);
+    target->type = g_strdup(type->traits.type);
     target->keys = written.json;
     target->yaml = written.yaml;
     return (mb_value_is_unset(threads) ||
             mb_value_integer(threads, "threads", 1, MOST_THREADS, &target->threads, error)) &&
-           read_name(written, "schema", "dataset", scope, &traits->schema, error) &&
+           read_name(written, "schema", "dataset", scope, &target->schema, error) &&
            (type->database_key == NULL ||
-            read_name(written, type->database_key, "database", scope, &traits->database, error));
+            read_name(written, type->database_key, "database", scope, &target->database, error));
+}
+
+void mb_target_clear(MbTarget *target)
+{
+    g_free(target->name);
+    g_free(target->type);
+    g_free(target->database);
+    g_free(target->schema);
+    g_free(target->obstacle);
 }
 
 static bool is_secret_key(const char *key)

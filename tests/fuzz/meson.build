@@ -1,7 +1,7 @@
 # Only tests/fuzz/run builds these, with clang and its own flags. Every build declares them, so
 # that the linters know how to compile them.
 fuzzed = []
-foreach folder : ['base', 'time', 'template', 'project', 'state', 'ledger', 'dbt']
+foreach folder : ['base', 'time', 'template', 'project', 'state', 'ledger', 'dbt', 'load']
   fuzzed += library.extract_objects(sources_in[folder])
 endforeach
 

@@ -1,10 +1,36 @@
-/* The back end: drafts become nodes with their settings resolved, linked and in order. */
+/* Every source and model of a project, batched or not, as the nodes of a graph. */
 #pragma once
 
-#include "mbplan/project/config.h"
-#include "mbplan/project/draft.h"
+#include "mbplan/project/layer.h"
 
-typedef struct MbNode MbNode;
+/* A table that a model names. */
+typedef struct {
+    const char *key; /* Borrowed. */
+    bool is_source;
+    bool is_filtered; /* Read by the batch if it has an event time; else always whole. */
+    MbPlace place;
+} MbDependency;
+
+typedef struct {
+    /* The front end fills these in. */
+    char *key;  /* As in MbTable. */
+    char *name; /* Its table's name, unless `alias` says otherwise. */
+    bool is_source;
+    MbPlace place;
+    MbLayer *stated;      /* Its own config. Those of mbplan.yml are added before it is resolved. */
+    MbParsedSql *sql;     /* Or NULL. */
+    GArray *dependencies; /* MbDependency */
+    bool has_time_expression; /* dbt filters it by an event_time that is not a column's name. */
+
+    /* These follow from its layers. */
+    MbSettings settings;
+    bool is_batched;
+    char *left_out; /* Why a node of dbt's is not tracked, or NULL. */
+
+    guint id;           /* Its place in MbGraph.nodes. */
+    GArray *edges;      /* MbEdge, each table once. */
+    GPtrArray *readers; /* The MbNode with an edge to this one. */
+} MbNode;
 
 /* All that a model says about one table that it reads. */
 typedef struct {
@@ -15,51 +41,29 @@ typedef struct {
     MbInput *input; /* NULL if it is not among the model's inputs. */
 } MbEdge;
 
-/* A source or a model, batched or not. */
-struct MbNode {
-    MbDraft *draft;
-    MbLayer *stated; /* All its layers. */
-    MbSettings settings;
-    bool is_batched;
-    char *left_out;     /* Why a node of dbt's is not tracked, or NULL. */
-    guint id;           /* Its place in MbGraph.nodes. */
-    GArray *edges;      /* MbEdge, each table once. */
-    GPtrArray *readers; /* The MbNode with an edge to this one. */
-};
-
 typedef struct MbGraph {
-    MbDraftSet *drafts;
     GPtrArray *nodes;     /* Those that are enabled, in dependency order once it is built. */
-    GPtrArray *all_nodes; /* With the disabled ones. */
+    GPtrArray *all_nodes; /* With the disabled ones, in the order of adding. */
     GHashTable *by_key;   /* Of `all_nodes`. */
+    GPtrArray *documents; /* The MbYaml that the nodes' values point into. */
 } MbGraph;
 
-/* Takes `drafts`. */
-MbGraph *mb_graph_build(MbDraftSet *drafts, const MbConfig *config, GError **error);
+MbGraph *mb_graph_new(void);
 void mb_graph_free(MbGraph *graph);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbGraph, mb_graph_free)
 
-/* The node that a person means by `name`, or NULL. */
+/* Adds a node with default settings. Fails if the key is empty or taken. */
+MbNode *mb_graph_add(MbGraph *graph, const char *key, const char *name, bool is_source,
+                     MbPlace place, GError **error);
+
+/* NULL unless a model has exactly that key. */
+MbNode *mb_graph_model(const MbGraph *graph, const char *key);
+
+/* The source or model that a person means by `name`, or NULL. */
 MbNode *mb_graph_find(const MbGraph *graph, const char *name);
 
-/* The steps of mb_graph_build(), in order, each in a file of its own. */
+/* The keys of the sources or of the models, NULL-terminated. Free only the array. */
+const char **mb_graph_keys(const MbGraph *graph, bool of_sources);
 
-/* Applies the node's settings, and decides whether it is batched. */
-bool mb_node_resolve(MbNode *node, const MbGraph *graph, const MbConfig *config, GError **error);
-
-/* Its parts for a node of dbt's: before the layers are applied, and after. */
-void mb_dbt_node_overrule(MbNode *node, const MbConfig *config);
-bool mb_dbt_node_resolve(MbNode *node, const MbConfig *config, GError **error);
-
-/* Turns an error about a node of dbt's into a notice. Lineage still passes through the node. */
-void mb_dbt_node_leave_out(MbNode *node, const MbConfig *config, const GError *cause);
-
-/* Looks up what the node names: its edges and, if it is batched, its inputs and templates. */
-bool mb_node_link(MbNode *node, const MbGraph *graph, GPtrArray *warnings, GError **error);
-void mb_template_free(MbTemplate *template);
-
-/* Sorts the nodes, or names a cycle. */
-bool mb_graph_order(MbGraph *graph, GError **error);
-
-/* Finds each batched model's parents and children. */
-void mb_graph_trace_lineage(MbGraph *graph);
+/* Fails because the file names, at `place`, a model that the graph lacks. */
+bool mb_graph_fail_unknown_model(const MbGraph *graph, const char *name, MbPlace place,
+                                 GError **error);

@@ -2,18 +2,7 @@
 #pragma once
 
 #include "mbplan/project/model.h"
-
-#include <jansson.h>
-
-typedef struct {
-    char *name;
-    char *type; /* "sqlite", "postgres", ...; NULL in a project with no targets. */
-    int threads;
-    json_t *keys;              /* As written. Read them through mb_target_connection(). */
-    const struct MbYaml *yaml; /* The file that holds `keys`, for messages; or NULL. */
-    bool in_profile;           /* It is dbt's, so keys that mbplan does not know are no mistake. */
-    char *obstacle; /* Why it cannot be connected to, such as a missing profile; or NULL. */
-} MbTarget;
+#include "mbplan/project/target.h"
 
 /* How to reach dbt, in a project that is dbt's. Paths are absolute. */
 typedef struct {
@@ -34,9 +23,13 @@ typedef struct {
     GPtrArray *warnings; /* Strings for `check`: settings without effect and the like. */
     GPtrArray *notices;  /* Strings for every command: a model left out, an outdated manifest. */
     GHashTable *models_by_name;
-    MbDbtProject *dbt;       /* NULL in a standalone project. */
-    struct MbConfig *config; /* Private, like `graph`: the two own what is listed above. */
-    struct MbGraph *graph;
+    MbDbtProject *dbt; /* NULL in a standalone project. */
+
+    /* Only for this folder and the front ends. */
+    struct MbConfig *config;
+    struct MbGraph *graph;   /* It owns the models and tables. */
+    char *wrong_target;      /* The error of mb_project_check_tables(), or NULL. */
+    GDestroyNotify free_dbt; /* `dbt` is the start of a larger struct of the front end's. */
 } MbProject;
 
 typedef struct {
@@ -58,7 +51,3 @@ const MbModel *mb_project_model(const MbProject *project, const char *name, GErr
  * project's order. A selector that matches nothing is an error. */
 GPtrArray *mb_project_select(const MbProject *project, const char *const *select,
                              const char *const *exclude, GError **error);
-
-/* The target's connection keys, with env_var() filled in and secrets registered. This is apart
- * from loading so that a missing credential stops only the commands that connect. */
-json_t *mb_target_connection(const MbTarget *target, GError **error);

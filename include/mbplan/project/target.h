@@ -1,34 +1,40 @@
 /* Targets: the kinds of warehouse, and the keys that connect to each. */
 #pragma once
 
-#include "mbplan/project/project.h"
-#include "mbplan/template/jinja.h"
+#include "mbplan/template/template.h"
 
-/* How an engine reads the name of a table. */
 typedef struct {
-    bool folds_down, folds_up; /* A name without quotes. */
+    char *name;
+    char *type; /* "sqlite", "postgres", ...; NULL in a project with no targets. */
+    int threads;
+    char *database, *schema; /* Where tables go that name none; or NULL. */
+    json_t *keys;            /* As written. Read them through mb_target_connection(). */
+    const MbYaml *yaml;      /* The file that holds `keys`, for messages; or NULL. */
+    bool in_profile;         /* It is dbt's, so keys that mbplan does not know are no mistake. */
+    char *obstacle; /* Why it cannot be connected to, such as a missing profile; or NULL. */
+} MbTarget;
+
+/* What loading a project must know of a type of target. */
+typedef struct {
+    const char *type;
+    MbSqlSyntax syntax;
+    bool bills_by_scan;
+    bool folds_down, folds_up; /* The case of a name without quotes. */
     bool has_one_database;     /* For each connection, so that naming it adds nothing. */
     bool names_file;           /* Its database is called after its file. */
     const char *usual_schema;  /* That dbt takes if the profile has none, or NULL. */
-} MbNaming;
-
-/* What the chosen target means for models. All zero in a project with no targets. */
-typedef struct {
-    char *database;
-    char *schema;
-    MbSqlSyntax syntax;
-    bool bills_by_scan;
 } MbTargetTraits;
 
-/* Reads the target that will be used. `target` borrows from `written`. */
-bool mb_target_read(MbValue written, const MbScope *scope, MbTarget *target, MbTargetTraits *traits,
-                    GError **error);
+/* All zero for a type that mbplan does not know, or for NULL. */
+MbTargetTraits mb_target_traits(const char *type);
 
-/* Gives a target that could not be read the type called `name`, if mbplan knows it. */
-void mb_target_assume_type(const char *name, MbTarget *target, MbTargetTraits *traits);
+/* Reads the target that will be used. `target` borrows from `written`. */
+bool mb_target_read(MbValue written, const MbScope *scope, MbTarget *target, GError **error);
+void mb_target_clear(MbTarget *target);
 
 /* Checks another target, as far as that needs nothing from the environment. */
 bool mb_target_check(MbValue written, GError **error);
 
-/* All zero for a type that mbplan does not know, or for NULL. */
-MbNaming mb_target_naming(const char *type);
+/* The target's connection keys, with env_var() filled in and secrets registered. This is apart
+ * from loading so that a missing credential stops only the commands that connect. */
+json_t *mb_target_connection(const MbTarget *target, GError **error);

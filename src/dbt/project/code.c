@@ -1,7 +1,5 @@
 #include "code.h"
 
-#include "dbt/project/manifest/digest.h"
-
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 
@@ -71,31 +69,30 @@ static const char *look_up(const void *data, MbReference reference)
 }
 
 /* A parent that the code does not name may be named by a macro, where dbt filters it too. */
-static void note_mentions(MbDraft *draft, const char *code, const MbScope *scope)
+static void note_mentions(MbNode *node, const char *code, const MbScope *scope)
 {
     g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) rendered = g_hash_table_new(g_str_hash, g_str_equal);
     MbJinjaMentions mentions = {plain, rendered, false};
     mb_jinja_scan(code, scope, &mentions);
-    draft->dbt->reads_this = mentions.has_this;
-    for (guint i = 0; i < draft->dependencies->len; i++) {
-        MbDependency *parent = &g_array_index(draft->dependencies, MbDependency, i);
+    mb_dbt_node(node)->reads_this = mentions.has_this;
+    for (guint i = 0; i < node->dependencies->len; i++) {
+        MbDependency *parent = &g_array_index(node->dependencies, MbDependency, i);
         parent->is_filtered = g_hash_table_contains(plain, parent->key) ||
-                              (draft->sql == NULL && !g_hash_table_contains(rendered, parent->key));
+                              (node->sql == NULL && !g_hash_table_contains(rendered, parent->key));
     }
 }
 
-static bool read_hooks(const json_t *config, const char *name, const MbDraft *draft,
-                       const MbSettingContext *context, GPtrArray *hooks, GError **error)
+static bool read_hooks(const json_t *json, const char *name, MbPlace place, const MbScope *scope,
+                       GPtrArray *hooks, GError **error)
 {
-    MbValue written = {.json = json_object_get(config, name)};
+    MbValue written = {.json = json_object_get(json_object_get(json, "config"), name)};
     size_t filled_in = 0;
-    for (size_t i = 0; written.json != NULL && i < mb_value_count(written); i++) {
+    for (size_t i = 0; i < mb_value_count(written); i++) {
         json_t *hook = mb_value_nth(written, i).json;
         const char *text =
             json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
-        if (!mb_jinja_add_hook(hooks, text != NULL ? text : "", draft->place, &context->scope,
-                               &filled_in, error)) {
+        if (!mb_jinja_add_hook(hooks, text != NULL ? text : "", place, scope, &filled_in, error)) {
             g_prefix_error(error, "in a %s of ", name);
             return false;
         }
@@ -125,18 +122,15 @@ static bool check_renderable(const json_t *node, const GPtrArray *parents, GErro
     return true;
 }
 
-static MbParsedSql *parse(const MbDraft *draft, const json_t *node, const char *code,
-                          const MbSettingContext *context, GError **error)
+static bool parse(MbNode *node, const json_t *json, const char *code, const MbScope *scope,
+                  GError **error)
 {
-    const json_t *config = json_object_get(node, "config");
-    g_autoptr(MbParsedSql) sql =
-        mb_jinja_parse_model(code, draft->place.file, &context->scope, error);
-    bool fits =
-        sql != NULL &&
-        (!sql->is_blank || mb_fail(error, MB_ERROR_INPUT, "the manifest has no SQL for it")) &&
-        read_hooks(config, "pre_hook", draft, context, draft->dbt->pre_hooks, error) &&
-        read_hooks(config, "post_hook", draft, context, draft->dbt->post_hooks, error);
-    return fits ? g_steal_pointer(&sql) : NULL;
+    node->sql = mb_jinja_parse_model(code, node->place.file, scope, error);
+    return node->sql != NULL &&
+           (!node->sql->is_blank ||
+            mb_fail(error, MB_ERROR_INPUT, "the manifest has no SQL for it")) &&
+           read_hooks(json, "pre_hook", node->place, scope, node->settings.pre_hooks, error) &&
+           read_hooks(json, "post_hook", node->place, scope, node->settings.post_hooks, error);
 }
 
 /* NULL for a package's model, whose defaults are in a file that mbplan does not read. */
@@ -152,25 +146,37 @@ static json_t *find_vars(const MbDbtSetup *setup, const json_t *node, const char
     return vars;
 }
 
-void mb_dbt_code_read(MbDraft *draft, const json_t *node, const GPtrArray *parents,
-                      const MbConfig *config)
+void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
+                      const GPtrArray *parents)
 {
-    const char *code = mb_json_text(node, "code") != NULL ? mb_json_text(node, "code") : "";
-    Neighbours neighbours = {node, parents, mb_json_text(config->dbt->digest, "project")};
-    json_auto_t *vars = find_vars(config->dbt, node, neighbours.project);
-    MbSettingContext context = config->context;
-    context.scope.vars = vars;
-    context.scope.look_up = look_up;
-    context.scope.look_up_data = &neighbours;
-    if (!config->dbt->project.knows_target) {
-        context.scope.target_name = NULL;
-    }
+    const MbDbtSetup *setup = mb_dbt_setup(project);
+    const char *code = mb_json_text(json, "code") != NULL ? mb_json_text(json, "code") : "";
+    Neighbours neighbours = {json, parents, mb_json_text(setup->digest, "project")};
+    json_auto_t *vars = find_vars(setup, json, neighbours.project);
+    MbScope scope = {
+        .vars = vars,
+        .target_name = setup->project.knows_target ? project->target.name : NULL,
+        .syntax = project->config->context.scope.syntax,
+        .look_up = look_up,
+        .look_up_data = &neighbours,
+    };
     g_autoptr(GError) refusal = NULL;
-    if (check_renderable(node, parents, &refusal)) {
-        draft->sql = parse(draft, node, code, &context, &refusal);
+    if (!check_renderable(json, parents, &refusal) || !parse(node, json, code, &scope, &refusal)) {
+        mb_dbt_refuse_sql(node, "%s", refusal->message);
     }
-    note_mentions(draft, code, &context.scope);
-    if (refusal != NULL) {
-        mb_draft_refuse_sql(draft, "%s", refusal->message);
+    note_mentions(node, code, &scope);
+}
+
+void mb_dbt_refuse_sql(MbNode *node, const char *format, ...)
+{
+    MbDbtModel *model = node->settings.model.dbt;
+    g_clear_pointer(&node->sql, mb_parsed_sql_free);
+    g_ptr_array_set_size(node->settings.pre_hooks, 0);
+    g_ptr_array_set_size(node->settings.post_hooks, 0);
+    if (model->sql_refusal == NULL) {
+        va_list arguments;
+        va_start(arguments, format);
+        model->sql_refusal = g_strdup_vprintf(format, arguments);
+        va_end(arguments);
     }
 }

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "mbplan/dbt/project/setup.h"
-#include "mbplan/project/draft.h"
 
-/* `node` is in the digest. `draft` has one dependency for each of `parents`, the digest's nodes
- * that it names, in the same order. */
-void mb_dbt_code_read(MbDraft *draft, const json_t *node, const GPtrArray *parents,
-                      const MbConfig *config);
+/* `json` is the node in the digest. `parents` are the digest's nodes that it names, one for each of
+ * its dependencies and in the same order. */
+void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
+                      const GPtrArray *parents);
+
+/* Drops the node's SQL and hooks, so that only dbt can render them. The first reason is kept. */
+void mb_dbt_refuse_sql(MbNode *node, const char *format, ...) G_GNUC_PRINTF(2, 3);

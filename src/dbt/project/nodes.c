@@ -1,4 +1,5 @@
-#include "mbplan/dbt/project/drafts.h"
+/* Makes a node of the graph from each node in the manifest's digest. */
+#include "steps.h"
 
 #include "code.h"
 #include "dbt/project/manifest/digest.h"
@@ -64,21 +65,26 @@ static bool would_fold_up(const char *name)
 }
 
 /* relation_name is what dbt puts in SQL, so it has every alias, naming macro and quoting rule. */
-static void read_relation(MbDbtDraft *dbt, const char *text, MbNaming naming)
+static void read_relation(MbNode *node, MbTargetTraits traits)
 {
-    MbRelation *relation = &dbt->relation;
+    MbDbtNode *dbt = mb_dbt_node(node);
+    MbRelation *relation = &node->settings.model.table.relation;
+    const char *text = dbt->model.relation_name;
     while (text != NULL && *text != '\0') {
         bool is_quoted = false;
         g_autofree char *part = read_name_part(&text, &is_quoted);
-        dbt->has_unspellable_name |= is_quoted && naming.folds_up && would_fold_up(part);
+        dbt->has_case_sensitive_name |= is_quoted && traits.folds_up && would_fold_up(part);
         g_free(relation->database);
         relation->database = relation->schema;
         relation->schema = relation->name;
         relation->name =
-            naming.folds_down && !is_quoted ? g_ascii_strdown(part, -1) : g_strdup(part);
+            traits.folds_down && !is_quoted ? g_ascii_strdown(part, -1) : g_strdup(part);
     }
-    if (naming.has_one_database) {
+    if (traits.has_one_database) {
         g_clear_pointer(&relation->database, g_free);
+    }
+    if (relation->name == NULL) {
+        relation->name = g_strdup(node->name);
     }
 }
 
@@ -93,7 +99,7 @@ static json_t *without_offset(json_t *begin)
     return json_stringn(text, date_length + strcspn(text + date_length, "Z+-"));
 }
 
-static void read_own_window(MbDbtModel *model, const json_t *settings)
+static void read_begin_and_lookback(MbDbtModel *model, const json_t *settings)
 {
     json_auto_t *begin = without_offset(json_object_get(settings, "begin"));
     if (!json_is_string(begin) ||
@@ -105,7 +111,7 @@ static void read_own_window(MbDbtModel *model, const json_t *settings)
         json_is_number(lookback) ? (int)CLAMP(json_number_value(lookback), 0, G_MAXINT) : 1;
 }
 
-static bool add_setting(MbDraft *draft, const char *key, MbValue value, const MbConfig *config,
+static bool add_setting(MbNode *node, const char *key, MbValue value, const MbConfig *config,
                         GError **error)
 {
     /* These do not decide which batches there are, so what mbplan cannot read is left to dbt. */
@@ -117,12 +123,12 @@ static bool add_setting(MbDraft *draft, const char *key, MbValue value, const Mb
         return true;
     }
     if (g_strv_contains(columns, key) && !are_columns(value)) {
-        draft->dbt->has_time_expression |= strcmp(key, "event_time") == 0;
+        node->has_time_expression |= strcmp(key, "event_time") == 0;
         return true;
     }
     json_auto_t *begin = strcmp(key, "begin") == 0 ? without_offset(value.json) : NULL;
     value.json = begin != NULL ? begin : value.json;
-    MbLayer *layer = mb_dbt_decides(key) ? draft->dbt->facts : draft->own;
+    MbLayer *layer = mb_dbt_decides(key) ? mb_dbt_node(node)->decided : node->stated;
     MbSettingContext quiet = config->context;
     quiet.warnings = NULL;
     bool is_optional = g_strv_contains(optional, key);
@@ -131,125 +137,130 @@ static bool add_setting(MbDraft *draft, const char *key, MbValue value, const Mb
 }
 
 /* Goes on after an error, since readers of the table still need its event time. */
-static void read_settings(MbDraft *draft, const json_t *node, const MbConfig *config)
+static void read_settings(MbNode *node, const json_t *json, const MbConfig *config)
 {
     g_autoptr(GError) error = NULL;
-    MbValue settings = {json_object_get(node, "config"), draft->place, draft->place, NULL, NULL};
+    MbValue settings = {json_object_get(json, "config"), node->place, node->place, NULL, NULL};
     mb_value_foreach_key (settings, key) {
-        (void)add_setting(draft, key, mb_value_member(settings, key), config,
+        (void)add_setting(node, key, mb_value_member(settings, key), config,
                           error == NULL ? &error : NULL);
     }
-    json_t *ours = json_object_get(node, "meta");
+    json_t *ours = json_object_get(json, "meta");
     if (ours != NULL && error == NULL) {
         json_auto_t *meta = json_pack("{sO}", "mbplan", ours);
         settings.json = meta;
-        (void)mb_layer_add(draft->own, "meta", settings,
-                           draft->is_source ? MB_IN_SOURCE : MB_IN_MODEL, &config->context, &error);
+        (void)mb_layer_add(node->stated, "meta", settings,
+                           node->is_source ? MB_IN_SOURCE : MB_IN_MODEL, &config->context, &error);
     }
-    draft->dbt->oddity = error != NULL ? g_strdup(error->message) : NULL;
+    mb_dbt_node(node)->setting_error = error != NULL ? g_strdup(error->message) : NULL;
 }
 
-static MbDraft *add_draft(MbDraftSet *drafts, const json_t *node, const MbConfig *config,
-                          GError **error)
+static bool add_node(MbProject *project, const json_t *json, GError **error)
 {
-    const char *key = mb_json_text(node, "key");
-    const char *name = mb_json_text(node, "name");
-    const char *file = mb_json_text(node, "file");
-    MbPlace place = {.file = file != NULL ? file : config->dbt->manifest_shown};
-    MbDraft *draft = mb_draft_set_add(drafts, NULL, key, place, error);
-    if (draft == NULL) {
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    const char *id = mb_json_text(json, "id");
+    const char *key = mb_json_text(json, "key");
+    const char *name = mb_json_text(json, "name");
+    const char *file = mb_json_text(json, "file");
+    MbPlace place = {.file = file != NULL ? file : setup->manifest_shown};
+    MbNode *node = mb_graph_add(project->graph, key, name != NULL && name[0] != '\0' ? name : key,
+                                g_str_has_prefix(id, "source."), place, error);
+    if (node == NULL) {
         g_prefix_error(error, "dbt did not write this manifest; run `dbt parse`: ");
-        return NULL;
+        return false;
     }
-    if (name != NULL && name[0] != '\0') {
-        g_free(draft->name);
-        draft->name = g_strdup(name);
-    }
-    draft->is_source = g_str_has_prefix(mb_json_text(node, "id"), "source.");
-    MbDbtDraft *dbt = mb_draft_from_dbt(draft);
-    dbt->model.unique_id = g_strdup(mb_json_text(node, "id"));
-    dbt->model.selector = g_strdup(mb_json_text(node, "selector"));
-    dbt->model.relation_name = g_strdup(mb_json_text(node, "relation"));
-    dbt->checksum = mb_json_text(node, "checksum");
-    dbt->is_disabled = json_is_true(json_object_get(node, "disabled"));
-    dbt->is_microbatch = !draft->is_source && mb_manifest_is_microbatch(node);
-    read_relation(dbt, dbt->model.relation_name, mb_target_naming(config->target.type));
-    read_own_window(&dbt->model, json_object_get(node, "config"));
-    dbt->model.unparsed_refresh = config->dbt->unparsed_refresh;
-    read_settings(draft, node, config);
-    return draft;
+    MbDbtNode *dbt = g_new(MbDbtNode, 1);
+    *dbt = (MbDbtNode){
+        .model.unique_id = g_strdup(id),
+        .model.selector = g_strdup(mb_json_text(json, "selector")),
+        .model.relation_name = g_strdup(mb_json_text(json, "relation")),
+        .model.unparsed_refresh = setup->unparsed_refresh,
+        .decided = mb_layer_new(),
+        .is_microbatch = !node->is_source && mb_manifest_is_microbatch(json),
+        .is_disabled = json_is_true(json_object_get(json, "disabled")),
+    };
+    g_ptr_array_add(setup->nodes, dbt);
+    node->settings.model.dbt = &dbt->model;
+    node->settings.model.sql_hash = g_strdup(mb_json_text(json, "checksum"));
+    read_relation(node, mb_target_traits(project->target.type));
+    read_begin_and_lookback(&dbt->model, json_object_get(json, "config"));
+    read_settings(node, json, project->config);
+    return true;
 }
 
-static void add_dependencies(MbDraftSet *drafts, const json_t *nodes, guint place,
-                             const MbConfig *config)
+/* mbplan's SQL would be wrong if it misspelt a table's name or could not filter by an event time.
+ */
+static void check_tables_named(MbNode *node, const MbGraph *graph)
 {
-    MbDraft *draft = drafts->all->pdata[place];
-    const json_t *node = json_array_get(nodes, place);
+    if (node->has_time_expression) {
+        mb_dbt_refuse_sql(node, "its event_time is not a column's name");
+    }
+    if (mb_dbt_node(node)->has_case_sensitive_name) {
+        mb_dbt_refuse_sql(node, "the name of its table is quoted and has small letters");
+    }
+    for (guint i = 0; i < node->dependencies->len; i++) {
+        const MbDependency *named = &g_array_index(node->dependencies, MbDependency, i);
+        const MbNode *parent = g_hash_table_lookup(graph->by_key, named->key);
+        if (mb_dbt_node(parent)->has_case_sensitive_name) {
+            mb_dbt_refuse_sql(node, "the name of '%s' is quoted and has small letters",
+                              parent->key);
+        }
+        if (named->is_filtered && parent->has_time_expression) {
+            mb_dbt_refuse_sql(node, "the event_time of '%s' is not a column's name", parent->key);
+        }
+    }
+}
+
+/* A node has the same index in the graph as in `digest_nodes`. */
+static void add_dependencies(const MbProject *project, const json_t *digest_nodes, guint index)
+{
+    MbNode *node = project->graph->all_nodes->pdata[index];
+    const json_t *json = json_array_get(digest_nodes, index);
+    const json_t *indexes = json_object_get(json, "parents");
     g_autoptr(GPtrArray) parents = g_ptr_array_new();
-    size_t index = 0;
-    json_t *number = NULL;
-    json_array_foreach (json_object_get(node, "parents"), index, number) {
-        size_t parent_place = (size_t)json_integer_value(number);
-        const MbDraft *parent = drafts->all->pdata[parent_place];
-        mb_draft_depend(draft, (MbDependency){parent->key, parent->is_source, true, draft->place});
-        g_ptr_array_add(parents, json_array_get(nodes, parent_place));
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        size_t parent_index = (size_t)json_integer_value(json_array_get(indexes, i));
+        const MbNode *parent = project->graph->all_nodes->pdata[parent_index];
+        MbDependency named = {parent->key, parent->is_source, true, node->place};
+        g_array_append_val(node->dependencies, named);
+        g_ptr_array_add(parents, json_array_get(digest_nodes, parent_index));
     }
-    if (!draft->dbt->is_microbatch) {
-        return;
-    }
-    mb_dbt_code_read(draft, node, parents, config);
-    if (draft->dbt->has_time_expression) {
-        mb_draft_refuse_sql(draft, "its event_time is not a column's name");
-    }
-    if (draft->dbt->has_unspellable_name) {
-        mb_draft_refuse_sql(draft, "the name of its table is quoted and has small letters");
-    }
-    for (guint i = 0; i < draft->dependencies->len; i++) {
-        const MbDependency *named = &g_array_index(draft->dependencies, MbDependency, i);
-        const MbDraft *parent = g_hash_table_lookup(drafts->by_key, named->key);
-        if (parent->dbt->has_unspellable_name) {
-            mb_draft_refuse_sql(draft, "the name of '%s' is quoted and has small letters",
-                                parent->key);
-        }
-        if (named->is_filtered && parent->dbt->has_time_expression) {
-            mb_draft_refuse_sql(draft, "the event_time of '%s' is not a column's name",
-                                parent->key);
-        }
+    if (mb_dbt_node(node)->is_microbatch) {
+        mb_dbt_code_read(project, node, json, parents);
+        check_tables_named(node, project->graph);
     }
 }
 
 /* mbplan.yml may also track tables that dbt knows nothing of. */
-static bool add_tracked_models(MbDraftSet *drafts, const MbConfig *config, GError **error)
+static bool add_tracked_models(MbGraph *graph, const MbConfig *config, GError **error)
 {
     MbValue models = mb_config_section(config, "models");
     mb_value_foreach_key (models, name) {
         MbPlace place = mb_value_member(models, name).key_place;
-        const MbLayer *layer = g_hash_table_lookup(config->models, name);
-        if (mb_draft_set_model(drafts, name) != NULL) {
+        const MbLayer *layer = g_hash_table_lookup(config->of_project.models, name);
+        if (mb_graph_model(graph, name) != NULL) {
             continue;
         }
         if (mb_layer_find(layer, "batch_size") == NULL) {
-            g_autofree const char **names = mb_draft_set_keys(drafts, false);
-            return mb_fail_unknown(error, place, "model", name, names);
+            return mb_graph_fail_unknown_model(graph, name, place, error);
         }
-        if (mb_draft_set_add(drafts, NULL, name, place, error) == NULL) {
+        if (mb_graph_add(graph, name, name, false, place, error) == NULL) {
             return false;
         }
     }
     return true;
 }
 
-MbDraftSet *mb_dbt_drafts_read(const MbConfig *config, GError **error)
+bool mb_dbt_read_nodes(MbProject *project, GError **error)
 {
-    g_autoptr(MbDraftSet) drafts = mb_draft_set_new();
-    const json_t *nodes = json_object_get(config->dbt->digest, "nodes");
+    const json_t *nodes = json_object_get(mb_dbt_setup(project)->digest, "nodes");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
-        if (add_draft(drafts, json_array_get(nodes, i), config, error) == NULL) {
-            return NULL;
+        if (!add_node(project, json_array_get(nodes, i), error)) {
+            return false;
         }
     }
-    for (guint i = 0; i < drafts->all->len; i++) {
-        add_dependencies(drafts, nodes, i, config);
+    for (guint i = 0; i < json_array_size(nodes); i++) {
+        add_dependencies(project, nodes, i);
     }
-    return add_tracked_models(drafts, config, error) ? g_steal_pointer(&drafts) : NULL;
+    return add_tracked_models(project->graph, project->config, error);
 }

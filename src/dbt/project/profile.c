@@ -1,5 +1,5 @@
 /* profiles.yml: where it is, which profile and which of its targets. */
-#include "mbplan/dbt/project/setup.h"
+#include "steps.h"
 
 #include "mbplan/base/error.h"
 
@@ -7,47 +7,21 @@
 
 #define PROFILES_FILE "profiles.yml"
 
-static bool has_profiles(const char *folder)
-{
-    g_autofree char *path = g_build_filename(folder, PROFILES_FILE, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-/* dbt counts from the working folder and mbplan from the project, so either will do. */
-static char *resolve_named(const char *named, const char *dir)
-{
-    return g_canonicalize_filename(named, has_profiles(named) ? NULL : dir);
-}
-
-bool mb_profile_stated_folder(MbValue section, const char *dir, char **folder, GError **error)
-{
-    g_autofree char *stated = NULL;
-    if (!mb_dbt_read_text(mb_value_member(section, "profiles_dir"), "profiles_dir", &stated,
-                          error)) {
-        return false;
-    }
-    if (stated != NULL) {
-        *folder = g_str_has_prefix(stated, "~/")
-                      ? g_build_filename(g_get_home_dir(), stated + 2, NULL)
-                      : g_canonicalize_filename(stated, dir);
-    }
-    return true;
-}
-
 /* Leaves `folder` NULL if dbt, run in the project, finds the file by itself. */
 static bool find_named_folder(const MbConfig *config, const char *flag, const char *dir,
                               char **folder, GError **error)
 {
     const char *named = flag != NULL ? flag : mb_dbt_variable("PROFILES_DIR");
     if (named != NULL) {
-        *folder = resolve_named(named, dir);
+        /* A relative path may start from the working folder, as in dbt, or from the project. */
+        *folder = g_canonicalize_filename(named, mb_folder_has(named, PROFILES_FILE) ? NULL : dir);
         return true;
     }
-    if (!mb_profile_stated_folder(mb_config_section(config, "dbt"), dir, folder, error)) {
+    if (!mb_dbt_stated_profiles_dir(dir, config, folder, error)) {
         return false;
     }
     g_autofree char *here = g_get_current_dir();
-    if (*folder == NULL && strcmp(here, dir) != 0 && has_profiles(here)) {
+    if (*folder == NULL && strcmp(here, dir) != 0 && mb_folder_has(here, PROFILES_FILE)) {
         *folder = g_steal_pointer(&here);
     }
     return true;
@@ -56,8 +30,8 @@ static bool find_named_folder(const MbConfig *config, const char *flag, const ch
 static MbYaml *read_profiles(const char *named, const char *dir, GError **error)
 {
     g_autofree char *home = g_build_filename(g_get_home_dir(), ".dbt", NULL);
-    const char *folder = named != NULL ? named : has_profiles(dir) ? dir : home;
-    if (!has_profiles(folder)) {
+    const char *folder = named != NULL ? named : mb_folder_has(dir, PROFILES_FILE) ? dir : home;
+    if (!mb_folder_has(folder, PROFILES_FILE)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "there is no " PROFILES_FILE " in %s%s; name its folder with --profiles-dir",
                 named != NULL ? "" : "the project or in ", folder);
@@ -65,15 +39,6 @@ static MbYaml *read_profiles(const char *named, const char *dir, GError **error)
     }
     g_autofree char *path = g_build_filename(folder, PROFILES_FILE, NULL);
     return mb_yaml_read(path, folder == dir ? PROFILES_FILE : path, error);
-}
-
-static GStrv list_keys(MbValue mapping)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    mb_value_foreach_key (mapping, name) {
-        g_strv_builder_add(names, name);
-    }
-    return g_strv_builder_end(names);
 }
 
 static bool find_profile(MbDbtSetup *setup, const char *dir, MbValue *profile, GError **error)
@@ -93,7 +58,7 @@ static bool find_profile(MbDbtSetup *setup, const char *dir, MbValue *profile, G
     MbValue root = mb_yaml_root(setup->profiles);
     *profile = mb_value_member(root, name);
     if (profile->json == NULL) {
-        g_auto(GStrv) names = list_keys(root);
+        g_auto(GStrv) names = mb_json_keys(root.json);
         return mb_fail_unknown(error, root.place, "profile", name, (const char *const *)names);
     }
     MbValue outputs = mb_value_member(*profile, "outputs");
@@ -118,11 +83,12 @@ static bool read_default_target(MbValue profile, char **name, GError **error)
            mb_fail_at(error, profile.key_place, "the profile names no `target`; pass --target");
 }
 
-bool mb_profile_read(MbConfig *config, const MbProjectOptions *options, const char *dir,
-                     GError **error)
+bool mb_dbt_read_profile(MbProject *project, const MbProjectOptions *options, GError **error)
 {
-    MbDbtSetup *setup = config->dbt;
-    MbTarget *target = &config->target;
+    const char *dir = project->dir;
+    const MbConfig *config = project->config;
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    MbTarget *target = &project->target;
     target->in_profile = true;
     target->name = g_strdup(options->target != NULL ? options->target : mb_dbt_variable("TARGET"));
     if (!find_named_folder(config, options->profiles_dir, dir, &setup->project.profiles_dir,
@@ -137,17 +103,16 @@ bool mb_profile_read(MbConfig *config, const MbProjectOptions *options, const ch
                  (target->name != NULL || read_default_target(profile, &target->name, &obstacle));
     setup->project.knows_target = target->name != NULL;
     target->name = target->name != NULL ? target->name : g_strdup(MB_UNNAMED_TARGET);
-    config->context.scope.target_name = target->name;
-    config->target_names =
-        found ? list_keys(setup->outputs) : g_strdupv((char *[]){target->name, NULL});
+    project->target_names =
+        found ? mb_json_keys(setup->outputs.json) : g_strdupv((char *[]){target->name, NULL});
     if (found) {
         MbValue written = mb_value_member(setup->outputs, target->name);
         if (written.json == NULL) {
             return mb_fail_unknown(error, setup->outputs.key_place, "target", target->name,
-                                   (const char *const *)config->target_names);
+                                   (const char *const *)project->target_names);
         }
         (void)mb_target_read(written, &(MbScope){.target_name = target->name, .in_dbt_file = true},
-                             target, &config->traits, &obstacle);
+                             target, &obstacle);
     }
     target->obstacle = obstacle != NULL ? g_strdup(obstacle->message) : NULL;
     return true;

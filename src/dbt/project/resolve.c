@@ -1,6 +1,8 @@
 /* The settings of a node that dbt builds. mbplan's layers apply to it as to any other, except
- * where they would describe something else than what dbt will do. */
-#include "mbplan/project/graph.h"
+ * where they contradict what dbt will do. */
+#include "steps.h"
+
+#include "code.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
@@ -21,13 +23,14 @@ bool mb_dbt_decides(const char *setting)
            strcmp(setting, "command") != 0;
 }
 
-static void notify(const MbConfig *config, char *text)
+/* Takes `text`. */
+static void add_notice(const MbProject *project, char *text)
 {
-    g_ptr_array_add(config->notices, mb_text_one_line(text));
+    g_ptr_array_add(project->notices, mb_text_one_line(text));
     g_free(text);
 }
 
-static bool agrees_with_dbt(const MbDbtDraft *dbt, const MbStated *stated)
+static bool agrees_with_dbt(const MbDbtNode *dbt, const MbStated *stated)
 {
     const char *name = stated->setting->name;
     if (strcmp(name, "timezone") == 0) {
@@ -35,98 +38,99 @@ static bool agrees_with_dbt(const MbDbtDraft *dbt, const MbStated *stated)
         return zone != NULL &&
                (g_ascii_strcasecmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0);
     }
-    const MbStated *fact = mb_layer_find(dbt->facts, name);
-    return fact != NULL && json_equal(fact->value.json, stated->value.json);
+    const MbStated *decided = mb_layer_find(dbt->decided, name);
+    return decided != NULL && json_equal(decided->value.json, stated->value.json);
 }
 
-static void refuse_setting(const MbDraft *draft, const MbStated *stated, const MbConfig *config)
+static void refuse_setting(const MbNode *node, const MbStated *stated, const MbProject *project)
 {
     const char *name = stated->setting->name;
     const char *reason = strcmp(name, "timezone") == 0  ? "dbt cuts its batches in UTC"
                          : strcmp(name, "command") == 0 ? "dbt builds it"
                                                         : "dbt goes by its own config";
     g_autofree char *where = mb_place_describe(stated->value.key_place);
-    notify(config, g_strdup_printf("%s: the %s in %s is ignored, since %s; remove it there",
-                                   draft->key, name, where, reason));
+    add_notice(project, g_strdup_printf("%s: the %s in %s is ignored, since %s; remove it there",
+                                        node->key, name, where, reason));
 }
 
-void mb_dbt_node_overrule(MbNode *node, const MbConfig *config)
+/* Replaces what the layers state of the settings that dbt decides. A contradiction draws a notice.
+ */
+static void overrule_layers(const MbProject *project, MbNode *node)
 {
-    const MbDbtDraft *dbt = node->draft->dbt;
-    MbLayer *kept = mb_layer_new();
-    for (guint i = 0; i < node->stated->len; i++) {
+    const MbDbtNode *dbt = mb_dbt_node(node);
+    for (guint i = 0; i < node->stated->len;) {
         const MbStated *stated = &g_array_index(node->stated, MbStated, i);
         const char *name = stated->setting->name;
-        bool names_the_column = dbt->has_time_expression && strcmp(name, "event_time") == 0;
+        bool names_the_column = node->has_time_expression && strcmp(name, "event_time") == 0;
         if (names_the_column || !g_strv_contains(decided_by_dbt, name)) {
-            MbStated copy = {stated->setting, mb_value_own(stated->value), stated->is_shared};
-            g_array_append_val(kept, copy);
-        } else if ((dbt->is_microbatch || !stated->is_shared) && !dbt->is_disabled &&
-                   stated == mb_layer_find(node->stated, name) && !agrees_with_dbt(dbt, stated)) {
-            refuse_setting(node->draft, stated, config);
+            i++;
+            continue;
         }
+        if ((dbt->is_microbatch || !stated->is_shared) && !dbt->is_disabled &&
+            stated == mb_layer_find(node->stated, name) && !agrees_with_dbt(dbt, stated)) {
+            refuse_setting(node, stated, project);
+        }
+        g_array_remove_index(node->stated, i);
     }
-    mb_layer_stack(kept, dbt->facts, false);
-    g_array_unref(node->stated);
-    node->stated = kept;
+    mb_layer_stack(node->stated, dbt->decided, false);
 }
 
 static bool check_batches(const MbNode *node, GError **error)
 {
     static const char *const sizes[] = {"hour", "day", "month", "year", NULL};
     static const char *const needed[] = {"begin", "batch_size"};
-    const MbDraft *draft = node->draft;
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
         if (mb_layer_find(node->stated, needed[i]) == NULL) {
-            return mb_fail_at(error, draft->place, "it has no %s; add one and run `dbt parse`",
+            return mb_fail_at(error, node->place, "it has no %s; add one and run `dbt parse`",
                               needed[i]);
         }
     }
+    const MbDbtModel *model = node->settings.model.dbt;
+    bool has_relation = model->relation_name != NULL && model->relation_name[0] != '\0';
     int index = 0;
     return mb_value_choice(mb_layer_find(node->stated, "batch_size")->value, "batch_size of dbt",
                            sizes, &index, error) &&
-           ((draft->dbt->model.selector != NULL && draft->dbt->relation.name != NULL) ||
-            mb_fail_at(error, draft->place,
+           ((model->selector != NULL && has_relation) ||
+            mb_fail_at(error, node->place,
                        "the manifest lacks its fqn, file or relation_name; run `dbt parse`"));
 }
 
-static void hand_to_dbt(MbNode *node, const MbConfig *config)
+static void make_batched(const MbProject *project, MbNode *node)
 {
-    MbDraft *draft = node->draft;
-    MbDbtDraft *dbt = draft->dbt;
-    MbSettings *settings = &node->settings;
-    MbModel *model = &settings->model;
+    const MbDbtNode *dbt = mb_dbt_node(node);
+    MbModel *model = &node->settings.model;
+    node->is_batched = true;
     model->built_by = MB_BUILT_BY_DBT;
-    model->dbt = &dbt->model;
-    model->sql_hash = g_strdup(dbt->checksum);
     if (model->table.event_time == NULL) {
-        mb_draft_refuse_sql(draft, "it has no event_time");
-        notify(config, g_strdup_printf("%s: its event_time is not a column's name, so its rows "
-                                       "cannot be counted; name the column in `meta: {mbplan: "
-                                       "{event_time: ...}}`",
-                                       draft->key));
+        mb_dbt_refuse_sql(node, "it has no event_time");
+        add_notice(project,
+                   g_strdup_printf("%s: its event_time is not a column's name, so its rows "
+                                   "cannot be counted; name the column in `meta: {mbplan: "
+                                   "{event_time: ...}}`",
+                                   node->key));
     }
-    if (dbt->has_unspellable_name) {
-        notify(config, g_strdup_printf("%s: mbplan would look for %s in capitals; leave it out of "
-                                       "adopt and --verify",
-                                       draft->key, dbt->model.relation_name));
+    if (dbt->has_case_sensitive_name) {
+        add_notice(project,
+                   g_strdup_printf("%s: mbplan would look for %s in capitals; leave it out of "
+                                   "adopt and --verify",
+                                   node->key, dbt->model.relation_name));
     }
-    if (draft->sql != NULL) {
-        g_ptr_array_extend_and_steal(settings->pre_hooks, g_steal_pointer(&dbt->pre_hooks));
-        g_ptr_array_extend_and_steal(settings->post_hooks, g_steal_pointer(&dbt->post_hooks));
-    } else if (dbt->reads_this) {
+    if (node->sql == NULL && dbt->reads_this) {
         model->reads_this = true;
         model->concurrent_batches = false;
     }
 }
 
-bool mb_dbt_node_resolve(MbNode *node, const MbConfig *config, GError **error)
+bool mb_dbt_resolve(const MbProject *project, MbNode *node, GError **error)
 {
-    const MbDbtDraft *dbt = node->draft->dbt;
-    MbRelation *table = &node->settings.model.table.relation;
-    table->database = g_strdup(dbt->relation.database);
-    table->schema = g_strdup(dbt->relation.schema);
-    table->name = g_strdup(dbt->relation.name != NULL ? dbt->relation.name : node->draft->name);
+    const MbDbtNode *dbt = mb_dbt_node(node);
+    if (dbt == NULL) {
+        return mb_node_resolve(project, node, error);
+    }
+    overrule_layers(project, node);
+    if (!mb_node_apply_layers(project, node, error)) {
+        return false;
+    }
 
     /* Disabling a model here only stops tracking it: dbt still builds it, and others read it. */
     bool is_wanted = node->settings.enabled;
@@ -136,35 +140,38 @@ bool mb_dbt_node_resolve(MbNode *node, const MbConfig *config, GError **error)
                                                    : "it is disabled in mbplan's settings");
         return true;
     }
-    if (dbt->oddity != NULL) {
-        g_set_error_literal(error, MB_ERROR, MB_ERROR_INPUT, dbt->oddity);
-        return false;
+    if (dbt->setting_error != NULL) {
+        return mb_fail(error, MB_ERROR_INPUT, "%s", dbt->setting_error);
     }
     if (!dbt->is_microbatch) {
-        if (dbt->has_time_expression && node->settings.model.table.event_time == NULL) {
+        if (node->has_time_expression && node->settings.model.table.event_time == NULL) {
             mb_warn_at(
-                config->context.warnings, node->draft->place,
+                project->warnings, node->place,
                 "the event_time of '%s' is not a column's name, so --verify cannot count its rows",
-                node->draft->key);
+                node->key);
         }
         return true;
     }
     if (!check_batches(node, error)) {
         return false;
     }
-    node->is_batched = true;
-    hand_to_dbt(node, config);
-    return true;
+    make_batched(project, node);
+    return mb_node_round_times(node, error);
 }
 
-void mb_dbt_node_leave_out(MbNode *node, const MbConfig *config, const GError *cause)
+/* A dbt project is not written for mbplan, so one odd model there must not stop the rest. Lineage
+ * still passes through the node. */
+bool mb_dbt_leave_out(const MbProject *project, MbNode *node, const GError *cause)
 {
-    const MbDraft *draft = node->draft;
+    if (mb_dbt_node(node) == NULL) {
+        return false;
+    }
     node->is_batched = false;
     g_free(node->left_out);
     node->left_out = mb_text_one_line(cause->message);
-    notify(config,
-           g_strdup_printf(draft->dbt->is_microbatch ? "%s is left out: %s"
-                                                     : "%s has a setting that is ignored: %s",
-                           draft->key, cause->message));
+    add_notice(project, g_strdup_printf(mb_dbt_node(node)->is_microbatch
+                                            ? "%s is left out: %s"
+                                            : "%s has a setting that is ignored: %s",
+                                        node->key, cause->message));
+    return true;
 }

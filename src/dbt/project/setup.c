@@ -1,11 +1,5 @@
 #include "mbplan/dbt/project/setup.h"
 
-#include "dbt/project/manifest/cache.h"
-#include "dbt/project/manifest/digest.h"
-#include "mbplan/project/setting_readers.h"
-
-#include "mbplan/base/error.h"
-#include "mbplan/base/json.h"
 #include "mbplan/dbt/project/settings.h"
 
 #include <string.h>
@@ -47,7 +41,8 @@ static bool read_project_file(MbDbtSetup *setup, const char *dir, GError **error
     }
     MbValue root = mb_yaml_root(setup->project_yaml);
     MbDbtProject *project = &setup->project;
-    /* The name only serves to tell a foreign manifest, so one that takes more Jinja is let be. */
+    /* The name only serves to detect another project's manifest, so an unreadable one is no error.
+     */
     (void)mb_dbt_read_text(mb_value_member(root, "name"), "name", &setup->name, NULL);
     return mb_value_expect_mapping(root, "the file", error) &&
            (project->target_path =
@@ -81,7 +76,8 @@ static bool read_command(MbValue written, const char *dir, GStrv *argv, GError *
     }
     if (json_array_size(value.json) > 0) {
         *argv = g_new0(char *, 1);
-        return mb_read_command(&(MbSettingInput){.value = value, .name = "command"}, argv, error);
+        return mb_setting_find("command")->read(
+            &(MbSettingInput){.value = value, .name = "command"}, argv, error);
     }
     g_autofree char *text =
         mb_value_is_unset(value) ? g_strdup("dbt") : mb_value_text(value, "command", error);
@@ -103,80 +99,75 @@ static bool read_dbt_section(MbValue section, const char *dir, MbDbtProject *pro
     return true;
 }
 
-static bool read_manifest(MbDbtSetup *setup, const char *dir, GError **error)
+static void free_node(void *data)
 {
-    g_autofree char *inside = g_strconcat(dir, "/", NULL);
-    setup->manifest = g_build_filename(setup->project.target_path, "manifest.json", NULL);
-    setup->manifest_shown = g_strdup(
-        setup->manifest + (g_str_has_prefix(setup->manifest, inside) ? strlen(inside) : 0));
-    setup->digest = mb_manifest_load(setup->manifest, setup->manifest_shown, error);
-    return setup->digest != NULL;
+    MbDbtNode *dbt = data;
+    g_free(dbt->model.unique_id);
+    g_free(dbt->model.selector);
+    g_free(dbt->model.relation_name);
+    g_free(dbt->model.sql_refusal);
+    g_array_unref(dbt->decided);
+    g_free(dbt->setting_error);
+    g_free(dbt);
 }
 
-/* Without a profile, the manifest still tells which SQL to write. */
-static void assume_adapter(MbConfig *config)
+MbDbtSetup *mb_dbt_setup_read(const char *dir, const MbConfig *config, GError **error)
 {
-    const char *adapter = mb_json_text(config->dbt->digest, "adapter");
-    if (config->target.type == NULL && adapter != NULL) {
-        mb_target_assume_type(adapter, &config->target, &config->traits);
-    }
-}
-
-bool mb_dbt_setup_read(MbConfig *config, const MbProjectOptions *options, const char *dir,
-                       GError **error)
-{
-    MbDbtSetup *setup = config->dbt = g_new0(MbDbtSetup, 1);
+    g_autoptr(MbDbtSetup) setup = g_new0(MbDbtSetup, 1);
     setup->project.models_by_id = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!read_project_file(setup, dir, error) ||
-        !read_dbt_section(mb_config_section(config, "dbt"), dir, &setup->project, error) ||
-        !mb_profile_read(config, options, dir, error) || !read_manifest(setup, dir, error) ||
-        !mb_manifest_check_fit(config, dir, error)) {
-        return false;
-    }
-    assume_adapter(config);
-    return true;
+    setup->nodes = g_ptr_array_new_with_free_func(free_node);
+    bool ok = read_project_file(setup, dir, error) &&
+              read_dbt_section(mb_config_section(config, "dbt"), dir, &setup->project, error);
+    return ok ? g_steal_pointer(&setup) : NULL;
 }
 
 void mb_dbt_setup_free(MbDbtSetup *setup)
 {
-    if (setup == NULL) {
-        return;
-    }
     g_strfreev(setup->project.command);
     g_free(setup->project.profiles_dir);
     g_free(setup->project.target_path);
     g_free(setup->project.log_path);
-    g_clear_pointer(&setup->project.models_by_id, g_hash_table_unref);
+    g_hash_table_unref(setup->project.models_by_id);
     g_free(setup->name);
     mb_yaml_free(setup->project_yaml);
     mb_yaml_free(setup->profiles);
     g_free(setup->manifest);
-    g_free(setup->manifest_shown);
     json_decref(setup->digest);
-    g_free(setup->wrong_target);
     g_free(setup->unparsed_refresh);
+    g_ptr_array_unref(setup->nodes);
     g_free(setup);
+}
+
+bool mb_dbt_stated_profiles_dir(const char *dir, const MbConfig *config, char **folder,
+                                GError **error)
+{
+    MbValue section = mb_config_section(config, "dbt");
+    g_autofree char *stated = NULL;
+    if (!mb_dbt_read_text(mb_value_member(section, "profiles_dir"), "profiles_dir", &stated,
+                          error)) {
+        return false;
+    }
+    if (stated != NULL) {
+        *folder = g_str_has_prefix(stated, "~/")
+                      ? g_build_filename(g_get_home_dir(), stated + 2, NULL)
+                      : g_canonicalize_filename(stated, dir);
+    }
+    return true;
 }
 
 bool mb_dbt_settings_read(const char *dir, MbDbtSettings *settings, GError **error)
 {
-    g_autofree char *path = g_build_filename(dir, MB_CONFIG_FILE, NULL);
-    g_autoptr(MbYaml) yaml = g_file_test(path, G_FILE_TEST_EXISTS)
-                                 ? mb_yaml_read(path, MB_CONFIG_FILE, error)
-                                 : mb_yaml_parse("", MB_CONFIG_FILE, error);
-    MbDbtSetup *setup = g_new0(MbDbtSetup, 1);
-    MbDbtProject *project = &setup->project;
-    MbValue section = yaml != NULL ? mb_value_member(mb_yaml_root(yaml), "dbt") : (MbValue){0};
-    bool ok = yaml != NULL && read_project_file(setup, dir, error) &&
-              read_dbt_section(section, dir, project, error) &&
-              mb_profile_stated_folder(section, dir, &project->profiles_dir, error);
-    if (ok) {
-        *settings = (MbDbtSettings){
-            g_steal_pointer(&project->command), g_steal_pointer(&project->target_path),
-            g_steal_pointer(&project->log_path), g_steal_pointer(&project->profiles_dir)};
+    g_autoptr(MbConfig) config = mb_config_open(dir, error);
+    g_autoptr(MbDbtSetup) setup = config != NULL ? mb_dbt_setup_read(dir, config, error) : NULL;
+    char *profiles_dir = NULL;
+    if (setup == NULL || !mb_dbt_stated_profiles_dir(dir, config, &profiles_dir, error)) {
+        return false;
     }
-    mb_dbt_setup_free(setup);
-    return ok;
+    MbDbtProject *project = &setup->project;
+    *settings =
+        (MbDbtSettings){g_steal_pointer(&project->command), g_steal_pointer(&project->target_path),
+                        g_steal_pointer(&project->log_path), profiles_dir};
+    return true;
 }
 
 void mb_dbt_settings_clear(MbDbtSettings *settings)

@@ -1,6 +1,5 @@
-#include "models.h"
-
-#include "properties.h"
+/* Finds the files under models/, and reads the models. */
+#include "files.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
@@ -85,7 +84,7 @@ static bool find_files(const char *dir, GPtrArray *sql_files, GPtrArray *yaml_fi
     return ok;
 }
 
-/* Composed, as people type it: macOS may store an accent in a file's name apart from its letter. */
+/* In composed Unicode, as people type it. macOS may store a file's name decomposed. */
 static char *model_name(const char *file, GError **error)
 {
     if (!g_utf8_validate(file, -1, NULL)) {
@@ -97,33 +96,35 @@ static char *model_name(const char *file, GError **error)
     return g_utf8_normalize(base, strrchr(base, '.') - base, G_NORMALIZE_NFC);
 }
 
-static bool read_model_file(MbDraftSet *drafts, const char *dir, const char *file,
+static bool read_model_file(MbGraph *graph, const char *dir, const char *file,
                             const MbSettingContext *context, GError **error)
 {
     g_autofree char *name = model_name(file, error);
     g_autofree char *path = g_build_filename(dir, file, NULL);
     g_autofree char *text = name != NULL ? mb_text_read_file(path, file, error) : NULL;
-    MbPlace place = {g_string_chunk_insert(drafts->paths, file), 1, 0};
-    MbDraft *draft = text != NULL ? mb_draft_set_add(drafts, NULL, name, place, error) : NULL;
-    if (draft == NULL) {
+    MbNode *node =
+        text != NULL ? mb_graph_add(graph, name, name, false, (MbPlace){file, 1, 0}, error) : NULL;
+    if (node == NULL) {
         return false;
     }
     if (text[strspn(text, " \t\r\n")] == '\0') {
         return mb_fail(error, MB_ERROR_INPUT, "%s is empty; restore the model, or delete the file",
                        file);
     }
-    draft->sql = mb_jinja_parse_model(text, place.file, &context->scope, error);
-    for (guint i = 0; draft->sql != NULL && i < draft->sql->slots->len; i++) {
-        const MbSlot *slot = &g_array_index(draft->sql->slots, MbSlot, i);
+    node->sql = mb_jinja_parse_model(text, node->place.file, &context->scope, error);
+    for (guint i = 0; node->sql != NULL && i < node->sql->slots->len; i++) {
+        const MbSlot *slot = &g_array_index(node->sql->slots, MbSlot, i);
         if (slot->key != NULL) {
-            mb_draft_depend(draft, (MbDependency){slot->key, slot->is_source,
-                                                  slot->kind == MB_PART_INPUT, slot->place});
+            MbDependency named = {slot->key, slot->is_source, slot->kind == MB_PART_INPUT,
+                                  slot->place};
+            g_array_append_val(node->dependencies, named);
         }
     }
-    return draft->sql != NULL;
+    return node->sql != NULL;
 }
 
-/* An entry that says nothing of what it is may be meant for a model file, and be misspelt. */
+/* Whether an entry of `models` lacks every setting that defines a model. Such an entry was likely
+ * meant for a model file, and its name misspelt. */
 static bool only_adjusts(const MbLayer *layer)
 {
     static const char *const defining[] = {"begin", "batch_size", "command", "depends_on"};
@@ -135,20 +136,20 @@ static bool only_adjusts(const MbLayer *layer)
     return true;
 }
 
-static bool add_models_without_sql(MbDraftSet *drafts, const MbConfig *config, GError **error)
+static bool add_models_without_sql(MbGraph *graph, const MbConfig *config, GError **error)
 {
-    g_autofree const char **with_sql = mb_draft_set_keys(drafts, false);
+    g_autofree const char **with_sql = mb_graph_keys(graph, false);
     MbValue models = mb_config_section(config, "models");
     int compared = 0;
     mb_value_foreach_key (models, name) {
         MbPlace place = mb_value_member(models, name).key_place;
-        if (mb_draft_set_model(drafts, name) != NULL) {
+        if (mb_graph_model(graph, name) != NULL) {
             continue;
         }
-        if (mb_draft_set_add(drafts, NULL, name, place, error) == NULL) {
+        if (mb_graph_add(graph, name, name, false, place, error) == NULL) {
             return false;
         }
-        if (only_adjusts(g_hash_table_lookup(config->models, name)) &&
+        if (only_adjusts(g_hash_table_lookup(config->of_project.models, name)) &&
             compared++ < MOST_NAMES_COMPARED) {
             g_autofree char *nearest = mb_text_suggest(name, with_sql);
             if (nearest[0] != '\0') {
@@ -160,7 +161,7 @@ static bool add_models_without_sql(MbDraftSet *drafts, const MbConfig *config, G
     return true;
 }
 
-static bool read_property_file(MbDraftSet *drafts, const char *dir, const char *file,
+static bool read_property_file(MbGraph *graph, const char *dir, const char *file,
                                const MbSettingContext *context, GError **error)
 {
     g_autofree char *path = g_build_filename(dir, file, NULL);
@@ -168,16 +169,16 @@ static bool read_property_file(MbDraftSet *drafts, const char *dir, const char *
     if (yaml == NULL) {
         return false;
     }
-    g_ptr_array_add(drafts->documents, yaml);
-    return mb_properties_read(mb_yaml_root(yaml), drafts, context, error);
+    g_ptr_array_add(graph->documents, yaml);
+    return mb_properties_read(mb_yaml_root(yaml), graph, context, error);
 }
 
 /* This comes last, because config() outranks a model's properties. */
-static bool add_config_calls(MbDraft *draft, const MbSettingContext *context, GError **error)
+static bool add_config_calls(MbNode *node, const MbSettingContext *context, GError **error)
 {
-    for (guint i = 0; draft->sql != NULL && i < draft->sql->config->len; i++) {
-        const MbArgument *argument = &g_array_index(draft->sql->config, MbArgument, i);
-        if (!mb_layer_add(draft->own, argument->keyword, argument->value, MB_IN_MODEL, context,
+    for (guint i = 0; node->sql != NULL && i < node->sql->config->len; i++) {
+        const MbArgument *argument = &g_array_index(node->sql->config, MbArgument, i);
+        if (!mb_layer_add(node->stated, argument->keyword, argument->value, MB_IN_MODEL, context,
                           error)) {
             return false;
         }
@@ -185,22 +186,24 @@ static bool add_config_calls(MbDraft *draft, const MbSettingContext *context, GE
     return true;
 }
 
-MbDraftSet *mb_standalone_read(const char *dir, const MbConfig *config, GError **error)
+bool mb_standalone_read_nodes(MbProject *project, GError **error)
 {
+    const char *dir = project->dir;
+    const MbConfig *config = project->config;
     const MbSettingContext *context = &config->context;
-    g_autoptr(MbDraftSet) drafts = mb_draft_set_new();
+    MbGraph *graph = project->graph;
     g_autoptr(GPtrArray) sql_files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) yaml_files = g_ptr_array_new_with_free_func(g_free);
     bool ok = find_files(dir, sql_files, yaml_files, error);
     for (guint i = 0; ok && i < sql_files->len; i++) {
-        ok = read_model_file(drafts, dir, sql_files->pdata[i], context, error);
+        ok = read_model_file(graph, dir, sql_files->pdata[i], context, error);
     }
-    ok = ok && add_models_without_sql(drafts, config, error);
+    ok = ok && add_models_without_sql(graph, config, error);
     for (guint i = 0; ok && i < yaml_files->len; i++) {
-        ok = read_property_file(drafts, dir, yaml_files->pdata[i], context, error);
+        ok = read_property_file(graph, dir, yaml_files->pdata[i], context, error);
     }
-    for (guint i = 0; ok && i < drafts->all->len; i++) {
-        ok = add_config_calls(drafts->all->pdata[i], context, error);
+    for (guint i = 0; ok && i < graph->all_nodes->len; i++) {
+        ok = add_config_calls(graph->all_nodes->pdata[i], context, error);
     }
-    return ok ? g_steal_pointer(&drafts) : NULL;
+    return ok;
 }

@@ -1,4 +1,5 @@
-#include "properties.h"
+/* Reads `sources` and `models` in dbt's property files. */
+#include "files.h"
 
 #include "mbplan/base/text.h"
 
@@ -46,7 +47,7 @@ static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, MbWritt
                             error);
 }
 
-static bool read_source(MbValue source, MbDraftSet *drafts, const MbSettingContext *context,
+static bool read_source(MbValue source, MbGraph *graph, const MbSettingContext *context,
                         GError **error)
 {
     g_autofree char *name = entry_name(source, "sources", error);
@@ -61,30 +62,32 @@ static bool read_source(MbValue source, MbDraftSet *drafts, const MbSettingConte
     for (size_t i = 0; i < json_array_size(tables.json); i++) {
         MbValue table = mb_value_item(tables, i);
         g_autofree char *table_name = entry_name(table, "tables", error);
-        MbDraft *draft = table_name != NULL
-                             ? mb_draft_set_add(drafts, name, table_name, table.place, error)
-                             : NULL;
-        if (draft == NULL) {
+        if (table_name == NULL) {
             return false;
         }
-        mb_layer_stack(draft->own, shared, false);
-        if (!add_entry(draft->own, table, NULL, MB_IN_SOURCE, context, error)) {
+        g_autofree char *key = g_strconcat(name, ".", table_name, NULL);
+        MbNode *node = mb_graph_add(graph, key, table_name, true, table.place, error);
+        if (node == NULL) {
+            return false;
+        }
+        mb_layer_stack(node->stated, shared, false);
+        if (!add_entry(node->stated, table, NULL, MB_IN_SOURCE, context, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_model(MbValue entry, MbDraftSet *drafts, const MbSettingContext *context,
+static bool read_model(MbValue entry, MbGraph *graph, const MbSettingContext *context,
                        GError **error)
 {
     g_autofree char *name = entry_name(entry, "models", error);
     if (name == NULL) {
         return false;
     }
-    MbDraft *draft = mb_draft_set_model(drafts, name);
-    if (draft != NULL) {
-        return add_entry(draft->own, entry, NULL, MB_IN_MODEL, context, error);
+    MbNode *node = mb_graph_model(graph, name);
+    if (node != NULL) {
+        return add_entry(node->stated, entry, NULL, MB_IN_MODEL, context, error);
     }
     mb_warn_at(context->warnings, entry.place,
                "these properties have no effect, since there is no model '%s'; check the name, or "
@@ -93,22 +96,22 @@ static bool read_model(MbValue entry, MbDraftSet *drafts, const MbSettingContext
     return true;
 }
 
-typedef bool EntryReader(MbValue entry, MbDraftSet *drafts, const MbSettingContext *context,
+typedef bool EntryReader(MbValue entry, MbGraph *graph, const MbSettingContext *context,
                          GError **error);
 
-static bool read_list(MbValue root, const char *key, EntryReader *read, MbDraftSet *drafts,
+static bool read_list(MbValue root, const char *key, EntryReader *read, MbGraph *graph,
                       const MbSettingContext *context, GError **error)
 {
     MbValue list = mb_value_member(root, key);
     for (size_t i = 0; i < json_array_size(list.json); i++) {
-        if (!read(mb_value_item(list, i), drafts, context, error)) {
+        if (!read(mb_value_item(list, i), graph, context, error)) {
             return false;
         }
     }
     return mb_value_expect_list(list, key, error);
 }
 
-bool mb_properties_read(MbValue root, MbDraftSet *drafts, const MbSettingContext *context,
+bool mb_properties_read(MbValue root, MbGraph *graph, const MbSettingContext *context,
                         GError **error)
 {
     static const char *const sections[] = {
@@ -122,6 +125,6 @@ bool mb_properties_read(MbValue root, MbDraftSet *drafts, const MbSettingContext
         }
     }
     return mb_value_expect_mapping(root, "the file", error) &&
-           read_list(root, "sources", read_source, drafts, context, error) &&
-           read_list(root, "models", read_model, drafts, context, error);
+           read_list(root, "sources", read_source, graph, context, error) &&
+           read_list(root, "models", read_model, graph, context, error);
 }

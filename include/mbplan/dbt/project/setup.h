@@ -1,42 +1,57 @@
-/* What dbt's own files and variables say: dbt_project.yml, profiles.yml and DBT_*. */
+/* What the front end keeps of a dbt project: dbt_project.yml, the profile and the manifest. */
 #pragma once
 
-#include "mbplan/project/config.h"
+#include "mbplan/project/front_end.h"
 
 #define MB_DBT_PROJECT_FILE "dbt_project.yml"
 
-typedef struct MbDbtSetup {
-    MbDbtProject project;
+/* What only a node of dbt's has. */
+typedef struct {
+    MbDbtModel model;    /* First, so that MbModel.dbt points to the whole. */
+    MbLayer *decided;    /* The settings of dbt's config that no layer can change. */
+    char *setting_error; /* The first thing wrong with its settings, or NULL. */
+    bool is_microbatch;
+    bool is_disabled;
+    bool reads_this;
+    bool has_case_sensitive_name; /* The dialect would write its table's name in another case. */
+} MbDbtNode;
+
+typedef struct {
+    MbDbtProject project; /* First, so that MbProject.dbt points to the whole. */
     char *name;           /* The project's, or NULL. */
     MbYaml *project_yaml; /* dbt_project.yml */
     MbYaml *profiles;     /* Or NULL. */
     MbValue outputs;      /* The profile's targets; absent if there is no profile. */
-    char *manifest;       /* Its path, and the same for messages. */
-    char *manifest_shown;
+    char *manifest;       /* Its path. */
+    const char
+        *manifest_shown;    /* The same for messages: from the project's folder, if it is inside. */
     json_t *digest;         /* Of the manifest. */
-    char *wrong_target;     /* Why the manifest's tables are not this target's, or NULL. */
     char *unparsed_refresh; /* As in MbDbtModel. */
+    GPtrArray *nodes;       /* Owns every MbDbtNode. */
 } MbDbtSetup;
 
-/* Fills in `config->dbt` and the target, given the rest of `config->yaml`. A profile that is
- * missing or unusable is no error: it becomes the target's `obstacle`. */
-bool mb_dbt_setup_read(MbConfig *config, const MbProjectOptions *options, const char *dir,
-                       GError **error);
+static inline MbDbtSetup *mb_dbt_setup(const MbProject *project)
+{
+    return (MbDbtSetup *)project->dbt;
+}
+
+/* NULL for a model that only mbplan.yml names. */
+static inline MbDbtNode *mb_dbt_node(const MbNode *node)
+{
+    return (MbDbtNode *)node->settings.model.dbt;
+}
+
+/* Reads dbt_project.yml and the command in mbplan.yml, but no profile and no manifest. */
+MbDbtSetup *mb_dbt_setup_read(const char *dir, const MbConfig *config, GError **error);
 void mb_dbt_setup_free(MbDbtSetup *setup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbDbtSetup, mb_dbt_setup_free)
+
+/* The profiles_dir of mbplan.yml, made absolute. It leaves `folder` alone if there is none. */
+bool mb_dbt_stated_profiles_dir(const char *dir, const MbConfig *config, char **folder,
+                                GError **error);
 
 /* The variable DBT_ENGINE_`name` or else DBT_`name`; NULL if both are unset or empty. */
 const char *mb_dbt_variable(const char *name);
 
-/* The text of `value` with its tags filled in. `text` stays NULL if it is unset. */
+/* mb_jinja_render_text() for a value in one of dbt's files. */
 bool mb_dbt_read_text(MbValue value, const char *name, char **text, GError **error);
-
-/* profile.c: finds the profile and chooses among its targets. */
-bool mb_profile_read(MbConfig *config, const MbProjectOptions *options, const char *dir,
-                     GError **error);
-
-/* manifest_fit.c: fails if the manifest is another project's. If it is another target's or is out
- * of date, that goes to `wrong_target` and the notices. */
-bool mb_manifest_check_fit(MbConfig *config, const char *dir, GError **error);
-
-/* The profiles_dir of mbplan.yml's `dbt` section, made absolute. It leaves `folder` if none is. */
-bool mb_profile_stated_folder(MbValue section, const char *dir, char **folder, GError **error);

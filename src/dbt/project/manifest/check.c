@@ -1,7 +1,7 @@
 /* Whether the manifest is this project's, this target's and up to date. It names no target, so
  * that is judged by where its models are built. */
+#include "dbt/project/steps.h"
 #include "digest.h"
-#include "mbplan/dbt/project/setup.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
@@ -43,9 +43,9 @@ static Home home_of(MbValue output)
         first_of(output, (const char *const[]){"dbname", "database", "project", "catalog", NULL}),
         first_of(output, (const char *const[]){"schema", "dataset", NULL}),
     };
-    MbNaming naming = mb_target_naming(mb_json_text(output.json, "type"));
+    MbTargetTraits traits = mb_target_traits(mb_json_text(output.json, "type"));
     g_autofree char *path = first_of(output, (const char *const[]){"path", NULL});
-    if (naming.names_file && home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
+    if (traits.names_file && home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
         home.database = g_path_get_basename(path); /* Less the extension. */
         char *dot = strrchr(home.database, '.');
         if (dot != NULL) {
@@ -53,7 +53,7 @@ static Home home_of(MbValue output)
         }
     }
     if (json_object_get(output.json, "schema") == NULL && home.schema == NULL) {
-        home.schema = g_strdup(naming.usual_schema);
+        home.schema = g_strdup(traits.usual_schema);
     }
     return home;
 }
@@ -103,17 +103,17 @@ static bool has_database(const Home *home, const json_t *homes)
 }
 
 /* Words for the target that the manifest was written for; NULL if it may be the chosen one. */
-static char *find_other_target(const MbConfig *config)
+static char *find_other_target(const MbProject *project)
 {
-    const MbDbtSetup *setup = config->dbt;
+    const MbDbtSetup *setup = mb_dbt_setup(project);
     const char *adapter = mb_json_text(setup->digest, "adapter");
-    if (adapter != NULL && config->target.type != NULL &&
-        !same_name(adapter, config->target.type)) {
+    if (adapter != NULL && project->target.type != NULL &&
+        !same_name(adapter, project->target.type)) {
         g_autofree char *shown = mb_manifest_excerpt(adapter);
         return g_strdup_printf("a %s target", shown);
     }
     const json_t *homes = json_object_get(setup->digest, "homes");
-    g_auto(Home) chosen = home_of(mb_value_member(setup->outputs, config->target.name));
+    g_auto(Home) chosen = home_of(mb_value_member(setup->outputs, project->target.name));
     if (chosen.schema == NULL || explains(&chosen, homes)) {
         return NULL;
     }
@@ -228,40 +228,40 @@ static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
     return NULL;
 }
 
-static void check_age(MbConfig *config, const char *dir)
+static void check_age(MbProject *project)
 {
-    MbDbtSetup *setup = config->dbt;
-    g_autofree char *newer = find_newer_file(setup, dir);
-    g_autofree char *removed = newer == NULL ? find_removed_model(setup, dir) : NULL;
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    g_autofree char *newer = find_newer_file(setup, project->dir);
+    g_autofree char *removed = newer == NULL ? find_removed_model(setup, project->dir) : NULL;
     if (newer != NULL || removed != NULL) {
         g_ptr_array_add(
-            config->notices,
+            project->notices,
             g_strdup_printf("%s is older than %s%s, so it may be out of date; run `dbt parse`",
                             setup->manifest_shown, newer != NULL ? "" : "the removal of ",
                             newer != NULL ? newer : removed));
     }
 }
 
-bool mb_manifest_check_fit(MbConfig *config, const char *dir, GError **error)
+bool mb_dbt_check_manifest(MbProject *project, GError **error)
 {
-    MbDbtSetup *setup = config->dbt;
-    const char *project = mb_json_text(setup->digest, "project");
-    if (project != NULL && setup->name != NULL && strcmp(project, setup->name) != 0) {
-        g_autofree char *shown = mb_manifest_excerpt(project);
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    const char *owner = mb_json_text(setup->digest, "project");
+    if (owner != NULL && setup->name != NULL && strcmp(owner, setup->name) != 0) {
+        g_autofree char *shown = mb_manifest_excerpt(owner);
         return mb_fail(error, MB_ERROR_INPUT,
                        "%s belongs to the dbt project '%s', not to '%s'; run `dbt parse`",
                        setup->manifest_shown, shown, setup->name);
     }
-    g_autofree char *other = find_other_target(config);
+    g_autofree char *other = find_other_target(project);
     if (other != NULL) {
-        g_autofree char *word = mb_text_shell_word(config->target.name);
-        setup->wrong_target = g_strdup_printf(
+        g_autofree char *word = mb_text_shell_word(project->target.name);
+        project->wrong_target = g_strdup_printf(
             "%s was written for %s, so its tables are not those of target '%s'; run `dbt parse "
             "--target %s`",
-            setup->manifest_shown, other, config->target.name, word);
-        g_free(config->target.obstacle);
-        config->target.obstacle = g_strdup(setup->wrong_target);
+            setup->manifest_shown, other, project->target.name, word);
+        g_free(project->target.obstacle);
+        project->target.obstacle = g_strdup(project->wrong_target);
     }
-    check_age(config, dir);
+    check_age(project);
     return true;
 }

@@ -130,13 +130,13 @@ static void digest_model(json_t *into, const json_t *node)
     if (checksum != NULL && strspn(checksum, "0123456789abcdef") >= HASH_DIGITS) {
         keep_text(into, "checksum", g_strndup(checksum, HASH_DIGITS));
     }
-    keep_text(into, "selector", mb_dbt_selector(node));
+    keep_text(into, "selector", mb_manifest_selector(node));
     keep(into, "file", json_object_get(node, "original_file_path"));
     keep(into, "code", json_object_get(node, "raw_code"));
     keep_member(into, node, "language");
 }
 
-static json_t *digest_node(const MbDbtNode *named, GHashTable *places)
+static json_t *digest_node(const MbManifestNode *named, GHashTable *places)
 {
     const json_t *node = named->json;
     json_t *kept = json_pack("{ss ss}", "id", named->id, "key", named->key);
@@ -172,14 +172,14 @@ static json_t *digest_nodes(const GArray *nodes)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < nodes->len; i++) {
-        const MbDbtNode *node = &g_array_index(nodes, MbDbtNode, i);
+        const MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
         if (!node->is_disabled) {
             g_hash_table_insert(places, (char *)node->id, GUINT_TO_POINTER(i));
         }
     }
     json_t *kept = json_array();
     for (guint i = 0; i < nodes->len; i++) {
-        json_array_append_new(kept, digest_node(&g_array_index(nodes, MbDbtNode, i), places));
+        json_array_append_new(kept, digest_node(&g_array_index(nodes, MbManifestNode, i), places));
     }
     return kept;
 }
@@ -189,7 +189,7 @@ static json_t *list_homes(const GArray *nodes)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     json_t *homes = json_array();
     for (guint i = 0; i < nodes->len; i++) {
-        const MbDbtNode *node = &g_array_index(nodes, MbDbtNode, i);
+        const MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
         if (node->is_disabled || !g_str_has_prefix(node->id, "model.")) {
             continue;
         }
@@ -266,7 +266,7 @@ json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError 
         return NULL;
     }
     const json_t *metadata = json_object_get(manifest, "metadata");
-    g_autoptr(GArray) nodes = mb_dbt_name_nodes(manifest);
+    g_autoptr(GArray) nodes = mb_manifest_name_nodes(manifest);
     json_t *digest = json_pack("{sb so so}", "renames", has_naming_macros(manifest), "homes",
                                list_homes(nodes), "nodes", digest_nodes(nodes));
     keep(digest, "project", json_object_get(metadata, "project_name"));

@@ -1,6 +1,5 @@
 #include "names.h"
 
-#include "digest.h"
 #include "mbplan/template/value.h"
 
 #include "mbplan/base/json.h"
@@ -9,7 +8,7 @@
 
 static void clear_node(void *element)
 {
-    g_free(((MbDbtNode *)element)->key);
+    g_free(((MbManifestNode *)element)->key);
 }
 
 static char *plain_name(const char *id, const json_t *node)
@@ -33,7 +32,7 @@ static void add_node(GArray *nodes, const char *id, const json_t *json, bool is_
         if (g_str_has_prefix(id, kinds[i]) && json_is_object(json)) {
             is_disabled |=
                 json_is_false(json_object_get(json_object_get(json, "config"), "enabled"));
-            MbDbtNode node = {id, json, plain_name(id, json), is_disabled};
+            MbManifestNode node = {id, json, plain_name(id, json), is_disabled};
             g_array_append_val(nodes, node);
         }
     }
@@ -42,7 +41,7 @@ static void add_node(GArray *nodes, const char *id, const json_t *json, bool is_
 /* Disabled nodes count, so that a name is the same on every target. */
 static GArray *list_nodes(const json_t *manifest)
 {
-    GArray *nodes = g_array_new(FALSE, FALSE, sizeof(MbDbtNode));
+    GArray *nodes = g_array_new(FALSE, FALSE, sizeof(MbManifestNode));
     g_array_set_clear_func(nodes, clear_node);
     json_t *models = json_object_get(manifest, "nodes");
     json_t *sources = json_object_get(manifest, "sources");
@@ -66,16 +65,16 @@ static GArray *list_nodes(const json_t *manifest)
 
 static int compare_ids(const void *a, const void *b)
 {
-    return strcmp(((const MbDbtNode *)a)->id, ((const MbDbtNode *)b)->id);
+    return strcmp(((const MbManifestNode *)a)->id, ((const MbManifestNode *)b)->id);
 }
 
-static void rename_node(MbDbtNode *node, char *key)
+static void rename_node(MbManifestNode *node, char *key)
 {
     g_free(node->key);
     node->key = key;
 }
 
-GArray *mb_dbt_name_nodes(const json_t *manifest)
+GArray *mb_manifest_name_nodes(const json_t *manifest)
 {
     const char *project = mb_json_text(json_object_get(manifest, "metadata"), "project_name");
     GArray *nodes = list_nodes(manifest);
@@ -84,14 +83,14 @@ GArray *mb_dbt_name_nodes(const json_t *manifest)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < nodes->len; i++) {
-        const char *key = g_array_index(nodes, MbDbtNode, i).key;
+        const char *key = g_array_index(nodes, MbManifestNode, i).key;
         if (!g_hash_table_add(seen, g_strdup(key))) {
             g_hash_table_add(shared, g_strdup(key));
         }
     }
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < nodes->len; i++) {
-        MbDbtNode *node = &g_array_index(nodes, MbDbtNode, i);
+        MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
         const char *package = mb_json_text(node->json, "package_name");
         if (g_hash_table_contains(shared, node->key) && package != NULL &&
             g_strcmp0(package, project) != 0) {
@@ -107,7 +106,7 @@ GArray *mb_dbt_name_nodes(const json_t *manifest)
 
 /* An fqn alone is a prefix, and so takes in a folder of the same name; a file name alone takes in
  * other packages. dbt has no escapes, so its wildcard stands in for what it would split at. */
-char *mb_dbt_selector(const json_t *node)
+char *mb_manifest_selector(const json_t *node)
 {
     static const char special[] = " \t\n,:@+*[]/\\";
     g_autoptr(GString) fqn = g_string_new(NULL);

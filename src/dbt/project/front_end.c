@@ -1,0 +1,80 @@
+#include "mbplan/dbt/project/front_end.h"
+
+#include "dbt/project/manifest/cache.h"
+#include "steps.h"
+
+#include "mbplan/base/json.h"
+
+#include <string.h>
+
+static bool read_manifest(MbProject *project, GError **error)
+{
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    g_autofree char *inside = g_strconcat(project->dir, "/", NULL);
+    setup->manifest = g_build_filename(setup->project.target_path, "manifest.json", NULL);
+    setup->manifest_shown =
+        setup->manifest + (g_str_has_prefix(setup->manifest, inside) ? strlen(inside) : 0);
+    setup->digest = mb_manifest_load(setup->manifest, setup->manifest_shown, error);
+    if (setup->digest == NULL || !mb_dbt_check_manifest(project, error)) {
+        return false;
+    }
+    if (project->target.type ==
+        NULL) { /* Without a profile, the manifest tells which SQL to write. */
+        project->target.type =
+            g_strdup(mb_target_traits(mb_json_text(setup->digest, "adapter")).type);
+    }
+    return true;
+}
+
+/* One of the `targets` in mbplan.yml, which here hold only settings and vars. */
+static bool check_target(const MbProject *project, const char *name, MbValue target, GError **error)
+{
+    static const char *const keys[] = {"config", "models", "vars", NULL};
+    MbValue type = mb_value_member(target, "type");
+    if (type.json != NULL) {
+        return mb_fail_at(
+            error, type.key_place,
+            "beside dbt, connections come from profiles.yml; keep only `config` and `models` here");
+    }
+    bool is_chosen = strcmp(name, project->target.name) == 0;
+    if (!mb_value_check_keys(target, "a target", keys, error) ||
+        (!is_chosen && !mb_config_check_other_target(project->config, target, error))) {
+        return false;
+    }
+    /* Only a warning, since each machine's profile may have just some of the targets. */
+    const json_t *outputs = mb_dbt_setup(project)->outputs.json;
+    if (outputs != NULL && json_object_get(outputs, name) == NULL) {
+        mb_warn_at(project->warnings, target.key_place, "the profile has no target '%s'", name);
+    }
+    return true;
+}
+
+static bool read_target(MbProject *project, const MbProjectOptions *options, GError **error)
+{
+    MbConfig *config = project->config;
+    if (!mb_config_check_sections(config, true, error)) {
+        return false;
+    }
+    project->dbt = (MbDbtProject *)mb_dbt_setup_read(project->dir, config, error);
+    project->free_dbt = (GDestroyNotify)mb_dbt_setup_free;
+    if (project->dbt == NULL || !mb_dbt_read_profile(project, options, error) ||
+        !read_manifest(project, error) ||
+        !mb_config_use_target(config, project->target.name, error)) {
+        return false;
+    }
+    MbValue targets = mb_config_section(config, "targets");
+    mb_value_foreach_key (targets, name) {
+        if (!check_target(project, name, mb_value_member(targets, name), error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const MbFrontEnd mb_dbt_front_end = {
+    .project_file = MB_DBT_PROJECT_FILE,
+    .read_target = read_target,
+    .read_nodes = mb_dbt_read_nodes,
+    .resolve = mb_dbt_resolve,
+    .leave_out = mb_dbt_leave_out,
+};

@@ -1,0 +1,2 @@
+sources += files(
+  'project.c')

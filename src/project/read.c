@@ -1,0 +1,147 @@
+/* Reads a project through a front end, step by step. */
+#include "mbplan/project/front_end.h"
+
+#include "steps.h"
+
+/* On every target, so that a misspelt name shows before it reaches production. */
+static bool check_target_models(const MbProject *project, GError **error)
+{
+    MbValue targets = mb_config_section(project->config, "targets");
+    mb_value_foreach_key (targets, target) {
+        MbValue models = mb_value_member(mb_value_member(targets, target), "models");
+        mb_value_foreach_key (models, name) {
+            if (mb_graph_model(project->graph, name) == NULL) {
+                return mb_graph_fail_unknown_model(project->graph, name,
+                                                   mb_value_member(models, name).key_place, error);
+            }
+        }
+    }
+    return true;
+}
+
+/* Takes `cause`, and passes it on as `error` unless the front end can do without the node. */
+static bool try_to_leave_out(const MbFrontEnd *front_end, const MbProject *project, MbNode *node,
+                             GError *cause, GError **error)
+{
+    if (front_end->leave_out == NULL || !front_end->leave_out(project, node, cause)) {
+        g_propagate_error(error, cause);
+        return false;
+    }
+    g_error_free(cause);
+    return true;
+}
+
+/* All settings come first, because a reference depends on those of the table that it names. */
+static bool resolve_nodes(const MbFrontEnd *front_end, const MbProject *project, GError **error)
+{
+    MbGraph *graph = project->graph;
+    bool ok = true;
+    for (guint i = 0; ok && i < graph->all_nodes->len; i++) {
+        MbNode *node = graph->all_nodes->pdata[i];
+        if (!node->is_source) {
+            g_autoptr(GArray) own = node->stated;
+            node->stated = mb_config_layers(project->config, node->key, own);
+        }
+        GError *cause = NULL;
+        ok = front_end->resolve(project, node, &cause) ||
+             try_to_leave_out(front_end, project, node, cause, error);
+        if (node->settings.enabled) {
+            node->id = graph->nodes->len;
+            g_ptr_array_add(graph->nodes, node);
+        }
+    }
+    for (guint i = 0; ok && i < graph->nodes->len; i++) {
+        MbNode *node = graph->nodes->pdata[i];
+        GError *cause = NULL;
+        ok = mb_node_look_up_references(node, graph, project->warnings, &cause) ||
+             try_to_leave_out(front_end, project, node, cause, error);
+    }
+    return ok;
+}
+
+/* Two models that wrote one table would delete each other's rows. Some engines ignore case. */
+static bool check_tables_differ(const MbGraph *graph, GError **error)
+{
+    g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < graph->nodes->len; i++) {
+        MbNode *node = graph->nodes->pdata[i];
+        const MbModel *model = &node->settings.model;
+        const MbRelation *table = &model->table.relation;
+        bool writes = node->is_batched && (node->sql != NULL || model->command[0] != NULL);
+        if (!writes || model->dbt != NULL) { /* dbt checks its own. */
+            continue;
+        }
+        g_autofree char *name =
+            g_strjoin("\n", table->database != NULL ? table->database : "",
+                      table->schema != NULL ? table->schema : "", table->name, NULL);
+        g_autofree char *folded = g_ascii_strdown(name, -1);
+        const MbNode *other = g_hash_table_lookup(writers, folded);
+        if (other != NULL) {
+            g_autofree char *shown = mb_relation_describe(table);
+            return mb_fail_at(error, node->place,
+                              "'%s' and '%s' both write the table %s; give one another alias or "
+                              "schema",
+                              other->key, node->key, shown);
+        }
+        g_hash_table_insert(writers, g_steal_pointer(&folded), node);
+    }
+    return true;
+}
+
+static void list_nodes(MbProject *project)
+{
+    const GPtrArray *nodes = project->graph->nodes;
+    for (guint i = 0; i < nodes->len; i++) {
+        MbNode *node = nodes->pdata[i];
+        MbModel *model = &node->settings.model;
+        g_ptr_array_add(project->tables, &model->table);
+        if (node->is_batched) {
+            g_ptr_array_add(project->models, model);
+            g_hash_table_insert(project->models_by_name, model->name, model);
+        }
+        if (node->is_batched && model->dbt != NULL) {
+            g_hash_table_insert(project->dbt->models_by_id, model->dbt->unique_id, model);
+        }
+    }
+}
+
+static bool read_config(const MbFrontEnd *front_end, MbProject *project,
+                        const MbProjectOptions *options, MbTime now, GError **error)
+{
+    MbConfig *config = project->config = mb_config_open(project->dir, error);
+    if (config == NULL) {
+        return false;
+    }
+    config->context.now = now;
+    config->context.warnings = project->warnings;
+    if (!front_end->read_target(project, options, error)) {
+        return false;
+    }
+    config->context.scope.syntax = mb_target_traits(project->target.type).syntax;
+    return mb_config_read_layers(config, error) && mb_channels_check(config, error);
+}
+
+MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
+                           const MbProjectOptions *options, MbTime now, GError **error)
+{
+    g_autoptr(MbProject) project = g_new(MbProject, 1);
+    *project = (MbProject){
+        .dir = g_strdup(dir),
+        .target.threads = 1,
+        .models = g_ptr_array_new(),
+        .tables = g_ptr_array_new(),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+        .notices = g_ptr_array_new_with_free_func(g_free),
+        .models_by_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .graph = mb_graph_new(),
+    };
+    if (!read_config(front_end, project, options, now, error) ||
+        !front_end->read_nodes(project, error) || !check_target_models(project, error) ||
+        !resolve_nodes(front_end, project, error) || !check_tables_differ(project->graph, error) ||
+        !mb_graph_order(project->graph, error)) {
+        return NULL;
+    }
+    mb_graph_trace_lineage(project->graph);
+    list_nodes(project);
+    return g_steal_pointer(&project);
+}

@@ -1,0 +1,19 @@
+/* The steps of mb_project_read() that have a file of their own. */
+#pragma once
+
+#include "mbplan/project/config.h"
+#include "mbplan/project/graph.h"
+
+/* Checks the `notify` section, except for the values that hold a tag. */
+bool mb_channels_check(const MbConfig *config, GError **error);
+
+/* Looks up what the node names, which gives its edges and, if it is batched, its inputs and
+ * templates. */
+bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *warnings,
+                                GError **error);
+
+/* Sorts the nodes, or names a cycle. */
+bool mb_graph_order(MbGraph *graph, GError **error);
+
+/* Finds each batched model's parents and children. */
+void mb_graph_trace_lineage(MbGraph *graph);
