@@ -2,7 +2,7 @@
  * case which parents it reads whole and whether it reads itself. */
 #pragma once
 
-#include "mbplan/dbt/project/setup.h"
+#include "setup.h"
 
 /* `json` is the node in the digest. `parents` are the digest's nodes that it names, one for each of
  * its dependencies and in the same order. */

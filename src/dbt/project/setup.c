@@ -1,4 +1,4 @@
-#include "mbplan/dbt/project/setup.h"
+#include "setup.h"
 
 #include "mbplan/dbt/project/settings.h"
 

@@ -1,7 +1,7 @@
 /* The steps of dbt's front end, in the order in which they are taken. */
 #pragma once
 
-#include "mbplan/dbt/project/setup.h"
+#include "setup.h"
 
 /* Finds the profile and chooses among its targets. A profile that is missing or unusable is no
  * error: it becomes the target's `obstacle`. */

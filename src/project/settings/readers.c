@@ -1,4 +1,4 @@
-#include "mbplan/project/setting_readers.h"
+#include "readers.h"
 
 #include "mbplan/base/limits.h"
 #include "mbplan/time/parse.h"

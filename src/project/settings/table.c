@@ -1,6 +1,6 @@
 #include "mbplan/project/settings.h"
 
-#include "mbplan/project/setting_readers.h"
+#include "readers.h"
 
 #include <string.h>
 

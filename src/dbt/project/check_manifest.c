@@ -1,7 +1,7 @@
 /* Whether the manifest is this project's, this target's and up to date. It names no target, so
  * that is judged by where its models are built. */
-#include "dbt/project/steps.h"
-#include "digest.h"
+#include "dbt/project/manifest/digest.h"
+#include "steps.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
