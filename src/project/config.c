@@ -9,19 +9,13 @@ static void clear_layers(MbConfigLayers *layers)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbConfigLayers, clear_layers)
 
-bool mb_folder_has(const char *dir, const char *file)
-{
-    g_autofree char *path = g_build_filename(dir, file, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 MbConfig *mb_config_open(const char *dir, GError **error)
 {
     g_autoptr(MbConfig) config = g_new0(MbConfig, 1);
-    g_autofree char *path = g_build_filename(dir, MB_CONFIG_FILE, NULL);
     config->context.scope.vars = config->vars = json_object();
-    config->yaml = mb_folder_has(dir, MB_CONFIG_FILE) ? mb_yaml_read(path, MB_CONFIG_FILE, error)
-                                                      : mb_yaml_parse("", MB_CONFIG_FILE, error);
+    config->yaml = mb_folder_has(dir, MB_CONFIG_FILE)
+                       ? mb_folder_read_yaml(dir, MB_CONFIG_FILE, error)
+                       : mb_yaml_parse("", MB_CONFIG_FILE, error);
     return config->yaml != NULL ? g_steal_pointer(&config) : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* mbplan.yml: its vars, and the layers of settings that it puts around each model's own. */
 #pragma once
 
+#include "mbplan/project/folder.h"
 #include "mbplan/project/layer.h"
 
 #define MB_CONFIG_FILE "mbplan.yml"
@@ -19,8 +20,6 @@ typedef struct MbConfig {
     MbConfigLayers of_project;
     MbConfigLayers of_target;
 } MbConfig;
-
-bool mb_folder_has(const char *dir, const char *file);
 
 /* Only parses the YAML. A missing file counts as empty, since it is optional beside dbt. */
 MbConfig *mb_config_open(const char *dir, GError **error);

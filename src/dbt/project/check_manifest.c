@@ -139,27 +139,17 @@ static bool is_read_by_dbt(const char *name)
            g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".py");
 }
 
-static void queue_entries(GQueue *paths, const char *path, const char *relative)
-{
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
-        if (strchr(".#~", name[0]) == NULL) { /* Hidden, or an editor's. */
-            g_queue_push_tail(paths, g_build_filename(relative, name, NULL));
-        }
-    }
-}
-
-static void queue_folders(GQueue *paths, MbValue root, const char *key, const char *usual)
+static void add_folders(GPtrArray *paths, MbValue root, const char *key, const char *usual)
 {
     MbValue stated = mb_value_member(root, key);
     if (mb_value_is_unset(stated)) {
-        g_queue_push_tail(paths, g_strdup(usual));
+        g_ptr_array_add(paths, g_strdup(usual));
         return;
     }
     for (size_t i = 0; i < mb_value_count(stated); i++) {
         char *folder = NULL;
         if (mb_dbt_read_text(mb_value_nth(stated, i), key, &folder, NULL) && folder != NULL) {
-            g_queue_push_tail(paths, folder);
+            g_ptr_array_add(paths, folder);
         }
     }
 }
@@ -182,28 +172,27 @@ static char *find_newer_file(MbDbtSetup *setup, const char *dir)
         return NULL;
     }
     MbValue root = mb_yaml_root(setup->project_yaml);
-    GQueue paths = G_QUEUE_INIT;
-    g_queue_push_tail(&paths, g_strdup(MB_DBT_PROJECT_FILE));
-    g_queue_push_tail(&paths, g_strdup("package-lock.yml"));
-    queue_folders(&paths, root, "model-paths", "models");
-    queue_folders(&paths, root, "macro-paths", "macros");
-    queue_folders(&paths, root, "snapshot-paths", "snapshots");
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(paths, g_strdup(MB_DBT_PROJECT_FILE));
+    g_ptr_array_add(paths, g_strdup("package-lock.yml"));
+    add_folders(paths, root, "model-paths", "models");
+    add_folders(paths, root, "macro-paths", "macros");
+    add_folders(paths, root, "snapshot-paths", "snapshots");
     char *newer = NULL;
-    while (setup->unparsed_refresh == NULL && paths.length > 0) {
-        g_autofree char *relative = g_queue_pop_head(&paths);
+    for (guint i = 0; setup->unparsed_refresh == NULL && i < paths->len; i++) {
+        const char *relative = paths->pdata[i];
         g_autofree char *path = g_canonicalize_filename(relative, dir);
         struct stat status;
         if (lstat(path, &status) != 0) {
             continue;
         }
         if (S_ISDIR(status.st_mode)) {
-            queue_entries(&paths, path, relative);
+            (void)mb_folder_list(dir, relative, paths, NULL);
         } else if (is_read_by_dbt(relative) && is_after(status.st_mtim, manifest.st_mtim)) {
             newer = newer != NULL ? newer : mb_text_one_line(relative);
             setup->unparsed_refresh = sets_full_refresh(path) ? mb_text_one_line(relative) : NULL;
         }
     }
-    g_queue_clear_full(&paths, g_free);
     return newer;
 }
 

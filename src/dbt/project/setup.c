@@ -34,8 +34,7 @@ static char *find_folder(MbValue root, const char *dir, const char *variable, co
 
 static bool read_project_file(MbDbtSetup *setup, const char *dir, GError **error)
 {
-    g_autofree char *path = g_build_filename(dir, MB_DBT_PROJECT_FILE, NULL);
-    setup->project_yaml = mb_yaml_read(path, MB_DBT_PROJECT_FILE, error);
+    setup->project_yaml = mb_folder_read_yaml(dir, MB_DBT_PROJECT_FILE, error);
     if (setup->project_yaml == NULL) {
         return false;
     }

@@ -6,7 +6,5 @@
 /* Adds a node for each model file, each source, and each model that only mbplan.yml names. */
 bool mb_standalone_read_nodes(MbProject *project, GError **error);
 
-/* Adds a property file's sources to `graph`, and its models' settings to the nodes already there.
- */
-bool mb_properties_read(MbValue root, MbGraph *graph, const MbSettingContext *context,
-                        GError **error);
+/* Adds a property file's sources to the graph, and its models' settings to their nodes. */
+bool mb_properties_read(MbProject *project, const char *file, GError **error);

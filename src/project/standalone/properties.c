@@ -47,9 +47,9 @@ static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, MbWritt
                             error);
 }
 
-static bool read_source(MbValue source, MbGraph *graph, const MbSettingContext *context,
-                        GError **error)
+static bool read_source(MbValue source, MbProject *project, GError **error)
 {
+    const MbSettingContext *context = &project->config->context;
     g_autofree char *name = entry_name(source, "sources", error);
     g_autoptr(GArray) shared = mb_layer_new();
     MbValue tables = mb_value_member(source, "tables");
@@ -66,7 +66,7 @@ static bool read_source(MbValue source, MbGraph *graph, const MbSettingContext *
             return false;
         }
         g_autofree char *key = g_strconcat(name, ".", table_name, NULL);
-        MbNode *node = mb_graph_add(graph, key, table_name, true, table.place, error);
+        MbNode *node = mb_graph_add(project->graph, key, table_name, true, table.place, error);
         if (node == NULL) {
             return false;
         }
@@ -78,46 +78,49 @@ static bool read_source(MbValue source, MbGraph *graph, const MbSettingContext *
     return true;
 }
 
-static bool read_model(MbValue entry, MbGraph *graph, const MbSettingContext *context,
-                       GError **error)
+static bool read_model(MbValue entry, MbProject *project, GError **error)
 {
     g_autofree char *name = entry_name(entry, "models", error);
     if (name == NULL) {
         return false;
     }
-    MbNode *node = mb_graph_model(graph, name);
+    MbNode *node = mb_graph_model(project->graph, name);
     if (node != NULL) {
-        return add_entry(node->stated, entry, NULL, MB_IN_MODEL, context, error);
+        return add_entry(node->stated, entry, NULL, MB_IN_MODEL, &project->config->context, error);
     }
-    mb_warn_at(context->warnings, entry.place,
+    mb_warn_at(project->warnings, entry.place,
                "these properties have no effect, since there is no model '%s'; check the name, or "
                "list it under `models` in mbplan.yml",
                name);
     return true;
 }
 
-typedef bool EntryReader(MbValue entry, MbGraph *graph, const MbSettingContext *context,
-                         GError **error);
+typedef bool EntryReader(MbValue entry, MbProject *project, GError **error);
 
-static bool read_list(MbValue root, const char *key, EntryReader *read, MbGraph *graph,
-                      const MbSettingContext *context, GError **error)
+static bool read_list(MbValue root, const char *key, EntryReader *read, MbProject *project,
+                      GError **error)
 {
     MbValue list = mb_value_member(root, key);
     for (size_t i = 0; i < json_array_size(list.json); i++) {
-        if (!read(mb_value_item(list, i), graph, context, error)) {
+        if (!read(mb_value_item(list, i), project, error)) {
             return false;
         }
     }
     return mb_value_expect_list(list, key, error);
 }
 
-bool mb_properties_read(MbValue root, MbGraph *graph, const MbSettingContext *context,
-                        GError **error)
+bool mb_properties_read(MbProject *project, const char *file, GError **error)
 {
     static const char *const sections[] = {
         "sources",    "models",        "version",         "anchors",   "seeds",      "snapshots",
         "macros",     "analyses",      "exposures",       "metrics",   "data_tests", "groups",
         "unit_tests", "saved_queries", "semantic_models", "functions", NULL};
+    MbYaml *yaml = mb_folder_read_yaml(project->dir, file, error);
+    if (yaml == NULL) {
+        return false;
+    }
+    g_ptr_array_add(project->graph->documents, yaml);
+    MbValue root = mb_yaml_root(yaml);
     mb_value_foreach_key (root, key) {
         if (!g_strv_contains(sections, key) && !g_str_has_prefix(key, "x-")) {
             return mb_fail_unknown(error, mb_value_member(root, key).key_place, "key", key,
@@ -125,6 +128,6 @@ bool mb_properties_read(MbValue root, MbGraph *graph, const MbSettingContext *co
         }
     }
     return mb_value_expect_mapping(root, "the file", error) &&
-           read_list(root, "sources", read_source, graph, context, error) &&
-           read_list(root, "models", read_model, graph, context, error);
+           read_list(root, "sources", read_source, project, error) &&
+           read_list(root, "models", read_model, project, error);
 }
