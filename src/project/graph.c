@@ -130,10 +130,3 @@ const char **mb_graph_keys(const MbGraph *graph, bool of_sources)
     }
     return keys;
 }
-
-bool mb_graph_fail_unknown_model(const MbGraph *graph, const char *name, MbPlace place,
-                                 GError **error)
-{
-    g_autofree const char **names = mb_graph_keys(graph, false);
-    return mb_fail_unknown(error, place, "model", name, names);
-}

@@ -34,14 +34,6 @@ static bool apply(MbSettings *settings, const MbSetting *setting, MbValue value,
            setting->read(&input, (char *)settings + setting->offset, error);
 }
 
-static bool check_value(const MbSetting *setting, MbValue value, const MbSettingContext *context,
-                        GError **error)
-{
-    g_auto(MbSettings) scratch;
-    mb_settings_init(&scratch);
-    return apply(&scratch, setting, value, context, error);
-}
-
 static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value, MbWrittenIn where,
                         const MbSettingContext *context, GError **error)
 {
@@ -59,7 +51,9 @@ static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value,
     } else if (!mb_jinja_render(value, &context->scope, &stated.value, error)) {
         return false;
     }
-    if (!check_value(setting, stated.value, context, error)) {
+    g_auto(MbSettings) scratch;
+    mb_settings_init(&scratch);
+    if (!apply(&scratch, setting, stated.value, context, error)) {
         mb_value_release(&stated.value);
         return false;
     }

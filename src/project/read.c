@@ -11,8 +11,9 @@ static bool check_target_models(const MbProject *project, GError **error)
         MbValue models = mb_value_member(mb_value_member(targets, target), "models");
         mb_value_foreach_key (models, name) {
             if (mb_graph_model(project->graph, name) == NULL) {
-                return mb_graph_fail_unknown_model(project->graph, name,
-                                                   mb_value_member(models, name).key_place, error);
+                g_autofree const char **names = mb_graph_keys(project->graph, false);
+                return mb_fail_unknown(error, mb_value_member(models, name).key_place, "model",
+                                       name, names);
             }
         }
     }

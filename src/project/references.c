@@ -19,18 +19,6 @@ static MbTable *table_of(MbNode *node)
     return &node->settings.model.table;
 }
 
-static bool is_filterable(MbNode *node)
-{
-    return table_of(node)->event_time != NULL || node->has_time_expression;
-}
-
-/* dbt pastes an ephemeral model into its readers, so there is no table to count. */
-static bool is_ephemeral(const MbNode *node)
-{
-    return node->settings.model.dbt != NULL &&
-           g_strcmp0(node->settings.materialized, "ephemeral") == 0;
-}
-
 static MbNode *find_node(const MbGraph *graph, const char *key, bool is_source, MbPlace place,
                          GError **error)
 {
@@ -87,7 +75,8 @@ static bool add_dependencies(Lookup *lookup, GError **error)
         if (to == NULL) {
             return false;
         }
-        add_edge(lookup, to, named->is_filtered && is_filterable(to), named->place);
+        bool has_event_time = table_of(to)->event_time != NULL || to->has_time_expression;
+        add_edge(lookup, to, named->is_filtered && has_event_time, named->place);
     }
     return true;
 }
@@ -195,7 +184,11 @@ static bool list_inputs(MbNode *node, GError **error)
     for (guint i = 0; i < node->edges->len; i++) {
         MbEdge *edge = &g_array_index(node->edges, MbEdge, i);
         const MbTable *table = table_of(edge->node);
-        if (!edge->by_window || is_ephemeral(edge->node) ||
+        /* dbt pastes an ephemeral model into its readers, so there is no table to count. */
+        const MbSettings *read = &edge->node->settings;
+        bool is_ephemeral =
+            read->model.dbt != NULL && g_strcmp0(read->materialized, "ephemeral") == 0;
+        if (!edge->by_window || is_ephemeral ||
             (table->event_time == NULL && !edge->node->is_batched)) {
             continue;
         }

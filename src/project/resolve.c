@@ -21,7 +21,7 @@ static bool is_other_than(const char *word, const char *expected)
 static bool is_batched(const MbNode *node)
 {
     const MbSettings *settings = &node->settings;
-    if (node->is_source || is_other_than(settings->materialized, "incremental") ||
+    if (is_other_than(settings->materialized, "incremental") ||
         is_other_than(settings->incremental_strategy, "microbatch")) {
         return false;
     }

@@ -11,11 +11,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static GHashTable *new_set(void)
-{
-    return g_hash_table_new(NULL, NULL);
-}
-
 static bool fits(const char *pattern, const char *text)
 {
     return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
@@ -52,7 +47,7 @@ static bool matches(const MbSelector *selector, const MbNode *node)
 /* Adds `seeds`, and all within `depth` steps of them in one direction. */
 static void spread(GHashTable *set, const GPtrArray *seeds, guint depth, bool upstream)
 {
-    g_autoptr(GHashTable) seen = new_set();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_copy((GPtrArray *)seeds, NULL, NULL);
     for (guint next = 0, steps = 0; next < queue->len && steps <= depth; steps++) {
         for (guint level_end = queue->len; next < level_end; next++) {
@@ -133,7 +128,7 @@ static GHashTable *evaluate(const MbProject *project, const char *text, GError *
         fail_unmatched(project, &selector, error);
         return NULL;
     }
-    GHashTable *set = new_set();
+    GHashTable *set = g_hash_table_new(NULL, NULL);
     spread(set, seeds, selector.upstream, true);
     spread(set, seeds, selector.downstream, false);
     return set;
@@ -215,8 +210,8 @@ static bool add_arguments(const MbProject *project, const char *const *arguments
 GPtrArray *mb_project_select(const MbProject *project, const char *const *select,
                              const char *const *exclude, GError **error)
 {
-    g_autoptr(GHashTable) selected = new_set();
-    g_autoptr(GHashTable) excluded = new_set();
+    g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) excluded = g_hash_table_new(NULL, NULL);
     if (!add_arguments(project, select, selected, error) ||
         !add_arguments(project, exclude, excluded, error)) {
         return NULL;

@@ -18,11 +18,6 @@ static guint read_depth(const char *digits)
 
 MbSelector mb_selector_parse(const char *text)
 {
-    static const struct {
-        const char *prefix;
-        MbSelectBy by;
-    } methods[] = {{"tag:", MB_SELECT_TAG}, {"source:", MB_SELECT_SOURCE}};
-
     MbSelector selector = {.by = MB_SELECT_NAME};
     const char *plus = text + strspn(text, G_CSET_DIGITS);
     if (plus[0] == '+' && plus[1] != '\0') { /* In `2024+`, the number is a name. */
@@ -35,11 +30,9 @@ MbSelector mb_selector_parse(const char *text)
     } else {
         end = text + strlen(text);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
-        if (selector.by == MB_SELECT_NAME && g_str_has_prefix(text, methods[i].prefix)) {
-            selector.by = methods[i].by;
-            text += strlen(methods[i].prefix);
-        }
+    if (g_str_has_prefix(text, "tag:") || g_str_has_prefix(text, "source:")) {
+        selector.by = text[0] == 't' ? MB_SELECT_TAG : MB_SELECT_SOURCE;
+        text = strchr(text, ':') + 1;
     }
     selector.pattern = g_strndup(text, (gsize)(end - text));
     return selector;

@@ -63,7 +63,3 @@ MbNode *mb_graph_find(const MbGraph *graph, const char *name);
 
 /* The keys of the sources or of the models, NULL-terminated. Free only the array. */
 const char **mb_graph_keys(const MbGraph *graph, bool of_sources);
-
-/* Fails because the file names, at `place`, a model that the graph lacks. */
-bool mb_graph_fail_unknown_model(const MbGraph *graph, const char *name, MbPlace place,
-                                 GError **error);

@@ -1,7 +1,6 @@
 /* Makes a node of the graph from each node in the manifest's digest. */
 #include "steps.h"
 
-#include "code.h"
 #include "dbt/project/manifest/digest.h"
 
 #include "mbplan/base/json.h"
@@ -242,7 +241,8 @@ static bool add_tracked_models(MbGraph *graph, const MbConfig *config, GError **
             continue;
         }
         if (mb_layer_find(layer, "batch_size") == NULL) {
-            return mb_graph_fail_unknown_model(graph, name, place, error);
+            g_autofree const char **names = mb_graph_keys(graph, false);
+            return mb_fail_unknown(error, place, "model", name, names);
         }
         if (mb_graph_add(graph, name, name, false, place, error) == NULL) {
             return false;

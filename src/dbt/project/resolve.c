@@ -2,8 +2,6 @@
  * where they contradict what dbt will do. */
 #include "steps.h"
 
-#include "code.h"
-
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 

@@ -1,4 +1,4 @@
-/* The steps of dbt's front end, in the order in which they are taken. */
+/* The steps of dbt's front end, each in a file of its own, and what they share. */
 #pragma once
 
 #include "setup.h"
@@ -18,3 +18,11 @@ bool mb_dbt_leave_out(const MbProject *project, MbNode *node, const GError *caus
 
 /* Whether a setting in dbt's config belongs in a node's `decided`. */
 bool mb_dbt_decides(const char *setting);
+
+/* Reads a microbatch model's raw code. `json` is its node in the digest, and `parents` are the
+ * digest's nodes for its dependencies. */
+void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
+                      const GPtrArray *parents);
+
+/* Drops the node's SQL and hooks, so that only dbt can render them. The first reason is kept. */
+void mb_dbt_refuse_sql(MbNode *node, const char *format, ...) G_GNUC_PRINTF(2, 3);
