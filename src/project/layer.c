@@ -37,12 +37,12 @@ static bool apply(MbSettings *settings, const MbSetting *setting, MbValue value,
 static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value, MbWrittenIn where,
                         const MbSettingContext *context, GError **error)
 {
-    if (where == MB_IN_SOURCE && (setting->flags & MB_SETTING_ON_SOURCES) == 0) {
+    if ((where & MB_IN_SOURCE) != 0 && (setting->flags & MB_SETTING_ON_SOURCES) == 0) {
         return mb_fail_at(error, value.key_place,
                           "'%s' is a setting of models; move it from this source to a model",
                           setting->name);
     }
-    if (where == MB_IN_OTHER_TARGET && mb_json_has_tags(value.json)) {
+    if ((where & MB_IN_OTHER_TARGET) != 0 && mb_json_has_tags(value.json)) {
         return true;
     }
     MbStated stated = {.setting = setting};
@@ -84,23 +84,7 @@ static bool ignore_key(const char *key, MbValue value, const MbSettingContext *c
     return true;
 }
 
-/* What stands under `meta: {mbplan: ...}` is mbplan's alone, so every key must be a setting. */
-static bool add_meta(MbLayer *layer, MbValue meta, MbWrittenIn where,
-                     const MbSettingContext *context, GError **error)
-{
-    MbValue ours = mb_value_member(meta, "mbplan");
-    mb_value_foreach_key (ours, key) {
-        const MbSetting *setting = mb_setting_find(key);
-        MbValue value = mb_value_member(ours, key);
-        if (setting == NULL) {
-            return fail_unknown(key, value, error);
-        }
-        if (!add_setting(layer, setting, value, where, context, error)) {
-            return false;
-        }
-    }
-    return mb_value_expect_mapping(ours, "meta.mbplan", error);
-}
+/* NOLINTBEGIN(misc-no-recursion): `meta` cannot hold another `meta`. */
 
 bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn where,
                   const MbSettingContext *context, GError **error)
@@ -109,11 +93,15 @@ bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn wh
     if (setting != NULL) {
         return add_setting(layer, setting, value, where, context, error);
     }
-    if (where == MB_IN_PROJECT || where == MB_IN_OTHER_TARGET) {
+    if ((where & MB_IN_DBT_CONFIG) == 0) {
         return fail_unknown(key, value, error);
     }
-    return strcmp(key, "meta") == 0 ? add_meta(layer, value, where, context, error)
-                                    : ignore_key(key, value, context, error);
+    if (strcmp(key, "meta") != 0) {
+        return ignore_key(key, value, context, error);
+    }
+    /* What stands under `meta: {mbplan: ...}` is mbplan's alone, so every key must be a setting. */
+    return mb_layer_add_all(layer, mb_value_member(value, "mbplan"), "meta.mbplan",
+                            where & MB_IN_SOURCE, context, error);
 }
 
 bool mb_layer_add_all(MbLayer *layer, MbValue mapping, const char *name, MbWrittenIn where,
@@ -126,6 +114,8 @@ bool mb_layer_add_all(MbLayer *layer, MbValue mapping, const char *name, MbWritt
     }
     return mb_value_expect_mapping(mapping, name, error);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 void mb_layer_stack(MbLayer *layer, const MbLayer *stronger, bool is_shared)
 {

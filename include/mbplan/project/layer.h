@@ -12,12 +12,12 @@ typedef struct {
 
 typedef GArray MbLayer;
 
-/* Where a key was written, which decides what becomes of one that is not a setting. */
+/* Where a setting was written. Without MB_IN_DBT_CONFIG, a key that is no setting is an error. */
 typedef enum {
-    MB_IN_PROJECT,      /* mbplan.yml: an error. */
-    MB_IN_OTHER_TARGET, /* The same, but values with templates are left unread. */
-    MB_IN_MODEL,        /* A model's config, where dbt's other keys may stand. */
-    MB_IN_SOURCE,       /* A source's config, likewise. */
+    MB_IN_PROJECT = 0,
+    MB_IN_DBT_CONFIG = 1 << 0,   /* Where `meta` and dbt's other keys may stand too. */
+    MB_IN_SOURCE = 1 << 1,       /* Only the settings of sources are allowed. */
+    MB_IN_OTHER_TARGET = 1 << 2, /* Values with templates are left unread. */
 } MbWrittenIn;
 
 MbLayer *mb_layer_new(void);

@@ -131,7 +131,7 @@ static bool add_setting(MbNode *node, const char *key, MbValue value, const MbCo
     MbSettingContext quiet = config->context;
     quiet.warnings = NULL;
     bool is_optional = g_strv_contains(optional, key);
-    return mb_layer_add(layer, key, value, MB_IN_MODEL, &quiet, is_optional ? NULL : error) ||
+    return mb_layer_add(layer, key, value, MB_IN_DBT_CONFIG, &quiet, is_optional ? NULL : error) ||
            is_optional;
 }
 
@@ -144,12 +144,11 @@ static void read_settings(MbNode *node, const json_t *json, const MbConfig *conf
         (void)add_setting(node, key, mb_value_member(settings, key), config,
                           error == NULL ? &error : NULL);
     }
-    json_t *ours = json_object_get(json, "meta");
-    if (ours != NULL && error == NULL) {
-        json_auto_t *meta = json_pack("{sO}", "mbplan", ours);
-        settings.json = meta;
-        (void)mb_layer_add(node->stated, "meta", settings,
-                           node->is_source ? MB_IN_SOURCE : MB_IN_MODEL, &config->context, &error);
+    settings.json = json_object_get(json, "meta");
+    if (error == NULL) {
+        (void)mb_layer_add_all(node->stated, settings, "meta.mbplan",
+                               node->is_source ? MB_IN_SOURCE : MB_IN_PROJECT, &config->context,
+                               &error);
     }
     mb_dbt_node(node)->setting_error = error != NULL ? g_strdup(error->message) : NULL;
 }

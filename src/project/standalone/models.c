@@ -133,8 +133,8 @@ static bool add_config_calls(MbNode *node, const MbSettingContext *context, GErr
 {
     for (guint i = 0; node->sql != NULL && i < node->sql->config->len; i++) {
         const MbArgument *argument = &g_array_index(node->sql->config, MbArgument, i);
-        if (!mb_layer_add(node->stated, argument->keyword, argument->value, MB_IN_MODEL, context,
-                          error)) {
+        if (!mb_layer_add(node->stated, argument->keyword, argument->value, MB_IN_DBT_CONFIG,
+                          context, error)) {
             return false;
         }
     }

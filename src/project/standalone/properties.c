@@ -25,9 +25,10 @@ static char *entry_name(MbValue entry, const char *list, GError **error)
 
 /* Settings may stand in the entry itself, in its `meta`, or in its `config`, which is strongest.
  * `nested` is a key that the caller reads, or NULL. */
-static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, MbWrittenIn where,
+static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, bool is_source,
                       const MbSettingContext *context, GError **error)
 {
+    MbWrittenIn where = MB_IN_DBT_CONFIG | (is_source ? MB_IN_SOURCE : 0);
     const char *const structure[] = {"config", "meta", nested, NULL};
     mb_value_foreach_key (entry, key) {
         MbValue value = mb_value_member(entry, key);
@@ -56,7 +57,7 @@ static bool read_source(MbValue source, MbProject *project, GError **error)
     if (name == NULL || !mb_value_expect_list(tables, "tables", error) ||
         !mb_layer_add(shared, "schema", mb_value_member(source, "name"), MB_IN_SOURCE, context,
                       error) ||
-        !add_entry(shared, source, "tables", MB_IN_SOURCE, context, error)) {
+        !add_entry(shared, source, "tables", true, context, error)) {
         return false;
     }
     for (size_t i = 0; i < json_array_size(tables.json); i++) {
@@ -71,7 +72,7 @@ static bool read_source(MbValue source, MbProject *project, GError **error)
             return false;
         }
         mb_layer_stack(node->stated, shared, false);
-        if (!add_entry(node->stated, table, NULL, MB_IN_SOURCE, context, error)) {
+        if (!add_entry(node->stated, table, NULL, true, context, error)) {
             return false;
         }
     }
@@ -86,7 +87,7 @@ static bool read_model(MbValue entry, MbProject *project, GError **error)
     }
     MbNode *node = mb_graph_model(project->graph, name);
     if (node != NULL) {
-        return add_entry(node->stated, entry, NULL, MB_IN_MODEL, &project->config->context, error);
+        return add_entry(node->stated, entry, NULL, false, &project->config->context, error);
     }
     mb_warn_at(project->warnings, entry.place,
                "these properties have no effect, since there is no model '%s'; check the name, or "
