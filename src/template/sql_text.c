@@ -91,58 +91,30 @@ static bool reads_as(const char *at, const char *phrase)
     return true;
 }
 
-/* What can follow a table and is not its alias. A word that some engines allow as an alias, such
- * as `semi`, counts only with the word that follows it in a clause. */
+static bool reads_as_any(const char *at, const char *const *phrases)
+{
+    while (*phrases != NULL && !reads_as(at, *phrases)) {
+        phrases++;
+    }
+    return *phrases != NULL;
+}
+
+/* Whether what follows a table starts a clause, and so is not its alias. */
 static bool starts_clause(const char *at)
 {
-    static const char *const phrases[] = {
-        "where",
-        "group",
-        "order",
-        "having",
-        "limit",
-        "offset",
-        "fetch",
-        "for",
-        "window",
-        "qualify",
-        "union",
-        "intersect",
-        "except",
-        "minus",
-        "select",
-        "join",
-        "inner",
-        "left",
-        "right",
-        "full",
-        "cross",
-        "natural",
-        "on",
-        "using",
-        "lateral",
-        "semi join",
-        "anti join",
-        "asof join",
-        "asof left",
-        "positional join",
-        "pivot",
-        "unpivot",
-        "tablesample",
-        "connect by",
-        "start with",
-        "sort by",
-        "match_recognize",
-        "distribute by",
-        "cluster by",
-        "match_condition",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++) {
-        if (reads_as(at, phrases[i])) {
-            return true;
-        }
-    }
-    return false;
+    static const char *const words[] = {
+        "where",  "group",     "order",       "having",          "limit",
+        "offset", "fetch",     "for",         "window",          "qualify",
+        "union",  "intersect", "except",      "minus",           "select",
+        "join",   "inner",     "left",        "right",           "full",
+        "cross",  "natural",   "on",          "using",           "lateral",
+        "pivot",  "unpivot",   "tablesample", "match_recognize", "match_condition",
+        NULL};
+    /* Some engines allow these first words as an alias, so they count only with the second. */
+    static const char *const pairs[] = {"semi join",       "anti join",  "asof join",  "asof left",
+                                        "positional join", "connect by", "start with", "sort by",
+                                        "distribute by",   "cluster by", NULL};
+    return reads_as_any(at, words) || reads_as_any(at, pairs);
 }
 
 /* The start of the word or sign before `at`; `at` itself if there is none. */
@@ -169,8 +141,8 @@ static bool needs_alias(const char *mask, const char *slot)
     if (*previous == '(') {
         return *next != ')';
     }
-    return *previous == ',' || reads_as(previous, "from") || reads_as(previous, "join") ||
-           reads_as(previous, "using");
+    return *previous == ',' ||
+           reads_as_any(previous, (const char *const[]){"from", "join", "using", NULL});
 }
 
 void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
