@@ -24,7 +24,7 @@ static const char *const *const keys_by_type[] = {
     [MB_CHANNEL_EMAIL] = (const char *const[]){COMMON_KEYS, "from", "to", "user", "password", NULL},
 };
 
-/* One pass serves both loading and sending, so that the two cannot disagree. */
+/* The same code checks a channel at load and reads it for sending, so the two cannot disagree. */
 typedef struct {
     const MbScope *scope;
     const char *dir; /* The project's, for sending. NULL while it loads. */
@@ -98,8 +98,8 @@ static bool read_url(const Reader *reader, MbValue written, GError **error)
     return true;
 }
 
-/* The others stay unregistered: `X-Environment: prod` must not blank the target in every command.
- */
+/* Registers a header as a secret only if its name suggests one. Otherwise `X-Environment: prod`
+ * would blank the name of the target in every command. */
 static void register_header(const char *name, const char *value)
 {
     if (g_regex_match_simple("auth|token|key|secret|pass|cookie|signature", name, G_REGEX_CASELESS,

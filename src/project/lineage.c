@@ -58,8 +58,9 @@ static bool stores_rows(const MbNode *node)
                                 : node->settings.incremental_strategy != NULL;
 }
 
-static Route *reach(GPtrArray *routes, GHashTable *by_ancestor, MbNode *ancestor,
-                    const MbEdge *last_edge)
+/* The route from `ancestor`, which now has one more path that ends in `last_edge`. */
+static Route *add_path(GPtrArray *routes, GHashTable *by_ancestor, MbNode *ancestor,
+                       const MbEdge *last_edge)
 {
     Route *route = g_hash_table_lookup(by_ancestor, ancestor);
     if (route == NULL) {
@@ -82,13 +83,13 @@ static GPtrArray *find_routes(const MbNode *node, const GPtrArray *known)
     for (guint e = 0; e < node->edges->len; e++) {
         const MbEdge *edge = &g_array_index(node->edges, MbEdge, e);
         if (edge->node->is_batched) {
-            reach(routes, by_ancestor, edge->node, edge);
+            add_path(routes, by_ancestor, edge->node, edge);
             continue;
         }
         const GPtrArray *onward = known->pdata[edge->node->id];
         for (guint i = 0; i < onward->len; i++) {
             const Route *upper = onward->pdata[i];
-            Route *route = reach(routes, by_ancestor, upper->ancestor, edge);
+            Route *route = add_path(routes, by_ancestor, upper->ancestor, edge);
             g_ptr_array_extend(route->tables, upper->tables, NULL, NULL);
             if (stores_rows(edge->node)) {
                 g_ptr_array_add(route->tables, edge->node);

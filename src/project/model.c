@@ -8,8 +8,8 @@ MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, M
                       mb_period_after(after, model->grid.zone, window.end)};
 }
 
-/* Calendar margins cannot be undone exactly: a month before both 28 and 31 March is 28 February.
- * This is more than they can be off by. */
+/* An upper bound on the error in undoing a margin. A calendar margin cannot be undone exactly: a
+ * month before both 28 and 31 March is 28 February. */
 static MbTime slack(MbPeriod margin)
 {
     if (margin.count == 0 || margin.unit < MB_UNIT_DAY) {

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Nodes that are not batched go as soon as they can, so that their names hold back no model. */
-static int compare_ready(const void *a, const void *b)
+/* Nodes that are not batched come first, so that their names do not affect the models' order. */
+static int compare_turns(const void *a, const void *b)
 {
     const MbNode *first = a;
     const MbNode *second = b;
@@ -50,23 +50,23 @@ static bool fail_cycle(const MbGraph *graph, const guint *waiting, GError **erro
 bool mb_graph_order(MbGraph *graph, GError **error)
 {
     g_autofree guint *waiting = g_new0(guint, graph->nodes->len + 1); /* Unplaced inputs, by id. */
-    g_autoptr(GTree) ready = g_tree_new(compare_ready);
+    g_autoptr(GTree) placeable = g_tree_new(compare_turns);
     for (guint i = 0; i < graph->nodes->len; i++) {
         MbNode *node = graph->nodes->pdata[i];
         waiting[i] = node->edges->len;
         if (waiting[i] == 0) {
-            g_tree_insert(ready, node, NULL);
+            g_tree_insert(placeable, node, NULL);
         }
     }
     g_autoptr(GPtrArray) ordered = g_ptr_array_sized_new(graph->nodes->len);
-    while (g_tree_nnodes(ready) > 0) {
-        MbNode *node = g_tree_node_key(g_tree_node_first(ready));
-        g_tree_remove(ready, node);
+    while (g_tree_nnodes(placeable) > 0) {
+        MbNode *node = g_tree_node_key(g_tree_node_first(placeable));
+        g_tree_remove(placeable, node);
         g_ptr_array_add(ordered, node);
         for (guint i = 0; i < node->readers->len; i++) {
             MbNode *reader = node->readers->pdata[i];
             if (--waiting[reader->id] == 0) {
-                g_tree_insert(ready, reader, NULL);
+                g_tree_insert(placeable, reader, NULL);
             }
         }
     }

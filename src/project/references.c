@@ -226,7 +226,7 @@ static MbPart make_part(const Lookup *lookup, const MbSlot *slot, bool is_hook)
     if (to == lookup->node) {
         return (MbPart){.kind = MB_PART_THIS};
     }
-    /* A filter could run over several lines, and so out of a comment. */
+    /* A name in a comment is not filtered: a filter of several lines would end the comment. */
     if (is_hook || slot->in_comment || slot->kind == MB_PART_TABLE ||
         table_of(to)->event_time == NULL) {
         return (MbPart){.kind = MB_PART_TABLE, .table = table_of(to)};

@@ -45,7 +45,7 @@ static bool matches(const MbSelector *selector, const MbNode *node)
 }
 
 /* Adds `seeds`, and all within `depth` steps of them in one direction. */
-static void spread(GHashTable *set, const GPtrArray *seeds, guint depth, bool upstream)
+static void add_within(GHashTable *set, const GPtrArray *seeds, guint depth, bool upstream)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_copy((GPtrArray *)seeds, NULL, NULL);
@@ -102,7 +102,7 @@ static MbNode *named_model(const MbGraph *graph, const char *name)
     return node != NULL && !node->is_source ? node : NULL;
 }
 
-/* A model's exact name means that model, whatever signs it holds. */
+/* A model's exact name means that model, even if it has a + or a comma in it. */
 static MbSelector read_selector(const MbGraph *graph, const char *text)
 {
     return named_model(graph, text) != NULL ? (MbSelector){.pattern = g_strdup(text)}
@@ -129,8 +129,8 @@ static GHashTable *evaluate(const MbProject *project, const char *text, GError *
         return NULL;
     }
     GHashTable *set = g_hash_table_new(NULL, NULL);
-    spread(set, seeds, selector.upstream, true);
-    spread(set, seeds, selector.downstream, false);
+    add_within(set, seeds, selector.upstream, true);
+    add_within(set, seeds, selector.downstream, false);
     return set;
 }
 
@@ -177,8 +177,8 @@ static bool add_word(const MbProject *project, const char *word, GHashTable *cho
     }
     bool found = false;
     g_autoptr(GList) nodes = g_hash_table_get_keys(common);
-    for (const GList *link = nodes; link != NULL; link = link->next) {
-        MbNode *node = link->data;
+    for (const GList *item = nodes; item != NULL; item = item->next) {
+        MbNode *node = item->data;
         if (node->is_batched) {
             g_hash_table_add(chosen, &node->settings.model);
             found = true;

@@ -1,5 +1,5 @@
-/* A front end reads one kind of project: standalone, or dbt's. What both kinds share is done here:
- * the layers of mbplan.yml, the references between nodes, their order and their lineage. */
+/* A front end reads one kind of project: standalone, or dbt's. mb_project_read() does what both
+ * share: the layers of mbplan.yml, the references between nodes, their order and their lineage. */
 #pragma once
 
 #include "mbplan/project/config.h"

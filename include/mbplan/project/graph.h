@@ -17,12 +17,12 @@ typedef struct {
     char *name; /* Its table's name, unless `alias` says otherwise. */
     bool is_source;
     MbPlace place;
-    MbLayer *stated;      /* Its own config. Those of mbplan.yml are added before it is resolved. */
-    MbParsedSql *sql;     /* Or NULL. */
-    GArray *dependencies; /* MbDependency */
+    MbLayer *stated;          /* Its own config; later with the layers of mbplan.yml around it. */
+    MbParsedSql *sql;         /* Or NULL. */
+    GArray *dependencies;     /* MbDependency */
     bool has_time_expression; /* dbt filters it by an event_time that is not a column's name. */
 
-    /* These follow from its layers. */
+    /* These follow from its layers, though dbt's front end presets some of the settings. */
     MbSettings settings;
     bool is_batched;
     char *left_out; /* Why a node of dbt's is not tracked, or NULL. */

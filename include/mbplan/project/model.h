@@ -79,7 +79,7 @@ typedef enum {
     MB_REFRESH_ALWAYS, /* full_refresh: true */
 } MbRefresh;
 
-/* dbt's partition_by, in BigQuery's shape. */
+/* dbt's partition_by, with BigQuery's keys. */
 typedef struct {
     char *field; /* NULL when the model is not partitioned. */
     char *data_type;
@@ -96,8 +96,8 @@ typedef struct {
     /* What dbt goes by when it is given no range, whatever mbplan's settings say. */
     MbTime begin; /* Not rounded; MB_TIME_MIN if it cannot be read. */
     int lookback;
-    const char
-        *unparsed_refresh; /* A file newer than the manifest that sets full_refresh, or NULL. */
+    /* A file newer than the manifest that sets full_refresh, or NULL. */
+    const char *unparsed_refresh;
 } MbDbtModel;
 
 struct MbModel {

@@ -1,5 +1,5 @@
-/* Whether the manifest is this project's, this target's and up to date. It names no target, so
- * that is judged by where its models are built. */
+/* Checks that the manifest is this project's, this target's and up to date. A manifest does not
+ * name its target, so the target is told from the schemas and databases of its models. */
 #include "dbt/project/manifest/digest.h"
 #include "steps.h"
 
@@ -19,14 +19,14 @@ static bool same_name(const char *a, const char *b)
 typedef struct {
     char *database;
     char *schema;
-} Home;
+} Location;
 
-static void clear_home(Home *home)
+static void clear_location(Location *location)
 {
-    g_free(home->database);
-    g_free(home->schema);
+    g_free(location->database);
+    g_free(location->schema);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Home, clear_home)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Location, clear_location)
 
 static char *first_of(MbValue output, const char *const *keys)
 {
@@ -37,39 +37,40 @@ static char *first_of(MbValue output, const char *const *keys)
     return text;
 }
 
-static Home home_of(MbValue output)
+static Location location_of(MbValue output)
 {
-    Home home = {
+    Location location = {
         first_of(output, (const char *const[]){"dbname", "database", "project", "catalog", NULL}),
         first_of(output, (const char *const[]){"schema", "dataset", NULL}),
     };
     MbTargetTraits traits = mb_target_traits(mb_json_text(output.json, "type"));
     g_autofree char *path = first_of(output, (const char *const[]){"path", NULL});
-    if (traits.names_file && home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
-        home.database = g_path_get_basename(path); /* Less the extension. */
-        char *dot = strrchr(home.database, '.');
+    if (traits.names_file && location.database == NULL && path != NULL &&
+        strchr(path, ':') == NULL) {
+        location.database = g_path_get_basename(path); /* Less the extension. */
+        char *dot = strrchr(location.database, '.');
         if (dot != NULL) {
             *dot = '\0';
         }
     }
-    if (json_object_get(output.json, "schema") == NULL && home.schema == NULL) {
-        home.schema = g_strdup(traits.usual_schema);
+    if (json_object_get(output.json, "schema") == NULL && location.schema == NULL) {
+        location.schema = g_strdup(traits.usual_schema);
     }
-    return home;
+    return location;
 }
 
-/* Whether some model is where dbt's own naming would put it, on a target with this home. */
-static bool explains(const Home *home, const json_t *homes)
+/* Whether some model is where dbt's own naming would put it, on a target with this location. */
+static bool builds_there(const Location *location, const json_t *locations)
 {
-    size_t index = 0;
-    json_t *seen = NULL;
-    json_array_foreach (homes, index, seen) {
+    for (size_t i = 0; i < json_array_size(locations); i++) {
+        const json_t *seen = json_array_get(locations, i);
         const char *database = mb_json_text(seen, "database");
         const char *schema = mb_json_text(seen, "schema");
         g_autofree char *suffixed =
-            g_strjoin("_", home->schema, mb_json_text(seen, "custom_schema"), NULL);
-        if ((database == NULL || home->database == NULL || same_name(database, home->database)) &&
-            (same_name(schema, home->schema) || same_name(schema, suffixed))) {
+            g_strjoin("_", location->schema, mb_json_text(seen, "custom_schema"), NULL);
+        if ((database == NULL || location->database == NULL ||
+             same_name(database, location->database)) &&
+            (same_name(schema, location->schema) || same_name(schema, suffixed))) {
             return true;
         }
     }
@@ -81,28 +82,27 @@ static bool is_predictable(const json_t *digest)
 {
     size_t index = 0;
     json_t *seen = NULL;
-    json_array_foreach (json_object_get(digest, "homes"), index, seen) {
+    json_array_foreach (json_object_get(digest, "locations"), index, seen) {
         if (mb_json_text(seen, "schema") != NULL && mb_json_text(seen, "custom_schema") == NULL) {
-            return !json_is_true(json_object_get(digest, "renames"));
+            return !json_is_true(json_object_get(digest, "naming_macros"));
         }
     }
     return false;
 }
 
-/* Macros may put every model in one schema whatever the target; the database still tells. */
-static bool has_database(const Home *home, const json_t *homes)
+/* Naming macros may use the same schemas on every target, but the database still differs. */
+static bool has_database(const Location *location, const json_t *locations)
 {
-    size_t index = 0;
-    json_t *seen = NULL;
-    json_array_foreach (homes, index, seen) {
-        if (same_name(mb_json_text(seen, "database"), home->database)) {
+    for (size_t i = 0; i < json_array_size(locations); i++) {
+        const json_t *seen = json_array_get(locations, i);
+        if (same_name(mb_json_text(seen, "database"), location->database)) {
             return true;
         }
     }
     return false;
 }
 
-/* Words for the target that the manifest was written for; NULL if it may be the chosen one. */
+/* Describes the target that the manifest was written for; NULL if it may be the chosen one. */
 static char *find_other_target(const MbProject *project)
 {
     const MbDbtSetup *setup = mb_dbt_setup(project);
@@ -112,16 +112,16 @@ static char *find_other_target(const MbProject *project)
         g_autofree char *shown = mb_manifest_excerpt(adapter);
         return g_strdup_printf("a %s target", shown);
     }
-    const json_t *homes = json_object_get(setup->digest, "homes");
-    g_auto(Home) chosen = home_of(mb_value_member(setup->outputs, project->target.name));
-    if (chosen.schema == NULL || explains(&chosen, homes)) {
+    const json_t *locations = json_object_get(setup->digest, "locations");
+    g_auto(Location) chosen = location_of(mb_value_member(setup->outputs, project->target.name));
+    if (chosen.schema == NULL || builds_there(&chosen, locations)) {
         return NULL;
     }
-    bool is_elsewhere = chosen.database != NULL && !has_database(&chosen, homes);
+    bool is_elsewhere = chosen.database != NULL && !has_database(&chosen, locations);
     mb_value_foreach_key (setup->outputs, name) {
-        g_auto(Home) other = home_of(mb_value_member(setup->outputs, name));
-        if ((other.schema != NULL && explains(&other, homes)) ||
-            (is_elsewhere && has_database(&other, homes))) {
+        g_auto(Location) other = location_of(mb_value_member(setup->outputs, name));
+        if ((other.schema != NULL && builds_there(&other, locations)) ||
+            (is_elsewhere && has_database(&other, locations))) {
             return g_strdup_printf("target '%s'", name);
         }
     }
@@ -154,7 +154,7 @@ static void add_folders(GPtrArray *paths, MbValue root, const char *key, const c
     }
 }
 
-/* To anything but false: an expression may well come out true. */
+/* Whether the file sets full_refresh to anything but false. An expression may come out true. */
 static bool sets_full_refresh(const char *path)
 {
     g_autofree char *text = NULL;
@@ -163,8 +163,8 @@ static bool sets_full_refresh(const char *path)
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* Also notes one that sets full_refresh. Links are not followed, since they may lead in a circle.
- */
+/* A file of dbt's that changed after the manifest was written, or NULL. One that sets full_refresh
+ * also goes to `unparsed_refresh`. Symbolic links are not followed, as they may form a cycle. */
 static char *find_newer_file(MbDbtSetup *setup, const char *dir)
 {
     struct stat manifest;
@@ -196,7 +196,8 @@ static char *find_newer_file(MbDbtSetup *setup, const char *dir)
     return newer;
 }
 
-/* A checkout with only the artifacts has no folder for the file either. */
+/* The file of a microbatch model that has been deleted, or NULL. If its folder is missing too, this
+ * is taken for a checkout that holds only dbt's artifacts. */
 static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
 {
     g_autofree char *own = g_strconcat("model.", setup->name, ".", NULL);

@@ -7,11 +7,12 @@
 
 #include <string.h>
 
+/* The nodes of the digest that a reference in a model can mean. */
 typedef struct {
     const json_t *node;
     const GPtrArray *parents;
     const char *project;
-} Neighbours;
+} Candidates;
 
 /* An id is KIND.PACKAGE.NAME, and more. */
 static bool is_in_package(const json_t *node, const char *package)
@@ -49,28 +50,30 @@ static bool is_meant(const json_t *node, MbReference reference)
  * project's own models. */
 static const char *look_up(const void *data, MbReference reference)
 {
-    const Neighbours *neighbours = data;
+    const Candidates *candidates = data;
     const json_t *found = NULL;
     int count = 0;
-    for (guint i = 0; i < neighbours->parents->len; i++) {
-        const json_t *parent = neighbours->parents->pdata[i];
+    for (guint i = 0; i < candidates->parents->len; i++) {
+        const json_t *parent = candidates->parents->pdata[i];
         if (!is_meant(parent, reference) || parent == found) {
             continue;
         }
-        if (is_in_package(parent, neighbours->project) &&
-            is_in_package(neighbours->node, neighbours->project)) {
+        if (is_in_package(parent, candidates->project) &&
+            is_in_package(candidates->node, candidates->project)) {
             return mb_json_text(parent, "key");
         }
         found = parent;
         count++;
     }
-    if (count == 0 && is_meant(neighbours->node, reference)) {
-        return mb_json_text(neighbours->node, "key");
+    if (count == 0 && is_meant(candidates->node, reference)) {
+        return mb_json_text(candidates->node, "key");
     }
     return count == 1 ? mb_json_text(found, "key") : NULL;
 }
 
-/* A parent that the code does not name may be named by a macro, where dbt filters it too. */
+/* Notes whether the model reads `this`, and which parents are filtered. In code that mbplan cannot
+ * parse, a parent that is not named counts as filtered: a macro may name it, and dbt filters there
+ * too. */
 static void note_mentions(MbNode *node, const char *code, const MbScope *scope)
 {
     g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
@@ -153,14 +156,14 @@ void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json
 {
     const MbDbtSetup *setup = mb_dbt_setup(project);
     const char *code = mb_json_text(json, "code") != NULL ? mb_json_text(json, "code") : "";
-    Neighbours neighbours = {json, parents, mb_json_text(setup->digest, "project")};
-    json_auto_t *vars = find_vars(setup, json, neighbours.project);
+    Candidates candidates = {json, parents, mb_json_text(setup->digest, "project")};
+    json_auto_t *vars = find_vars(setup, json, candidates.project);
     MbScope scope = {
         .vars = vars,
         .target_name = setup->project.knows_target ? project->target.name : NULL,
         .syntax = project->config->context.scope.syntax,
         .look_up = look_up,
-        .look_up_data = &neighbours,
+        .look_up_data = &candidates,
     };
     g_autoptr(GError) refusal = NULL;
     if (!check_renderable(json, parents, &refusal) || !parse(node, json, code, &scope, &refusal)) {

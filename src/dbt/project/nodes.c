@@ -186,8 +186,7 @@ static bool add_node(MbProject *project, const json_t *json, GError **error)
     return true;
 }
 
-/* mbplan's SQL would be wrong if it misspelt a table's name or could not filter by an event time.
- */
+/* Leaves the SQL to dbt if mbplan would misspell a table, or could not filter it. */
 static void check_tables_named(MbNode *node, const MbGraph *graph)
 {
     if (node->has_time_expression) {

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+/* dbt's config gives these, except that `timezone` is always UTC and there is never a `command`. */
 static const char *const decided_by_dbt[] = {"timezone",     "batch_size",
                                              "event_time",   "database",
                                              "schema",       "alias",
@@ -51,8 +52,7 @@ static void refuse_setting(const MbNode *node, const MbStated *stated, const MbP
                                         node->key, name, where, reason));
 }
 
-/* Replaces what the layers state of the settings that dbt decides. A contradiction draws a notice.
- */
+/* Puts dbt's values in place of the stated ones, with a notice for each that differs. */
 static void overrule_layers(const MbProject *project, MbNode *node)
 {
     const MbDbtNode *dbt = mb_dbt_node(node);

@@ -40,8 +40,7 @@ static bool read_project_file(MbDbtSetup *setup, const char *dir, GError **error
     }
     MbValue root = mb_yaml_root(setup->project_yaml);
     MbDbtProject *project = &setup->project;
-    /* The name only serves to detect another project's manifest, so an unreadable one is no error.
-     */
+    /* The name only serves to detect another project's manifest, so it may be unreadable. */
     (void)mb_dbt_read_text(mb_value_member(root, "name"), "name", &setup->name, NULL);
     return mb_value_expect_mapping(root, "the file", error) &&
            (project->target_path =

@@ -17,17 +17,16 @@ typedef struct {
 } MbDbtNode;
 
 typedef struct {
-    MbDbtProject project; /* First, so that MbProject.dbt points to the whole. */
-    char *name;           /* The project's, or NULL. */
-    MbYaml *project_yaml; /* dbt_project.yml */
-    MbYaml *profiles;     /* Or NULL. */
-    MbValue outputs;      /* The profile's targets; absent if there is no profile. */
-    char *manifest;       /* Its path. */
-    const char
-        *manifest_shown;    /* The same for messages: from the project's folder, if it is inside. */
-    json_t *digest;         /* Of the manifest. */
-    char *unparsed_refresh; /* As in MbDbtModel. */
-    GPtrArray *nodes;       /* Owns every MbDbtNode. */
+    MbDbtProject project;       /* First, so that MbProject.dbt points to the whole. */
+    char *name;                 /* The project's, or NULL. */
+    MbYaml *project_yaml;       /* dbt_project.yml */
+    MbYaml *profiles;           /* Or NULL. */
+    MbValue outputs;            /* The profile's targets; absent if there is no profile. */
+    char *manifest;             /* Its path. */
+    const char *manifest_shown; /* The same path as messages show it. */
+    json_t *digest;             /* Of the manifest. */
+    char *unparsed_refresh;     /* As in MbDbtModel. */
+    GPtrArray *nodes;           /* Owns every MbDbtNode. */
 } MbDbtSetup;
 
 static inline MbDbtSetup *mb_dbt_setup(const MbProject *project)

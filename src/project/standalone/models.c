@@ -94,13 +94,8 @@ static bool read_model_file(MbProject *project, const char *file, GError **error
  * meant for a model file, and its name misspelt. */
 static bool only_adjusts(const MbLayer *layer)
 {
-    static const char *const defining[] = {"begin", "batch_size", "command", "depends_on"};
-    for (size_t i = 0; i < G_N_ELEMENTS(defining); i++) {
-        if (mb_layer_find(layer, defining[i]) != NULL) {
-            return false;
-        }
-    }
-    return true;
+    return mb_layer_find(layer, "begin") == NULL && mb_layer_find(layer, "batch_size") == NULL &&
+           mb_layer_find(layer, "command") == NULL && mb_layer_find(layer, "depends_on") == NULL;
 }
 
 static bool add_models_without_sql(MbGraph *graph, const MbConfig *config, GError **error)

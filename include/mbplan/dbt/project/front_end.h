@@ -1,5 +1,4 @@
-/* The front end for dbt's projects: the target comes from the profile, the nodes from the manifest.
- */
+/* The front end for dbt's projects, which reads the profile and the manifest. */
 #pragma once
 
 #include "mbplan/project/front_end.h"

@@ -19,7 +19,7 @@ static char *entry_path(const char *manifest)
     return g_build_filename(g_get_user_cache_dir(), "mbplan", "manifests", name, NULL);
 }
 
-/* The time of the last change of status is there because `cp -p` can keep all the rest. */
+/* Identifies one version of the file. It includes the ctime because `cp -p` can keep the rest. */
 static char *stamp_of(const struct stat *status)
 {
     return g_strdup_printf("%s %d %jd %ju %jd.%09ld %jd.%09ld", MB_VERSION, MB_DIGEST_FORMAT,

@@ -119,7 +119,7 @@ static json_t *digest_config(const json_t *node)
             keep(kept, setting->name, value);
         }
     }
-    /* It outranks the config, as it does for the guard package. */
+    /* `meta.block_creation` outranks the config, as it does in mbplan's dbt package. */
     keep(kept, "block_creation", in_config_or_node(node, "meta", "block_creation"));
     return kept;
 }
@@ -136,7 +136,7 @@ static void digest_model(json_t *into, const json_t *node)
     keep_member(into, node, "language");
 }
 
-static json_t *digest_node(const MbManifestNode *named, GHashTable *places)
+static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes)
 {
     const json_t *node = named->json;
     json_t *kept = json_pack("{ss ss}", "id", named->id, "key", named->key);
@@ -158,10 +158,10 @@ static json_t *digest_node(const MbManifestNode *named, GHashTable *places)
     size_t index = 0;
     json_t *id = NULL;
     json_array_foreach (json_object_get(json_object_get(node, "depends_on"), "nodes"), index, id) {
-        void *place = NULL;
+        void *position = NULL;
         if (json_is_string(id) && strcmp(json_string_value(id), named->id) != 0 &&
-            g_hash_table_lookup_extended(places, json_string_value(id), NULL, &place)) {
-            json_array_append_new(parents, json_integer(GPOINTER_TO_UINT(place)));
+            g_hash_table_lookup_extended(indexes, json_string_value(id), NULL, &position)) {
+            json_array_append_new(parents, json_integer(GPOINTER_TO_UINT(position)));
         }
     }
     keep(kept, "parents", parents);
@@ -170,41 +170,41 @@ static json_t *digest_node(const MbManifestNode *named, GHashTable *places)
 
 static json_t *digest_nodes(const GArray *nodes)
 {
-    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < nodes->len; i++) {
         const MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
         if (!node->is_disabled) {
-            g_hash_table_insert(places, (char *)node->id, GUINT_TO_POINTER(i));
+            g_hash_table_insert(indexes, (char *)node->id, GUINT_TO_POINTER(i));
         }
     }
     json_t *kept = json_array();
     for (guint i = 0; i < nodes->len; i++) {
-        json_array_append_new(kept, digest_node(&g_array_index(nodes, MbManifestNode, i), places));
+        json_array_append_new(kept, digest_node(&g_array_index(nodes, MbManifestNode, i), indexes));
     }
     return kept;
 }
 
-static json_t *list_homes(const GArray *nodes)
+static json_t *list_locations(const GArray *nodes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    json_t *homes = json_array();
+    json_t *locations = json_array();
     for (guint i = 0; i < nodes->len; i++) {
         const MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
         if (node->is_disabled || !g_str_has_prefix(node->id, "model.")) {
             continue;
         }
         const json_t *config = json_object_get(node->json, "config");
-        json_auto_t *home = json_object();
-        keep_member(home, node->json, "schema");
-        keep(home, "custom_schema", json_object_get(config, "schema"));
+        json_auto_t *location = json_object();
+        keep_member(location, node->json, "schema");
+        keep(location, "custom_schema", json_object_get(config, "schema"));
         if (mb_json_text(config, "database") == NULL) {
-            keep_member(home, node->json, "database");
+            keep_member(location, node->json, "database");
         }
-        if (g_hash_table_add(seen, json_dumps(home, JSON_COMPACT))) {
-            json_array_append(homes, home);
+        if (g_hash_table_add(seen, json_dumps(location, JSON_COMPACT))) {
+            json_array_append(locations, location);
         }
     }
-    return homes;
+    return locations;
 }
 
 static bool has_naming_macros(const json_t *manifest)
@@ -234,8 +234,8 @@ static json_t *with_integers(json_t *json)
     return json_incref(json);
 }
 
-/* Python's integers have no limit, and the bounds of some test may show it. The only way past one
- * is to read all numbers as reals. */
+/* dbt may write an integer of more than 64 bits, such as a bound in a test. Jansson accepts one
+ * only by reading all numbers as reals, so the whole ones are then turned back into integers. */
 static json_t *parse(const char *bytes, size_t length, json_error_t *cause)
 {
     json_t *json = json_loadb(bytes, length, JSON_ALLOW_NUL, cause);
@@ -267,8 +267,8 @@ json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError 
     }
     const json_t *metadata = json_object_get(manifest, "metadata");
     g_autoptr(GArray) nodes = mb_manifest_name_nodes(manifest);
-    json_t *digest = json_pack("{sb so so}", "renames", has_naming_macros(manifest), "homes",
-                               list_homes(nodes), "nodes", digest_nodes(nodes));
+    json_t *digest = json_pack("{sb so so}", "naming_macros", has_naming_macros(manifest),
+                               "locations", list_locations(nodes), "nodes", digest_nodes(nodes));
     keep(digest, "project", json_object_get(metadata, "project_name"));
     keep(digest, "adapter", json_object_get(metadata, "adapter_type"));
     return digest;

@@ -1,21 +1,22 @@
-/* dbt's manifest.json, boiled down to the little that mbplan needs. Nothing here opens a file.
+/* dbt's manifest.json, reduced to a digest of what mbplan needs. Nothing here opens a file.
  *
  * The digest is JSON, so that it can be cached. Whatever is unset is left out, and whoever reads
  * it must expect any type anywhere, since values are copied as they were found.
  *
  *   project, adapter
- *   renames  true if the project has macros of its own for naming schemas or databases
- *   homes    each distinct {database, schema, custom_schema} that models are built in
- *   nodes    {id, key, name, relation, parents (places in `nodes`), config, meta, version, latest,
- *             disabled}, and for a microbatch model {file, selector, checksum, language, code} */
+ *   naming_macros  true if the project has macros of its own for naming schemas or databases
+ *   locations      each distinct {database, schema, custom_schema} that models are built in
+ *   nodes          {id, key, name, relation, parents (indexes into `nodes`), config, meta, version,
+ *                  latest, disabled}; a microbatch model adds {file, selector, checksum, language,
+ *                  code} */
 #pragma once
 
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 
-/* Raise it whenever the digest's shape or meaning changes. */
-#define MB_DIGEST_FORMAT 2
+/* Raise it whenever the digest's members or their meaning changes. */
+#define MB_DIGEST_FORMAT 3
 
 /* Errors call the text `shown_as`, and name `dbt parse`. */
 json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error);

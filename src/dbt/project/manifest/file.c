@@ -1,5 +1,5 @@
 /* dbt empties the file and streams the new text into it, which takes seconds in a large project.
- * It holds no lock meanwhile, so only change tells a manifest in the making from a broken one. */
+ * It takes no lock, so a half-written manifest differs from a broken one only in still changing. */
 #include "file.h"
 
 #include "digest.h"
@@ -46,7 +46,8 @@ static bool has_changed(const char *path, const struct stat *seen)
            written_at(&status) != written_at(seen);
 }
 
-/* The age is bounded because the file's clock may be another machine's. */
+/* Waits until the file changes or is ABANDONED_AFTER old. Its time may come from another machine's
+ * clock, so one in the future counts as now. */
 static bool goes_on_changing(const char *path, const struct stat *seen)
 {
     int64_t age = MAX(g_get_real_time() - written_at(seen), 0);

@@ -104,8 +104,8 @@ GArray *mb_manifest_name_nodes(const json_t *manifest)
     return nodes;
 }
 
-/* An fqn alone is a prefix, and so takes in a folder of the same name; a file name alone takes in
- * other packages. dbt has no escapes, so its wildcard stands in for what it would split at. */
+/* Gives "FQN,file:NAME". The fqn alone would also select a folder of the same name, and the file
+ * alone other packages' models. dbt has no escapes, so `?` stands for each special character. */
 char *mb_manifest_selector(const json_t *node)
 {
     static const char special[] = " \t\n,:@+*[]/\\";
