@@ -2,7 +2,8 @@
 sources_in = {}
 all_sources = []
 foreach folder : ['base', 'time', 'template', 'project', 'state', 'judge', 'ledger', 'plan',
-                  'dialect', 'warehouse', 'dbt', 'verify', 'run', 'import', 'report', 'notify']
+                  'dialect', 'warehouse', 'dbt', 'load', 'verify', 'run', 'import', 'report',
+                  'notify']
   sources = []
   subdir(folder)
   sources_in += {folder: sources}

@@ -25,32 +25,35 @@ MbLayer *mb_layer_new(void)
     return layer;
 }
 
-static bool check_value(const MbSetting *setting, MbValue value, const MbSettingContext *context,
-                        GError **error)
+/* Null leaves the default. */
+static bool apply(MbSettings *settings, const MbSetting *setting, MbValue value,
+                  const MbSettingContext *context, GError **error)
 {
-    g_auto(MbSettings) scratch;
-    mb_settings_init(&scratch);
-    return mb_settings_apply(&scratch, setting, value, context, error);
+    MbSettingInput input = {value, setting->name, settings->model.grid.zone, context};
+    return mb_value_is_unset(value) ||
+           setting->read(&input, (char *)settings + setting->offset, error);
 }
 
 static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value, MbWrittenIn where,
                         const MbSettingContext *context, GError **error)
 {
-    if (where == MB_IN_SOURCE && !mb_setting_applies_to_sources(setting)) {
+    if ((where & MB_IN_SOURCE) != 0 && (setting->flags & MB_SETTING_ON_SOURCES) == 0) {
         return mb_fail_at(error, value.key_place,
                           "'%s' is a setting of models; move it from this source to a model",
-                          mb_setting_name(setting));
+                          setting->name);
     }
-    if (where == MB_IN_OTHER_TARGET && mb_jinja_has_tags(value.json)) {
+    if ((where & MB_IN_OTHER_TARGET) != 0 && mb_json_has_tags(value.json)) {
         return true;
     }
     MbStated stated = {.setting = setting};
-    if (!mb_setting_is_rendered(setting)) {
+    if ((setting->flags & MB_SETTING_VERBATIM) != 0) {
         stated.value = mb_value_own(value);
     } else if (!mb_jinja_render(value, &context->scope, &stated.value, error)) {
         return false;
     }
-    if (!check_value(setting, stated.value, context, error)) {
+    g_auto(MbSettings) scratch;
+    mb_settings_init(&scratch);
+    if (!apply(&scratch, setting, stated.value, context, error)) {
         mb_value_release(&stated.value);
         return false;
     }
@@ -66,8 +69,8 @@ static bool fail_unknown(const char *key, MbValue value, GError **error)
 
 /* dbt lets a config hold any key. One that is nearly a setting is still an error: ignoring
  * `event_tim` would leave an input unfiltered. */
-static bool pass_over(const char *key, MbValue value, const MbSettingContext *context,
-                      GError **error)
+static bool ignore_key(const char *key, MbValue value, const MbSettingContext *context,
+                       GError **error)
 {
     if (g_strv_contains(descriptive_keys, key)) {
         return true;
@@ -81,23 +84,7 @@ static bool pass_over(const char *key, MbValue value, const MbSettingContext *co
     return true;
 }
 
-/* What stands under `meta: {mbplan: ...}` is mbplan's alone, so every key must be a setting. */
-static bool add_meta(MbLayer *layer, MbValue meta, MbWrittenIn where,
-                     const MbSettingContext *context, GError **error)
-{
-    MbValue ours = mb_value_member(meta, "mbplan");
-    mb_value_foreach_key (ours, key) {
-        const MbSetting *setting = mb_setting_find(key);
-        MbValue value = mb_value_member(ours, key);
-        if (setting == NULL) {
-            return fail_unknown(key, value, error);
-        }
-        if (!add_setting(layer, setting, value, where, context, error)) {
-            return false;
-        }
-    }
-    return mb_value_expect_mapping(ours, "meta.mbplan", error);
-}
+/* NOLINTBEGIN(misc-no-recursion): `meta` cannot hold another `meta`. */
 
 bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn where,
                   const MbSettingContext *context, GError **error)
@@ -106,11 +93,15 @@ bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn wh
     if (setting != NULL) {
         return add_setting(layer, setting, value, where, context, error);
     }
-    if (where == MB_IN_PROJECT || where == MB_IN_OTHER_TARGET) {
+    if ((where & MB_IN_DBT_CONFIG) == 0) {
         return fail_unknown(key, value, error);
     }
-    return strcmp(key, "meta") == 0 ? add_meta(layer, value, where, context, error)
-                                    : pass_over(key, value, context, error);
+    if (strcmp(key, "meta") != 0) {
+        return ignore_key(key, value, context, error);
+    }
+    /* What stands under `meta: {mbplan: ...}` is mbplan's alone, so every key must be a setting. */
+    return mb_layer_add_all(layer, mb_value_member(value, "mbplan"), "meta.mbplan",
+                            where & MB_IN_SOURCE, context, error);
 }
 
 bool mb_layer_add_all(MbLayer *layer, MbValue mapping, const char *name, MbWrittenIn where,
@@ -123,6 +114,8 @@ bool mb_layer_add_all(MbLayer *layer, MbValue mapping, const char *name, MbWritt
     }
     return mb_value_expect_mapping(mapping, name, error);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 void mb_layer_stack(MbLayer *layer, const MbLayer *stronger, bool is_shared)
 {
@@ -154,14 +147,13 @@ bool mb_layer_apply(const MbLayer *layer, MbSettings *settings, const MbSettingC
 {
     MbSettingContext quiet = *context;
     quiet.warnings = NULL; /* They were given as the values were added. */
-    const MbSetting *setting = NULL;
-    for (size_t n = 0; (setting = mb_setting_nth(n)) != NULL; n++) {
+    for (const MbSetting *setting = mb_setting_table; setting->name != NULL; setting++) {
         const MbStated *decisive = strongest(layer, setting);
         for (guint i = 0; decisive != NULL && i < layer->len; i++) {
             const MbStated *stated = &g_array_index(layer, MbStated, i);
-            bool counts = stated == decisive ||
-                          (stated->setting == setting && mb_setting_accumulates(setting));
-            if (counts && !mb_settings_apply(settings, setting, stated->value, &quiet, error)) {
+            bool counts = stated == decisive || (stated->setting == setting &&
+                                                 (setting->flags & MB_SETTING_ACCUMULATES) != 0);
+            if (counts && !apply(settings, setting, stated->value, &quiet, error)) {
                 return false;
             }
         }

@@ -1,6 +1,6 @@
 /* Parents and children. Each node's batched ancestors are worked out once, in dependency order,
  * from those of the unbatched nodes that it reads. */
-#include "mbplan/project/graph.h"
+#include "steps.h"
 
 /* The paths from one batched model down to a node, over unbatched nodes only. */
 typedef struct {
@@ -58,8 +58,9 @@ static bool stores_rows(const MbNode *node)
                                 : node->settings.incremental_strategy != NULL;
 }
 
-static Route *reach(GPtrArray *routes, GHashTable *by_ancestor, MbNode *ancestor,
-                    const MbEdge *last_edge)
+/* The route from `ancestor`, which now has one more path that ends in `last_edge`. */
+static Route *add_path(GPtrArray *routes, GHashTable *by_ancestor, MbNode *ancestor,
+                       const MbEdge *last_edge)
 {
     Route *route = g_hash_table_lookup(by_ancestor, ancestor);
     if (route == NULL) {
@@ -82,13 +83,13 @@ static GPtrArray *find_routes(const MbNode *node, const GPtrArray *known)
     for (guint e = 0; e < node->edges->len; e++) {
         const MbEdge *edge = &g_array_index(node->edges, MbEdge, e);
         if (edge->node->is_batched) {
-            reach(routes, by_ancestor, edge->node, edge);
+            add_path(routes, by_ancestor, edge->node, edge);
             continue;
         }
         const GPtrArray *onward = known->pdata[edge->node->id];
         for (guint i = 0; i < onward->len; i++) {
             const Route *upper = onward->pdata[i];
-            Route *route = reach(routes, by_ancestor, upper->ancestor, edge);
+            Route *route = add_path(routes, by_ancestor, upper->ancestor, edge);
             g_ptr_array_extend(route->tables, upper->tables, NULL, NULL);
             if (stores_rows(edge->node)) {
                 g_ptr_array_add(route->tables, edge->node);
@@ -108,7 +109,7 @@ static void add_parent(MbModel *child, const Route *route)
     MbParent parent = {model, route->by_window, route->before, route->after,
                        g_new0(char *, route->tables->len + 1)};
     for (guint i = 0; i < route->tables->len; i++) {
-        parent.through[i] = g_strdup(((MbNode *)route->tables->pdata[i])->draft->key);
+        parent.through[i] = g_strdup(((MbNode *)route->tables->pdata[i])->key);
     }
     g_array_append_val(child->parents, parent);
     g_ptr_array_add(model->children, child);

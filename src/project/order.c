@@ -1,15 +1,15 @@
 /* Dependency order: of the models whose inputs are all placed, the first by name comes next. */
-#include "mbplan/project/graph.h"
+#include "steps.h"
 
 #include <string.h>
 
-/* Nodes that are not batched go as soon as they can, so that their names hold back no model. */
-static int compare_ready(const void *a, const void *b)
+/* Nodes that are not batched come first, so that their names do not affect the models' order. */
+static int compare_turns(const void *a, const void *b)
 {
     const MbNode *first = a;
     const MbNode *second = b;
     return first->is_batched != second->is_batched ? first->is_batched - second->is_batched
-                                                   : strcmp(first->draft->key, second->draft->key);
+                                                   : strcmp(first->key, second->key);
 }
 
 /* A node that could not be placed always reads another such node. */
@@ -33,11 +33,11 @@ static bool fail_cycle(const MbGraph *graph, const guint *waiting, GError **erro
     while (g_hash_table_add(passed, start)) {
         start = unplaced_edge(start, waiting)->node;
     }
-    g_autoptr(GString) cycle = g_string_new(start->draft->key);
+    g_autoptr(GString) cycle = g_string_new(start->key);
     const MbNode *node = start;
     do {
         node = unplaced_edge(node, waiting)->node;
-        g_string_append_printf(cycle, " -> %s", node->draft->key);
+        g_string_append_printf(cycle, " -> %s", node->key);
     } while (node != start);
 
     const MbEdge *edge = unplaced_edge(start, waiting);
@@ -50,23 +50,23 @@ static bool fail_cycle(const MbGraph *graph, const guint *waiting, GError **erro
 bool mb_graph_order(MbGraph *graph, GError **error)
 {
     g_autofree guint *waiting = g_new0(guint, graph->nodes->len + 1); /* Unplaced inputs, by id. */
-    g_autoptr(GTree) ready = g_tree_new(compare_ready);
+    g_autoptr(GTree) placeable = g_tree_new(compare_turns);
     for (guint i = 0; i < graph->nodes->len; i++) {
         MbNode *node = graph->nodes->pdata[i];
         waiting[i] = node->edges->len;
         if (waiting[i] == 0) {
-            g_tree_insert(ready, node, NULL);
+            g_tree_insert(placeable, node, NULL);
         }
     }
     g_autoptr(GPtrArray) ordered = g_ptr_array_sized_new(graph->nodes->len);
-    while (g_tree_nnodes(ready) > 0) {
-        MbNode *node = g_tree_node_key(g_tree_node_first(ready));
-        g_tree_remove(ready, node);
+    while (g_tree_nnodes(placeable) > 0) {
+        MbNode *node = g_tree_node_key(g_tree_node_first(placeable));
+        g_tree_remove(placeable, node);
         g_ptr_array_add(ordered, node);
         for (guint i = 0; i < node->readers->len; i++) {
             MbNode *reader = node->readers->pdata[i];
             if (--waiting[reader->id] == 0) {
-                g_tree_insert(ready, reader, NULL);
+                g_tree_insert(placeable, reader, NULL);
             }
         }
     }

@@ -1,18 +1,15 @@
 /* Choosing models. A set of nodes is a GHashTable. Sets hold sources and unbatched models too, so
  * that `+` passes through them. */
-#include "mbplan/project/graph.h"
+#include "mbplan/project/project.h"
+
 #include "selector.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
+#include "mbplan/project/graph.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-static GHashTable *new_set(void)
-{
-    return g_hash_table_new(NULL, NULL);
-}
 
 static bool fits(const char *pattern, const char *text)
 {
@@ -20,24 +17,24 @@ static bool fits(const char *pattern, const char *text)
 }
 
 /* As in dbt, a plain name means every version and package, and a package may be put in front. */
-static bool fits_dbt_name(const char *pattern, const MbDraft *draft)
+static bool fits_dbt_name(const char *pattern, const MbNode *node)
 {
-    const char *qualified = draft->dbt != NULL ? strchr(draft->dbt->model.unique_id, '.') : NULL;
+    const MbDbtModel *dbt = node->settings.model.dbt;
+    const char *qualified = dbt != NULL ? strchr(dbt->unique_id, '.') : NULL;
     return qualified != NULL &&
-           (strcmp(pattern, draft->name) == 0 || strcmp(pattern, qualified + 1) == 0);
+           (strcmp(pattern, node->name) == 0 || strcmp(pattern, qualified + 1) == 0);
 }
 
 static bool matches(const MbSelector *selector, const MbNode *node)
 {
-    const MbDraft *draft = node->draft;
     if (selector->by == MB_SELECT_NAME) {
-        return !draft->is_source &&
-               (fits(selector->pattern, draft->key) || fits_dbt_name(selector->pattern, draft));
+        return !node->is_source &&
+               (fits(selector->pattern, node->key) || fits_dbt_name(selector->pattern, node));
     }
     if (selector->by == MB_SELECT_SOURCE) {
         g_autofree char *its_tables = g_strconcat(selector->pattern, ".*", NULL);
-        return draft->is_source &&
-               (fits(selector->pattern, draft->key) || fits(its_tables, draft->key));
+        return node->is_source &&
+               (fits(selector->pattern, node->key) || fits(its_tables, node->key));
     }
     for (char **tag = node->settings.model.tags; *tag != NULL; tag++) {
         if (fits(selector->pattern, *tag)) {
@@ -48,9 +45,9 @@ static bool matches(const MbSelector *selector, const MbNode *node)
 }
 
 /* Adds `seeds`, and all within `depth` steps of them in one direction. */
-static void spread(GHashTable *set, const GPtrArray *seeds, guint depth, bool upstream)
+static void add_within(GHashTable *set, const GPtrArray *seeds, guint depth, bool upstream)
 {
-    g_autoptr(GHashTable) seen = new_set();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_copy((GPtrArray *)seeds, NULL, NULL);
     for (guint next = 0, steps = 0; next < queue->len && steps <= depth; steps++) {
         for (guint level_end = queue->len; next < level_end; next++) {
@@ -86,7 +83,7 @@ static bool fail_unmatched(const MbProject *project, const MbSelector *selector,
         return fail_unknown_tag(project->graph, pattern, error);
     }
     if (selector->by == MB_SELECT_SOURCE) {
-        g_autofree const char **keys = mb_draft_set_keys(project->graph->drafts, true);
+        g_autofree const char **keys = mb_graph_keys(project->graph, true);
         g_autofree char *nearest = mb_text_suggest(pattern, keys);
         return mb_fail(error, MB_ERROR_INPUT, "unknown source '%s'%s", pattern, nearest);
     }
@@ -102,10 +99,10 @@ static bool fail_unmatched(const MbProject *project, const MbSelector *selector,
 static MbNode *named_model(const MbGraph *graph, const char *name)
 {
     MbNode *node = mb_graph_find(graph, name);
-    return node != NULL && !node->draft->is_source ? node : NULL;
+    return node != NULL && !node->is_source ? node : NULL;
 }
 
-/* A model's exact name means that model, whatever signs it holds. */
+/* A model's exact name means that model, even if it has a + or a comma in it. */
 static MbSelector read_selector(const MbGraph *graph, const char *text)
 {
     return named_model(graph, text) != NULL ? (MbSelector){.pattern = g_strdup(text)}
@@ -131,9 +128,9 @@ static GHashTable *evaluate(const MbProject *project, const char *text, GError *
         fail_unmatched(project, &selector, error);
         return NULL;
     }
-    GHashTable *set = new_set();
-    spread(set, seeds, selector.upstream, true);
-    spread(set, seeds, selector.downstream, false);
+    GHashTable *set = g_hash_table_new(NULL, NULL);
+    add_within(set, seeds, selector.upstream, true);
+    add_within(set, seeds, selector.downstream, false);
     return set;
 }
 
@@ -180,8 +177,8 @@ static bool add_word(const MbProject *project, const char *word, GHashTable *cho
     }
     bool found = false;
     g_autoptr(GList) nodes = g_hash_table_get_keys(common);
-    for (const GList *link = nodes; link != NULL; link = link->next) {
-        MbNode *node = link->data;
+    for (const GList *item = nodes; item != NULL; item = item->next) {
+        MbNode *node = item->data;
         if (node->is_batched) {
             g_hash_table_add(chosen, &node->settings.model);
             found = true;
@@ -213,8 +210,8 @@ static bool add_arguments(const MbProject *project, const char *const *arguments
 GPtrArray *mb_project_select(const MbProject *project, const char *const *select,
                              const char *const *exclude, GError **error)
 {
-    g_autoptr(GHashTable) selected = new_set();
-    g_autoptr(GHashTable) excluded = new_set();
+    g_autoptr(GHashTable) selected = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) excluded = g_hash_table_new(NULL, NULL);
     if (!add_arguments(project, select, selected, error) ||
         !add_arguments(project, exclude, excluded, error)) {
         return NULL;

@@ -1,17 +1,18 @@
-#include "code.h"
-
-#include "dbt/project/manifest/digest.h"
+/* What a microbatch model's raw code tells: its SQL if that fits the template subset, and in any
+ * case which parents it reads whole and whether it reads itself. */
+#include "steps.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 
 #include <string.h>
 
+/* The nodes of the digest that a reference in a model can mean. */
 typedef struct {
     const json_t *node;
     const GPtrArray *parents;
     const char *project;
-} Neighbours;
+} Candidates;
 
 /* An id is KIND.PACKAGE.NAME, and more. */
 static bool is_in_package(const json_t *node, const char *package)
@@ -21,150 +22,84 @@ static bool is_in_package(const json_t *node, const char *package)
     return dot != NULL && g_str_has_prefix(dot + 1, package) && dot[1 + strlen(package)] == '.';
 }
 
-static char *spell(json_t *json)
+/* A reference without a version means the latest. */
+static bool has_version(const json_t *node, json_t *asked)
 {
-    return mb_value_spell((MbValue){.json = json});
-}
-
-static bool has_version(const json_t *node, const GArray *arguments)
-{
-    json_t *asked = json_object_get(node, "latest");
-    for (guint i = 0; i < arguments->len; i++) {
-        const MbArgument *argument = &g_array_index(arguments, MbArgument, i);
-        asked = argument->keyword != NULL ? argument->value.json : asked; /* `v` or `version` */
-    }
-    g_autofree char *wanted = spell(asked);
-    g_autofree char *version = spell(json_object_get(node, "version"));
+    g_autofree char *wanted =
+        mb_value_spell((MbValue){.json = asked != NULL ? asked : json_object_get(node, "latest")});
+    g_autofree char *version = mb_value_spell((MbValue){.json = json_object_get(node, "version")});
     return wanted == NULL || g_strcmp0(wanted, version) == 0;
 }
 
-static bool is_meant(const json_t *node, bool is_source, const GArray *arguments)
+static bool is_meant(const json_t *node, MbReference reference)
 {
-    const char *first = mb_call_arguments_string(arguments, 0);
-    const char *second = mb_call_arguments_string(arguments, 1);
+    const char *first = reference.first;
+    const char *second = reference.second;
     const char *source = mb_json_text(node, "source_name");
-    if (first == NULL || (source != NULL) != is_source ||
+    if (first == NULL || (source != NULL) != reference.is_source ||
         g_strcmp0(second != NULL ? second : first, mb_json_text(node, "name")) != 0) {
         return false;
     }
-    return is_source
-               ? second != NULL && strcmp(first, source) == 0
-               : (second == NULL || is_in_package(node, first)) && has_version(node, arguments);
+    return reference.is_source ? second != NULL && strcmp(first, source) == 0
+                               : (second == NULL || is_in_package(node, first)) &&
+                                     has_version(node, reference.version);
 }
 
 /* dbt has resolved every call already, so the answer is among the model's parents. A hook may also
  * name the model itself. Where two packages have the name, dbt's choice is certain only in the
  * project's own models. */
-static const char *look_up(const void *data, bool is_source, const GArray *arguments)
+static const char *look_up(const void *data, MbReference reference)
 {
-    const Neighbours *neighbours = data;
+    const Candidates *candidates = data;
     const json_t *found = NULL;
     int count = 0;
-    for (guint i = 0; i < neighbours->parents->len; i++) {
-        const json_t *parent = neighbours->parents->pdata[i];
-        if (!is_meant(parent, is_source, arguments) || parent == found) {
+    for (guint i = 0; i < candidates->parents->len; i++) {
+        const json_t *parent = candidates->parents->pdata[i];
+        if (!is_meant(parent, reference) || parent == found) {
             continue;
         }
-        if (is_in_package(parent, neighbours->project) &&
-            is_in_package(neighbours->node, neighbours->project)) {
+        if (is_in_package(parent, candidates->project) &&
+            is_in_package(candidates->node, candidates->project)) {
             return mb_json_text(parent, "key");
         }
         found = parent;
         count++;
     }
-    if (count == 0 && is_meant(neighbours->node, is_source, arguments)) {
-        return mb_json_text(neighbours->node, "key");
+    if (count == 0 && is_meant(candidates->node, reference)) {
+        return mb_json_text(candidates->node, "key");
     }
     return count == 1 ? mb_json_text(found, "key") : NULL;
 }
 
-/* What the tags of any Jinja mention. The sets hold keys. */
-typedef struct {
-    GHashTable *plain;
-    GHashTable *rendered;
-    bool has_this;
-} Mentions;
-
-static void scan_call(MbCursor *cursor, bool is_source, Mentions *mentions)
-{
-    const MbScope *scope = cursor->scope;
-    g_autoptr(GArray) arguments = mb_call_arguments_new();
-    if (!mb_call_arguments_read(cursor, arguments, NULL)) {
-        return;
-    }
-    const char *key = scope->look_up(scope->look_up_data, is_source, arguments);
-    bool is_rendered = mb_cursor_take(cursor, ".") && mb_cursor_take(cursor, "render");
-    if (key != NULL) {
-        g_hash_table_add(is_rendered ? mentions->rendered : mentions->plain, (char *)key);
-    }
-}
-
-static void scan_tag(MbCursor *cursor, const char *closer, Mentions *mentions)
-{
-    while (!mb_cursor_take(cursor, closer) && *cursor->at != '\0') {
-        if (mb_cursor_take(cursor, "config")) {
-            (void)mb_call_arguments_skip(cursor);
-        } else if (mb_cursor_take(cursor, "this")) {
-            mentions->has_this = true;
-        } else if (mb_cursor_take(cursor, "ref")) {
-            scan_call(cursor, false, mentions);
-        } else if (mb_cursor_take(cursor, "source")) {
-            scan_call(cursor, true, mentions);
-        } else {
-            mb_cursor_skip_token(cursor);
-        }
-    }
-}
-
-static void scan(MbCursor cursor, Mentions *mentions)
-{
-    while (cursor.at != NULL && (cursor.at = strchr(cursor.at, '{')) != NULL) {
-        cursor.tag = cursor.at++;
-        char kind = *cursor.at;
-        if (kind == '#') {
-            cursor.at = strstr(cursor.at, "#}");
-        } else if (kind == '{' || kind == '%') {
-            cursor.at++;
-            scan_tag(&cursor, kind == '{' ? "}}" : "%}", mentions);
-        }
-    }
-}
-
-/* A parent that the code does not name may be named by a macro, where dbt filters it too. */
-static void note_mentions(MbDraft *draft, const char *code, const MbScope *scope)
+/* Notes whether the model reads `this`, and which parents are filtered. In code that mbplan cannot
+ * parse, a parent that is not named counts as filtered: a macro may name it, and dbt filters there
+ * too. */
+static void note_mentions(MbNode *node, const char *code, const MbScope *scope)
 {
     g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) rendered = g_hash_table_new(g_str_hash, g_str_equal);
-    Mentions mentions = {plain, rendered, false};
-    scan(mb_cursor_in_value(code, draft->place, scope), &mentions);
-    draft->dbt->reads_this = mentions.has_this;
-    for (guint i = 0; i < draft->dependencies->len; i++) {
-        MbDependency *parent = &g_array_index(draft->dependencies, MbDependency, i);
+    MbJinjaMentions mentions = {plain, rendered, false};
+    mb_jinja_scan(code, scope, &mentions);
+    mb_dbt_node(node)->reads_this = mentions.has_this;
+    for (guint i = 0; i < node->dependencies->len; i++) {
+        MbDependency *parent = &g_array_index(node->dependencies, MbDependency, i);
         parent->is_filtered = g_hash_table_contains(plain, parent->key) ||
-                              (draft->sql == NULL && !g_hash_table_contains(rendered, parent->key));
+                              (node->sql == NULL && !g_hash_table_contains(rendered, parent->key));
     }
 }
 
-static bool read_hooks(const json_t *config, const char *name, const MbDraft *draft,
-                       const MbSettingContext *context, GPtrArray *hooks, GError **error)
+static bool read_hooks(const json_t *json, const char *name, MbPlace place, const MbScope *scope,
+                       GPtrArray *hooks, GError **error)
 {
-    MbValue written = {.json = json_object_get(config, name)};
+    MbValue written = {.json = json_object_get(json_object_get(json, "config"), name)};
     size_t filled_in = 0;
-    for (size_t i = 0; written.json != NULL && i < mb_value_count(written); i++) {
+    for (size_t i = 0; i < mb_value_count(written); i++) {
         json_t *hook = mb_value_nth(written, i).json;
         const char *text =
             json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
-        MbCursor cursor =
-            mb_cursor_in_value(text != NULL ? text : "", draft->place, &context->scope);
-        cursor.filled_in = filled_in;
-        g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(cursor, context->lexicon, error);
-        if (sql == NULL) {
+        if (!mb_jinja_add_hook(hooks, text != NULL ? text : "", place, scope, &filled_in, error)) {
             g_prefix_error(error, "in a %s of ", name);
             return false;
-        }
-        filled_in = sql->filled_in;
-        if (!sql->is_blank) {
-            g_ptr_array_add(hooks, g_steal_pointer(&sql));
         }
     }
     return true;
@@ -192,18 +127,15 @@ static bool check_renderable(const json_t *node, const GPtrArray *parents, GErro
     return true;
 }
 
-static MbParsedSql *parse(const MbDraft *draft, const json_t *node, const char *code,
-                          const MbSettingContext *context, GError **error)
+static bool parse(MbNode *node, const json_t *json, const char *code, const MbScope *scope,
+                  GError **error)
 {
-    const json_t *config = json_object_get(node, "config");
-    g_autoptr(MbParsedSql) sql = mb_jinja_parse_sql(
-        mb_cursor_in_file(code, draft->place.file, &context->scope), context->lexicon, error);
-    bool fits =
-        sql != NULL &&
-        (!sql->is_blank || mb_fail(error, MB_ERROR_INPUT, "the manifest has no SQL for it")) &&
-        read_hooks(config, "pre_hook", draft, context, draft->dbt->pre_hooks, error) &&
-        read_hooks(config, "post_hook", draft, context, draft->dbt->post_hooks, error);
-    return fits ? g_steal_pointer(&sql) : NULL;
+    node->sql = mb_jinja_parse_model(code, node->place.file, scope, error);
+    return node->sql != NULL &&
+           (!node->sql->is_blank ||
+            mb_fail(error, MB_ERROR_INPUT, "the manifest has no SQL for it")) &&
+           read_hooks(json, "pre_hook", node->place, scope, node->settings.pre_hooks, error) &&
+           read_hooks(json, "post_hook", node->place, scope, node->settings.post_hooks, error);
 }
 
 /* NULL for a package's model, whose defaults are in a file that mbplan does not read. */
@@ -219,25 +151,37 @@ static json_t *find_vars(const MbDbtSetup *setup, const json_t *node, const char
     return vars;
 }
 
-void mb_dbt_code_read(MbDraft *draft, const json_t *node, const GPtrArray *parents,
-                      const MbConfig *config)
+void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
+                      const GPtrArray *parents)
 {
-    const char *code = mb_json_text(node, "code") != NULL ? mb_json_text(node, "code") : "";
-    Neighbours neighbours = {node, parents, mb_json_text(config->dbt->digest, "project")};
-    json_auto_t *vars = find_vars(config->dbt, node, neighbours.project);
-    MbSettingContext context = config->context;
-    context.scope.vars = vars;
-    context.scope.look_up = look_up;
-    context.scope.look_up_data = &neighbours;
-    if (!config->dbt->project.knows_target) {
-        context.scope.target_name = NULL;
-    }
+    const MbDbtSetup *setup = mb_dbt_setup(project);
+    const char *code = mb_json_text(json, "code") != NULL ? mb_json_text(json, "code") : "";
+    Candidates candidates = {json, parents, mb_json_text(setup->digest, "project")};
+    json_auto_t *vars = find_vars(setup, json, candidates.project);
+    MbScope scope = {
+        .vars = vars,
+        .target_name = setup->project.knows_target ? project->target.name : NULL,
+        .syntax = project->config->context.scope.syntax,
+        .look_up = look_up,
+        .look_up_data = &candidates,
+    };
     g_autoptr(GError) refusal = NULL;
-    if (check_renderable(node, parents, &refusal)) {
-        draft->sql = parse(draft, node, code, &context, &refusal);
+    if (!check_renderable(json, parents, &refusal) || !parse(node, json, code, &scope, &refusal)) {
+        mb_dbt_refuse_sql(node, "%s", refusal->message);
     }
-    note_mentions(draft, code, &context.scope);
-    if (refusal != NULL) {
-        mb_draft_refuse_sql(draft, "%s", refusal->message);
+    note_mentions(node, code, &scope);
+}
+
+void mb_dbt_refuse_sql(MbNode *node, const char *format, ...)
+{
+    MbDbtModel *model = node->settings.model.dbt;
+    g_clear_pointer(&node->sql, mb_parsed_sql_free);
+    g_ptr_array_set_size(node->settings.pre_hooks, 0);
+    g_ptr_array_set_size(node->settings.post_hooks, 0);
+    if (model->sql_refusal == NULL) {
+        va_list arguments;
+        va_start(arguments, format);
+        model->sql_refusal = g_strdup_vprintf(format, arguments);
+        va_end(arguments);
     }
 }

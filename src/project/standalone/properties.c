@@ -1,4 +1,5 @@
-#include "properties.h"
+/* Reads `sources` and `models` in dbt's property files. */
+#include "files.h"
 
 #include "mbplan/base/text.h"
 
@@ -24,9 +25,10 @@ static char *entry_name(MbValue entry, const char *list, GError **error)
 
 /* Settings may stand in the entry itself, in its `meta`, or in its `config`, which is strongest.
  * `nested` is a key that the caller reads, or NULL. */
-static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, MbWrittenIn where,
+static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, bool is_source,
                       const MbSettingContext *context, GError **error)
 {
+    MbWrittenIn where = MB_IN_DBT_CONFIG | (is_source ? MB_IN_SOURCE : 0);
     const char *const structure[] = {"config", "meta", nested, NULL};
     mb_value_foreach_key (entry, key) {
         MbValue value = mb_value_member(entry, key);
@@ -46,75 +48,80 @@ static bool add_entry(MbLayer *layer, MbValue entry, const char *nested, MbWritt
                             error);
 }
 
-static bool read_source(MbValue source, MbDraftSet *drafts, const MbSettingContext *context,
-                        GError **error)
+static bool read_source(MbValue source, MbProject *project, GError **error)
 {
+    const MbSettingContext *context = &project->config->context;
     g_autofree char *name = entry_name(source, "sources", error);
     g_autoptr(GArray) shared = mb_layer_new();
     MbValue tables = mb_value_member(source, "tables");
     if (name == NULL || !mb_value_expect_list(tables, "tables", error) ||
         !mb_layer_add(shared, "schema", mb_value_member(source, "name"), MB_IN_SOURCE, context,
                       error) ||
-        !add_entry(shared, source, "tables", MB_IN_SOURCE, context, error)) {
+        !add_entry(shared, source, "tables", true, context, error)) {
         return false;
     }
     for (size_t i = 0; i < json_array_size(tables.json); i++) {
         MbValue table = mb_value_item(tables, i);
         g_autofree char *table_name = entry_name(table, "tables", error);
-        MbDraft *draft = table_name != NULL
-                             ? mb_draft_set_add(drafts, name, table_name, table.place, error)
-                             : NULL;
-        if (draft == NULL) {
+        if (table_name == NULL) {
             return false;
         }
-        mb_layer_stack(draft->own, shared, false);
-        if (!add_entry(draft->own, table, NULL, MB_IN_SOURCE, context, error)) {
+        g_autofree char *key = g_strconcat(name, ".", table_name, NULL);
+        MbNode *node = mb_graph_add(project->graph, key, table_name, true, table.place, error);
+        if (node == NULL) {
+            return false;
+        }
+        mb_layer_stack(node->stated, shared, false);
+        if (!add_entry(node->stated, table, NULL, true, context, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_model(MbValue entry, MbDraftSet *drafts, const MbSettingContext *context,
-                       GError **error)
+static bool read_model(MbValue entry, MbProject *project, GError **error)
 {
     g_autofree char *name = entry_name(entry, "models", error);
     if (name == NULL) {
         return false;
     }
-    MbDraft *draft = mb_draft_set_model(drafts, name);
-    if (draft != NULL) {
-        return add_entry(draft->own, entry, NULL, MB_IN_MODEL, context, error);
+    MbNode *node = mb_graph_model(project->graph, name);
+    if (node != NULL) {
+        return add_entry(node->stated, entry, NULL, false, &project->config->context, error);
     }
-    mb_warn_at(context->warnings, entry.place,
+    mb_warn_at(project->warnings, entry.place,
                "these properties have no effect, since there is no model '%s'; check the name, or "
                "list it under `models` in mbplan.yml",
                name);
     return true;
 }
 
-typedef bool EntryReader(MbValue entry, MbDraftSet *drafts, const MbSettingContext *context,
-                         GError **error);
+typedef bool EntryReader(MbValue entry, MbProject *project, GError **error);
 
-static bool read_list(MbValue root, const char *key, EntryReader *read, MbDraftSet *drafts,
-                      const MbSettingContext *context, GError **error)
+static bool read_list(MbValue root, const char *key, EntryReader *read, MbProject *project,
+                      GError **error)
 {
     MbValue list = mb_value_member(root, key);
     for (size_t i = 0; i < json_array_size(list.json); i++) {
-        if (!read(mb_value_item(list, i), drafts, context, error)) {
+        if (!read(mb_value_item(list, i), project, error)) {
             return false;
         }
     }
     return mb_value_expect_list(list, key, error);
 }
 
-bool mb_properties_read(MbValue root, MbDraftSet *drafts, const MbSettingContext *context,
-                        GError **error)
+bool mb_properties_read(MbProject *project, const char *file, GError **error)
 {
     static const char *const sections[] = {
         "sources",    "models",        "version",         "anchors",   "seeds",      "snapshots",
         "macros",     "analyses",      "exposures",       "metrics",   "data_tests", "groups",
         "unit_tests", "saved_queries", "semantic_models", "functions", NULL};
+    MbYaml *yaml = mb_folder_read_yaml(project->dir, file, error);
+    if (yaml == NULL) {
+        return false;
+    }
+    g_ptr_array_add(project->graph->documents, yaml);
+    MbValue root = mb_yaml_root(yaml);
     mb_value_foreach_key (root, key) {
         if (!g_strv_contains(sections, key) && !g_str_has_prefix(key, "x-")) {
             return mb_fail_unknown(error, mb_value_member(root, key).key_place, "key", key,
@@ -122,6 +129,6 @@ bool mb_properties_read(MbValue root, MbDraftSet *drafts, const MbSettingContext
         }
     }
     return mb_value_expect_mapping(root, "the file", error) &&
-           read_list(root, "sources", read_source, drafts, context, error) &&
-           read_list(root, "models", read_model, drafts, context, error);
+           read_list(root, "sources", read_source, project, error) &&
+           read_list(root, "models", read_model, project, error);
 }

@@ -1,7 +1,7 @@
-/* Whether the manifest is this project's, this target's and up to date. It names no target, so
- * that is judged by where its models are built. */
-#include "digest.h"
-#include "mbplan/dbt/project/setup.h"
+/* Checks that the manifest is this project's, this target's and up to date. A manifest does not
+ * name its target, so the target is told from the schemas and databases of its models. */
+#include "dbt/project/manifest/digest.h"
+#include "steps.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
@@ -19,14 +19,14 @@ static bool same_name(const char *a, const char *b)
 typedef struct {
     char *database;
     char *schema;
-} Home;
+} Location;
 
-static void clear_home(Home *home)
+static void clear_location(Location *location)
 {
-    g_free(home->database);
-    g_free(home->schema);
+    g_free(location->database);
+    g_free(location->schema);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Home, clear_home)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Location, clear_location)
 
 static char *first_of(MbValue output, const char *const *keys)
 {
@@ -37,39 +37,40 @@ static char *first_of(MbValue output, const char *const *keys)
     return text;
 }
 
-static Home home_of(MbValue output)
+static Location location_of(MbValue output)
 {
-    Home home = {
+    Location location = {
         first_of(output, (const char *const[]){"dbname", "database", "project", "catalog", NULL}),
         first_of(output, (const char *const[]){"schema", "dataset", NULL}),
     };
-    MbNaming naming = mb_target_naming(mb_json_text(output.json, "type"));
+    MbTargetTraits traits = mb_target_traits(mb_json_text(output.json, "type"));
     g_autofree char *path = first_of(output, (const char *const[]){"path", NULL});
-    if (naming.names_file && home.database == NULL && path != NULL && strchr(path, ':') == NULL) {
-        home.database = g_path_get_basename(path); /* Less the extension. */
-        char *dot = strrchr(home.database, '.');
+    if (traits.names_file && location.database == NULL && path != NULL &&
+        strchr(path, ':') == NULL) {
+        location.database = g_path_get_basename(path); /* Less the extension. */
+        char *dot = strrchr(location.database, '.');
         if (dot != NULL) {
             *dot = '\0';
         }
     }
-    if (json_object_get(output.json, "schema") == NULL && home.schema == NULL) {
-        home.schema = g_strdup(naming.usual_schema);
+    if (json_object_get(output.json, "schema") == NULL && location.schema == NULL) {
+        location.schema = g_strdup(traits.usual_schema);
     }
-    return home;
+    return location;
 }
 
-/* Whether some model is where dbt's own naming would put it, on a target with this home. */
-static bool explains(const Home *home, const json_t *homes)
+/* Whether some model is where dbt's own naming would put it, on a target with this location. */
+static bool builds_there(const Location *location, const json_t *locations)
 {
-    size_t index = 0;
-    json_t *seen = NULL;
-    json_array_foreach (homes, index, seen) {
+    for (size_t i = 0; i < json_array_size(locations); i++) {
+        const json_t *seen = json_array_get(locations, i);
         const char *database = mb_json_text(seen, "database");
         const char *schema = mb_json_text(seen, "schema");
         g_autofree char *suffixed =
-            g_strjoin("_", home->schema, mb_json_text(seen, "custom_schema"), NULL);
-        if ((database == NULL || home->database == NULL || same_name(database, home->database)) &&
-            (same_name(schema, home->schema) || same_name(schema, suffixed))) {
+            g_strjoin("_", location->schema, mb_json_text(seen, "custom_schema"), NULL);
+        if ((database == NULL || location->database == NULL ||
+             same_name(database, location->database)) &&
+            (same_name(schema, location->schema) || same_name(schema, suffixed))) {
             return true;
         }
     }
@@ -81,47 +82,46 @@ static bool is_predictable(const json_t *digest)
 {
     size_t index = 0;
     json_t *seen = NULL;
-    json_array_foreach (json_object_get(digest, "homes"), index, seen) {
+    json_array_foreach (json_object_get(digest, "locations"), index, seen) {
         if (mb_json_text(seen, "schema") != NULL && mb_json_text(seen, "custom_schema") == NULL) {
-            return !json_is_true(json_object_get(digest, "renames"));
+            return !json_is_true(json_object_get(digest, "naming_macros"));
         }
     }
     return false;
 }
 
-/* Macros may put every model in one schema whatever the target; the database still tells. */
-static bool has_database(const Home *home, const json_t *homes)
+/* Naming macros may use the same schemas on every target, but the database still differs. */
+static bool has_database(const Location *location, const json_t *locations)
 {
-    size_t index = 0;
-    json_t *seen = NULL;
-    json_array_foreach (homes, index, seen) {
-        if (same_name(mb_json_text(seen, "database"), home->database)) {
+    for (size_t i = 0; i < json_array_size(locations); i++) {
+        const json_t *seen = json_array_get(locations, i);
+        if (same_name(mb_json_text(seen, "database"), location->database)) {
             return true;
         }
     }
     return false;
 }
 
-/* Words for the target that the manifest was written for; NULL if it may be the chosen one. */
-static char *find_other_target(const MbConfig *config)
+/* Describes the target that the manifest was written for; NULL if it may be the chosen one. */
+static char *find_other_target(const MbProject *project)
 {
-    const MbDbtSetup *setup = config->dbt;
+    const MbDbtSetup *setup = mb_dbt_setup(project);
     const char *adapter = mb_json_text(setup->digest, "adapter");
-    if (adapter != NULL && config->target.type != NULL &&
-        !same_name(adapter, config->target.type)) {
+    if (adapter != NULL && project->target.type != NULL &&
+        !same_name(adapter, project->target.type)) {
         g_autofree char *shown = mb_manifest_excerpt(adapter);
         return g_strdup_printf("a %s target", shown);
     }
-    const json_t *homes = json_object_get(setup->digest, "homes");
-    g_auto(Home) chosen = home_of(mb_value_member(setup->outputs, config->target.name));
-    if (chosen.schema == NULL || explains(&chosen, homes)) {
+    const json_t *locations = json_object_get(setup->digest, "locations");
+    g_auto(Location) chosen = location_of(mb_value_member(setup->outputs, project->target.name));
+    if (chosen.schema == NULL || builds_there(&chosen, locations)) {
         return NULL;
     }
-    bool is_elsewhere = chosen.database != NULL && !has_database(&chosen, homes);
+    bool is_elsewhere = chosen.database != NULL && !has_database(&chosen, locations);
     mb_value_foreach_key (setup->outputs, name) {
-        g_auto(Home) other = home_of(mb_value_member(setup->outputs, name));
-        if ((other.schema != NULL && explains(&other, homes)) ||
-            (is_elsewhere && has_database(&other, homes))) {
+        g_auto(Location) other = location_of(mb_value_member(setup->outputs, name));
+        if ((other.schema != NULL && builds_there(&other, locations)) ||
+            (is_elsewhere && has_database(&other, locations))) {
             return g_strdup_printf("target '%s'", name);
         }
     }
@@ -139,32 +139,22 @@ static bool is_read_by_dbt(const char *name)
            g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".py");
 }
 
-static void queue_entries(GQueue *paths, const char *path, const char *relative)
-{
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
-        if (strchr(".#~", name[0]) == NULL) { /* Hidden, or an editor's. */
-            g_queue_push_tail(paths, g_build_filename(relative, name, NULL));
-        }
-    }
-}
-
-static void queue_folders(GQueue *paths, MbValue root, const char *key, const char *usual)
+static void add_folders(GPtrArray *paths, MbValue root, const char *key, const char *usual)
 {
     MbValue stated = mb_value_member(root, key);
     if (mb_value_is_unset(stated)) {
-        g_queue_push_tail(paths, g_strdup(usual));
+        g_ptr_array_add(paths, g_strdup(usual));
         return;
     }
     for (size_t i = 0; i < mb_value_count(stated); i++) {
         char *folder = NULL;
         if (mb_dbt_read_text(mb_value_nth(stated, i), key, &folder, NULL) && folder != NULL) {
-            g_queue_push_tail(paths, folder);
+            g_ptr_array_add(paths, folder);
         }
     }
 }
 
-/* To anything but false: an expression may well come out true. */
+/* Whether the file sets full_refresh to anything but false. An expression may come out true. */
 static bool sets_full_refresh(const char *path)
 {
     g_autofree char *text = NULL;
@@ -173,8 +163,8 @@ static bool sets_full_refresh(const char *path)
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* Also notes one that sets full_refresh. Links are not followed, since they may lead in a circle.
- */
+/* A file of dbt's that changed after the manifest was written, or NULL. One that sets full_refresh
+ * also goes to `unparsed_refresh`. Symbolic links are not followed, as they may form a cycle. */
 static char *find_newer_file(MbDbtSetup *setup, const char *dir)
 {
     struct stat manifest;
@@ -182,32 +172,32 @@ static char *find_newer_file(MbDbtSetup *setup, const char *dir)
         return NULL;
     }
     MbValue root = mb_yaml_root(setup->project_yaml);
-    GQueue paths = G_QUEUE_INIT;
-    g_queue_push_tail(&paths, g_strdup(MB_DBT_PROJECT_FILE));
-    g_queue_push_tail(&paths, g_strdup("package-lock.yml"));
-    queue_folders(&paths, root, "model-paths", "models");
-    queue_folders(&paths, root, "macro-paths", "macros");
-    queue_folders(&paths, root, "snapshot-paths", "snapshots");
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(paths, g_strdup(MB_DBT_PROJECT_FILE));
+    g_ptr_array_add(paths, g_strdup("package-lock.yml"));
+    add_folders(paths, root, "model-paths", "models");
+    add_folders(paths, root, "macro-paths", "macros");
+    add_folders(paths, root, "snapshot-paths", "snapshots");
     char *newer = NULL;
-    while (setup->unparsed_refresh == NULL && paths.length > 0) {
-        g_autofree char *relative = g_queue_pop_head(&paths);
+    for (guint i = 0; setup->unparsed_refresh == NULL && i < paths->len; i++) {
+        const char *relative = paths->pdata[i];
         g_autofree char *path = g_canonicalize_filename(relative, dir);
         struct stat status;
         if (lstat(path, &status) != 0) {
             continue;
         }
         if (S_ISDIR(status.st_mode)) {
-            queue_entries(&paths, path, relative);
+            (void)mb_folder_list(dir, relative, paths, NULL);
         } else if (is_read_by_dbt(relative) && is_after(status.st_mtim, manifest.st_mtim)) {
             newer = newer != NULL ? newer : mb_text_one_line(relative);
             setup->unparsed_refresh = sets_full_refresh(path) ? mb_text_one_line(relative) : NULL;
         }
     }
-    g_queue_clear_full(&paths, g_free);
     return newer;
 }
 
-/* A checkout with only the artifacts has no folder for the file either. */
+/* The file of a microbatch model that has been deleted, or NULL. If its folder is missing too, this
+ * is taken for a checkout that holds only dbt's artifacts. */
 static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
 {
     g_autofree char *own = g_strconcat("model.", setup->name, ".", NULL);
@@ -228,40 +218,40 @@ static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
     return NULL;
 }
 
-static void check_age(MbConfig *config, const char *dir)
+static void check_age(MbProject *project)
 {
-    MbDbtSetup *setup = config->dbt;
-    g_autofree char *newer = find_newer_file(setup, dir);
-    g_autofree char *removed = newer == NULL ? find_removed_model(setup, dir) : NULL;
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    g_autofree char *newer = find_newer_file(setup, project->dir);
+    g_autofree char *removed = newer == NULL ? find_removed_model(setup, project->dir) : NULL;
     if (newer != NULL || removed != NULL) {
         g_ptr_array_add(
-            config->notices,
+            project->notices,
             g_strdup_printf("%s is older than %s%s, so it may be out of date; run `dbt parse`",
                             setup->manifest_shown, newer != NULL ? "" : "the removal of ",
                             newer != NULL ? newer : removed));
     }
 }
 
-bool mb_manifest_check_fit(MbConfig *config, const char *dir, GError **error)
+bool mb_dbt_check_manifest(MbProject *project, GError **error)
 {
-    MbDbtSetup *setup = config->dbt;
-    const char *project = mb_json_text(setup->digest, "project");
-    if (project != NULL && setup->name != NULL && strcmp(project, setup->name) != 0) {
-        g_autofree char *shown = mb_manifest_excerpt(project);
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    const char *owner = mb_json_text(setup->digest, "project");
+    if (owner != NULL && setup->name != NULL && strcmp(owner, setup->name) != 0) {
+        g_autofree char *shown = mb_manifest_excerpt(owner);
         return mb_fail(error, MB_ERROR_INPUT,
                        "%s belongs to the dbt project '%s', not to '%s'; run `dbt parse`",
                        setup->manifest_shown, shown, setup->name);
     }
-    g_autofree char *other = find_other_target(config);
+    g_autofree char *other = find_other_target(project);
     if (other != NULL) {
-        g_autofree char *word = mb_text_shell_word(config->target.name);
-        setup->wrong_target = g_strdup_printf(
+        g_autofree char *word = mb_text_shell_word(project->target.name);
+        project->wrong_target = g_strdup_printf(
             "%s was written for %s, so its tables are not those of target '%s'; run `dbt parse "
             "--target %s`",
-            setup->manifest_shown, other, config->target.name, word);
-        g_free(config->target.obstacle);
-        config->target.obstacle = g_strdup(setup->wrong_target);
+            setup->manifest_shown, other, project->target.name, word);
+        g_free(project->target.obstacle);
+        project->target.obstacle = g_strdup(project->wrong_target);
     }
-    check_age(config, dir);
+    check_age(project);
     return true;
 }

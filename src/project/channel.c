@@ -1,7 +1,8 @@
-#include "notify.h"
+#include "mbplan/project/channel.h"
+
+#include "steps.h"
 
 #include "mbplan/base/secret.h"
-#include "mbplan/project/channel.h"
 
 #include <string.h>
 
@@ -23,21 +24,18 @@ static const char *const *const keys_by_type[] = {
     [MB_CHANNEL_EMAIL] = (const char *const[]){COMMON_KEYS, "from", "to", "user", "password", NULL},
 };
 
-/* One pass serves both loading and sending, so that the two cannot disagree. */
+/* The same code checks a channel at load and reads it for sending, so the two cannot disagree. */
 typedef struct {
     const MbScope *scope;
     const char *dir; /* The project's, for sending. NULL while it loads. */
     MbChannel *channel;
 } Reader;
 
-/* While loading, a value with a tag comes back unset. A secret without env_var() is taken as it
- * is: it may hold "{#" by chance, and a syntax error would quote it. */
+/* While loading, a value with a tag comes back unset. */
 static bool fill_in(const Reader *reader, MbValue written, bool is_secret, MbOwnedValue *value,
                     GError **error)
 {
-    const char *text = json_string_value(written.json);
-    if (!mb_jinja_has_tags(written.json) ||
-        (is_secret && text != NULL && strstr(text, "env_var") == NULL)) {
+    if (!mb_json_has_tags(written.json) || (is_secret && mb_jinja_is_literal_secret(written))) {
         *value = mb_value_own(written);
         return true;
     }
@@ -100,8 +98,8 @@ static bool read_url(const Reader *reader, MbValue written, GError **error)
     return true;
 }
 
-/* The others stay unregistered: `X-Environment: prod` must not blank the target in every command.
- */
+/* Registers a header as a secret only if its name suggests one. Otherwise `X-Environment: prod`
+ * would blank the name of the target in every command. */
 static void register_header(const char *name, const char *value)
 {
     if (g_regex_match_simple("auth|token|key|secret|pass|cookie|signature", name, G_REGEX_CASELESS,
@@ -289,7 +287,7 @@ static GPtrArray *read_channels(const MbConfig *config, const char *dir, GError 
     return g_steal_pointer(&channels);
 }
 
-bool mb_notify_check(const MbConfig *config, GError **error)
+bool mb_channels_check(const MbConfig *config, GError **error)
 {
     g_autoptr(GPtrArray) channels = read_channels(config, NULL, error);
     return channels != NULL;

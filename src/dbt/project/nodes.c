@@ -1,0 +1,264 @@
+/* Makes a node of the graph from each node in the manifest's digest. */
+#include "steps.h"
+
+#include "dbt/project/manifest/digest.h"
+
+#include "mbplan/base/json.h"
+#include "mbplan/time/parse.h"
+
+#include <string.h>
+
+#define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_$"
+
+/* dbt pastes these settings into SQL, so any expression may stand where a column is expected. */
+static bool is_column(const char *text)
+{
+    if (text == NULL || text[0] == '\0') {
+        return false;
+    }
+    if (text[0] == '"' || text[0] == '`') {
+        return strlen(text) > 2 && strchr(text + 1, text[0]) == text + strlen(text) - 1;
+    }
+    for (; *text != '\0'; text++) {
+        if ((guchar)*text < 0x80 && strchr(PLAIN_CHARACTERS, *text) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool are_columns(MbValue value)
+{
+    for (size_t i = 0; i < mb_value_count(value); i++) {
+        if (!is_column(json_string_value(mb_value_nth(value, i).json))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Reads one part of a relation's name, and steps over the dot after it. */
+static char *read_name_part(const char **at, bool *is_quoted)
+{
+    GString *part = g_string_new(NULL);
+    const char *next = *at;
+    char quote = *next;
+    *is_quoted = quote == '"' || quote == '`';
+    for (next += *is_quoted; *is_quoted && *next != '\0'; next++) {
+        if (*next == quote && *++next != quote) {
+            break;
+        }
+        g_string_append_c(part, *next);
+    }
+    size_t rest = strcspn(next, ".");
+    g_string_append_len(part, next, (gssize)rest);
+    *at = next + rest + (next[rest] == '.');
+    return g_string_free(part, FALSE);
+}
+
+/* On Snowflake mbplan writes a plain name in capitals, as dbt does unless told to quote. */
+static bool would_fold_up(const char *name)
+{
+    return name[strspn(name, PLAIN_CHARACTERS)] == '\0' && strpbrk(name, G_CSET_a_2_z) != NULL &&
+           !g_ascii_isdigit(name[0]);
+}
+
+/* relation_name is what dbt puts in SQL, so it has every alias, naming macro and quoting rule. */
+static void read_relation(MbNode *node, MbTargetTraits traits)
+{
+    MbDbtNode *dbt = mb_dbt_node(node);
+    MbRelation *relation = &node->settings.model.table.relation;
+    const char *text = dbt->model.relation_name;
+    while (text != NULL && *text != '\0') {
+        bool is_quoted = false;
+        g_autofree char *part = read_name_part(&text, &is_quoted);
+        dbt->has_case_sensitive_name |= is_quoted && traits.folds_up && would_fold_up(part);
+        g_free(relation->database);
+        relation->database = relation->schema;
+        relation->schema = relation->name;
+        relation->name =
+            traits.folds_down && !is_quoted ? g_ascii_strdown(part, -1) : g_strdup(part);
+    }
+    if (traits.has_one_database) {
+        g_clear_pointer(&relation->database, g_free);
+    }
+    if (relation->name == NULL) {
+        relation->name = g_strdup(node->name);
+    }
+}
+
+/* dbt reads `begin` as UTC, and drops an offset without converting. */
+static json_t *without_offset(json_t *begin)
+{
+    const size_t date_length = strlen("2025-03-01");
+    const char *text = json_string_value(begin);
+    if (text == NULL || strlen(text) <= date_length || text[4] != '-') {
+        return json_incref(begin);
+    }
+    return json_stringn(text, date_length + strcspn(text + date_length, "Z+-"));
+}
+
+static void read_begin_and_lookback(MbDbtModel *model, const json_t *settings)
+{
+    json_auto_t *begin = without_offset(json_object_get(settings, "begin"));
+    if (!json_is_string(begin) ||
+        !mb_time_parse_absolute(json_string_value(begin), mb_zone_utc(), &model->begin, NULL)) {
+        model->begin = MB_TIME_MIN;
+    }
+    const json_t *lookback = json_object_get(settings, "lookback");
+    model->lookback =
+        json_is_number(lookback) ? (int)CLAMP(json_number_value(lookback), 0, G_MAXINT) : 1;
+}
+
+static bool add_setting(MbNode *node, const char *key, MbValue value, const MbConfig *config,
+                        GError **error)
+{
+    /* These do not decide which batches there are, so what mbplan cannot read is left to dbt. */
+    static const char *const optional[] = {"tags",       "on_schema_change", "partition_by",
+                                           "cluster_by", "unique_key",       "loaded_at_field",
+                                           NULL};
+    static const char *const columns[] = {"event_time", "unique_key", "loaded_at_field", NULL};
+    if (mb_setting_find(key) == NULL || g_str_has_suffix(key, "_hook")) {
+        return true;
+    }
+    if (g_strv_contains(columns, key) && !are_columns(value)) {
+        node->has_time_expression |= strcmp(key, "event_time") == 0;
+        return true;
+    }
+    json_auto_t *begin = strcmp(key, "begin") == 0 ? without_offset(value.json) : NULL;
+    value.json = begin != NULL ? begin : value.json;
+    MbLayer *layer = mb_dbt_decides(key) ? mb_dbt_node(node)->decided : node->stated;
+    MbSettingContext quiet = config->context;
+    quiet.warnings = NULL;
+    bool is_optional = g_strv_contains(optional, key);
+    return mb_layer_add(layer, key, value, MB_IN_DBT_CONFIG, &quiet, is_optional ? NULL : error) ||
+           is_optional;
+}
+
+/* Goes on after an error, since readers of the table still need its event time. */
+static void read_settings(MbNode *node, const json_t *json, const MbConfig *config)
+{
+    g_autoptr(GError) error = NULL;
+    MbValue settings = {json_object_get(json, "config"), node->place, node->place, NULL, NULL};
+    mb_value_foreach_key (settings, key) {
+        (void)add_setting(node, key, mb_value_member(settings, key), config,
+                          error == NULL ? &error : NULL);
+    }
+    settings.json = json_object_get(json, "meta");
+    if (error == NULL) {
+        (void)mb_layer_add_all(node->stated, settings, "meta.mbplan",
+                               node->is_source ? MB_IN_SOURCE : MB_IN_PROJECT, &config->context,
+                               &error);
+    }
+    mb_dbt_node(node)->setting_error = error != NULL ? g_strdup(error->message) : NULL;
+}
+
+static bool add_node(MbProject *project, const json_t *json, GError **error)
+{
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    const char *id = mb_json_text(json, "id");
+    const char *key = mb_json_text(json, "key");
+    const char *name = mb_json_text(json, "name");
+    const char *file = mb_json_text(json, "file");
+    MbPlace place = {.file = file != NULL ? file : setup->manifest_shown};
+    MbNode *node = mb_graph_add(project->graph, key, name != NULL && name[0] != '\0' ? name : key,
+                                g_str_has_prefix(id, "source."), place, error);
+    if (node == NULL) {
+        g_prefix_error(error, "dbt did not write this manifest; run `dbt parse`: ");
+        return false;
+    }
+    MbDbtNode *dbt = g_new(MbDbtNode, 1);
+    *dbt = (MbDbtNode){
+        .model.unique_id = g_strdup(id),
+        .model.selector = g_strdup(mb_json_text(json, "selector")),
+        .model.relation_name = g_strdup(mb_json_text(json, "relation")),
+        .model.unparsed_refresh = setup->unparsed_refresh,
+        .decided = mb_layer_new(),
+        .is_microbatch = !node->is_source && mb_manifest_is_microbatch(json),
+        .is_disabled = json_is_true(json_object_get(json, "disabled")),
+    };
+    g_ptr_array_add(setup->nodes, dbt);
+    node->settings.model.dbt = &dbt->model;
+    node->settings.model.sql_hash = g_strdup(mb_json_text(json, "checksum"));
+    read_relation(node, mb_target_traits(project->target.type));
+    read_begin_and_lookback(&dbt->model, json_object_get(json, "config"));
+    read_settings(node, json, project->config);
+    return true;
+}
+
+/* Leaves the SQL to dbt if mbplan would misspell a table, or could not filter it. */
+static void check_tables_named(MbNode *node, const MbGraph *graph)
+{
+    if (node->has_time_expression) {
+        mb_dbt_refuse_sql(node, "its event_time is not a column's name");
+    }
+    if (mb_dbt_node(node)->has_case_sensitive_name) {
+        mb_dbt_refuse_sql(node, "the name of its table is quoted and has small letters");
+    }
+    for (guint i = 0; i < node->dependencies->len; i++) {
+        const MbDependency *named = &g_array_index(node->dependencies, MbDependency, i);
+        const MbNode *parent = g_hash_table_lookup(graph->by_key, named->key);
+        if (mb_dbt_node(parent)->has_case_sensitive_name) {
+            mb_dbt_refuse_sql(node, "the name of '%s' is quoted and has small letters",
+                              parent->key);
+        }
+        if (named->is_filtered && parent->has_time_expression) {
+            mb_dbt_refuse_sql(node, "the event_time of '%s' is not a column's name", parent->key);
+        }
+    }
+}
+
+/* A node has the same index in the graph as in `digest_nodes`. */
+static void add_dependencies(const MbProject *project, const json_t *digest_nodes, guint index)
+{
+    MbNode *node = project->graph->all_nodes->pdata[index];
+    const json_t *json = json_array_get(digest_nodes, index);
+    const json_t *indexes = json_object_get(json, "parents");
+    g_autoptr(GPtrArray) parents = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        size_t parent_index = (size_t)json_integer_value(json_array_get(indexes, i));
+        const MbNode *parent = project->graph->all_nodes->pdata[parent_index];
+        MbDependency named = {parent->key, parent->is_source, true, node->place};
+        g_array_append_val(node->dependencies, named);
+        g_ptr_array_add(parents, json_array_get(digest_nodes, parent_index));
+    }
+    if (mb_dbt_node(node)->is_microbatch) {
+        mb_dbt_code_read(project, node, json, parents);
+        check_tables_named(node, project->graph);
+    }
+}
+
+/* mbplan.yml may also track tables that dbt knows nothing of. */
+static bool add_tracked_models(MbGraph *graph, const MbConfig *config, GError **error)
+{
+    MbValue models = mb_config_section(config, "models");
+    mb_value_foreach_key (models, name) {
+        MbPlace place = mb_value_member(models, name).key_place;
+        const MbLayer *layer = g_hash_table_lookup(config->of_project.models, name);
+        if (mb_graph_model(graph, name) != NULL) {
+            continue;
+        }
+        if (mb_layer_find(layer, "batch_size") == NULL) {
+            g_autofree const char **names = mb_graph_keys(graph, false);
+            return mb_fail_unknown(error, place, "model", name, names);
+        }
+        if (mb_graph_add(graph, name, name, false, place, error) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool mb_dbt_read_nodes(MbProject *project, GError **error)
+{
+    const json_t *nodes = json_object_get(mb_dbt_setup(project)->digest, "nodes");
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        if (!add_node(project, json_array_get(nodes, i), error)) {
+            return false;
+        }
+    }
+    for (guint i = 0; i < json_array_size(nodes); i++) {
+        add_dependencies(project, nodes, i);
+    }
+    return add_tracked_models(project->graph, project->config, error);
+}
