@@ -1,4 +1,4 @@
-#include "verify/judge.h"
+#include "mbplan/judge/finding.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/plan/load/staleness.h"

@@ -1,5 +1,5 @@
-#include "judge.h"
 #include "mbplan/base/text.h"
+#include "mbplan/judge/finding.h"
 #include "mbplan/ledger/facts.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/windows.h"

@@ -1,8 +1,8 @@
 /* The verdict on one built window, from what it held then and holds now. */
 #pragma once
 
-#include "inspector.h"
 #include "mbplan/state/replay.h"
+#include "verify/inspector.h"
 
 /* Adjacent pieces that one success decides, and that are measured together. */
 typedef struct {
