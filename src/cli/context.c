@@ -4,7 +4,6 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/load/project.h"
-#include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
 #include "terminal.h"
@@ -175,14 +174,6 @@ MbLedger *mb_context_write_ledger(const MbContext *context, GError **error)
                mb_time_iso(context->clock.now).text);
     }
     return mb_ledger_open(context->ledger_path, MB_LEDGER_WRITE, error);
-}
-
-void mb_context_settle(const MbContext *context, MbLedger *ledger)
-{
-    g_autoptr(GError) error = NULL;
-    if (!mb_lineage_settle(ledger, context->project, &error)) {
-        mb_log(MB_LOG_DEBUG, "could not store what is stale: %s", error->message);
-    }
 }
 
 MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError **error)

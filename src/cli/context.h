@@ -58,10 +58,6 @@ MbLedger *mb_context_read_ledger(const MbContext *context, GError **error);
 /* This creates the ledger, so call it only once the input is known to be good. */
 MbLedger *mb_context_write_ledger(const MbContext *context, GError **error);
 
-/* Stores which batches are stale. Commands that write end with this, so that later ones need not
- * work it out. A failure costs them only time, and is no error. */
-void mb_context_settle(const MbContext *context, MbLedger *ledger);
-
 MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError **error);
 
 /* This command's flags as a backfill, with the MB_FLAG_BIT switches of `added`. It always names the

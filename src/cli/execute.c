@@ -5,6 +5,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/plan/load/staleness.h"
 #include "mbplan/report/outcome.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/verify/project_warehouse.h"
@@ -51,9 +52,8 @@ static bool check_target(const MbContext *context, GError **error)
     for (guint i = 0; i < context->models->len; i++) {
         const MbModel *model = context->models->pdata[i];
         if (model->built_by == MB_BUILT_BY_SQL) {
-            g_autoptr(MbWarehouse) warehouse =
-                mb_project_warehouse(context->project, true, NULL, error);
-            return warehouse != NULL;
+            g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
+            return reader != NULL;
         }
     }
     return true;
@@ -143,7 +143,7 @@ bool mb_execute(MbContext *context, GError **error)
     if (plan == NULL) {
         return false;
     }
-    mb_context_settle(context, ledger);
+    mb_staleness_settle(ledger, context->project);
     bool interrupted = g_cancellable_is_cancelled(stop);
     review(context, plan, interrupted);
     if (mb_arguments_format_is(context->arguments, "json")) {

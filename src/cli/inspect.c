@@ -1,13 +1,14 @@
 #include "inspect.h"
 
 #include "interrupt.h"
+#include "mbplan/plan/load/staleness.h"
 #include "mbplan/verify/project_warehouse.h"
 
 /* Bad input must not leave a new ledger behind. This does not connect. */
 static bool check_input(const MbContext *context, GError **error)
 {
-    g_autoptr(MbWarehouse) warehouse = mb_project_warehouse(context->project, true, NULL, error);
-    return warehouse != NULL &&
+    g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
+    return reader != NULL &&
            mb_range_check(mb_context_range(context), context->models, context->clock.now, error);
 }
 
@@ -30,7 +31,7 @@ GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error)
     };
     GArray *inspections = inspect(&options, error);
     mb_interrupt_end(interrupt);
-    mb_context_settle(context, ledger);
+    mb_staleness_settle(ledger, context->project);
     for (guint i = 0; inspections != NULL && i < inspections->len; i++) {
         const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
         mb_context_complain(context, inspection->model->name, inspection->error);

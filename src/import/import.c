@@ -7,6 +7,7 @@
 #include "mbplan/dbt/artifacts/recreated.h"
 #include "mbplan/ledger/exchange.h"
 #include "mbplan/load/project.h"
+#include "mbplan/plan/load/staleness.h"
 #include "new_ledger.h"
 
 typedef struct {
@@ -204,7 +205,7 @@ static bool import_into(const char *path, void *context, GError **error)
         !mb_ledger_end(ledger, import_files(importer, ledger, error), error)) {
         return false;
     }
-    importer->options->committed(ledger, importer->options->context);
+    mb_staleness_settle(ledger, importer->options->project);
     return true;
 }
 

@@ -1,34 +1,20 @@
 #include "mbplan/judge/finding.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/plan/load/staleness.h"
+#include "mbplan/judge/shrink.h"
 
-#include <string.h>
-
+/* One window's counts then and now, and what comparing them has shown so far. */
 typedef struct {
-    const MbInspector *inspector;
     const MbModel *model;
-    const MbCase *subject;
+    const MbBuiltWindow *built;
+    const MbWindowCounts *now;
     const MbEntry *attempt;
-    const MbEntry *record;  /* Whose counts today's are compared with, or NULL. */
-    const GArray *recorded; /* Its inputs. */
-    MbSighting now;
-    bool is_finished; /* It was built after its end, or has been proved whole. */
+    const MbEntry *record; /* Whose counts today's are compared with, or NULL. */
+    bool is_finished;      /* It was built after its end, or has been proved whole. */
 
-    /* The first of each that was found, in words. */
-    char *drifted, *late, *shrunk;
+    char *drifted, *late, *shrunk; /* The first of each that was found, in words. */
     bool all_match; /* Every input has a count from before the read, and still matches it. */
-} Trial;
-
-static void trial_clear(Trial *trial)
-{
-    mb_sighting_clear(&trial->now);
-    g_free(trial->drifted);
-    g_free(trial->late);
-    g_free(trial->shrunk);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+} Comparison;
 
 static void keep_first(char **first, char *words)
 {
@@ -37,11 +23,6 @@ static void keep_first(char **first, char *words)
     } else {
         g_free(words);
     }
-}
-
-static bool counted_before_read(const MbEntry *attempt)
-{
-    return attempt->inputs != NULL && attempt->origin != MB_ORIGIN_ADOPT;
 }
 
 /* `has_own` says whether the attempt took the count itself. */
@@ -53,51 +34,46 @@ static const char *when_counted(const MbEntry *attempt, bool has_own)
     return has_own ? "when built" : "when first verified";
 }
 
-static bool weigh_input(Trial *trial, const MbInput *input, GError **error)
+static const MbMeasure *count_in(const Comparison *c, const MbEntry *entry, const MbInput *input)
 {
-    const char *key = input->table->key;
-    MbWindow own = trial->subject->measured;
-    MbWindow read = mb_model_reads(trial->model, input->before, input->after, own);
-    const MbMeasure *today = mb_inputs_find(trial->now.inputs, key, read);
-    if (today == NULL) {
-        trial->all_match = false;
-        return true;
-    }
-    MbMeasure now = *today;
-    const MbMeasure *own_count = counted_before_read(trial->attempt)
-                                     ? mb_inputs_find(trial->attempt->inputs, key, read)
-                                     : NULL;
-    trial->all_match &= own_count != NULL && mb_measure_shift(own_count, &now) == MB_SHIFT_NONE;
-    const MbMeasure *then = mb_inputs_find(trial->recorded, key, read);
-    if (then == NULL) {
-        if (now.loaded_at > trial->attempt->as_of) {
-            keep_first(&trial->late, g_strdup_printf("%s has rows loaded at %s, after it was built",
-                                                     key, mb_time_iso(now.loaded_at).text));
-        }
-        return true;
-    }
-    MbShift shift = mb_measure_shift(then, &now);
-    bool meant = false;
-    MbLoss loss = {input->table, read, trial->attempt->read_at, now.rows};
-    const MbInspectOptions *options = trial->inspector->options;
-    if (shift == MB_SHIFT_SHRANK && !mb_lineage_explains(options->ledger, options->project,
-                                                         trial->model, &loss, &meant, error)) {
-        return false;
-    }
-    if (shift != MB_SHIFT_NONE) {
-        keep_first(shift == MB_SHIFT_SHRANK && !meant ? &trial->shrunk : &trial->late,
-                   mb_shift_describe(key, then, &now,
-                                     when_counted(trial->attempt, trial->attempt->inputs != NULL)));
-    }
-    return true;
+    return entry != NULL ? mb_input_count(entry->inputs, c->model, input, c->built->measured)
+                         : NULL;
 }
 
-/* What the table should hold, if that is known. dbt reports rows affected, which is no count of
- * the window. */
-static bool expected_of_table(const Trial *trial, MbMeasure *expected)
+/*   On record   The input now                             It shows
+ *   nothing     has a row loaded after the build          late
+ *   a count     has more rows, or rows loaded later       late
+ *   a count     has as many, with another checksum        late
+ *   a count     has fewer, explained by a parent          late
+ *   a count     has fewer                                 shrunk */
+static void compare_input(Comparison *c, const MbInput *input, bool explained)
 {
-    const MbEntry *source = trial->record != NULL ? trial->record : trial->attempt;
-    if (source->rows == MB_UNKNOWN || !mb_window_equal(source->window, trial->subject->measured)) {
+    const char *key = input->table->key;
+    const MbMeasure *now = mb_input_count(c->now->inputs, c->model, input, c->built->measured);
+    const MbMeasure *then = count_in(c, c->record, input);
+    const MbMeasure *before_read =
+        c->attempt->origin != MB_ORIGIN_ADOPT ? count_in(c, c->attempt, input) : NULL;
+    c->all_match &=
+        now != NULL && before_read != NULL && mb_measure_shift(before_read, now) == MB_SHIFT_NONE;
+    if (now == NULL) {
+        return;
+    }
+    MbShift shift = then != NULL ? mb_measure_shift(then, now) : MB_SHIFT_NONE;
+    if (shift != MB_SHIFT_NONE) {
+        const char *when = when_counted(c->attempt, c->attempt->inputs != NULL);
+        keep_first(shift == MB_SHIFT_SHRANK && !explained ? &c->shrunk : &c->late,
+                   mb_shift_describe(key, then, now, when));
+    } else if (then == NULL && now->loaded_at > c->attempt->as_of) {
+        keep_first(&c->late, g_strdup_printf("%s has rows loaded at %s, after it was built", key,
+                                             mb_time_iso(now->loaded_at).text));
+    }
+}
+
+/* What the table should hold, if that is known. */
+static bool expected_of_table(const Comparison *c, MbMeasure *expected)
+{
+    const MbEntry *source = c->record != NULL ? c->record : c->attempt;
+    if (source->rows == MB_UNKNOWN || !mb_window_equal(source->window, c->built->measured)) {
         return false;
     }
     *expected = (MbMeasure){.rows = source->rows, .loaded_at = MB_TIME_MIN};
@@ -106,99 +82,130 @@ static bool expected_of_table(const Trial *trial, MbMeasure *expected)
     return true;
 }
 
-static void weigh_table(Trial *trial)
+/* A table with other rows or another checksum than were written has drifted. But where later
+ * attempts have rebuilt part of the window, inputs that moved explain any count. */
+static void compare_table(Comparison *c)
 {
     MbMeasure expected;
-    /* Where later attempts have rebuilt part of the window, inputs that moved explain any count. */
-    bool explained = !mb_window_equal(trial->subject->window, trial->subject->measured) &&
-                     (trial->late != NULL || trial->shrunk != NULL);
-    if (!explained && expected_of_table(trial, &expected) &&
-        mb_measure_shift(&expected, &trial->now.table) != MB_SHIFT_NONE) {
-        const MbEntry *attempt = trial->attempt;
-        const char *when = when_counted(attempt, attempt->rows != MB_UNKNOWN);
-        trial->drifted = mb_shift_describe("the table", &expected, &trial->now.table, when);
+    bool explained = !mb_window_equal(c->built->window, c->built->measured) &&
+                     (c->late != NULL || c->shrunk != NULL);
+    if (!explained && expected_of_table(c, &expected) &&
+        mb_measure_shift(&expected, &c->now->table) != MB_SHIFT_NONE) {
+        c->drifted = mb_shift_describe("the table", &expected, &c->now->table,
+                                       when_counted(c->attempt, c->attempt->rows != MB_UNKNOWN));
     }
 }
 
-/* The tests that need no count from the time, for work that something else did. A rebuild that
- * fails them again settles the matter: that is what the model yields. */
-static void weigh_without_counts(Trial *trial)
+/* For work that something else did, which needs no count from the time:
+ *
+ *   The table                                Its inputs   It shows
+ *   is empty, and has no counts on record    have rows    late
+ *   has other rows, under `reconcile: rows`  have rows    late
+ *   has rows, under `reconcile: rows`        are empty    shrunk: no rebuild could put that right
+ *
+ * A rebuild that fails these again settles the matter: that is what the model yields. */
+static void compare_table_with_inputs(Comparison *c)
 {
-    const MbSighting *now = &trial->now;
-    if (trial->attempt->origin == MB_ORIGIN_RUN && trial->attempt->inputs != NULL) {
-        return;
-    }
-    if (trial->subject->was_late || trial->shrunk != NULL || now->inputs->len == 0) {
+    const MbWindowCounts *now = c->now;
+    if ((c->attempt->origin == MB_ORIGIN_RUN && c->attempt->inputs != NULL) || c->built->was_late ||
+        c->shrunk != NULL || now->inputs->len == 0) {
         return;
     }
     MbPhrase input_rows = mb_count(now->input_rows, "row", "rows");
-    if (trial->record == NULL && now->table.rows == 0 && now->input_rows > 0) {
-        keep_first(&trial->late, g_strdup_printf("the table has no rows, but its inputs have %s",
-                                                 input_rows.text));
-    } else if (trial->model->reconcile_rows && now->table.rows != now->input_rows) {
-        /* Inputs with nothing left have expired, and no rebuild could put that right. */
-        keep_first(now->input_rows > 0 ? &trial->late : &trial->shrunk,
+    if (c->record == NULL && now->table.rows == 0 && now->input_rows > 0) {
+        keep_first(&c->late, g_strdup_printf("the table has no rows, but its inputs have %s",
+                                             input_rows.text));
+    } else if (c->model->reconcile_rows && now->table.rows != now->input_rows) {
+        keep_first(now->input_rows > 0 ? &c->late : &c->shrunk,
                    g_strdup_printf("the table has %s, but its inputs have %s",
                                    mb_count(now->table.rows, "row", "rows").text, input_rows.text));
     }
 }
 
-static MbEntry *new_finding(const Trial *trial, MbEntryStatus status, const char *note)
+static void compare(Comparison *c, GPtrArray *explained)
 {
-    MbEntry *finding = mb_entry_new(trial->subject->window, status, MB_ORIGIN_VERIFY,
-                                    mb_clock_read(&trial->inspector->options->clock));
-    finding->rank = trial->attempt->rank;
+    if (c->now->table_is_gone) {
+        c->drifted = g_strdup("the table is gone; restore it, or rebuild it with "
+                              "`mbplan run --full-refresh`");
+        return;
+    }
+    c->all_match = c->model->inputs->len > 0;
+    for (guint i = 0; i < c->model->inputs->len; i++) {
+        const MbInput *input = c->model->inputs->pdata[i];
+        compare_input(c, input, g_ptr_array_find(explained, input->table, NULL));
+    }
+    compare_table(c);
+    compare_table_with_inputs(c);
+}
+
+static MbEntry *new_finding(const Comparison *c, MbEntryStatus status, const char *note)
+{
+    MbEntry *finding = mb_entry_new(c->built->window, status, MB_ORIGIN_VERIFY, c->now->counted_at);
+    finding->rank = c->attempt->rank;
     finding->note = g_strdup(note);
     return finding;
 }
 
-static MbEntry *verdict(const Trial *trial)
+/* The first row that fits decides.
+ *
+ *   What was shown     The batch                            The finding
+ *   drifted            any                                  drifted
+ *   late               is finished                          late
+ *   shrunk             any                                  shrunk
+ *   every input equal  was built early, and has since ended whole: it missed nothing
+ *   anything else      any                                  sound */
+static MbEntry *verdict(const Comparison *c)
 {
-    bool has_ended = trial->subject->measured.end <= trial->inspector->options->clock.now;
-    if (trial->drifted != NULL) {
-        return new_finding(trial, MB_ENTRY_DRIFTED, trial->drifted);
+    if (c->drifted != NULL) {
+        return new_finding(c, MB_ENTRY_DRIFTED, c->drifted);
     }
-    if (trial->late != NULL && trial->is_finished) {
-        return new_finding(trial, MB_ENTRY_LATE, trial->late);
+    if (c->late != NULL && c->is_finished) {
+        return new_finding(c, MB_ENTRY_LATE, c->late);
     }
-    if (trial->shrunk != NULL) {
-        return new_finding(trial, MB_ENTRY_SHRUNK, trial->shrunk);
+    if (c->shrunk != NULL) {
+        return new_finding(c, MB_ENTRY_SHRUNK, c->shrunk);
     }
-    bool proved = !trial->is_finished && has_ended && trial->all_match;
-    return new_finding(trial, proved ? MB_ENTRY_WHOLE : MB_ENTRY_SOUND, NULL);
+    bool proved = !c->is_finished && c->built->measured.end <= c->now->now && c->all_match;
+    return new_finding(c, proved ? MB_ENTRY_WHOLE : MB_ENTRY_SOUND, NULL);
+}
+
+static void set_counts(MbEntry *finding, GArray *inputs, const MbMeasure *table)
+{
+    finding->inputs = g_array_ref(inputs);
+    finding->rows = table->rows;
+    finding->checksum = g_strdup(table->checksum);
+}
+
+/* Adds the counts of `more` that `inputs` lacks, and says whether there were any. */
+static bool fill_inputs(GArray *inputs, const GArray *more)
+{
+    bool filled = false;
+    for (guint i = 0; more != NULL && i < more->len; i++) {
+        const MbInputCount *count = &g_array_index(more, MbInputCount, i);
+        if (mb_inputs_find(inputs, count->table, count->window) == NULL) {
+            mb_inputs_put(inputs, count->table, count->window, count->measure);
+            filled = true;
+        }
+    }
+    return filled;
 }
 
 /* Counts stay on record from one finding to the next. Where one is lacking, today's is taken, but
- * only from a finished batch that passed: any other would make a fault the standard. */
-static bool carry_counts(const Trial *trial, MbEntry *finding)
+ * only from a finished batch that passed: any other would make a fault the standard. Returns
+ * whether any was. */
+static bool carry_counts(const Comparison *c, MbEntry *finding)
 {
-    if (!mb_window_equal(finding->window, trial->subject->measured)) {
+    if (!mb_window_equal(finding->window, c->built->measured)) {
         return false;
     }
-    bool passed = trial->is_finished && finding->status == MB_ENTRY_SOUND;
     g_autoptr(GArray) inputs = mb_inputs_new();
-    for (guint i = 0; trial->recorded != NULL && i < trial->recorded->len; i++) {
-        const MbInputCount *count = &g_array_index(trial->recorded, MbInputCount, i);
-        mb_inputs_put(inputs, count->table, count->window, count->measure);
-    }
-    MbMeasure table;
-    bool knew_table = expected_of_table(trial, &table);
-    bool learnt = passed && (!knew_table || trial->record == NULL);
-    for (guint i = 0; passed && i < trial->model->inputs->len; i++) {
-        const MbInput *input = trial->model->inputs->pdata[i];
-        const char *key = input->table->key;
-        MbWindow read = mb_model_reads(trial->model, input->before, input->after, finding->window);
-        const MbMeasure *today = mb_inputs_find(trial->now.inputs, key, read);
-        if (today != NULL && mb_inputs_find(inputs, key, read) == NULL) {
-            mb_inputs_put(inputs, key, read, *today);
-            learnt = true;
-        }
-    }
-    if (learnt || (trial->record != NULL && trial->record != trial->attempt)) {
-        table = knew_table ? table : trial->now.table;
-        finding->inputs = g_array_ref(inputs);
-        finding->rows = table.rows;
-        finding->checksum = g_strdup(table.checksum);
+    fill_inputs(inputs, c->record != NULL ? c->record->inputs : NULL);
+    MbMeasure table = c->now->table;
+    bool knew_table = expected_of_table(c, &table);
+    bool learnt = c->is_finished && finding->status == MB_ENTRY_SOUND &&
+                  (fill_inputs(inputs, c->now->inputs) || !knew_table || c->record == NULL);
+    if (learnt || (c->record != NULL && c->record != c->attempt)) {
+        set_counts(finding, inputs, &table);
     }
     return learnt;
 }
@@ -212,60 +219,49 @@ static bool is_news(const MbEntry *finding, const MbEntry *last)
     return finding->status != said || g_strcmp0(finding->note, last ? last->note : NULL) != 0;
 }
 
-static bool hear(Trial *trial, GError **error)
+MbEntry *mb_judge_built(const MbModel *model, const MbBuiltWindow *built,
+                        const MbWindowCounts *counts, GPtrArray *explained, bool *passed)
 {
-    const MbModel *model = trial->model;
-    if (mb_inspector_is_absent(trial->inspector, &model->table)) {
-        trial->drifted = g_strdup("the table is gone; restore it, or rebuild it with "
-                                  "`mbplan run --full-refresh`");
-        return true;
-    }
-    trial->now = mb_inspector_sight(trial->inspector, model, trial->subject->measured);
-    trial->all_match = model->inputs->len > 0;
-    for (guint i = 0; i < model->inputs->len; i++) {
-        if (!weigh_input(trial, model->inputs->pdata[i], error)) {
-            return false;
-        }
-    }
-    weigh_table(trial);
-    weigh_without_counts(trial);
-    return true;
-}
-
-bool mb_judge(const MbInspector *inspector, const MbModel *model, const MbCase *subject,
-              MbEntry **finding, bool *passed, GError **error)
-{
-    const MbReplayedSpan *span = subject->span;
-    const MbEntry *record = mb_replayed_counts(span);
-    g_auto(Trial) trial = {
-        .inspector = inspector,
+    const MbReplayedSpan *span = built->span;
+    Comparison c = {
         .model = model,
-        .subject = subject,
+        .built = built,
+        .now = counts,
         .attempt = span->decided_by,
-        .record = record,
-        .recorded = record != NULL ? record->inputs : NULL,
-        .is_finished = span->decided_by->as_of >= subject->window.end || span->proved_whole,
+        .record = mb_replayed_counts(span),
+        .is_finished = span->decided_by->as_of >= built->window.end || span->proved_whole,
     };
-    if (!hear(&trial, error)) {
-        return false;
-    }
-    g_autoptr(MbEntry) found = verdict(&trial);
-    bool learnt = carry_counts(&trial, found);
+    compare(&c, explained);
+    g_autoptr(MbEntry) finding = verdict(&c);
+    bool learnt = carry_counts(&c, finding);
+    g_free(c.drifted);
+    g_free(c.late);
+    g_free(c.shrunk);
     *passed =
-        found->status == MB_ENTRY_WHOLE || (found->status == MB_ENTRY_SOUND && trial.is_finished);
-    *finding = learnt || is_news(found, span->finding) ? g_steal_pointer(&found) : NULL;
-    return true;
+        finding->status == MB_ENTRY_WHOLE || (finding->status == MB_ENTRY_SOUND && c.is_finished);
+    return learnt || is_news(finding, span->finding) ? g_steal_pointer(&finding) : NULL;
 }
 
-MbEntry *mb_judge_baseline(const MbInspector *inspector, const MbModel *model,
-                           const MbCase *subject, MbWindow part)
+MbEntry *mb_judge_baseline(const MbBuiltWindow *built, const MbWindowCounts *counts)
 {
-    g_auto(MbSighting) now = mb_inspector_sight(inspector, model, part);
-    MbEntry *finding = mb_entry_new(part, MB_ENTRY_SOUND, MB_ORIGIN_VERIFY,
-                                    mb_clock_read(&inspector->options->clock));
-    finding->rank = subject->span->decided_by->rank;
-    finding->inputs = g_array_ref(now.inputs);
-    finding->rows = now.table.rows;
-    finding->checksum = g_strdup(now.table.checksum);
+    MbEntry *finding =
+        mb_entry_new(counts->window, MB_ENTRY_SOUND, MB_ORIGIN_VERIFY, counts->counted_at);
+    finding->rank = built->span->decided_by->rank;
+    set_counts(finding, counts->inputs, &counts->table);
     return finding;
+}
+
+/*   The table   The batch                          Its state
+ *   has rows    has ended, and rows follow it      done
+ *   has rows    is open, or comes before a hole    partial: its builder may have stopped half way
+ *   is empty    has ended, and its inputs are too  empty
+ *   is empty    any other                          missing */
+MbState mb_judge_unrecorded(const MbWindowCounts *counts, bool before_hole)
+{
+    bool has_ended = counts->window.end <= counts->now;
+    if (counts->table.rows > 0) {
+        return before_hole || !has_ended ? MB_STATE_PARTIAL : MB_STATE_DONE;
+    }
+    bool inputs_empty = counts->inputs->len > 0 && counts->input_rows == 0;
+    return inputs_empty && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
 }

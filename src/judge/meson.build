@@ -1,2 +1,2 @@
 sources += files(
-  'finding.c', 'staleness.c')
+  'finding.c', 'shrink.c', 'staleness.c')

@@ -1,5 +1,66 @@
 #include "mbplan/judge/staleness.h"
 
+#include <string.h>
+
+/* ---- What counts as a change ---- */
+
+static bool known_equal(const char *a, const char *b)
+{
+    return a != NULL && b != NULL && strcmp(a, b) == 0;
+}
+
+static bool known_to_differ(const char *a, const char *b)
+{
+    return a != NULL && b != NULL && strcmp(a, b) != 0;
+}
+
+static bool rows_differ(const MbEntry *a, const MbEntry *b)
+{
+    return MIN(mb_entry_rows(a), mb_entry_rows(b)) != MB_UNKNOWN &&
+           mb_entry_rows(a) != mb_entry_rows(b);
+}
+
+/* Counts and checksums describe a whole window, so they compare only over identical ones. */
+static bool comparable(const MbEntry *earlier, const MbEntry *later)
+{
+    return earlier != NULL && mb_window_equal(earlier->window, later->window);
+}
+
+/* The first row that fits decides.
+ *
+ *   The success                                      Is a change
+ *   is an adoption                                   no: the rows were there already
+ *   has the checksum of the last one                 no, even after a full refresh
+ *   is a first build, a range or a repair            yes: it was run because something was wrong
+ *   has other SQL, or another window, than the last  yes
+ *   is a regular run's rebuild of a finished batch   if its rows or its checksum differ
+ *   is a regular run's rebuild of an open batch      only in the time that the last could not see
+ *
+ * Lookback rebuilds finished batches on every run. Were that a change without evidence, a child
+ * with a shorter lookback would be stale every day. An open batch is expected to grow, so its count
+ * proves nothing, and the hours that a child has read of an open day stay good. */
+bool mb_stale_is_change(const MbReplayedSpan *before, const MbEntry *last_success,
+                        const MbEntry *success)
+{
+    const MbEntry *previous = before->built_by;
+    if (success->origin == MB_ORIGIN_ADOPT ||
+        (comparable(last_success, success) &&
+         known_equal(last_success->checksum, success->checksum))) {
+        return false;
+    }
+    if (!success->regular || !comparable(previous, success) ||
+        known_to_differ(previous->sql_hash, success->sql_hash)) {
+        return true;
+    }
+    if (previous->as_of >= previous->window.end) {
+        return rows_differ(previous, success) ||
+               known_to_differ(previous->checksum, success->checksum);
+    }
+    return before->window.start >= previous->as_of;
+}
+
+/* ---- What a change makes stale ---- */
+
 bool mb_stale_applies(const MbModel *model)
 {
     for (guint i = 0; i < model->parents->len; i++) {
@@ -34,6 +95,10 @@ char *mb_stale_premises(const MbModel *model)
     return g_string_free(text, FALSE);
 }
 
+/*   The batch                       Is stale
+ *   was never built                 no
+ *   read before the change was in   yes
+ *   read at or after it             no */
 static bool was_read_before(const MbReplayedSpan *replayed, MbTime changed_at)
 {
     return replayed->built_by != NULL && replayed->built_by->read_at < changed_at;
@@ -76,7 +141,7 @@ GArray *mb_stale_by_parent(const MbModel *model, const GArray *replay, const MbP
 GArray *mb_stale_by_itself(const MbModel *model, const GArray *replay)
 {
     GArray *stale = mb_spans_new();
-    MbTime latest_change = MB_TIME_MIN; /* Among pieces before `earlier`. */
+    MbTime latest_change = MB_TIME_MIN; /* Among the spans before `earlier`. */
     guint earlier = 0;
     for (guint i = 0; i < replay->len; i++) {
         const MbReplayedSpan *replayed = &g_array_index(replay, MbReplayedSpan, i);

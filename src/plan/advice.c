@@ -1,6 +1,6 @@
 #include "mbplan/plan/advice.h"
 
-#include "mbplan/state/entry.h"
+#include "mbplan/judge/shrink.h"
 
 enum {
     BATCHES_CONSIDERED = 60,
@@ -55,9 +55,8 @@ static bool gained_rows(const MbModel *model, const MbEntry *earlier, const MbEn
     *loaded_at = MB_TIME_MIN;
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
-        MbWindow read = mb_model_reads(model, input->before, input->after, later->window);
-        const MbMeasure *then = mb_inputs_find(earlier->inputs, input->table->key, read);
-        const MbMeasure *now = mb_inputs_find(later->inputs, input->table->key, read);
+        const MbMeasure *then = mb_input_count(earlier->inputs, model, input, later->window);
+        const MbMeasure *now = mb_input_count(later->inputs, model, input, later->window);
         if (then != NULL && now != NULL &&
             (now->rows > then->rows || mb_measure_shift(then, now) == MB_SHIFT_RELOADED)) {
             gained = true;

@@ -1,17 +1,29 @@
+/* It takes two rounds of questions: every table is looked up, and then whatever can be asked of
+ * those that are there. */
 #include "mbplan/run/check.h"
 
 #include "guard.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/questions.h"
+
+/* A table on its way to its MbTableCheck. */
+typedef struct {
+    MbTableCheck check;
+    const MbModel *asker; /* The model itself, or the first that reads the table. */
+    MbLookup lookup;
+    GArray *output; /* What the model's query yields, if it was compiled. */
+    GError *compile_error;
+} Table;
 
 typedef struct {
     const MbSurvey *survey;
     const char *place;
-    const MbDialect *dialect;
-    MbWarehouse *warehouse;
+    MbReader *reader;
     MbKnownColumns *known_columns;
-    GHashTable *seen; /* MbTable */
-    GArray *checks;
+    GHashTable *seen;  /* MbTable */
+    GPtrArray *tables; /* Table */
 } Checker;
 
 static void clear_check(void *element)
@@ -21,58 +33,46 @@ static void clear_check(void *element)
     g_free(check->remark);
 }
 
-/* False if the lookup failed; the check then has its problem. */
-static bool look_up(Checker *checker, const MbModel *model, MbTableCheck *check, MbLookup *lookup)
+static void look_up(Checker *checker, const MbModel *asker, const MbTable *of, const MbModel *model)
 {
-    g_hash_table_add(checker->seen, (void *)check->table);
-    check->presence = "unknown";
-    if (!mb_site_lookup(checker->warehouse, model, check->table, checker->known_columns, lookup,
-                        &check->problem)) {
-        return false;
-    }
-    check->presence = lookup->found == MB_FOUND_NOTHING ? "absent" : "present";
-    return true;
-}
-
-static void check_times(Checker *checker, const MbModel *model, MbTableCheck *check)
-{
-    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->known_columns);
-    MbTimeType type = MB_TIME_TYPE_UNKNOWN;
-    if (check->table->event_time != NULL &&
-        mb_sql_time_type(checker->dialect, check->table, checker->known_columns, &type,
-                         &check->problem) &&
-        mb_model_check_grain(model, check->table, type, &check->problem)) {
-        mb_site_unreadable_times(checker->warehouse, &sql, check->table, &check->remark,
-                                 &check->problem);
+    if (g_hash_table_add(checker->seen, (void *)of) || model != NULL) {
+        Table *table = g_new(Table, 1);
+        *table = (Table){.check = {of, model, .presence = "unknown"}, .asker = asker};
+        g_ptr_array_add(checker->tables, table);
+        mb_ask_lookup(checker->reader, of, mb_model_lookup_timeout(asker), checker->known_columns,
+                      &table->lookup, &table->check.problem);
     }
 }
 
-static void check_input(Checker *checker, const MbModel *reader, const MbTable *table)
-{
-    if (g_hash_table_contains(checker->seen, table)) {
-        return;
-    }
-    MbTableCheck check = {.table = table};
-    g_auto(MbLookup) lookup = {0};
-    if (look_up(checker, reader, &check, &lookup) && lookup.found == MB_FOUND_NOTHING) {
-        mb_fail(&check.problem, MB_ERROR_REFUSED,
-                "%s reads it, but it does not exist; check its schema and its name", reader->name);
-    } else if (check.problem == NULL) {
-        check_times(checker, reader, &check);
-    }
-    g_array_append_val(checker->checks, check);
-}
-
-static void check_reads(Checker *checker, const MbModel *model)
+static void look_up_for(Checker *checker, const MbModel *model)
 {
     for (guint i = 0; i < model->inputs->len; i++) {
-        check_input(checker, model, ((const MbInput *)model->inputs->pdata[i])->table);
+        look_up(checker, model, ((const MbInput *)model->inputs->pdata[i])->table, NULL);
     }
     for (guint i = 0; model->sql != NULL && i < model->sql->parts->len; i++) {
         const MbPart *part = &g_array_index(model->sql->parts, MbPart, i);
         if (part->kind == MB_PART_TABLE) {
-            check_input(checker, model, part->table);
+            look_up(checker, model, part->table, NULL);
         }
+    }
+    look_up(checker, model, &model->table, model);
+}
+
+static MbSqlModel sql_for(const Checker *checker, const Table *table)
+{
+    return mb_sql_model(checker->reader->dialect, table->asker, checker->known_columns);
+}
+
+static void check_times(Checker *checker, Table *table)
+{
+    MbTableCheck *check = &table->check;
+    MbSqlModel sql = sql_for(checker, table);
+    MbTimeType type = MB_TIME_TYPE_UNKNOWN;
+    if (check->table->event_time != NULL &&
+        mb_sql_time_type(sql.dialect, check->table, sql.known_columns, &type, &check->problem) &&
+        mb_model_check_grain(table->asker, check->table, type, &check->problem)) {
+        mb_ask_unreadable_times(checker->reader, &sql, check->table, &check->remark,
+                                &check->problem);
     }
 }
 
@@ -88,77 +88,98 @@ static bool reads_absent_table(const Checker *checker, const MbModel *model)
     return false;
 }
 
-/* Has the warehouse compile the model's query, and checks what it would yield. */
-static bool compile(MbWarehouse *warehouse, MbSqlModel sql, GError **error)
+static void check_model(Checker *checker, Table *table)
 {
-    const MbModel *model = sql.model;
-    g_autoptr(GArray) output =
-        mb_site_output(warehouse, &sql, mb_grid_batch(&model->grid, model->begin), error);
-    if (output == NULL) {
-        g_prefix_error(error, "%s: ", model->origin);
-        return false;
-    }
-    sql.output = output;
-    if (!g_hash_table_contains(sql.known_columns, model->table.key)) {
-        mb_known_columns_put(sql.known_columns, &model->table, output);
-        bool fits = mb_sql_check(&sql, error);
-        mb_known_columns_put(sql.known_columns, &model->table, NULL);
-        return fits;
-    }
-    return mb_sql_check(&sql, error);
-}
-
-static void judge_model(Checker *checker, MbTableCheck *check, const MbLookup *lookup)
-{
+    MbTableCheck *check = &table->check;
     const MbModel *model = check->model;
-    const MbCoverage *coverage = mb_survey_coverage(checker->survey, model);
-    MbSqlModel sql = mb_sql_model(checker->dialect, model, checker->known_columns);
-    if (!mb_guard_admit(model, coverage, lookup, (MbIntent){.place = checker->place},
-                        &check->problem)) {
+    MbSqlModel sql = sql_for(checker, table);
+    if (!mb_guard_admit(model, mb_survey_coverage(checker->survey, model), &table->lookup,
+                        (MbIntent){.place = checker->place}, &check->problem)) {
         return;
     }
-    if (lookup->found != MB_FOUND_NOTHING) {
-        check_times(checker, model, check);
-    } else if (mb_model_owns_table(model)) {
-        check->remark = g_strdup("the first run creates it");
+    if (table->lookup.found != MB_FOUND_NOTHING) {
+        check_times(checker, table);
     } else {
-        check->remark = g_strdup("something else builds it, here or elsewhere");
+        check->remark =
+            g_strdup(mb_model_owns_table(model) ? "the first run creates it"
+                                                : "something else builds it, here or elsewhere");
     }
     if (check->problem == NULL && model->built_by == MB_BUILT_BY_SQL &&
         mb_sql_check(&sql, &check->problem) && !reads_absent_table(checker, model)) {
-        compile(checker->warehouse, sql, &check->problem);
+        mb_ask_output(checker->reader, &sql, mb_grid_batch(&model->grid, model->begin),
+                      &table->output, &table->compile_error);
     }
+}
+
+static void check_table(Checker *checker, Table *table)
+{
+    MbTableCheck *check = &table->check;
+    if (check->problem != NULL) {
+        return;
+    }
+    check->presence = table->lookup.found == MB_FOUND_NOTHING ? "absent" : "present";
+    if (check->model != NULL) {
+        check_model(checker, table);
+    } else if (table->lookup.found != MB_FOUND_NOTHING) {
+        check_times(checker, table);
+    } else {
+        mb_fail(&check->problem, MB_ERROR_REFUSED,
+                "%s reads it, but it does not exist; check its schema and its name",
+                table->asker->name);
+    }
+}
+
+/* A table that is not there yet is checked as the query would create it. */
+static void check_output(const Checker *checker, Table *table)
+{
+    MbSqlModel sql = sql_for(checker, table);
+    const MbTable *own = table->check.table;
+    if (table->compile_error != NULL) {
+        g_propagate_prefixed_error(&table->check.problem, g_steal_pointer(&table->compile_error),
+                                   "%s: ", table->asker->origin);
+    } else if (table->output != NULL) {
+        sql.output = table->output;
+        mb_known_columns_put(sql.known_columns, own,
+                             table->lookup.columns != NULL ? table->lookup.columns : table->output);
+        mb_sql_check(&sql, &table->check.problem);
+        mb_known_columns_put(sql.known_columns, own, table->lookup.columns);
+    }
+}
+
+static GArray *conclude(const Checker *checker)
+{
+    GArray *checks = g_array_new(FALSE, FALSE, sizeof(MbTableCheck));
+    g_array_set_clear_func(checks, clear_check);
+    for (guint i = 0; i < checker->tables->len; i++) {
+        Table *table = checker->tables->pdata[i];
+        if (table->check.problem == NULL) {
+            check_output(checker, table);
+        }
+        g_array_append_val(checks, table->check);
+        mb_lookup_clear(&table->lookup);
+        g_clear_pointer(&table->output, g_array_unref);
+        g_clear_error(&table->compile_error);
+    }
+    return checks;
 }
 
 GArray *mb_check_tables(const MbSurvey *survey, const char *place, GError **error)
 {
-    const MbDialect *dialect = mb_project_dialect(survey->project, error);
-    g_autoptr(MbWarehouse) warehouse =
-        dialect ? mb_project_warehouse(survey->project, true, NULL, error) : NULL;
-    if (warehouse == NULL || !mb_warehouse_connect(warehouse, error)) {
+    g_autoptr(MbReader) reader = mb_project_reader(survey->project, true, NULL, error);
+    if (reader == NULL || !mb_warehouse_connect(reader->source, error)) {
         return NULL;
     }
     g_autoptr(GHashTable) known_columns = mb_known_columns_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Checker checker = {
-        .survey = survey,
-        .place = place,
-        .dialect = dialect,
-        .warehouse = warehouse,
-        .known_columns = known_columns,
-        .seen = seen,
-        .checks = g_array_new(FALSE, FALSE, sizeof(MbTableCheck)),
-    };
-    g_array_set_clear_func(checker.checks, clear_check);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+    Checker checker = {survey, place, reader, known_columns, seen, tables};
     for (guint i = 0; i < survey->models->len; i++) {
-        const MbModel *model = survey->models->pdata[i];
-        MbTableCheck check = {.table = &model->table, .model = model};
-        g_auto(MbLookup) lookup = {0};
-        check_reads(&checker, model);
-        if (look_up(&checker, model, &check, &lookup)) {
-            judge_model(&checker, &check, &lookup);
-        }
-        g_array_append_val(checker.checks, check);
+        look_up_for(&checker, survey->models->pdata[i]);
     }
-    return checker.checks;
+    mb_reader_send(reader);
+    for (guint i = 0; i < tables->len; i++) {
+        check_table(&checker, tables->pdata[i]);
+    }
+    mb_reader_send(reader);
+    return conclude(&checker);
 }

@@ -4,32 +4,36 @@
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/process/options.h"
 #include "mbplan/plan/range.h"
+#include "mbplan/verify/project_warehouse.h"
 #include "mbplan/verify/row_counts.h"
 
 #include <string.h>
 
 typedef struct {
     const MbTable *table;
-    MbRowCounts *row_counts;
+    MbRowCounts *counts;
+    GError *error;
 } Source;
 
 struct MbCountsBeforeDbt {
     GHashTable *sources; /* Table key to Source. */
 };
 
+/* A model that dbt is likely to build. */
 typedef struct {
-    MbWarehouse *warehouse;
-    MbKnownColumns *known_columns;
-    char **words;
-    MbTime now;
-} Counter;
+    const MbModel *model;
+    MbLookup lookup; /* Asked for only without a range. */
+    GError *error;
+} Candidate;
 
 /* dbt is waiting, so nothing is tried twice or for long. */
 static const MbTimeout brief = {0, MB_MINUTE};
 
-static void free_source(void *source)
+static void free_source(void *element)
 {
-    mb_row_counts_free(((Source *)source)->row_counts);
+    Source *source = element;
+    mb_row_counts_free(source->counts);
+    g_clear_error(&source->error);
     g_free(source);
 }
 
@@ -54,31 +58,27 @@ static GHashTable *likely_models(const MbProject *project, char **words)
     return models;
 }
 
-static bool likely_window(const Counter *counter, const MbModel *model, MbWindow *window,
-                          GError **error)
+static MbRange range_of(char **words)
 {
-    MbRange range = {mb_dbt_option(counter->words, "event-time-start"),
-                     mb_dbt_option(counter->words, "event-time-end")};
-    if (mb_range_is_given(range)) {
+    return (MbRange){mb_dbt_option(words, "event-time-start"),
+                     mb_dbt_option(words, "event-time-end")};
+}
+
+static MbWindow likely_window(const Candidate *candidate, char **words, MbTime now)
+{
+    const MbModel *model = candidate->model;
+    MbWindow window;
+    if (mb_range_is_given(range_of(words))) {
         /* A bad range is for dbt to refuse. */
-        bool is_good = mb_range_resolve(range, model, counter->now, window, NULL);
-        *window = is_good ? mb_grid_widen(&model->grid, *window) : (MbWindow){0};
-        return true;
-    }
-    g_auto(MbLookup) lookup = {0};
-    if (!mb_warehouse_lookup(counter->warehouse, brief, &model->table.relation, &lookup, error)) {
-        return false;
+        bool is_good = mb_range_resolve(range_of(words), model, now, &window, NULL);
+        return is_good ? mb_grid_widen(&model->grid, window) : (MbWindow){0};
     }
     bool refreshes = model->full_refresh == MB_REFRESH_ON_REQUEST
-                         ? mb_dbt_switch(counter->words, "full-refresh")
+                         ? mb_dbt_switch(words, "full-refresh")
                          : model->full_refresh == MB_REFRESH_ALWAYS;
-    *window = (MbWindow){
-        refreshes || lookup.found != MB_FOUND_TABLE
-            ? model->begin
-            : mb_grid_step(&model->grid, counter->now, -model->lookback),
-        mb_grid_batch(&model->grid, counter->now).end,
-    };
-    return true;
+    bool from_begin = refreshes || candidate->lookup.found != MB_FOUND_TABLE;
+    return (MbWindow){from_begin ? model->begin : mb_grid_step(&model->grid, now, -model->lookback),
+                      mb_grid_batch(&model->grid, now).end};
 }
 
 static bool is_countable(const MbInput *input)
@@ -86,95 +86,104 @@ static bool is_countable(const MbInput *input)
     return input->table->is_source && input->table->event_time != NULL;
 }
 
-static void want(MbCountsBeforeDbt *counts, const MbModel *model, const MbInput *input,
-                 MbWindow window)
+/* Asks about each source once, and about the model's table if that decides what dbt builds. */
+static void ask_about(MbCountsBeforeDbt *counts, MbReader *reader, MbKnownColumns *known_columns,
+                      Candidate *candidate, bool has_range)
 {
-    Source *source = g_hash_table_lookup(counts->sources, input->table->key);
-    if (source == NULL) {
-        source = g_new(Source, 1);
-        *source = (Source){input->table, mb_row_counts_new(input->table)};
-        g_hash_table_insert(counts->sources, input->table->key, source);
+    const MbModel *model = candidate->model;
+    for (guint i = 0, countable = 0; i < model->inputs->len; i++) {
+        const MbInput *input = model->inputs->pdata[i];
+        if (is_countable(input) && countable++ == 0 && !has_range) {
+            mb_ask_lookup(reader, &model->table, brief, known_columns, &candidate->lookup,
+                          &candidate->error);
+        }
+        if (is_countable(input) && !g_hash_table_contains(counts->sources, input->table->key)) {
+            Source *source = g_new(Source, 1);
+            *source = (Source){input->table, mb_row_counts_new(input->table), NULL};
+            g_hash_table_insert(counts->sources, input->table->key, source);
+            mb_ask_lookup(reader, input->table, brief, known_columns, NULL, &source->error);
+        }
     }
-    mb_row_counts_want_reads(source->row_counts, model, input, window);
 }
 
-static bool want_for_model(MbCountsBeforeDbt *counts, const Counter *counter, const MbModel *model,
-                           GError **error)
+static void want_reads(MbCountsBeforeDbt *counts, const MbModel *model, MbWindow window)
 {
-    MbWindow window = {0};
     for (guint i = 0; i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
-        if (!is_countable(input)) {
-            continue;
-        }
-        if (mb_window_is_empty(window) && !likely_window(counter, model, &window, error)) {
-            return false;
-        }
-        if (mb_grid_count(&model->grid, window) <= MB_MAX_PLAN_BATCHES) {
-            want(counts, model, input, window);
+        Source *source = g_hash_table_lookup(counts->sources, input->table->key);
+        if (source != NULL && mb_grid_count(&model->grid, window) <= MB_MAX_PLAN_BATCHES) {
+            mb_row_counts_want_reads(source->counts, model, input, window);
         }
     }
-    return true;
 }
 
-static bool count_source(const Counter *counter, const MbDialect *dialect, const Source *source,
-                         GError **error)
+/* Returns whether there is an error. */
+static bool warn(const GError *error)
 {
-    g_auto(MbLookup) lookup = {0};
-    if (!mb_warehouse_lookup(counter->warehouse, brief, &source->table->relation, &lookup, error)) {
-        return false;
+    if (error != NULL) {
+        mb_log(MB_LOG_WARNING, "%s; --verify will have no count to compare with", error->message);
     }
-    mb_known_columns_put(counter->known_columns, source->table, lookup.columns);
-    return mb_row_counts_take(source->row_counts, counter->warehouse, dialect,
-                              counter->known_columns, brief, error);
+    return error != NULL;
 }
 
-static void warn(const GError *error)
+static bool choose_windows(MbCountsBeforeDbt *counts, MbReader *reader,
+                           MbKnownColumns *known_columns, const MbProject *project, char **words,
+                           MbTime now, GError **error)
 {
-    mb_log(MB_LOG_WARNING, "%s; --verify will have no count to compare with", error->message);
-}
-
-static void count_all(MbCountsBeforeDbt *counts, const Counter *counter, const MbDialect *dialect)
-{
-    GHashTableIter sources;
-    void *source = NULL;
-    g_hash_table_iter_init(&sources, counts->sources);
-    while (g_hash_table_iter_next(&sources, NULL, &source)) {
-        g_autoptr(GError) error = NULL;
-        if (mb_warehouse_is_down(counter->warehouse) ||
-            !count_source(counter, dialect, source, &error)) {
-            g_hash_table_iter_remove(&sources);
-        }
-        if (error != NULL) {
-            warn(error);
+    g_autoptr(GHashTable) likely = likely_models(project, words);
+    g_autofree Candidate *candidates = g_new0(Candidate, project->models->len);
+    guint count = 0;
+    for (guint i = 0; i < project->models->len; i++) {
+        const MbModel *model = project->models->pdata[i];
+        if (model->dbt != NULL && g_hash_table_contains(likely, model)) {
+            candidates[count].model = model;
+            ask_about(counts, reader, known_columns, &candidates[count++],
+                      mb_range_is_given(range_of(words)));
         }
     }
+    bool reached = mb_reader_send_each(reader, error);
+    for (Candidate *candidate = candidates; candidate < candidates + count; candidate++) {
+        if (reached && !warn(candidate->error)) {
+            want_reads(counts, candidate->model, likely_window(candidate, words, now));
+        }
+        mb_lookup_clear(&candidate->lookup);
+        g_clear_error(&candidate->error);
+    }
+    return reached;
+}
+
+static bool count_sources(MbCountsBeforeDbt *counts, MbReader *reader,
+                          MbKnownColumns *known_columns, GError **error)
+{
+    g_autoptr(GList) sources = g_hash_table_get_values(counts->sources);
+    for (const GList *each = sources; each != NULL; each = each->next) {
+        Source *source = each->data;
+        if (source->error == NULL) {
+            mb_row_counts_ask(source->counts, reader, known_columns, brief, &source->error);
+        }
+    }
+    bool reached = mb_reader_send_each(reader, error);
+    for (const GList *each = sources; reached && each != NULL; each = each->next) {
+        warn(((const Source *)each->data)->error);
+    }
+    return reached;
 }
 
 MbCountsBeforeDbt *mb_counts_before_dbt_take(const MbProject *project, char **words, MbTime now)
 {
     MbCountsBeforeDbt *counts = g_new(MbCountsBeforeDbt, 1);
     counts->sources = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_source);
-    const MbDialect *dialect =
-        mb_warehouse_has_driver(project->target.type) ? mb_project_dialect(project, NULL) : NULL;
-    g_autoptr(MbWarehouse) warehouse =
-        dialect != NULL ? mb_project_warehouse(project, true, NULL, NULL) : NULL;
-    if (warehouse == NULL) {
-        mb_log(MB_LOG_DEBUG, "no driver or profile for the target, so no input is counted");
-        return counts;
-    }
+    g_autoptr(MbReader) reader = mb_warehouse_has_driver(project->target.type)
+                                     ? mb_project_reader(project, true, NULL, NULL)
+                                     : NULL;
     g_autoptr(GHashTable) known_columns = mb_known_columns_new();
-    g_autoptr(GHashTable) likely = likely_models(project, words);
-    Counter counter = {warehouse, known_columns, words, now};
-    for (guint i = 0; i < project->models->len && !mb_warehouse_is_down(warehouse); i++) {
-        const MbModel *model = project->models->pdata[i];
-        g_autoptr(GError) error = NULL;
-        if (model->built_by == MB_BUILT_BY_DBT && g_hash_table_contains(likely, model) &&
-            !want_for_model(counts, &counter, model, &error)) {
-            warn(error);
-        }
+    g_autoptr(GError) error = NULL;
+    if (reader == NULL) {
+        mb_log(MB_LOG_DEBUG, "no driver or profile for the target, so no input is counted");
+    } else if (!choose_windows(counts, reader, known_columns, project, words, now, &error) ||
+               !count_sources(counts, reader, known_columns, &error)) {
+        warn(error);
     }
-    count_all(counts, &counter, dialect);
     return counts;
 }
 
@@ -201,9 +210,9 @@ void mb_counts_before_dbt_apply(const MbCountsBeforeDbt *counts, const MbModel *
         const MbInput *input = model->inputs->pdata[i];
         const Source *source = g_hash_table_lookup(counts->sources, input->table->key);
         MbWindow read = mb_model_reads(model, input->before, input->after, entry->window);
-        if (source != NULL && is_same_table(source->table, input->table) &&
-            mb_row_counts_has(source->row_counts, model, read)) {
-            mb_row_counts_put_input(source->row_counts, model, input, entry->window, inputs);
+        if (source != NULL && source->error == NULL && is_same_table(source->table, input->table) &&
+            mb_row_counts_has(source->counts, model, read)) {
+            mb_row_counts_put_input(source->counts, model, input, entry->window, inputs);
         }
     }
     entry->inputs = inputs;

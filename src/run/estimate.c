@@ -3,6 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/dialect/price.h"
 #include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/questions.h"
 
 typedef struct {
     const GPtrArray *statements;
@@ -23,15 +24,15 @@ static bool dry_run(MbConn *conn, void *context, GError **error)
     return true;
 }
 
-static bool look_at_tables(MbWarehouse *warehouse, const MbSqlModel *sql, const MbStep *step,
+static bool look_at_tables(MbReader *reader, const MbSqlModel *sql, const MbStep *step,
                            GError **error)
 {
-    const MbModel *model = sql->model;
-    g_auto(MbLookup) lookup = {0};
-    return mb_site_lookup_inputs(warehouse, sql, error) &&
-           (step->full_refresh ||
-            mb_site_lookup(warehouse, model, &model->table, sql->known_columns, &lookup, error)) &&
-           mb_sql_check(sql, error);
+    mb_ask_inputs(reader, sql, error);
+    if (!step->full_refresh) {
+        mb_ask_lookup(reader, &sql->model->table, mb_model_lookup_timeout(sql->model),
+                      sql->known_columns, NULL, error);
+    }
+    return mb_reader_send(reader) && mb_sql_check(sql, error);
 }
 
 /* Each statement is priced by itself, since each reads its unfiltered inputs anew. */
@@ -60,22 +61,22 @@ static bool price_batches(MbWarehouse *warehouse, const MbSqlModel *sql, const M
     return true;
 }
 
-static bool price_step(MbWarehouse *warehouse, const MbDialect *dialect, const MbStep *step,
-                       int coalesce, int64_t *bytes, GError **error)
+static bool price_step(MbReader *reader, const MbStep *step, int coalesce, int64_t *bytes,
+                       GError **error)
 {
     const MbModel *model = step->model;
     g_autoptr(GHashTable) known_columns = mb_known_columns_new();
-    MbSqlModel sql = mb_sql_model(dialect, model, known_columns);
-    if (!look_at_tables(warehouse, &sql, step, error)) {
+    MbSqlModel sql = mb_sql_model(reader->dialect, model, known_columns);
+    if (!look_at_tables(reader, &sql, step, error)) {
         return false;
     }
     g_autofree char *query = mb_sql_render(&sql, model->sql, mb_step_batch(step, 0)->window);
     g_autoptr(GArray) output =
-        mb_warehouse_describe(warehouse, mb_model_lookup_timeout(model), query, error);
+        mb_warehouse_describe(reader->source, mb_model_lookup_timeout(model), query, error);
     sql.output = output;
     guint most = (guint)(coalesce > 0 ? coalesce : model->coalesce);
     return output != NULL && mb_sql_check(&sql, error) &&
-           price_batches(warehouse, &sql, step, most, bytes, error);
+           price_batches(reader->source, &sql, step, most, bytes, error);
 }
 
 static void clear_estimate(void *estimate)
@@ -85,17 +86,15 @@ static void clear_estimate(void *estimate)
 
 GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, GError **error)
 {
-    const MbDialect *dialect = mb_project_dialect(project, error);
-    if (dialect != NULL && !mb_warehouse_estimates(project->target.type)) {
+    if (project->target.type != NULL && !mb_warehouse_estimates(project->target.type)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "--estimate needs BigQuery's dry run, and target %s is %s; leave it out to see "
                 "the batches",
                 project->target.name, project->target.type);
         return NULL;
     }
-    g_autoptr(MbWarehouse) warehouse =
-        dialect != NULL ? mb_project_warehouse(project, true, NULL, error) : NULL;
-    if (warehouse == NULL) {
+    g_autoptr(MbReader) reader = mb_project_reader(project, true, NULL, error);
+    if (reader == NULL) {
         return NULL;
     }
     g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(MbEstimate));
@@ -104,10 +103,10 @@ GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, 
         MbEstimate estimate = {plan->steps->pdata[i], MB_UNKNOWN, NULL};
         int64_t bytes = 0;
         if (estimate.step->model->sql != NULL &&
-            price_step(warehouse, dialect, estimate.step, coalesce, &bytes, &estimate.error)) {
+            price_step(reader, estimate.step, coalesce, &bytes, &estimate.error)) {
             estimate.bytes = bytes;
         }
-        if (mb_warehouse_is_down(warehouse)) {
+        if (mb_warehouse_is_down(reader->source)) {
             g_propagate_error(error, estimate.error);
             return NULL;
         }

@@ -50,13 +50,3 @@ bool mb_guard_admit(const MbModel *model, const MbCoverage *coverage, const MbLo
     }
     return admit_absent(model, table, coverage, intent, error);
 }
-
-char *mb_guard_override(const char *place, const MbModel *model, MbWindow window)
-{
-    GString *command = g_string_new("mbplan backfill");
-    mb_text_append_flag(command, "select", model->name);
-    mb_text_append_flag(command, "start", mb_grid_label(&model->grid, window.start).text);
-    mb_text_append_flag(command, "end", mb_grid_label(&model->grid, window.end).text);
-    g_string_append_printf(command, " --execute%s", place);
-    return g_string_free(command, FALSE);
-}

@@ -15,6 +15,3 @@ typedef struct {
  * not. A lookup that failed never gets this far. */
 bool mb_guard_admit(const MbModel *model, const MbCoverage *coverage, const MbLookup *lookup,
                     MbIntent intent, GError **error);
-
-/* The explicit command that rebuilds `window`, for a repair that was refused. */
-char *mb_guard_override(const char *place, const MbModel *model, MbWindow window);

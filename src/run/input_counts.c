@@ -6,7 +6,6 @@
  * ready whenever it comes to a batch that has no count. */
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/verify/row_counts.h"
 #include "session.h"
 
 struct MbCounts {
@@ -17,18 +16,12 @@ struct MbCounts {
     GHashTable *taken;
 };
 
-static void free_row_counts(void *row_counts)
-{
-    if (row_counts != NULL) {
-        mb_row_counts_free(row_counts);
-    }
-}
-
 MbCounts *mb_counts_new(void)
 {
     MbCounts *counts = g_new(MbCounts, 1);
-    *counts = (MbCounts){PTHREAD_MUTEX_INITIALIZER,
-                         g_hash_table_new_full(NULL, NULL, NULL, free_row_counts)};
+    *counts =
+        (MbCounts){PTHREAD_MUTEX_INITIALIZER,
+                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)mb_row_counts_free)};
     return counts;
 }
 
@@ -107,8 +100,7 @@ static const MbRowCounts *counts_for(MbWorker *worker, const MbTask *task, const
         want_for_every_reader(session, row_counts, input->table);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_row_counts_take(row_counts, worker->warehouse, build->sql.dialect,
-                            build->sql.known_columns, mb_model_timeout(build->model), &error)) {
+    if (!mb_worker_count(worker, build, row_counts, &error)) {
         g_clear_pointer(&row_counts, mb_row_counts_free);
         if (error->code != MB_ERROR_CANCELLED) {
             mb_log(MB_LOG_WARNING, "%s: %s; --verify will have no count to compare with",
@@ -159,8 +151,9 @@ void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArra
         mb_row_counts_want(row_counts, model, ((const MbEntry *)entries->pdata[i])->window);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_row_counts_take(row_counts, worker->warehouse, build->sql.dialect, known_columns,
-                            mb_model_timeout(model), &error)) {
+    if (!mb_row_counts_ask(row_counts, worker->reader, known_columns, mb_model_timeout(model),
+                           &error) ||
+        !mb_reader_send(worker->reader)) {
         mb_log(MB_LOG_WARNING, "%s: no checksum was recorded: %s", model->name, error->message);
         return;
     }

@@ -179,10 +179,12 @@ void mb_pool_work(MbWorker *first)
     guint wanted = useful_workers(first) - 1;
     g_autofree Hand *hands = g_new0(Hand, wanted);
     for (guint i = 0; i < wanted; i++) {
-        hands[i] =
-            (Hand){&pool,
-                   {session, first->warehouse ? mb_warehouse_copy(first->warehouse) : NULL, NULL},
-                   0};
+        hands[i] = (Hand){&pool, {.session = session}, 0};
+        if (first->reader != NULL) {
+            hands[i].worker.warehouse = mb_warehouse_copy(first->warehouse);
+            hands[i].worker.reader =
+                mb_driver_reader_new(hands[i].worker.warehouse, first->reader->dialect);
+        }
     }
     guint started = 0;
     while (started < wanted &&
@@ -197,7 +199,7 @@ void mb_pool_work(MbWorker *first)
         if (i < started) {
             pthread_join(hands[i].thread, NULL);
         }
-        g_clear_pointer(&hands[i].worker.warehouse, mb_warehouse_free);
+        g_clear_pointer(&hands[i].worker.reader, mb_reader_free);
     }
     pthread_cond_destroy(&pool.progress);
 }

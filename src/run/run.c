@@ -55,21 +55,16 @@ static bool look_up(MbWorker *worker, MbBuild *build, MbLookup *lookup, GError *
 {
     MbSession *session = worker->session;
     const MbModel *model = build->model;
-    if (worker->warehouse == NULL) {
-        worker->warehouse =
-            mb_project_warehouse(session->project, false, session->options->stop, error);
-    }
-    if (worker->warehouse == NULL) {
+    if (!mb_worker_open(worker, false, error)) {
         return false;
     }
-    build->sql =
-        mb_sql_model(mb_project_dialect(session->project, error), model, mb_known_columns_new());
-    if (build->sql.dialect == NULL) {
-        return false;
+    build->sql = mb_sql_model(worker->reader->dialect, model, mb_known_columns_new());
+    if (mb_jobs_settle(worker, model, &build->obstacle)) {
+        mb_ask_lookup(worker->reader, &model->table, mb_model_lookup_timeout(model),
+                      build->sql.known_columns, lookup, &build->obstacle);
+        mb_reader_send(worker->reader);
     }
-    if (mb_jobs_settle(worker, model, &build->obstacle) &&
-        mb_site_lookup(worker->warehouse, model, &model->table, build->sql.known_columns, lookup,
-                       &build->obstacle)) {
+    if (build->obstacle == NULL) {
         build->table_exists = lookup->found != MB_FOUND_NOTHING;
         build->sql.into_is_plain = lookup->is_plain;
         session->presence[model->index] = build->table_exists ? MB_TABLE_PRESENT : MB_TABLE_ABSENT;
@@ -252,7 +247,7 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
         g_clear_pointer(&session.plan, mb_plan_free);
     }
 
-    g_clear_pointer(&worker.warehouse, mb_warehouse_free);
+    g_clear_pointer(&worker.reader, mb_reader_free);
     mb_counts_free(session.counts);
     for (guint i = 0; i < model_count; i++) {
         close_build(&session, &builds[i]);

@@ -4,6 +4,7 @@
 #include "mbplan/run/run.h"
 #include "mbplan/run/schedule.h"
 #include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/row_counts.h"
 
 #include <pthread.h>
 
@@ -46,8 +47,9 @@ typedef struct {
 /* A thread's view of the session. */
 typedef struct {
     MbSession *session;
-    MbWarehouse *warehouse; /* NULL if no model needs the warehouse. */
-    const MbModel *serving; /* Whose jobs the link starts. */
+    MbReader *reader;       /* NULL if no model needs the warehouse. */
+    MbWarehouse *warehouse; /* The reader's, for writing. */
+    const MbModel *serving; /* Whose jobs the warehouse starts. */
 } MbWorker;
 
 static inline MbBuild *mb_session_build(const MbSession *session, const MbModel *model)
@@ -58,6 +60,27 @@ static inline MbBuild *mb_session_build(const MbSession *session, const MbModel 
 static inline bool mb_session_is_stopped(const MbSession *session)
 {
     return g_cancellable_is_cancelled(session->options->stop);
+}
+
+/* Gives the worker a reader and a warehouse, unless it has them. It does not connect yet. */
+static inline bool mb_worker_open(MbWorker *worker, bool read_only, GError **error)
+{
+    const MbSession *session = worker->session;
+    if (worker->reader == NULL) {
+        worker->reader =
+            mb_project_reader(session->project, read_only, session->options->stop, error);
+        worker->warehouse = worker->reader != NULL ? worker->reader->source : NULL;
+    }
+    return worker->reader != NULL;
+}
+
+/* Counts now, for one of the build's tables. */
+static inline bool mb_worker_count(MbWorker *worker, const MbBuild *build, MbRowCounts *counts,
+                                   GError **error)
+{
+    return mb_row_counts_ask(counts, worker->reader, build->sql.known_columns,
+                             mb_model_timeout(build->model), error) &&
+           mb_reader_send(worker->reader);
 }
 
 /* What came of a build task. */
@@ -82,9 +105,12 @@ void mb_counts_free(MbCounts *counts);
 void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *entries);
 void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArray *entries);
 
-/* shrink.c: MB_ERROR_REFUSED if an input of the repair `attempt` has lost rows. */
+/* shrink.c. Both fail with MB_ERROR_REFUSED: the first if an input of the repair `attempt` has lost
+ * rows, and the second unless `why`, which it frees, is NULL. */
 bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *attempt,
                      GError **error);
+bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow window, char *why,
+                      GError **error);
 
 /* remote.c. Call the second only while holding the model, and before any worker starts. */
 void mb_jobs_watch(MbWorker *worker, const MbModel *model);

@@ -1,12 +1,25 @@
-/* A repair that mbplan chose never rebuilds from an input that has lost rows: its history may have
- * expired, and the table may hold the only copy. */
-#include "guard.h"
-#include "mbplan/base/error.h"
-#include "mbplan/plan/load/staleness.h"
-#include "mbplan/plan/load/survey.h"
-#include "mbplan/state/replay.h"
-#include "mbplan/verify/row_counts.h"
+/* Applies the rules of judge/shrink.h to a repair that is about to run. */
 #include "session.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/base/text.h"
+#include "mbplan/verify/losses.h"
+
+bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow window, char *why,
+                      GError **error)
+{
+    if (why == NULL) {
+        return true;
+    }
+    g_autoptr(GString) message = g_string_new(why);
+    g_free(why);
+    g_string_append(message, ": mbplan backfill");
+    mb_text_append_flag(message, "select", model->name);
+    mb_text_append_flag(message, "start", mb_grid_label(&model->grid, window.start).text);
+    mb_text_append_flag(message, "end", mb_grid_label(&model->grid, window.end).text);
+    return mb_fail(error, MB_ERROR_REFUSED, "%s --execute%s", message->str,
+                   session->options->place);
+}
 
 typedef struct {
     MbWorker *worker;
@@ -16,23 +29,20 @@ typedef struct {
 
 /* Today's count came with the attempt, unless the one on record is of another window: the batch
  * size has changed, or the counting failed. */
-static bool measure_today(const Repair *repair, const MbInput *input, MbWindow read, MbMeasure *now,
-                          GError **error)
+static bool count_today(const Repair *repair, const MbTable *input, MbWindow read, MbMeasure *now,
+                        GError **error)
 {
-    const MbMeasure *today = mb_inputs_find(repair->attempt->inputs, input->table->key, read);
-    if (today != NULL) {
-        *now = *today;
+    const MbMeasure *taken = mb_inputs_find(repair->attempt->inputs, input->key, read);
+    if (taken != NULL) {
+        *now = *taken;
         return true;
     }
-    const MbBuild *build = mb_session_build(repair->worker->session, repair->model);
-    g_autoptr(MbRowCounts) counts = mb_row_counts_new(input->table);
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(input);
     mb_row_counts_want(counts, repair->model, read);
-    if (!mb_row_counts_take(counts, repair->worker->warehouse, build->sql.dialect,
-                            build->sql.known_columns, mb_model_timeout(repair->model), error)) {
-        return false;
-    }
+    bool ok = mb_worker_count(
+        repair->worker, mb_session_build(repair->worker->session, repair->model), counts, error);
     *now = mb_row_counts_read(counts, repair->model, read);
-    return true;
+    return ok;
 }
 
 static bool check_input(const Repair *repair, const MbReplayedSpan *span, const MbInput *input,
@@ -41,35 +51,21 @@ static bool check_input(const Repair *repair, const MbReplayedSpan *span, const 
     MbSession *session = repair->worker->session;
     const MbEntry *record = mb_replayed_counts(span);
     MbWindow read = mb_model_reads(repair->model, input->before, input->after, record->window);
-    const MbMeasure *recorded = mb_inputs_find(record->inputs, input->table->key, read);
+    const MbMeasure *then = mb_inputs_find(record->inputs, input->table->key, read);
     MbMeasure now;
-    if (recorded == NULL) {
-        return true;
+    if (then == NULL || !count_today(repair, input->table, read, &now, error)) {
+        return then == NULL;
     }
-    if (!measure_today(repair, input, read, &now, error)) {
-        return false;
-    }
-    MbMeasure then = *recorded;
-    if (now.rows >= then.rows) {
-        return true;
-    }
-    bool meant = false;
-    MbLoss lost = {input->table, read, span->built_by->read_at, now.rows};
+    bool explained = false;
+    MbLoss loss = {input->table, read, span->built_by->read_at, now.rows};
     pthread_mutex_lock(&session->mutex);
-    bool ok = mb_lineage_explains(session->options->ledger, session->project, repair->model, &lost,
-                                  &meant, error);
+    bool ok =
+        now.rows >= then->rows || mb_loss_is_explained(session->options->ledger, session->project,
+                                                       repair->model, &loss, &explained, error);
     pthread_mutex_unlock(&session->mutex);
-    if (!ok || meant) {
-        return ok;
-    }
-    then.loaded_at = MB_TIME_MIN;
-    g_autofree char *loss = mb_shift_describe(input->table->key, &then, &now, "when built");
-    g_autofree char *command =
-        mb_guard_override(session->options->place, repair->model, repair->attempt->window);
-    return mb_fail(error, MB_ERROR_REFUSED,
-                   "an input shrank (%s), so the repair could lose rows and the old ones were "
-                   "kept; to rebuild from what is left: %s",
-                   loss, command);
+    return ok &&
+           mb_shrink_refuse(session, repair->model, repair->attempt->window,
+                            mb_shrink_refuse_input(input->table, *then, now, explained), error);
 }
 
 bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *attempt, GError **error)
@@ -83,7 +79,7 @@ bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *atte
         return false;
     }
     Repair repair = {worker, model, attempt};
-    g_autoptr(GArray) spans = mb_replay(entries, attempt->window);
+    g_autoptr(GArray) spans = mb_replay(entries, attempt->window, NULL);
     const MbEntry *checked = NULL;
     for (guint i = 0; i < spans->len; i++) {
         const MbReplayedSpan *span = &g_array_index(spans, MbReplayedSpan, i);

@@ -151,9 +151,7 @@ void mb_dbt_watch_end(MbDbtWatch *watch, bool dbt_succeeded)
     } else if (watch->recorder != NULL) {
         mb_dbt_recorder_end(watch->recorder);
         warn_of_ledger(watch);
-        if (!mb_lineage_settle(watch->ledger, watch->project, &error)) {
-            mb_log(MB_LOG_DEBUG, "could not store what is stale: %s", error->message);
-        }
+        mb_staleness_settle(watch->ledger, watch->project);
     } else if (dbt_succeeded && watch->tail != NULL && !mb_dbt_tail_has_begun(watch->tail)) {
         mb_log(MB_LOG_WARNING,
                "dbt wrote no log where DBT_LOG_PATH told it to, so nothing was recorded; if it "

@@ -10,62 +10,9 @@ typedef struct {
     const MbEntry *last_success; /* Unlike built_by, it outlives a void. */
 } Cell;
 
-/* ---- What counts as a change ---- */
-
-static bool known_equal(const char *a, const char *b)
-{
-    return a != NULL && b != NULL && strcmp(a, b) == 0;
-}
-
-static bool known_to_differ(const char *a, const char *b)
-{
-    return a != NULL && b != NULL && strcmp(a, b) != 0;
-}
-
-static bool rows_differ(const MbEntry *a, const MbEntry *b)
-{
-    return MIN(mb_entry_rows(a), mb_entry_rows(b)) != MB_UNKNOWN &&
-           mb_entry_rows(a) != mb_entry_rows(b);
-}
-
-/* Counts and checksums describe a whole window, so they compare only over identical ones. */
-static bool comparable(const MbEntry *earlier, const MbEntry *later)
-{
-    return earlier != NULL && mb_window_equal(earlier->window, later->window);
-}
-
-/* Must the children that read this cell be rebuilt after `success`? */
-static bool changes_rows(const Cell *cell, const MbEntry *success)
-{
-    /* Adoption describes rows that were already there. */
-    if (success->origin == MB_ORIGIN_ADOPT) {
-        return false;
-    }
-    /* Equal checksums prove the rows the same, even if a full refresh rewrote them. */
-    if (comparable(cell->last_success, success) &&
-        known_equal(cell->last_success->checksum, success->checksum)) {
-        return false;
-    }
-    /* A repair is run because something was wrong, and new SQL may alter any row. */
-    const MbEntry *previous = cell->replayed.built_by;
-    if (!success->regular || !comparable(previous, success) ||
-        known_to_differ(previous->sql_hash, success->sql_hash)) {
-        return true;
-    }
-    /* Lookback rebuilds finished batches on every run. Were that a change without evidence, a
-     * child with a shorter lookback would be stale every day. */
-    if (previous->as_of >= previous->window.end) {
-        return rows_differ(previous, success) ||
-               known_to_differ(previous->checksum, success->checksum);
-    }
-    /* An open batch is expected to grow, so its count proves nothing, and it grows where the last
-     * build could not yet see. The hours that a child has read of an open day stay good. */
-    return cell->replayed.window.start >= previous->as_of;
-}
-
 /* ---- Painting ---- */
 
-static void paint_attempt(Cell *cell, const MbEntry *entry)
+static void paint_attempt(Cell *cell, const MbEntry *entry, MbChangeRule is_change)
 {
     MbReplayedSpan *replayed = &cell->replayed;
     /* Adoption ranks lowest, but rows that it saw after a full refresh were not voided by it. */
@@ -80,7 +27,7 @@ static void paint_attempt(Cell *cell, const MbEntry *entry)
 
     /* Only these two touch the table. After the rest it holds what it held before. */
     if (entry->status == MB_ENTRY_SUCCESS) {
-        if (changes_rows(cell, entry)) {
+        if (is_change != NULL && is_change(replayed, cell->last_success, entry)) {
             replayed->changed_at = entry->written_at;
         }
         replayed->built_by = entry;
@@ -236,7 +183,7 @@ static guint first_cell_from(const GArray *cells, MbTime time)
     return low;
 }
 
-static void paint(GArray *cells, const MbEntry *entry)
+static void paint(GArray *cells, const MbEntry *entry, MbChangeRule is_change)
 {
     bool is_finding = mb_entry_is_finding(entry);
     for (guint i = first_cell_from(cells, entry->window.start); i < cells->len; i++) {
@@ -247,7 +194,7 @@ static void paint(GArray *cells, const MbEntry *entry)
         if (is_finding) {
             paint_finding(cell, entry);
         } else {
-            paint_attempt(cell, entry);
+            paint_attempt(cell, entry, is_change);
         }
     }
 }
@@ -268,12 +215,12 @@ static void append_replayed(GArray *replay, const MbReplayedSpan *replayed)
     g_array_append_vals(replay, replayed, 1);
 }
 
-GArray *mb_replay(const GPtrArray *entries, MbWindow within)
+GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_change)
 {
     g_autoptr(GPtrArray) ranked = in_order_of_rank(entries, within);
     g_autoptr(GArray) cells = cut_into_cells(ranked, within);
     for (guint i = 0; i < ranked->len; i++) {
-        paint(cells, ranked->pdata[i]);
+        paint(cells, ranked->pdata[i], is_change);
     }
 
     GArray *replay = g_array_sized_new(FALSE, FALSE, sizeof(MbReplayedSpan), cells->len);

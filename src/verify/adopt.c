@@ -1,11 +1,13 @@
 /* Starts a ledger from tables that exist. Only time that the ledger knows nothing of is adopted, so
  * adopting again cannot bless what --verify has found wrong. */
+#include "mbplan/verify/verify.h"
+
 #include "inspector.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
 #include "mbplan/plan/batch_spans.h"
-#include "mbplan/plan/load/survey.h"
+#include "mbplan/plan/survey.h"
 
 static bool want_batches(MbInspector *inspector, const MbInspection *inspection, GError **error)
 {
@@ -26,31 +28,19 @@ static bool want_batches(MbInspector *inspector, const MbInspection *inspection,
     return true;
 }
 
-/* `before_hole` says that no later batch has rows up to the next missing one, or up to the end.
- * Whatever built this batch then stopped, and may have stopped half way through it. */
-static MbState state_of(const MbSighting *sighting, MbTime now, bool before_hole)
+static MbEntry *entry_for(const MbWindowCounts *counts, MbState state)
 {
-    bool has_ended = sighting->window.end <= now;
-    if (sighting->table.rows > 0) {
-        return before_hole || !has_ended ? MB_STATE_PARTIAL : MB_STATE_DONE;
-    }
-    bool inputs_empty = sighting->inputs->len > 0 && sighting->input_rows == 0;
-    return inputs_empty && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
-}
-
-static MbEntry *entry_for(const MbSighting *sighting, MbState state, MbTime now)
-{
-    MbEntry *entry = mb_entry_new(sighting->window, MB_ENTRY_SUCCESS, MB_ORIGIN_ADOPT, now);
+    MbEntry *entry = mb_entry_new(counts->window, MB_ENTRY_SUCCESS, MB_ORIGIN_ADOPT, counts->now);
     entry->rank = MB_TIME_MIN;
     if (state == MB_STATE_PARTIAL) {
         /* It has no counts, since whatever fills it may go on doing so. */
-        entry->as_of = sighting->window.start;
+        entry->as_of = counts->window.start;
         entry->note = g_strdup("adopted, and may be incomplete: no rows follow it");
         return entry;
     }
-    entry->rows = sighting->table.rows;
-    entry->checksum = g_strdup(sighting->table.checksum);
-    entry->inputs = g_array_ref(sighting->inputs);
+    entry->rows = counts->table.rows;
+    entry->checksum = g_strdup(counts->table.checksum);
+    entry->inputs = g_array_ref(counts->inputs);
     return entry;
 }
 
@@ -62,16 +52,15 @@ static bool adopt_span(const MbInspector *inspector, MbInspection *inspection,
     const MbModel *model = inspection->model;
     for (MbTime end = span->window.end; end > span->window.start;) {
         MbWindow batch = mb_grid_batch(&model->grid, end - 1);
-        g_auto(MbSighting) sighting = mb_inspector_sight(inspector, model, batch);
-        MbState state = state_of(&sighting, options->clock.now, *before_hole);
+        g_auto(MbWindowCounts) counts = mb_inspector_read(inspector, model, batch);
+        MbState state = mb_judge_unrecorded(&counts, *before_hole);
         *before_hole = state == MB_STATE_MISSING || (state == MB_STATE_EMPTY && *before_hole);
         end = batch.start;
         if (span->state != MB_STATE_MISSING) {
             continue;
         }
         inspection->batches[state]++;
-        g_autoptr(MbEntry) entry =
-            state != MB_STATE_MISSING ? entry_for(&sighting, state, options->clock.now) : NULL;
+        g_autoptr(MbEntry) entry = state != MB_STATE_MISSING ? entry_for(&counts, state) : NULL;
         if (entry != NULL &&
             !mb_ledger_add_own(options->ledger, mb_series(options->project, model), entry, error)) {
             return false;

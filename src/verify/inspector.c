@@ -2,12 +2,14 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/ledger/facts.h"
+#include "mbplan/verify/project_warehouse.h"
 
 typedef struct {
+    const MbTable *of;
     MbRowCounts *counts;
-    const MbModel *asker; /* The first model that wanted it, whose patience applies. */
-    bool counted;
-    bool absent;
+    const MbModel *asker; /* The first model that wanted it, whose timeouts apply. */
+    MbLookup lookup;
+    bool is_looked_up, is_needed;
     GError *error;
 } Table;
 
@@ -15,6 +17,7 @@ static void free_table(void *value)
 {
     Table *table = value;
     mb_row_counts_free(table->counts);
+    mb_lookup_clear(&table->lookup);
     g_clear_error(&table->error);
     g_free(table);
 }
@@ -62,13 +65,14 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
 {
     *inspector = (MbInspector){
         .options = options,
-        .dialect = mb_project_dialect(options->project, error),
+        .reader = mb_project_reader(options->project, true, options->stop, error),
         .known_columns = mb_known_columns_new(),
-        .tables = g_hash_table_new_full(NULL, NULL, NULL, free_table),
+        .tables = g_hash_table_new(NULL, NULL),
+        .in_order = g_ptr_array_new_with_free_func(free_table),
         .inspections = g_array_new(FALSE, FALSE, sizeof(MbInspection)),
     };
     g_array_set_clear_func(inspector->inspections, clear_inspection);
-    if (inspector->dialect == NULL ||
+    if (inspector->reader == NULL ||
         !mb_range_check(options->range, options->models, options->clock.now, error)) {
         return false;
     }
@@ -77,15 +81,15 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
             return false;
         }
     }
-    inspector->warehouse = mb_project_warehouse(options->project, true, options->stop, error);
-    return inspector->warehouse != NULL;
+    return true;
 }
 
 void mb_inspector_clear(MbInspector *inspector)
 {
-    g_clear_pointer(&inspector->warehouse, mb_warehouse_free);
+    g_clear_pointer(&inspector->reader, mb_reader_free);
     g_clear_pointer(&inspector->known_columns, g_hash_table_unref);
     g_clear_pointer(&inspector->tables, g_hash_table_unref);
+    g_clear_pointer(&inspector->in_order, g_ptr_array_unref);
     g_clear_pointer(&inspector->inspections, g_array_unref);
 }
 
@@ -94,8 +98,9 @@ static void want(MbInspector *inspector, const MbModel *model, const MbTable *of
     Table *table = g_hash_table_lookup(inspector->tables, of);
     if (table == NULL) {
         table = g_new(Table, 1);
-        *table = (Table){.counts = mb_row_counts_new(of), .asker = model};
+        *table = (Table){.of = of, .counts = mb_row_counts_new(of), .asker = model};
         g_hash_table_insert(inspector->tables, (void *)of, table);
+        g_ptr_array_add(inspector->in_order, table);
     }
     mb_row_counts_want(table->counts, model, window);
 }
@@ -122,59 +127,87 @@ MbRowCounts *mb_inspector_counts(const MbInspector *inspector, const MbTable *of
 bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *of)
 {
     const Table *table = g_hash_table_lookup(inspector->tables, of);
-    return table != NULL && table->absent;
+    return table != NULL && table->is_looked_up && table->lookup.found == MB_FOUND_NOTHING;
 }
 
-static void count_table(MbInspector *inspector, const MbTable *of, Table *table)
+/* The model's own table at place 0, and then its inputs; NULL for one that was not wanted. */
+static Table *table_at(const MbInspector *inspector, const MbModel *model, guint place)
 {
-    g_auto(MbLookup) lookup = {0};
-    table->counted = true;
-    if (mb_site_lookup(inspector->warehouse, table->asker, of, inspector->known_columns, &lookup,
-                       &table->error)) {
-        table->absent = lookup.found == MB_FOUND_NOTHING;
-        mb_row_counts_take(table->counts, inspector->warehouse, inspector->dialect,
-                           inspector->known_columns, mb_model_timeout(table->asker), &table->error);
+    const MbInput *input = place > 0 ? model->inputs->pdata[place - 1] : NULL;
+    return g_hash_table_lookup(inspector->tables, input != NULL ? input->table : &model->table);
+}
+
+/* A model whose own table is not there has nothing to compare its inputs with. */
+static guint places_needed(const MbInspector *inspector, const MbInspection *inspection)
+{
+    const Table *own = table_at(inspector, inspection->model, 0);
+    if (inspection->skipped != NULL || own == NULL) {
+        return 0;
     }
+    return own->lookup.found == MB_FOUND_NOTHING ? 1 : inspection->model->inputs->len + 1;
+}
+
+static bool look_tables_up(MbInspector *inspector, GError **error)
+{
+    for (guint i = 0; i < inspector->in_order->len; i++) {
+        Table *table = inspector->in_order->pdata[i];
+        mb_ask_lookup(inspector->reader, table->of, mb_model_lookup_timeout(table->asker),
+                      inspector->known_columns, &table->lookup, &table->error);
+    }
+    bool reached = mb_reader_send_each(inspector->reader, error);
+    for (guint i = 0; i < inspector->inspections->len; i++) {
+        const MbInspection *inspection = &g_array_index(inspector->inspections, MbInspection, i);
+        for (guint place = 0; place < places_needed(inspector, inspection); place++) {
+            Table *table = table_at(inspector, inspection->model, place);
+            if (table != NULL) {
+                table->is_needed = true;
+            }
+        }
+    }
+    return reached;
+}
+
+static bool count_tables(MbInspector *inspector, GError **error)
+{
+    for (guint i = 0; i < inspector->in_order->len; i++) {
+        Table *table = inspector->in_order->pdata[i];
+        table->is_looked_up = table->error == NULL;
+        if (!table->is_needed) {
+            mb_known_columns_put(inspector->known_columns, table->of, NULL);
+        } else if (table->is_looked_up) {
+            mb_row_counts_ask(table->counts, inspector->reader, inspector->known_columns,
+                              mb_model_timeout(table->asker), &table->error);
+        }
+    }
+    return mb_reader_send_each(inspector->reader, error);
 }
 
 /* That a model's own table is absent is a finding. An absent input leaves nothing to compare. */
-static void count_for(MbInspector *inspector, MbInspection *inspection, const MbTable *of)
+static void find_error(const MbInspector *inspector, MbInspection *inspection)
 {
-    Table *table = g_hash_table_lookup(inspector->tables, of);
     const MbModel *model = inspection->model;
-    MbTimeType type = MB_TIME_TYPE_UNKNOWN;
-    if (table == NULL || inspection->error != NULL) {
-        return;
-    }
-    if (!table->counted) {
-        count_table(inspector, of, table);
-    }
-    if (table->error != NULL && !(table->absent && of == &model->table)) {
-        inspection->error = g_error_copy(table->error);
-    } else if (mb_sql_time_type(inspector->dialect, of, inspector->known_columns, &type, NULL)) {
-        mb_model_check_grain(model, of, type, &inspection->error);
+    for (guint i = 0; inspection->error == NULL && i < places_needed(inspector, inspection); i++) {
+        const Table *table = table_at(inspector, model, i);
+        MbTimeType type = MB_TIME_TYPE_UNKNOWN;
+        if (table == NULL || (i == 0 && mb_inspector_is_absent(inspector, table->of))) {
+            continue;
+        }
+        if (table->error != NULL) {
+            inspection->error = g_error_copy(table->error);
+        } else if (mb_sql_time_type(inspector->reader->dialect, table->of, inspector->known_columns,
+                                    &type, NULL)) {
+            mb_model_check_grain(model, table->of, type, &inspection->error);
+        }
     }
 }
 
 bool mb_inspector_count(MbInspector *inspector, GError **error)
 {
+    if (!look_tables_up(inspector, error) || !count_tables(inspector, error)) {
+        return false;
+    }
     for (guint i = 0; i < inspector->inspections->len; i++) {
-        MbInspection *inspection = &g_array_index(inspector->inspections, MbInspection, i);
-        const MbModel *model = inspection->model;
-        if (inspection->skipped != NULL) {
-            continue;
-        }
-        count_for(inspector, inspection, &model->table);
-        for (guint j = 0; j < model->inputs->len; j++) {
-            if (!mb_inspector_is_absent(inspector, &model->table)) {
-                count_for(inspector, inspection, ((const MbInput *)model->inputs->pdata[j])->table);
-            }
-        }
-        if (inspection->error != NULL && (mb_warehouse_is_down(inspector->warehouse) ||
-                                          inspection->error->code == MB_ERROR_CANCELLED)) {
-            g_propagate_error(error, g_steal_pointer(&inspection->error));
-            return false;
-        }
+        find_error(inspector, &g_array_index(inspector->inspections, MbInspection, i));
     }
     return true;
 }
@@ -186,26 +219,24 @@ bool mb_inspector_remember(const MbInspector *inspector, GError **error)
                                       inspector->known_columns, options->clock.now, error);
 }
 
-MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model, MbWindow window)
+MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *model,
+                                 MbWindow window)
 {
-    MbSighting sighting = {
+    MbWindowCounts now = {
         .window = window,
+        .now = inspector->options->clock.now,
+        .counted_at = mb_clock_read(&inspector->options->clock),
+        .table_is_gone = mb_inspector_is_absent(inspector, &model->table),
         .table = mb_row_counts_read(mb_inspector_counts(inspector, &model->table), model, window),
         .inputs = mb_inputs_new(),
     };
-    for (guint i = 0; i < model->inputs->len; i++) {
+    for (guint i = 0; !now.table_is_gone && i < model->inputs->len; i++) {
         const MbInput *input = model->inputs->pdata[i];
-        if (input->table->event_time == NULL) {
-            continue;
+        if (input->table->event_time != NULL) {
+            const MbRowCounts *counts = mb_inspector_counts(inspector, input->table);
+            mb_row_counts_put_input(counts, model, input, window, now.inputs);
+            now.input_rows += mb_row_counts_read(counts, model, window).rows;
         }
-        const MbRowCounts *counts = mb_inspector_counts(inspector, input->table);
-        mb_row_counts_put_input(counts, model, input, window, sighting.inputs);
-        sighting.input_rows += mb_row_counts_read(counts, model, window).rows;
     }
-    return sighting;
-}
-
-void mb_sighting_clear(MbSighting *sighting)
-{
-    g_clear_pointer(&sighting->inputs, g_array_unref);
+    return now;
 }

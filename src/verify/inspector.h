@@ -2,15 +2,16 @@
  * then judge. */
 #pragma once
 
+#include "mbplan/judge/finding.h"
+#include "mbplan/verify/options.h"
 #include "mbplan/verify/row_counts.h"
-#include "mbplan/verify/verify.h"
 
 typedef struct {
     const MbInspectOptions *options;
-    const MbDialect *dialect;
-    MbWarehouse *warehouse;
+    MbReader *reader;
     MbKnownColumns *known_columns;
     GHashTable *tables;  /* MbTable to what was learnt of it. */
+    GPtrArray *in_order; /* The same, as they were wanted. */
     GArray *inspections; /* MbInspection */
 } MbInspector;
 
@@ -26,8 +27,8 @@ void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow wi
 /* NULL if nothing of the table was wanted. */
 MbRowCounts *mb_inspector_counts(const MbInspector *inspector, const MbTable *table);
 
-/* Counts every table. A failure becomes the error of each model that it concerns, and an error
- * here means that the warehouse cannot be reached at all. */
+/* Looks every table up, and then counts them all. A failure becomes the error of each model that it
+ * concerns, and an error here means that the warehouse cannot be reached at all. */
 bool mb_inspector_count(MbInspector *inspector, GError **error);
 
 bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *table);
@@ -35,14 +36,6 @@ bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *table);
 /* Remembers the columns that were seen. Call it in a transaction. */
 bool mb_inspector_remember(const MbInspector *inspector, GError **error);
 
-/* A window of a model as it is now. */
-typedef struct {
-    MbWindow window;
-    MbMeasure table;
-    GArray *inputs;     /* As an entry holds them. */
-    int64_t input_rows; /* In the window itself, without margins. */
-} MbSighting;
-
-MbSighting mb_inspector_sight(const MbInspector *inspector, const MbModel *model, MbWindow window);
-void mb_sighting_clear(MbSighting *sighting);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbSighting, mb_sighting_clear)
+/* A window that was wanted, as it is now. */
+MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *model,
+                                 MbWindow window);

@@ -1,2 +1,3 @@
 sources += files(
-  'adopt.c', 'inspector.c', 'project_warehouse.c', 'row_counts.c', 'verify.c')
+  'adopt.c', 'inspector.c', 'losses.c', 'project_warehouse.c', 'questions.c', 'reader.c',
+  'row_counts.c', 'verify.c')

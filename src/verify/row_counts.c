@@ -12,7 +12,7 @@ typedef struct {
     int64_t rows;
     MbTime loaded_at;
     uint64_t hash;
-} Cell;
+} Slice;
 
 struct MbRowCounts {
     const MbTable *table;
@@ -36,14 +36,17 @@ MbRowCounts *mb_row_counts_new(const MbTable *table)
         .wanted = mb_windows_new(),
         .where = mb_windows_new(),
         .slice = MB_DAY,
-        .slices = g_array_new(FALSE, FALSE, sizeof(Cell)),
-        .dates = g_array_new(FALSE, FALSE, sizeof(Cell)),
+        .slices = g_array_new(FALSE, FALSE, sizeof(Slice)),
+        .dates = g_array_new(FALSE, FALSE, sizeof(Slice)),
     };
     return counts;
 }
 
 void mb_row_counts_free(MbRowCounts *counts)
 {
+    if (counts == NULL) {
+        return;
+    }
     mb_windows_free(counts->wanted);
     mb_windows_free(counts->where);
     g_array_unref(counts->slices);
@@ -144,15 +147,15 @@ static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError *
         return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no window");
     }
     bool has_load = loaded > no_load && loaded < -no_load;
-    Cell cell = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash};
-    g_array_append_val(kind == MB_COUNT_DAY ? counts->dates : counts->slices, cell);
+    Slice slice = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash};
+    g_array_append_val(kind == MB_COUNT_DAY ? counts->dates : counts->slices, slice);
     return true;
 }
 
-static int compare_cells(const void *a, const void *b)
+static int compare_slices(const void *a, const void *b)
 {
-    MbTime first = ((const Cell *)a)->start;
-    MbTime second = ((const Cell *)b)->start;
+    MbTime first = ((const Slice *)a)->start;
+    MbTime second = ((const Slice *)b)->start;
     return (first > second) - (first < second);
 }
 
@@ -166,27 +169,22 @@ static guint hash_columns(const GArray *columns)
     return hash;
 }
 
-static bool take(MbRowCounts *counts, MbWarehouse *warehouse, const MbSqlRowCounts *sql,
-                 MbTimeout timeout, GError **error)
+static bool receive_counts(const MbQuestion *question, MbAnswer *answer, GError **error)
 {
-    g_autoptr(GPtrArray) statements = mb_sql_row_counts(sql, error);
-    g_autoptr(MbRows) rows =
-        statements != NULL ? mb_warehouse_query_all(warehouse, timeout, statements, error) : NULL;
-    if (rows == NULL) {
-        return false;
-    }
+    MbRowCounts *counts = question->result;
+    const MbRows *rows = answer->rows;
     for (guint row = 0; row < rows->height; row++) {
         if (!add_row(counts, rows, row, error)) {
             return false;
         }
     }
-    g_array_sort(counts->slices, compare_cells);
-    g_array_sort(counts->dates, compare_cells);
+    g_array_sort(counts->slices, compare_slices);
+    g_array_sort(counts->dates, compare_slices);
     return true;
 }
 
-bool mb_row_counts_take(MbRowCounts *counts, MbWarehouse *warehouse, const MbDialect *dialect,
-                        MbKnownColumns *known_columns, MbTimeout timeout, GError **error)
+bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *known_columns,
+                       MbTimeout timeout, GError **error)
 {
     g_autofree char *name = mb_relation_describe(&counts->table->relation);
     const GArray *columns = g_hash_table_lookup(known_columns, counts->table->key);
@@ -199,7 +197,7 @@ bool mb_row_counts_take(MbRowCounts *counts, MbWarehouse *warehouse, const MbDia
     mb_log(MB_LOG_DEBUG, "counting %s", counts->table->key);
     counts->columns_hash = hash_columns(columns);
     MbSqlRowCounts sql = {
-        .dialect = dialect,
+        .dialect = reader->dialect,
         .table = counts->table,
         .known_columns = known_columns,
         .where = counts->where,
@@ -207,39 +205,44 @@ bool mb_row_counts_take(MbRowCounts *counts, MbWarehouse *warehouse, const MbDia
         .hash = counts->hash,
         .unique_key = counts->unique_key,
     };
-    if (!take(counts, warehouse, &sql, timeout, error)) {
+    GPtrArray *statements = mb_sql_row_counts(&sql, error);
+    if (statements == NULL) {
         g_prefix_error(error, "cannot count %s: ", name);
         return false;
     }
+    mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, counts->table, statements,
+                                       g_strconcat("cannot count ", name, NULL), timeout,
+                                       receive_counts, counts, NULL, error});
     return true;
 }
 
-static void add_cells(Cell *total, const GArray *cells, MbWindow window)
+static void add_slices(Slice *total, const GArray *slices, MbWindow window)
 {
     guint low = 0;
-    for (guint high = cells->len; low < high;) {
+    for (guint high = slices->len; low < high;) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(cells, Cell, middle).start < window.start) {
+        if (g_array_index(slices, Slice, middle).start < window.start) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    for (guint i = low; i < cells->len && g_array_index(cells, Cell, i).start < window.end; i++) {
-        const Cell *cell = &g_array_index(cells, Cell, i);
-        total->rows += cell->rows;
-        total->loaded_at = MAX(total->loaded_at, cell->loaded_at);
-        total->hash += cell->hash;
+    for (guint i = low; i < slices->len && g_array_index(slices, Slice, i).start < window.end;
+         i++) {
+        const Slice *slice = &g_array_index(slices, Slice, i);
+        total->rows += slice->rows;
+        total->loaded_at = MAX(total->loaded_at, slice->loaded_at);
+        total->hash += slice->hash;
     }
 }
 
 MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
-    Cell total = {.loaded_at = MB_TIME_MIN};
+    Slice total = {.loaded_at = MB_TIME_MIN};
     window = in_seconds(window);
-    add_cells(&total, counts->slices, window);
+    add_slices(&total, counts->slices, window);
     if (counts->dates->len > 0) {
-        add_cells(&total, counts->dates, dates_of(model, window));
+        add_slices(&total, counts->dates, dates_of(model, window));
     }
     MbMeasure measure = {.rows = total.rows, .loaded_at = total.loaded_at};
     if (wants_hash(counts, model)) {

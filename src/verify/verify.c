@@ -1,15 +1,19 @@
-#include "mbplan/base/text.h"
-#include "mbplan/judge/finding.h"
-#include "mbplan/ledger/facts.h"
-#include "mbplan/plan/load/survey.h"
-#include "mbplan/time/windows.h"
+#include "mbplan/verify/verify.h"
 
-/* One model's built windows. */
+#include "inspector.h"
+
+#include "mbplan/base/text.h"
+#include "mbplan/ledger/facts.h"
+#include "mbplan/plan/survey.h"
+#include "mbplan/time/windows.h"
+#include "mbplan/verify/losses.h"
+
+/* One model's entries, their replay, and the MbBuiltWindow in that. */
 typedef struct {
     GPtrArray *entries;
     GArray *spans;
-    GArray *cases;
-} Docket;
+    GArray *built;
+} History;
 
 /* Where a model's ledger stood when the counting began. No more is kept of it meanwhile, so that
  * memory follows the largest model and not the project. */
@@ -18,14 +22,14 @@ typedef struct {
     MbWindows *running;
 } Before;
 
-static void docket_clear(Docket *docket)
+static void history_clear(History *history)
 {
-    g_clear_pointer(&docket->entries, g_ptr_array_unref);
-    g_clear_pointer(&docket->spans, g_array_unref);
-    g_clear_pointer(&docket->cases, g_array_unref);
+    g_clear_pointer(&history->entries, g_ptr_array_unref);
+    g_clear_pointer(&history->spans, g_array_unref);
+    g_clear_pointer(&history->built, g_array_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Docket, docket_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 
 /* Where the first of today's batches starts that an attempt did not see to its end. After a change
  * to a finer batch size, that may lie inside the attempt. */
@@ -35,12 +39,12 @@ static MbTime unfinished_from(const MbModel *model, const MbEntry *attempt)
                                                 : MB_TIME_MAX;
 }
 
-/* A success is cut at its as_of into a done piece and a partial one, which are one case. */
-static void add_case(Docket *docket, const MbModel *model, MbWindow window, MbWindow measured,
-                     const MbReplayedSpan *span)
+/* A success is cut at its as_of into a done span and a partial one, which are one window. */
+static void add_built(History *history, const MbModel *model, MbWindow window, MbWindow measured,
+                      const MbReplayedSpan *span)
 {
-    GArray *cases = docket->cases;
-    MbCase *last = cases->len > 0 ? &g_array_index(cases, MbCase, cases->len - 1) : NULL;
+    GArray *all = history->built;
+    MbBuiltWindow *last = all->len > 0 ? &g_array_index(all, MbBuiltWindow, all->len - 1) : NULL;
     if (mb_window_is_empty(window)) {
         return;
     }
@@ -51,77 +55,76 @@ static void add_case(Docket *docket, const MbModel *model, MbWindow window, MbWi
         last->window.end = window.end;
         return;
     }
-    MbCase subject = {window, measured, span, false};
-    g_array_append_val(cases, subject);
+    MbBuiltWindow built = {window, measured, span, false};
+    g_array_append_val(all, built);
 }
 
 /* Counts on record decide what is measured. With none, it is each batch of today's grid. */
-static void add_cases(Docket *docket, const MbModel *model, const MbReplayedSpan *span)
+static void add_built_windows(History *history, const MbModel *model, const MbReplayedSpan *span)
 {
     const MbEntry *counts = mb_replayed_counts(span);
     const MbEntry *attempt = span->decided_by;
     if (counts != NULL) {
         MbTime cut = unfinished_from(model, attempt);
         cut = CLAMP(cut, span->window.start, span->window.end);
-        add_case(docket, model, (MbWindow){span->window.start, cut}, counts->window, span);
-        add_case(docket, model, (MbWindow){cut, span->window.end}, counts->window, span);
+        add_built(history, model, (MbWindow){span->window.start, cut}, counts->window, span);
+        add_built(history, model, (MbWindow){cut, span->window.end}, counts->window, span);
         return;
     }
     for (MbTime start = span->window.start; start < span->window.end;) {
         MbWindow batch = mb_grid_batch(&model->grid, start);
-        add_case(docket, model, mb_window_intersect(batch, span->window),
-                 mb_window_intersect(batch, attempt->window), span);
+        add_built(history, model, mb_window_intersect(batch, span->window),
+                  mb_window_intersect(batch, attempt->window), span);
         start = batch.end;
     }
 }
 
-/* The parts of a case that lie in each of today's batches, if its counts span several. */
-static GArray *finer_windows(const MbModel *model, const MbCase *subject)
+/* The parts of a built window that lie in each of today's batches, if its counts span several. */
+static GArray *finer_windows(const MbModel *model, const MbBuiltWindow *built)
 {
     GArray *windows = g_array_new(FALSE, FALSE, sizeof(MbWindow));
     bool spans_several =
-        mb_grid_batch(&model->grid, subject->measured.start).end < subject->measured.end;
-    for (MbTime start = subject->window.start; spans_several && start < subject->window.end;) {
-        MbWindow part = mb_window_intersect(mb_grid_batch(&model->grid, start), subject->window);
+        mb_grid_batch(&model->grid, built->measured.start).end < built->measured.end;
+    for (MbTime start = built->window.start; spans_several && start < built->window.end;) {
+        MbWindow part = mb_window_intersect(mb_grid_batch(&model->grid, start), built->window);
         g_array_append_val(windows, part);
         start = part.end;
     }
     return windows;
 }
 
-static void mark_once_late(Docket *docket)
+static void mark_once_late(History *history)
 {
-    for (guint i = 0; i < docket->entries->len; i++) {
-        const MbEntry *entry = docket->entries->pdata[i];
-        for (guint j = 0; entry->status == MB_ENTRY_LATE && j < docket->cases->len; j++) {
-            MbCase *subject = &g_array_index(docket->cases, MbCase, j);
-            const MbEntry *attempt = subject->span->decided_by;
+    for (guint i = 0; i < history->entries->len; i++) {
+        const MbEntry *entry = history->entries->pdata[i];
+        for (guint j = 0; entry->status == MB_ENTRY_LATE && j < history->built->len; j++) {
+            MbBuiltWindow *built = &g_array_index(history->built, MbBuiltWindow, j);
+            const MbEntry *attempt = built->span->decided_by;
             bool judged_earlier = entry->rank < attempt->rank ||
                                   (entry->rank == attempt->rank && entry->id < attempt->id);
-            subject->was_late |=
-                judged_earlier && mb_window_overlaps(entry->window, subject->window);
+            built->was_late |= judged_earlier && mb_window_overlaps(entry->window, built->window);
         }
     }
 }
 
-static bool open_docket(Docket *docket, const MbInspectOptions *options,
-                        const MbInspection *inspection, GError **error)
+static bool read_history(History *history, const MbInspectOptions *options,
+                         const MbInspection *inspection, GError **error)
 {
     const MbModel *model = inspection->model;
-    docket->entries = mb_ledger_entries(options->ledger, mb_series(options->project, model),
-                                        inspection->window, error);
-    if (docket->entries == NULL) {
+    history->entries = mb_ledger_entries(options->ledger, mb_series(options->project, model),
+                                         inspection->window, error);
+    if (history->entries == NULL) {
         return false;
     }
-    docket->spans = mb_replay(docket->entries, inspection->window);
-    docket->cases = g_array_new(FALSE, FALSE, sizeof(MbCase));
-    for (guint i = 0; i < docket->spans->len; i++) {
-        const MbReplayedSpan *span = &g_array_index(docket->spans, MbReplayedSpan, i);
+    history->spans = mb_replay(history->entries, inspection->window, NULL);
+    history->built = g_array_new(FALSE, FALSE, sizeof(MbBuiltWindow));
+    for (guint i = 0; i < history->spans->len; i++) {
+        const MbReplayedSpan *span = &g_array_index(history->spans, MbReplayedSpan, i);
         if (span->decided_by->status == MB_ENTRY_SUCCESS) {
-            add_cases(docket, model, span);
+            add_built_windows(history, model, span);
         }
     }
-    mark_once_late(docket);
+    mark_once_late(history);
     return true;
 }
 
@@ -129,27 +132,27 @@ static bool want_model(MbInspector *inspector, MbInspection *inspection, Before 
                        GError **error)
 {
     const MbModel *model = inspection->model;
-    g_auto(Docket) docket = {0};
-    if (!open_docket(&docket, inspector->options, inspection, error)) {
+    g_auto(History) history = {0};
+    if (!read_history(&history, inspector->options, inspection, error)) {
         return false;
     }
     before->running = mb_windows_new();
-    for (guint i = 0; i < docket.entries->len; i++) {
-        const MbEntry *entry = docket.entries->pdata[i];
+    for (guint i = 0; i < history.entries->len; i++) {
+        const MbEntry *entry = history.entries->pdata[i];
         before->last_id = MAX(before->last_id, entry->id);
         if (entry->status == MB_ENTRY_RUNNING) {
             mb_windows_add(before->running, entry->window);
         }
     }
-    for (guint i = 0; i < docket.cases->len; i++) {
-        const MbCase *subject = &g_array_index(docket.cases, MbCase, i);
-        g_autoptr(GArray) finer = finer_windows(model, subject);
-        mb_inspector_want(inspector, model, subject->measured);
+    for (guint i = 0; i < history.built->len; i++) {
+        const MbBuiltWindow *built = &g_array_index(history.built, MbBuiltWindow, i);
+        g_autoptr(GArray) finer = finer_windows(model, built);
+        mb_inspector_want(inspector, model, built->measured);
         for (guint j = 0; j < finer->len; j++) {
             mb_inspector_want(inspector, model, g_array_index(finer, MbWindow, j));
         }
     }
-    if (docket.cases->len == 0) {
+    if (history.built->len == 0) {
         inspection->skipped =
             inspection->limited
                 ? "nothing is built within its verify_window; --start looks further back"
@@ -162,20 +165,19 @@ static bool want_model(MbInspector *inspector, MbInspection *inspection, Before 
 }
 
 /* Rows that were written while the tables were being counted may or may not be in the counts. */
-static bool was_counted(const MbInspector *inspector, const MbModel *model, const MbCase *subject,
-                        const MbWindows *touched)
+static bool was_counted(const MbInspector *inspector, const MbModel *model,
+                        const MbBuiltWindow *built, const MbWindows *touched)
 {
-    return !mb_windows_overlap(touched, subject->measured) &&
-           mb_row_counts_has(mb_inspector_counts(inspector, &model->table), model,
-                             subject->measured);
+    return !mb_windows_overlap(touched, built->measured) &&
+           mb_row_counts_has(mb_inspector_counts(inspector, &model->table), model, built->measured);
 }
 
-static MbWindows *touched_since(const Docket *docket, const Before *before)
+static MbWindows *touched_since(const History *history, const Before *before)
 {
     MbWindows *touched = mb_windows_new();
     mb_windows_add_all(touched, before->running);
-    for (guint i = 0; i < docket->entries->len; i++) {
-        const MbEntry *entry = docket->entries->pdata[i];
+    for (guint i = 0; i < history->entries->len; i++) {
+        const MbEntry *entry = history->entries->pdata[i];
         if (entry->id > before->last_id) {
             mb_windows_add(touched, entry->window);
         }
@@ -209,22 +211,22 @@ static bool notice_repeats(const MbInspector *inspector, const MbInspection *ins
 /* Where mbplan built a batch from these very inputs, a rebuild would give the same rows; so a
  * failure to reconcile is a fault of the model, and a notice rather than a gap. */
 static bool notice_unreconciled(const MbInspector *inspector, const MbInspection *inspection,
-                                const Docket *docket, GError **error)
+                                const History *history, GError **error)
 {
     const MbModel *model = inspection->model;
     g_autofree char *detail = NULL;
     MbWindow where = {0};
-    for (guint i = 0; model->reconcile_rows && i < docket->cases->len; i++) {
-        const MbCase *subject = &g_array_index(docket->cases, MbCase, i);
-        const MbEntry *attempt = subject->span->decided_by;
+    for (guint i = 0; model->reconcile_rows && i < history->built->len; i++) {
+        const MbBuiltWindow *built = &g_array_index(history->built, MbBuiltWindow, i);
+        const MbEntry *attempt = built->span->decided_by;
         int64_t read = attempt->origin == MB_ORIGIN_RUN ? mb_entry_rows_read(attempt) : MB_UNKNOWN;
         if (read == MB_UNKNOWN || read == attempt->rows || attempt->as_of < attempt->window.end) {
             continue;
         }
-        where = mb_window_hull(where, subject->window);
+        where = mb_window_hull(where, built->window);
         if (detail == NULL) {
             detail = g_strdup_printf("reconcile: %s was built with %s from %s",
-                                     mb_grid_label(&model->grid, subject->window.start).text,
+                                     mb_grid_label(&model->grid, built->window.start).text,
                                      mb_count(attempt->rows, "row", "rows").text,
                                      mb_count(read, "input row", "input rows").text);
         }
@@ -234,14 +236,15 @@ static bool notice_unreconciled(const MbInspector *inspector, const MbInspection
 
 /* Counts of a coarser batch stop being comparable once a part of it is rebuilt. So while they still
  * hold, each of today's batches is given counts of its own. */
-static bool refine_counts(const MbInspector *inspector, const MbModel *model, const MbCase *subject,
-                          GError **error)
+static bool refine_counts(const MbInspector *inspector, const MbModel *model,
+                          const MbBuiltWindow *built, GError **error)
 {
     const MbInspectOptions *options = inspector->options;
-    g_autoptr(GArray) finer = finer_windows(model, subject);
+    g_autoptr(GArray) finer = finer_windows(model, built);
     for (guint i = 0; i < finer->len; i++) {
-        g_autoptr(MbEntry) baseline =
-            mb_judge_baseline(inspector, model, subject, g_array_index(finer, MbWindow, i));
+        g_auto(MbWindowCounts) now =
+            mb_inspector_read(inspector, model, g_array_index(finer, MbWindow, i));
+        g_autoptr(MbEntry) baseline = mb_judge_baseline(built, &now);
         if (!mb_ledger_add_own(options->ledger, mb_series(options->project, model), baseline,
                                error)) {
             return false;
@@ -250,17 +253,48 @@ static bool refine_counts(const MbInspector *inspector, const MbModel *model, co
     return true;
 }
 
-static bool judge_case(const MbInspector *inspector, const MbModel *model, const MbCase *subject,
-                       GError **error)
+/* Lists the inputs that have lost rows because a parent was rebuilt. */
+static bool explain_losses(const MbInspectOptions *options, const MbModel *model,
+                           const MbBuiltWindow *built, const MbWindowCounts *counts,
+                           GPtrArray *explained, GError **error)
+{
+    const MbEntry *record = mb_replayed_counts(built->span);
+    for (guint i = 0; record != NULL && i < model->inputs->len; i++) {
+        const MbInput *input = model->inputs->pdata[i];
+        MbWindow read = mb_model_reads(model, input->before, input->after, built->measured);
+        const MbMeasure *then = mb_inputs_find(record->inputs, input->table->key, read);
+        const MbMeasure *now = mb_inputs_find(counts->inputs, input->table->key, read);
+        if (then == NULL || now == NULL || now->rows >= then->rows) {
+            continue;
+        }
+        MbLoss loss = {input->table, read, built->span->decided_by->read_at, now->rows};
+        bool is_explained = false;
+        if (!mb_loss_is_explained(options->ledger, options->project, model, &loss, &is_explained,
+                                  error)) {
+            return false;
+        }
+        if (is_explained) {
+            g_ptr_array_add(explained, (void *)input->table);
+        }
+    }
+    return true;
+}
+
+static bool judge_built(const MbInspector *inspector, const MbModel *model,
+                        const MbBuiltWindow *built, GError **error)
 {
     const MbInspectOptions *options = inspector->options;
-    g_autoptr(MbEntry) finding = NULL;
+    g_auto(MbWindowCounts) now = mb_inspector_read(inspector, model, built->measured);
+    g_autoptr(GPtrArray) explained = g_ptr_array_new();
+    if (!explain_losses(options, model, built, &now, explained, error)) {
+        return false;
+    }
     bool passed = false;
-    return mb_judge(inspector, model, subject, &finding, &passed, error) &&
-           (finding == NULL ||
+    g_autoptr(MbEntry) finding = mb_judge_built(model, built, &now, explained, &passed);
+    return (finding == NULL ||
             mb_ledger_add_own(options->ledger, mb_series(options->project, model), finding,
                               error)) &&
-           (!passed || refine_counts(inspector, model, subject, error));
+           (!passed || refine_counts(inspector, model, built, error));
 }
 
 static bool judge_model(const MbInspector *inspector, const MbInspection *inspection,
@@ -268,20 +302,20 @@ static bool judge_model(const MbInspector *inspector, const MbInspection *inspec
 {
     const MbInspectOptions *options = inspector->options;
     const MbModel *model = inspection->model;
-    g_auto(Docket) docket = {0};
-    if (!open_docket(&docket, options, inspection, error)) {
+    g_auto(History) history = {0};
+    if (!read_history(&history, options, inspection, error)) {
         return false;
     }
-    g_autoptr(MbWindows) touched = touched_since(&docket, before);
-    for (guint i = 0; i < docket.cases->len; i++) {
-        const MbCase *subject = &g_array_index(docket.cases, MbCase, i);
-        if (was_counted(inspector, model, subject, touched) &&
-            !judge_case(inspector, model, subject, error)) {
+    g_autoptr(MbWindows) touched = touched_since(&history, before);
+    for (guint i = 0; i < history.built->len; i++) {
+        const MbBuiltWindow *built = &g_array_index(history.built, MbBuiltWindow, i);
+        if (was_counted(inspector, model, built, touched) &&
+            !judge_built(inspector, model, built, error)) {
             return false;
         }
     }
     return notice_repeats(inspector, inspection, error) &&
-           notice_unreconciled(inspector, inspection, &docket, error);
+           notice_unreconciled(inspector, inspection, &history, error);
 }
 
 GArray *mb_verify(const MbInspectOptions *options, GError **error)

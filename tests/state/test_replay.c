@@ -2,6 +2,7 @@
 
 #include "naive.h"
 
+#include "mbplan/judge/staleness.h"
 #include "mbplan/state/replay.h"
 
 static GPtrArray *entries;
@@ -35,7 +36,8 @@ static MbEntry *judge(const MbEntry *attempt, MbEntryStatus status, int as_of_ho
 
 static MbReplayedSpan replayed_at(int hour)
 {
-    g_autoptr(GArray) replay = mb_replay(entries, (MbWindow){hour * MB_HOUR, hour * MB_HOUR + 1});
+    g_autoptr(GArray) replay =
+        mb_replay(entries, (MbWindow){hour * MB_HOUR, hour * MB_HOUR + 1}, mb_stale_is_change);
     ck_assert_uint_eq(replay->len, 1);
     return g_array_index(replay, MbReplayedSpan, 0);
 }
@@ -182,7 +184,7 @@ END_TEST
 
 START_TEST(no_entries_give_no_replay)
 {
-    g_autoptr(GArray) replay = mb_replay(entries, MB_ALL_TIME);
+    g_autoptr(GArray) replay = mb_replay(entries, MB_ALL_TIME, mb_stale_is_change);
     ck_assert_uint_eq(replay->len, 0);
 }
 END_TEST
@@ -194,8 +196,10 @@ START_TEST(spans_agree_with_a_naive_replay_however_time_is_divided)
         g_autoptr(GPtrArray) history = mb_random_entries(random, (int)seed % 40, true);
         mb_shuffle(random, history);
         MbTime middle = g_rand_int_range(random, 0, 48) * MB_HOUR;
-        g_autoptr(GArray) replay = mb_replay(history, (MbWindow){MB_TIME_MIN, middle});
-        g_autoptr(GArray) rest = mb_replay(history, (MbWindow){middle, MB_TIME_MAX});
+        g_autoptr(GArray) replay =
+            mb_replay(history, (MbWindow){MB_TIME_MIN, middle}, mb_stale_is_change);
+        g_autoptr(GArray) rest =
+            mb_replay(history, (MbWindow){middle, MB_TIME_MAX}, mb_stale_is_change);
         g_array_append_vals(replay, rest->data, rest->len);
         g_autoptr(GArray) spans = mb_replayed_to_spans(replay);
         mb_assert_spans_match(spans, history);

@@ -10,8 +10,6 @@ typedef struct {
     MbTime now;
     const GPtrArray *paths; /* Files, folders and "-", as typed. It may be empty. */
     const char *ledger_path;
-    void (*committed)(MbLedger *ledger, void *context); /* Called before the ledger is closed. */
-    void *context;
 } MbImportOptions;
 
 /* Imports everything or, on an error, nothing. */

@@ -4,6 +4,10 @@
 #include "mbplan/project/model.h"
 #include "mbplan/state/replay.h"
 
+/* The MbChangeRule: whether the batches that read what `success` rebuilt are now stale. */
+bool mb_stale_is_change(const MbReplayedSpan *before, const MbEntry *last_success,
+                        const MbEntry *success);
+
 /* Whether anything can make the model stale. */
 bool mb_stale_applies(const MbModel *model);
 
@@ -12,9 +16,9 @@ char *mb_stale_premises(const MbModel *model);
 
 /* These two return stale MbSpan, given the MbReplayedSpan of the model and of what it reads. A
  * model that reads `this` reads all of its own earlier batches. */
-GArray *mb_stale_by_parent(const MbModel *model, const GArray *pieces, const MbParent *parent,
-                           const GArray *parent_pieces);
-GArray *mb_stale_by_itself(const MbModel *model, const GArray *pieces);
+GArray *mb_stale_by_parent(const MbModel *model, const GArray *replay, const MbParent *parent,
+                           const GArray *parent_replay);
+GArray *mb_stale_by_itself(const MbModel *model, const GArray *replay);
 
 /* Marks the time that would otherwise pass for built. */
 void mb_stale_apply(MbCoverage *coverage, const GArray *stale);

@@ -3,6 +3,12 @@
 
 #include "mbplan/project/project.h"
 #include "mbplan/state/coverage.h"
+#include "mbplan/state/entry.h"
+
+static inline MbSeries mb_series(const MbProject *project, const MbModel *model)
+{
+    return (MbSeries){project->target.name, model->name};
+}
 
 typedef struct {
     const MbProject *project;

@@ -5,7 +5,7 @@
 #include "mbplan/state/coverage.h"
 #include "mbplan/state/entry.h"
 
-/* A stretch of time over which the same entries apply. It points into the replayed entries. */
+/* A span over which the same entries apply. It points into the replayed entries. */
 typedef struct {
     MbWindow window;
     MbState state;
@@ -30,9 +30,15 @@ static inline const MbEntry *mb_replayed_counts(const MbReplayedSpan *span)
     return span->finding != NULL && span->finding->inputs != NULL ? span->finding : span->baseline;
 }
 
-/* The MbReplayedSpan inside `within`, in time order. `entries` may be in any order, and must
- * include all that overlap `within`. Time that no entry covers has no piece. */
-GArray *mb_replay(const GPtrArray *entries, MbWindow within);
+/* Whether `success` changed the rows of `before`, which is as the earlier entries left it.
+ * `last_success` is the one before, even if a full refresh has voided it; or NULL. */
+typedef bool (*MbChangeRule)(const MbReplayedSpan *before, const MbEntry *last_success,
+                             const MbEntry *success);
 
-/* The pieces as merged MbSpan, the missing ones left out. */
+/* The MbReplayedSpan inside `within`, in time order. `entries` may be in any order, and must
+ * include all that overlap `within`. Time that no entry covers is in no span. `is_change` is needed
+ * only for changed_at, and may be NULL. */
+GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_change);
+
+/* The replay as merged MbSpan, the missing ones left out. */
 GArray *mb_replayed_to_spans(const GArray *spans);

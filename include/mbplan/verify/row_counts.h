@@ -1,9 +1,9 @@
-/* Measures many windows of one table with a single query: say which windows will be wanted, take
- * the census, then read them. Once taken it does not change, so threads may share it. */
+/* Counts many windows of one table with a single query: say which windows will be wanted, ask a
+ * reader, then read them. Once answered it does not change, so threads may share it. */
 #pragma once
 
 #include "mbplan/state/measure.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/questions.h"
 
 typedef struct MbRowCounts MbRowCounts;
 
@@ -14,21 +14,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRowCounts, mb_row_counts_free)
 /* A window as `model` sees it: in its zone, and hashed if the model or the table asks for that. */
 void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow window);
 
-/* What each of the model's batches in `window` reads of `input`, the census's table. */
+/* What each of the model's batches in `window` reads of `input`, which is the table counted. */
 void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const MbInput *input,
                               MbWindow window);
 
 void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key);
 
-/* `known_columns` must know the table. */
-bool mb_row_counts_take(MbRowCounts *counts, MbWarehouse *warehouse, const MbDialect *dialect,
-                        MbKnownColumns *known_columns, MbTimeout timeout, GError **error);
+/* Puts the question to `reader`, unless nothing is wanted. False if it cannot be put, as when
+ * `known_columns` says that the table is not there. */
+bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *known_columns,
+                       MbTimeout timeout, GError **error);
 
-/* Whether the census answers for this window, as it does for all that were wanted. */
+/* Whether there is an answer for this window, as it does for all that were wanted. */
 bool mb_row_counts_has(const MbRowCounts *counts, const MbModel *model, MbWindow window);
 MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, MbWindow window);
 
-/* Adds to an entry's `inputs` what the model's `window` reads of `input`, the census's table. */
+/* Adds to an entry's `inputs` what the model's `window` reads of `input`, which is the table
+ * counted. */
 void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
                              MbWindow window, GArray *inputs);
 

@@ -2,20 +2,7 @@
  * Both read each table with one query, and change no table. */
 #pragma once
 
-#include "mbplan/base/clock.h"
-#include "mbplan/ledger/ledger.h"
-#include "mbplan/plan/answers.h"
-
-#include <gio/gio.h>
-
-typedef struct {
-    const MbProject *project;
-    GPtrArray *models;
-    MbLedger *ledger; /* Open for writing. */
-    MbClock clock;
-    MbRange range;
-    GCancellable *stop; /* Or NULL. */
-} MbInspectOptions;
+#include "mbplan/verify/options.h"
 
 /* An MbInspection for each model. NULL if the warehouse or the ledger failed as a whole. */
 GArray *mb_verify(const MbInspectOptions *options, GError **error);

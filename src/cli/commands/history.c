@@ -65,12 +65,10 @@ bool mb_cli_history(MbContext *context, GError **error)
         return false;
     }
     MbSeries series = mb_series(context->project, model);
-    g_autoptr(MbCoverage) coverage = mb_ledger_coverage(ledger, series, error);
+    g_autoptr(MbCoverage) coverage = mb_staleness_coverage(ledger, context->project, model, error);
     MbTime now = context->clock.now;
-    bool has_states =
-        coverage != NULL && mb_lineage_mark_stale(ledger, context->project, model, coverage, error);
     g_autoptr(GPtrArray) entries =
-        has_states ? mb_ledger_entries(ledger, series, of_attempts, error) : NULL;
+        coverage != NULL ? mb_ledger_entries(ledger, series, of_attempts, error) : NULL;
     g_autoptr(GPtrArray) recent =
         entries != NULL ? mb_ledger_entries(ledger, series, mb_advice_window(model, now), error)
                         : NULL;

@@ -2,11 +2,6 @@
 #include "cli/commands.h"
 #include "mbplan/report/import.h"
 
-static void settle(MbLedger *ledger, void *context)
-{
-    mb_context_settle(context, ledger);
-}
-
 bool mb_cli_import(MbContext *context, GError **error)
 {
     MbImportOptions options = {
@@ -15,8 +10,6 @@ bool mb_cli_import(MbContext *context, GError **error)
         .now = context->clock.now,
         .paths = context->arguments->operands,
         .ledger_path = context->ledger_path,
-        .committed = settle,
-        .context = context,
     };
     g_autoptr(MbImportSummary) summary = mb_import(&options, error);
     if (summary == NULL) {

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/report/document.h"
 #include "mbplan/report/words.h"
@@ -137,7 +138,7 @@ bool mb_cli_record(MbContext *context, GError **error)
         !mb_ledger_end(ledger, add(context, ledger, series, entry, error), error)) {
         return false;
     }
-    mb_context_settle(context, ledger);
+    mb_staleness_settle(ledger, context->project);
     confirm(context, model, entry);
     return true;
 }

@@ -1,8 +1,9 @@
 #include "mbplan/plan/load/staleness.h"
 
+#include "mbplan/base/log.h"
 #include "mbplan/judge/staleness.h"
 #include "mbplan/ledger/staleness.h"
-#include "mbplan/plan/load/survey.h"
+#include "mbplan/plan/survey.h"
 
 /* Adds the model's batches that read what was written to its parents since the last settling. */
 static bool add_unsettled_parents(MbLedger *ledger, const MbProject *project, const MbModel *model,
@@ -37,7 +38,7 @@ static bool find_stale(MbLedger *ledger, const MbProject *project, const MbModel
     if (entries == NULL) {
         return false;
     }
-    g_autoptr(GArray) replay = mb_replay(entries, window);
+    g_autoptr(GArray) replay = mb_replay(entries, window, mb_stale_is_change);
     for (guint i = 0; replay->len > 0 && i < model->parents->len; i++) {
         const MbParent *parent = &g_array_index(model->parents, MbParent, i);
         if (!parent->by_window) {
@@ -49,7 +50,7 @@ static bool find_stale(MbLedger *ledger, const MbProject *project, const MbModel
         if (above == NULL) {
             return false;
         }
-        g_autoptr(GArray) parent_replay = mb_replay(above, read);
+        g_autoptr(GArray) parent_replay = mb_replay(above, read, mb_stale_is_change);
         fill_all(stale, mb_stale_by_parent(model, replay, parent, parent_replay));
     }
     if (model->reads_this) {
@@ -99,19 +100,19 @@ static bool bring_up_to_date(MbLedger *ledger, const MbProject *project, const M
     return find_stale(ledger, project, model, doubtful, staleness->spans, error);
 }
 
-bool mb_lineage_mark_stale(MbLedger *ledger, const MbProject *project, const MbModel *model,
-                           MbCoverage *coverage, GError **error)
+MbCoverage *mb_staleness_coverage(MbLedger *ledger, const MbProject *project, const MbModel *model,
+                                  GError **error)
 {
+    g_autoptr(MbCoverage) coverage = mb_ledger_coverage(ledger, mb_series(project, model), error);
     g_auto(MbStaleness) staleness = {0};
     bool changed = false;
-    if (!mb_stale_applies(model) || !coverage->has_success) {
-        return true;
+    if (coverage != NULL && mb_stale_applies(model) && coverage->has_success) {
+        if (!bring_up_to_date(ledger, project, model, &staleness, &changed, error)) {
+            return NULL;
+        }
+        mb_stale_apply(coverage, staleness.spans);
     }
-    if (!bring_up_to_date(ledger, project, model, &staleness, &changed, error)) {
-        return false;
-    }
-    mb_stale_apply(coverage, staleness.spans);
-    return true;
+    return g_steal_pointer(&coverage);
 }
 
 static bool settle_all(MbLedger *ledger, const MbProject *project, GError **error)
@@ -135,72 +136,11 @@ static bool settle_all(MbLedger *ledger, const MbProject *project, GError **erro
                             error);
 }
 
-bool mb_lineage_settle(MbLedger *ledger, const MbProject *project, GError **error)
+void mb_staleness_settle(MbLedger *ledger, const MbProject *project)
 {
-    return mb_ledger_begin(ledger, error) &&
-           mb_ledger_end(ledger, settle_all(ledger, project, error), error);
-}
-
-static bool is_another_parent(const MbModel *model, const MbParent *parent, const MbTable *input)
-{
-    for (guint i = 0; i < model->parents->len; i++) {
-        if (&g_array_index(model->parents, MbParent, i).model->table == input) {
-            return &parent->model->table != input;
-        }
+    g_autoptr(GError) error = NULL;
+    if (!mb_ledger_begin(ledger, &error) ||
+        !mb_ledger_end(ledger, settle_all(ledger, project, &error), &error)) {
+        mb_log(MB_LOG_DEBUG, "could not store what is stale: %s", error->message);
     }
-    return false;
-}
-
-static bool any_built_since(const GPtrArray *entries, MbTime since)
-{
-    for (guint i = 0; i < entries->len; i++) {
-        const MbEntry *entry = entries->pdata[i];
-        if (entry->status == MB_ENTRY_SUCCESS && entry->origin != MB_ORIGIN_ADOPT &&
-            entry->written_at > since) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The least that `window` should hold: the rows of the builds that lie in it and stand whole. dbt
- * reports rows affected, which is no count of a window. */
-static int64_t rows_written(const GPtrArray *entries, MbWindow window)
-{
-    g_autoptr(GArray) replay = mb_replay(entries, window);
-    int64_t rows = 0;
-    for (guint first = 0, end = 0; first < replay->len; first = end) {
-        const MbEntry *build = g_array_index(replay, MbReplayedSpan, first).built_by;
-        MbWindow standing = {0};
-        for (; end < replay->len && g_array_index(replay, MbReplayedSpan, end).built_by == build;
-             end++) {
-            standing = mb_window_hull(standing, g_array_index(replay, MbReplayedSpan, end).window);
-        }
-        if (build != NULL && build->rows != MB_UNKNOWN &&
-            mb_window_equal(standing, build->window)) {
-            rows += build->rows;
-        }
-    }
-    return rows;
-}
-
-bool mb_lineage_explains(MbLedger *ledger, const MbProject *project, const MbModel *model,
-                         const MbLoss *loss, bool *explained, GError **error)
-{
-    *explained = false;
-    for (guint i = 0; !loss->input->is_source && i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
-        if (is_another_parent(model, parent, loss->input)) {
-            continue;
-        }
-        g_autoptr(GPtrArray) entries =
-            mb_ledger_entries(ledger, mb_series(project, parent->model), loss->window, error);
-        if (entries == NULL) {
-            return false;
-        }
-        bool lost_since = &parent->model->table == loss->input &&
-                          loss->rows_left < rows_written(entries, loss->window);
-        *explained |= !lost_since && any_built_since(entries, loss->read_at);
-    }
-    return true;
 }

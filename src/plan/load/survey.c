@@ -6,14 +6,11 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
 {
     for (guint i = 0; i < survey->models->len; i++) {
         const MbModel *model = survey->models->pdata[i];
-        MbCoverage *coverage = mb_ledger_coverage(ledger, mb_series(survey->project, model), error);
+        MbCoverage *coverage = mb_staleness_coverage(ledger, survey->project, model, error);
         if (coverage == NULL) {
             return false;
         }
         survey->coverages->pdata[model->index] = coverage;
-        if (!mb_lineage_mark_stale(ledger, survey->project, model, coverage, error)) {
-            return false;
-        }
     }
     return true;
 }

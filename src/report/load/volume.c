@@ -31,7 +31,7 @@ static MbVolume *volume_new(const MbModel *model, MbTime now)
 
 static void count_rows(MbVolume *volume, const MbGrid *grid, const GPtrArray *entries)
 {
-    g_autoptr(GArray) spans = mb_replay(entries, volume->window);
+    g_autoptr(GArray) spans = mb_replay(entries, volume->window, NULL);
     for (guint i = 0; i < spans->len; i++) {
         const MbReplayedSpan *span = &g_array_index(spans, MbReplayedSpan, i);
         MbWindow batch = mb_grid_batch(grid, span->window.start);

@@ -4,11 +4,6 @@
 #include "mbplan/ledger/ledger.h"
 #include "mbplan/plan/survey.h"
 
-static inline MbSeries mb_series(const MbProject *project, const MbModel *model)
-{
-    return (MbSeries){project->target.name, model->name};
-}
-
 /* Call it outside a transaction. It writes nothing. */
 MbSurvey *mb_survey_read(MbLedger *ledger, const MbProject *project, GPtrArray *models, MbTime now,
                          GError **error);

@@ -3,7 +3,7 @@
 #include "builder.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/verify/row_counts.h"
+#include "mbplan/judge/shrink.h"
 #include "run/journal.h"
 
 bool mb_dbt_can_look(MbWorker *worker)
@@ -17,8 +17,7 @@ bool mb_dbt_can_look(MbWorker *worker)
     if (type != NULL && !mb_warehouse_has_driver(type)) {
         mb_fail(&error, MB_ERROR_REFUSED, "mbplan has no driver for %s", type);
     } else {
-        worker->warehouse =
-            mb_project_warehouse(session->project, true, session->options->stop, &error);
+        mb_worker_open(worker, true, &error);
     }
     if (worker->warehouse == NULL) {
         session->is_blind = true;
@@ -49,27 +48,12 @@ static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **erro
 {
     for (guint i = 0; i < build->model->inputs->len; i++) {
         const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
-        g_auto(MbLookup) lookup = {0};
-        if (!g_hash_table_contains(build->sql.known_columns, table->key) &&
-            !mb_site_lookup(worker->warehouse, build->model, table, build->sql.known_columns,
-                            &lookup, error)) {
-            return false;
+        if (!g_hash_table_contains(build->sql.known_columns, table->key)) {
+            mb_ask_lookup(worker->reader, table, mb_model_lookup_timeout(build->model),
+                          build->sql.known_columns, NULL, error);
         }
     }
-    return true;
-}
-
-static bool has_empty_inputs(const MbModel *model, const MbEntry *draft)
-{
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
-        MbWindow read = mb_model_reads(model, input->before, input->after, draft->window);
-        const MbMeasure *measure = mb_inputs_find(draft->inputs, input->table->key, read);
-        if (measure == NULL || measure->rows > 0) {
-            return false;
-        }
-    }
-    return model->inputs->len > 0;
+    return mb_reader_send(worker->reader);
 }
 
 /* Counts the model's own rows wherever a repair has nothing to read. */
@@ -82,28 +66,20 @@ static MbRowCounts *count_rows_at_risk(MbWorker *worker, const MbTask *task,
     for (guint i = 0; build->table_exists && i < drafts->len; i++) {
         const MbEntry *draft = drafts->pdata[i];
         if (mb_step_batch(task->step, task->first + i)->is_repair &&
-            has_empty_inputs(model, draft)) {
+            mb_shrink_reads_nothing(model, draft)) {
             mb_row_counts_want(counts, model, draft->window);
         }
     }
-    return mb_row_counts_take(counts, worker->warehouse, build->sql.dialect,
-                              build->sql.known_columns, mb_model_timeout(model), error)
-               ? g_steal_pointer(&counts)
-               : NULL;
+    return mb_worker_count(worker, build, counts, error) ? g_steal_pointer(&counts) : NULL;
 }
 
-static bool check_not_wiped(const MbSession *session, const MbModel *model,
-                            const MbRowCounts *at_risk, MbWindow window, GError **error)
+static bool check_repair(MbWorker *worker, const MbModel *model, const MbEntry *draft,
+                         const MbRowCounts *at_risk, GError **error)
 {
-    if (!mb_row_counts_has(at_risk, model, window) ||
-        mb_row_counts_read(at_risk, model, window).rows == 0) {
-        return true;
-    }
-    g_autofree char *command = mb_guard_override(session->options->place, model, window);
-    return mb_fail(error, MB_ERROR_REFUSED,
-                   "its inputs have no rows for it, so the repair could replace its rows with none "
-                   "and they were kept; to rebuild it anyway: %s",
-                   command);
+    int64_t old_rows = mb_row_counts_read(at_risk, model, draft->window).rows;
+    return mb_shrink_check(worker, model, draft, error) &&
+           mb_shrink_refuse(worker->session, model, draft->window,
+                            mb_shrink_refuse_unseen(model, draft, old_rows), error);
 }
 
 static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray *drafts,
@@ -119,9 +95,7 @@ static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray
         if (model->reads_this && refused->len > 0) {
             batch->status = MB_BATCH_SKIPPED;
             batch->error = g_strdup("an earlier batch did not succeed");
-        } else if (batch->is_repair &&
-                   !(mb_shrink_check(worker, model, draft, &refusal) &&
-                     check_not_wiped(worker->session, model, at_risk, batch->window, &refusal))) {
+        } else if (batch->is_repair && !check_repair(worker, model, draft, at_risk, &refusal)) {
             batch->status = MB_BATCH_FAILED;
             batch->error = g_strdup(refusal->message);
             draft->status = MB_ENTRY_FAILED;

@@ -22,13 +22,20 @@ static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
 static bool look_at_table(MbWorker *worker, MbBuild *build, GError **error)
 {
     g_auto(MbLookup) lookup = {0};
-    if (!mb_site_lookup(worker->warehouse, build->model, &build->model->table,
-                        build->sql.known_columns, &lookup, error)) {
+    mb_ask_lookup(worker->reader, &build->model->table, mb_model_lookup_timeout(build->model),
+                  build->sql.known_columns, &lookup, error);
+    if (!mb_reader_send(worker->reader)) {
         return false;
     }
     build->table_exists = lookup.found == MB_FOUND_TABLE;
     build->sql.into_is_plain = lookup.is_plain;
     return true;
+}
+
+static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
+{
+    mb_ask_inputs(worker->reader, &build->sql, error);
+    return mb_reader_send(worker->reader);
 }
 
 /* Each source is searched once in a run, however many models read it. */
@@ -42,8 +49,10 @@ static bool report_unreadable_inputs(MbWorker *worker, const MbBuild *build, GEr
         pthread_mutex_unlock(&session->mutex);
 
         g_autofree char *report = NULL;
-        if (first &&
-            !mb_site_unreadable_times(worker->warehouse, &build->sql, table, &report, error)) {
+        if (first) {
+            mb_ask_unreadable_times(worker->reader, &build->sql, table, &report, error);
+        }
+        if (!mb_reader_send(worker->reader)) {
             return false;
         }
         if (report != NULL) {
@@ -59,9 +68,9 @@ static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GE
 {
     const MbModel *model = build->model;
     g_autoptr(GError) failure = NULL;
-    build->sql.output = build->output =
-        mb_site_output(worker->warehouse, &build->sql, batch, &failure);
-    if (build->output != NULL) {
+    mb_ask_output(worker->reader, &build->sql, batch, &build->output, &failure);
+    if (mb_reader_send(worker->reader)) {
+        build->sql.output = build->output;
         return true;
     }
     if (failure->code != MB_ERROR_WAREHOUSE || mb_warehouse_is_down(worker->warehouse)) {
@@ -128,8 +137,7 @@ static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, 
 {
     bool existed = build->table_exists;
     if (!run_hooks(worker, step, "pre_hook", build->model->pre_hooks, error) ||
-        !look_at_table(worker, build, error) ||
-        !mb_site_lookup_inputs(worker->warehouse, &build->sql, error)) {
+        !look_at_table(worker, build, error) || !look_at_inputs(worker, build, error)) {
         return false;
     }
     return build->table_exists || !existed ||
@@ -156,8 +164,7 @@ static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build
 {
     const MbModel *model = build->model;
     MbWindow first = mb_step_batch(step, 0)->window;
-    if (!mb_site_lookup_inputs(worker->warehouse, &build->sql, error) ||
-        !mb_sql_check(&build->sql, error)) {
+    if (!look_at_inputs(worker, build, error) || !mb_sql_check(&build->sql, error)) {
         return false;
     }
     if (model->pre_hooks->len > 0 && !run_pre_hooks(worker, step, build, error)) {

@@ -2,8 +2,8 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/judge/shrink.h"
 #include "mbplan/plan/batch_spans.h"
-#include "run/guard.h"
 #include "run/session.h"
 
 typedef struct {
@@ -62,30 +62,22 @@ static bool was_never_built(const MbSession *session, const MbModel *model, MbWi
     return g_array_index(spans, MbBatchSpan, 0).state == MB_STATE_MISSING;
 }
 
-/* The source may have expired what the table still holds, and only a person can know. Where the
- * ledger did not expect any rows, it has no counts to tell by, so any loss is too much. In a group
- * one batch's gain could hide another's loss, so it is refused too, and gets split. */
-static bool check_not_wiping(const Replace *replace, GError **error)
+static bool check_repairs(const Replace *replace, GError **error)
 {
     const MbSession *session = replace->worker->session;
     const MbTask *task = replace->task;
     const MbModel *model = task->step->model;
-    for (guint i = 0; i < task->count && replace->replaced > 0; i++) {
+    bool ok = true;
+    for (guint i = 0; ok && i < task->count; i++) {
         const MbBatch *batch = mb_step_batch(task->step, task->first + i);
-        int64_t rows = replace->yield->rows[i];
-        bool may_lose = task->count > 1 || rows < replace->replaced;
-        if (batch->is_repair &&
-            (rows == 0 || (may_lose && was_never_built(session, model, batch->window)))) {
-            g_autofree char *command =
-                mb_guard_override(session->options->place, model, batch->window);
-            return mb_fail(error, MB_ERROR_REFUSED,
-                           "the repair would replace %s with %s, so they were kept; if that is "
-                           "intended: %s",
-                           mb_count(replace->replaced, "row", "rows").text,
-                           rows == 0 ? "none" : mb_number(rows).text, command);
+        if (batch->is_repair) {
+            MbReplaceCounts counts = {replace->replaced, replace->yield->rows[i], task->count > 1,
+                                      was_never_built(session, model, batch->window)};
+            ok = mb_shrink_refuse(session, model, batch->window, mb_shrink_refuse_result(counts),
+                                  error);
         }
     }
-    return true;
+    return ok;
 }
 
 static bool has_repair(const MbTask *task)
@@ -103,7 +95,7 @@ static bool prepare(MbConn *conn, Replace *replace, GError **error)
     g_autoptr(MbRows) tally = NULL;
     return (replace->statements->prepare_is_optional && !has_repair(replace->task)) ||
            (mb_conn_run(conn, replace->statements->prepare, &tally, error) &&
-            read_tally(replace, tally, error) && check_not_wiping(replace, error));
+            read_tally(replace, tally, error) && check_repairs(replace, error));
 }
 
 static bool apply(MbConn *conn, Replace *replace, GError **error)

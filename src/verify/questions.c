@@ -1,0 +1,96 @@
+#include "mbplan/verify/questions.h"
+
+#include "mbplan/base/text.h"
+
+MbTimeout mb_model_timeout(const MbModel *model)
+{
+    return (MbTimeout){model->retries, model->batch_timeout};
+}
+
+/* A batch may take hours, but a catalog that is silent for a minute is in trouble. */
+MbTimeout mb_model_lookup_timeout(const MbModel *model)
+{
+    int64_t limit = model->batch_timeout > 0 ? MIN(model->batch_timeout, MB_MINUTE) : MB_MINUTE;
+    return (MbTimeout){model->retries, limit};
+}
+
+static bool receive_lookup(const MbQuestion *question, MbAnswer *answer, GError **error)
+{
+    (void)error;
+    mb_known_columns_put(question->known_columns, question->table, answer->lookup.columns);
+    if (question->result != NULL) {
+        *(MbLookup *)question->result = answer->lookup;
+        answer->lookup = (MbLookup){0};
+    }
+    return true;
+}
+
+void mb_ask_lookup(MbReader *reader, const MbTable *table, MbTimeout timeout,
+                   MbKnownColumns *known_columns, MbLookup *lookup, GError **error)
+{
+    g_autofree char *name = mb_relation_describe(&table->relation);
+    char *doing = g_strdup_printf("cannot tell whether %s exists", name);
+    mb_reader_ask(reader, (MbQuestion){MB_ASK_LOOKUP, table, NULL, doing, timeout, receive_lookup,
+                                       lookup, known_columns, error});
+}
+
+void mb_ask_inputs(MbReader *reader, const MbSqlModel *sql, GError **error)
+{
+    for (guint i = 0; i < sql->model->inputs->len; i++) {
+        const MbInput *input = sql->model->inputs->pdata[i];
+        mb_ask_lookup(reader, input->table, mb_model_lookup_timeout(sql->model), sql->known_columns,
+                      NULL, error);
+    }
+}
+
+static GPtrArray *one_statement(char *statement)
+{
+    GPtrArray *statements = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(statements, statement);
+    return statements;
+}
+
+static bool receive_output(const MbQuestion *question, MbAnswer *answer, GError **error)
+{
+    (void)error;
+    *(GArray **)question->result = g_steal_pointer(&answer->columns);
+    return true;
+}
+
+void mb_ask_output(MbReader *reader, const MbSqlModel *sql, MbWindow batch, GArray **output,
+                   GError **error)
+{
+    const MbModel *model = sql->model;
+    GPtrArray *query = one_statement(mb_sql_render(sql, model->sql, batch));
+    mb_reader_ask(reader,
+                  (MbQuestion){MB_ASK_COLUMNS, &model->table, query, NULL, mb_model_timeout(model),
+                               receive_output, output, NULL, error});
+}
+
+static bool receive_unreadable(const MbQuestion *question, MbAnswer *answer, GError **error)
+{
+    int64_t count = 0;
+    bool ok = mb_rows_integer(answer->rows, 0, 0, &count, error);
+    if (ok && count > 0) {
+        g_autofree char *name = mb_relation_describe(&question->table->relation);
+        *(char **)question->result = g_strdup_printf(
+            "%s has %s whose %s cannot be read as a time, such as '%.80s', and no batch holds "
+            "them; write them as 2025-03-04 07:30:00+00:00, or set event_time_type for numbers",
+            name, mb_count(count, "row", "rows").text, question->table->event_time,
+            mb_rows_text(answer->rows, 0, 1));
+    }
+    return ok;
+}
+
+void mb_ask_unreadable_times(MbReader *reader, const MbSqlModel *sql, const MbTable *table,
+                             char **sentence, GError **error)
+{
+    char *query = g_hash_table_contains(sql->known_columns, table->key) && table->event_time != NULL
+                      ? mb_sql_unreadable_times(sql->dialect, table, sql->known_columns)
+                      : NULL;
+    if (query != NULL) {
+        mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, table, one_statement(query), NULL,
+                                           mb_model_timeout(sql->model), receive_unreadable,
+                                           sentence, NULL, error});
+    }
+}
