@@ -1,7 +1,19 @@
-/* A zone as the rest of src/time sees it: a row of eras, each with one offset from UTC. */
+/* A zone as the rest of src/time sees it: a series of eras, each with one offset from UTC. */
 #pragma once
 
 #include "wall.h"
+
+typedef struct MbZone {
+    const char *name;
+    GTimeZone *rules; /* NULL for UTC. */
+    int last_era;
+    /* GLib numbers the eras but keeps their starts to itself. Each is searched for when first
+     * needed; threads that race store the same value. */
+    _Atomic MbTime *era_starts;
+} MbZone;
+
+/* Keeps both arguments. */
+MbZone *mb_zone_new(const char *name, GTimeZone *rules);
 
 typedef struct {
     MbWindow window; /* The first era starts, and the last ends, beyond every MbTime in use. */

@@ -9,7 +9,6 @@
 #include "era.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
-#include "unit.h"
 
 /* "60 minutes" is an hour and "24 hours" a day, with their labels and their boundaries. */
 static MbPeriod in_largest_unit(MbPeriod size)

@@ -1,2 +1,2 @@
-sources += files('grid.c', 'instant.c', 'label.c', 'parse.c', 'period.c', 'wall.c', 'windows.c',
-                 'zone.c')
+sources += files(
+  'era.c', 'grid.c', 'label.c', 'parse.c', 'period.c', 'wall.c', 'windows.c', 'zone.c')

@@ -3,7 +3,6 @@
 #include "era.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
-#include "unit.h"
 
 #include <string.h>
 

@@ -101,3 +101,20 @@ MbField mb_wall_last_field(MbWall wall, MbField least)
                                            : MB_FIELD_HOUR;
     return MAX(last, least);
 }
+
+static MbTimeText format_utc(MbTime time, MbField last)
+{
+    MbTimeText iso = mb_wall_format(time, last, 'T');
+    g_strlcat(iso.text, "Z", sizeof iso.text);
+    return iso;
+}
+
+MbTimeText mb_time_iso(MbTime time)
+{
+    return format_utc(time, MB_FIELD_SECOND);
+}
+
+MbTimeText mb_time_iso_exact(MbTime time)
+{
+    return format_utc(time, mb_wall_last_field(time, MB_FIELD_SECOND));
+}

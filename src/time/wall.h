@@ -1,7 +1,7 @@
-/* Calendar arithmetic on what a clock shows, with no zone in sight. */
+/* Calendar arithmetic on what a clock shows, whatever its zone. */
 #pragma once
 
-#include "mbplan/time/zone.h"
+#include "mbplan/time/instant.h"
 
 /* A clock reading, as microseconds since it showed 1970-01-01 00:00. In UTC it is the instant. */
 typedef int64_t MbWall;

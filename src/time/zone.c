@@ -1,26 +1,13 @@
-/* The only user of GTimeZone, and only for the offset at an instant. Its own way back from a wall
- * clock prefers standard time, which would start Havana's longest day an hour late. */
-#include "era.h"
+/* Finds zones by name, and loads each once. */
+#include "mbplan/time/zone.h"
 
+#include "era.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-
-struct MbZone {
-    const char *name;
-    GTimeZone *rules; /* NULL for UTC. */
-    int last_era;
-    /* GLib numbers the eras but keeps their starts to itself. Each is searched for when first
-     * needed; threads that race store the same value. */
-    _Atomic MbTime *era_starts;
-};
-
-#define START_UNKNOWN INT64_MIN
-#define ENDLESS (2 * MB_TIME_MAX)
 
 static const MbZone utc = {.name = "UTC"};
 
@@ -88,11 +75,6 @@ static const char *find_known_name(const char *typed, GError **error)
     return NULL;
 }
 
-static int era_index(const MbZone *zone, int64_t second)
-{
-    return g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, second);
-}
-
 static MbZone *load_zone(const char *name, GError **error)
 {
     /* GLib misreads Ireland's rule, whose daylight saving is negative, and puts winter at +02:00.
@@ -105,13 +87,7 @@ static MbZone *load_zone(const char *name, GError **error)
                 name);
         return NULL;
     }
-    MbZone *zone = g_new(MbZone, 1);
-    *zone = (MbZone){.name = name, .rules = rules};
-    zone->last_era = era_index(zone, ENDLESS / MB_SECOND);
-    zone->era_starts = g_malloc_n((gsize)zone->last_era + 1, sizeof *zone->era_starts);
-    for (int i = 0; i <= zone->last_era; i++) {
-        atomic_init(&zone->era_starts[i], START_UNKNOWN);
-    }
+    MbZone *zone = mb_zone_new(name, rules);
     g_hash_table_insert(loaded_zones, (char *)name, zone);
     return zone;
 }
@@ -141,76 +117,6 @@ const char *mb_zone_name(const MbZone *zone)
     return zone->name;
 }
 
-static MbTime search_era_start(const MbZone *zone, int index)
-{
-    int64_t before = -ENDLESS / MB_SECOND;
-    int64_t within = ENDLESS / MB_SECOND;
-    while (within - before > 1) {
-        int64_t middle = before + (within - before) / 2;
-        if (era_index(zone, middle) < index) {
-            before = middle;
-        } else {
-            within = middle;
-        }
-    }
-    return within * MB_SECOND;
-}
-
-static MbTime era_start(const MbZone *zone, int index)
-{
-    if (index == 0 || index > zone->last_era) {
-        return index == 0 ? -ENDLESS : ENDLESS;
-    }
-    MbTime start = atomic_load(&zone->era_starts[index]);
-    if (start == START_UNKNOWN) {
-        start = search_era_start(zone, index);
-        atomic_store(&zone->era_starts[index], start);
-    }
-    return start;
-}
-
-static MbEra era_numbered(const MbZone *zone, int index)
-{
-    return (MbEra){
-        .window = {era_start(zone, index), era_start(zone, index + 1)},
-        .offset = g_time_zone_get_offset(zone->rules, index) * MB_SECOND,
-        .index = index,
-    };
-}
-
-MbEra mb_era_at(const MbZone *zone, MbTime time)
-{
-    if (zone->rules == NULL) {
-        return (MbEra){.window = {-ENDLESS, ENDLESS}};
-    }
-    return era_numbered(zone, era_index(zone, mb_floor_div(time, MB_SECOND)));
-}
-
-MbEra mb_era_before(const MbZone *zone, MbEra era)
-{
-    return era_numbered(zone, era.index - 1);
-}
-
-MbEra mb_era_after(const MbZone *zone, MbEra era)
-{
-    return era_numbered(zone, era.index + 1);
-}
-
-MbWall mb_zone_wall(const MbZone *zone, MbTime time)
-{
-    return time + mb_era_at(zone, time).offset;
-}
-
-MbTime mb_zone_reach(const MbZone *zone, MbWall wall)
-{
-    /* No offset is as large as a day, so the answer is not before this era. */
-    MbEra era = mb_era_at(zone, wall - MB_DAY);
-    while (wall - era.offset >= era.window.end) {
-        era = mb_era_after(zone, era);
-    }
-    return MAX(wall - era.offset, era.window.start);
-}
-
 MbCivil mb_zone_civil(const MbZone *zone, MbTime time)
 {
     return mb_wall_civil(mb_zone_wall(zone, time));
@@ -219,21 +125,6 @@ MbCivil mb_zone_civil(const MbZone *zone, MbTime time)
 MbTime mb_zone_instant(const MbZone *zone, MbCivil civil)
 {
     return mb_zone_reach(zone, mb_wall_from_civil(civil));
-}
-
-MbTimeText mb_zone_format_clock(const MbZone *zone, MbTime time, MbField least, char separator)
-{
-    MbWall wall = mb_zone_wall(zone, time);
-    MbTimeText clock = mb_wall_format(wall, mb_wall_last_field(wall, least), separator);
-    bool is_repeat = mb_zone_reach(zone, wall) != time;
-    if (is_repeat) {
-        MbCivil offset = mb_wall_civil(ABS(wall - time));
-        size_t used = strlen(clock.text);
-        g_snprintf(clock.text + used, sizeof clock.text - used,
-                   offset.second != 0 ? "%c%02d:%02d:%02d" : "%c%02d:%02d", wall < time ? '-' : '+',
-                   offset.hour, offset.minute, offset.second);
-    }
-    return clock;
 }
 
 MbTimeText mb_zone_format(const MbZone *zone, MbTime time)

@@ -55,6 +55,11 @@ static inline MbWindow mb_window_hull(MbWindow a, MbWindow b)
     return (MbWindow){MIN(a.start, b.start), MAX(a.end, b.end)};
 }
 
+/* A date and a time of day, as a calendar and a clock show them. */
+typedef struct {
+    int year, month, day, hour, minute, second, microsecond;
+} MbCivil;
+
 /* A time as text, returned by value: printf("%s", mb_time_iso(t).text). */
 typedef struct {
     char text[48];

@@ -27,3 +27,15 @@ MbTimeText mb_period_format(MbPeriod period);
  * start of a day to the start of a day. Past the years 1 to 9999 the result is clamped. */
 MbTime mb_period_after(MbPeriod period, const MbZone *zone, MbTime time);
 MbTime mb_period_before(MbPeriod period, const MbZone *zone, MbTime time);
+
+/* How long a unit is on a wall clock. Exactly one of the two is set: months vary in length, and the
+ * shorter units do not. */
+typedef struct {
+    int64_t microseconds;
+    int64_t months;
+} MbLength;
+
+MbLength mb_unit_length(MbUnit unit);
+
+/* The unit called `name`: "day", "Days", "d". */
+bool mb_unit_find(const char *name, MbUnit *unit);

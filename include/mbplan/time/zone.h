@@ -6,10 +6,6 @@
 /* Zones are immutable, shared between threads and live as long as the process. */
 typedef struct MbZone MbZone;
 
-typedef struct {
-    int year, month, day, hour, minute, second, microsecond;
-} MbCivil;
-
 const MbZone *mb_zone_utc(void);
 
 /* An IANA name. NULL, with the nearest name suggested, for anything else. */
