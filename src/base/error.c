@@ -13,3 +13,9 @@ bool mb_fail(GError **error, MbErrorCode code, const char *format, ...)
     va_end(arguments);
     return false;
 }
+
+bool mb_fail_with(GError **error, GError **cause)
+{
+    g_propagate_error(error, g_steal_pointer(cause));
+    return false;
+}

@@ -64,7 +64,7 @@ static long timeout_ms(const MbEndpoint *to)
     return to->timeout > 0 ? MAX(to->timeout / 1000, 1) : DEFAULT_TIMEOUT_MS;
 }
 
-static void aim(CURL *curl, const MbEndpoint *to, const char *protocols)
+static void set_endpoint(CURL *curl, const MbEndpoint *to, const char *protocols)
 {
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_URL, to->url);
@@ -86,7 +86,7 @@ static void aim(CURL *curl, const MbEndpoint *to, const char *protocols)
     }
 }
 
-/* curl's own account of an error can quote the URL, so only its fixed words are used. */
+/* curl's detailed message can quote the URL, so only its fixed text for the code is used. */
 static bool fail(CURL *curl, CURLcode code, GError **error)
 {
     long cause = 0;
@@ -159,7 +159,7 @@ bool mb_http_send(MbHttp *http, const MbHttpRequest *request, MbHttpReply *reply
     if (!make_list(request->headers, &headers, error)) {
         return false;
     }
-    aim(curl, &request->to, "http,https");
+    set_endpoint(curl, &request->to, "http,https");
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "mbplan/" MB_VERSION);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
@@ -219,7 +219,7 @@ bool mb_http_send_mail(MbHttp *http, const MbMail *mail, GError **error)
     g_autoptr(GUri) uri = g_uri_parse(mail->to.url, G_URI_FLAGS_ENCODED, NULL);
     bool signs_in = mail->to.user != NULL || uri == NULL || g_uri_get_userinfo(uri) != NULL;
     Upload upload = {mail->message, strlen(mail->message)};
-    aim(curl, &mail->to, "smtp,smtps");
+    set_endpoint(curl, &mail->to, "smtp,smtps");
     curl_easy_setopt(curl, CURLOPT_USE_SSL, (long)(signs_in ? CURLUSESSL_ALL : CURLUSESSL_TRY));
     curl_easy_setopt(curl, CURLOPT_MAIL_FROM, mail->sender);
     curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);

@@ -37,7 +37,7 @@ static void set_up_child(void *unused)
     signal(SIGPIPE, SIG_DFL);
     signal(SIGINT, SIG_DFL);
     setpgid(0, 0);
-    /* If mbplan is killed its hold on the model ends, so its work must end too. */
+    /* If mbplan is killed its lock on the model ends, so its work must end too. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
@@ -112,7 +112,7 @@ static bool wait_for(Child *child, int *status, GError **error)
            mb_fail(error, MB_ERROR_SYSTEM, "lost track of the command: %s", g_strerror(cause));
 }
 
-static bool judge(const Child *child, int status, GError **error)
+static bool check_exit(const Child *child, int status, GError **error)
 {
     if (child->timed_out) {
         return mb_fail(error, MB_ERROR_SYSTEM, "the command timed out after %s",
@@ -154,5 +154,5 @@ bool mb_process_run(const MbProcess *process, GError **error)
         return mb_fail(error, MB_ERROR_SYSTEM, "%s", cause->message);
     }
     int status = 0;
-    return wait_for(&child, &status, error) && judge(&child, status, error);
+    return wait_for(&child, &status, error) && check_exit(&child, status, error);
 }

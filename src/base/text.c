@@ -113,6 +113,14 @@ char *mb_text_suggest(const char *typed, const char *const *names)
     return nearest != NULL ? g_strdup_printf("; did you mean '%s'?", nearest) : g_strdup("");
 }
 
+bool mb_text_contains_any(const char *text, const char *const *parts)
+{
+    while (*parts != NULL && strstr(text, *parts) == NULL) {
+        parts++;
+    }
+    return *parts != NULL;
+}
+
 static bool needs_no_quotes(const char *text)
 {
     const char *at = text;

@@ -335,7 +335,7 @@ static bool read_event(Reader *reader, const yaml_event_t *event, GError **error
     }
 }
 
-/* Holds the text to the limits, and builds nothing. */
+/* Checks the text against the limits, and builds nothing. */
 static bool measure_event(Reader *reader, const yaml_event_t *event, GError **error)
 {
     yaml_event_type_t type = event->type;

@@ -20,3 +20,6 @@ GQuark mb_error_quark(void);
 
 /* Sets `error` and returns false, so that a function can end with `return mb_fail(...)`. */
 bool mb_fail(GError **error, MbErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The same for a `cause` that was caught and looked at: moves it into `error`. */
+bool mb_fail_with(GError **error, GError **cause);

@@ -1,3 +1,4 @@
+/* Reading JSON whose form is not known in advance. */
 #pragma once
 
 #include <jansson.h>

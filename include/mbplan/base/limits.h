@@ -5,7 +5,7 @@ enum {
     MB_MAX_FILE_BYTES = 16 << 20, /* A YAML or model file. */
     MB_MAX_MANIFEST_BYTES = 1 << 30,
     MB_MAX_LINE_BYTES = 1 << 20, /* One line of JSON Lines. */
-    MB_MAX_HASH_BYTES = 4096,    /* Else a plain line could be exported longer than that. */
+    MB_MAX_HASH_BYTES = 4096,    /* A SQL hash, so that an exported line fits that limit. */
     MB_MAX_NESTING = 100,        /* YAML, and literals in templates. */
     MB_MAX_YAML_NODES = 1000000, /* Counted with aliases expanded. */
     MB_MAX_PLAN_BATCHES = 1000000,

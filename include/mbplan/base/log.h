@@ -1,4 +1,4 @@
-/* Remarks that are neither results nor errors. The library hands them to a sink, and only the
+/* Messages that are neither results nor errors. The library hands them to a sink, and only the
  * command line prints. Safe from any thread once the sink is set. */
 #pragma once
 
@@ -12,7 +12,7 @@ typedef enum {
 
 typedef void (*MbLogSink)(MbLogLevel level, const char *message, void *context);
 
-/* Remarks below `least` are dropped, as are all of them until a sink is set. */
+/* Messages below `least` are dropped, as are all of them until a sink is set. */
 void mb_log_set_sink(MbLogSink sink, MbLogLevel least, void *context);
 
 void mb_log(MbLogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);

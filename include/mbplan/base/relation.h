@@ -1,4 +1,4 @@
-/* The names and shapes of warehouse tables: what projects, dialects and drivers have in common. */
+/* The names and columns of warehouse tables, which projects, dialects and drivers all use. */
 #pragma once
 
 #include <glib.h>

@@ -12,6 +12,9 @@ char *mb_text_read_file(const char *path, const char *shown_as, GError **error);
 /* "; did you mean 'lookback'?" for the nearest of the NULL-terminated `names`, or "". */
 char *mb_text_suggest(const char *typed, const char *const *names);
 
+/* Whether any of the NULL-terminated `parts` occurs in `text`. */
+bool mb_text_contains_any(const char *text, const char *const *parts);
+
 /* One shell word, quoted only if it has to be. */
 char *mb_text_shell_word(const char *text);
 
