@@ -6,7 +6,7 @@
 #pragma once
 
 #include "mbplan/base/relation.h"
-#include "mbplan/warehouse/jobs.h"
+#include "mbplan/warehouse/options.h"
 
 #include <gio/gio.h>
 #include <jansson.h>

@@ -1,9 +1,9 @@
 /* Snowflake. A DELETE locks the table until its transaction ends, and any DDL commits. */
-#include "condition.h"
+#include "dialect/condition.h"
+#include "dialect/names.h"
+#include "dialect/refill.h"
+#include "dialect/replace.h"
 #include "mbplan/dialect/alter.h"
-#include "names.h"
-#include "refill.h"
-#include "replace.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* Databricks, on Delta tables. */
-#include "condition.h"
-#include "write.h"
+#include "dialect/condition.h"
+#include "dialect/write.h"
 
 /* REPLACE WHERE takes no list of columns; the SELECT names them in the table's order. */
 static char *replace_at_once(const MbWrite *write)

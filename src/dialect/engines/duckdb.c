@@ -1,5 +1,5 @@
 /* DuckDB. It needs no lock: a process that writes has the file to itself. */
-#include "replace.h"
+#include "dialect/replace.h"
 
 #include <inttypes.h>
 

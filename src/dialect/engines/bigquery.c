@@ -1,10 +1,10 @@
 /* Google BigQuery. */
-#include "condition.h"
-#include "create.h"
+#include "dialect/condition.h"
+#include "dialect/create.h"
+#include "dialect/names.h"
+#include "dialect/refill.h"
+#include "dialect/replace.h"
 #include "mbplan/dialect/alter.h"
-#include "names.h"
-#include "refill.h"
-#include "replace.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
-#include "condition.h"
-#include "create.h"
-#include "names.h"
-#include "refill.h"
-#include "write.h"
+#include "dialect/condition.h"
+#include "dialect/create.h"
+#include "dialect/names.h"
+#include "dialect/refill.h"
+#include "dialect/write.h"
 
 #include <inttypes.h>
 #include <string.h>

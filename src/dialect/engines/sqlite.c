@@ -1,8 +1,8 @@
 /* SQLite. A column holds whatever was put in it, so each value is read for what it is: text in any
  * of SQLite's spellings, or ten-digit epoch seconds. */
-#include "condition.h"
-#include "names.h"
-#include "replace.h"
+#include "dialect/condition.h"
+#include "dialect/names.h"
+#include "dialect/replace.h"
 
 #include <inttypes.h>
 #include <string.h>

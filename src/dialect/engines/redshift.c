@@ -1,5 +1,5 @@
 /* Amazon Redshift. */
-#include "traits.h"
+#include "dialect/traits.h"
 
 /* Under snapshot isolation, two writers of an empty window would both succeed. */
 static char *lock(const char *table, MbWindow window)

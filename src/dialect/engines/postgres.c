@@ -1,7 +1,7 @@
 /* PostgreSQL. */
-#include "condition.h"
-#include "names.h"
-#include "replace.h"
+#include "dialect/condition.h"
+#include "dialect/names.h"
+#include "dialect/replace.h"
 
 #include <inttypes.h>
 #include <string.h>
