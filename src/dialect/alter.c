@@ -131,7 +131,7 @@ static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char 
     /* A column keeps the table's spelling, even if the model now writes it in another case. */
     for (guint i = 0; i < sql->output->len; i++) {
         const MbColumn *kept =
-            mb_columns_find(mb_shape_written(sql), g_array_index(sql->output, MbColumn, i).name);
+            mb_columns_find(mb_columns_of_into(sql), g_array_index(sql->output, MbColumn, i).name);
         if (kept != NULL) {
             g_free(new->table_columns[i]);
             new->table_columns[i] = mb_name_exact(sql->dialect, kept->name);

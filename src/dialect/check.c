@@ -1,6 +1,8 @@
-#include "precision.h"
+/* Checks that event-time columns can put each row in the right batch. */
+#include "column.h"
 
-#include <glib.h>
+#include "mbplan/base/error.h"
+
 #include <string.h>
 
 enum {
@@ -41,10 +43,67 @@ static int digits_of(const char *name)
     return is_time ? digits_of_time(name) : digits_of_number(name);
 }
 
-bool mb_type_rounds(const char *column_type, const char *value_type)
+/* Whether a column keeps fewer digits than a value has. Both are times, or both are numbers. */
+static bool type_rounds(const char *column_type, const char *value_type)
 {
     g_autofree char *column = g_ascii_strdown(column_type, -1);
     g_autofree char *value = g_ascii_strdown(value_type, -1);
     /* A time that becomes a date is cut, and so stays in its day. */
     return !g_str_equal(column, "date") && digits_of(column) < digits_of(value);
+}
+
+static bool check_table(const MbSqlModel *sql, const MbTable *table, const GArray *columns,
+                        GError **error)
+{
+    MbTimeType type = MB_TIME_TYPE_UNKNOWN;
+    return mb_time_type_among(sql->dialect, table, columns, &type, error) &&
+           mb_model_check_grain(sql->model, table, type, error);
+}
+
+/* A time that is rounded up to the end of its batch leaves the batch as it is stored. Each rerun
+ * would then add the row again, and the next batch would delete it. */
+static bool check_not_rounded(const MbSqlModel *sql, GError **error)
+{
+    const MbTable *table = &sql->model->table;
+    if (sql->output == NULL || table->event_time == NULL || sql->dialect->loose_typing != NULL) {
+        return true;
+    }
+    const MbColumn *given = mb_columns_find(sql->output, table->event_time);
+    const MbColumn *kept = mb_columns_find(mb_columns_of_into(sql), table->event_time);
+    return given->type[0] == '\0' || !type_rounds(kept->type, given->type) ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "%s: the model yields event_time '%s' as %s, and its table would round that to "
+                   "%s, which can move a row into the next batch; in the model, round it down with "
+                   "date_trunc() or floor(), and cast it to the table's type",
+                   table->key, kept->name, given->type, kept->type);
+}
+
+bool mb_sql_check(const MbSqlModel *sql, GError **error)
+{
+    const MbModel *model = sql->model;
+    for (guint i = 0; i < model->inputs->len; i++) {
+        const MbInput *input = model->inputs->pdata[i];
+        if (!check_table(sql, input->table, mb_known_columns_of(sql->known_columns, input->table),
+                         error)) {
+            return false;
+        }
+    }
+    return check_table(sql, &model->table, sql->output, error) &&
+           check_table(sql, &model->table, mb_columns_of_into(sql), error) &&
+           check_not_rounded(sql, error);
+}
+
+char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table,
+                              MbKnownColumns *known_columns)
+{
+    if (dialect->loose_typing == NULL || table->event_time == NULL) {
+        return NULL;
+    }
+    g_auto(MbTimeColumn) column = {dialect, mb_sql_name(dialect, table->event_time),
+                                   MB_TIME_TYPE_UNKNOWN, mb_zone_utc()};
+    mb_sql_time_type(dialect, table, known_columns, &column.type, NULL);
+    g_autofree char *relation = mb_sql_relation(dialect, &table->relation);
+    g_autofree char *readable = dialect->loose_typing->readable(&column);
+    return g_strdup_printf("SELECT count(*), min(%s) FROM %s\nWHERE %s IS NOT NULL AND NOT (%s)",
+                           column.name, relation, column.name, readable);
 }

@@ -1,7 +1,6 @@
 #include "column.h"
 
 #include "names.h"
-#include "precision.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
@@ -68,8 +67,8 @@ static bool fail_missing(const MbTable *table, const GArray *columns, GError **e
                    nearest[0] != '\0' ? nearest : "; name one of them");
 }
 
-static bool read_type(const MbDialect *dialect, const MbTable *table, const GArray *columns,
-                      MbTimeType *type, GError **error)
+bool mb_time_type_among(const MbDialect *dialect, const MbTable *table, const GArray *columns,
+                        MbTimeType *type, GError **error)
 {
     *type = table->event_time_type;
     if (columns == NULL || table->event_time == NULL) {
@@ -110,7 +109,7 @@ const GArray *mb_known_columns_of(MbKnownColumns *known_columns, const MbTable *
     return columns != NULL && columns->len > 0 ? columns : NULL;
 }
 
-const GArray *mb_shape_written(const MbSqlModel *sql)
+const GArray *mb_columns_of_into(const MbSqlModel *sql)
 {
     const MbTable *table = &sql->model->table;
     const GArray *known = mb_known_columns_of(sql->known_columns, table);
@@ -121,48 +120,8 @@ const GArray *mb_shape_written(const MbSqlModel *sql)
 bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbKnownColumns *known_columns,
                       MbTimeType *type, GError **error)
 {
-    return read_type(dialect, table, mb_known_columns_of(known_columns, table), type, error);
-}
-
-static bool check_table(const MbSqlModel *sql, const MbTable *table, const GArray *columns,
-                        GError **error)
-{
-    MbTimeType type = MB_TIME_TYPE_UNKNOWN;
-    return read_type(sql->dialect, table, columns, &type, error) &&
-           mb_model_check_grain(sql->model, table, type, error);
-}
-
-/* A time that is rounded up to the end of its batch leaves the batch as it is stored. Each rerun
- * would then add the row again, and the next batch would delete it. */
-static bool check_not_rounded(const MbSqlModel *sql, GError **error)
-{
-    const MbTable *table = &sql->model->table;
-    if (sql->output == NULL || table->event_time == NULL || sql->dialect->loose_typing != NULL) {
-        return true;
-    }
-    const MbColumn *given = mb_columns_find(sql->output, table->event_time);
-    const MbColumn *kept = mb_columns_find(mb_shape_written(sql), table->event_time);
-    return given->type[0] == '\0' || !mb_type_rounds(kept->type, given->type) ||
-           mb_fail(error, MB_ERROR_INPUT,
-                   "%s: the model yields event_time '%s' as %s, and its table would round that to "
-                   "%s, which can move a row into the next batch; in the model, round it down with "
-                   "date_trunc() or floor(), and cast it to the table's type",
-                   table->key, kept->name, given->type, kept->type);
-}
-
-bool mb_sql_check(const MbSqlModel *sql, GError **error)
-{
-    const MbModel *model = sql->model;
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
-        if (!check_table(sql, input->table, mb_known_columns_of(sql->known_columns, input->table),
-                         error)) {
-            return false;
-        }
-    }
-    return check_table(sql, &model->table, sql->output, error) &&
-           check_table(sql, &model->table, mb_shape_written(sql), error) &&
-           check_not_rounded(sql, error);
+    return mb_time_type_among(dialect, table, mb_known_columns_of(known_columns, table), type,
+                              error);
 }
 
 static bool mentions(const MbTemplate *template, const char *text)
@@ -194,32 +153,18 @@ MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const G
         .name = spell(sql, table->event_time, columns),
         .zone = sql->model->grid.zone,
     };
-    read_type(sql->dialect, table, columns, &column.type, NULL); /* mb_sql_check() reports. */
+    mb_time_type_among(sql->dialect, table, columns, &column.type,
+                       NULL); /* mb_sql_check() reports. */
     return column;
 }
 
 MbTimeColumn mb_time_column_of_output(const MbSqlModel *sql)
 {
-    const GArray *columns = sql->output != NULL ? sql->output : mb_shape_written(sql);
+    const GArray *columns = sql->output != NULL ? sql->output : mb_columns_of_into(sql);
     return mb_time_column(sql, &sql->model->table, columns);
 }
 
 void mb_time_column_clear(MbTimeColumn *column)
 {
     g_clear_pointer(&column->name, g_free);
-}
-
-char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table,
-                              MbKnownColumns *known_columns)
-{
-    if (dialect->loose_typing == NULL || table->event_time == NULL) {
-        return NULL;
-    }
-    g_auto(MbTimeColumn) column = {dialect, mb_sql_name(dialect, table->event_time),
-                                   MB_TIME_TYPE_UNKNOWN, mb_zone_utc()};
-    mb_sql_time_type(dialect, table, known_columns, &column.type, NULL);
-    g_autofree char *relation = mb_sql_relation(dialect, &table->relation);
-    g_autofree char *readable = dialect->loose_typing->readable(&column);
-    return g_strdup_printf("SELECT count(*), min(%s) FROM %s\nWHERE %s IS NOT NULL AND NOT (%s)",
-                           column.name, relation, column.name, readable);
 }

@@ -14,7 +14,11 @@ struct MbTimeColumn {
 const GArray *mb_known_columns_of(MbKnownColumns *known_columns, const MbTable *table);
 
 /* The columns of `sql->into`, or NULL. */
-const GArray *mb_shape_written(const MbSqlModel *sql);
+const GArray *mb_columns_of_into(const MbSqlModel *sql);
+
+/* mb_sql_time_type() for a table that has these `columns`, which may be NULL. */
+bool mb_time_type_among(const MbDialect *dialect, const MbTable *table, const GArray *columns,
+                        MbTimeType *type, GError **error);
 
 /* The event time of `table`, which has `columns` if they are known, as the model sees it. */
 MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const GArray *columns);

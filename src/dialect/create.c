@@ -7,18 +7,18 @@
 static char *table_options(const MbSqlModel *sql)
 {
     const MbDialect *dialect = sql->dialect;
-    return dialect->table_options != NULL ? dialect->table_options(sql->model) : g_strdup("");
+    return dialect->table_options != NULL ? dialect->table_options(sql) : g_strdup("");
 }
 
 void mb_create_schema(GPtrArray *statements, const MbSqlModel *sql)
 {
     const MbDialect *dialect = sql->dialect;
-    if (sql->into->schema == NULL || dialect->has_fixed_schemas) {
+    if (sql->into->schema == NULL || dialect->schemas_are_files) {
         return;
     }
     g_autofree char *schema = mb_name_schema(dialect, sql->into);
     if (dialect->create_schema != NULL) {
-        g_ptr_array_add(statements, dialect->create_schema(sql->into->schema));
+        g_ptr_array_add(statements, dialect->create_schema(sql));
     } else {
         mb_statements_add(statements, "CREATE SCHEMA IF NOT EXISTS %s", schema);
     }

@@ -1,7 +1,11 @@
-/* The table of dialects. */
+/* The table of dialects. Each is defined by one file in engines/. */
 #include "traits.h"
 
 #include "mbplan/base/error.h"
+
+extern const MbDialect mb_dialect_bigquery, mb_dialect_databricks, mb_dialect_duckdb,
+    mb_dialect_postgres, mb_dialect_redshift, mb_dialect_snowflake, mb_dialect_sqlite,
+    mb_dialect_trino;
 
 static const MbDialect *const dialects[] = {
     &mb_dialect_sqlite,    &mb_dialect_postgres, &mb_dialect_duckdb,     &mb_dialect_redshift,

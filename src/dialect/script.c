@@ -1,27 +1,85 @@
-/* What a script says, and in which order. layout.h has how it is set down. */
+/* Scripts for an engine's own client.
+ *
+ * The shells of SQLite and DuckDB go on after an error, and would reach the COMMIT of a batch whose
+ * INSERT failed. But they run a script in chunks, each up to a line that ends in a semicolon, and
+ * an error does drop the rest of its chunk. So for them semicolons lead the lines, which makes a
+ * transaction one chunk. A failed one stays open, every later BEGIN fails, and leaving the shell
+ * rolls it back. To any other client that is plain SQL. */
 #include "mbplan/dialect/script.h"
 
 #include "create.h"
-#include "layout.h"
+#include "mbplan/base/text.h"
 #include "names.h"
 #include "render.h"
 #include "write.h"
 
 #include <string.h>
 
-/* A model whose steps depend on one another is one piece; otherwise each transaction is. */
-static MbScriptPiece piece_of(const MbSqlModel *sql, MbScriptKind kind)
+enum {
+    REMARK_WIDTH = 92
+};
+
+void mb_script_comment(GString *script, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (GStrv at = lines; *at != NULL; at++) {
+        g_autofree char *line = mb_text_one_line(*at);
+        /* On Databricks, a backslash at the end would carry the comment over the next line. */
+        g_string_append_printf(script, "--%s%s%s\n", line[0] != '\0' ? " " : "", line,
+                               g_str_has_suffix(line, "\\") ? " " : "");
+    }
+}
+
+/* A comment, broken into lines of a readable length. */
+G_GNUC_PRINTF(2, 3)
+static void remark(GString *script, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    const char *line = text;
+    char *space = NULL;
+    for (char *at = text; *at != '\0'; at++) {
+        space = *at == ' ' ? at : space;
+        if (at - line >= REMARK_WIDTH && space != NULL) {
+            *space = '\n';
+            line = space + 1;
+            space = NULL;
+        }
+    }
+    mb_script_comment(script, text);
+}
+
+static const char *terminator(const char *statement)
+{
+    if (mb_render_may_end_in_comment(statement)) {
+        return "\n;";
+    }
+    return g_str_has_suffix(statement, ";") ? "" : ";";
+}
+
+/* Writes `statements` as a chunk of their own, unless they are `part` of a longer one. */
+static void write_statements(GString *script, const MbDialect *dialect, const GPtrArray *statements,
+                             bool part)
+{
+    bool leading = dialect->client_runs_chunks;
+    for (guint i = 0; i < statements->len; i++) {
+        const char *statement = statements->pdata[i];
+        bool opens = !part && i == 0;
+        bool closes = !part && i + 1 == statements->len;
+        g_string_append_printf(script, "%s%s%s\n", leading && !opens ? "; " : "", statement,
+                               leading && !closes ? "" : terminator(statement));
+    }
+}
+
+/* A model whose steps depend on one another is one chunk; otherwise each transaction is. */
+static bool is_one_chunk(const MbSqlModel *sql, MbScriptKind kind)
 {
     const MbModel *model = sql->model;
     bool has_hooks = model->pre_hooks->len > 0 || model->post_hooks->len > 0;
-    bool is_one = kind == MB_SCRIPT_FULL_REFRESH || has_hooks || model->reads_this;
-    return is_one ? MB_PIECE_PART : MB_PIECE_WHOLE;
-}
-
-static void emit(GString *script, const MbSqlModel *sql, MbScriptKind kind,
-                 const GPtrArray *statements)
-{
-    mb_layout_statements(script, sql->dialect, statements, piece_of(sql, kind));
+    return kind == MB_SCRIPT_FULL_REFRESH || has_hooks || model->reads_this;
 }
 
 void mb_script_open(GString *script, const MbDialect *dialect)
@@ -30,27 +88,28 @@ void mb_script_open(GString *script, const MbDialect *dialect)
     for (const char *const *setting = dialect->session; *setting != NULL; setting++) {
         mb_statements_add(statements, "%s", *setting);
     }
-    mb_layout_remark(script, "%s", dialect->script_advice);
-    mb_layout_statements(script, dialect, statements, MB_PIECE_WHOLE);
+    remark(script, "%s", dialect->script_advice);
+    write_statements(script, dialect, statements, false);
 }
 
 bool mb_script_attaches(const MbDialect *dialect)
 {
-    return dialect->attach != NULL;
+    return dialect->schemas_are_files;
 }
 
 void mb_script_attach(GString *script, const MbDialect *dialect, const char *schema,
                       const char *path)
 {
-    g_autofree char *statement = dialect->attach(schema, path);
-    g_string_append_printf(script, "%s;\n", statement);
+    g_autofree char *file = mb_sql_string(dialect, path);
+    g_autofree char *name = mb_sql_name(dialect, schema);
+    g_string_append_printf(script, "ATTACH DATABASE %s AS %s;\n", file, name);
 }
 
-static GPtrArray *render_hooks(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow span)
+static GPtrArray *render_hooks(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow window)
 {
     GPtrArray *statements = mb_statements_new();
     for (guint i = 0; i < hooks->len; i++) {
-        g_autofree char *hook = mb_sql_render(sql, hooks->pdata[i], span);
+        g_autofree char *hook = mb_sql_render(sql, hooks->pdata[i], window);
         for (size_t end = strlen(hook); end > 0 && strchr("; \t\n", hook[end - 1]) != NULL;) {
             hook[--end] = '\0';
         }
@@ -62,20 +121,20 @@ static GPtrArray *render_hooks(const MbSqlModel *sql, const GPtrArray *hooks, Mb
 }
 
 static void emit_hooks(GString *script, const MbSqlModel *sql, const char *setting,
-                       const GPtrArray *hooks, MbWindow span)
+                       const GPtrArray *hooks, MbWindow window)
 {
-    g_autoptr(GPtrArray) statements = render_hooks(sql, hooks, span);
+    g_autoptr(GPtrArray) statements = render_hooks(sql, hooks, window);
     if (statements->len > 0) {
         g_string_append_c(script, '\n');
-        mb_layout_remark(script, "%s: %s", sql->model->name, setting);
-        mb_layout_statements(script, sql->dialect, statements, MB_PIECE_PART);
+        remark(script, "%s: %s", sql->model->name, setting);
+        write_statements(script, sql->dialect, statements, true);
     }
 }
 
-/* Whether a hook may have a line that ends in a semicolon, and so cuts the model's piece in two. */
-static bool hooks_cut_piece(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow span)
+/* Whether a hook may have a line that ends in a semicolon, and so cuts the model's chunk in two. */
+static bool hooks_cut_chunk(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow window)
 {
-    g_autoptr(GPtrArray) statements = render_hooks(sql, hooks, span);
+    g_autoptr(GPtrArray) statements = render_hooks(sql, hooks, window);
     for (guint i = 0; i < statements->len; i++) {
         if (g_regex_match_simple(";[ \t]*(\n|--|/\\*)", statements->pdata[i], 0, 0)) {
             return true;
@@ -103,10 +162,10 @@ static void remark_on_time_types(GString *script, const MbSqlModel *sql)
         const MbInput *input = i < model->inputs->len ? model->inputs->pdata[i] : NULL;
         const MbTable *table = input != NULL ? input->table : &model->table;
         if (has_unknown_time(sql, table)) {
-            mb_layout_remark(script,
-                             "%s.%s is taken to be a timestamp. If it is a date, these bounds are "
-                             "wrong for it: set event_time_type: date.",
-                             table->key, table->event_time);
+            remark(script,
+                   "%s.%s is taken to be a timestamp. If it is a date, these bounds are "
+                   "wrong for it: set event_time_type: date.",
+                   table->key, table->event_time);
         }
     }
 }
@@ -116,13 +175,13 @@ static void remark_on_columns(GString *script, const MbSqlModel *sql, MbScriptKi
     const MbDialect *dialect = sql->dialect;
     bool takes_new_columns = kind == MB_SCRIPT_FULL_REFRESH && dialect->begin == NULL &&
                              sql->model->frozen_before == MB_TIME_MIN;
-    if (mb_shape_written(sql) != NULL || dialect->inserts_by_name || takes_new_columns) {
+    if (mb_columns_of_into(sql) != NULL || dialect->inserts_by_name || takes_new_columns) {
         return;
     }
-    mb_layout_remark(script, "The table's columns are not known here, so rows are inserted by "
-                             "position: the model must yield them in the table's order.");
+    remark(script, "The table's columns are not known here, so rows are inserted by "
+                   "position: the model must yield them in the table's order.");
     if (dialect->unknown_columns_cost != NULL) {
-        mb_layout_remark(script, "%s", dialect->unknown_columns_cost);
+        remark(script, "%s", dialect->unknown_columns_cost);
     }
 }
 
@@ -143,7 +202,7 @@ static void add_replacement(GPtrArray *statements, const MbWrite *write)
 static void add_lock(GPtrArray *statements, const MbWrite *write)
 {
     if (write->dialect->lock != NULL && !write->dialect->delete_takes_lock) {
-        g_ptr_array_add(statements, write->dialect->lock(write->table, MB_ALL_TIME));
+        g_ptr_array_add(statements, write->dialect->lock(write, MB_ALL_TIME));
     }
 }
 
@@ -167,11 +226,11 @@ static void begin_first_build(GString *script, const MbSqlModel *sql, MbWindow f
     add_if_transactional(statements, dialect, !dialect->ddl_commits, "COMMIT");
 
     g_string_append_c(script, '\n');
-    mb_layout_remark(script, "%s: create the table, empty, unless it is there.%s", sql->model->name,
-                     sql->model->reads_this ? " This model reads its own table, so it cannot "
-                                              "supply the columns: create the table first."
-                                            : "");
-    emit(script, sql, MB_SCRIPT_FIRST_BUILD, statements);
+    remark(script, "%s: create the table, empty, unless it is there.%s", sql->model->name,
+           sql->model->reads_this ? " This model reads its own table, so it cannot "
+                                    "supply the columns: create the table first."
+                                  : "");
+    write_statements(script, sql->dialect, statements, is_one_chunk(sql, MB_SCRIPT_FIRST_BUILD));
 }
 
 /* The table that a full refresh builds, and the model as it writes there. */
@@ -207,7 +266,7 @@ static bool refreshes_in_place(const MbSqlModel *sql)
 /* Inserting by name would drop a column that the model has gained, without a word. */
 static void add_width_check(GPtrArray *statements, const MbSqlModel *sql, const Staging *staging)
 {
-    const GArray *columns = mb_shape_written(sql);
+    const GArray *columns = mb_columns_of_into(sql);
     if (columns == NULL) {
         return;
     }
@@ -249,15 +308,14 @@ static void begin_full_refresh(GString *script, const MbSqlModel *sql, MbWindow 
     }
 
     g_string_append_c(script, '\n');
-    mb_layout_remark(script, "%s: full refresh, built aside and switched over at the end.%s",
-                     model->name,
-                     refreshes_in_place(sql) ? " The table keeps its columns, indexes and grants, "
-                                               "so the model's columns must still fit it."
-                                             : "");
-    emit(script, sql, MB_SCRIPT_FULL_REFRESH, statements);
+    remark(script, "%s: full refresh, built aside and switched over at the end.%s", model->name,
+           refreshes_in_place(sql) ? " The table keeps its columns, indexes and grants, "
+                                     "so the model's columns must still fit it."
+                                   : "");
+    write_statements(script, sql->dialect, statements, true);
 }
 
-static void add_batch_staging(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
+static void add_batch_to_staging(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
 {
     g_auto(Staging) staging = {0};
     staging_init(&staging, sql);
@@ -276,8 +334,8 @@ static void end_full_refresh(GString *script, const MbSqlModel *sql)
     staging_init(&staging, sql);
     g_autoptr(GPtrArray) statements = mb_statements_new();
     if (refreshes_in_place(sql)) {
-        MbWindow thawed = {model->frozen_before, MB_TIME_MAX};
-        g_autoptr(MbWrite) write = mb_write_new(sql, thawed, staging.quoted);
+        MbWindow unfrozen = {model->frozen_before, MB_TIME_MAX};
+        g_autoptr(MbWrite) write = mb_write_new(sql, unfrozen, staging.quoted);
         add_lock(statements, write);
         add_replacement(statements, write);
     } else {
@@ -289,12 +347,12 @@ static void end_full_refresh(GString *script, const MbSqlModel *sql)
 
     g_string_append_c(script, '\n');
     if (model->frozen_before == MB_TIME_MIN) {
-        mb_layout_remark(script, "%s: switch over.", model->name);
+        remark(script, "%s: switch over.", model->name);
     } else {
-        mb_layout_remark(script, "%s: switch over. Rows before %s are frozen, and stay.",
-                         model->name, mb_zone_format(model->grid.zone, model->frozen_before).text);
+        remark(script, "%s: switch over. Rows before %s are frozen, and stay.", model->name,
+               mb_zone_format(model->grid.zone, model->frozen_before).text);
     }
-    emit(script, sql, MB_SCRIPT_FULL_REFRESH, statements);
+    write_statements(script, sql->dialect, statements, true);
 }
 
 /* A model that reads `this` must see its window as it was, so its rows are staged before a DELETE.
@@ -333,24 +391,23 @@ static void add_batch(GPtrArray *statements, const MbSqlModel *sql, MbWindow bat
     add_if_transactional(statements, sql->dialect, true, "COMMIT");
 }
 
-void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow span)
+void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window)
 {
     const MbModel *model = sql->model;
     g_autofree char *table = mb_relation_describe(sql->into);
     g_string_append_c(script, '\n');
-    mb_layout_remark(script, "Model %s, into %s, by %s.", model->name, table,
-                     model->table.event_time);
+    remark(script, "Model %s, into %s, by %s.", model->name, table, model->table.event_time);
     remark_on_columns(script, sql, kind);
     remark_on_time_types(script, sql);
-    if (sql->dialect->client_stops_by_piece && (hooks_cut_piece(sql, model->pre_hooks, span) ||
-                                                hooks_cut_piece(sql, model->post_hooks, span))) {
-        mb_layout_remark(script, "A hook has several statements, so only the shell's own command "
-                                 "can make an error stop the script.");
+    if (sql->dialect->client_runs_chunks && (hooks_cut_chunk(sql, model->pre_hooks, window) ||
+                                             hooks_cut_chunk(sql, model->post_hooks, window))) {
+        remark(script, "A hook has several statements, so only the shell's own command "
+                       "can make an error stop the script.");
         g_string_append(script, ".bail on\n");
     }
-    emit_hooks(script, sql, "pre_hook", model->pre_hooks, span);
+    emit_hooks(script, sql, "pre_hook", model->pre_hooks, window);
 
-    MbWindow first_batch = mb_grid_batch(&model->grid, span.start);
+    MbWindow first_batch = mb_grid_batch(&model->grid, window.start);
     if (kind == MB_SCRIPT_FIRST_BUILD) {
         begin_first_build(script, sql, first_batch);
     } else if (kind == MB_SCRIPT_FULL_REFRESH) {
@@ -362,23 +419,22 @@ void mb_script_batch(GString *script, const MbSqlModel *sql, MbScriptKind kind, 
 {
     g_autoptr(GPtrArray) statements = mb_statements_new();
     if (kind == MB_SCRIPT_FULL_REFRESH) {
-        add_batch_staging(statements, sql, batch);
+        add_batch_to_staging(statements, sql, batch);
     } else {
         add_batch(statements, sql, batch);
     }
     g_string_append_c(script, '\n');
-    mb_layout_remark(script, "%s %s", sql->model->name,
-                     mb_grid_label(&sql->model->grid, batch.start).text);
-    emit(script, sql, kind, statements);
+    remark(script, "%s %s", sql->model->name, mb_grid_label(&sql->model->grid, batch.start).text);
+    write_statements(script, sql->dialect, statements, is_one_chunk(sql, kind));
 }
 
-void mb_script_end(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow span)
+void mb_script_end(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window)
 {
     if (kind == MB_SCRIPT_FULL_REFRESH) {
         end_full_refresh(script, sql);
     }
-    emit_hooks(script, sql, "post_hook", sql->model->post_hooks, span);
-    if (piece_of(sql, kind) == MB_PIECE_PART) {
-        mb_layout_end_piece(script, sql->dialect);
+    emit_hooks(script, sql, "post_hook", sql->model->post_hooks, window);
+    if (sql->dialect->client_runs_chunks && is_one_chunk(sql, kind)) {
+        g_string_append(script, ";\n");
     }
 }

@@ -70,11 +70,11 @@ struct MbDialect {
     const MbLooseTyping *loose_typing;
 
     /* Creating. A hook that is NULL adds nothing; `create_schema` then means the standard form. */
-    bool has_fixed_schemas;
+    bool schemas_are_files;   /* They are attached, and never created. */
     bool lookup_needs_schema; /* So a table that was found absent has its schema already. */
     bool lacks_create_as_if_absent;
-    char *(*create_schema)(const char *schema);
-    char *(*table_options)(const MbModel *model);
+    char *(*create_schema)(const MbSqlModel *sql);
+    char *(*table_options)(const MbSqlModel *sql);
     char *(*create_index)(const MbSqlModel *sql, const char *column, bool if_absent);
 
     bool retypes_with_using;    /* ALTER COLUMN takes an expression that converts the values. */
@@ -86,8 +86,8 @@ struct MbDialect {
     const char *temp_prefix; /* Qualifies a temporary table. NULL: scratch tables are real ones. */
     bool inserts_by_name;
 
-    /* Keeps other writers off `window` of `table` until the transaction ends. */
-    char *(*lock)(const char *table, MbWindow window);
+    /* Keeps other writers off `window` of the table until the transaction ends. */
+    char *(*lock)(const MbWrite *write, MbWindow window);
     bool delete_takes_lock; /* So a transaction that starts with one needs no other. */
 
     /* One statement that replaces the window. Without it, or if it returns NULL, that takes a
@@ -109,13 +109,7 @@ struct MbDialect {
 
     /* Scripts. */
     const char *script_advice;
-    char *(*attach)(const char *schema, const char *path); /* NULL unless schemas are files. */
-    const char *session[3];                                /* Statements, and a NULL. */
-    const char *unknown_columns_cost;                      /* Beyond inserting by position. */
-    bool client_stops_by_piece; /* The client gathers lines up to one that ends in a semicolon,
-                                   and an error drops only the rest of that piece. */
+    const char *session[3];           /* Statements, and a NULL. */
+    const char *unknown_columns_cost; /* Beyond inserting by position. */
+    bool client_runs_chunks;          /* An error drops only the rest of a chunk; see script.c. */
 };
-
-extern const MbDialect mb_dialect_bigquery, mb_dialect_databricks, mb_dialect_duckdb,
-    mb_dialect_postgres, mb_dialect_redshift, mb_dialect_snowflake, mb_dialect_sqlite,
-    mb_dialect_trino;

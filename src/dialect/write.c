@@ -30,7 +30,7 @@ static void match_columns(MbWrite *write, const GArray *table, const GArray *out
 
 MbWrite *mb_write_new(const MbSqlModel *sql, MbWindow window, const char *from)
 {
-    const GArray *columns = mb_shape_written(sql);
+    const GArray *columns = mb_columns_of_into(sql);
     MbWrite *write = g_new0(MbWrite, 1);
     write->dialect = sql->dialect;
     write->table = mb_sql_relation(sql->dialect, sql->into);
@@ -136,6 +136,6 @@ void mb_write_begin(GPtrArray *statements, const MbWrite *write, MbWindow window
         mb_statements_add(statements, "%s", write->dialect->begin);
     }
     if (write->dialect->lock != NULL) {
-        g_ptr_array_add(statements, write->dialect->lock(write->table, window));
+        g_ptr_array_add(statements, write->dialect->lock(write, window));
     }
 }

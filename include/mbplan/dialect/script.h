@@ -19,12 +19,12 @@ void mb_script_attach(GString *script, const MbDialect *dialect, const char *sch
 typedef enum {
     MB_SCRIPT_EXISTING,     /* The table is taken to be there. */
     MB_SCRIPT_FIRST_BUILD,  /* It is created empty unless it is there. */
-    MB_SCRIPT_FULL_REFRESH, /* It is built aside, and switched at the end. */
+    MB_SCRIPT_FULL_REFRESH, /* A staging table is built, and switched in at the end. */
 } MbScriptKind;
 
 /* A model's part of a script is one mb_script_begin(), a mb_script_batch() for each batch, and
- * one mb_script_end(). `span` reaches from its first batch to its last. The parts of two models
+ * one mb_script_end(). `window` reaches from its first batch to its last. The parts of two models
  * must not be interleaved. Each call starts with a blank line and a comment that names it. */
-void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow span);
+void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window);
 void mb_script_batch(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow batch);
-void mb_script_end(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow span);
+void mb_script_end(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window);

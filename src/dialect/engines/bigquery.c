@@ -12,9 +12,10 @@ static const char *const granularities[] = {"HOUR", "DAY", "MONTH", "YEAR", NULL
 static const char *const time_types[] = {"DATE", "DATETIME", "TIMESTAMP", NULL};
 
 /* The defaults are dbt's. */
-static void append_partitioning(GString *options, const MbPartitioning *by)
+static void append_partitioning(GString *options, const MbSqlModel *sql)
 {
-    g_autofree char *field = mb_sql_name(&mb_dialect_bigquery, by->field);
+    const MbPartitioning *by = &sql->model->partition_by;
+    g_autofree char *field = mb_sql_name(sql->dialect, by->field);
     g_autofree char *type = g_ascii_strup(by->data_type != NULL ? by->data_type : "date", -1);
     g_autofree char *unit = g_ascii_strup(by->granularity != NULL ? by->granularity : "day", -1);
     if (!g_strv_contains(time_types, type) || !g_strv_contains(granularities, unit)) {
@@ -27,14 +28,15 @@ static void append_partitioning(GString *options, const MbPartitioning *by)
     }
 }
 
-static char *table_options(const MbModel *model)
+static char *table_options(const MbSqlModel *sql)
 {
+    const MbModel *model = sql->model;
     GString *options = g_string_new(NULL);
     if (model->partition_by.field != NULL) {
-        append_partitioning(options, &model->partition_by);
+        append_partitioning(options, sql);
     }
     for (guint i = 0; model->cluster_by[i] != NULL; i++) {
-        g_autofree char *column = mb_sql_name(&mb_dialect_bigquery, model->cluster_by[i]);
+        g_autofree char *column = mb_sql_name(sql->dialect, model->cluster_by[i]);
         g_string_append_printf(options, "%s%s", i == 0 ? "\nCLUSTER BY " : ", ", column);
     }
     return g_string_free(options, FALSE);

@@ -86,5 +86,5 @@ const MbDialect mb_dialect_duckdb = {
     .measuring = &measuring,
     .script_advice = "For DuckDB: duckdb DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
-    .client_stops_by_piece = true,
+    .client_runs_chunks = true,
 };

@@ -7,25 +7,25 @@
 #include <string.h>
 
 /* Runs `statement` if `condition` holds. `handler` is an EXCEPTION clause, or "". */
-static char *only_if(const char *condition, const char *statement, const char *handler)
+static char *only_if(const MbSqlModel *sql, const char *condition, const char *statement,
+                     const char *handler)
 {
     g_autofree char *body = g_strdup_printf(" BEGIN IF %s THEN\n    %s;\nEND IF; %sEND ", condition,
                                             statement, handler);
-    g_autofree char *quoted = strstr(body, "$$") == NULL
-                                  ? g_strconcat("$$", body, "$$", NULL)
-                                  : mb_sql_string(&mb_dialect_postgres, body);
+    g_autofree char *quoted = strstr(body, "$$") == NULL ? g_strconcat("$$", body, "$$", NULL)
+                                                         : mb_sql_string(sql->dialect, body);
     return g_strconcat("DO ", quoted, NULL);
 }
 
 /* IF NOT EXISTS would need the right to create schemas even when this one is there, and would
  * fail when two models create it at the same moment. */
-static char *create_schema(const char *schema)
+static char *create_schema(const MbSqlModel *sql)
 {
-    g_autofree char *name = mb_sql_name(&mb_dialect_postgres, schema);
-    g_autofree char *text = mb_sql_string(&mb_dialect_postgres, name);
+    g_autofree char *name = mb_sql_name(sql->dialect, sql->into->schema);
+    g_autofree char *text = mb_sql_string(sql->dialect, name);
     g_autofree char *is_absent = g_strdup_printf("to_regnamespace(%s) IS NULL", text);
     g_autofree char *create = g_strconcat("CREATE SCHEMA ", name, NULL);
-    return only_if(is_absent, create,
+    return only_if(sql, is_absent, create,
                    "EXCEPTION WHEN duplicate_schema OR unique_violation THEN NULL; ");
 }
 
@@ -40,7 +40,7 @@ static char *create_index(const MbSqlModel *sql, const char *column, bool if_abs
     g_autofree char *is_empty = g_strdup_printf("NOT EXISTS (SELECT FROM %s)", table);
     g_autofree char *create =
         g_strdup_printf("CREATE INDEX IF NOT EXISTS %s ON %s (%s)", index, table, column);
-    return only_if(is_empty, create, "");
+    return only_if(sql, is_empty, create, "");
 }
 
 /* Advisory locks form a tree: the table, its days in UTC, their hours. A window takes the nodes
@@ -59,9 +59,9 @@ static void append_lock(GString *out, const char *table_key, int64_t node, bool 
                            out->len > 0 ? "," : "SELECT", shared ? "_shared" : "", table_key, node);
 }
 
-static char *lock(const char *table, MbWindow window)
+static char *lock(const MbWrite *write, MbWindow window)
 {
-    g_autofree char *text = mb_sql_string(&mb_dialect_postgres, table);
+    g_autofree char *text = mb_sql_string(write->dialect, write->table);
     g_autofree char *key = g_strconcat(text, "::regclass::int", NULL);
     GString *out = g_string_new(NULL);
     int64_t length = window.end - window.start;

@@ -1,17 +1,17 @@
 /* Amazon Redshift. */
-#include "dialect/traits.h"
+#include "dialect/write.h"
 
 /* Under snapshot isolation, two writers of an empty window would both succeed. */
-static char *lock(const char *table, MbWindow window)
+static char *lock(const MbWrite *write, MbWindow window)
 {
     (void)window;
-    return g_strconcat("LOCK ", table, NULL);
+    return g_strconcat("LOCK ", write->table, NULL);
 }
 
 /* Its CREATE SCHEMA takes no database. */
-static char *create_schema(const char *schema)
+static char *create_schema(const MbSqlModel *sql)
 {
-    g_autofree char *name = mb_sql_name(&mb_dialect_redshift, schema);
+    g_autofree char *name = mb_sql_name(sql->dialect, sql->into->schema);
     return g_strconcat("CREATE SCHEMA IF NOT EXISTS ", name, NULL);
 }
 

@@ -84,7 +84,7 @@ static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const ch
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     mb_refill_add_columns(statements, sql, changes.added);
 
-    const GArray *old = mb_shape_written(sql);
+    const GArray *old = mb_columns_of_into(sql);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(MbColumn));
     g_array_append_vals(columns, old->data, old->len);
     g_array_append_vals(columns, changes.added->data, changes.added->len);

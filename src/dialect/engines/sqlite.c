@@ -146,17 +146,10 @@ static char *create_index(const MbSqlModel *sql, const char *column, bool if_abs
 
 /* BEGIN IMMEDIATE would lock every attached file. A first statement that writes locks only the
  * table's own, and waits its turn, as a write that follows a read cannot. */
-static char *lock(const char *table, MbWindow window)
+static char *lock(const MbWrite *write, MbWindow window)
 {
     (void)window;
-    return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", table);
-}
-
-static char *attach(const char *schema, const char *path)
-{
-    g_autofree char *file = mb_sql_string(&mb_dialect_sqlite, path);
-    g_autofree char *name = mb_sql_name(&mb_dialect_sqlite, schema);
-    return g_strdup_printf("ATTACH DATABASE %s AS %s", file, name);
+    return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", write->table);
 }
 
 static char *seconds_of(const MbTimeColumn *column)
@@ -221,7 +214,7 @@ const MbDialect mb_dialect_sqlite = {
     .default_schema = "main",
     .has_no_databases = true,
     .loose_typing = &loose_typing,
-    .has_fixed_schemas = true,
+    .schemas_are_files = true,
     .create_index = create_index,
     .begin = "BEGIN",
     .temp_prefix = "temp.",
@@ -232,6 +225,5 @@ const MbDialect mb_dialect_sqlite = {
     .measuring = &measuring,
     .script_advice = "For SQLite: sqlite3 DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
-    .attach = attach,
-    .client_stops_by_piece = true,
+    .client_runs_chunks = true,
 };

@@ -144,20 +144,20 @@ static char *batch_partition(const MbModel *model, const char *column)
 }
 
 /* Writers of one Iceberg partition conflict. The driver drops this where a connector lacks it. */
-static char *table_options(const MbModel *model)
+static char *table_options(const MbSqlModel *sql)
 {
+    const MbModel *model = sql->model;
     const MbPartitioning *asked = &model->partition_by;
     const char *field = asked->field != NULL ? asked->field : model->table.event_time;
     g_autofree char *lower = g_utf8_strdown(field, -1);
-    g_autofree char *column = mb_name_exact(&mb_dialect_trino, lower);
+    g_autofree char *column = mb_name_exact(sql->dialect, lower);
     g_autofree char *partition = NULL;
     if (asked->granularity != NULL) {
         partition = g_strdup_printf("%s(%s)", asked->granularity, column);
     } else if (g_ascii_strcasecmp(field, model->table.event_time) == 0) {
         partition = batch_partition(model, column);
     }
-    g_autofree char *text =
-        mb_sql_string(&mb_dialect_trino, partition != NULL ? partition : column);
+    g_autofree char *text = mb_sql_string(sql->dialect, partition != NULL ? partition : column);
     return g_strdup_printf("\nWITH (partitioning = ARRAY[%s])", text);
 }
 
