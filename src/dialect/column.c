@@ -168,3 +168,20 @@ void mb_time_column_clear(MbTimeColumn *column)
 {
     g_clear_pointer(&column->name, g_free);
 }
+
+char *mb_time_expression(const MbTimeColumn *column, const MbTimePatterns *patterns,
+                         const char *value)
+{
+    const char *own = column->type == MB_TIME_TYPE_DATE          ? patterns->date
+                      : column->type == MB_TIME_TYPE_TIMESTAMP   ? patterns->timestamp
+                      : column->type == MB_TIME_TYPE_TIMESTAMPTZ ? patterns->timestamptz
+                      : column->type == MB_TIME_TYPE_YYYYMMDD    ? patterns->yyyymmdd
+                                                                 : NULL;
+    if (own == NULL && patterns->other == NULL) {
+        return NULL;
+    }
+    GString *sql = g_string_new(own != NULL ? own : patterns->other);
+    g_string_replace(sql, "{zone}", mb_zone_name(column->zone), 0);
+    g_string_replace(sql, "{}", value, 0);
+    return g_string_free(sql, FALSE);
+}

@@ -28,3 +28,7 @@ MbTimeColumn mb_time_column_of_output(const MbSqlModel *sql);
 
 void mb_time_column_clear(MbTimeColumn *column);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbTimeColumn, mb_time_column_clear)
+
+/* The pattern for the column's type, filled in with `value`. NULL if there is no such pattern. */
+char *mb_time_expression(const MbTimeColumn *column, const MbTimePatterns *patterns,
+                         const char *value);

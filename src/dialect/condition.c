@@ -19,11 +19,6 @@ MbTime mb_sql_day(const MbZone *zone, MbTime time)
                            (MbCivil){.year = at.year, .month = at.month, .day = at.day});
 }
 
-static char *timestamp_literal(MbLiteralForm form, MbTime time)
-{
-    return g_strconcat(form.before, mb_condition_timestamp(time).text, form.after, NULL);
-}
-
 char *mb_condition_bound(const MbTimeColumn *column, MbTime time)
 {
     const MbDialect *dialect = column->dialect;
@@ -39,17 +34,14 @@ char *mb_condition_bound(const MbTimeColumn *column, MbTime time)
         return g_strdup_printf("%" PRId64, time / MB_SECOND);
     case MB_TIME_TYPE_EPOCH_MILLIS:
         return g_strdup_printf("%" PRId64, time / (MB_SECOND / 1000));
-    case MB_TIME_TYPE_TIMESTAMP:
-        return timestamp_literal(dialect->naive, time);
-    case MB_TIME_TYPE_TIMESTAMPTZ:
-        return timestamp_literal(dialect->zoned, time);
-    case MB_TIME_TYPE_UNKNOWN:
+    default:
         break;
     }
-    if (dialect->untyped_midnight_is_date && time % MB_DAY == 0) {
+    if (column->type == MB_TIME_TYPE_UNKNOWN && dialect->untyped_midnight_is_date &&
+        time % MB_DAY == 0) {
         return g_strdup_printf("'%.10s'", mb_condition_timestamp(time).text);
     }
-    return timestamp_literal(dialect->untyped, time);
+    return mb_time_expression(column, &dialect->literal, mb_condition_timestamp(time).text);
 }
 
 char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow window)

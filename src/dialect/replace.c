@@ -87,6 +87,7 @@ MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window)
     }
     MbReplacement *replacement = mb_replacement_new();
     g_autoptr(MbWrite) write = mb_write_new(sql, window, NULL);
+    mb_write_convert_time(write);
     if (dialect->applies_at_once) {
         dialect->prepare(replacement, sql, write);
         return replacement;

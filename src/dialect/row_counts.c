@@ -6,9 +6,9 @@
 
 #include <inttypes.h>
 
-/* More ranges than this are joined with their neighbours: engines limit a statement's depth. */
+/* More windows than this are joined with their neighbours: engines limit a statement's depth. */
 enum {
-    MOST_RANGES = 32
+    MOST_WINDOWS = 32
 };
 
 static char *named_column(const MbSqlRowCounts *counts, const char *setting, const char *name,
@@ -27,10 +27,10 @@ static char *named_column(const MbSqlRowCounts *counts, const char *setting, con
 static char *where_clause(const MbTimeColumn *time, const MbWindows *where)
 {
     GString *clause = g_string_new(NULL);
-    guint step = (where->len + MOST_RANGES - 1) / MOST_RANGES;
+    guint step = (where->len + MOST_WINDOWS - 1) / MOST_WINDOWS;
     for (guint i = 0; i < where->len; i += step) {
-        MbWindow range = {where->at[i].start, where->at[MIN(i + step, where->len) - 1].end};
-        g_autofree char *condition = mb_condition(time, NULL, range);
+        MbWindow joined = {where->at[i].start, where->at[MIN(i + step, where->len) - 1].end};
+        g_autofree char *condition = mb_condition(time, NULL, joined);
         g_string_append_printf(clause, "%s(%s)", i > 0 ? "\n  OR " : "", condition);
     }
     return g_string_free(clause, FALSE);
@@ -39,24 +39,24 @@ static char *where_clause(const MbTimeColumn *time, const MbWindows *where)
 /* Whole seconds since 1970, with a date taken at its midnight in UTC. */
 static char *seconds_of(const MbTimeColumn *time)
 {
-    const MbMeasuring *measuring = time->dialect->measuring;
+    const MbCounting *counting = time->dialect->counting;
     if (time->type == MB_TIME_TYPE_EPOCH_SECONDS) {
         return g_strdup(time->name);
     }
     if (time->type == MB_TIME_TYPE_EPOCH_MILLIS) {
-        return measuring->divide(time->name, 1000);
+        return counting->divide(time->name, 1000);
     }
-    return measuring->seconds(time);
+    return mb_time_expression(time, &counting->seconds, time->name);
 }
 
 /* The first two columns of the result. */
 static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time)
 {
-    const MbMeasuring *measuring = counts->dialect->measuring;
+    const MbCounting *counting = counts->dialect->counting;
     g_autofree char *seconds = seconds_of(time);
-    g_autofree char *slice = measuring->divide(seconds, counts->slice_seconds);
-    g_autofree char *day = measuring->divide(seconds, MB_DAY / MB_SECOND);
-    g_autofree char *is_date = measuring->is_date != NULL ? measuring->is_date(time) : NULL;
+    g_autofree char *slice = counting->divide(seconds, counts->slice_seconds);
+    g_autofree char *day = counting->divide(seconds, MB_DAY / MB_SECOND);
+    g_autofree char *is_date = counting->is_date != NULL ? counting->is_date(time) : NULL;
     if (is_date != NULL) {
         return g_strdup_printf(
             "CASE WHEN %s THEN %d ELSE %d END,\n  CASE WHEN %s THEN %s ELSE %s END", is_date,
@@ -70,7 +70,7 @@ static char *latest_load(const MbSqlRowCounts *counts, GError **error)
 {
     const MbTable *table = counts->table;
     if (table->loaded_at_field == NULL) {
-        return g_strdup(counts->dialect->measuring->no_number);
+        return g_strdup(counts->dialect->counting->no_number);
     }
     g_auto(MbTimeColumn) loaded = {
         .dialect = counts->dialect,
@@ -82,27 +82,30 @@ static char *latest_load(const MbSqlRowCounts *counts, GError **error)
         return NULL;
     }
     if (mb_sql_time_type(counts->dialect, &as_time, counts->known_columns, &loaded.type, NULL)) {
-        return counts->dialect->measuring->latest_millis(&loaded);
+        return mb_time_expression(&loaded, &counts->dialect->counting->latest_millis, loaded.name);
     }
     /* A number: as seconds, eleven digits would be thousands of years away. */
     g_autofree char *latest = g_strdup_printf("max(%s)", loaded.name);
     g_autofree char *millis = g_strdup_printf(
         "CASE WHEN %s < 100000000000 THEN %s * 1000.0 ELSE %s END", latest, latest, latest);
-    return counts->dialect->measuring->divide(millis, 1);
+    return counts->dialect->counting->divide(millis, 1);
 }
 
 static char *hash_sum(const MbSqlRowCounts *counts)
 {
-    const MbMeasuring *measuring = counts->dialect->measuring;
+    const MbCounting *counting = counts->dialect->counting;
     if (!counts->hash) {
-        return g_strdup(measuring->no_number);
+        return g_strdup(counting->no_number);
     }
     const GArray *columns = mb_known_columns_of(counts->known_columns, counts->table);
-    g_auto(GStrv) names = g_new0(char *, columns->len + 1);
+    g_auto(GStrv) values = g_new0(char *, columns->len + 1);
     for (guint i = 0; i < columns->len; i++) {
-        names[i] = mb_name_exact(counts->dialect, g_array_index(columns, MbColumn, i).name);
+        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+        g_autofree char *name = mb_name_exact(counts->dialect, column->name);
+        values[i] =
+            counting->hashable != NULL ? counting->hashable(name, column->type) : g_strdup(name);
     }
-    return measuring->hash_sum(names, columns);
+    return counting->hash_sum(values);
 }
 
 /* As in a unique index, rows with no key do not repeat each other. */
@@ -119,7 +122,7 @@ static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const c
         g_string_append_printf(keys, "%s%s", keys->len > 0 ? ", " : "", name);
         g_string_append_printf(known, " AND %s IS NOT NULL", name);
     }
-    const char *no_number = counts->dialect->measuring->no_number;
+    const char *no_number = counts->dialect->counting->no_number;
     g_string_append_printf(query,
                            "\nUNION ALL SELECT %d, 0, count(*), %s, %s FROM (\n"
                            "  SELECT 1 AS repeated FROM %s WHERE (%s)%s\n"
@@ -132,9 +135,9 @@ static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const c
 /* Returns what to group by, and gives the `columns` that name each group. */
 static char *group_by(const MbSqlRowCounts *counts, const MbTimeColumn *time, char **columns)
 {
-    const MbMeasuring *measuring = counts->dialect->measuring;
+    const MbCounting *counting = counts->dialect->counting;
     char *start =
-        measuring->slice_start != NULL ? measuring->slice_start(time, counts->slice_seconds) : NULL;
+        counting->slice_start != NULL ? counting->slice_start(time, counts->slice_seconds) : NULL;
     MbTimeColumn rounded = *time;
     rounded.name = start != NULL ? start : time->name;
     *columns = grouping(counts, &rounded);
@@ -166,8 +169,8 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
         return NULL;
     }
     GPtrArray *statements = mb_statements_new();
-    if (counts->hash && dialect->measuring->before_hashing != NULL) {
-        mb_statements_add(statements, "%s", dialect->measuring->before_hashing);
+    if (counts->hash && dialect->counting->before_hashing != NULL) {
+        mb_statements_add(statements, "%s", dialect->counting->before_hashing);
     }
     mb_statements_add(statements, "%s", query->str);
     return statements;

@@ -21,10 +21,11 @@ typedef enum {
     MB_ESCAPE_DOUBLED_OR_FLAG, /* Both are doubled, in E'...' if there is a backslash. */
 } MbEscape;
 
-/* The text around "2025-03-01 00:00:00", a time in UTC. */
+/* SQL that depends on the type of a time. In each pattern "{}" stands for the value, and "{zone}"
+ * for the name of the model's zone. A type without a pattern takes `other`. */
 typedef struct {
-    const char *before, *after;
-} MbLiteralForm;
+    const char *date, *timestamp, *timestamptz, *yyyymmdd, *other;
+} MbTimePatterns;
 
 /* For an engine whose columns hold any kind of value, whatever their declared type. */
 typedef struct {
@@ -33,13 +34,14 @@ typedef struct {
     char *(*define_columns)(const MbSqlModel *sql);
 } MbLooseTyping;
 
-/* The expressions of a census. Each yields a 64-bit integer. */
+/* The expressions of the query that counts rows. Each yields a 64-bit integer. */
 typedef struct {
-    char *(*seconds)(const MbTimeColumn *column);       /* Since 1970; it may have a fraction. */
-    char *(*divide)(const char *number, int64_t by);    /* Rounds down. */
-    char *(*latest_millis)(const MbTimeColumn *column); /* An aggregate, like the next. */
-    char *(*hash_sum)(GStrv names, const GArray *columns);
-    const char *no_number;      /* NULL, as an integer. */
+    MbTimePatterns seconds;                                /* Since 1970; it may have a fraction. */
+    MbTimePatterns latest_millis;                          /* An aggregate. */
+    char *(*divide)(const char *number, int64_t by);       /* Rounds down. */
+    char *(*hash_sum)(GStrv values);                       /* An aggregate. */
+    char *(*hashable)(const char *name, const char *type); /* NULL if every column is. */
+    const char *no_number;                                 /* NULL, as an integer. */
     const char *before_hashing; /* Makes a value's text the same in every session. Or NULL. */
 
     /* Where one column may hold both dates and instants: a test for a date. It or its result may
@@ -49,7 +51,7 @@ typedef struct {
     /* A value rounded down to a slice, where that is cheaper to group by than the slice's number.
      * It or its result may be NULL. */
     char *(*slice_start)(const MbTimeColumn *column, int64_t slice_seconds);
-} MbMeasuring;
+} MbCounting;
 
 /* Grouped by subject, not by size. NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct MbDialect {
@@ -64,10 +66,16 @@ struct MbDialect {
     bool has_no_databases;
 
     /* Times. */
-    MbLiteralForm naive, zoned, untyped;
+    MbTimePatterns literal; /* Of "2025-03-01 00:00:00" in UTC; `other` is for an unknown type. */
     bool untyped_midnight_is_date; /* Only then does the literal suit a date column too. */
     bool plain_timestamp_is_zoned;
     const MbLooseTyping *loose_typing;
+
+    /* Where a model yields another type of time than its table keeps, the engine would convert it
+     * in a zone of its own choice. Rows would then land outside their window, and a rerun would
+     * double them. So the model's type is converted to an instant, and that to the table's type.
+     * Without the first pattern nothing is converted; without the second the instant is written. */
+    MbTimePatterns to_instant, from_instant;
 
     /* Creating. A hook that is NULL adds nothing; `create_schema` then means the standard form. */
     bool schemas_are_files;   /* They are attached, and never created. */
@@ -105,7 +113,7 @@ struct MbDialect {
      * `sql->into`, which exists. It leaves the table aside as it is. */
     void (*switch_over)(GPtrArray *statements, const MbSqlModel *sql, const char *staging);
 
-    const MbMeasuring *measuring; /* NULL if mbplan only emits. */
+    const MbCounting *counting; /* NULL if mbplan only emits. */
 
     /* Scripts. */
     const char *script_advice;

@@ -88,6 +88,18 @@ void mb_write_substitute(GStrv columns, const char *name, const char *expression
     }
 }
 
+void mb_write_convert_time(MbWrite *write)
+{
+    const MbDialect *dialect = write->dialect;
+    const MbTimeColumn *time = &write->output_time;
+    g_autofree char *instant = mb_time_expression(time, &dialect->to_instant, time->name);
+    if (instant != NULL && time->type != write->table_time.type) {
+        g_autofree char *stored =
+            mb_time_expression(&write->table_time, &dialect->from_instant, instant);
+        mb_write_substitute(write->output_columns, time->name, stored != NULL ? stored : instant);
+    }
+}
+
 static char *where_clause(const MbTimeColumn *column, MbWindow window)
 {
     if (mb_window_equal(window, MB_ALL_TIME)) {

@@ -29,6 +29,9 @@ char *mb_write_list(GStrv names, const char *prefix);
 /* Puts `expression` in the place of `name` in a list of columns, which may be NULL. */
 void mb_write_substitute(GStrv columns, const char *name, const char *expression);
 
+/* From now on the event time is converted to the table's type, where the dialect knows how. */
+void mb_write_convert_time(MbWrite *write);
+
 /* The new rows that lie in the window. Unless it is for all time, it ends in a WHERE clause. */
 char *mb_write_select(const MbWrite *write);
 

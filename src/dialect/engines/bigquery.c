@@ -114,38 +114,23 @@ static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char
     }
 }
 
-static char *seconds_of(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    if (column->type == MB_TIME_TYPE_YYYYMMDD) {
-        return g_strdup_printf("(UNIX_DATE(DATE(DIV(%s, 10000), MOD(DIV(%s, 100), 100), 1))"
-                               " + MOD(%s, 100) - 1) * 86400",
-                               name, name, name);
-    }
-    return g_strdup_printf("UNIX_SECONDS(CAST(%s AS TIMESTAMP))", name);
-}
-
 static char *divide(const char *number, int64_t by)
 {
     return g_strdup_printf("CAST(FLOOR((%s) / %" PRId64 ") AS INT64)", number, by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
+static char *hash_sum(GStrv values)
 {
-    return g_strdup_printf("UNIX_MILLIS(CAST(max(%s) AS TIMESTAMP))", column->name);
-}
-
-static char *hash_sum(GStrv names, const GArray *columns)
-{
-    (void)columns;
-    g_autofree char *list = mb_write_list(names, "");
+    g_autofree char *list = mb_write_list(values, "");
     return g_strdup_printf("sum(FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(%s))) & 4294967295)", list);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    .seconds = {.yyyymmdd = "(UNIX_DATE(DATE(DIV({}, 10000), MOD(DIV({}, 100), 100), 1))"
+                            " + MOD({}, 100) - 1) * 86400",
+                .other = "UNIX_SECONDS(CAST({} AS TIMESTAMP))"},
+    .latest_millis = {.other = "UNIX_MILLIS(CAST(max({}) AS TIMESTAMP))"},
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
     .no_number = "CAST(NULL AS INT64)",
 };
@@ -157,9 +142,7 @@ const MbDialect mb_dialect_bigquery = {
     .string_escape = MB_ESCAPE_BACKSLASH,
     /* A string takes the column's type. That suits a DATETIME, and also the zoned TIMESTAMP that
      * people here may mean by `event_time_type: timestamp`. */
-    .naive = {"'", "'"},
-    .zoned = {"TIMESTAMP '", "+00:00'"},
-    .untyped = {"'", "'"},
+    .literal = {.timestamptz = "TIMESTAMP '{}+00:00'", .other = "'{}'"},
     .untyped_midnight_is_date = true,
     .plain_timestamp_is_zoned = true,
     .lookup_needs_schema = true,
@@ -168,7 +151,7 @@ const MbDialect mb_dialect_bigquery = {
     .prepare = prepare,
     .applies_at_once = true,
     .switch_over = switch_over,
-    .measuring = &measuring,
+    .counting = &counting,
     .script_advice = "For BigQuery: bq query --use_legacy_sql=false < FILE. Each batch is one "
                      "atomic statement, and the first error ends the script.",
 };

@@ -14,9 +14,8 @@ const MbDialect mb_dialect_databricks = {
     .name = "databricks",
     .quote = '`',
     .string_escape = MB_ESCAPE_BACKSLASH,
-    .naive = {"TIMESTAMP_NTZ '", "'"},
-    .zoned = {"TIMESTAMP '", "+00:00'"},
-    .untyped = {"TIMESTAMP '", "+00:00'"}, /* Right for every type in a UTC session. */
+    /* In a UTC session, a literal with a zone is right for every type. */
+    .literal = {.timestamp = "TIMESTAMP_NTZ '{}'", .other = "TIMESTAMP '{}+00:00'"},
     .plain_timestamp_is_zoned = true,
     .replace_at_once = replace_at_once,
     .script_advice = "For Databricks, on Delta tables: run it as a SQL file or in the SQL editor. "

@@ -96,48 +96,9 @@ static char *replace_at_once(const MbWrite *write)
     return g_strdup_printf("WITH mbplan_deleted AS (\n%s\nRETURNING 1)\n%s", delete, insert);
 }
 
-/* The instant that a column's values stand for, or NULL for one that holds numbers. */
-static char *as_instant(const MbTimeColumn *column, const char *zone)
-{
-    switch (column->type) {
-    case MB_TIME_TYPE_DATE:
-        return g_strdup_printf("%s::timestamp AT TIME ZONE %s", column->name, zone);
-    case MB_TIME_TYPE_TIMESTAMP:
-        return g_strdup_printf("%s AT TIME ZONE 'UTC'", column->name);
-    case MB_TIME_TYPE_TIMESTAMPTZ:
-        return g_strdup(column->name);
-    default:
-        return NULL;
-    }
-}
-
-static char *convert_time(const MbTimeColumn *column, MbTimeType type)
-{
-    /* The colon asks for the zone called CET, say, and not for the abbreviation. */
-    g_autofree char *zone = g_strdup_printf("':%s'", mb_zone_name(column->zone));
-    g_autofree char *instant = as_instant(column, zone);
-    if (instant != NULL && type == MB_TIME_TYPE_DATE) {
-        return g_strdup_printf("(%s AT TIME ZONE %s)::date", instant, zone);
-    }
-    if (instant != NULL && type == MB_TIME_TYPE_TIMESTAMP) {
-        return g_strdup_printf("%s AT TIME ZONE 'UTC'", instant);
-    }
-    return instant != NULL ? g_steal_pointer(&instant) : g_strdup(column->name);
-}
-
-/* Where the model yields another type of time than its table keeps, the INSERT would convert it in
- * the session's zone. Rows would then land outside their window, and a rerun would double them. */
-static void keep_rows_in_window(MbWrite *write)
-{
-    if (write->output_time.type != write->table_time.type) {
-        g_autofree char *converted = convert_time(&write->output_time, write->table_time.type);
-        mb_write_substitute(write->output_columns, write->output_time.name, converted);
-    }
-}
-
 /* ---- Executing ----
  *
- * Holding the model's rows aside to count them would add a fifth to the time of a batch. So they
+ * Staging the model's rows to count them would add a fifth to the time of a batch. So they
  * go straight into the table, and the counts are left on the way in two settings that end with the
  * transaction. */
 
@@ -177,7 +138,6 @@ static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
 
 static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
-    keep_rows_in_window(write);
     g_ptr_array_add(replacement->prepare, replace_and_count(write));
 
     replacement->insert_counts_rows =
@@ -189,19 +149,7 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
                       STRAYS);
 }
 
-/* ---- Measuring ---- */
-
-/* date_part() is several times faster than extract(), which works in decimals. */
-static char *seconds_of(const MbTimeColumn *column)
-{
-    if (column->type == MB_TIME_TYPE_YYYYMMDD) {
-        return g_strdup_printf(
-            "date_part('epoch', make_date(%s::int / 10000, %s::int / 100 %% 100, 1)"
-            " + (%s::int %% 100 - 1))",
-            column->name, column->name, column->name);
-    }
-    return g_strdup_printf("date_part('epoch', %s)", column->name);
-}
+/* ---- Counting rows ---- */
 
 /* A slice divides a day, so any midnight in UTC will do as the origin. Before 15.7, date_bin() errs
  * on times before its origin. */
@@ -219,29 +167,25 @@ static char *divide(const char *number, int64_t by)
     return g_strdup_printf("floor((%s)::float8 / %" PRId64 ")::bigint", number, by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
+static char *hash_sum(GStrv values)
 {
-    return g_strdup_printf(
-        "floor(date_part('epoch', max(%s) FILTER (WHERE isfinite(%s))) * 1000)::bigint",
-        column->name, column->name);
-}
-
-static char *hash_sum(GStrv names, const GArray *columns)
-{
-    (void)columns;
-    g_autofree char *list = g_strjoinv(", ", names);
+    g_autofree char *list = g_strjoinv(", ", values);
     return g_strdup_printf(
         "sum(hashtextextended(ROW(%s)::text COLLATE \"C\", 0) & 4294967295)::bigint", list);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    /* date_part() is several times faster than extract(), which works in decimals. */
+    .seconds = {.yyyymmdd = "date_part('epoch', make_date({}::int / 10000, {}::int / 100 % 100, 1)"
+                            " + ({}::int % 100 - 1))",
+                .other = "date_part('epoch', {})"},
     .slice_start = slice_start,
+    .latest_millis.other =
+        "floor(date_part('epoch', max({}) FILTER (WHERE isfinite({}))) * 1000)::bigint",
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
     .no_number = "NULL::bigint",
-    /* These end with the transaction that the census shares with them. */
+    /* These settings last only for the query's transaction. */
     .before_hashing = "SELECT set_config('TimeZone', 'UTC', true), "
                       "set_config('DateStyle', 'ISO, YMD', true), "
                       "set_config('IntervalStyle', 'postgres', true), "
@@ -254,9 +198,13 @@ const MbDialect mb_dialect_postgres = {
     .string_escape = MB_ESCAPE_DOUBLED_OR_FLAG,
     .fold = MB_FOLD_LOWER,
     /* A literal without a type takes the column's, and so owes nothing to the session's zone. */
-    .naive = {"'", "+00:00'"},
-    .zoned = {"'", "+00:00'"},
-    .untyped = {"'", "+00:00'"},
+    .literal = {.other = "'{}+00:00'"},
+    /* The colon asks for the zone called CET, say, and not for the abbreviation. */
+    .to_instant = {.date = "{}::timestamp AT TIME ZONE ':{zone}'",
+                   .timestamp = "{} AT TIME ZONE 'UTC'",
+                   .timestamptz = "{}"},
+    .from_instant = {.date = "({} AT TIME ZONE ':{zone}')::date",
+                     .timestamp = "{} AT TIME ZONE 'UTC'"},
     .create_schema = create_schema,
     .create_index = create_index,
     .retypes_with_using = true,
@@ -266,7 +214,7 @@ const MbDialect mb_dialect_postgres = {
     .lock = lock,
     .replace_at_once = replace_at_once,
     .prepare = prepare,
-    .measuring = &measuring,
+    .counting = &counting,
     .script_advice = "For PostgreSQL: psql -f FILE. The first error ends the session.",
     .session = {"SET exit_on_error = on"},
 };

@@ -7,40 +7,8 @@
 
 #include <inttypes.h>
 
-/* A time as a zoneless timestamp in UTC, or NULL for a column that holds numbers. */
-static char *in_utc(const MbTimeColumn *column)
-{
-    switch (column->type) {
-    case MB_TIME_TYPE_DATE:
-        return g_strdup_printf("CONVERT_TIMEZONE('%s', 'UTC', %s::TIMESTAMP_NTZ)",
-                               mb_zone_name(column->zone), column->name);
-    case MB_TIME_TYPE_TIMESTAMP:
-        return g_strdup(column->name);
-    case MB_TIME_TYPE_TIMESTAMPTZ:
-        return g_strdup_printf("CONVERT_TIMEZONE('UTC', %s)::TIMESTAMP_NTZ", column->name);
-    default:
-        return NULL;
-    }
-}
-
-/* Given another type of time than its table keeps, an INSERT would go by the wall clock. Rows would
- * then land outside their window, and a rerun would double them. */
-static void keep_rows_in_window(MbWrite *write)
-{
-    g_autofree char *utc = in_utc(&write->output_time);
-    if (utc == NULL || write->output_time.type == write->table_time.type) {
-        return;
-    }
-    g_autofree char *converted = write->table_time.type == MB_TIME_TYPE_DATE
-                                     ? g_strdup_printf("CONVERT_TIMEZONE('UTC', '%s', %s)::DATE",
-                                                       mb_zone_name(write->table_time.zone), utc)
-                                     : g_strdup(utc);
-    mb_write_substitute(write->output_columns, write->output_time.name, converted);
-}
-
 static void add_transaction(GPtrArray *statements, MbWrite *write)
 {
-    keep_rows_in_window(write);
     mb_write_begin(statements, write, write->window);
     g_ptr_array_add(statements, mb_write_delete(write));
     g_ptr_array_add(statements, mb_write_insert(write));
@@ -94,6 +62,7 @@ static void refill_thawed(GPtrArray *statements, const MbSqlModel *sql, const ch
     widened.known_columns = known_columns;
     g_autoptr(MbWrite) write =
         mb_write_new(&widened, (MbWindow){sql->model->frozen_before, MB_TIME_MAX}, staging);
+    mb_write_convert_time(write);
     add_transaction(statements, write);
 }
 
@@ -109,39 +78,25 @@ static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char
     }
 }
 
-static char *seconds_of(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    g_autofree char *time =
-        column->type == MB_TIME_TYPE_YYYYMMDD
-            ? g_strdup_printf("TO_TIMESTAMP_NTZ(%s::VARCHAR, 'YYYYMMDD')", name)
-            : g_strconcat(name, column->type == MB_TIME_TYPE_DATE ? "::TIMESTAMP_NTZ" : "", NULL);
-    return g_strdup_printf("DATE_PART(EPOCH_SECOND, %s)", time);
-}
-
 static char *divide(const char *number, int64_t by)
 {
     return g_strdup_printf("FLOOR((%s) / %" PRId64 ")::BIGINT", number, by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
-{
-    return g_strdup_printf("DATE_PART(EPOCH_MILLISECOND, max(%s)%s)::BIGINT", column->name,
-                           column->type == MB_TIME_TYPE_DATE ? "::TIMESTAMP_NTZ" : "");
-}
-
 /* Not HASH_AGG, whose results cannot be added up across slices. */
-static char *hash_sum(GStrv names, const GArray *columns)
+static char *hash_sum(GStrv values)
 {
-    (void)columns;
-    g_autofree char *list = g_strjoinv(", ", names);
+    g_autofree char *list = g_strjoinv(", ", values);
     return g_strdup_printf("sum(BITAND(HASH(%s), 4294967295))::BIGINT", list);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    .seconds = {.date = "DATE_PART(EPOCH_SECOND, {}::TIMESTAMP_NTZ)",
+                .yyyymmdd = "DATE_PART(EPOCH_SECOND, TO_TIMESTAMP_NTZ({}::VARCHAR, 'YYYYMMDD'))",
+                .other = "DATE_PART(EPOCH_SECOND, {})"},
+    .latest_millis = {.date = "DATE_PART(EPOCH_MILLISECOND, max({})::TIMESTAMP_NTZ)::BIGINT",
+                      .other = "DATE_PART(EPOCH_MILLISECOND, max({}))::BIGINT"},
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
     .no_number = "NULL::BIGINT",
 };
@@ -152,16 +107,19 @@ const MbDialect mb_dialect_snowflake = {
     .string_escape = MB_ESCAPE_DOUBLED_BOTH,
     .fold = MB_FOLD_UPPER,
     .folds_table_names = true,
-    .naive = {"TO_TIMESTAMP_NTZ('", "')"},
-    .zoned = {"TO_TIMESTAMP_TZ('", "+00:00')"},
-    .untyped = {"TO_TIMESTAMP_TZ('", "+00:00')"}, /* Right for every type in a UTC session. */
+    /* In a UTC session, a literal with a zone is right for every type. */
+    .literal = {.timestamp = "TO_TIMESTAMP_NTZ('{}')", .other = "TO_TIMESTAMP_TZ('{}+00:00')"},
+    .to_instant = {.date = "CONVERT_TIMEZONE('{zone}', 'UTC', {}::TIMESTAMP_NTZ)",
+                   .timestamp = "{}",
+                   .timestamptz = "CONVERT_TIMEZONE('UTC', {})::TIMESTAMP_NTZ"},
+    .from_instant = {.date = "CONVERT_TIMEZONE('UTC', '{zone}', {})::DATE"},
     .begin = "BEGIN TRANSACTION",
     .ddl_commits = true,
     .lookup_needs_schema = true,
     .prepare = prepare,
     .applies_at_once = true,
     .switch_over = switch_over,
-    .measuring = &measuring,
+    .counting = &counting,
     .script_advice = "For Snowflake: snow sql -f FILE, or snowsql -o exit_on_error=true -f FILE. "
                      "An error aborts its whole transaction.",
     .session = {"ALTER SESSION SET TRANSACTION_ABORT_ON_ERROR = TRUE",

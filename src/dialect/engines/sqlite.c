@@ -12,6 +12,9 @@
 #define FIRST_EPOCH INT64_C(1000000000)
 #define LAST_EPOCH INT64_C(9999999999)
 
+/* unixepoch() rounds to the millisecond, which would carry 23:59:59.9996 into the next day. */
+#define TEXT_SECONDS(value) "unixepoch(replace(" value ", '.999', '.0'))"
+
 /* The years 1 to 9999, less a margin for the days that bounds are widened by. */
 static const MbWindow calendar = {-719158 * MB_DAY, 2932893 * MB_DAY};
 
@@ -54,12 +57,6 @@ static void append_between(GString *out, MbWindow window)
                            window.end / MB_SECOND - 1);
 }
 
-/* unixepoch() rounds to the millisecond, which would carry 23:59:59.9996 into the next day. */
-static char *text_seconds(const char *name)
-{
-    return g_strdup_printf("unixepoch(replace(%s, '.999', '.0'))", name);
-}
-
 static char *bare_date_test(const char *name)
 {
     return g_strdup_printf("%s LIKE '____-%%' AND %s NOT LIKE '%%:%%'", name, name);
@@ -89,7 +86,7 @@ static char *condition(const MbTimeColumn *column, const char *name, MbWindow wi
                                        mb_sql_day(column->zone, window.end)});
         g_string_append(out, ",\n    ");
     }
-    g_autofree char *seconds = text_seconds(name);
+    g_autofree char *seconds = g_strdup_printf(TEXT_SECONDS("%s"), name);
     g_string_append_printf(out, "iif(%s LIKE '____-%%', %s,\n      CAST(%s AS INTEGER)) ", name,
                            seconds, name);
     append_between(out, window);
@@ -103,7 +100,7 @@ static char *readable(const MbTimeColumn *column)
     if (is_numeric(column->type)) {
         return numeric_condition(column, name, calendar);
     }
-    g_autofree char *seconds = text_seconds(name);
+    g_autofree char *seconds = g_strdup_printf(TEXT_SECONDS("%s"), name);
     MbWindow epochs = {FIRST_EPOCH * MB_SECOND, LAST_EPOCH * MB_SECOND};
     g_autofree char *is_epoch = condition(column, name, epochs);
     /* unixepoch() takes 31 February; adding no days shows that it is not what it says. */
@@ -152,18 +149,6 @@ static char *lock(const MbWrite *write, MbWindow window)
     return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", write->table);
 }
 
-static char *seconds_of(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    if (column->type == MB_TIME_TYPE_YYYYMMDD) {
-        return g_strdup_printf("unixepoch(printf('%%04d-%%02d-01', %s / 10000, %s / 100 %% 100), "
-                               "(%s %% 100 - 1) || ' days')",
-                               name, name, name);
-    }
-    g_autofree char *of_text = text_seconds(name);
-    return g_strdup_printf("iif(%s LIKE '____-%%', %s, %s)", name, of_text, name);
-}
-
 /* Division rounds towards zero, so the number is first moved past the year 1 by whole days. */
 static char *divide(const char *number, int64_t by)
 {
@@ -172,35 +157,31 @@ static char *divide(const char *number, int64_t by)
                            number, shift, by, shift / by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    return g_strdup_printf(
-        "CAST(round(max(CASE WHEN %s LIKE '____-%%'\n"
-        "  THEN (julianday(%s) - 2440587.5) * 86400000\n"
-        "  ELSE nullif(%s + 0, 0) * iif(%s + 0 < 100000000000, 1000, 1) END)) AS INTEGER)",
-        name, name, name, name);
-}
-
 /* The driver defines mbplan_hash(). A function takes only so many arguments, so calls nest. */
-static char *hash_sum(GStrv names, const GArray *columns)
+static char *hash_sum(GStrv values)
 {
     GString *hash = g_string_new("0");
-    for (guint i = 0; i < columns->len; i++) {
+    for (guint i = 0; values[i] != NULL; i++) {
         if (i % 100 == 0) {
             g_string_prepend(hash, "mbplan_hash(");
         }
-        bool ends_call = i % 100 == 99 || i + 1 == columns->len;
-        g_string_append_printf(hash, ", %s%s", names[i], ends_call ? ")" : "");
+        bool ends_call = i % 100 == 99 || values[i + 1] == NULL;
+        g_string_append_printf(hash, ", %s%s", values[i], ends_call ? ")" : "");
     }
     g_string_append_c(g_string_prepend(hash, "sum("), ')');
     return g_string_free(hash, FALSE);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    .seconds = {.yyyymmdd = "unixepoch(printf('%04d-%02d-01', {} / 10000, {} / 100 % 100), "
+                            "({} % 100 - 1) || ' days')",
+                .other = "iif({} LIKE '____-%', " TEXT_SECONDS("{}") ", {})"},
+    .latest_millis =
+        {.other =
+             "CAST(round(max(CASE WHEN {} LIKE '____-%'\n"
+             "  THEN (julianday({}) - 2440587.5) * 86400000\n"
+             "  ELSE nullif({} + 0, 0) * iif({} + 0 < 100000000000, 1000, 1) END)) AS INTEGER)"},
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
     .no_number = "NULL",
     .is_date = is_date,
@@ -222,7 +203,7 @@ const MbDialect mb_dialect_sqlite = {
     .delete_takes_lock = true,
     .prepare = mb_replace_through_stage,
     .rollback_guard = "SAVEPOINT mbplan",
-    .measuring = &measuring,
+    .counting = &counting,
     .script_advice = "For SQLite: sqlite3 DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
     .client_runs_chunks = true,

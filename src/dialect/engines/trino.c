@@ -46,36 +46,6 @@ static char *replace_at_once(const MbWrite *write)
                            write->table, marker, select, in_window, columns, values);
 }
 
-/* Where the model yields dates and its table keeps instants, or the reverse, Trino would convert
- * them in UTC. Rows would then land outside their window, and a rerun would double them. */
-static void keep_rows_in_window(MbWrite *write)
-{
-    const MbTimeColumn *time = &write->output_time;
-    bool from_date = time->type == MB_TIME_TYPE_DATE;
-    if (from_date == (write->table_time.type == MB_TIME_TYPE_DATE)) {
-        return;
-    }
-    g_autofree char *zone = mb_sql_string(write->dialect, mb_zone_name(time->zone));
-    g_autofree char *converted =
-        from_date
-            ? g_strdup_printf("with_timezone(CAST(%s AS timestamp(6)), %s) AT TIME ZONE 'UTC'",
-                              time->name, zone)
-            : g_strdup_printf("CAST(%s AT TIME ZONE %s AS date)", time->name, zone);
-    mb_write_substitute(write->output_columns, time->name, converted);
-}
-
-static char *seconds_of(const MbTimeColumn *column)
-{
-    if (column->type == MB_TIME_TYPE_YYYYMMDD) {
-        return g_strdup_printf("to_unixtime(date_parse(CAST(%s AS varchar), '%%Y%%m%%d'))",
-                               column->name);
-    }
-    if (column->type == MB_TIME_TYPE_DATE) {
-        return g_strdup_printf("to_unixtime(CAST(%s AS timestamp))", column->name);
-    }
-    return g_strdup_printf("to_unixtime(date_trunc('second', %s))", column->name);
-}
-
 /* The number, from 0, of the batch of `window` that holds a row. Trino takes minutes to plan a CASE
  * with a branch for each of a thousand batches, so it searches a list of their starts instead. */
 static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow window)
@@ -88,9 +58,10 @@ static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow
         g_string_append_printf(starts, "%s%" PRId64, starts->len > 0 ? "," : "",
                                start / MB_SECOND * (in_millis ? 1000 : 1));
     }
-    g_autofree char *number = in_millis || time->type == MB_TIME_TYPE_EPOCH_SECONDS
-                                  ? g_strdup(time->name)
-                                  : seconds_of(time);
+    g_autofree char *number =
+        in_millis || time->type == MB_TIME_TYPE_EPOCH_SECONDS
+            ? g_strdup(time->name)
+            : mb_time_expression(time, &time->dialect->counting->seconds, time->name);
     return g_strdup_printf("width_bucket(%s, CAST(JSON '[%s]' AS array(double))) - 1", number,
                            starts->str);
 }
@@ -110,7 +81,6 @@ static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *
                       "UNION ALL SELECT %d, count(*) FROM %s\nWHERE %s",
                       is_new, new_batch, MB_TALLY_STRAY, write->from, MB_TALLY_REPLACED,
                       write->table, is_held);
-    keep_rows_in_window(write);
     g_ptr_array_add(replacement->apply, replace_at_once(write));
     mb_statements_add(replacement->apply, "SELECT %s, count(*) FROM %s\nWHERE %s GROUP BY 1",
                       held_batch, write->table, is_held);
@@ -176,13 +146,6 @@ static char *divide(const char *number, int64_t by)
     return g_strdup_printf("CAST(floor(CAST(%s AS double) / %" PRId64 ") AS bigint)", number, by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
-{
-    return g_strdup_printf("date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00 UTC', "
-                           "CAST(max(%s) AS timestamp(6) with time zone))",
-                           column->name);
-}
-
 static char *as_text(const char *name, const char *type)
 {
     if (strcmp(type, "varbinary") == 0) {
@@ -195,38 +158,40 @@ static char *as_text(const char *name, const char *type)
 }
 
 /* Trino's own checksum of a ROW misses values that two rows swap, and takes NULL for 0. */
-static char *hash_sum(GStrv names, const GArray *columns)
+static char *hash_sum(GStrv values)
 {
-    g_auto(GStrv) texts = g_new0(char *, columns->len + 1);
-    for (guint i = 0; i < columns->len; i++) {
-        texts[i] = as_text(names[i], g_array_index(columns, MbColumn, i).type);
-    }
-    g_autofree char *list = mb_write_list(texts, "");
+    g_autofree char *list = mb_write_list(values, "");
     return g_strdup_printf("sum(bitwise_and(from_big_endian_64(xxhash64(to_utf8(\n"
                            "  json_format(CAST(ARRAY[%s] AS json))))), 4294967295))",
                            list);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    .seconds = {.date = "to_unixtime(CAST({} AS timestamp))",
+                .yyyymmdd = "to_unixtime(date_parse(CAST({} AS varchar), '%Y%m%d'))",
+                .other = "to_unixtime(date_trunc('second', {}))"},
+    .latest_millis = {.other = "date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00 UTC', "
+                               "CAST(max({}) AS timestamp(6) with time zone))"},
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
+    .hashable = as_text,
     .no_number = "CAST(NULL AS bigint)",
 };
 
 const MbDialect mb_dialect_trino = {
     .name = "trino",
     .quote = '"',
-    .naive = {"TIMESTAMP '", "'"},
-    .zoned = {"TIMESTAMP '", " UTC'"},
-    .untyped = {"TIMESTAMP '", " UTC'"}, /* Right for every type in a UTC session. */
+    /* In a UTC session, a literal with a zone is right for every type. */
+    .literal = {.timestamp = "TIMESTAMP '{}'", .other = "TIMESTAMP '{} UTC'"},
+    .to_instant = {.date = "with_timezone(CAST({} AS timestamp(6)), '{zone}') AT TIME ZONE 'UTC'",
+                   .other = "{}"},
+    .from_instant = {.date = "CAST({} AT TIME ZONE '{zone}' AS date)"},
     .table_options = table_options,
     .replace_at_once = replace_at_once,
     .prepare = prepare,
     .applies_at_once = true,
     .switch_over = switch_over,
-    .measuring = &measuring,
+    .counting = &counting,
     .script_advice = "For Trino over Iceberg: trino --file FILE, which stops at the first error.",
     .session = {"SET TIME ZONE 'UTC'"},
     .unknown_columns_cost =
