@@ -34,17 +34,23 @@ void mb_column_changes_clear(MbColumnChanges *changes)
     g_clear_pointer(&changes->retyped, g_array_unref);
 }
 
+static void add_columns(GPtrArray *statements, const MbWrite *write, const char *action,
+                        const GArray *columns)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+        g_autofree char *name = mb_name_exact(write->dialect, column->name);
+        mb_statements_add(statements, "ALTER TABLE %s %s %s %s", write->table, action, name,
+                          column->type);
+    }
+}
+
 /* `keeps_rows` is false for a table that is being emptied, whose values need no cast. */
 static void add_alterations(GPtrArray *statements, const MbWrite *write,
                             const MbColumnChanges *changes, bool keeps_rows)
 {
     const MbDialect *dialect = write->dialect;
-    for (guint i = 0; i < changes->added->len; i++) {
-        const MbColumn *column = &g_array_index(changes->added, MbColumn, i);
-        g_autofree char *name = mb_name_exact(dialect, column->name);
-        mb_statements_add(statements, "ALTER TABLE %s ADD COLUMN %s %s", write->table, name,
-                          column->type);
-    }
+    add_columns(statements, write, "ADD COLUMN", changes->added);
     for (guint i = 0; i < changes->removed->len; i++) {
         const MbColumn *column = &g_array_index(changes->removed, MbColumn, i);
         g_autofree char *name = mb_name_exact(dialect, column->name);
@@ -62,13 +68,6 @@ static void add_alterations(GPtrArray *statements, const MbWrite *write,
     }
 }
 
-static void add_commit(GPtrArray *statements, const MbDialect *dialect)
-{
-    if (dialect->begin != NULL) {
-        mb_statements_add(statements, "COMMIT");
-    }
-}
-
 static MbSqlModel in_place(const MbSqlModel *sql)
 {
     MbSqlModel table = *sql;
@@ -82,13 +81,13 @@ GPtrArray *mb_sql_alter(const MbSqlModel *sql, const MbColumnChanges *changes)
     g_autoptr(MbWrite) write = mb_write_new(sql, MB_ALL_TIME, "");
     mb_write_begin(statements, write, MB_ALL_TIME);
     add_alterations(statements, write, changes, true);
-    add_commit(statements, sql->dialect);
+    mb_write_commit(statements, sql->dialect);
     return statements;
 }
 
 GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql)
 {
-    /* Here the old table is what yields rows, and the table aside is what has the new columns. */
+    /* Here the old table is what yields rows, and the staging table is what has the new columns. */
     const MbTable *table = &sql->model->table;
     g_autoptr(GHashTable) known_columns = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(known_columns, table->key, (void *)sql->output);
@@ -108,11 +107,11 @@ GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql)
 }
 
 /* The rows move into the old table, because views, grants and indexes would not follow a rename. */
-static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
+static void switch_in_transaction(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     bool has_frozen = sql->model->frozen_before != MB_TIME_MIN;
-    MbWindow thawed = {sql->model->frozen_before, MB_TIME_MAX};
-    g_autoptr(MbWrite) old = mb_write_new(sql, thawed, staging);
+    MbWindow unfrozen = {sql->model->frozen_before, MB_TIME_MAX};
+    g_autoptr(MbWrite) old = mb_write_new(sql, unfrozen, staging);
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
     if (has_frozen) {
         /* Either would rewrite the frozen rows. */
@@ -127,7 +126,7 @@ static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char 
 
     MbSqlModel altered = *sql;
     altered.known_columns = NULL;
-    g_autoptr(MbWrite) new = mb_write_new(&altered, thawed, staging);
+    g_autoptr(MbWrite) new = mb_write_new(&altered, unfrozen, staging);
     /* A column keeps the table's spelling, even if the model now writes it in another case. */
     for (guint i = 0; i < sql->output->len; i++) {
         const MbColumn *kept =
@@ -140,7 +139,7 @@ static void add_refill(GPtrArray *statements, const MbSqlModel *sql, const char 
     g_ptr_array_add(statements, mb_write_insert(new));
 }
 
-static void add_first_fill(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
+static void create_in_transaction(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
 {
     g_autoptr(MbWrite) write = mb_write_new(sql, MB_ALL_TIME, staging);
     mb_statements_add(statements, "%s", sql->dialect->begin);
@@ -149,29 +148,58 @@ static void add_first_fill(GPtrArray *statements, const MbSqlModel *sql, const c
     mb_create_index(statements, sql, MB_CREATE_OR_FAIL);
 }
 
+/* Here DDL cannot share a transaction with rows. So either the table is replaced whole, or it stays
+ * and can only gain columns, as it must if it has frozen rows. Each statement is safe to repeat. */
+static void switch_repeatably(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
+{
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
+    bool only_gains = changes.removed->len + changes.retyped->len == 0;
+    if (sql->model->frozen_before == MB_TIME_MIN &&
+        !(sql->dialect->prefers_old_table && only_gains)) {
+        mb_create_copy(statements, sql, staging, MB_CREATE_OR_REPLACE);
+        return;
+    }
+    /* An INSERT names the table's columns, old and new. A MERGE names the model's, which are what
+     * is written to a table that is unknown. */
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
+    if (sql->dialect->replace_method == MB_REPLACE_STAGE_DELETE_INSERT) {
+        const GArray *old = mb_columns_of_into(sql);
+        g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(MbColumn));
+        g_array_append_vals(columns, old->data, old->len);
+        g_array_append_vals(columns, changes.added->data, changes.added->len);
+        mb_known_columns_put(known_columns, &sql->model->table, columns);
+    }
+    MbSqlModel altered = *sql;
+    altered.known_columns = known_columns;
+    g_autoptr(MbWrite) write =
+        mb_write_new(&altered, (MbWindow){sql->model->frozen_before, MB_TIME_MAX}, staging);
+    mb_write_convert_time(write);
+    add_columns(statements, write, "ADD COLUMN IF NOT EXISTS", changes.added);
+    mb_write_transaction(statements, write);
+}
+
 MbReplacement *mb_sql_switch(const MbSqlModel *sql)
 {
     MbSqlModel table = in_place(sql);
     g_autofree char *staging = mb_sql_relation(sql->dialect, sql->into);
     MbReplacement *statements = mb_replacement_new();
     bool exists = mb_known_columns_of(sql->known_columns, &sql->model->table) != NULL;
-    if (sql->dialect->switch_over != NULL) {
-        (exists ? sql->dialect->switch_over : mb_create_copy)(statements->apply, &table, staging);
-        return statements;
-    }
-    if (exists) {
-        add_refill(statements->prepare, &table, staging);
+    if (mb_keeps_transaction_open(sql->dialect)) {
+        (exists ? switch_in_transaction : create_in_transaction)(statements->prepare, &table,
+                                                                 staging);
+        mb_statements_add(statements->prepare, "DROP TABLE %s", staging);
+        mb_statements_add(statements->apply, "COMMIT");
+    } else if (exists) {
+        switch_repeatably(statements->apply, &table, staging);
     } else {
-        add_first_fill(statements->prepare, &table, staging);
+        mb_create_copy(statements->apply, &table, staging, MB_CREATE_OR_FAIL);
     }
-    mb_statements_add(statements->prepare, "DROP TABLE %s", staging);
-    add_commit(statements->apply, sql->dialect);
     return statements;
 }
 
 bool mb_sql_switch_drops_staging(const MbDialect *dialect)
 {
-    return dialect->switch_over == NULL;
+    return mb_keeps_transaction_open(dialect);
 }
 
 GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *scratch)

@@ -63,27 +63,21 @@ void mb_create_index(GPtrArray *statements, const MbSqlModel *sql, MbCreateMode 
     }
 }
 
-static void add_copy(GPtrArray *statements, const char *verb, const MbSqlModel *sql,
-                     const char *from)
+void mb_create_copy(GPtrArray *statements, const MbSqlModel *sql, const char *from,
+                    MbCreateMode mode)
 {
+    bool replaces = mode == MB_CREATE_OR_REPLACE;
+    const char *grants = replaces ? sql->dialect->keep_grants : NULL;
     g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
     g_autofree char *options = table_options(sql);
-    mb_statements_add(statements, "%s TABLE %s%s AS\nSELECT * FROM %s", verb, table, options, from);
-}
-
-void mb_create_copy(GPtrArray *statements, const MbSqlModel *sql, const char *from)
-{
-    add_copy(statements, "CREATE", sql, from);
-}
-
-void mb_create_or_replace(GPtrArray *statements, const MbSqlModel *sql, const char *from)
-{
-    add_copy(statements, "CREATE OR REPLACE", sql, from);
+    mb_statements_add(statements, "CREATE %sTABLE %s%s%s AS\nSELECT * FROM %s",
+                      replaces ? "OR REPLACE " : "", table, options, grants != NULL ? grants : "",
+                      from);
 }
 
 GPtrArray *mb_sql_create(const MbSqlModel *sql, MbWindow first_batch)
 {
-    /* A table cannot be read before it is there, so one built aside takes `this` to be the old. */
+    /* A table cannot be read before it is there, so for a staging table `this` is the old one. */
     MbSqlModel in_place = *sql;
     in_place.into = &sql->model->table.relation;
     g_autofree char *query = mb_render_subquery(&in_place, first_batch);
@@ -91,16 +85,12 @@ GPtrArray *mb_sql_create(const MbSqlModel *sql, MbWindow first_batch)
     GPtrArray *statements = mb_statements_new();
     /* No later run would add the index to a table that a crash left without it. */
     bool has_index = sql->dialect->create_index != NULL;
-    if (has_index) {
-        mb_statements_add(statements, "%s", sql->dialect->begin);
-    }
+    mb_statements_add_if(statements, has_index, sql->dialect->begin);
     if (!sql->dialect->lookup_needs_schema) {
         mb_create_schema(statements, sql);
     }
     mb_create_table(statements, sql, query, MB_CREATE_OR_FAIL);
     mb_create_index(statements, sql, MB_CREATE_OR_FAIL);
-    if (has_index) {
-        mb_statements_add(statements, "COMMIT");
-    }
+    mb_statements_add_if(statements, has_index, "COMMIT");
     return statements;
 }

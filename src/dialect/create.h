@@ -1,11 +1,12 @@
-/* Creating tables. A model's starts empty, unless a full refresh has built its rows aside. */
+/* Creating tables. A model's table starts empty, unless it is a copy of a staging table. */
 #pragma once
 
 #include "traits.h"
 
 typedef enum {
     MB_CREATE_OR_FAIL,
-    MB_CREATE_IF_ABSENT,
+    MB_CREATE_IF_ABSENT,  /* Not for a copy. */
+    MB_CREATE_OR_REPLACE, /* Only for a copy. */
 } MbCreateMode;
 
 void mb_create_schema(GPtrArray *statements, const MbSqlModel *sql);
@@ -15,11 +16,9 @@ void mb_create_table(GPtrArray *statements, const MbSqlModel *sql, const char *f
                      MbCreateMode mode);
 void mb_create_index(GPtrArray *statements, const MbSqlModel *sql, MbCreateMode mode);
 
-/* Creates `sql->into` as a copy of `from`, and fails if it is there. */
-void mb_create_copy(GPtrArray *statements, const MbSqlModel *sql, const char *from);
-
-/* Puts the rows and columns of `from` in the place of `sql->into`, in one statement. */
-void mb_create_or_replace(GPtrArray *statements, const MbSqlModel *sql, const char *from);
+/* Gives `sql->into` the rows and columns of `from`, in one statement. */
+void mb_create_copy(GPtrArray *statements, const MbSqlModel *sql, const char *from,
+                    MbCreateMode mode);
 
 /* Fills `scratch`, a name from mb_name_temporary(), with the rows of `query`. */
 void mb_create_temporary(GPtrArray *statements, const MbDialect *dialect, const char *scratch,

@@ -100,3 +100,10 @@ void mb_statements_add(GPtrArray *statements, const char *format, ...)
     g_ptr_array_add(statements, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
+
+void mb_statements_add_if(GPtrArray *statements, bool wanted, const char *statement)
+{
+    if (wanted) {
+        g_ptr_array_add(statements, g_strdup(statement));
+    }
+}

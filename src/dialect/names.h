@@ -21,3 +21,4 @@ char *mb_name_temporary(const MbDialect *dialect, const char *purpose, const MbR
 
 GPtrArray *mb_statements_new(void);
 void mb_statements_add(GPtrArray *statements, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void mb_statements_add_if(GPtrArray *statements, bool wanted, const char *statement);

@@ -18,6 +18,6 @@ GPtrArray *mb_sql_priced(const MbSqlModel *sql, MbWindow window, bool is_repair)
     }
     /* A dry run cannot follow rows through a temporary table, so this form has none. */
     g_autoptr(MbWrite) write = mb_write_new(sql, window, NULL);
-    g_ptr_array_add(statements, sql->dialect->replace_at_once(write));
+    mb_write_replace(statements, write);
     return statements;
 }

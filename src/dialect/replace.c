@@ -41,11 +41,17 @@ char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *
     }
     g_string_append_printf(tally, "\n  ELSE %d END, count(*)\nFROM %s GROUP BY 1\n", MB_TALLY_STRAY,
                            write->from);
-    g_string_append_printf(tally, "UNION ALL SELECT %d, %s", MB_TALLY_REPLACED, replaced);
+    g_string_append_printf(tally, "UNION ALL SELECT %d, ", MB_TALLY_REPLACED);
+    if (replaced != NULL) {
+        g_string_append(tally, replaced);
+    } else {
+        g_autofree char *is_old = mb_condition(&write->table_time, NULL, write->window);
+        g_string_append_printf(tally, "count(*) FROM %s\nWHERE %s", write->table, is_old);
+    }
     return g_string_free(tally, FALSE);
 }
 
-void mb_replace_through_stage(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     GPtrArray *prepare = replacement->prepare;
     g_autofree char *stage = mb_name_temporary(sql->dialect, "stage", sql->into);
@@ -60,8 +66,7 @@ void mb_replace_through_stage(MbReplacement *replacement, const MbSqlModel *sql,
     mb_create_temporary(prepare, sql->dialect, held, count);
 
     g_autofree char *replaced = g_strconcat("held FROM ", held, NULL);
-    g_ptr_array_add(prepare, mb_write_delete(write));
-    g_ptr_array_add(prepare, mb_write_insert(write));
+    mb_write_replace(prepare, write);
     g_ptr_array_add(prepare, mb_replace_tally(sql, write, replaced));
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", stage);
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", held);
@@ -82,22 +87,21 @@ MbReplacement *mb_replacement_new(void)
 MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window)
 {
     const MbDialect *dialect = sql->dialect;
-    if (dialect->prepare == NULL) {
+    if (dialect->counting == NULL) {
         return NULL;
     }
     MbReplacement *replacement = mb_replacement_new();
     g_autoptr(MbWrite) write = mb_write_new(sql, window, NULL);
     mb_write_convert_time(write);
-    if (dialect->applies_at_once) {
-        dialect->prepare(replacement, sql, write);
+    if (!mb_keeps_transaction_open(dialect)) {
+        dialect->write_and_tally(replacement, sql, write);
         return replacement;
     }
     mb_write_begin(replacement->prepare, write, window);
-    dialect->prepare(replacement, sql, write);
+    dialect->write_and_tally(replacement, sql, write);
     mb_statements_add(replacement->apply, "COMMIT");
-    if (dialect->rollback_guard != NULL) {
-        mb_statements_add(replacement->abandon, "%s", dialect->rollback_guard);
-    }
+    mb_statements_add_if(replacement->abandon, dialect->rollback_guard != NULL,
+                         dialect->rollback_guard);
     mb_statements_add(replacement->abandon, "ROLLBACK");
     return replacement;
 }

@@ -170,11 +170,17 @@ static void remark_on_time_types(GString *script, const MbSqlModel *sql)
     }
 }
 
+/* Where there are transactions, the new rows move into the old table, which so keeps its views,
+ * grants and indexes. Frozen rows have to stay in it on any engine. */
+static bool refreshes_in_place(const MbSqlModel *sql)
+{
+    return mb_has_transactions(sql->dialect) || sql->model->frozen_before != MB_TIME_MIN;
+}
+
 static void remark_on_columns(GString *script, const MbSqlModel *sql, MbScriptKind kind)
 {
     const MbDialect *dialect = sql->dialect;
-    bool takes_new_columns = kind == MB_SCRIPT_FULL_REFRESH && dialect->begin == NULL &&
-                             sql->model->frozen_before == MB_TIME_MIN;
+    bool takes_new_columns = kind == MB_SCRIPT_FULL_REFRESH && !refreshes_in_place(sql);
     if (mb_columns_of_into(sql) != NULL || dialect->inserts_by_name || takes_new_columns) {
         return;
     }
@@ -185,45 +191,16 @@ static void remark_on_columns(GString *script, const MbSqlModel *sql, MbScriptKi
     }
 }
 
-/* DELETE and INSERT, unless the engine does both at once. */
-static void add_replacement(GPtrArray *statements, const MbWrite *write)
-{
-    const MbDialect *dialect = write->dialect;
-    char *at_once = dialect->replace_at_once != NULL ? dialect->replace_at_once(write) : NULL;
-    if (at_once != NULL) {
-        g_ptr_array_add(statements, at_once);
-    } else {
-        g_ptr_array_add(statements, mb_write_delete(write));
-        g_ptr_array_add(statements, mb_write_insert(write));
-    }
-}
-
-/* A script runs one batch at a time, so it locks the whole table, which is the simplest to read. */
-static void add_lock(GPtrArray *statements, const MbWrite *write)
-{
-    if (write->dialect->lock != NULL && !write->dialect->delete_takes_lock) {
-        g_ptr_array_add(statements, write->dialect->lock(write, MB_ALL_TIME));
-    }
-}
-
-static void add_if_transactional(GPtrArray *statements, const MbDialect *dialect, bool wanted,
-                                 const char *statement)
-{
-    if (wanted && dialect->begin != NULL) {
-        mb_statements_add(statements, "%s", statement);
-    }
-}
-
 static void begin_first_build(GString *script, const MbSqlModel *sql, MbWindow first_batch)
 {
     const MbDialect *dialect = sql->dialect;
     g_autofree char *query = mb_render_subquery(sql, first_batch);
     g_autoptr(GPtrArray) statements = mb_statements_new();
-    add_if_transactional(statements, dialect, !dialect->ddl_commits, dialect->begin);
+    mb_statements_add_if(statements, mb_keeps_transaction_open(dialect), dialect->begin);
     mb_create_schema(statements, sql);
     mb_create_table(statements, sql, query, MB_CREATE_IF_ABSENT);
     mb_create_index(statements, sql, MB_CREATE_IF_ABSENT);
-    add_if_transactional(statements, dialect, !dialect->ddl_commits, "COMMIT");
+    mb_statements_add_if(statements, mb_keeps_transaction_open(dialect), "COMMIT");
 
     g_string_append_c(script, '\n');
     remark(script, "%s: create the table, empty, unless it is there.%s", sql->model->name,
@@ -256,13 +233,6 @@ static void staging_clear(Staging *staging)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Staging, staging_clear)
 
-/* Where there are transactions, the new rows move into the old table, which so keeps its views,
- * grants and indexes. Frozen rows have to stay in it on any engine. */
-static bool refreshes_in_place(const MbSqlModel *sql)
-{
-    return sql->dialect->begin != NULL || sql->model->frozen_before != MB_TIME_MIN;
-}
-
 /* Inserting by name would drop a column that the model has gained, without a word. */
 static void add_width_check(GPtrArray *statements, const MbSqlModel *sql, const Staging *staging)
 {
@@ -290,7 +260,7 @@ static void begin_full_refresh(GString *script, const MbSqlModel *sql, MbWindow 
     staging_init(&staging, sql);
     g_autofree char *query = mb_render_subquery(sql, first_batch);
     g_autoptr(GPtrArray) statements = mb_statements_new();
-    add_if_transactional(statements, dialect, !dialect->ddl_commits, dialect->begin);
+    mb_statements_add_if(statements, mb_keeps_transaction_open(dialect), dialect->begin);
     mb_create_schema(statements, sql);
     mb_statements_add(statements, "DROP TABLE IF EXISTS %s", staging.quoted);
     mb_create_table(statements, &staging.sql, query, MB_CREATE_OR_FAIL);
@@ -299,7 +269,7 @@ static void begin_full_refresh(GString *script, const MbSqlModel *sql, MbWindow 
         mb_create_table(statements, sql, staging.quoted, MB_CREATE_IF_ABSENT);
         mb_create_index(statements, sql, MB_CREATE_IF_ABSENT);
     }
-    add_if_transactional(statements, dialect, dialect->ddl_commits, dialect->begin);
+    mb_statements_add_if(statements, mb_ddl_commits(dialect), dialect->begin);
     if (model->reads_this && model->frozen_before != MB_TIME_MIN) {
         g_autofree char *table = mb_sql_relation(dialect, sql->into);
         g_autoptr(MbWrite) frozen =
@@ -336,14 +306,13 @@ static void end_full_refresh(GString *script, const MbSqlModel *sql)
     if (refreshes_in_place(sql)) {
         MbWindow unfrozen = {model->frozen_before, MB_TIME_MAX};
         g_autoptr(MbWrite) write = mb_write_new(sql, unfrozen, staging.quoted);
-        add_lock(statements, write);
-        add_replacement(statements, write);
+        mb_write_lock_and_replace(statements, write);
     } else {
-        mb_create_or_replace(statements, sql, staging.quoted);
+        mb_create_copy(statements, sql, staging.quoted, MB_CREATE_OR_REPLACE);
     }
-    add_if_transactional(statements, dialect, dialect->ddl_commits, "COMMIT");
+    mb_statements_add_if(statements, mb_ddl_commits(dialect), "COMMIT");
     mb_statements_add(statements, "DROP TABLE %s", staging.quoted);
-    add_if_transactional(statements, dialect, !dialect->ddl_commits, "COMMIT");
+    mb_statements_add_if(statements, mb_keeps_transaction_open(dialect), "COMMIT");
 
     g_string_append_c(script, '\n');
     if (model->frozen_before == MB_TIME_MIN) {
@@ -364,31 +333,27 @@ static void add_staged_batch(GPtrArray *statements, const MbSqlModel *sql, MbWri
     g_autofree char *stage = mb_name_temporary(dialect, id.text, sql->into);
     g_autofree char *rows = g_strdup_printf("SELECT * FROM %s AS batch", write->from);
     mb_write_read_from(write, stage);
-    if (!dialect->ddl_commits) {
+    if (!mb_ddl_commits(dialect)) {
         mb_write_begin(statements, write, MB_ALL_TIME);
     }
     mb_create_temporary(statements, dialect, stage, rows);
-    if (dialect->ddl_commits) {
+    if (mb_ddl_commits(dialect)) {
         mb_write_begin(statements, write, MB_ALL_TIME);
     }
-    add_replacement(statements, write);
-    add_if_transactional(statements, dialect, true, "COMMIT");
+    mb_write_replace(statements, write);
+    mb_write_commit(statements, dialect);
     mb_statements_add(statements, "DROP TABLE IF EXISTS %s", stage);
 }
 
 static void add_batch(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
 {
     g_autoptr(MbWrite) write = mb_write_new(sql, batch, NULL);
-    g_autoptr(GPtrArray) replacement = mb_statements_new();
-    add_replacement(replacement, write);
-    if (sql->model->reads_this && replacement->len > 1) {
+    g_autofree char *one_statement = sql->model->reads_this ? mb_write_one_statement(write) : NULL;
+    if (sql->model->reads_this && one_statement == NULL) {
         add_staged_batch(statements, sql, write);
-        return;
+    } else {
+        mb_write_transaction(statements, write);
     }
-    add_if_transactional(statements, sql->dialect, true, sql->dialect->begin);
-    add_lock(statements, write);
-    g_ptr_array_extend_and_steal(statements, g_steal_pointer(&replacement));
-    add_if_transactional(statements, sql->dialect, true, "COMMIT");
 }
 
 void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window)

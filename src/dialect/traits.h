@@ -53,6 +53,28 @@ typedef struct {
     char *(*slice_start)(const MbTimeColumn *column, int64_t slice_seconds);
 } MbCounting;
 
+/* How an engine replaces the rows of a window atomically.
+ *
+ * Method               Engines            What is sent                      A transaction
+ * DELETE_INSERT        SQLite, DuckDB     BEGIN, DELETE, INSERT, COMMIT     stays open
+ * LOCK_DELETE_INSERT   Redshift           the same, with a lock first       stays open
+ * LOCK_ONE_STATEMENT   PostgreSQL         BEGIN, lock, statement, COMMIT    stays open
+ * STAGE_DELETE_INSERT  Snowflake          a temporary table, and then       ends with its request,
+ *                                         BEGIN, DELETE, INSERT, COMMIT     or at any DDL
+ * STAGE_ONE_STATEMENT  BigQuery           a temporary table, statement      is not used
+ * ONE_STATEMENT        Trino, Databricks  statement                         is not used
+ *
+ * Where a transaction stays open, it can hold DDL too, and mbplan looks at the tally before it
+ * commits. Elsewhere the rows must be counted beforehand, and the write is one request. */
+typedef enum {
+    MB_REPLACE_DELETE_INSERT,
+    MB_REPLACE_LOCK_DELETE_INSERT,
+    MB_REPLACE_LOCK_ONE_STATEMENT,
+    MB_REPLACE_STAGE_DELETE_INSERT,
+    MB_REPLACE_STAGE_ONE_STATEMENT,
+    MB_REPLACE_ONE_STATEMENT,
+} MbReplaceMethod;
+
 /* Grouped by subject, not by size. NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct MbDialect {
     const char *name;
@@ -88,32 +110,32 @@ struct MbDialect {
     bool retypes_with_using;    /* ALTER COLUMN takes an expression that converts the values. */
     bool alters_before_writing; /* A transaction cannot alter a table that it has written to. */
 
+    /* A full refresh without an open transaction ends in CREATE OR REPLACE TABLE. */
+    const char *keep_grants; /* The clause that makes that keep the table's grants, or NULL. */
+    bool prefers_old_table;  /* Do so only if columns go or change type, to keep its options. */
+
     /* Writing. */
-    const char *begin; /* NULL where a transaction cannot hold a batch. */
-    bool ddl_commits;
     const char *temp_prefix; /* Qualifies a temporary table. NULL: scratch tables are real ones. */
     bool inserts_by_name;
 
-    /* Keeps other writers off `window` of the table until the transaction ends. */
-    char *(*lock)(const MbWrite *write, MbWindow window);
-    bool delete_takes_lock; /* So a transaction that starts with one needs no other. */
-
-    /* One statement that replaces the window. Without it, or if it returns NULL, that takes a
-     * DELETE and an INSERT. */
-    char *(*replace_at_once)(const MbWrite *write);
-
-    /* Executing. `prepare` adds what follows BEGIN and the lock; NULL if mbplan only emits. */
-    void (*prepare)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
+    /* Replacing a window. The method decides what is sent; the rest is how the engine spells it. */
+    MbReplaceMethod replace_method;
+    const char *begin;
     const char *rollback_guard; /* Lets the ROLLBACK after it succeed with no transaction open. */
 
-    /* No transaction stays open between two requests, so `prepare` fills in every list. */
-    bool applies_at_once;
+    /* Keeps other writers off `window` of the table until the transaction ends. DELETE_INSERT sends
+     * it only where something comes before the DELETE, and only if the engine has one. */
+    char *(*lock)(const MbWrite *write, MbWindow window);
 
-    /* For such an engine: the switch of a full refresh, from the quoted table `staging` to
-     * `sql->into`, which exists. It leaves the table aside as it is. */
-    void (*switch_over)(GPtrArray *statements, const MbSqlModel *sql, const char *staging);
+    /* The ONE_STATEMENT. NULL if it needs columns that are unknown; a DELETE and an INSERT then
+     * take its place. */
+    char *(*one_statement)(const MbWrite *write);
 
-    const MbCounting *counting; /* NULL if mbplan only emits. */
+    /* Adds the statements that write and tally the window, less the BEGIN, lock and COMMIT of a
+     * transaction that stays open. */
+    void (*write_and_tally)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
+
+    const MbCounting *counting; /* NULL if mbplan only writes scripts for the engine. */
 
     /* Scripts. */
     const char *script_advice;
@@ -121,3 +143,20 @@ struct MbDialect {
     const char *unknown_columns_cost; /* Beyond inserting by position. */
     bool client_runs_chunks;          /* An error drops only the rest of a chunk; see script.c. */
 };
+
+static inline bool mb_keeps_transaction_open(const MbDialect *dialect)
+{
+    return dialect->replace_method == MB_REPLACE_DELETE_INSERT ||
+           dialect->replace_method == MB_REPLACE_LOCK_DELETE_INSERT ||
+           dialect->replace_method == MB_REPLACE_LOCK_ONE_STATEMENT;
+}
+
+static inline bool mb_ddl_commits(const MbDialect *dialect)
+{
+    return dialect->replace_method == MB_REPLACE_STAGE_DELETE_INSERT;
+}
+
+static inline bool mb_has_transactions(const MbDialect *dialect)
+{
+    return mb_keeps_transaction_open(dialect) || mb_ddl_commits(dialect);
+}

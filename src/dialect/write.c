@@ -144,10 +144,53 @@ char *mb_write_insert(const MbWrite *write)
 
 void mb_write_begin(GPtrArray *statements, const MbWrite *write, MbWindow window)
 {
-    if (write->dialect->begin != NULL) {
-        mb_statements_add(statements, "%s", write->dialect->begin);
-    }
+    mb_statements_add_if(statements, mb_has_transactions(write->dialect), write->dialect->begin);
     if (write->dialect->lock != NULL) {
         g_ptr_array_add(statements, write->dialect->lock(write, window));
     }
+}
+
+void mb_write_commit(GPtrArray *statements, const MbDialect *dialect)
+{
+    mb_statements_add_if(statements, mb_has_transactions(dialect), "COMMIT");
+}
+
+char *mb_write_one_statement(const MbWrite *write)
+{
+    switch (write->dialect->replace_method) {
+    case MB_REPLACE_LOCK_ONE_STATEMENT:
+    case MB_REPLACE_STAGE_ONE_STATEMENT:
+    case MB_REPLACE_ONE_STATEMENT:
+        return write->dialect->one_statement(write);
+    default:
+        return NULL;
+    }
+}
+
+void mb_write_replace(GPtrArray *statements, const MbWrite *write)
+{
+    char *statement = mb_write_one_statement(write);
+    if (statement != NULL) {
+        g_ptr_array_add(statements, statement);
+    } else {
+        g_ptr_array_add(statements, mb_write_delete(write));
+        g_ptr_array_add(statements, mb_write_insert(write));
+    }
+}
+
+/* A script runs one batch at a time, so it locks the whole table, which is the simplest to read. */
+void mb_write_lock_and_replace(GPtrArray *statements, const MbWrite *write)
+{
+    MbReplaceMethod method = write->dialect->replace_method;
+    if (method == MB_REPLACE_LOCK_DELETE_INSERT || method == MB_REPLACE_LOCK_ONE_STATEMENT) {
+        g_ptr_array_add(statements, write->dialect->lock(write, MB_ALL_TIME));
+    }
+    mb_write_replace(statements, write);
+}
+
+void mb_write_transaction(GPtrArray *statements, const MbWrite *write)
+{
+    mb_statements_add_if(statements, mb_has_transactions(write->dialect), write->dialect->begin);
+    mb_write_lock_and_replace(statements, write);
+    mb_write_commit(statements, write->dialect);
 }

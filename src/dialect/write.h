@@ -1,4 +1,4 @@
-/* The pieces from which each engine puts together the replacement of one window. */
+/* The statements from which the replacement of one window is put together. */
 #pragma once
 
 #include "column.h"
@@ -38,5 +38,19 @@ char *mb_write_select(const MbWrite *write);
 char *mb_write_delete(const MbWrite *write);
 char *mb_write_insert(const MbWrite *write);
 
-/* BEGIN and the lock on `window`, where the engine has them. */
+/* BEGIN and the lock on `window`, and COMMIT; each only where the engine has it. */
 void mb_write_begin(GPtrArray *statements, const MbWrite *write, MbWindow window);
+void mb_write_commit(GPtrArray *statements, const MbDialect *dialect);
+
+/* The dialect's one statement that replaces the window. NULL if that takes a DELETE and an INSERT.
+ */
+char *mb_write_one_statement(const MbWrite *write);
+
+/* Replaces the window, within a transaction that has begun and holds its lock. */
+void mb_write_replace(GPtrArray *statements, const MbWrite *write);
+
+/* The same after a lock on the whole table, where the method takes one. */
+void mb_write_lock_and_replace(GPtrArray *statements, const MbWrite *write);
+
+/* The same again, as a transaction of its own where the engine has them. */
+void mb_write_transaction(GPtrArray *statements, const MbWrite *write);

@@ -18,16 +18,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbColumnChanges, mb_column_changes_clear)
 
 GPtrArray *mb_sql_alter(const MbSqlModel *sql, const MbColumnChanges *changes);
 
-/* Copies the table's frozen rows to `sql->into`, the table aside, for a model that reads `this`. */
+/* Copies the table's frozen rows to the staging table `sql->into`, for a model that reads `this`.
+ */
 GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql);
 
-/* Gives the model's table the rows and columns of `sql->into`, the table aside. Frozen rows stay as
- * they are. If the shapes do not know the model's table it is created, by a statement that fails if
- * it is there after all. Either `prepare` opens a transaction and `apply` commits it, or `apply`
- * does everything and is safe to repeat. There is no tally. */
+/* Gives the model's table the rows and columns of the staging table `sql->into`. Frozen rows stay
+ * as they are. If the model's table is not among the known ones it is created, by a statement that
+ * fails if it is there after all. Either `prepare` opens a transaction and `apply` commits it, or
+ * `apply` does everything and is safe to repeat. There is no tally. */
 MbReplacement *mb_sql_switch(const MbSqlModel *sql);
 
-/* Whether the switch drops the table aside, in its transaction. */
+/* Whether the switch drops the staging table, in its transaction. */
 bool mb_sql_switch_drops_staging(const MbDialect *dialect);
 
 GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *scratch);

@@ -29,7 +29,7 @@ typedef struct {
     const MbDialect *dialect;
     const MbModel *model;
     MbKnownColumns *known_columns;
-    const MbRelation *into; /* The table to write, and `this`: the model's, or one built aside. */
+    const MbRelation *into; /* The table to write, and `this`: the model's, or its staging table. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
     bool into_is_plain;     /* See MbLookup.is_plain. */
 } MbSqlModel;
@@ -76,7 +76,7 @@ typedef struct {
 } MbReplacement;
 
 /* For execution. `window` is one batch or several adjacent ones. The columns written are those of
- * the table that `output` has too, by name. NULL for a dialect that mbplan only emits. */
+ * the table that `output` has too, by name. NULL for a dialect that is only for scripts. */
 MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window);
 void mb_replacement_free(MbReplacement *replacement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReplacement, mb_replacement_free)

@@ -4,5 +4,5 @@
 #include "mbplan/dialect/dialect.h"
 
 /* Single statements that together read what replacing `window` would. The table is left out unless
- * the shapes know it. A repair counts its rows before it writes them. */
+ * its columns are known. A repair counts its rows before it writes them. */
 GPtrArray *mb_sql_priced(const MbSqlModel *sql, MbWindow window, bool is_repair);

@@ -1,5 +1,5 @@
-/* The one grouped query that measures a table: rows, latest load time and a hash, by slices of
- * event time that are fine enough to add up to any window that will be asked about. */
+/* The one grouped query that counts a table's rows, with their latest load time and a hash, by
+ * slices of event time that are fine enough to add up to any window that will be asked about. */
 #pragma once
 
 #include "mbplan/dialect/dialect.h"

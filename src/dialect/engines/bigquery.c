@@ -1,10 +1,7 @@
 /* Google BigQuery. */
 #include "dialect/condition.h"
-#include "dialect/create.h"
 #include "dialect/names.h"
-#include "dialect/refill.h"
 #include "dialect/replace.h"
-#include "mbplan/dialect/alter.h"
 
 #include <inttypes.h>
 
@@ -58,7 +55,7 @@ static char *new_values(const MbWrite *write)
 }
 
 /* The window is given in constants, which is what lets BigQuery prune the table's partitions. */
-static char *replace_at_once(const MbWrite *write)
+static char *one_statement(const MbWrite *write)
 {
     g_autofree char *select = mb_write_select(write);
     g_autofree char *in_window = mb_condition(&write->table_time, "mbplan_old", write->window);
@@ -81,37 +78,22 @@ static char *replace_at_once(const MbWrite *write)
 /* `apply` is one script, whose temporary tables no other job sees. Only its MERGE touches the
  * table: a transaction would abort every other batch that is being written to it. `prepare` has to
  * run the model a second time, though only as far as its event time needs. */
-static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
-    g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
-    g_autofree char *held = g_strdup_printf("count(*) FROM %s\nWHERE %s", write->table, in_window);
-    g_ptr_array_add(replacement->prepare, mb_replace_tally(sql, write, held));
+    g_ptr_array_add(replacement->prepare, mb_replace_tally(sql, write, NULL));
     replacement->prepare_is_optional = true;
 
     GPtrArray *apply = replacement->apply;
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_stage AS\nSELECT * FROM %s AS batch",
                       write->from);
     mb_write_read_from(write, "mbplan_stage");
-    g_autofree char *tally = mb_replace_tally(sql, write, held);
+    g_autofree char *tally = mb_replace_tally(sql, write, NULL);
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_tally (bucket INT64, n INT64) AS\n%s",
                       tally);
-    g_ptr_array_add(apply, replace_at_once(write));
+    g_ptr_array_add(apply, one_statement(write));
     mb_statements_add(apply, "DROP TABLE mbplan_stage"); /* Or it is billed for a day. */
     mb_statements_add(apply, "SELECT bucket, n FROM mbplan_tally");
     replacement->apply_tallies = true;
-}
-
-/* The rows move into the old table, which so keeps its grants and options. But DDL cannot share a
- * transaction with them, so where columns go or change type the table is replaced instead. */
-static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
-{
-    g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
-    if (sql->model->frozen_before == MB_TIME_MIN &&
-        changes.removed->len + changes.retyped->len > 0) {
-        mb_create_or_replace(statements, sql, staging);
-    } else {
-        mb_refill_at_once(statements, sql, staging);
-    }
 }
 
 static char *divide(const char *number, int64_t by)
@@ -147,10 +129,10 @@ const MbDialect mb_dialect_bigquery = {
     .plain_timestamp_is_zoned = true,
     .lookup_needs_schema = true,
     .table_options = table_options,
-    .replace_at_once = replace_at_once,
-    .prepare = prepare,
-    .applies_at_once = true,
-    .switch_over = switch_over,
+    .prefers_old_table = true,
+    .replace_method = MB_REPLACE_STAGE_ONE_STATEMENT,
+    .one_statement = one_statement,
+    .write_and_tally = write_and_tally,
     .counting = &counting,
     .script_advice = "For BigQuery: bq query --use_legacy_sql=false < FILE. Each batch is one "
                      "atomic statement, and the first error ends the script.",

@@ -3,7 +3,7 @@
 #include "dialect/write.h"
 
 /* REPLACE WHERE takes no list of columns; the SELECT names them in the table's order. */
-static char *replace_at_once(const MbWrite *write)
+static char *one_statement(const MbWrite *write)
 {
     g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
     g_autofree char *select = mb_write_select(write);
@@ -17,7 +17,8 @@ const MbDialect mb_dialect_databricks = {
     /* In a UTC session, a literal with a zone is right for every type. */
     .literal = {.timestamp = "TIMESTAMP_NTZ '{}'", .other = "TIMESTAMP '{}+00:00'"},
     .plain_timestamp_is_zoned = true,
-    .replace_at_once = replace_at_once,
+    .replace_method = MB_REPLACE_ONE_STATEMENT,
+    .one_statement = one_statement,
     .script_advice = "For Databricks, on Delta tables: run it as a SQL file or in the SQL editor. "
                      "Each batch is one atomic statement.",
     .session = {"SET TIME ZONE 'UTC'"},

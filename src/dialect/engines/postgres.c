@@ -89,7 +89,7 @@ static char *insert_after_delete(const MbWrite *write)
                            insert, mb_window_equal(write->window, MB_ALL_TIME) ? "WHERE" : "  AND");
 }
 
-static char *replace_at_once(const MbWrite *write)
+static char *one_statement(const MbWrite *write)
 {
     g_autofree char *delete = mb_write_delete(write);
     g_autofree char *insert = insert_after_delete(write);
@@ -136,7 +136,7 @@ static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
     return mb_replace_tally(sql, &table, REPLACED);
 }
 
-static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     g_ptr_array_add(replacement->prepare, replace_and_count(write));
 
@@ -208,12 +208,13 @@ const MbDialect mb_dialect_postgres = {
     .create_schema = create_schema,
     .create_index = create_index,
     .retypes_with_using = true,
+    .replace_method = MB_REPLACE_LOCK_ONE_STATEMENT,
     /* At a stricter level the snapshot would date from before the wait for the lock. */
     .begin = "BEGIN ISOLATION LEVEL READ COMMITTED",
     .temp_prefix = "pg_temp.",
     .lock = lock,
-    .replace_at_once = replace_at_once,
-    .prepare = prepare,
+    .one_statement = one_statement,
+    .write_and_tally = write_and_tally,
     .counting = &counting,
     .script_advice = "For PostgreSQL: psql -f FILE. The first error ends the session.",
     .session = {"SET exit_on_error = on"},

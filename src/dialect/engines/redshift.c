@@ -25,6 +25,7 @@ const MbDialect mb_dialect_redshift = {
                 .other = "'{}+00:00'"},
     .lacks_create_as_if_absent = true,
     .create_schema = create_schema,
+    .replace_method = MB_REPLACE_LOCK_DELETE_INSERT,
     .begin = "BEGIN",
     .temp_prefix = "",
     .lock = lock,

@@ -1,9 +1,7 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
 #include "dialect/condition.h"
-#include "dialect/create.h"
 #include "dialect/names.h"
-#include "dialect/refill.h"
-#include "dialect/write.h"
+#include "dialect/replace.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,7 +24,7 @@ static char *marker_row(const MbWrite *write)
 
 /* Its MERGE lacks NOT MATCHED BY SOURCE. So one marker row matches all of the window, to delete it,
  * and the new rows match nothing. */
-static char *replace_at_once(const MbWrite *write)
+static char *one_statement(const MbWrite *write)
 {
     if (write->types == NULL) {
         return NULL;
@@ -68,22 +66,22 @@ static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow
 
 /* A MERGE gives one number, deleted and inserted together, and there are no temporary tables. So
  * the model's rows are counted beforehand, and the window's afterwards. */
-static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     const MbGrid *grid = &sql->model->grid;
     g_autofree char *is_new = mb_condition(&write->output_time, NULL, write->window);
-    g_autofree char *is_held = mb_condition(&write->table_time, NULL, write->window);
+    g_autofree char *is_old = mb_condition(&write->table_time, NULL, write->window);
     g_autofree char *new_batch = batch_number(grid, &write->output_time, write->window);
-    g_autofree char *held_batch = batch_number(grid, &write->table_time, write->window);
+    g_autofree char *old_batch = batch_number(grid, &write->table_time, write->window);
     mb_statements_add(replacement->prepare,
                       "SELECT CASE WHEN %s\n  THEN %s\n  ELSE %d END, count(*)\n"
                       "FROM %s AS batch GROUP BY 1\n"
                       "UNION ALL SELECT %d, count(*) FROM %s\nWHERE %s",
                       is_new, new_batch, MB_TALLY_STRAY, write->from, MB_TALLY_REPLACED,
-                      write->table, is_held);
-    g_ptr_array_add(replacement->apply, replace_at_once(write));
+                      write->table, is_old);
+    g_ptr_array_add(replacement->apply, one_statement(write));
     mb_statements_add(replacement->apply, "SELECT %s, count(*) FROM %s\nWHERE %s GROUP BY 1",
-                      held_batch, write->table, is_held);
+                      old_batch, write->table, is_old);
     replacement->apply_tallies = true;
 }
 
@@ -129,16 +127,6 @@ static char *table_options(const MbSqlModel *sql)
     }
     g_autofree char *text = mb_sql_string(sql->dialect, partition != NULL ? partition : column);
     return g_strdup_printf("\nWITH (partitioning = ARRAY[%s])", text);
-}
-
-/* Only frozen rows make it worth keeping the table. */
-static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
-{
-    if (sql->model->frozen_before == MB_TIME_MIN) {
-        mb_create_or_replace(statements, sql, staging);
-    } else {
-        mb_refill_at_once(statements, sql, staging);
-    }
 }
 
 static char *divide(const char *number, int64_t by)
@@ -187,10 +175,9 @@ const MbDialect mb_dialect_trino = {
                    .other = "{}"},
     .from_instant = {.date = "CAST({} AT TIME ZONE '{zone}' AS date)"},
     .table_options = table_options,
-    .replace_at_once = replace_at_once,
-    .prepare = prepare,
-    .applies_at_once = true,
-    .switch_over = switch_over,
+    .replace_method = MB_REPLACE_ONE_STATEMENT,
+    .one_statement = one_statement,
+    .write_and_tally = write_and_tally,
     .counting = &counting,
     .script_advice = "For Trino over Iceberg: trino --file FILE, which stops at the first error.",
     .session = {"SET TIME ZONE 'UTC'"},
