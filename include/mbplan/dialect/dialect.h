@@ -59,20 +59,22 @@ enum {
     MB_TALLY_REPLACED = -3,   /* Rows that the window held before. */
 };
 
+/* Which tally tells what was written. In the last two, that of `prepare` is only a forecast, and
+ * `apply` ends in another. */
+typedef enum {
+    MB_TALLIED_BY_PREPARE,
+    MB_TALLIED_BY_INSERT, /* The same, but the one batch's rows are counted by MbRows.inserted. */
+    MB_TALLIED_BY_APPLY,  /* Only a caller that may abandon needs to send `prepare`. */
+    MB_TALLIED_BY_BOTH,   /* Only `prepare` sees the stray rows. */
+} MbTallied;
+
 /* Replaces one window atomically. Each list of statements is sent as one mb_conn_run(). */
 typedef struct {
     GPtrArray *prepare; /* Changes nothing that others see. Its last statement is the tally. */
     GPtrArray *apply;   /* Makes the new rows visible, all at once. */
     GPtrArray *abandon; /* Undoes `prepare`, however far it got. */
     GPtrArray *cleanup; /* After either; its failure loses nothing. */
-
-    /* Where `prepare` can only forecast, the last statement of `apply` tallies what was written.
-     * If that tells of stray rows too, `prepare` is needed only by a caller that may abandon. */
-    bool apply_tallies;
-    bool prepare_is_optional;
-
-    /* The window is one batch, and its rows are not in the tally but in MbRows.inserted. */
-    bool insert_counts_rows;
+    MbTallied tallied;
 } MbReplacement;
 
 /* For execution. `window` is one batch or several adjacent ones. The columns written are those of

@@ -81,7 +81,6 @@ static char *one_statement(const MbWrite *write)
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     g_ptr_array_add(replacement->prepare, mb_replace_tally(sql, write, NULL));
-    replacement->prepare_is_optional = true;
 
     GPtrArray *apply = replacement->apply;
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_stage AS\nSELECT * FROM %s AS batch",
@@ -93,7 +92,7 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_ptr_array_add(apply, one_statement(write));
     mb_statements_add(apply, "DROP TABLE mbplan_stage"); /* Or it is billed for a day. */
     mb_statements_add(apply, "SELECT bucket, n FROM mbplan_tally");
-    replacement->apply_tallies = true;
+    replacement->tallied = MB_TALLIED_BY_APPLY;
 }
 
 static char *divide(const char *number, int64_t by)

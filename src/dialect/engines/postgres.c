@@ -140,9 +140,9 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
 {
     g_ptr_array_add(replacement->prepare, replace_and_count(write));
 
-    replacement->insert_counts_rows =
-        sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
-    g_autofree char *tally = replacement->insert_counts_rows
+    bool by_insert = sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
+    replacement->tallied = by_insert ? MB_TALLIED_BY_INSERT : MB_TALLIED_BY_PREPARE;
+    g_autofree char *tally = by_insert
                                  ? g_strdup_printf("SELECT %d, %s", MB_TALLY_REPLACED, REPLACED)
                                  : tally_from_table(sql, write);
     mb_statements_add(replacement->prepare, "%s\nUNION ALL SELECT %d, %s", tally, MB_TALLY_STRAY,

@@ -25,8 +25,7 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
         counts, tally);
     mb_write_transaction(apply, write);
     mb_statements_add(apply, "SELECT bucket, total FROM %s", counts);
-    replacement->apply_tallies = true;
-    replacement->prepare_is_optional = true;
+    replacement->tallied = MB_TALLIED_BY_APPLY;
 }
 
 static char *divide(const char *number, int64_t by)

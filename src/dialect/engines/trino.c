@@ -82,7 +82,7 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_ptr_array_add(replacement->apply, one_statement(write));
     mb_statements_add(replacement->apply, "SELECT %s, count(*) FROM %s\nWHERE %s GROUP BY 1",
                       old_batch, write->table, is_old);
-    replacement->apply_tallies = true;
+    replacement->tallied = MB_TALLIED_BY_BOTH;
 }
 
 /* Iceberg's transform of `column` that gives batches partitions of their own, or comes nearest. */

@@ -47,7 +47,7 @@ static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
         }
         *counter += count;
     }
-    if (replace->statements->insert_counts_rows) {
+    if (replace->statements->tallied == MB_TALLIED_BY_INSERT) {
         replace->yield->rows[0] = tally->inserted;
     }
     replace->yield->stray_rows += replace->unreadable;
@@ -101,7 +101,7 @@ static bool has_repair(const MbTask *task)
 static bool prepare(MbConn *conn, Replace *replace, GError **error)
 {
     g_autoptr(MbRows) tally = NULL;
-    return (replace->statements->prepare_is_optional && !has_repair(replace->task)) ||
+    return (replace->statements->tallied == MB_TALLIED_BY_APPLY && !has_repair(replace->task)) ||
            (mb_conn_run(conn, replace->statements->prepare, &tally, error) &&
             read_tally(replace, tally, error) && check_not_wiping(replace, error));
 }
@@ -109,7 +109,7 @@ static bool prepare(MbConn *conn, Replace *replace, GError **error)
 static bool apply(MbConn *conn, Replace *replace, GError **error)
 {
     const MbReplacement *statements = replace->statements;
-    if (!statements->apply_tallies) {
+    if (statements->tallied != MB_TALLIED_BY_APPLY && statements->tallied != MB_TALLIED_BY_BOTH) {
         return mb_conn_run(conn, statements->apply, NULL, error);
     }
     int64_t strays_forecast = replace->yield->stray_rows;
@@ -118,7 +118,7 @@ static bool apply(MbConn *conn, Replace *replace, GError **error)
         !read_tally(replace, tally, error)) {
         return false;
     }
-    if (!statements->prepare_is_optional) {
+    if (statements->tallied == MB_TALLIED_BY_BOTH) {
         replace->yield->stray_rows = strays_forecast;
     }
     return true;
