@@ -112,7 +112,7 @@ struct MbDialect {
 
     /* A full refresh without an open transaction ends in CREATE OR REPLACE TABLE. */
     const char *keep_grants; /* The clause that makes that keep the table's grants, or NULL. */
-    bool prefers_old_table;  /* Do so only if columns go or change type, to keep its options. */
+    bool prefers_old_table;  /* Only if columns go or change type: it loses grants and options. */
 
     /* Writing. */
     const char *temp_prefix; /* Qualifies a temporary table. NULL: scratch tables are real ones. */
@@ -127,8 +127,8 @@ struct MbDialect {
      * it only where something comes before the DELETE, and only if the engine has one. */
     char *(*lock)(const MbWrite *write, MbWindow window);
 
-    /* The ONE_STATEMENT. NULL if it needs columns that are unknown; a DELETE and an INSERT then
-     * take its place. */
+    /* The statement of the ONE_STATEMENT methods. It returns NULL if it needs columns that are
+     * unknown; a DELETE and an INSERT then take its place. */
     char *(*one_statement)(const MbWrite *write);
 
     /* Adds the statements that write and tally the window, less the BEGIN, lock and COMMIT of a

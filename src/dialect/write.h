@@ -42,8 +42,7 @@ char *mb_write_insert(const MbWrite *write);
 void mb_write_begin(GPtrArray *statements, const MbWrite *write, MbWindow window);
 void mb_write_commit(GPtrArray *statements, const MbDialect *dialect);
 
-/* The dialect's one statement that replaces the window. NULL if that takes a DELETE and an INSERT.
- */
+/* The one statement that replaces the window. NULL if that takes a DELETE and an INSERT. */
 char *mb_write_one_statement(const MbWrite *write);
 
 /* Replaces the window, within a transaction that has begun and holds its lock. */

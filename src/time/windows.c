@@ -67,8 +67,7 @@ void mb_windows_add(MbWindows *set, MbWindow window)
 
 void mb_windows_add_all(MbWindows *set, const MbWindows *more)
 {
-    /* Merged into a new set, since inserting one by one would be quadratic when the two interleave.
-     */
+    /* Merged into a new set: inserting one by one would be quadratic when the two interleave. */
     g_autoptr(MbWindows) merged = mb_windows_new();
     for (guint i = 0, j = 0; i < set->len || j < more->len;) {
         bool own_is_next = j == more->len || (i < set->len && set->at[i].start < more->at[j].start);

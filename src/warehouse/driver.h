@@ -1,20 +1,30 @@
-/* What a driver implements. warehouse.h states the contract, and one conformance suite holds every
- * driver to it. */
+/* What a driver implements, and what all drivers share. connection.h states the contract, and one
+ * conformance suite tests every driver against it. */
 #pragma once
 
-#include "mbplan/warehouse/connection.h"
+#include "mbplan/base/http.h"
+#include "mbplan/dialect/quoting.h"
+#include "mbplan/warehouse/options.h"
+#include "mbplan/warehouse/results.h"
 
-typedef struct {
-    const char *type;
+typedef struct MbConn MbConn;
+
+typedef struct MbDriver {
+    const char *type; /* Also the name of its dialect. */
     bool writes_in_parallel;
 
-    /* Returns a struct that starts with a zeroed MbConn. */
-    MbConn *(*open)(const MbConnOptions *options, GError **error);
+    /* The driver's own struct starts with an MbConn, and reaches open() with the rest zeroed.
+     * close() releases that rest, and is called after a failed open() too. */
+    size_t size;
+    bool (*open)(MbConn *conn, GError **error);
     void (*close)(MbConn *conn);
 
-    /* Adds the result of the last statement to `rows`, unless that is NULL. */
-    bool (*run)(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
-                GError **error);
+    /* A driver has one of these two: the first if the engine takes many statements in one round
+     * trip. They add the result of the last statement to `rows`, unless that is NULL. */
+    bool (*run_all)(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
+                    GError **error);
+    bool (*run_one)(MbConn *conn, const char *statement, MbRows *rows, GError **error);
+
     bool (*run_script)(MbConn *conn, const char *script, GError **error);
     bool (*describe)(MbConn *conn, const char *query, GArray *columns, GError **error);
     bool (*lookup)(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error);
@@ -29,13 +39,26 @@ typedef struct {
 
 struct MbConn {
     const MbDriver *driver;
+    const MbDialect *dialect;
+
+    /* From MbConnOptions. The last two are its `stop` and `hurry`, and last only through open(). */
+    json_t *keys;
+    const char *dir;
+    bool read_only;
+    GCancellable *open_stop, *open_hurry;
+
+    GPtrArray *kept; /* See mb_conn_keep(). */
+    MbHttp *http;    /* NULL until the first request. */
     GCancellable *stop;
     int64_t deadline;
-    MbJobWatch *jobs; /* Like `driver`, set once open() has returned. */
+    MbJobWatch *jobs;
     MbJobWatch own_jobs;
 };
 
-/* False, with the error that warehouse.h promises, once the work under way has to stop. */
+/* Returns `text`, which is freed with the connection. */
+const char *mb_conn_keep(MbConn *conn, char *text);
+
+/* False, with the error that mb_conn_limit() promises, once the work under way has to stop. */
 bool mb_conn_may_go_on(const MbConn *conn, GError **error);
 
 typedef struct {
@@ -53,9 +76,13 @@ void mb_conn_end_overtime(MbConn *conn, MbLimits limits);
 bool mb_conn_job_begins(MbConn *conn, const char *handle, GError **error);
 void mb_conn_job_ended(MbConn *conn);
 
-extern const MbDriver mb_driver_bigquery;
-extern const MbDriver mb_driver_duckdb;
-extern const MbDriver mb_driver_postgres;
-extern const MbDriver mb_driver_snowflake;
-extern const MbDriver mb_driver_sqlite;
-extern const MbDriver mb_driver_trino;
+/* A driver's own statements. Unlike mb_conn_run() and mb_conn_query(), these settle no job. */
+bool mb_driver_run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
+                   GError **error);
+MbRows *mb_driver_query(MbConn *conn, const char *query, GError **error);
+
+/* Adds a column for each (name, type) that `query` yields. */
+bool mb_driver_query_columns(MbConn *conn, const char *query, GArray *columns, GError **error);
+
+/* The error for a script that left a transaction open, once that has been rolled back. */
+bool mb_fail_left_open(GError **error);

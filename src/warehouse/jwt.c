@@ -64,9 +64,12 @@ static void append_base64url(GString *out, const void *bytes, size_t length)
     g_string_append_len(out, text, (gssize)strcspn(text, "="));
 }
 
-char *mb_jwt_sign(const MbSigningKey *key, const json_t *claims, GError **error)
+char *mb_jwt_sign(const MbSigningKey *key, json_t *claims, int seconds, GError **error)
 {
     static const char header[] = "{\"alg\":\"RS256\",\"typ\":\"JWT\"}";
+    json_int_t now = g_get_real_time() / G_USEC_PER_SEC;
+    json_object_set_new(claims, "iat", json_integer(now));
+    json_object_set_new(claims, "exp", json_integer(now + seconds));
     g_autofree char *payload = json_dumps(claims, JSON_COMPACT);
     g_autoptr(GString) token = g_string_new(NULL);
     append_base64url(token, header, strlen(header));

@@ -14,5 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbSigningKey, mb_signing_key_free)
 /* The SHA-256 of the public key as DER, in base64. */
 char *mb_signing_key_fingerprint(const MbSigningKey *key);
 
-/* An RS256 token for `claims`, registered as a secret. */
-char *mb_jwt_sign(const MbSigningKey *key, const json_t *claims, GError **error);
+/* An RS256 token for `claims`, which it dates to be good for some `seconds` from now. The token is
+ * registered as a secret. */
+char *mb_jwt_sign(const MbSigningKey *key, json_t *claims, int seconds, GError **error);

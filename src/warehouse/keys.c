@@ -1,25 +1,37 @@
 #include "keys.h"
 
-char *mb_key_text(const MbConnOptions *options, const char *name, const char *synonym)
+#include "mbplan/base/secret.h"
+
+const json_t *mb_key_value(const MbConn *conn, const char *name, const char *synonym)
 {
-    const json_t *value = json_object_get(options->keys, name);
-    if (value == NULL && synonym != NULL) {
-        value = json_object_get(options->keys, synonym);
-    }
-    if (json_is_integer(value)) {
-        return g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    }
-    return json_string_length(value) > 0 ? g_strdup(json_string_value(value)) : NULL;
+    const json_t *value = json_object_get(conn->keys, name);
+    return value == NULL && synonym != NULL ? json_object_get(conn->keys, synonym) : value;
 }
 
-char *mb_key_spell(const json_t *value)
+const char *mb_key_text(MbConn *conn, const char *name, const char *synonym)
 {
-    return json_is_string(value) ? g_strdup(json_string_value(value))
-                                 : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    const json_t *value = mb_key_value(conn, name, synonym);
+    return json_is_integer(value) || json_string_length(value) > 0 ? mb_key_spell(conn, value)
+                                                                   : NULL;
 }
 
-char *mb_key_path(const MbConnOptions *options, const char *written)
+const char *mb_key_spell(MbConn *conn, const json_t *value)
 {
-    return g_str_has_prefix(written, "~/") ? g_build_filename(g_get_home_dir(), written + 2, NULL)
-                                           : g_canonicalize_filename(written, options->dir);
+    return json_is_string(value)
+               ? json_string_value(value)
+               : mb_conn_keep(conn, json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)));
+}
+
+const char *mb_key_token(MbConn *conn, const char *written)
+{
+    const char *token = mb_conn_keep(conn, g_strstrip(g_strdup(written)));
+    mb_secret_register(token);
+    return token;
+}
+
+const char *mb_key_path(MbConn *conn, const char *written)
+{
+    return mb_conn_keep(conn, g_str_has_prefix(written, "~/")
+                                  ? g_build_filename(g_get_home_dir(), written + 2, NULL)
+                                  : g_canonicalize_filename(written, conn->dir));
 }

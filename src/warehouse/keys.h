@@ -1,14 +1,19 @@
-/* Reading a target's connection keys. Returned strings belong to the caller. */
+/* Reading a target's connection keys. Returned strings last as long as the connection. */
 #pragma once
 
-#include "mbplan/warehouse/connection.h"
+#include "driver.h"
 
-/* A key as text, even if it was written as a number; NULL if it is absent or empty. It is the first
- * of `name` and `synonym`, which may be NULL. */
-char *mb_key_text(const MbConnOptions *options, const char *name, const char *synonym);
+/* The value of `name`, or else of `synonym`, which may be NULL. */
+const json_t *mb_key_value(const MbConn *conn, const char *name, const char *synonym);
+
+/* The same as text, even if it was written as a number; NULL if it is absent or empty. */
+const char *mb_key_text(MbConn *conn, const char *name, const char *synonym);
 
 /* Any value, such as a setting that is passed on: text as it is, and the rest as JSON. */
-char *mb_key_spell(const json_t *value);
+const char *mb_key_spell(MbConn *conn, const json_t *value);
+
+/* A token without the white space around it, registered as a secret. */
+const char *mb_key_token(MbConn *conn, const char *written);
 
 /* The file that `written` names, from the project's folder or, after "~/", from the home folder. */
-char *mb_key_path(const MbConnOptions *options, const char *written);
+const char *mb_key_path(MbConn *conn, const char *written);

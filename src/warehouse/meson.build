@@ -1,5 +1,5 @@
 sources += files(
-  'connection.c', 'jwt.c', 'keys.c', 'rest.c', 'results.c', 'warehouse.c',
+  'connection.c', 'driver.c', 'jwt.c', 'keys.c', 'registry.c', 'rest.c', 'results.c', 'warehouse.c',
   'bigquery/api.c', 'bigquery/auth.c', 'bigquery/driver.c', 'bigquery/job.c',
   'duckdb/driver.c', 'duckdb/file.c', 'duckdb/library.c',
   'postgres/catalog.c', 'postgres/connect.c', 'postgres/driver.c', 'postgres/error.c',

@@ -24,16 +24,32 @@ const char *mb_rest_text(const json_t *object, const char *key)
 
 char *mb_rest_escape(const char *pattern, ...)
 {
-    g_auto(GStrv) pieces = g_strsplit(pattern, "%s", -1);
-    GString *filled = g_string_new(pieces[0]);
+    g_auto(GStrv) parts = g_strsplit(pattern, "%s", -1);
+    GString *filled = g_string_new(parts[0]);
     va_list arguments;
     va_start(arguments, pattern);
-    for (GStrv piece = pieces + 1; *piece != NULL; piece++) {
+    for (GStrv part = parts + 1; *part != NULL; part++) {
         g_string_append_uri_escaped(filled, va_arg(arguments, const char *), NULL, FALSE);
-        g_string_append(filled, *piece);
+        g_string_append(filled, *part);
     }
     va_end(arguments);
     return g_string_free(filled, FALSE);
+}
+
+bool mb_rest_add_row(MbRows *rows, const json_t *cells, const char *key)
+{
+    if (json_array_size(cells) != rows->width) {
+        return false;
+    }
+    for (guint i = 0; i < rows->width; i++) {
+        const json_t *cell = json_array_get(cells, i);
+        const json_t *value = key != NULL ? json_object_get(cell, key) : cell;
+        bool is_text = value == NULL || json_is_string(value) || json_is_null(value);
+        g_ptr_array_add(rows->cells, is_text ? g_strdup(json_string_value(value))
+                                             : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT));
+    }
+    rows->height++;
+    return true;
 }
 
 void mb_rest_reply_clear(MbRestReply *reply)
@@ -43,13 +59,13 @@ void mb_rest_reply_clear(MbRestReply *reply)
     *reply = (MbRestReply){0};
 }
 
-bool mb_rest_send(MbConn *conn, MbHttp *http, MbHttpRequest request, MbRestReply *reply,
-                  GError **error)
+bool mb_rest_send(MbConn *conn, MbHttpRequest request, MbRestReply *reply, GError **error)
 {
     mb_rest_reply_clear(reply);
     if (!mb_conn_may_go_on(conn, error)) {
         return false;
     }
+    conn->http = conn->http != NULL ? conn->http : mb_http_new();
     request.to.stop = conn->stop;
     request.to.timeout = EXCHANGE_SECONDS * G_TIME_SPAN_SECOND;
     if (conn->deadline != 0) {
@@ -58,7 +74,7 @@ bool mb_rest_send(MbConn *conn, MbHttp *http, MbHttpRequest request, MbRestReply
         request.to.timeout = CLAMP(left, 1, request.to.timeout);
     }
     g_autoptr(GError) failure = NULL;
-    if (!mb_http_send(http, &request, &reply->http, &failure)) {
+    if (!mb_http_send(conn->http, &request, &reply->http, &failure)) {
         MbErrorCode code =
             failure->code == MB_ERROR_SYSTEM ? MB_ERROR_WAREHOUSE : (MbErrorCode)failure->code;
         return mb_conn_may_go_on(conn, error) && mb_fail(error, code, "%s", failure->message);
@@ -96,24 +112,29 @@ bool mb_rest_try_again(MbRestTries *tries)
     return true;
 }
 
-bool mb_rest_repeat(MbConn *conn, MbHttp *http, MbHttpRequest request,
-                    MbRestPersistence persistence, MbRestReply *reply, GError **error)
+bool mb_rest_repeat(MbConn *conn, MbHttpRequest request, MbRestPersistence persistence,
+                    MbRestReply *reply, GError **error)
 {
     MbRestTries tries = {.persistence = persistence};
     for (;;) {
         g_autoptr(GError) failure = NULL;
-        bool answered = mb_rest_send(conn, http, request, reply, &failure);
+        bool answered = mb_rest_send(conn, request, reply, &failure);
         bool is_out = answered ? may_pass(reply) : failure->code == MB_ERROR_TRANSIENT;
         if (!is_out || !mb_rest_try_again(&tries)) {
-            if (!answered) {
-                g_propagate_error(error, g_steal_pointer(&failure));
-            }
-            return answered;
+            return answered || mb_fail_with(error, &failure);
         }
         if (!mb_rest_wait(conn, tries.failed, reply->http.retry_after, error)) {
             return false;
         }
     }
+}
+
+bool mb_rest_post_form(MbConn *conn, MbEndpoint to, const char *form, MbRestReply *reply,
+                       GError **error)
+{
+    static const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
+    MbHttpRequest request = {.to = to, .headers = headers, .body = form};
+    return mb_rest_repeat(conn, request, MB_REST_BRIEFLY, reply, error);
 }
 
 bool mb_rest_wait(MbConn *conn, int round, int64_t retry_after, GError **error)

@@ -1,5 +1,4 @@
-/* A result. */
-#include "mbplan/warehouse/connection.h"
+#include "mbplan/warehouse/results.h"
 
 #include "mbplan/base/error.h"
 
@@ -37,4 +36,17 @@ void mb_rows_free(MbRows *rows)
         g_ptr_array_unref(rows->cells);
         g_free(rows);
     }
+}
+
+void mb_lookup_set_kind(MbLookup *lookup, const char *word)
+{
+    lookup->kind = g_ascii_strdown(g_str_equal(word, "BASE TABLE") ? "table" : word, -1);
+    lookup->found = g_str_equal(lookup->kind, "table") ? MB_FOUND_TABLE : MB_FOUND_OTHER;
+}
+
+void mb_lookup_clear(MbLookup *lookup)
+{
+    g_clear_pointer(&lookup->kind, g_free);
+    g_clear_pointer(&lookup->columns, g_array_unref);
+    lookup->found = MB_FOUND_NOTHING;
 }

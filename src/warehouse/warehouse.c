@@ -117,8 +117,7 @@ bool mb_warehouse_try(MbWarehouse *warehouse, MbTimeout timeout, MbWork work, vo
             mb_warehouse_hang_up(warehouse);
         }
         if (!transient || retry > timeout.retries) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
+            return mb_fail_with(error, &failure);
         }
         /* The jitter keeps writers that collided from colliding again. */
         int64_t wait = backoff_ms * G_TIME_SPAN_MILLISECOND * (75 + g_get_real_time() % 51) / 100;
@@ -259,7 +258,7 @@ static bool settle(MbConn *conn, void *unused, GError **error)
     return mb_conn_settle(conn, error);
 }
 
-/* A job that cannot be settled concerns one model, so the link does not stay burdened with it. */
+/* A job that cannot be settled concerns one model, so it must not block later work on others. */
 bool mb_warehouse_settle(MbWarehouse *warehouse, MbTimeout timeout, const char *handle,
                          GError **error)
 {

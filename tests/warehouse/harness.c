@@ -42,7 +42,7 @@ char *harness_query(MbConn *conn, const char *query)
     return g_string_free(text, FALSE);
 }
 
-static bool learn_shape(MbConn *conn, Fixture *fixture, const MbTable *table)
+static bool learn_columns(MbConn *conn, Fixture *fixture, const MbTable *table)
 {
     g_autoptr(GError) error = NULL;
     g_auto(MbLookup) lookup = {0};
@@ -58,15 +58,15 @@ void harness_prepare_table(MbConn *conn, Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
     MbWindow batch = fixture_window(fixture, "2025-03-01", "2025-03-02");
-    ck_assert(learn_shape(conn, fixture, &fixture->source));
+    ck_assert(learn_columns(conn, fixture, &fixture->source));
     g_autofree char *query = mb_sql_render(&fixture->sql, fixture->model.sql, batch);
     fixture->sql.output = fixture->output = mb_conn_describe(conn, query, &error);
     assert_ok(error);
-    if (!learn_shape(conn, fixture, &fixture->model.table)) {
+    if (!learn_columns(conn, fixture, &fixture->model.table)) {
         g_autoptr(GPtrArray) statements = mb_sql_create(&fixture->sql, batch);
         mb_conn_run(conn, statements, NULL, &error);
         assert_ok(error);
-        ck_assert(learn_shape(conn, fixture, &fixture->model.table));
+        ck_assert(learn_columns(conn, fixture, &fixture->model.table));
     }
     mb_sql_check(&fixture->sql, &error);
     assert_ok(error);

@@ -18,8 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbColumnChanges, mb_column_changes_clear)
 
 GPtrArray *mb_sql_alter(const MbSqlModel *sql, const MbColumnChanges *changes);
 
-/* Copies the table's frozen rows to the staging table `sql->into`, for a model that reads `this`.
- */
+/* Copies the frozen rows to the staging table `sql->into`, for a model that reads `this`. */
 GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql);
 
 /* Gives the model's table the rows and columns of the staging table `sql->into`. Frozen rows stay

@@ -1,13 +1,16 @@
-/* On some engines a statement is a job that outlives its client, and can commit long after contact
- * with it was lost. Such a job is noted before it can take effect, and is settled, by seeing it
- * end or cancelling it, before anything else is sent. */
+/* What a caller gives to open a connection. */
 #pragma once
 
-#include <glib.h>
+#include <gio/gio.h>
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* It outlives connections, and belongs to one thread at a time. Start it as zeros. */
+/* On some engines a statement is a job that outlives its client, and can commit long after contact
+ * with it was lost. Such a job is noted before it can take effect, and is settled, by seeing it
+ * end or cancelling it, before anything else is sent.
+ *
+ * A watch outlives connections, and belongs to one thread at a time. Start it as zeros. */
 typedef struct {
     /* Keep the handle where a later process will find it. A job that cannot be noted is not
      * started. Either may be NULL. */
@@ -19,3 +22,13 @@ typedef struct {
     int64_t bytes_billed; /* A running total, where the engine reports any. */
     bool is_billed;
 } MbJobWatch;
+
+typedef struct {
+    const char *type;    /* The target's: "sqlite", ... */
+    const json_t *keys;  /* dbt's profile keys for that type. */
+    const char *dir;     /* Where relative paths start. */
+    bool read_only;      /* The caller will only look, so no database file may be created. */
+    MbJobWatch *jobs;    /* Must outlive the connection. NULL: it keeps its own. */
+    GCancellable *stop;  /* Ends the wait for a server, as MB_ERROR_CANCELLED. May be NULL. */
+    GCancellable *hurry; /* Cuts that wait down to seconds. May be NULL. */
+} MbConnOptions;

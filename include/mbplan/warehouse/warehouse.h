@@ -8,7 +8,7 @@ typedef struct MbWarehouse MbWarehouse;
 /* Keeps its own copy of `options`. `stop` may be NULL. */
 MbWarehouse *mb_warehouse_new(const MbConnOptions *options, GCancellable *stop);
 
-/* Another link to the same place, for another thread. */
+/* The same warehouse with a connection of its own, for another thread. */
 MbWarehouse *mb_warehouse_copy(const MbWarehouse *warehouse);
 void mb_warehouse_free(MbWarehouse *warehouse);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbWarehouse, mb_warehouse_free)
@@ -54,7 +54,7 @@ bool mb_warehouse_run_script(MbWarehouse *warehouse, int64_t timeout, const char
  * closed, which ends whatever transaction it had. */
 bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements);
 
-/* Shared by all of the link's connections. */
+/* It lasts from one connection to the next. */
 MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse);
 
 /* Settles a job that another process left open. */

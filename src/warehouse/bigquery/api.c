@@ -3,8 +3,7 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
-
-#include <string.h>
+#include "mbplan/base/text.h"
 
 static const char *const passing_reasons[] = {
     "rateLimitExceeded",    "backendError",    "internalError",    "badGateway",
@@ -12,20 +11,12 @@ static const char *const passing_reasons[] = {
 
 /* Writers that got in each other's way. These share their reasons with mistakes in SQL. */
 static const char *const conflicts[] = {"due to concurrent update",
-                                        "Too many DML statements outstanding"};
-
-void mb_bigquery_reply_clear(MbBigQueryReply *reply)
-{
-    mb_rest_reply_clear(&reply->rest);
-    reply->in_doubt = false;
-}
+                                        "Too many DML statements outstanding", NULL};
 
 bool mb_bigquery_fail(const char *reason, const char *message, GError **error)
 {
-    bool passes = g_strv_contains(passing_reasons, reason);
-    for (size_t i = 0; i < G_N_ELEMENTS(conflicts); i++) {
-        passes |= strstr(message, conflicts[i]) != NULL;
-    }
+    bool passes =
+        g_strv_contains(passing_reasons, reason) || mb_text_contains_any(message, conflicts);
     const char *advice = g_str_equal(reason, "bytesBilledLimitExceeded")
                              ? "; read less in a batch, or raise maximum_bytes_billed"
                              : "";
@@ -44,17 +35,15 @@ static const char *message_of(const MbRestReply *reply)
     return mb_rest_text(json_object_get(reply->json, "error"), "message");
 }
 
-const char *mb_bigquery_refusal(const MbBigQueryReply *reply, int status, const char *reason)
+const char *mb_bigquery_refusal(const MbRestReply *reply, int status, const char *reason)
 {
-    bool matches =
-        reply->rest.http.status == status && g_str_equal(reason_of(&reply->rest), reason);
-    return matches ? message_of(&reply->rest) : NULL;
+    bool matches = reply->http.status == status && g_str_equal(reason_of(reply), reason);
+    return matches ? message_of(reply) : NULL;
 }
 
-static bool send_once(MbBigQuery *bq, MbHttpRequest request, MbBigQueryReply *reply, GError **error)
+static bool send_once(MbBigQuery *bq, MbHttpRequest request, MbRestReply *reply, GError **error)
 {
-    MbRestReply *rest = &reply->rest;
-    mb_rest_reply_clear(rest);
+    mb_rest_reply_clear(reply);
     if (!mb_google_sign_in(bq, error)) {
         return false;
     }
@@ -63,54 +52,53 @@ static bool send_once(MbBigQuery *bq, MbHttpRequest request, MbBigQueryReply *re
                                  ? mb_rest_escape("X-Goog-User-Project: %s", bq->quota_project)
                                  : NULL;
     request.headers = (const char *const[]){bearer, "Content-Type: application/json", quota, NULL};
-    if (!mb_rest_send(&bq->base, bq->http, request, rest, error)) {
-        reply->in_doubt |= rest->http.was_sent;
+    if (!mb_rest_send(&bq->conn, request, reply, error)) {
+        bq->in_doubt |= reply->http.was_sent;
         return false;
     }
-    int status = rest->http.status;
-    if (status / 100 == 2 && rest->json != NULL && json_object_get(rest->json, "error") == NULL) {
+    int status = reply->http.status;
+    if (status / 100 == 2 && reply->json != NULL && json_object_get(reply->json, "error") == NULL) {
         return true;
     }
-    reply->in_doubt |= status / 100 != 4;
-    if (status == 429 || reason_of(rest)[0] == '\0') {
-        return mb_rest_fail(rest, "BigQuery", error);
+    bq->in_doubt |= status / 100 != 4;
+    if (status == 429 || reason_of(reply)[0] == '\0') {
+        return mb_rest_fail(reply, "BigQuery", error);
     }
-    return mb_bigquery_fail(reason_of(rest), message_of(rest), error);
+    return mb_bigquery_fail(reason_of(reply), message_of(reply), error);
 }
 
 static bool call(MbBigQuery *bq, const char *path, const json_t *body,
-                 MbRestPersistence persistence, MbBigQueryReply *reply, GError **error)
+                 MbRestPersistence persistence, MbRestReply *reply, GError **error)
 {
     g_autofree char *url = g_strconcat(bq->endpoint, "/bigquery/v2/projects/", path, NULL);
     g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : NULL;
     bool renewed = false;
-    mb_bigquery_reply_clear(reply);
+    bq->in_doubt = false;
     for (MbRestTries tries = {.persistence = persistence};;) {
         g_autoptr(GError) failure = NULL;
         if (send_once(bq, (MbHttpRequest){.to.url = url, .body = text}, reply, &failure)) {
             return true;
         }
-        if (reply->rest.http.status == 401 && !renewed && mb_google_auth_expire(&bq->auth)) {
+        if (reply->http.status == 401 && !renewed && mb_google_auth_expire(&bq->auth)) {
             renewed = true;
             continue;
         }
         if (failure->code != MB_ERROR_TRANSIENT || !mb_rest_try_again(&tries)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
+            return mb_fail_with(error, &failure);
         }
-        if (!mb_rest_wait(&bq->base, tries.failed, reply->rest.http.retry_after, error)) {
+        if (!mb_rest_wait(&bq->conn, tries.failed, reply->http.retry_after, error)) {
             return false;
         }
     }
 }
 
-bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbBigQueryReply *reply,
+bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbRestReply *reply,
                       GError **error)
 {
     return call(bq, path, body, MB_REST_BRIEFLY, reply, error);
 }
 
-bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbBigQueryReply *reply, GError **error)
+bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbRestReply *reply, GError **error)
 {
     return call(bq, path, NULL, MB_REST_THROUGH_OUTAGE, reply, error);
 }

@@ -37,24 +37,23 @@ static json_t *read_file(const char *path, GError **error)
     return text != NULL ? parse_credentials(text, path, error) : NULL;
 }
 
-static json_t *from_keyfile(const MbConnOptions *options, GError **error)
+static json_t *from_keyfile(MbConn *conn, GError **error)
 {
-    g_autofree char *name = mb_key_text(options, "keyfile", NULL);
+    const char *name = mb_key_text(conn, "keyfile", NULL);
     if (name == NULL) {
         mb_fail(error, MB_ERROR_INPUT, "method service-account needs `keyfile`, a key's path");
         return NULL;
     }
-    g_autofree char *path = mb_key_path(options, name);
-    return read_file(path, error);
+    return read_file(mb_key_path(conn, name), error);
 }
 
-static json_t *from_keyfile_json(const MbConnOptions *options, GError **error)
+static json_t *from_keyfile_json(const MbConn *conn, GError **error)
 {
-    const json_t *value = json_object_get(options->keys, "keyfile_json");
+    const json_t *value = json_object_get(conn->keys, "keyfile_json");
     if (json_is_object(value)) {
         return json_deep_copy(value);
     }
-    return parse_credentials(mb_rest_text(options->keys, "keyfile_json"), "`keyfile_json`", error);
+    return parse_credentials(mb_rest_text(conn->keys, "keyfile_json"), "`keyfile_json`", error);
 }
 
 static json_t *from_application_default(GError **error)
@@ -77,30 +76,30 @@ static json_t *from_application_default(GError **error)
     return read_file(path, error);
 }
 
-static json_t *from_secrets(const MbConnOptions *options)
+static json_t *from_secrets(const MbConn *conn)
 {
-    json_t *credentials = json_deep_copy(options->keys);
+    json_t *credentials = json_deep_copy(conn->keys);
     json_object_set_new(credentials, "type", json_string("authorized_user"));
     return credentials;
 }
 
-static json_t *find_credentials(const MbConnOptions *options, GError **error)
+static json_t *find_credentials(MbConn *conn, GError **error)
 {
-    const char *method = mb_rest_text(options->keys, "method");
-    if (method[0] == '\0' && json_object_get(options->keys, "keyfile") != NULL) {
+    const char *method = mb_rest_text(conn->keys, "method");
+    if (method[0] == '\0' && json_object_get(conn->keys, "keyfile") != NULL) {
         method = "service-account";
     }
     if (method[0] == '\0' || g_str_equal(method, "oauth")) {
         return from_application_default(error);
     }
     if (g_str_equal(method, "service-account")) {
-        return from_keyfile(options, error);
+        return from_keyfile(conn, error);
     }
     if (g_str_equal(method, "service-account-json")) {
-        return from_keyfile_json(options, error);
+        return from_keyfile_json(conn, error);
     }
     if (g_str_equal(method, "oauth-secrets")) {
-        return from_secrets(options);
+        return from_secrets(conn);
     }
     mb_fail(error, MB_ERROR_INPUT,
             "mbplan cannot sign in to BigQuery by method '%s'; use oauth, oauth-secrets, "
@@ -115,7 +114,7 @@ static bool has_field(const MbGoogleAuth *auth, const char *field, GError **erro
            mb_fail(error, MB_ERROR_INPUT, "the Google credentials have no `%s`; add it", field);
 }
 
-static bool check_credentials(MbGoogleAuth *auth, GError **error)
+static bool check_credentials(MbConn *conn, MbGoogleAuth *auth, GError **error)
 {
     const char *type = mb_rest_text(auth->credentials, "type");
     if (g_str_equal(type, "service_account")) {
@@ -135,19 +134,17 @@ static bool check_credentials(MbGoogleAuth *auth, GError **error)
                        type);
     }
     if (has_field(auth, "token", NULL) && !has_field(auth, "refresh_token", NULL)) {
-        auth->token = g_strdup(mb_rest_text(auth->credentials, "token"));
+        auth->token = mb_key_token(conn, mb_rest_text(auth->credentials, "token"));
         auth->renew_at = INT64_MAX;
-        g_strstrip(auth->token);
-        mb_secret_register(auth->token);
         return true;
     }
     return has_field(auth, "refresh_token", error) && has_field(auth, "client_id", error) &&
            has_field(auth, "client_secret", error);
 }
 
-static char *scopes_of(const MbConnOptions *options)
+static char *scopes_of(const MbConn *conn)
 {
-    const json_t *listed = json_object_get(options->keys, "scopes");
+    const json_t *listed = json_object_get(conn->keys, "scopes");
     GString *scopes = g_string_new(json_string_value(listed));
     for (size_t i = 0; i < json_array_size(listed); i++) {
         const char *scope = json_string_value(json_array_get(listed, i));
@@ -159,14 +156,16 @@ static char *scopes_of(const MbConnOptions *options)
     return g_string_free(scopes, FALSE);
 }
 
-bool mb_google_auth_read(MbGoogleAuth *auth, const MbConnOptions *options, GError **error)
+bool mb_google_auth_read(MbBigQuery *bq, GError **error)
 {
-    if (mb_rest_text(options->keys, "impersonate_service_account")[0] != '\0') {
+    MbConn *conn = &bq->conn;
+    MbGoogleAuth *auth = &bq->auth;
+    if (mb_rest_text(conn->keys, "impersonate_service_account")[0] != '\0') {
         return mb_fail(error, MB_ERROR_INPUT,
                        "mbplan does not impersonate service accounts; use that account's key, or "
                        "method oauth-secrets with a `token` from `gcloud auth print-access-token`");
     }
-    auth->credentials = find_credentials(options, error);
+    auth->credentials = find_credentials(conn, error);
     if (auth->credentials == NULL) {
         return false;
     }
@@ -179,20 +178,11 @@ bool mb_google_auth_read(MbGoogleAuth *auth, const MbConnOptions *options, GErro
             mb_secret_register(as_sent);
         }
     }
-    const char *uri = mb_rest_text(options->keys, "token_uri");
+    const char *uri = mb_rest_text(conn->keys, "token_uri");
     uri = uri[0] != '\0' ? uri : mb_rest_text(auth->credentials, "token_uri");
-    auth->token_uri = g_strdup(uri[0] != '\0' ? uri : GOOGLE_TOKEN_URI);
-    auth->scopes = scopes_of(options);
-    return check_credentials(auth, error);
-}
-
-void mb_google_auth_clear(MbGoogleAuth *auth)
-{
-    json_decref(auth->credentials);
-    g_clear_pointer(&auth->key, mb_signing_key_free);
-    g_free(auth->token_uri);
-    g_free(auth->scopes);
-    g_free(auth->token);
+    auth->token_uri = uri[0] != '\0' ? uri : GOOGLE_TOKEN_URI;
+    auth->scopes = mb_conn_keep(conn, scopes_of(conn));
+    return check_credentials(conn, auth, error);
 }
 
 static char *grant_form(const MbGoogleAuth *auth, GError **error)
@@ -204,11 +194,10 @@ static char *grant_form(const MbGoogleAuth *auth, GError **error)
             mb_rest_text(credentials, "client_id"), mb_rest_text(credentials, "client_secret"),
             mb_rest_text(credentials, "refresh_token"));
     }
-    json_int_t now = g_get_real_time() / G_TIME_SPAN_SECOND;
-    json_auto_t *claims = json_pack(
-        "{s:s, s:s, s:s, s:I, s:I}", "iss", mb_rest_text(credentials, "client_email"), "scope",
-        auth->scopes, "aud", GOOGLE_TOKEN_URI, "iat", now, "exp", now + ASSERTION_SECONDS);
-    g_autofree char *assertion = mb_jwt_sign(auth->key, claims, error);
+    json_auto_t *claims =
+        json_pack("{s:s, s:s, s:s}", "iss", mb_rest_text(credentials, "client_email"), "scope",
+                  auth->scopes, "aud", GOOGLE_TOKEN_URI);
+    g_autofree char *assertion = mb_jwt_sign(auth->key, claims, ASSERTION_SECONDS, error);
     return assertion != NULL
                ? mb_rest_escape("grant_type=%s&assertion=%s",
                                 "urn:ietf:params:oauth:grant-type:jwt-bearer", assertion)
@@ -234,11 +223,9 @@ static bool renew(MbBigQuery *bq, GError **error)
 {
     MbGoogleAuth *auth = &bq->auth;
     g_autofree char *form = grant_form(auth, error);
-    const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
-    MbHttpRequest request = {.to.url = auth->token_uri, .headers = headers, .body = form};
     g_auto(MbRestReply) reply = {0};
     if (form == NULL ||
-        !mb_rest_repeat(&bq->base, bq->http, request, MB_REST_BRIEFLY, &reply, error)) {
+        !mb_rest_post_form(&bq->conn, (MbEndpoint){.url = auth->token_uri}, form, &reply, error)) {
         return false;
     }
     const char *token = mb_rest_text(reply.json, "access_token");
@@ -246,8 +233,7 @@ static bool renew(MbBigQuery *bq, GError **error)
         return fail_sign_in(&reply, error);
     }
     mb_secret_register(token);
-    g_free(auth->token);
-    auth->token = g_strdup(token);
+    auth->token = mb_conn_keep(&bq->conn, g_strdup(token));
     int64_t seconds = json_integer_value(json_object_get(reply.json, "expires_in"));
     seconds = seconds > 0 ? MIN(seconds, ASSERTION_SECONDS) : ASSERTION_SECONDS;
     auth->renew_at = g_get_real_time() + (seconds - RENEW_EARLY_SECONDS) * G_TIME_SPAN_SECOND;

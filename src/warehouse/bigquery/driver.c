@@ -8,91 +8,75 @@
 
 #define GOOGLE_ENDPOINT "https://bigquery.googleapis.com"
 
-static void close_conn(MbConn *conn)
+static void close_connection(MbConn *conn)
 {
     MbBigQuery *bq = (MbBigQuery *)conn;
-    mb_http_free(bq->http);
-    mb_google_auth_clear(&bq->auth);
-    g_free(bq->endpoint);
-    g_free(bq->project);
-    g_free(bq->dataset);
-    g_free(bq->job_project);
-    g_free(bq->quota_project);
-    g_free(bq->location);
-    g_free(bq->priority);
-    g_free(bq);
+    json_decref(bq->auth.credentials);
+    g_clear_pointer(&bq->auth.key, mb_signing_key_free);
 }
 
 /* NULL if both are absent or empty. */
-static char *key_or(const MbConnOptions *options, const char *name, const char *synonym,
-                    const char *fallback)
+static const char *key_or(MbConn *conn, const char *name, const char *synonym, const char *fallback)
 {
-    char *value = mb_key_text(options, name, synonym);
-    return value != NULL || fallback[0] == '\0' ? value : g_strdup(fallback);
+    const char *value = mb_key_text(conn, name, synonym);
+    return value != NULL || fallback[0] == '\0' ? value : fallback;
 }
 
 /* A limit that is misspelt must not pass for none. */
-static bool read_limit(const MbConnOptions *options, const char *name, const char *synonym,
-                       int64_t most, int64_t *limit, GError **error)
+static bool read_limit(MbConn *conn, const char *name, const char *synonym, int64_t most,
+                       int64_t *limit, GError **error)
 {
-    g_autofree char *text = mb_key_text(options, name, synonym);
-    const json_t *given = json_object_get(options->keys, name);
+    const char *text = mb_key_text(conn, name, synonym);
+    const json_t *given = json_object_get(conn->keys, name);
     bool is_unset = text == NULL && (given == NULL || json_is_string(given));
     return is_unset || (text != NULL && g_ascii_string_to_signed(text, 10, 0, most, limit, NULL)) ||
            mb_fail(error, MB_ERROR_INPUT, "%s takes a whole number in plain digits, with no unit",
                    name);
 }
 
-static bool read_priority(MbBigQuery *bq, const MbConnOptions *options, GError **error)
+static bool read_priority(MbBigQuery *bq, GError **error)
 {
-    g_autofree char *given = key_or(options, "priority", NULL, "interactive");
-    bq->priority = g_ascii_strup(given, -1);
+    const char *given = key_or(&bq->conn, "priority", NULL, "interactive");
+    bq->priority = mb_conn_keep(&bq->conn, g_ascii_strup(given, -1));
     return g_str_equal(bq->priority, "INTERACTIVE") || g_str_equal(bq->priority, "BATCH") ||
            mb_fail(error, MB_ERROR_INPUT, "priority is interactive or batch, not '%s'", given);
 }
 
-static char *endpoint_of(const MbConnOptions *options)
+static char *endpoint_of(MbConn *conn)
 {
-    g_autofree char *given = key_or(options, "api_endpoint", NULL, GOOGLE_ENDPOINT);
+    g_autofree char *given = g_strdup(key_or(conn, "api_endpoint", NULL, GOOGLE_ENDPOINT));
     while (g_str_has_suffix(given, "/")) {
         given[strlen(given) - 1] = '\0';
     }
     return g_strconcat(strstr(given, "://") != NULL ? "" : "https://", given, NULL);
 }
 
-static bool read_keys(MbBigQuery *bq, const MbConnOptions *options, GError **error)
+static bool open_connection(MbConn *conn, GError **error)
 {
+    MbBigQuery *bq = (MbBigQuery *)conn;
+    if (!mb_google_auth_read(bq, error)) {
+        return false;
+    }
     const json_t *credentials = bq->auth.credentials;
-    bq->project = key_or(options, "project", "database", mb_rest_text(credentials, "project_id"));
-    bq->dataset = mb_key_text(options, "dataset", "schema");
+    bq->project = key_or(conn, "project", "database", mb_rest_text(credentials, "project_id"));
+    bq->dataset = mb_key_text(conn, "dataset", "schema");
     if (bq->project == NULL || bq->dataset == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "a BigQuery target needs a `%s`; add one",
                        bq->project == NULL ? "project" : "dataset");
     }
-    bq->endpoint = endpoint_of(options);
-    bq->job_project = key_or(options, "execution_project", NULL, bq->project);
+    bq->endpoint = mb_conn_keep(conn, endpoint_of(conn));
+    bq->job_project = key_or(conn, "execution_project", NULL, bq->project);
     bq->quota_project =
-        key_or(options, "quota_project", NULL, mb_rest_text(credentials, "quota_project_id"));
-    bq->location = mb_key_text(options, "location", NULL);
-    return read_priority(bq, options, error) &&
-           read_limit(options, "maximum_bytes_billed", NULL, INT64_MAX, &bq->most_bytes, error) &&
-           read_limit(options, "job_execution_timeout_seconds", "timeout_seconds", INT32_MAX,
+        key_or(conn, "quota_project", NULL, mb_rest_text(credentials, "quota_project_id"));
+    bq->location = mb_key_text(conn, "location", NULL);
+    return read_priority(bq, error) &&
+           read_limit(conn, "maximum_bytes_billed", NULL, INT64_MAX, &bq->most_bytes, error) &&
+           read_limit(conn, "job_execution_timeout_seconds", "timeout_seconds", INT32_MAX,
                       &bq->job_seconds, error);
 }
 
-static MbConn *open_conn(const MbConnOptions *options, GError **error)
-{
-    MbBigQuery *bq = g_new0(MbBigQuery, 1);
-    bq->http = mb_http_new();
-    if (!mb_google_auth_read(&bq->auth, options, error) || !read_keys(bq, options, error)) {
-        close_conn(&bq->base);
-        return NULL;
-    }
-    return &bq->base;
-}
-
-static bool run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
-                GError **error)
+static bool run_all(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
+                    GError **error)
 {
     g_autoptr(GString) script = g_string_new(statements[0]);
     for (guint i = 1; i < count; i++) {
@@ -184,8 +168,8 @@ static bool read_table(const json_t *table, const char *name, MbLookup *lookup, 
     if (type[0] == '\0' || g_ascii_strcasecmp(id, name) != 0) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "BigQuery's reply did not describe this table");
     }
-    lookup->found = g_str_equal(type, "TABLE") ? MB_FOUND_TABLE : MB_FOUND_OTHER;
-    lookup->kind = g_strdelimit(g_ascii_strdown(type, -1), "_", ' ');
+    mb_lookup_set_kind(lookup, type);
+    g_strdelimit(lookup->kind, "_", ' ');
     lookup->columns = mb_columns_new();
     add_columns(lookup->columns, table);
     return true;
@@ -198,10 +182,10 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
     const char *dataset = relation->schema != NULL ? relation->schema : bq->dataset;
     g_autofree char *path =
         mb_rest_escape("%s/datasets/%s/tables/%s?view=BASIC", project, dataset, relation->name);
-    g_auto(MbBigQueryReply) reply = {0};
+    g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
     if (mb_bigquery_call(bq, path, NULL, &reply, &failure)) {
-        return read_table(reply.rest.json, relation->name, lookup, error);
+        return read_table(reply.json, relation->name, lookup, error);
     }
     const char *missing = mb_bigquery_refusal(&reply, 404, "notFound");
     if (names_table(missing, project, dataset, relation->name)) {
@@ -217,9 +201,10 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
 const MbDriver mb_driver_bigquery = {
     .type = "bigquery",
     .writes_in_parallel = true,
-    .open = open_conn,
-    .close = close_conn,
-    .run = run,
+    .size = sizeof(MbBigQuery),
+    .open = open_connection,
+    .close = close_connection,
+    .run_all = run_all,
     .run_script = run_script,
     .describe = describe,
     .lookup = look_up,

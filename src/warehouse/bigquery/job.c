@@ -46,15 +46,14 @@ static bool learn_location(MbBigQuery *bq, GError **error)
         return true;
     }
     g_autofree char *path = mb_rest_escape("%s/datasets/%s", bq->project, bq->dataset);
-    g_auto(MbBigQueryReply) reply = {0};
+    g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
     if (!mb_bigquery_call(bq, path, NULL, &reply, &failure) &&
         mb_bigquery_refusal(&reply, 403, "accessDenied") == NULL &&
         mb_bigquery_refusal(&reply, 404, "notFound") == NULL) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
+        return mb_fail_with(error, &failure);
     }
-    bq->location = g_strdup(mb_rest_text(reply.rest.json, "location"));
+    bq->location = mb_conn_keep(&bq->conn, g_strdup(mb_rest_text(reply.json, "location")));
     return true;
 }
 
@@ -87,15 +86,15 @@ static json_t *count_json(int64_t count)
 static int64_t timeout_ms(const MbBigQuery *bq)
 {
     int64_t own = bq->job_seconds * 1000;
-    if (bq->base.deadline == 0) {
+    if (bq->conn.deadline == 0) {
         return own;
     }
-    int64_t left = MAX(bq->base.deadline - g_get_monotonic_time(), 0) / 1000 + TIMEOUT_SLACK_MS;
+    int64_t left = MAX(bq->conn.deadline - g_get_monotonic_time(), 0) / 1000 + TIMEOUT_SLACK_MS;
     return own > 0 ? MIN(own, left) : left;
 }
 
 static bool post_job(MbBigQuery *bq, const Job *job, const char *sql, bool dry_run,
-                     MbBigQueryReply *reply, GError **error)
+                     MbRestReply *reply, GError **error)
 {
     json_t *query = json_pack("{s:s, s:b, s:s*, s:o*, s:{s:s, s:s}}", "query", sql, "useLegacySql",
                               false, "priority", bq->priority, "maximumBytesBilled",
@@ -113,9 +112,9 @@ static bool post_job(MbBigQuery *bq, const Job *job, const char *sql, bool dry_r
     return mb_bigquery_call(bq, path, body, reply, error);
 }
 
-static bool take_description(Job *job, const MbBigQueryReply *reply, GError **error)
+static bool take_description(Job *job, const MbRestReply *reply, GError **error)
 {
-    json_t *described = reply->rest.json;
+    json_t *described = reply->json;
     if (mb_rest_text(json_object_get(described, "status"), "state")[0] == '\0') {
         return fail_unreadable("the job's state", error);
     }
@@ -132,7 +131,7 @@ static bool take_description(Job *job, const MbBigQueryReply *reply, GError **er
 /* `may_exist` says whether the job may have started despite a failure. */
 static bool submit(MbBigQuery *bq, Job *job, const char *sql, bool *may_exist, GError **error)
 {
-    g_auto(MbBigQueryReply) reply = {0};
+    g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
     *may_exist = true;
     if (post_job(bq, job, sql, false, &reply, &failure)) {
@@ -143,9 +142,8 @@ static bool submit(MbBigQuery *bq, Job *job, const char *sql, bool *may_exist, G
     if (duplicate != NULL && g_str_has_suffix(duplicate, job->id)) {
         return true;
     }
-    *may_exist = reply.in_doubt;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
+    *may_exist = bq->in_doubt;
+    return mb_fail_with(error, &failure);
 }
 
 static bool is_done(const Job *job)
@@ -157,9 +155,9 @@ static bool await(MbBigQuery *bq, Job *job, GError **error)
 {
     for (int round = 0; !is_done(job); round++) {
         g_autofree char *path = job_path(job, "jobs", "");
-        g_auto(MbBigQueryReply) reply = {0};
+        g_auto(MbRestReply) reply = {0};
         g_autoptr(GError) failure = NULL;
-        if (!mb_rest_wait(&bq->base, round, 0, error)) {
+        if (!mb_rest_wait(&bq->conn, round, 0, error)) {
             return false;
         }
         if (mb_bigquery_poll(bq, path, &reply, &failure)) {
@@ -167,8 +165,7 @@ static bool await(MbBigQuery *bq, Job *job, GError **error)
                 return false;
             }
         } else if (round >= ROUNDS_UNSEEN || !mb_bigquery_refusal(&reply, 404, "notFound")) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
+            return mb_fail_with(error, &failure);
         }
     }
     return true;
@@ -180,14 +177,13 @@ static bool stop_job(MbBigQuery *bq, Job *job, GError **error)
 {
     g_autofree char *path = job_path(job, "jobs", "/cancel");
     json_auto_t *nothing = json_object();
-    g_auto(MbBigQueryReply) reply = {0};
+    g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
     if (mb_bigquery_call(bq, path, nothing, &reply, &failure)) {
         return await(bq, job, error);
     }
     if (mb_bigquery_refusal(&reply, 404, "notFound") == NULL) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
+        return mb_fail_with(error, &failure);
     }
     bool may_exist = false;
     if (!submit(bq, job, "SELECT 1", &may_exist, error)) {
@@ -217,13 +213,13 @@ bool mb_bigquery_settle(MbConn *conn, const char *handle, GError **error)
 
 static void abandon(MbBigQuery *bq, Job *job)
 {
-    MbLimits limits = mb_conn_begin_overtime(&bq->base, CANCEL_SECONDS);
+    MbLimits limits = mb_conn_begin_overtime(&bq->conn, CANCEL_SECONDS);
     g_autoptr(GError) failure = NULL;
     if (!stop_job(bq, job, &failure)) {
         mb_log(MB_LOG_WARNING, "BigQuery job %s may still be running: %s", job->id,
                failure->message);
     }
-    mb_conn_end_overtime(&bq->base, limits);
+    mb_conn_end_overtime(&bq->conn, limits);
 }
 
 static json_t *query_statistics(const json_t *described)
@@ -247,16 +243,9 @@ static bool add_page(MbRows *rows, const json_t *page, GError **error)
         if (rows->height == 0) {
             rows->width = (guint)json_array_size(cells);
         }
-        if (cells == NULL || json_array_size(cells) != rows->width) {
+        if (cells == NULL || !mb_rest_add_row(rows, cells, "v")) {
             return fail_unreadable("whole rows", error);
         }
-        for (size_t j = 0; j < rows->width; j++) {
-            const json_t *value = json_object_get(json_array_get(cells, j), "v");
-            bool is_nested = json_is_array(value) || json_is_object(value);
-            g_ptr_array_add(rows->cells, is_nested ? json_dumps(value, JSON_COMPACT)
-                                                   : g_strdup(json_string_value(value)));
-        }
-        rows->height++;
     }
     return true;
 }
@@ -267,11 +256,11 @@ static bool read_rows(MbBigQuery *bq, const Job *job, MbRows *rows, GError **err
     g_autofree char *next = g_strdup("");
     for (;;) {
         g_autofree char *path = g_strconcat(results, next, NULL);
-        g_auto(MbBigQueryReply) reply = {0};
+        g_auto(MbRestReply) reply = {0};
         if (!mb_bigquery_poll(bq, path, &reply, error)) {
             return false;
         }
-        const json_t *page = reply.rest.json;
+        const json_t *page = reply.json;
         if (!json_is_true(json_object_get(page, "jobComplete"))) {
             return fail_unreadable("the job's result", error);
         }
@@ -301,7 +290,7 @@ static void add_to_bill(MbJobWatch *jobs, const Job *job)
 bool mb_bigquery_run_job(MbBigQuery *bq, const char *sql, bool may_write, MbRows *rows,
                          GError **error)
 {
-    MbConn *conn = &bq->base;
+    MbConn *conn = &bq->conn;
     g_auto(Job) job = {0};
     if (!job_init(&job, bq, error)) {
         return false;
@@ -327,12 +316,12 @@ bool mb_bigquery_run_job(MbBigQuery *bq, const char *sql, bool may_write, MbRows
 json_t *mb_bigquery_dry_run(MbBigQuery *bq, const char *sql, GError **error)
 {
     g_auto(Job) job = {0};
-    g_auto(MbBigQueryReply) reply = {0};
+    g_auto(MbRestReply) reply = {0};
     if (!job_init(&job, bq, error) || !post_job(bq, &job, sql, true, &reply, error) ||
-        !check_outcome(reply.rest.json, error)) {
+        !check_outcome(reply.json, error)) {
         return NULL;
     }
-    json_t *statistics = query_statistics(reply.rest.json);
+    json_t *statistics = query_statistics(reply.json);
     if (statistics == NULL) {
         fail_unreadable("the dry run's statistics", error);
     }

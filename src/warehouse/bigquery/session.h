@@ -4,33 +4,31 @@
 #include "warehouse/jwt.h"
 #include "warehouse/rest.h"
 
-/* Where access tokens come from. With neither a key nor a refresh token, `token` is all there is.
- */
+/* Where access tokens come from. Without a key or a refresh token, `token` is all there is. */
 typedef struct {
-    json_t *credentials; /* In the shape of Google's key files. */
+    json_t *credentials; /* In the format of Google's key files. */
     MbSigningKey *key;
-    char *token_uri, *scopes;
-    char *token;
+    const char *token_uri, *scopes;
+    const char *token;
     int64_t renew_at; /* On the wall clock, which also counts the time that a machine slept. */
 } MbGoogleAuth;
 
 typedef struct {
-    MbConn base;
-    MbHttp *http;
+    MbConn conn;
     MbGoogleAuth auth;
-    char *endpoint;
-    char *project, *dataset; /* Where a table is unless its name says otherwise. */
-    char *job_project, *quota_project;
-    char *location; /* NULL while it is unknown. */
-    char *priority;
+    const char *endpoint;
+    const char *project, *dataset; /* Where a table is unless its name says otherwise. */
+    const char *job_project, *quota_project;
+    const char *location; /* NULL while it is unknown. */
+    const char *priority;
     int64_t most_bytes, job_seconds; /* 0: no limit. */
+    bool in_doubt; /* Some try of the last call may have taken effect, whatever its reply says. */
 } MbBigQuery;
 
-/* bigquery_auth.c */
+/* auth.c */
 
 /* Reads the credentials that the profile names, and contacts nobody. */
-bool mb_google_auth_read(MbGoogleAuth *auth, const MbConnOptions *options, GError **error);
-void mb_google_auth_clear(MbGoogleAuth *auth);
+bool mb_google_auth_read(MbBigQuery *bq, GError **error);
 
 /* Makes `auth.token` a current one. */
 bool mb_google_sign_in(MbBigQuery *bq, GError **error);
@@ -38,32 +36,24 @@ bool mb_google_sign_in(MbBigQuery *bq, GError **error);
 /* Forgets a token that was turned down. False if there is no way to get another. */
 bool mb_google_auth_expire(MbGoogleAuth *auth);
 
-/* bigquery_api.c */
-
-typedef struct {
-    MbRestReply rest;
-    bool in_doubt; /* Some try may have taken effect, whatever the last reply says. */
-} MbBigQueryReply;
-
-void mb_bigquery_reply_clear(MbBigQueryReply *reply);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbBigQueryReply, mb_bigquery_reply_clear)
+/* api.c */
 
 /* Sends a request that is safe to repeat, a POST if it has a body, to `path` under /projects. It
  * waits out rate limits and outages for a while. True only for a 2xx with a JSON object; after a
  * failure `reply` holds the last one. */
-bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbBigQueryReply *reply,
+bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbRestReply *reply,
                       GError **error);
 
 /* The same for a GET about a job that has started, which waits out a longer outage. */
-bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbBigQueryReply *reply, GError **error);
+bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbRestReply *reply, GError **error);
 
 /* The message of a reply that has this status and reason; else NULL. */
-const char *mb_bigquery_refusal(const MbBigQueryReply *reply, int status, const char *reason);
+const char *mb_bigquery_refusal(const MbRestReply *reply, int status, const char *reason);
 
 /* The error for one of BigQuery's reasons and its message. */
 bool mb_bigquery_fail(const char *reason, const char *message, GError **error);
 
-/* bigquery_job.c */
+/* job.c */
 
 /* Runs one statement or a script as a job, to its end. `rows` may be NULL. */
 bool mb_bigquery_run_job(MbBigQuery *bq, const char *sql, bool may_write, MbRows *rows,

@@ -124,15 +124,17 @@ static bool roll_back(Connection *self)
     return was_open;
 }
 
-static bool run_one(Connection *self, const char *sql, MbRows *rows, GError **error)
+static bool run_one(MbConn *conn, const char *sql, MbRows *rows, GError **error)
 {
+    Connection *self = (Connection *)conn;
     if (strcmp(sql, "ROLLBACK") == 0) {
         roll_back(self);
         return true;
     }
-    if (!mb_conn_may_go_on(&self->base, error) ||
-        (strcmp(sql, "BEGIN") == 0 && !take_turn(self, error)) ||
+    if (!mb_conn_may_go_on(conn, error) || (strcmp(sql, "BEGIN") == 0 && !take_turn(self, error)) ||
         !execute(self, sql, rows, error)) {
+        /* Some errors leave the transaction open, and a COMMIT would then keep its DELETE. */
+        roll_back(self);
         return false;
     }
     if (strcmp(sql, "COMMIT") == 0) {
@@ -141,39 +143,19 @@ static bool run_one(Connection *self, const char *sql, MbRows *rows, GError **er
     return true;
 }
 
-/* Some errors leave the transaction open, and a COMMIT would then keep its DELETE. */
-static bool run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
-                GError **error)
-{
-    Connection *self = (Connection *)conn;
-    for (guint i = 0; i < count; i++) {
-        if (!run_one(self, statements[i], i + 1 == count ? rows : NULL, error)) {
-            roll_back(self);
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool run_script(MbConn *conn, const char *script, GError **error)
 {
     Connection *self = (Connection *)conn;
     bool succeeded = execute(self, script, NULL, error);
-    return !roll_back(self) || !succeeded
-               ? succeeded
-               : mb_fail(error, MB_ERROR_WAREHOUSE,
-                         "it left a transaction open, which was rolled back; add COMMIT");
+    bool was_open = roll_back(self);
+    return succeeded && (!was_open || mb_fail_left_open(error));
 }
 
 static bool describe_from(MbConn *conn, const char *from, GArray *columns, GError **error)
 {
     g_autofree char *query = g_strconcat(
         "SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM ", from, ")", NULL);
-    g_autoptr(MbRows) rows = mb_conn_query(conn, query, error);
-    for (guint row = 0; rows != NULL && row < rows->height; row++) {
-        mb_columns_add(columns, mb_rows_text(rows, row, 0), mb_rows_text(rows, row, 1));
-    }
-    return rows != NULL;
+    return mb_driver_query_columns(conn, query, columns, error);
 }
 
 static bool describe(MbConn *conn, const char *query, GArray *columns, GError **error)
@@ -182,28 +164,17 @@ static bool describe(MbConn *conn, const char *query, GArray *columns, GError **
     return describe_from(conn, from, columns, error);
 }
 
-static char *quote_relation(const MbRelation *relation)
-{
-    const char *parts[] = {relation->database, relation->schema, relation->name};
-    GString *name = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        g_autofree char *quoted = parts[i] != NULL ? mb_duck_quote(parts[i], '"') : NULL;
-        if (quoted != NULL) {
-            g_string_append_printf(name, "%s%s", name->len > 0 ? "." : "", quoted);
-        }
-    }
-    return g_string_free(name, FALSE);
-}
-
 /* The kind, from the catalog's entry for this one name. A schema that is given alone may also be
  * an attached database. An unknown database is an error, where a filter would find nothing. */
 static MbRows *find_entry(MbConn *conn, const MbRelation *relation, GError **error)
 {
-    g_autofree char *name = mb_duck_quote(relation->name, '\'');
-    g_autofree char *schema = relation->schema != NULL ? mb_duck_quote(relation->schema, '\'')
-                                                       : g_strdup("current_schema()");
-    g_autofree char *database = relation->database != NULL ? mb_duck_quote(relation->database, '\'')
-                                                           : g_strdup("current_database()");
+    g_autofree char *name = mb_sql_string(conn->dialect, relation->name);
+    g_autofree char *schema = relation->schema != NULL
+                                  ? mb_sql_string(conn->dialect, relation->schema)
+                                  : g_strdup("current_schema()");
+    g_autofree char *database = relation->database != NULL
+                                    ? mb_sql_string(conn->dialect, relation->database)
+                                    : g_strdup("current_database()");
     g_autofree char *query = g_strdup_printf(
         "SELECT table_type FROM information_schema.tables WHERE lower(table_name) = lower(%s)\n"
         "  AND (lower(table_catalog) = lower(%s) AND lower(table_schema) = lower(%s)\n"
@@ -212,7 +183,7 @@ static MbRows *find_entry(MbConn *conn, const MbRelation *relation, GError **err
         "WHERE lower(%s) NOT IN (SELECT lower(database_name) FROM duckdb_databases())",
         name, database, schema, relation->database == NULL ? "true" : "false", schema, database,
         database);
-    return mb_conn_query(conn, query, error);
+    return mb_driver_query(conn, query, error);
 }
 
 static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error)
@@ -221,10 +192,11 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
     if (entry == NULL || entry->height == 0) {
         return entry != NULL;
     }
-    bool is_table = g_strcmp0(mb_rows_text(entry, 0, 0), "BASE TABLE") == 0;
-    g_autofree char *name = quote_relation(relation);
-    lookup->found = is_table ? MB_FOUND_TABLE : MB_FOUND_OTHER;
-    lookup->kind = is_table ? g_strdup("table") : g_ascii_strdown(mb_rows_text(entry, 0, 0), -1);
+    /* A database that is given without a schema stands in the schema's place. */
+    MbRelation in_database = {NULL, relation->database, relation->name};
+    g_autofree char *name =
+        mb_sql_relation(conn->dialect, relation->schema != NULL ? relation : &in_database);
+    mb_lookup_set_kind(lookup, mb_rows_text(entry, 0, 0));
     lookup->columns = mb_columns_new();
     return describe_from(conn, name, lookup->columns, error);
 }
@@ -232,41 +204,36 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
 static void close_connection(MbConn *conn)
 {
     Connection *self = (Connection *)conn;
-    self->library->disconnect(&self->connection);
-    end_turn(self);
-    mb_duck_file_close(self->file);
-    g_free(self);
+    if (self->file != NULL) {
+        self->library->disconnect(&self->connection);
+        end_turn(self);
+        mb_duck_file_close(self->file);
+    }
 }
 
-static MbConn *open_connection(const MbConnOptions *options, GError **error)
+static bool open_connection(MbConn *conn, GError **error)
 {
-    g_autoptr(GPtrArray) set_up = mb_duck_set_up(options, error);
-    MbDuckFile *file = set_up != NULL ? mb_duck_file_open(options, error) : NULL;
-    if (file == NULL) {
-        return NULL;
+    Connection *self = (Connection *)conn;
+    g_autoptr(GPtrArray) set_up = mb_duck_set_up(conn, error);
+    self->file = set_up != NULL ? mb_duck_file_open(conn, error) : NULL;
+    if (self->file == NULL) {
+        return false;
     }
-    Connection *self = g_new(Connection, 1);
-    *self = (Connection){
-        .file = file,
-        .library = file->library,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .call_ended = PTHREAD_COND_INITIALIZER,
-    };
-    bool connected = self->library->connect(file->database, &self->connection) == 0 ||
-                     mb_fail(error, MB_ERROR_WAREHOUSE, "DuckDB gave no connection");
-    if (!connected ||
-        !run(&self->base, (const char *const *)set_up->pdata, set_up->len, NULL, error)) {
-        close_connection(&self->base);
-        return NULL;
+    self->library = self->file->library;
+    self->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->call_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    if (self->library->connect(self->file->database, &self->connection) != 0) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "DuckDB gave no connection");
     }
-    return &self->base;
+    return mb_driver_run(conn, (const char *const *)set_up->pdata, set_up->len, NULL, error);
 }
 
 const MbDriver mb_driver_duckdb = {
     .type = "duckdb",
+    .size = sizeof(Connection),
     .open = open_connection,
     .close = close_connection,
-    .run = run,
+    .run_one = run_one,
     .run_script = run_script,
     .describe = describe,
     .lookup = look_up,

@@ -26,17 +26,9 @@ bool mb_duck_fail(const char *message, GError **error)
                    g_strstrip(g_strdelimit(words, "\n", ' ')));
 }
 
-char *mb_duck_quote(const char *text, char mark)
+static const char *as_literal(MbConn *conn, const json_t *value)
 {
-    GString *quoted = g_string_new(text);
-    g_string_replace(quoted, (char[]){mark, '\0'}, (char[]){mark, mark, '\0'}, 0);
-    return g_string_free(g_string_append_c(g_string_prepend_c(quoted, mark), mark), FALSE);
-}
-
-static char *as_literal(const json_t *value)
-{
-    g_autofree char *text = mb_key_spell(value);
-    return mb_duck_quote(text, '\'');
+    return mb_conn_keep(conn, mb_sql_string(conn->dialect, mb_key_spell(conn, value)));
 }
 
 /* A path can be a connection string, which DuckDB's errors quote whole. */
@@ -55,10 +47,10 @@ static void register_secrets(const char *path)
 }
 
 /* A scheme, as in "md:" or "s3://", is DuckDB's to resolve. */
-static char *resolve(const MbConnOptions *options, const char *path)
+static char *resolve(const MbConn *conn, const char *path)
 {
     bool is_file = strcmp(path, IN_MEMORY) != 0 && g_uri_peek_scheme(path) == NULL;
-    return is_file ? g_canonicalize_filename(path, options->dir) : g_strdup(path);
+    return is_file ? g_canonicalize_filename(path, conn->dir) : g_strdup(path);
 }
 
 static bool is_absent_file(const char *path)
@@ -66,22 +58,21 @@ static bool is_absent_file(const char *path)
     return g_path_is_absolute(path) && !g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static bool open_database(MbDuckFile *file, const MbConnOptions *options, GError **error)
+static bool open_database(MbConn *conn, MbDuckFile *file, GError **error)
 {
     const MbDuckLibrary *library = file->library;
     /* Who only looks must not create the file; one that is not there has no tables. */
-    bool is_blank = options->read_only && is_absent_file(file->path);
+    bool is_blank = conn->read_only && is_absent_file(file->path);
     void *config = NULL;
     library->create_config(&config);
     library->set_config(config, "autoinstall_known_extensions", "false");
-    if (options->read_only && !is_blank) {
+    if (conn->read_only && !is_blank) {
         library->set_config(config, "access_mode", "READ_ONLY");
     }
     const char *name = NULL;
     json_t *value = NULL;
-    json_object_foreach (json_object_get(options->keys, "config_options"), name, value) {
-        g_autofree char *text = mb_key_spell(value);
-        library->set_config(config, name, text);
+    json_object_foreach (json_object_get(conn->keys, "config_options"), name, value) {
+        library->set_config(config, name, mb_key_spell(conn, value));
     }
     char *message = NULL;
     bool opened =
@@ -97,15 +88,15 @@ static int has_path(const void *file, const void *path)
     return strcmp(((const MbDuckFile *)file)->path, path);
 }
 
-static MbDuckFile *share_or_open(const MbDuckLibrary *library, const MbConnOptions *options,
-                                 const char *path, GError **error)
+static MbDuckFile *share_or_open(MbConn *conn, const MbDuckLibrary *library, const char *path,
+                                 GError **error)
 {
     const GSList *known = g_slist_find_custom(open_files, path, has_path);
     MbDuckFile *file = known != NULL ? known->data : g_new0(MbDuckFile, 1);
     if (known == NULL) {
         file->library = library;
         file->path = g_strdup(path);
-        if (!open_database(file, options, error)) {
+        if (!open_database(conn, file, error)) {
             g_free(file->path);
             g_free(file);
             return NULL;
@@ -116,9 +107,9 @@ static MbDuckFile *share_or_open(const MbDuckLibrary *library, const MbConnOptio
     return file;
 }
 
-MbDuckFile *mb_duck_file_open(const MbConnOptions *options, GError **error)
+MbDuckFile *mb_duck_file_open(MbConn *conn, GError **error)
 {
-    const char *written = mb_json_text(options->keys, "path");
+    const char *written = mb_json_text(conn->keys, "path");
     if (written == NULL || written[0] == '\0' || g_str_has_prefix(written, IN_MEMORY)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "a DuckDB database in memory would lose every batch; set the target's `path`");
@@ -129,9 +120,9 @@ MbDuckFile *mb_duck_file_open(const MbConnOptions *options, GError **error)
         return NULL;
     }
     register_secrets(written);
-    g_autofree char *path = resolve(options, written);
+    g_autofree char *path = resolve(conn, written);
     pthread_mutex_lock(&mutex);
-    MbDuckFile *file = share_or_open(library, options, path, error);
+    MbDuckFile *file = share_or_open(conn, library, path, error);
     pthread_mutex_unlock(&mutex);
     return file;
 }
@@ -148,21 +139,21 @@ void mb_duck_file_close(MbDuckFile *file)
     pthread_mutex_unlock(&mutex);
 }
 
-static void add_extension(GPtrArray *statements, const json_t *extension)
+static void add_extension(MbConn *conn, GPtrArray *statements, const json_t *extension)
 {
     const json_t *name = json_is_object(extension) ? json_object_get(extension, "name") : extension;
-    g_autofree char *literal = as_literal(name != NULL ? name : extension);
+    const char *literal = as_literal(conn, name != NULL ? name : extension);
     g_ptr_array_add(statements, g_strconcat("LOAD ", literal, NULL));
 }
 
-static void add_secret(GPtrArray *statements, json_t *secret, size_t number)
+static void add_secret(MbConn *conn, GPtrArray *statements, json_t *secret, size_t number)
 {
     g_autoptr(GString) fields = g_string_new(NULL);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (secret, key, value) {
-        g_autofree char *name = mb_duck_quote(key, '"');
-        g_autofree char *literal = as_literal(value);
+        g_autofree char *name = mb_sql_name(conn->dialect, key);
+        const char *literal = as_literal(conn, value);
         if (strcmp(key, "name") != 0 && strcmp(key, "persistent") != 0) {
             g_string_append_printf(fields, "%s%s %s", fields->len > 0 ? ", " : "", name, literal);
         }
@@ -172,8 +163,8 @@ static void add_secret(GPtrArray *statements, json_t *secret, size_t number)
 }
 
 /* Attaching a mistyped path would create an empty database, in which every table is absent. */
-static bool add_attachment(GPtrArray *statements, const MbConnOptions *options,
-                           const json_t *attachment, GError **error)
+static bool add_attachment(MbConn *conn, GPtrArray *statements, const json_t *attachment,
+                           GError **error)
 {
     const char *written = mb_json_text(attachment, "path");
     const char *alias = mb_json_text(attachment, "alias");
@@ -185,14 +176,14 @@ static bool add_attachment(GPtrArray *statements, const MbConnOptions *options,
     register_secrets(written);
     bool is_file = type == NULL || g_strcmp0(json_string_value(type), "sqlite") == 0 ||
                    g_strcmp0(json_string_value(type), "duckdb") == 0;
-    g_autofree char *path = is_file ? resolve(options, written) : g_strdup(written);
+    g_autofree char *path = is_file ? resolve(conn, written) : g_strdup(written);
     if (is_absent_file(path)) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "the attached file %s does not exist", written);
     }
-    g_autofree char *literal = mb_duck_quote(path, '\'');
-    g_autofree char *name = alias != NULL ? mb_duck_quote(alias, '"') : NULL;
-    g_autofree char *kind = type != NULL ? as_literal(type) : NULL;
-    bool only_reads = options->read_only || json_is_true(json_object_get(attachment, "read_only"));
+    g_autofree char *literal = mb_sql_string(conn->dialect, path);
+    g_autofree char *name = alias != NULL ? mb_sql_name(conn->dialect, alias) : NULL;
+    const char *kind = type != NULL ? as_literal(conn, type) : NULL;
+    bool only_reads = conn->read_only || json_is_true(json_object_get(attachment, "read_only"));
     g_ptr_array_add(statements, g_strdup_printf("ATTACH IF NOT EXISTS %s%s%s (READ_ONLY %s%s%s)",
                                                 literal, name ? " AS " : "", name ? name : "",
                                                 only_reads ? "true" : "false",
@@ -200,32 +191,31 @@ static bool add_attachment(GPtrArray *statements, const MbConnOptions *options,
     return true;
 }
 
-GPtrArray *mb_duck_set_up(const MbConnOptions *options, GError **error)
+GPtrArray *mb_duck_set_up(MbConn *conn, GError **error)
 {
     g_autoptr(GPtrArray) statements = g_ptr_array_new_with_free_func(g_free);
-    const json_t *attach = json_object_get(options->keys, "attach");
+    const json_t *attach = json_object_get(conn->keys, "attach");
     const char *key = NULL;
     size_t index = 0;
     json_t *value = NULL;
     /* The default follows the machine, and casts between types of time would follow it too. */
     g_ptr_array_add(statements, g_strdup("SET TimeZone = 'UTC'"));
-    json_array_foreach (json_object_get(options->keys, "extensions"), index, value) {
-        add_extension(statements, value);
+    json_array_foreach (json_object_get(conn->keys, "extensions"), index, value) {
+        add_extension(conn, statements, value);
     }
-    json_object_foreach (json_object_get(options->keys, "settings"), key, value) {
-        g_autofree char *name = mb_duck_quote(key, '"');
-        g_autofree char *literal = as_literal(value);
-        g_ptr_array_add(statements, g_strdup_printf("SET %s = %s", name, literal));
+    json_object_foreach (json_object_get(conn->keys, "settings"), key, value) {
+        g_autofree char *name = mb_sql_name(conn->dialect, key);
+        g_ptr_array_add(statements, g_strdup_printf("SET %s = %s", name, as_literal(conn, value)));
     }
-    json_array_foreach (json_object_get(options->keys, "secrets"), index, value) {
-        add_secret(statements, value, index);
+    json_array_foreach (json_object_get(conn->keys, "secrets"), index, value) {
+        add_secret(conn, statements, value, index);
     }
     if (attach != NULL && !json_is_array(attach) &&
-        !add_attachment(statements, options, NULL, error)) {
+        !add_attachment(conn, statements, NULL, error)) {
         return NULL;
     }
     json_array_foreach (attach, index, value) {
-        if (!add_attachment(statements, options, value, error)) {
+        if (!add_attachment(conn, statements, value, error)) {
             return NULL;
         }
     }

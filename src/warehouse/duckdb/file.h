@@ -19,15 +19,12 @@ typedef struct {
 } MbDuckFile;
 
 /* A file that another process has locked is MB_ERROR_TRANSIENT. */
-MbDuckFile *mb_duck_file_open(const MbConnOptions *options, GError **error);
+MbDuckFile *mb_duck_file_open(MbConn *conn, GError **error);
 void mb_duck_file_close(MbDuckFile *file);
 
 /* The statements that give a new connection the profile's extensions, settings, secrets and
  * attached files. */
-GPtrArray *mb_duck_set_up(const MbConnOptions *options, GError **error);
-
-/* `mark` around `text`, and doubled inside it. */
-char *mb_duck_quote(const char *text, char mark);
+GPtrArray *mb_duck_set_up(MbConn *conn, GError **error);
 
 /* Sets `error` from DuckDB's message, and returns false. */
 bool mb_duck_fail(const char *message, GError **error);

@@ -136,19 +136,19 @@ bool mb_pg_describe(MbConn *conn, const char *query, GArray *columns, GError **e
     MbPgConn *self = (MbPgConn *)conn;
     /* As a subquery, so that the names and types are those that a batch will see. */
     g_autofree char *wrapped = g_strconcat("SELECT * FROM (\n", query, "\n) AS batch", NULL);
-    g_autoptr(PGresult) shape =
+    g_autoptr(PGresult) described =
         mb_pg_run(self, &(MbPgStatement){.sql = wrapped, .describe_only = true}, 1, error);
-    if (shape == NULL) {
+    if (described == NULL) {
         return false;
     }
     g_autoptr(GString) spell = g_string_new("SELECT");
-    for (int i = 0; i < PQnfields(shape); i++) {
-        g_string_append_printf(spell, "%s format_type(%u, %d)", i > 0 ? "," : "", PQftype(shape, i),
-                               PQfmod(shape, i));
+    for (int i = 0; i < PQnfields(described); i++) {
+        g_string_append_printf(spell, "%s format_type(%u, %d)", i > 0 ? "," : "",
+                               PQftype(described, i), PQfmod(described, i));
     }
     g_autoptr(PGresult) types = mb_pg_run(self, &(MbPgStatement){.sql = spell->str}, 1, error);
-    for (int i = 0; types != NULL && i < PQnfields(shape); i++) {
-        mb_columns_add(columns, PQfname(shape, i), PQgetvalue(types, 0, i));
+    for (int i = 0; types != NULL && i < PQnfields(described); i++) {
+        mb_columns_add(columns, PQfname(described, i), PQgetvalue(types, 0, i));
     }
     return types != NULL;
 }

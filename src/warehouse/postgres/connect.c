@@ -5,6 +5,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
+#include "warehouse/keys.h"
 
 #include <poll.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 
 enum {
     DEFAULT_CONNECT_SECONDS = 10,
-    HASTY_CONNECT_SECONDS = 5,
+    HURRIED_CONNECT_SECONDS = 5,
     TICK_MS = 20,
 };
 
@@ -71,12 +72,9 @@ static bool check_value(const Key *key, const char *text, GError **error)
 }
 
 /* `text` stays NULL if the key is left out or empty. */
-static bool read_key(const MbConnOptions *options, const Key *key, char **text, GError **error)
+static bool read_key(MbConn *conn, const Key *key, const char **text, GError **error)
 {
-    const json_t *value = json_object_get(options->keys, key->name);
-    if (value == NULL && key->synonym != NULL) {
-        value = json_object_get(options->keys, key->synonym);
-    }
+    const json_t *value = mb_key_value(conn, key->name, key->synonym);
     const char *string = json_string_value(value);
     if (value == NULL || json_is_null(value) || g_strcmp0(string, "") == 0) {
         return true;
@@ -86,37 +84,33 @@ static bool read_key(const MbConnOptions *options, const Key *key, char **text, 
                        key->name);
     }
     if (string == NULL) {
-        *text = g_strdup_printf("%.16g", json_number_value(value));
+        *text = mb_conn_keep(conn, g_strdup_printf("%.16g", json_number_value(value)));
     } else if (key->kind == KEY_FILE && !g_path_is_absolute(string) &&
                strcmp(string, "system") != 0) { /* libpq's word for the system's authorities. */
-        *text = g_build_filename(options->dir, string, NULL);
+        *text = mb_conn_keep(conn, g_build_filename(conn->dir, string, NULL));
     } else {
-        *text = g_strdup(string);
+        *text = string;
     }
     /* 0 is dbt's default, and means the system's; the system would refuse it. */
     if (strcmp(key->name, "keepalives_idle") == 0 && strcmp(*text, "0") == 0) {
-        g_clear_pointer(text, g_free);
+        *text = NULL;
         return true;
     }
     return check_value(key, *text, error);
 }
 
-static PGconn *start(const MbConnOptions *options, GError **error)
+static PGconn *start(MbConn *conn, GError **error)
 {
     const char *names[G_N_ELEMENTS(keys) + 3] = {"client_encoding", "fallback_application_name"};
-    g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(values, g_strdup("UTF8"));
-    g_ptr_array_add(values, g_strdup("mbplan"));
+    const char *values[G_N_ELEMENTS(names)] = {"UTF8", "mbplan"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *text = NULL;
-        if (!read_key(options, &keys[i], &text, error)) {
+        names[i + 2] = keys[i].name;
+        if (!read_key(conn, &keys[i], &values[i + 2], error)) {
             return NULL;
         }
-        names[values->len] = keys[i].name;
-        g_ptr_array_add(values, g_steal_pointer(&text));
     }
     const int expand_dbname = false;
-    return PQconnectStartParams(names, (const char *const *)values->pdata, expand_dbname);
+    return PQconnectStartParams(names, values, expand_dbname);
 }
 
 /* From the keys or from wherever else libpq found it. */
@@ -134,20 +128,20 @@ static int64_t timeout_of(PGconn *pg)
 }
 
 /* It can shrink at any moment, since Ctrl-C may come in the middle of a wait. */
-static int64_t timeout_in_force(int64_t configured, const MbConnOptions *options)
+static int64_t timeout_in_force(int64_t configured, const MbConn *conn)
 {
-    const int64_t hasty = HASTY_CONNECT_SECONDS * G_TIME_SPAN_SECOND;
-    bool is_longer = configured == 0 || configured > hasty;
-    return is_longer && g_cancellable_is_cancelled(options->hurry) ? hasty : configured;
+    const int64_t hurried = HURRIED_CONNECT_SECONDS * G_TIME_SPAN_SECOND;
+    bool is_longer = configured == 0 || configured > hurried;
+    return is_longer && g_cancellable_is_cancelled(conn->open_hurry) ? hurried : configured;
 }
 
 /* False if the socket stayed silent for the timeout, or until the wait was stopped. */
-static bool await_socket(struct pollfd *socket, int64_t configured, const MbConnOptions *options)
+static bool await_socket(struct pollfd *socket, int64_t configured, const MbConn *conn)
 {
     int64_t began = g_get_monotonic_time();
     while (poll(socket, 1, TICK_MS) <= 0) {
-        int64_t timeout = timeout_in_force(configured, options);
-        if (g_cancellable_is_cancelled(options->stop) ||
+        int64_t timeout = timeout_in_force(configured, conn);
+        if (g_cancellable_is_cancelled(conn->open_stop) ||
             (timeout > 0 && g_get_monotonic_time() - began >= timeout)) {
             return false;
         }
@@ -157,14 +151,14 @@ static bool await_socket(struct pollfd *socket, int64_t configured, const MbConn
 
 /* Steps through the handshake, and tells whether its last wait ran out. Shutting down the socket
  * of a silent host makes libpq go on to the next one, if there is one. */
-static bool shake_hands(PGconn *pg, int64_t configured, const MbConnOptions *options)
+static bool shake_hands(PGconn *pg, int64_t configured, const MbConn *conn)
 {
     bool timed_out = false;
     PostgresPollingStatusType need = PGRES_POLLING_WRITING;
     while (PQstatus(pg) != CONNECTION_BAD && need != PGRES_POLLING_OK &&
-           !g_cancellable_is_cancelled(options->stop)) {
+           !g_cancellable_is_cancelled(conn->open_stop)) {
         struct pollfd socket = {PQsocket(pg), need == PGRES_POLLING_READING ? POLLIN : POLLOUT, 0};
-        timed_out = !await_socket(&socket, configured, options);
+        timed_out = !await_socket(&socket, configured, conn);
         if (timed_out) {
             shutdown(socket.fd, SHUT_RDWR);
         }
@@ -173,22 +167,22 @@ static bool shake_hands(PGconn *pg, int64_t configured, const MbConnOptions *opt
     return timed_out;
 }
 
-PGconn *mb_pg_connect(const MbConnOptions *options, int64_t *timeout, GError **error)
+PGconn *mb_pg_connect(MbConn *conn, int64_t *timeout, GError **error)
 {
     mb_secret_register(g_getenv("PGPASSWORD"));
-    PGconn *pg = start(options, error);
+    PGconn *pg = start(conn, error);
     if (pg == NULL) {
         return NULL;
     }
     PQsetNoticeReceiver(pg, mb_pg_log_notice, NULL);
     PQsetErrorVerbosity(pg, PQERRORS_VERBOSE);
     int64_t configured = timeout_of(pg);
-    bool timed_out = shake_hands(pg, configured, options);
-    *timeout = timeout_in_force(configured, options);
+    bool timed_out = shake_hands(pg, configured, conn);
+    *timeout = timeout_in_force(configured, conn);
     if (PQstatus(pg) == CONNECTION_OK && PQsetnonblocking(pg, true) == 0) {
         return pg;
     }
-    if (g_cancellable_is_cancelled(options->stop)) {
+    if (g_cancellable_is_cancelled(conn->open_stop)) {
         mb_fail(error, MB_ERROR_CANCELLED, "interrupted");
     } else if (timed_out) {
         mb_fail(error, MB_ERROR_TRANSIENT,

@@ -30,7 +30,7 @@ static const char set_client_check[] =
     "SELECT set_config('client_connection_check_interval', '250ms', false)"
     " WHERE pg_backend_pid() = $1 AND current_setting('client_connection_check_interval') = '0'";
 
-static bool run(MbConn *conn, const char *const *sql, guint count, MbRows *rows, GError **error)
+static bool run_all(MbConn *conn, const char *const *sql, guint count, MbRows *rows, GError **error)
 {
     g_autofree MbPgStatement *statements = g_new0(MbPgStatement, count);
     for (guint i = 0; i < count; i++) {
@@ -73,8 +73,7 @@ static bool run_script(MbConn *conn, const char *script, GError **error)
         return succeeded;
     }
     roll_back(self);
-    return succeeded && mb_fail(error, MB_ERROR_WAREHOUSE,
-                                "it left a transaction open, which was rolled back; add COMMIT");
+    return succeeded && mb_fail_left_open(error);
 }
 
 /* Does nothing without a `value`. */
@@ -88,10 +87,9 @@ static bool apply_setting(MbPgConn *self, const char *sql, const char *value, GE
     return result != NULL;
 }
 
-static bool apply_key(MbPgConn *self, const MbConnOptions *options, const char *key,
-                      const char *sql, GError **error)
+static bool apply_key(MbPgConn *self, const char *key, const char *sql, GError **error)
 {
-    const json_t *value = json_object_get(options->keys, key);
+    const json_t *value = json_object_get(self->base.keys, key);
     if (value != NULL && !json_is_null(value) && !json_is_string(value)) {
         return mb_fail(error, MB_ERROR_INPUT, "%s must be one piece of text; put it in quotes",
                        key);
@@ -111,8 +109,7 @@ static bool ask_for_client_checks(MbPgConn *self, const char *process, GError **
         return true;
     }
     if (self->pg == NULL) {
-        g_propagate_error(error, g_steal_pointer(&refusal));
-        return false;
+        return mb_fail_with(error, &refusal);
     }
     mb_log(MB_LOG_DEBUG, "the server will not watch this connection: %s", refusal->message);
     return true;
@@ -127,47 +124,40 @@ static bool check_version(const MbPgConn *self, GError **error)
 }
 
 /* With statements, because poolers refuse settings in the start-up packet. */
-static bool set_up_session(MbPgConn *self, const MbConnOptions *options, GError **error)
+static bool set_up_session(MbPgConn *self, GError **error)
 {
     g_autofree char *process = g_strdup_printf("%d", PQbackendPID(self->pg));
-    return apply_key(self, options, "role", set_role, error) &&
-           apply_key(self, options, "search_path", set_search_path, error) &&
-           (!options->read_only || apply_setting(self, set_read_only, process, error)) &&
+    return apply_key(self, "role", set_role, error) &&
+           apply_key(self, "search_path", set_search_path, error) &&
+           (!self->base.read_only || apply_setting(self, set_read_only, process, error)) &&
            ask_for_client_checks(self, process, error);
 }
 
 static void close_connection(MbConn *conn)
 {
-    MbPgConn *self = (MbPgConn *)conn;
-    PQfinish(self->pg); /* The server rolls back a transaction that is still open. */
-    g_free(self);
+    PQfinish(((MbPgConn *)conn)->pg); /* The server rolls back a transaction that is still open. */
 }
 
-static MbConn *open_connection(const MbConnOptions *options, GError **error)
+static bool open_connection(MbConn *conn, GError **error)
 {
+    MbPgConn *self = (MbPgConn *)conn;
     int64_t timeout = 0;
-    PGconn *pg = mb_pg_connect(options, &timeout, error);
-    if (pg == NULL) {
-        return NULL;
-    }
-    MbPgConn *self = g_new0(MbPgConn, 1);
-    self->pg = pg;
-    mb_conn_limit(&self->base, options->stop, timeout > 0 ? g_get_monotonic_time() + timeout : 0);
-    bool is_ready = check_version(self, error) && set_up_session(self, options, error);
-    mb_conn_limit(&self->base, NULL, 0);
-    if (!is_ready) {
-        close_connection(&self->base);
-        return NULL;
-    }
-    return &self->base;
+    self->pg = mb_pg_connect(conn, &timeout, error);
+    conn->stop = conn->open_stop;
+    conn->deadline = timeout > 0 ? g_get_monotonic_time() + timeout : 0;
+    bool opened = self->pg != NULL && check_version(self, error) && set_up_session(self, error);
+    conn->stop = NULL;
+    conn->deadline = 0;
+    return opened;
 }
 
 const MbDriver mb_driver_postgres = {
     .type = "postgres",
     .writes_in_parallel = true,
+    .size = sizeof(MbPgConn),
     .open = open_connection,
     .close = close_connection,
-    .run = run,
+    .run_all = run_all,
     .run_script = run_script,
     .describe = mb_pg_describe,
     .lookup = mb_pg_look_up,

@@ -77,14 +77,9 @@ static bool blames_the_network(const char *message)
         g_strerror(ECONNREFUSED), g_strerror(ECONNRESET),   g_strerror(EPIPE),
         g_strerror(ETIMEDOUT),    g_strerror(EHOSTUNREACH), g_strerror(ENETUNREACH),
         gai_strerror(EAI_AGAIN),  "Is the server running",  "closed the connection",
-        "EOF detected",           "no more connections",
+        "EOF detected",           "no more connections",    NULL,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
-        if (strstr(message, signs[i]) != NULL) {
-            return true;
-        }
-    }
-    return false;
+    return mb_text_contains_any(message, signs);
 }
 
 /* The SQLSTATE of a refusal is only to be had from the verbose message:

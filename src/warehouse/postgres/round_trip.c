@@ -174,7 +174,7 @@ static void read_results(Exchange *exchange)
     }
 }
 
-static bool judge(const Exchange *exchange, GError **error)
+static bool check_outcome(const Exchange *exchange, GError **error)
 {
     if (exchange->objection != NULL) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", exchange->objection);
@@ -197,7 +197,7 @@ static PGresult *finish(Exchange *exchange, bool was_sent, GError **error)
     if (was_sent) {
         read_results(exchange);
     }
-    bool succeeded = judge(exchange, error);
+    bool succeeded = check_outcome(exchange, error);
     if (!settle_cancel(exchange) || !exchange->is_complete) {
         g_clear_pointer(&exchange->conn->pg, PQfinish);
     }

@@ -13,12 +13,12 @@ typedef struct {
     int64_t inserted; /* What the server said of the INSERTs in the last round trip. */
 } MbPgConn;
 
-/* postgres_connect.c */
+/* connect.c */
 
 /* Also gives the connect_timeout in force, in microseconds; 0 for none. */
-PGconn *mb_pg_connect(const MbConnOptions *options, int64_t *timeout, GError **error);
+PGconn *mb_pg_connect(MbConn *conn, int64_t *timeout, GError **error);
 
-/* postgres_exchange.c: one round trip each, within the connection's limits. */
+/* round_trip.c: one round trip each, within the connection's limits. */
 
 typedef struct {
     const char *sql;
@@ -31,12 +31,12 @@ typedef struct {
 PGresult *mb_pg_run(MbPgConn *self, const MbPgStatement *statements, guint count, GError **error);
 bool mb_pg_run_script(MbPgConn *self, const char *script, GError **error);
 
-/* postgres_catalog.c */
+/* catalog.c */
 
 bool mb_pg_describe(MbConn *conn, const char *query, GArray *columns, GError **error);
 bool mb_pg_look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error);
 
-/* postgres_error.c: each sets `error` and returns false. */
+/* error.c: each sets `error` and returns false. */
 
 bool mb_pg_fail_statement(const PGresult *result, GError **error);
 

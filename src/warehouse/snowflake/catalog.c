@@ -2,21 +2,15 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/dialect/quoting.h"
 
 #include <string.h>
 
 #define MISSING_OR_FORBIDDEN "002003"
 #define OBJECT_GONE "002043"
 
-static const MbDialect *dialect(void)
+char *mb_snowflake_stored_name(const MbDialect *dialect, const char *name)
 {
-    return mb_dialect_find("snowflake", NULL);
-}
-
-char *mb_snowflake_stored_name(const char *name)
-{
-    g_autofree char *quoted = mb_sql_name(dialect(), name);
+    g_autofree char *quoted = mb_sql_name(dialect, name);
     GString *stored = g_string_new_len(quoted + 1, (gssize)strlen(quoted) - 2);
     g_string_replace(stored, "\"\"", "\"", 0);
     return g_string_free(stored, FALSE);
@@ -86,9 +80,8 @@ static bool failed_with(const MbSnowflakeRequest *request, const char *code)
 }
 
 /* The same code is given for a schema, a database, or a table that a view reads. */
-static bool blames_table(const char *message, const MbRelation *table)
+static bool blames_table(const char *message, const char *quoted)
 {
-    g_autofree char *quoted = mb_sql_relation(dialect(), table);
     g_autoptr(GString) blame = g_string_new(NULL);
     g_autoptr(GString) words = g_string_new(message);
     g_string_printf(blame, "Table '%s' does not exist", quoted);
@@ -101,7 +94,7 @@ static bool blames_table(const char *message, const MbRelation *table)
 static bool ask_columns(MbSnowflake *flake, const MbRelation *table, MbLookup *lookup,
                         GError **error)
 {
-    g_autofree char *name = mb_sql_relation(dialect(), table);
+    g_autofree char *name = mb_sql_relation(flake->conn.dialect, table);
     g_autofree char *sql = g_strconcat("DESCRIBE TABLE ", name, NULL);
     g_autoptr(MbRows) rows = mb_rows_new();
     g_autoptr(GError) failure = NULL;
@@ -115,7 +108,7 @@ static bool ask_columns(MbSnowflake *flake, const MbRelation *table, MbLookup *l
         return rows->height > 0 || mb_fail(error, MB_ERROR_TRANSIENT, "it has no columns");
     }
     const char *message = mb_rest_text(request.reply.json, "message");
-    if (failed_with(&request, MISSING_OR_FORBIDDEN) && blames_table(message, table)) {
+    if (failed_with(&request, MISSING_OR_FORBIDDEN) && blames_table(message, name)) {
         return true;
     }
     return mb_fail(error, (MbErrorCode)failure->code, "%s%s", failure->message,
@@ -128,11 +121,12 @@ static bool ask_columns(MbSnowflake *flake, const MbRelation *table, MbLookup *l
  * can be reached. The pattern ignores case and may match more than the name. */
 static bool ask_kind(MbSnowflake *flake, const MbRelation *table, MbLookup *lookup, GError **error)
 {
-    g_autofree char *stored = mb_snowflake_stored_name(table->name);
+    const MbDialect *dialect = flake->conn.dialect;
+    g_autofree char *stored = mb_snowflake_stored_name(dialect, table->name);
     g_autofree char *loose = g_strdelimit(g_strdup(stored), "\\\n", '_');
-    g_autofree char *pattern = mb_sql_string(dialect(), loose);
-    g_autofree char *database = mb_sql_name(dialect(), table->database);
-    g_autofree char *schema = mb_sql_name(dialect(), table->schema);
+    g_autofree char *pattern = mb_sql_string(dialect, loose);
+    g_autofree char *database = mb_sql_name(dialect, table->database);
+    g_autofree char *schema = mb_sql_name(dialect, table->schema);
     g_autofree char *sql =
         g_strdup_printf("SHOW OBJECTS LIKE %s IN SCHEMA %s.%s", pattern, database, schema);
     g_autoptr(MbRows) rows = mb_rows_new();
@@ -147,8 +141,7 @@ static bool ask_kind(MbSnowflake *flake, const MbRelation *table, MbLookup *look
     for (guint row = 0; row < rows->height && lookup->kind == NULL; row++) {
         if (g_str_equal(field(&request, row, "name"), stored)) {
             bool is_dynamic = g_str_equal(field(&request, row, "is_dynamic"), "Y");
-            lookup->kind =
-                g_ascii_strdown(is_dynamic ? "dynamic table" : field(&request, row, "kind"), -1);
+            mb_lookup_set_kind(lookup, is_dynamic ? "dynamic table" : field(&request, row, "kind"));
         }
     }
     return true;
@@ -158,8 +151,8 @@ bool mb_snowflake_lookup(MbConn *conn, const MbRelation *relation, MbLookup *loo
 {
     MbSnowflake *flake = (MbSnowflake *)conn;
     MbRelation table = {
-        relation->database != NULL ? relation->database : flake->database,
-        relation->schema != NULL ? relation->schema : flake->schema,
+        relation->database != NULL ? relation->database : (char *)flake->database,
+        relation->schema != NULL ? relation->schema : (char *)flake->schema,
         relation->name,
     };
     if (!ask_columns(flake, &table, lookup, error) || !ask_kind(flake, &table, lookup, error)) {
@@ -170,9 +163,6 @@ bool mb_snowflake_lookup(MbConn *conn, const MbRelation *relation, MbLookup *loo
                        lookup->kind != NULL
                            ? "lists it but will not describe it; check the role's privileges"
                            : "describes it but does not list it");
-    }
-    if (lookup->kind != NULL) {
-        lookup->found = g_str_equal(lookup->kind, "table") ? MB_FOUND_TABLE : MB_FOUND_OTHER;
     }
     return true;
 }

@@ -10,61 +10,46 @@
 #define ABORT_ON_ERROR "ALTER SESSION SET TRANSACTION_ABORT_ON_ERROR = TRUE; "
 
 /* The API takes these names exactly, whereas a profile has them as SQL would. */
-static void add_name(json_t *context, const MbConnOptions *options, const char *key)
+static void add_name(json_t *context, MbConn *conn, const char *key)
 {
-    g_autofree char *name = mb_key_text(options, key, NULL);
+    const char *name = mb_key_text(conn, key, NULL);
     if (name == NULL) {
         return;
     }
     size_t length = strlen(name);
     bool is_quoted = length > 2 && name[0] == '"' && name[length - 1] == '"';
     g_autofree char *stored =
-        is_quoted ? g_strndup(name + 1, length - 2) : mb_snowflake_stored_name(name);
+        is_quoted ? g_strndup(name + 1, length - 2) : mb_snowflake_stored_name(conn->dialect, name);
     json_object_set_new(context, key, json_string(stored));
 }
 
-static json_t *context_of(const MbConnOptions *options)
-{
-    g_autofree char *tag = mb_key_text(options, "query_tag", NULL);
-    json_t *context =
-        json_pack("{s:{s:s, s:s*}}", "parameters", "TIMEZONE", "UTC", "QUERY_TAG", tag);
-    add_name(context, options, "database");
-    add_name(context, options, "schema");
-    add_name(context, options, "warehouse");
-    add_name(context, options, "role");
-    return context;
-}
-
-static void close_snowflake(MbConn *conn)
+static bool open_connection(MbConn *conn, GError **error)
 {
     MbSnowflake *flake = (MbSnowflake *)conn;
-    g_clear_pointer(&flake->login, mb_snowflake_login_free);
-    json_decref(flake->context);
-    g_free(flake->database);
-    g_free(flake->schema);
-    g_free(flake);
-}
-
-static MbConn *open_snowflake(const MbConnOptions *options, GError **error)
-{
-    MbSnowflake *flake = g_new0(MbSnowflake, 1);
-    flake->database = mb_key_text(options, "database", NULL);
-    flake->schema = mb_key_text(options, "schema", NULL);
-    flake->context = context_of(options);
+    flake->database = mb_key_text(conn, "database", NULL);
+    flake->schema = mb_key_text(conn, "schema", NULL);
     if (flake->database == NULL || flake->schema == NULL) {
-        mb_fail(error, MB_ERROR_INPUT, "a snowflake target needs `database` and `schema`");
-    } else {
-        flake->login = mb_snowflake_login_new(options, error);
+        return mb_fail(error, MB_ERROR_INPUT, "a snowflake target needs `database` and `schema`");
     }
-    if (flake->login == NULL) {
-        close_snowflake(&flake->conn);
-        return NULL;
-    }
-    return &flake->conn;
+    const char *tag = mb_key_text(conn, "query_tag", NULL);
+    flake->context =
+        json_pack("{s:{s:s, s:s*}}", "parameters", "TIMEZONE", "UTC", "QUERY_TAG", tag);
+    add_name(flake->context, conn, "database");
+    add_name(flake->context, conn, "schema");
+    add_name(flake->context, conn, "warehouse");
+    add_name(flake->context, conn, "role");
+    return mb_snowflake_read_login(flake, error);
 }
 
-static bool run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
-                GError **error)
+static void close_connection(MbConn *conn)
+{
+    MbSnowflake *flake = (MbSnowflake *)conn;
+    g_clear_pointer(&flake->login.key, mb_signing_key_free);
+    json_decref(flake->context);
+}
+
+static bool run_all(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
+                    GError **error)
 {
     g_autoptr(GString) sql = g_string_new(count > 1 ? ABORT_ON_ERROR : "");
     for (guint i = 0; i < count; i++) {
@@ -90,9 +75,10 @@ static bool run_script(MbConn *conn, const char *script, GError **error)
 const MbDriver mb_driver_snowflake = {
     .type = "snowflake",
     .writes_in_parallel = true,
-    .open = open_snowflake,
-    .close = close_snowflake,
-    .run = run,
+    .size = sizeof(MbSnowflake),
+    .open = open_connection,
+    .close = close_connection,
+    .run_all = run_all,
     .run_script = run_script,
     .describe = mb_snowflake_describe,
     .lookup = mb_snowflake_lookup,

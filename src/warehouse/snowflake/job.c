@@ -184,7 +184,7 @@ static bool finished_regardless(Job *job, const MbSnowflakeRequest *request)
     return finished;
 }
 
-static bool see_through(Job *job, const MbSnowflakeRequest *request, GError **error)
+static bool run_to_end(Job *job, const MbSnowflakeRequest *request, GError **error)
 {
     MbConn *conn = &job->flake->conn;
     g_autofree char *note = g_strconcat(BY_REQUEST, job->id, NULL);
@@ -209,14 +209,11 @@ bool mb_snowflake_execute(MbSnowflake *flake, MbSnowflakeRequest *request, GErro
     g_autoptr(GError) failure = NULL;
     Job job = {
         .flake = flake, .id = id, .reply = &request->reply, .persistence = MB_REST_THROUGH_OUTAGE};
-    bool succeeded = see_through(&job, request, &failure);
+    bool succeeded = run_to_end(&job, request, &failure);
     if (!succeeded && !is_over(job.reply) && !mb_conn_may_go_on(&flake->conn, NULL) &&
         (!request->writes || flake->conn.jobs->open != NULL)) {
         succeeded = finished_regardless(&job, request);
     }
-    if (!succeeded) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-    }
     g_free(job.handle);
-    return succeeded;
+    return succeeded || mb_fail_with(error, &failure);
 }

@@ -12,18 +12,6 @@ enum {
     JWT_SECONDS = 59 * 60 /* Snowflake allows an hour. */
 };
 
-struct MbSnowflakeLogin {
-    MbHttp *http;
-    char *url;
-    const char *token_type;
-    char *token; /* NULL until it is first needed, if one of the following can make it. */
-
-    MbSigningKey *key;
-    char *subject;
-
-    char *refresh_token, *client_id, *client_secret;
-};
-
 static bool consists_of(const char *text, const char *punctuation)
 {
     for (; *text != '\0'; text++) {
@@ -34,11 +22,11 @@ static bool consists_of(const char *text, const char *punctuation)
     return true;
 }
 
-static char *url_of(const MbConnOptions *options, const char *account, GError **error)
+static char *url_of(MbConn *conn, const char *account, GError **error)
 {
-    g_autofree char *protocol = mb_key_text(options, "protocol", NULL);
-    g_autofree char *host = mb_key_text(options, "host", NULL);
-    g_autofree char *port = mb_key_text(options, "port", NULL);
+    const char *protocol = mb_key_text(conn, "protocol", NULL);
+    const char *host = mb_key_text(conn, "host", NULL);
+    const char *port = mb_key_text(conn, "port", NULL);
     guint64 number = 0;
     if (protocol != NULL && !g_str_equal(protocol, "https") && !g_str_equal(protocol, "http")) {
         mb_fail(error, MB_ERROR_INPUT, "protocol '%s' must be https or http", protocol);
@@ -56,58 +44,52 @@ static char *url_of(const MbConnOptions *options, const char *account, GError **
     return NULL;
 }
 
-static char *key_text(const MbConnOptions *options, GError **error)
+static char *private_key_text(MbConn *conn, GError **error)
 {
-    g_autofree char *text = mb_key_text(options, "private_key", NULL);
-    g_autofree char *name = mb_key_text(options, "private_key_path", NULL);
+    const char *text = mb_key_text(conn, "private_key", NULL);
+    const char *name = mb_key_text(conn, "private_key_path", NULL);
     if (text != NULL && name != NULL) {
         mb_fail(error, MB_ERROR_INPUT, "give `private_key` or `private_key_path`, not both");
         return NULL;
     }
-    if (text != NULL) {
-        return g_steal_pointer(&text);
-    }
-    g_autofree char *path = mb_key_path(options, name);
-    return mb_text_read_file(path, name, error);
+    return text != NULL ? g_strdup(text) : mb_text_read_file(mb_key_path(conn, name), name, error);
 }
 
-static bool use_key_pair(MbSnowflakeLogin *login, const MbConnOptions *options, const char *account,
-                         GError **error)
+static bool use_key_pair(MbConn *conn, MbSnowflakeLogin *login, const char *account, GError **error)
 {
-    g_autofree char *user = mb_key_text(options, "user", NULL);
+    const char *user = mb_key_text(conn, "user", NULL);
     if (user == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "signing in with a key pair needs `user`");
     }
-    g_autofree char *text = key_text(options, error);
-    g_autofree char *passphrase = mb_key_text(options, "private_key_passphrase", NULL);
+    g_autofree char *text = private_key_text(conn, error);
+    const char *passphrase = mb_key_text(conn, "private_key_passphrase", NULL);
     login->key = text != NULL ? mb_signing_key_read(text, passphrase, error) : NULL;
 
     /* A token names the account without its region, or its replication group. */
     int length = (int)strcspn(account, strstr(account, ".global") != NULL ? "-." : ".");
     g_autofree char *subject = g_strdup_printf("%.*s.%s", length, account, user);
-    login->subject = g_utf8_strup(subject, -1);
+    login->subject = mb_conn_keep(conn, g_utf8_strup(subject, -1));
     login->token_type = "KEYPAIR_JWT";
     return login->key != NULL;
 }
 
 /* As under dbt, the token is a refresh token if the profile names an OAuth client. */
-static bool use_token(MbSnowflakeLogin *login, const MbConnOptions *options, bool is_oauth,
-                      GError **error)
+static bool use_token(MbConn *conn, MbSnowflakeLogin *login, bool is_oauth, GError **error)
 {
     login->token_type = is_oauth ? "OAUTH" : "PROGRAMMATIC_ACCESS_TOKEN";
-    login->token = mb_key_text(options, "token", NULL);
+    login->token = mb_key_text(conn, "token", NULL);
     if (login->token == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "this `authenticator` needs a `token`");
     }
-    mb_secret_register(g_strstrip(login->token));
+    login->token = mb_key_token(conn, login->token);
     if (strpbrk(login->token, "\r\n") != NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "`token` must be on one line");
     }
     if (!is_oauth) {
         return true;
     }
-    login->client_id = mb_key_text(options, "oauth_client_id", NULL);
-    login->client_secret = mb_key_text(options, "oauth_client_secret", NULL);
+    login->client_id = mb_key_text(conn, "oauth_client_id", NULL);
+    login->client_secret = mb_key_text(conn, "oauth_client_secret", NULL);
     if ((login->client_id == NULL) != (login->client_secret == NULL)) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "a refresh token needs both `oauth_client_id` and `oauth_client_secret`");
@@ -118,27 +100,23 @@ static bool use_token(MbSnowflakeLogin *login, const MbConnOptions *options, boo
     return true;
 }
 
-static bool has_key(const MbConnOptions *options, const char *name)
+static bool choose_method(MbConn *conn, MbSnowflakeLogin *login, const char *account,
+                          GError **error)
 {
-    g_autofree char *value = mb_key_text(options, name, NULL);
-    return value != NULL;
-}
-
-static bool choose_method(MbSnowflakeLogin *login, const MbConnOptions *options,
-                          const char *account, GError **error)
-{
-    g_autofree char *written = mb_key_text(options, "authenticator", NULL);
+    const char *written = mb_key_text(conn, "authenticator", NULL);
     g_autofree char *method = g_ascii_strdown(written != NULL ? written : "", -1);
     bool is_oauth = g_str_equal(method, "oauth") || g_str_equal(method, "jwt");
-    if (has_key(options, "private_key") || has_key(options, "private_key_path")) {
-        return use_key_pair(login, options, account, error);
+    if (mb_key_text(conn, "private_key", NULL) != NULL ||
+        mb_key_text(conn, "private_key_path", NULL) != NULL) {
+        return use_key_pair(conn, login, account, error);
     }
     if (is_oauth || g_str_equal(method, "programmatic_access_token")) {
-        return use_token(login, options, is_oauth, error);
+        return use_token(conn, login, is_oauth, error);
     }
     g_autofree char *offer = written != NULL ? g_strdup_printf("`authenticator: %s`", written)
-                             : has_key(options, "password") ? g_strdup("a password")
-                                                            : g_strdup("this target");
+                             : mb_key_text(conn, "password", NULL) != NULL
+                                 ? g_strdup("a password")
+                                 : g_strdup("this target");
     return mb_fail(error, MB_ERROR_INPUT,
                    "Snowflake's SQL API cannot sign in with %s; use a key pair "
                    "(`private_key_path`), or a `token` with `authenticator: "
@@ -146,72 +124,43 @@ static bool choose_method(MbSnowflakeLogin *login, const MbConnOptions *options,
                    offer);
 }
 
-static bool read_profile(MbSnowflakeLogin *login, const MbConnOptions *options, GError **error)
+bool mb_snowflake_read_login(MbSnowflake *flake, GError **error)
 {
-    g_autofree char *account = mb_key_text(options, "account", NULL);
+    MbConn *conn = &flake->conn;
+    MbSnowflakeLogin *login = &flake->login;
+    const char *account = mb_key_text(conn, "account", NULL);
     if (account == NULL || !consists_of(account, "._-") ||
         strstr(account, "snowflakecomputing") != NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "`account` must be an identifier such as myorg-myaccount, not '%s'",
                        account != NULL ? account : "");
     }
-    if (has_key(options, "proxy_host")) {
+    if (mb_key_text(conn, "proxy_host", NULL) != NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "`proxy_host` is not supported; remove it and set HTTPS_PROXY");
     }
-    login->url = url_of(options, account, error);
-    return login->url != NULL && choose_method(login, options, account, error);
-}
-
-MbSnowflakeLogin *mb_snowflake_login_new(const MbConnOptions *options, GError **error)
-{
-    MbSnowflakeLogin *login = g_new0(MbSnowflakeLogin, 1);
-    login->http = mb_http_new();
-    if (!read_profile(login, options, error)) {
-        mb_snowflake_login_free(login);
-        return NULL;
-    }
-    return login;
-}
-
-void mb_snowflake_login_free(MbSnowflakeLogin *login)
-{
-    mb_http_free(login->http);
-    g_clear_pointer(&login->key, mb_signing_key_free);
-    g_free(login->url);
-    g_free(login->token);
-    g_free(login->subject);
-    g_free(login->refresh_token);
-    g_free(login->client_id);
-    g_free(login->client_secret);
-    g_free(login);
+    login->url = mb_conn_keep(conn, url_of(conn, account, error));
+    return login->url != NULL && choose_method(conn, login, account, error);
 }
 
 static char *signed_token(const MbSnowflakeLogin *login, GError **error)
 {
     g_autofree char *fingerprint = mb_signing_key_fingerprint(login->key);
-    json_int_t now = g_get_real_time() / G_USEC_PER_SEC;
-    json_auto_t *claims =
-        json_pack("{s:s++, s:s, s:I, s:I}", "iss", login->subject, ".SHA256:", fingerprint, "sub",
-                  login->subject, "iat", now, "exp", now + JWT_SECONDS);
-    return mb_jwt_sign(login->key, claims, error);
+    json_auto_t *claims = json_pack("{s:s++, s:s}", "iss", login->subject, ".SHA256:", fingerprint,
+                                    "sub", login->subject);
+    return mb_jwt_sign(login->key, claims, JWT_SECONDS, error);
 }
 
 static char *refreshed_token(MbSnowflake *flake, GError **error)
 {
-    static const char *const headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
-    const MbSnowflakeLogin *login = flake->login;
+    const MbSnowflakeLogin *login = &flake->login;
     g_autofree char *url = g_strconcat(login->url, "/oauth/token-request", NULL);
     g_autofree char *escaped = g_uri_escape_string(login->refresh_token, NULL, FALSE);
     g_autofree char *form = g_strconcat("grant_type=refresh_token&refresh_token=", escaped, NULL);
     mb_secret_register(escaped);
-    MbHttpRequest request = {
-        .to = {.url = url, .user = login->client_id, .password = login->client_secret},
-        .headers = headers,
-        .body = form,
-    };
+    MbEndpoint to = {.url = url, .user = login->client_id, .password = login->client_secret};
     g_auto(MbRestReply) reply = {0};
-    if (!mb_rest_repeat(&flake->conn, login->http, request, MB_REST_BRIEFLY, &reply, error)) {
+    if (!mb_rest_post_form(&flake->conn, to, form, &reply, error)) {
         return NULL;
     }
     const char *token = mb_rest_text(reply.json, "access_token");
@@ -230,10 +179,11 @@ static char *refreshed_token(MbSnowflake *flake, GError **error)
 static bool send_signed(MbSnowflake *flake, const char *path, const char *body,
                         MbRestPersistence persistence, MbRestReply *reply, GError **error)
 {
-    MbSnowflakeLogin *login = flake->login;
+    MbSnowflakeLogin *login = &flake->login;
     if (login->token == NULL) {
         login->token =
-            login->key != NULL ? signed_token(login, error) : refreshed_token(flake, error);
+            mb_conn_keep(&flake->conn, login->key != NULL ? signed_token(login, error)
+                                                          : refreshed_token(flake, error));
     }
     if (login->token == NULL) {
         return false;
@@ -245,19 +195,19 @@ static bool send_signed(MbSnowflake *flake, const char *path, const char *body,
     const char *headers[] = {bearer, type, "Content-Type: application/json",
                              "Accept: application/json", NULL};
     MbHttpRequest request = {.to.url = url, .headers = headers, .body = body};
-    return mb_rest_repeat(&flake->conn, login->http, request, persistence, reply, error);
+    return mb_rest_repeat(&flake->conn, request, persistence, reply, error);
 }
 
 bool mb_snowflake_call(MbSnowflake *flake, const char *path, const char *body,
                        MbRestPersistence persistence, MbRestReply *reply, GError **error)
 {
-    MbSnowflakeLogin *login = flake->login;
+    MbSnowflakeLogin *login = &flake->login;
     if (!send_signed(flake, path, body, persistence, reply, error)) {
         return false;
     }
     if (reply->http.status != 401 || (login->key == NULL && login->refresh_token == NULL)) {
         return true;
     }
-    g_clear_pointer(&login->token, g_free);
+    login->token = NULL;
     return send_signed(flake, path, body, persistence, reply, error);
 }

@@ -24,13 +24,9 @@ static bool add_partition(MbRows *rows, const MbRestReply *partition, GError **e
     size_t index = 0;
     const json_t *row = NULL;
     json_array_foreach (json_object_get(partition->json, "data"), index, row) {
-        if (json_array_size(row) != rows->width) {
+        if (!mb_rest_add_row(rows, row, NULL)) {
             return mb_fail(error, MB_ERROR_TRANSIENT, "Snowflake sent a row of the wrong width");
         }
-        for (guint column = 0; column < rows->width; column++) {
-            g_ptr_array_add(rows->cells, g_strdup(json_string_value(json_array_get(row, column))));
-        }
-        rows->height++;
     }
     return true;
 }
@@ -68,18 +64,9 @@ static char *unwrapped(const char *message)
     return mb_text_one_line(words != NULL ? words : start);
 }
 
-/* The wrapper hides the code of the cause, so its words have to tell. */
-static bool may_pass(const char *message)
-{
-    static const char *const signs[] = {"has locked table", "number of waiters", "deadlock",
-                                        "SQL execution internal error"};
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
-        if (strstr(message, signs[i]) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
+/* Failures that may pass. The wrapper hides the code of the cause, so its words have to tell. */
+static const char *const passing_signs[] = {"has locked table", "number of waiters", "deadlock",
+                                            "SQL execution internal error", NULL};
 
 bool mb_snowflake_fail(const MbRestReply *reply, GError **error)
 {
@@ -94,6 +81,6 @@ bool mb_snowflake_fail(const MbRestReply *reply, GError **error)
                        "or token, which may have expired",
                        message);
     }
-    return mb_fail(error, may_pass(message) ? MB_ERROR_TRANSIENT : MB_ERROR_WAREHOUSE, "%s",
-                   message);
+    bool may_pass = mb_text_contains_any(message, passing_signs);
+    return mb_fail(error, may_pass ? MB_ERROR_TRANSIENT : MB_ERROR_WAREHOUSE, "%s", message);
 }

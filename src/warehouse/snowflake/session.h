@@ -5,18 +5,26 @@
 #include "warehouse/jwt.h"
 #include "warehouse/rest.h"
 
-typedef struct MbSnowflakeLogin MbSnowflakeLogin;
+typedef struct {
+    const char *url;
+    const char *token_type;
+    const char *token; /* NULL until it is first needed, if one of the following can make it. */
+
+    MbSigningKey *key;
+    const char *subject;
+
+    const char *refresh_token, *client_id, *client_secret;
+} MbSnowflakeLogin;
 
 typedef struct {
     MbConn conn;
-    MbSnowflakeLogin *login;
-    char *database, *schema; /* As the profile has them. */
-    json_t *context;         /* What every statement is sent with. */
+    MbSnowflakeLogin login;
+    const char *database, *schema; /* As the profile has them. */
+    json_t *context;               /* What every statement is sent with. */
 } MbSnowflake;
 
 /* Checks the profile's keys, and sends nothing yet. */
-MbSnowflakeLogin *mb_snowflake_login_new(const MbConnOptions *options, GError **error);
-void mb_snowflake_login_free(MbSnowflakeLogin *login);
+bool mb_snowflake_read_login(MbSnowflake *flake, GError **error);
 
 /* mb_rest_repeat() to a path of the account, signed in. A POST if there is a body. */
 bool mb_snowflake_call(MbSnowflake *flake, const char *path, const char *body,
@@ -52,7 +60,7 @@ bool mb_snowflake_read_rows(MbSnowflake *flake, const char *handle, const MbRest
 bool mb_snowflake_fail(const MbRestReply *reply, GError **error);
 
 /* A name as Snowflake stores it: in upper case, unless it would need quotes. */
-char *mb_snowflake_stored_name(const char *name);
+char *mb_snowflake_stored_name(const MbDialect *dialect, const char *name);
 
 bool mb_snowflake_describe(MbConn *conn, const char *query, GArray *columns, GError **error);
 bool mb_snowflake_lookup(MbConn *conn, const MbRelation *relation, MbLookup *lookup,

@@ -25,6 +25,8 @@ typedef struct {
     int64_t busy_timeout, busy_since;
 } Connection;
 
+typedef char SqliteText;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SqliteText, sqlite3_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 static int on_progress(void *context)
@@ -74,8 +76,9 @@ static bool read_rows(Connection *self, sqlite3_stmt *statement, MbRows *rows, G
 }
 
 /* Runs every statement in `sql`. `rows` gets the result of the last. */
-static bool execute(Connection *self, const char *sql, MbRows *rows, GError **error)
+static bool execute(MbConn *conn, const char *sql, MbRows *rows, GError **error)
 {
+    Connection *self = (Connection *)conn;
     while (*sql != '\0') {
         g_autoptr(sqlite3_stmt) statement = NULL;
         if (sqlite3_prepare_v2(self->db, sql, -1, &statement, &sql) != SQLITE_OK) {
@@ -87,26 +90,7 @@ static bool execute(Connection *self, const char *sql, MbRows *rows, GError **er
         if (rows != NULL) {
             g_ptr_array_set_size(rows->cells, 0);
         }
-        if (!mb_conn_may_go_on(&self->base, error) || !read_rows(self, statement, rows, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Takes a string from sqlite3_mprintf(). */
-static MbRows *query(Connection *self, char *sql, GError **error)
-{
-    MbRows *rows = mb_conn_query(&self->base, sql, error);
-    sqlite3_free(sql);
-    return rows;
-}
-
-static bool run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
-                GError **error)
-{
-    for (guint i = 0; i < count; i++) {
-        if (!execute((Connection *)conn, statements[i], i + 1 == count ? rows : NULL, error)) {
+        if (!mb_conn_may_go_on(conn, error) || !read_rows(self, statement, rows, error)) {
             return false;
         }
     }
@@ -118,13 +102,12 @@ static bool run_script(MbConn *conn, const char *script, GError **error)
 {
     Connection *self = (Connection *)conn;
     bool was_idle = sqlite3_get_autocommit(self->db);
-    bool succeeded = execute(self, script, NULL, error);
+    bool succeeded = execute(conn, script, NULL, error);
     if (!was_idle || sqlite3_get_autocommit(self->db)) {
         return succeeded;
     }
     sqlite3_exec(self->db, "ROLLBACK", NULL, NULL, NULL);
-    return succeeded && mb_fail(error, MB_ERROR_WAREHOUSE,
-                                "it left a transaction open, which was rolled back; add COMMIT");
+    return succeeded && mb_fail_left_open(error);
 }
 
 static bool describe(MbConn *conn, const char *sql, GArray *columns, GError **error)
@@ -145,24 +128,16 @@ static bool describe(MbConn *conn, const char *sql, GArray *columns, GError **er
     return true;
 }
 
-static bool read_columns(Connection *self, const char *schema, const char *name, MbLookup *lookup,
+static bool read_columns(MbConn *conn, const char *schema, const char *name, MbLookup *lookup,
                          GError **error)
 {
     /* Generated columns count; the hidden ones of a virtual table do not. */
-    g_autoptr(MbRows) rows =
-        query(self,
-              sqlite3_mprintf("SELECT name, type FROM pragma_table_xinfo(%Q, %Q) WHERE hidden <> 1",
-                              name, schema),
-              error);
-    if (rows == NULL) {
-        return false;
-    }
+    g_autoptr(SqliteText) query = sqlite3_mprintf(
+        "SELECT name, type FROM pragma_table_xinfo(%Q, %Q) WHERE hidden <> 1", name, schema);
     lookup->columns = mb_columns_new();
-    for (guint i = 0; i < rows->height; i++) {
-        mb_columns_add(lookup->columns, mb_rows_text(rows, i, 0), mb_rows_text(rows, i, 1));
-    }
-    return rows->height > 0 ||
-           mb_fail(error, MB_ERROR_TRANSIENT, "%s was dropped while it was looked up", name);
+    return mb_driver_query_columns(conn, query, lookup->columns, error) &&
+           (lookup->columns->len > 0 ||
+            mb_fail(error, MB_ERROR_TRANSIENT, "%s was dropped while it was looked up", name));
 }
 
 static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error)
@@ -175,12 +150,11 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
                        "`attach: {%s: %s.db}`, or use `schema: main`",
                        schema, schema, schema);
     }
-    g_autoptr(MbRows) rows =
-        query(self,
-              sqlite3_mprintf("SELECT type FROM \"%w\".sqlite_schema "
-                              "WHERE name = %Q COLLATE NOCASE AND type <> 'trigger'",
-                              schema, relation->name),
-              error);
+    g_autoptr(SqliteText) query =
+        sqlite3_mprintf("SELECT type FROM \"%w\".sqlite_schema "
+                        "WHERE name = %Q COLLATE NOCASE AND type <> 'trigger'",
+                        schema, relation->name);
+    g_autoptr(MbRows) rows = mb_driver_query(conn, query, error);
     if (rows == NULL) {
         const char *file = sqlite3_db_filename(self->db, schema);
         g_prefix_error(error, "%s: ", file != NULL && *file != '\0' ? file : self->path);
@@ -189,15 +163,14 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
     if (rows->height == 0) {
         return true;
     }
-    lookup->kind = g_strdup(mb_rows_text(rows, 0, 0));
-    lookup->found = strcmp(lookup->kind, "table") == 0 ? MB_FOUND_TABLE : MB_FOUND_OTHER;
+    mb_lookup_set_kind(lookup, mb_rows_text(rows, 0, 0));
     return strcmp(lookup->kind, "index") == 0 ||
-           read_columns(self, schema, relation->name, lookup, error);
+           read_columns(conn, schema, relation->name, lookup, error);
 }
 
-static const char *own_schema(const MbConnOptions *options)
+static const char *own_schema(const MbConn *conn)
 {
-    const char *schema = mb_json_text(options->keys, "schema");
+    const char *schema = mb_json_text(conn->keys, "schema");
     return schema != NULL ? schema : "main";
 }
 
@@ -220,26 +193,26 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 /* Absolute, so that SQLite takes no name for a URI. NULL unless `value` names a file. */
-static char *resolve(const MbConnOptions *options, const json_t *value)
+static char *resolve(const MbConn *conn, const json_t *value)
 {
     const char *path = json_string_value(value);
     if (path == NULL || *path == '\0' || strcmp(path, IN_MEMORY) == 0) {
         return NULL;
     }
-    g_autofree char *dir = g_canonicalize_filename(options->dir, NULL);
+    g_autofree char *dir = g_canonicalize_filename(conn->dir, NULL);
     return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(dir, path, NULL);
 }
 
 /* A file that is not there yet holds no table, and only a caller that writes may create it. */
-static const char *file_to_open(const MbConnOptions *options, const char *path)
+static const char *file_to_open(const MbConn *conn, const char *path)
 {
-    return options->read_only && is_absent(path) ? IN_MEMORY : path;
+    return conn->read_only && is_absent(path) ? IN_MEMORY : path;
 }
 
-static bool check_attachment(const Connection *self, const MbConnOptions *options,
-                             const char *schema, const json_t *value, GError **error)
+static bool check_attachment(const Connection *self, const char *schema, const json_t *value,
+                             GError **error)
 {
-    g_autofree char *path = resolve(options, value);
+    g_autofree char *path = resolve(&self->base, value);
     if (path == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "attach: %s needs a file name, such as %s.db", schema,
                        schema);
@@ -250,7 +223,7 @@ static bool check_attachment(const Connection *self, const MbConnOptions *option
                        "it, and give its tables `schema: main`",
                        schema);
     }
-    if (is_absent(path) && g_ascii_strcasecmp(schema, own_schema(options)) != 0) {
+    if (is_absent(path) && g_ascii_strcasecmp(schema, own_schema(&self->base)) != 0) {
         return mb_fail(error, MB_ERROR_WAREHOUSE,
                        "cannot attach %s: %s does not exist; correct the path under `attach`",
                        schema, path);
@@ -259,12 +232,12 @@ static bool check_attachment(const Connection *self, const MbConnOptions *option
 }
 
 /* Comes before anything is opened, so that bad keys create no file. */
-static bool read_keys(Connection *self, const MbConnOptions *options, GError **error)
+static bool read_keys(Connection *self, GError **error)
 {
-    json_t *attach = json_object_get(options->keys, "attach");
-    const json_t *timeout = json_object_get(options->keys, "busy_timeout");
+    json_t *attach = json_object_get(self->base.keys, "attach");
+    const json_t *timeout = json_object_get(self->base.keys, "busy_timeout");
     double seconds = timeout != NULL ? json_number_value(timeout) : DEFAULT_BUSY_SECONDS;
-    self->path = resolve(options, json_object_get(options->keys, "path"));
+    self->path = resolve(&self->base, json_object_get(self->base.keys, "path"));
     if (self->path == NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "a sqlite target needs its file, as in `path: warehouse.db`");
@@ -280,7 +253,7 @@ static bool read_keys(Connection *self, const MbConnOptions *options, GError **e
     const char *schema = NULL;
     json_t *value = NULL;
     json_object_foreach (attach, schema, value) {
-        if (!check_attachment(self, options, schema, value, error)) {
+        if (!check_attachment(self, schema, value, error)) {
             return false;
         }
     }
@@ -304,11 +277,12 @@ static void hash_values(sqlite3_context *context, int count, sqlite3_value **val
     sqlite3_result_int64(context, GUINT32_FROM_LE(digest[0]));
 }
 
-static bool open_main(Connection *self, const MbConnOptions *options, GError **error)
+static bool open_main(Connection *self, GError **error)
 {
     /* Even a reader opens for writing where it may, to roll back what a crash left behind. */
-    int flags = SQLITE_OPEN_READWRITE | (options->read_only ? 0 : SQLITE_OPEN_CREATE);
-    if (sqlite3_open_v2(file_to_open(options, self->path), &self->db, flags, NULL) != SQLITE_OK) {
+    int flags = SQLITE_OPEN_READWRITE | (self->base.read_only ? 0 : SQLITE_OPEN_CREATE);
+    if (sqlite3_open_v2(file_to_open(&self->base, self->path), &self->db, flags, NULL) !=
+        SQLITE_OK) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "cannot open %s: %s", self->path,
                        sqlite3_errmsg(self->db));
     }
@@ -320,24 +294,23 @@ static bool open_main(Connection *self, const MbConnOptions *options, GError **e
     sqlite3_busy_handler(self->db, on_busy, self);
     sqlite3_progress_handler(self->db, STEPS_BETWEEN_CHECKS, on_progress, self);
     /* Reading the schema now lets a damaged or locked file be named, not one attached to it. */
-    if (!execute(self, "SELECT 1 FROM sqlite_schema LIMIT 1", NULL, error)) {
+    if (!execute(&self->base, "SELECT 1 FROM sqlite_schema LIMIT 1", NULL, error)) {
         g_prefix_error(error, "cannot open %s: ", self->path);
         return false;
     }
     return true;
 }
 
-static bool attach_all(Connection *self, const MbConnOptions *options, GError **error)
+static bool attach_all(Connection *self, GError **error)
 {
-    json_t *attach = json_object_get(options->keys, "attach");
+    json_t *attach = json_object_get(self->base.keys, "attach");
     const char *schema = NULL;
     json_t *value = NULL;
     json_object_foreach (attach, schema, value) {
-        g_autofree char *path = resolve(options, value);
-        char *sql = sqlite3_mprintf("ATTACH %Q AS %Q", file_to_open(options, path), schema);
-        bool attached = execute(self, sql, NULL, error);
-        sqlite3_free(sql);
-        if (!attached) {
+        g_autofree char *path = resolve(&self->base, value);
+        g_autoptr(SqliteText) sql =
+            sqlite3_mprintf("ATTACH %Q AS %Q", file_to_open(&self->base, path), schema);
+        if (!execute(&self->base, sql, NULL, error)) {
             g_prefix_error(error, "cannot attach %s as %s: ", path, schema);
             return false;
         }
@@ -350,26 +323,21 @@ static void close_connection(MbConn *conn)
     Connection *self = (Connection *)conn;
     sqlite3_close(self->db); /* Rolls back a transaction that is still open. */
     g_free(self->path);
-    g_free(self);
 }
 
-static MbConn *open_connection(const MbConnOptions *options, GError **error)
+static bool open_connection(MbConn *conn, GError **error)
 {
-    Connection *self = g_new0(Connection, 1);
-    if (!read_keys(self, options, error) || !open_main(self, options, error) ||
-        !attach_all(self, options, error) ||
-        (options->read_only && !execute(self, "PRAGMA query_only = ON", NULL, error))) {
-        close_connection(&self->base);
-        return NULL;
-    }
-    return &self->base;
+    Connection *self = (Connection *)conn;
+    return read_keys(self, error) && open_main(self, error) && attach_all(self, error) &&
+           (!conn->read_only || execute(conn, "PRAGMA query_only = ON", NULL, error));
 }
 
 const MbDriver mb_driver_sqlite = {
     .type = "sqlite",
+    .size = sizeof(Connection),
     .open = open_connection,
     .close = close_connection,
-    .run = run,
+    .run_one = execute,
     .run_script = run_script,
     .describe = describe,
     .lookup = look_up,

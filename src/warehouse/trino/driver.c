@@ -2,29 +2,14 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/dialect/quoting.h"
 
 #include <string.h>
 
-static bool select_rows(MbTrino *trino, const char *sql, MbRows *rows, GError **error)
+static bool run_one(MbConn *conn, const char *sql, MbRows *rows, GError **error)
 {
     g_auto(MbTrinoQuery) query = {.sql = sql, .rows = rows};
-    return mb_trino_query(trino, &query, error);
-}
-
-static bool run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
-                GError **error)
-{
-    MbTrino *trino = (MbTrino *)conn;
-    for (guint i = 0; i < count; i++) {
-        MbRows *result = i + 1 == count ? rows : NULL;
-        if (g_str_has_prefix(statements[i], "SELECT ")
-                ? !select_rows(trino, statements[i], result, error)
-                : !mb_trino_write(trino, statements[i], result, error)) {
-            return false;
-        }
-    }
-    return true;
+    return g_str_has_prefix(sql, "SELECT ") ? mb_trino_query((MbTrino *)conn, &query, error)
+                                            : mb_trino_write((MbTrino *)conn, sql, rows, error);
 }
 
 static const char *past(const char *text, const char *closing)
@@ -105,9 +90,9 @@ static char *stored_name(const MbDialect *dialect, const char *name)
     return mb_sql_string(dialect, lower);
 }
 
-static bool read_kind(MbTrino *trino, const MbDialect *dialect, const MbRelation *relation,
-                      MbLookup *lookup, GError **error)
+static bool read_kind(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error)
 {
+    const MbDialect *dialect = conn->dialect;
     g_autofree char *listing = mb_sql_relation(
         dialect, &(MbRelation){relation->database, (char *)"information_schema", (char *)"tables"});
     g_autofree char *schema = relation->schema != NULL ? stored_name(dialect, relation->schema)
@@ -116,7 +101,7 @@ static bool read_kind(MbTrino *trino, const MbDialect *dialect, const MbRelation
     g_autofree char *sql =
         g_strdup_printf("SELECT table_type FROM %s WHERE table_schema = %s AND table_name = %s",
                         listing, schema, name);
-    g_autoptr(MbRows) rows = mb_conn_query(&trino->conn, sql, error);
+    g_autoptr(MbRows) rows = mb_driver_query(conn, sql, error);
     if (rows == NULL) {
         return false;
     }
@@ -125,24 +110,20 @@ static bool read_kind(MbTrino *trino, const MbDialect *dialect, const MbRelation
         return mb_fail(error, MB_ERROR_TRANSIENT, "it can be read, but %s does not list it",
                        listing);
     }
-    lookup->found = g_str_equal(kind, "BASE TABLE") ? MB_FOUND_TABLE : MB_FOUND_OTHER;
-    lookup->kind = g_ascii_strdown(lookup->found == MB_FOUND_TABLE ? "table" : kind, -1);
+    mb_lookup_set_kind(lookup, kind);
     return true;
 }
 
-/* Listings pass over a table that is damaged or forbidden, so only reading it can show it absent.
- */
+/* Listings pass over a table that is damaged or forbidden, so only a read can show it absent. */
 static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error)
 {
-    MbTrino *trino = (MbTrino *)conn;
-    const MbDialect *dialect = mb_dialect_find("trino", NULL);
-    g_autofree char *table = mb_sql_relation(dialect, relation);
+    g_autofree char *table = mb_sql_relation(conn->dialect, relation);
     g_autofree char *no_rows = g_strdup_printf("SELECT * FROM %s LIMIT 0", table);
     g_autoptr(GArray) columns = mb_columns_new();
     g_auto(MbTrinoQuery) query = {.sql = no_rows, .columns = columns};
-    if (read_columns(trino, &query, error)) {
+    if (read_columns((MbTrino *)conn, &query, error)) {
         lookup->columns = g_steal_pointer(&columns);
-        return read_kind(trino, dialect, relation, lookup, error);
+        return read_kind(conn, relation, lookup, error);
     }
     if (mb_trino_failed_with(&query, "TABLE_NOT_FOUND") ||
         mb_trino_failed_with(&query, "SCHEMA_NOT_FOUND")) {
@@ -152,12 +133,18 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
     return false;
 }
 
+static void close_connection(MbConn *conn)
+{
+    g_strfreev(((MbTrino *)conn)->headers);
+}
+
 const MbDriver mb_driver_trino = {
     .type = "trino",
     .writes_in_parallel = true,
+    .size = sizeof(MbTrino),
     .open = mb_trino_open,
-    .close = mb_trino_close,
-    .run = run,
+    .close = close_connection,
+    .run_one = run_one,
     .run_script = run_script,
     .describe = describe,
     .lookup = look_up,

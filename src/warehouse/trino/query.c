@@ -30,21 +30,15 @@ static const char *const passing_errors[] = {
 
 static MbHttpRequest request_for(const MbTrino *trino, const char *url)
 {
-    return (MbHttpRequest){
-        .to = {.url = url,
-               .user = trino->user,
-               .password = trino->password,
-               .ca_file = trino->ca_file,
-               .client_certificate = trino->client_certificate,
-               .client_key = trino->client_key},
-        .headers = (const char *const *)trino->headers,
-    };
+    MbHttpRequest request = {.to = trino->login, .headers = (const char *const *)trino->headers};
+    request.to.url = url;
+    return request;
 }
 
 static bool exchange(MbTrino *trino, MbHttpRequest request, MbRestPersistence persistence,
                      MbRestReply *reply, GError **error)
 {
-    if (!mb_rest_repeat(&trino->conn, trino->http, request, persistence, reply, error)) {
+    if (!mb_rest_repeat(&trino->conn, request, persistence, reply, error)) {
         g_prefix_error(error, "Trino at %s: ", trino->origin);
         return false;
     }
@@ -83,14 +77,6 @@ static char *next_url(const MbTrino *trino, const json_t *page, GError **error)
                        parameters, NULL);
 }
 
-static char *cell_text(const json_t *cell)
-{
-    if (json_is_string(cell) || json_is_null(cell)) {
-        return g_strdup(json_string_value(cell));
-    }
-    return json_dumps(cell, JSON_ENCODE_ANY | JSON_COMPACT);
-}
-
 static bool collect(MbTrinoQuery *query, const json_t *page, GError **error)
 {
     const json_t *columns = json_object_get(page, "columns");
@@ -109,12 +95,8 @@ static bool collect(MbTrinoQuery *query, const json_t *page, GError **error)
     }
     rows->width = rows->width > 0 ? rows->width : (guint)width;
     bool readable = data == NULL || json_is_array(data);
-    for (size_t i = 0; readable && i < json_array_size(data); i++, rows->height++) {
-        const json_t *row = json_array_get(data, i);
-        readable = json_array_size(row) == rows->width;
-        for (size_t j = 0; readable && j < rows->width; j++) {
-            g_ptr_array_add(rows->cells, cell_text(json_array_get(row, j)));
-        }
+    for (size_t i = 0; readable && i < json_array_size(data); i++) {
+        readable = mb_rest_add_row(rows, json_array_get(data, i), NULL);
     }
     return readable || mb_fail(error, MB_ERROR_WAREHOUSE, "Trino sent rows in an unknown form");
 }
@@ -159,7 +141,7 @@ static void cancel(MbTrino *trino, const char *url)
     MbHttpRequest request = request_for(trino, url);
     request.method = "DELETE";
     request.to.timeout = CANCEL_SECONDS * G_TIME_SPAN_SECOND;
-    mb_http_send(trino->http, &request, &reply, NULL);
+    mb_http_send(trino->conn.http, &request, &reply, NULL);
 }
 
 /* Leaves the last page in `page`. The server holds each request until it has news, or a second. */
@@ -202,7 +184,7 @@ bool mb_trino_conflicted(const MbTrinoQuery *query)
     return mb_trino_failed_with(query, "TRANSACTION_CONFLICT");
 }
 
-static bool fail_as_told(const MbTrinoQuery *query, const char *id, GError **error)
+static bool fail_with_reason(const MbTrinoQuery *query, const char *id, GError **error)
 {
     const char *name = mb_rest_text(query->failure, "errorName");
     const char *message = mb_rest_text(query->failure, "message");
@@ -235,7 +217,7 @@ bool mb_trino_query(MbTrino *trino, MbTrinoQuery *query, GError **error)
         mb_conn_job_ended(&trino->conn);
     }
     query->failure = json_incref(json_object_get(page.json, "error"));
-    return query->failure == NULL || fail_as_told(query, mb_rest_text(page.json, "id"), error);
+    return query->failure == NULL || fail_with_reason(query, mb_rest_text(page.json, "id"), error);
 }
 
 /* A query that the coordinator does not know never started, ended long ago, or died with it. */

@@ -1,21 +1,18 @@
-/* Trino, over its HTTP protocol. trino_connect.c reads the profile, trino_query.c sees one query to
- * its end, trino_write.c gets a write past a table format's objections, and trino.c is the driver.
- */
+/* Trino, over its HTTP protocol. connect.c reads the profile, query.c follows one query to its end,
+ * and write.c retries the writes that a table format turns down. */
 #pragma once
 
 #include "warehouse/rest.h"
 
 typedef struct {
     MbConn conn;
-    MbHttp *http;
-    char *origin; /* "https://host:port", the only place that requests go. */
+    const char *origin; /* "https://host:port", the only place that requests go. */
+    MbEndpoint login;   /* All but the URL. */
     GStrv headers;
-    char *user, *password, *ca_file, *client_certificate, *client_key;
     int64_t stall_timeout; /* In microseconds; 0 for none. */
 } MbTrino;
 
-MbConn *mb_trino_open(const MbConnOptions *options, GError **error);
-void mb_trino_close(MbConn *conn);
+bool mb_trino_open(MbConn *conn, GError **error);
 
 typedef struct {
     const char *sql;

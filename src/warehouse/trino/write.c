@@ -2,6 +2,7 @@
  * a race to commit, and a CREATE TABLE whose partitioning they cannot manage. */
 #include "session.h"
 
+#include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 
 #include <pthread.h>
@@ -15,9 +16,9 @@ enum {
 
 /* Batches that share a partition would spoil each other's work again and again. So once writes to
  * a table have conflicted, this process makes them one at a time. A table is known by the first
- * line of its statements, and `crowded` maps that to whether a write is under way. */
+ * line of its statements, and `contended` maps that to whether a write is under way. */
 static pthread_mutex_t turns_mutex = PTHREAD_MUTEX_INITIALIZER;
-static GHashTable *crowded;
+static GHashTable *contended;
 
 typedef enum {
     TURN_NOT_NEEDED,
@@ -28,13 +29,13 @@ typedef enum {
 static Turn take_turn(const char *table, bool conflicted)
 {
     pthread_mutex_lock(&turns_mutex);
-    if (crowded == NULL) {
-        crowded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (contended == NULL) {
+        contended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
     Turn turn = TURN_NOT_NEEDED;
-    if (conflicted || g_hash_table_contains(crowded, table)) {
-        turn = g_hash_table_lookup(crowded, table) != NULL ? TURN_BUSY : TURN_TAKEN;
-        g_hash_table_insert(crowded, g_strdup(table), GINT_TO_POINTER(true));
+    if (conflicted || g_hash_table_contains(contended, table)) {
+        turn = g_hash_table_lookup(contended, table) != NULL ? TURN_BUSY : TURN_TAKEN;
+        g_hash_table_insert(contended, g_strdup(table), GINT_TO_POINTER(true));
     }
     pthread_mutex_unlock(&turns_mutex);
     return turn;
@@ -43,7 +44,7 @@ static Turn take_turn(const char *table, bool conflicted)
 static void end_turn(const char *table)
 {
     pthread_mutex_lock(&turns_mutex);
-    g_hash_table_insert(crowded, g_strdup(table), NULL);
+    g_hash_table_insert(contended, g_strdup(table), NULL);
     pthread_mutex_unlock(&turns_mutex);
 }
 
@@ -104,8 +105,7 @@ bool mb_trino_write(MbTrino *trino, const char *sql, MbRows *rows, GError **erro
             continue;
         }
         if (!mb_trino_conflicted(&query) || ++conflicts > MOST_CONFLICTS) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
+            return mb_fail_with(error, &failure);
         }
         mb_log(MB_LOG_DEBUG, "another writer committed first: %s", failure->message);
         /* At random, to fall out of step with another process. */
