@@ -21,10 +21,11 @@ typedef enum {
     MB_ESCAPE_DOUBLED_OR_FLAG, /* Both are doubled, in E'...' if there is a backslash. */
 } MbEscape;
 
-/* The text around "2025-03-01 00:00:00", a time in UTC. */
+/* SQL that depends on the type of a time. In each pattern "{}" stands for the value, and "{zone}"
+ * for the name of the model's zone. A type without a pattern takes `other`. */
 typedef struct {
-    const char *before, *after;
-} MbLiteralForm;
+    const char *date, *timestamp, *timestamptz, *yyyymmdd, *other;
+} MbTimePatterns;
 
 /* For an engine whose columns hold any kind of value, whatever their declared type. */
 typedef struct {
@@ -33,13 +34,14 @@ typedef struct {
     char *(*define_columns)(const MbSqlModel *sql);
 } MbLooseTyping;
 
-/* The expressions of a census. Each yields a 64-bit integer. */
+/* The expressions of the query that counts rows. Each yields a 64-bit integer. */
 typedef struct {
-    char *(*seconds)(const MbTimeColumn *column);       /* Since 1970; it may have a fraction. */
-    char *(*divide)(const char *number, int64_t by);    /* Rounds down. */
-    char *(*latest_millis)(const MbTimeColumn *column); /* An aggregate, like the next. */
-    char *(*hash_sum)(GStrv names, const GArray *columns);
-    const char *no_number;      /* NULL, as an integer. */
+    MbTimePatterns seconds;                                /* Since 1970; it may have a fraction. */
+    MbTimePatterns latest_millis;                          /* An aggregate. */
+    char *(*divide)(const char *number, int64_t by);       /* Rounds down. */
+    char *(*hash_sum)(GStrv values);                       /* An aggregate. */
+    char *(*hashable)(const char *name, const char *type); /* NULL if every column is. */
+    const char *no_number;                                 /* NULL, as an integer. */
     const char *before_hashing; /* Makes a value's text the same in every session. Or NULL. */
 
     /* Where one column may hold both dates and instants: a test for a date. It or its result may
@@ -49,7 +51,29 @@ typedef struct {
     /* A value rounded down to a slice, where that is cheaper to group by than the slice's number.
      * It or its result may be NULL. */
     char *(*slice_start)(const MbTimeColumn *column, int64_t slice_seconds);
-} MbMeasuring;
+} MbCounting;
+
+/* How an engine replaces the rows of a window atomically.
+ *
+ * Method               Engines            What is sent                      A transaction
+ * DELETE_INSERT        SQLite, DuckDB     BEGIN, DELETE, INSERT, COMMIT     stays open
+ * LOCK_DELETE_INSERT   Redshift           the same, with a lock first       stays open
+ * LOCK_ONE_STATEMENT   PostgreSQL         BEGIN, lock, statement, COMMIT    stays open
+ * STAGE_DELETE_INSERT  Snowflake          a temporary table, and then       ends with its request,
+ *                                         BEGIN, DELETE, INSERT, COMMIT     or at any DDL
+ * STAGE_ONE_STATEMENT  BigQuery           a temporary table, statement      is not used
+ * ONE_STATEMENT        Trino, Databricks  statement                         is not used
+ *
+ * Where a transaction stays open, it can hold DDL too, and mbplan looks at the tally before it
+ * commits. Elsewhere the rows must be counted beforehand, and the write is one request. */
+typedef enum {
+    MB_REPLACE_DELETE_INSERT,
+    MB_REPLACE_LOCK_DELETE_INSERT,
+    MB_REPLACE_LOCK_ONE_STATEMENT,
+    MB_REPLACE_STAGE_DELETE_INSERT,
+    MB_REPLACE_STAGE_ONE_STATEMENT,
+    MB_REPLACE_ONE_STATEMENT,
+} MbReplaceMethod;
 
 /* Grouped by subject, not by size. NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 struct MbDialect {
@@ -64,58 +88,75 @@ struct MbDialect {
     bool has_no_databases;
 
     /* Times. */
-    MbLiteralForm naive, zoned, untyped;
+    MbTimePatterns literal; /* Of "2025-03-01 00:00:00" in UTC; `other` is for an unknown type. */
     bool untyped_midnight_is_date; /* Only then does the literal suit a date column too. */
     bool plain_timestamp_is_zoned;
     const MbLooseTyping *loose_typing;
 
+    /* Where a model yields another type of time than its table keeps, the engine would convert it
+     * in a zone of its own choice. Rows would then land outside their window, and a rerun would
+     * double them. So the model's type is converted to an instant, and that to the table's type.
+     * Without the first pattern nothing is converted; without the second the instant is written. */
+    MbTimePatterns to_instant, from_instant;
+
     /* Creating. A hook that is NULL adds nothing; `create_schema` then means the standard form. */
-    bool has_fixed_schemas;
+    bool schemas_are_files;   /* They are attached, and never created. */
     bool lookup_needs_schema; /* So a table that was found absent has its schema already. */
     bool lacks_create_as_if_absent;
-    char *(*create_schema)(const char *schema);
-    char *(*table_options)(const MbModel *model);
+    char *(*create_schema)(const MbSqlModel *sql);
+    char *(*table_options)(const MbSqlModel *sql);
     char *(*create_index)(const MbSqlModel *sql, const char *column, bool if_absent);
 
     bool retypes_with_using;    /* ALTER COLUMN takes an expression that converts the values. */
     bool alters_before_writing; /* A transaction cannot alter a table that it has written to. */
 
+    /* A full refresh without an open transaction ends in CREATE OR REPLACE TABLE. */
+    const char *keep_grants; /* The clause that makes that keep the table's grants, or NULL. */
+    bool prefers_old_table;  /* Only if columns go or change type: it loses grants and options. */
+
     /* Writing. */
-    const char *begin; /* NULL where a transaction cannot hold a batch. */
-    bool ddl_commits;
     const char *temp_prefix; /* Qualifies a temporary table. NULL: scratch tables are real ones. */
     bool inserts_by_name;
 
-    /* Keeps other writers off `window` of `table` until the transaction ends. */
-    char *(*lock)(const char *table, MbWindow window);
-    bool delete_takes_lock; /* So a transaction that starts with one needs no other. */
-
-    /* One statement that replaces the window. Without it, or if it returns NULL, that takes a
-     * DELETE and an INSERT. */
-    char *(*replace_at_once)(const MbWrite *write);
-
-    /* Executing. `prepare` adds what follows BEGIN and the lock; NULL if mbplan only emits. */
-    void (*prepare)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
+    /* Replacing a window. The method decides what is sent; the rest is how the engine spells it. */
+    MbReplaceMethod replace_method;
+    const char *begin;
     const char *rollback_guard; /* Lets the ROLLBACK after it succeed with no transaction open. */
 
-    /* No transaction stays open between two requests, so `prepare` fills in every list. */
-    bool applies_at_once;
+    /* Keeps other writers off `window` of the table until the transaction ends. DELETE_INSERT sends
+     * it only where something comes before the DELETE, and only if the engine has one. */
+    char *(*lock)(const MbWrite *write, MbWindow window);
 
-    /* For such an engine: the switch of a full refresh, from the quoted table `staging` to
-     * `sql->into`, which exists. It leaves the table aside as it is. */
-    void (*switch_over)(GPtrArray *statements, const MbSqlModel *sql, const char *staging);
+    /* The statement of the ONE_STATEMENT methods. It returns NULL if it needs columns that are
+     * unknown; a DELETE and an INSERT then take its place. */
+    char *(*one_statement)(const MbWrite *write);
 
-    const MbMeasuring *measuring; /* NULL if mbplan only emits. */
+    /* Adds the statements that write and tally the window, less the BEGIN, lock and COMMIT of a
+     * transaction that stays open. */
+    void (*write_and_tally)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
+
+    const MbCounting *counting; /* NULL if mbplan only writes scripts for the engine. */
 
     /* Scripts. */
     const char *script_advice;
-    char *(*attach)(const char *schema, const char *path); /* NULL unless schemas are files. */
-    const char *session[3];                                /* Statements, and a NULL. */
-    const char *unknown_columns_cost;                      /* Beyond inserting by position. */
-    bool client_stops_by_piece; /* The client gathers lines up to one that ends in a semicolon,
-                                   and an error drops only the rest of that piece. */
+    const char *session[3];           /* Statements, and a NULL. */
+    const char *unknown_columns_cost; /* Beyond inserting by position. */
+    bool client_runs_chunks;          /* An error drops only the rest of a chunk; see script.c. */
 };
 
-extern const MbDialect mb_dialect_bigquery, mb_dialect_databricks, mb_dialect_duckdb,
-    mb_dialect_postgres, mb_dialect_redshift, mb_dialect_snowflake, mb_dialect_sqlite,
-    mb_dialect_trino;
+static inline bool mb_keeps_transaction_open(const MbDialect *dialect)
+{
+    return dialect->replace_method == MB_REPLACE_DELETE_INSERT ||
+           dialect->replace_method == MB_REPLACE_LOCK_DELETE_INSERT ||
+           dialect->replace_method == MB_REPLACE_LOCK_ONE_STATEMENT;
+}
+
+static inline bool mb_ddl_commits(const MbDialect *dialect)
+{
+    return dialect->replace_method == MB_REPLACE_STAGE_DELETE_INSERT;
+}
+
+static inline bool mb_has_transactions(const MbDialect *dialect)
+{
+    return mb_keeps_transaction_open(dialect) || mb_ddl_commits(dialect);
+}

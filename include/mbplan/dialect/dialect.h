@@ -29,7 +29,7 @@ typedef struct {
     const MbDialect *dialect;
     const MbModel *model;
     MbKnownColumns *known_columns;
-    const MbRelation *into; /* The table to write, and `this`: the model's, or one built aside. */
+    const MbRelation *into; /* The table to write, and `this`: the model's, or its staging table. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
     bool into_is_plain;     /* See MbLookup.is_plain. */
 } MbSqlModel;
@@ -59,24 +59,26 @@ enum {
     MB_TALLY_REPLACED = -3,   /* Rows that the window held before. */
 };
 
+/* Which tally tells what was written. In the last two, that of `prepare` is only a forecast, and
+ * `apply` ends in another. */
+typedef enum {
+    MB_TALLIED_BY_PREPARE,
+    MB_TALLIED_BY_INSERT, /* The same, but the one batch's rows are counted by MbRows.inserted. */
+    MB_TALLIED_BY_APPLY,  /* Only a caller that may abandon needs to send `prepare`. */
+    MB_TALLIED_BY_BOTH,   /* Only `prepare` sees the stray rows. */
+} MbTallied;
+
 /* Replaces one window atomically. Each list of statements is sent as one mb_conn_run(). */
 typedef struct {
     GPtrArray *prepare; /* Changes nothing that others see. Its last statement is the tally. */
     GPtrArray *apply;   /* Makes the new rows visible, all at once. */
     GPtrArray *abandon; /* Undoes `prepare`, however far it got. */
     GPtrArray *cleanup; /* After either; its failure loses nothing. */
-
-    /* Where `prepare` can only forecast, the last statement of `apply` tallies what was written.
-     * If that tells of stray rows too, `prepare` is needed only by a caller that may abandon. */
-    bool apply_tallies;
-    bool prepare_is_optional;
-
-    /* The window is one batch, and its rows are not in the tally but in MbRows.inserted. */
-    bool insert_counts_rows;
+    MbTallied tallied;
 } MbReplacement;
 
 /* For execution. `window` is one batch or several adjacent ones. The columns written are those of
- * the table that `output` has too, by name. NULL for a dialect that mbplan only emits. */
+ * the table that `output` has too, by name. NULL for a dialect that is only for scripts. */
 MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window);
 void mb_replacement_free(MbReplacement *replacement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReplacement, mb_replacement_free)

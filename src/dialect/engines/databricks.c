@@ -1,9 +1,9 @@
 /* Databricks, on Delta tables. */
-#include "condition.h"
-#include "write.h"
+#include "dialect/condition.h"
+#include "dialect/write.h"
 
 /* REPLACE WHERE takes no list of columns; the SELECT names them in the table's order. */
-static char *replace_at_once(const MbWrite *write)
+static char *one_statement(const MbWrite *write)
 {
     g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
     g_autofree char *select = mb_write_select(write);
@@ -14,11 +14,11 @@ const MbDialect mb_dialect_databricks = {
     .name = "databricks",
     .quote = '`',
     .string_escape = MB_ESCAPE_BACKSLASH,
-    .naive = {"TIMESTAMP_NTZ '", "'"},
-    .zoned = {"TIMESTAMP '", "+00:00'"},
-    .untyped = {"TIMESTAMP '", "+00:00'"}, /* Right for every type in a UTC session. */
+    /* In a UTC session, a literal with a zone is right for every type. */
+    .literal = {.timestamp = "TIMESTAMP_NTZ '{}'", .other = "TIMESTAMP '{}+00:00'"},
     .plain_timestamp_is_zoned = true,
-    .replace_at_once = replace_at_once,
+    .replace_method = MB_REPLACE_ONE_STATEMENT,
+    .one_statement = one_statement,
     .script_advice = "For Databricks, on Delta tables: run it as a SQL file or in the SQL editor. "
                      "Each batch is one atomic statement.",
     .session = {"SET TIME ZONE 'UTC'"},

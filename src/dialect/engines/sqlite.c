@@ -1,8 +1,8 @@
 /* SQLite. A column holds whatever was put in it, so each value is read for what it is: text in any
  * of SQLite's spellings, or ten-digit epoch seconds. */
-#include "condition.h"
-#include "names.h"
-#include "replace.h"
+#include "dialect/condition.h"
+#include "dialect/names.h"
+#include "dialect/replace.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,6 +11,9 @@
  * out 20250301 and milliseconds, and makes the digits sort alike as text and as numbers. */
 #define FIRST_EPOCH INT64_C(1000000000)
 #define LAST_EPOCH INT64_C(9999999999)
+
+/* unixepoch() rounds to the millisecond, which would carry 23:59:59.9996 into the next day. */
+#define TEXT_SECONDS(value) "unixepoch(replace(" value ", '.999', '.0'))"
 
 /* The years 1 to 9999, less a margin for the days that bounds are widened by. */
 static const MbWindow calendar = {-719158 * MB_DAY, 2932893 * MB_DAY};
@@ -54,12 +57,6 @@ static void append_between(GString *out, MbWindow window)
                            window.end / MB_SECOND - 1);
 }
 
-/* unixepoch() rounds to the millisecond, which would carry 23:59:59.9996 into the next day. */
-static char *text_seconds(const char *name)
-{
-    return g_strdup_printf("unixepoch(replace(%s, '.999', '.0'))", name);
-}
-
 static char *bare_date_test(const char *name)
 {
     return g_strdup_printf("%s LIKE '____-%%' AND %s NOT LIKE '%%:%%'", name, name);
@@ -89,7 +86,7 @@ static char *condition(const MbTimeColumn *column, const char *name, MbWindow wi
                                        mb_sql_day(column->zone, window.end)});
         g_string_append(out, ",\n    ");
     }
-    g_autofree char *seconds = text_seconds(name);
+    g_autofree char *seconds = g_strdup_printf(TEXT_SECONDS("%s"), name);
     g_string_append_printf(out, "iif(%s LIKE '____-%%', %s,\n      CAST(%s AS INTEGER)) ", name,
                            seconds, name);
     append_between(out, window);
@@ -103,7 +100,7 @@ static char *readable(const MbTimeColumn *column)
     if (is_numeric(column->type)) {
         return numeric_condition(column, name, calendar);
     }
-    g_autofree char *seconds = text_seconds(name);
+    g_autofree char *seconds = g_strdup_printf(TEXT_SECONDS("%s"), name);
     MbWindow epochs = {FIRST_EPOCH * MB_SECOND, LAST_EPOCH * MB_SECOND};
     g_autofree char *is_epoch = condition(column, name, epochs);
     /* unixepoch() takes 31 February; adding no days shows that it is not what it says. */
@@ -146,29 +143,10 @@ static char *create_index(const MbSqlModel *sql, const char *column, bool if_abs
 
 /* BEGIN IMMEDIATE would lock every attached file. A first statement that writes locks only the
  * table's own, and waits its turn, as a write that follows a read cannot. */
-static char *lock(const char *table, MbWindow window)
+static char *lock(const MbWrite *write, MbWindow window)
 {
     (void)window;
-    return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", table);
-}
-
-static char *attach(const char *schema, const char *path)
-{
-    g_autofree char *file = mb_sql_string(&mb_dialect_sqlite, path);
-    g_autofree char *name = mb_sql_name(&mb_dialect_sqlite, schema);
-    return g_strdup_printf("ATTACH DATABASE %s AS %s", file, name);
-}
-
-static char *seconds_of(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    if (column->type == MB_TIME_TYPE_YYYYMMDD) {
-        return g_strdup_printf("unixepoch(printf('%%04d-%%02d-01', %s / 10000, %s / 100 %% 100), "
-                               "(%s %% 100 - 1) || ' days')",
-                               name, name, name);
-    }
-    g_autofree char *of_text = text_seconds(name);
-    return g_strdup_printf("iif(%s LIKE '____-%%', %s, %s)", name, of_text, name);
+    return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", write->table);
 }
 
 /* Division rounds towards zero, so the number is first moved past the year 1 by whole days. */
@@ -179,35 +157,31 @@ static char *divide(const char *number, int64_t by)
                            number, shift, by, shift / by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    return g_strdup_printf(
-        "CAST(round(max(CASE WHEN %s LIKE '____-%%'\n"
-        "  THEN (julianday(%s) - 2440587.5) * 86400000\n"
-        "  ELSE nullif(%s + 0, 0) * iif(%s + 0 < 100000000000, 1000, 1) END)) AS INTEGER)",
-        name, name, name, name);
-}
-
 /* The driver defines mbplan_hash(). A function takes only so many arguments, so calls nest. */
-static char *hash_sum(GStrv names, const GArray *columns)
+static char *hash_sum(GStrv values)
 {
     GString *hash = g_string_new("0");
-    for (guint i = 0; i < columns->len; i++) {
+    for (guint i = 0; values[i] != NULL; i++) {
         if (i % 100 == 0) {
             g_string_prepend(hash, "mbplan_hash(");
         }
-        bool ends_call = i % 100 == 99 || i + 1 == columns->len;
-        g_string_append_printf(hash, ", %s%s", names[i], ends_call ? ")" : "");
+        bool ends_call = i % 100 == 99 || values[i + 1] == NULL;
+        g_string_append_printf(hash, ", %s%s", values[i], ends_call ? ")" : "");
     }
     g_string_append_c(g_string_prepend(hash, "sum("), ')');
     return g_string_free(hash, FALSE);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    .seconds = {.yyyymmdd = "unixepoch(printf('%04d-%02d-01', {} / 10000, {} / 100 % 100), "
+                            "({} % 100 - 1) || ' days')",
+                .other = "iif({} LIKE '____-%', " TEXT_SECONDS("{}") ", {})"},
+    .latest_millis =
+        {.other =
+             "CAST(round(max(CASE WHEN {} LIKE '____-%'\n"
+             "  THEN (julianday({}) - 2440587.5) * 86400000\n"
+             "  ELSE nullif({} + 0, 0) * iif({} + 0 < 100000000000, 1000, 1) END)) AS INTEGER)"},
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
     .no_number = "NULL",
     .is_date = is_date,
@@ -221,17 +195,16 @@ const MbDialect mb_dialect_sqlite = {
     .default_schema = "main",
     .has_no_databases = true,
     .loose_typing = &loose_typing,
-    .has_fixed_schemas = true,
+    .schemas_are_files = true,
     .create_index = create_index,
+    .replace_method = MB_REPLACE_DELETE_INSERT,
     .begin = "BEGIN",
     .temp_prefix = "temp.",
     .lock = lock,
-    .delete_takes_lock = true,
-    .prepare = mb_replace_through_stage,
+    .write_and_tally = mb_replace_in_transaction,
     .rollback_guard = "SAVEPOINT mbplan",
-    .measuring = &measuring,
+    .counting = &counting,
     .script_advice = "For SQLite: sqlite3 DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
-    .attach = attach,
-    .client_stops_by_piece = true,
+    .client_runs_chunks = true,
 };

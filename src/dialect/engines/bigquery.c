@@ -1,10 +1,7 @@
 /* Google BigQuery. */
-#include "condition.h"
-#include "create.h"
-#include "mbplan/dialect/alter.h"
-#include "names.h"
-#include "refill.h"
-#include "replace.h"
+#include "dialect/condition.h"
+#include "dialect/names.h"
+#include "dialect/replace.h"
 
 #include <inttypes.h>
 
@@ -12,9 +9,10 @@ static const char *const granularities[] = {"HOUR", "DAY", "MONTH", "YEAR", NULL
 static const char *const time_types[] = {"DATE", "DATETIME", "TIMESTAMP", NULL};
 
 /* The defaults are dbt's. */
-static void append_partitioning(GString *options, const MbPartitioning *by)
+static void append_partitioning(GString *options, const MbSqlModel *sql)
 {
-    g_autofree char *field = mb_sql_name(&mb_dialect_bigquery, by->field);
+    const MbPartitioning *by = &sql->model->partition_by;
+    g_autofree char *field = mb_sql_name(sql->dialect, by->field);
     g_autofree char *type = g_ascii_strup(by->data_type != NULL ? by->data_type : "date", -1);
     g_autofree char *unit = g_ascii_strup(by->granularity != NULL ? by->granularity : "day", -1);
     if (!g_strv_contains(time_types, type) || !g_strv_contains(granularities, unit)) {
@@ -27,14 +25,15 @@ static void append_partitioning(GString *options, const MbPartitioning *by)
     }
 }
 
-static char *table_options(const MbModel *model)
+static char *table_options(const MbSqlModel *sql)
 {
+    const MbModel *model = sql->model;
     GString *options = g_string_new(NULL);
     if (model->partition_by.field != NULL) {
-        append_partitioning(options, &model->partition_by);
+        append_partitioning(options, sql);
     }
     for (guint i = 0; model->cluster_by[i] != NULL; i++) {
-        g_autofree char *column = mb_sql_name(&mb_dialect_bigquery, model->cluster_by[i]);
+        g_autofree char *column = mb_sql_name(sql->dialect, model->cluster_by[i]);
         g_string_append_printf(options, "%s%s", i == 0 ? "\nCLUSTER BY " : ", ", column);
     }
     return g_string_free(options, FALSE);
@@ -56,7 +55,7 @@ static char *new_values(const MbWrite *write)
 }
 
 /* The window is given in constants, which is what lets BigQuery prune the table's partitions. */
-static char *replace_at_once(const MbWrite *write)
+static char *one_statement(const MbWrite *write)
 {
     g_autofree char *select = mb_write_select(write);
     g_autofree char *in_window = mb_condition(&write->table_time, "mbplan_old", write->window);
@@ -79,48 +78,21 @@ static char *replace_at_once(const MbWrite *write)
 /* `apply` is one script, whose temporary tables no other job sees. Only its MERGE touches the
  * table: a transaction would abort every other batch that is being written to it. `prepare` has to
  * run the model a second time, though only as far as its event time needs. */
-static void prepare(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
-    g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
-    g_autofree char *held = g_strdup_printf("count(*) FROM %s\nWHERE %s", write->table, in_window);
-    g_ptr_array_add(replacement->prepare, mb_replace_tally(sql, write, held));
-    replacement->prepare_is_optional = true;
+    g_ptr_array_add(replacement->prepare, mb_replace_tally(sql, write, NULL));
 
     GPtrArray *apply = replacement->apply;
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_stage AS\nSELECT * FROM %s AS batch",
                       write->from);
     mb_write_read_from(write, "mbplan_stage");
-    g_autofree char *tally = mb_replace_tally(sql, write, held);
+    g_autofree char *tally = mb_replace_tally(sql, write, NULL);
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_tally (bucket INT64, n INT64) AS\n%s",
                       tally);
-    g_ptr_array_add(apply, replace_at_once(write));
+    g_ptr_array_add(apply, one_statement(write));
     mb_statements_add(apply, "DROP TABLE mbplan_stage"); /* Or it is billed for a day. */
     mb_statements_add(apply, "SELECT bucket, n FROM mbplan_tally");
-    replacement->apply_tallies = true;
-}
-
-/* The rows move into the old table, which so keeps its grants and options. But DDL cannot share a
- * transaction with them, so where columns go or change type the table is replaced instead. */
-static void switch_over(GPtrArray *statements, const MbSqlModel *sql, const char *staging)
-{
-    g_auto(MbColumnChanges) changes = mb_sql_column_changes(sql);
-    if (sql->model->frozen_before == MB_TIME_MIN &&
-        changes.removed->len + changes.retyped->len > 0) {
-        mb_create_or_replace(statements, sql, staging);
-    } else {
-        mb_refill_at_once(statements, sql, staging);
-    }
-}
-
-static char *seconds_of(const MbTimeColumn *column)
-{
-    const char *name = column->name;
-    if (column->type == MB_TIME_TYPE_YYYYMMDD) {
-        return g_strdup_printf("(UNIX_DATE(DATE(DIV(%s, 10000), MOD(DIV(%s, 100), 100), 1))"
-                               " + MOD(%s, 100) - 1) * 86400",
-                               name, name, name);
-    }
-    return g_strdup_printf("UNIX_SECONDS(CAST(%s AS TIMESTAMP))", name);
+    replacement->tallied = MB_TALLIED_BY_APPLY;
 }
 
 static char *divide(const char *number, int64_t by)
@@ -128,22 +100,18 @@ static char *divide(const char *number, int64_t by)
     return g_strdup_printf("CAST(FLOOR((%s) / %" PRId64 ") AS INT64)", number, by);
 }
 
-static char *latest_millis(const MbTimeColumn *column)
+static char *hash_sum(GStrv values)
 {
-    return g_strdup_printf("UNIX_MILLIS(CAST(max(%s) AS TIMESTAMP))", column->name);
-}
-
-static char *hash_sum(GStrv names, const GArray *columns)
-{
-    (void)columns;
-    g_autofree char *list = mb_write_list(names, "");
+    g_autofree char *list = mb_write_list(values, "");
     return g_strdup_printf("sum(FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(%s))) & 4294967295)", list);
 }
 
-static const MbMeasuring measuring = {
-    .seconds = seconds_of,
+static const MbCounting counting = {
+    .seconds = {.yyyymmdd = "(UNIX_DATE(DATE(DIV({}, 10000), MOD(DIV({}, 100), 100), 1))"
+                            " + MOD({}, 100) - 1) * 86400",
+                .other = "UNIX_SECONDS(CAST({} AS TIMESTAMP))"},
+    .latest_millis = {.other = "UNIX_MILLIS(CAST(max({}) AS TIMESTAMP))"},
     .divide = divide,
-    .latest_millis = latest_millis,
     .hash_sum = hash_sum,
     .no_number = "CAST(NULL AS INT64)",
 };
@@ -155,18 +123,16 @@ const MbDialect mb_dialect_bigquery = {
     .string_escape = MB_ESCAPE_BACKSLASH,
     /* A string takes the column's type. That suits a DATETIME, and also the zoned TIMESTAMP that
      * people here may mean by `event_time_type: timestamp`. */
-    .naive = {"'", "'"},
-    .zoned = {"TIMESTAMP '", "+00:00'"},
-    .untyped = {"'", "'"},
+    .literal = {.timestamptz = "TIMESTAMP '{}+00:00'", .other = "'{}'"},
     .untyped_midnight_is_date = true,
     .plain_timestamp_is_zoned = true,
     .lookup_needs_schema = true,
     .table_options = table_options,
-    .replace_at_once = replace_at_once,
-    .prepare = prepare,
-    .applies_at_once = true,
-    .switch_over = switch_over,
-    .measuring = &measuring,
+    .prefers_old_table = true,
+    .replace_method = MB_REPLACE_STAGE_ONE_STATEMENT,
+    .one_statement = one_statement,
+    .write_and_tally = write_and_tally,
+    .counting = &counting,
     .script_advice = "For BigQuery: bq query --use_legacy_sql=false < FILE. Each batch is one "
                      "atomic statement, and the first error ends the script.",
 };

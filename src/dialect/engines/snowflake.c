@@ -1,0 +1,76 @@
+/* Snowflake. A DELETE locks the table until its transaction ends, and any DDL commits. */
+#include "dialect/names.h"
+#include "dialect/replace.h"
+
+#include <inttypes.h>
+
+/* The model's query and the counting come before the transaction. So batches do their real work
+ * side by side, and little can fail after the commit. */
+static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+{
+    g_autofree char *query = g_strdup(write->from);
+    mb_write_read_from(write, "mbplan_rows");
+    g_autofree char *forecast = mb_replace_tally(sql, write, NULL);
+    mb_statements_add(replacement->prepare, "WITH mbplan_rows AS %s\n%s", query, forecast);
+
+    g_autofree char *stage = mb_name_temporary(sql->dialect, "stage", sql->into);
+    g_autofree char *counts = mb_name_temporary(sql->dialect, "tally", sql->into);
+    mb_write_read_from(write, stage);
+    g_autofree char *tally = mb_replace_tally(sql, write, NULL);
+    GPtrArray *apply = replacement->apply;
+    mb_statements_add(apply, "CREATE OR REPLACE TEMPORARY TABLE %s AS\nSELECT * FROM %s AS batch",
+                      stage, query);
+    mb_statements_add(
+        apply, "CREATE OR REPLACE TEMPORARY TABLE %s AS\nSELECT * FROM (%s) AS t (bucket, total)",
+        counts, tally);
+    mb_write_transaction(apply, write);
+    mb_statements_add(apply, "SELECT bucket, total FROM %s", counts);
+    replacement->tallied = MB_TALLIED_BY_APPLY;
+}
+
+static char *divide(const char *number, int64_t by)
+{
+    return g_strdup_printf("FLOOR((%s) / %" PRId64 ")::BIGINT", number, by);
+}
+
+/* Not HASH_AGG, whose results cannot be added up across slices. */
+static char *hash_sum(GStrv values)
+{
+    g_autofree char *list = g_strjoinv(", ", values);
+    return g_strdup_printf("sum(BITAND(HASH(%s), 4294967295))::BIGINT", list);
+}
+
+static const MbCounting counting = {
+    .seconds = {.date = "DATE_PART(EPOCH_SECOND, {}::TIMESTAMP_NTZ)",
+                .yyyymmdd = "DATE_PART(EPOCH_SECOND, TO_TIMESTAMP_NTZ({}::VARCHAR, 'YYYYMMDD'))",
+                .other = "DATE_PART(EPOCH_SECOND, {})"},
+    .latest_millis = {.date = "DATE_PART(EPOCH_MILLISECOND, max({})::TIMESTAMP_NTZ)::BIGINT",
+                      .other = "DATE_PART(EPOCH_MILLISECOND, max({}))::BIGINT"},
+    .divide = divide,
+    .hash_sum = hash_sum,
+    .no_number = "NULL::BIGINT",
+};
+
+const MbDialect mb_dialect_snowflake = {
+    .name = "snowflake",
+    .quote = '"',
+    .string_escape = MB_ESCAPE_DOUBLED_BOTH,
+    .fold = MB_FOLD_UPPER,
+    .folds_table_names = true,
+    /* In a UTC session, a literal with a zone is right for every type. */
+    .literal = {.timestamp = "TO_TIMESTAMP_NTZ('{}')", .other = "TO_TIMESTAMP_TZ('{}+00:00')"},
+    .to_instant = {.date = "CONVERT_TIMEZONE('{zone}', 'UTC', {}::TIMESTAMP_NTZ)",
+                   .timestamp = "{}",
+                   .timestamptz = "CONVERT_TIMEZONE('UTC', {})::TIMESTAMP_NTZ"},
+    .from_instant = {.date = "CONVERT_TIMEZONE('UTC', '{zone}', {})::DATE"},
+    .lookup_needs_schema = true,
+    .keep_grants = " COPY GRANTS",
+    .replace_method = MB_REPLACE_STAGE_DELETE_INSERT,
+    .begin = "BEGIN TRANSACTION",
+    .write_and_tally = write_and_tally,
+    .counting = &counting,
+    .script_advice = "For Snowflake: snow sql -f FILE, or snowsql -o exit_on_error=true -f FILE. "
+                     "An error aborts its whole transaction.",
+    .session = {"ALTER SESSION SET TRANSACTION_ABORT_ON_ERROR = TRUE",
+                "ALTER SESSION SET TIMEZONE = 'UTC'"},
+};
