@@ -1,6 +1,6 @@
 sources += files(
-  'batch.c', 'check.c', 'counts_before_dbt.c', 'estimate.c', 'guard.c', 'input_counts.c', 'jobs.c',
-  'journal.c', 'pool.c', 'run.c', 'schedule.c', 'shrink.c', 'watch_dbt.c',
+  'attempt.c', 'check.c', 'counts_before_dbt.c', 'estimate.c', 'guard.c', 'input_counts.c',
+  'jobs.c', 'journal.c', 'pool.c', 'run.c', 'schedule.c', 'shrink.c', 'watch_dbt.c',
   'builders/command.c',
   'builders/dbt/builder.c', 'builders/dbt/guard.c',
   'builders/sql/builder.c', 'builders/sql/columns.c', 'builders/sql/refresh.c',

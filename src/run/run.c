@@ -3,7 +3,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
-#include "run/builders/dbt/builder.h"
+#include "run/builders/dbt/guard.h"
 #include "session.h"
 
 /* A regular run has nothing to say about models that something else builds. */

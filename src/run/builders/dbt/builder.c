@@ -1,7 +1,7 @@
 /* Hands ranges to dbt, and learns from its log what became of each batch. A child never shares a
  * command with its parent here, so that its inputs are counted, and its batches held back, one by
  * one. */
-#include "builder.h"
+#include "guard.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"

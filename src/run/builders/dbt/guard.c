@@ -1,6 +1,6 @@
 /* dbt commits whatever a batch yields, so all that protects a table is settled before dbt starts.
  */
-#include "builder.h"
+#include "guard.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/judge/shrink.h"
