@@ -4,6 +4,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/outcome.h"
+#include "mbplan/run/builders.h"
 #include "mbplan/time/windows.h"
 #include "terminal.h"
 
@@ -14,7 +15,7 @@ typedef struct {
 } Remainder;
 
 /* A hint is pasted where the command was typed, which need not be the project's folder. */
-static MbInvocation ready_here(const MbContext *context)
+static MbInvocation invocation_here(const MbContext *context)
 {
     MbInvocation invocation = context->invocation;
     invocation.project_dir = mb_arguments_text(context->arguments, MB_FLAG_PROJECT_DIR);
@@ -72,7 +73,7 @@ static Remainder find_remainder(const MbInvocation *invocation, const MbPlan *wa
     Remainder remainder = {.commands = g_ptr_array_new_with_free_func(g_free)};
     for (guint i = 0; i < wanted->steps->len; i++) {
         const MbStep *step = wanted->steps->pdata[i];
-        if (step->model->built_by != MB_BUILT_ELSEWHERE) {
+        if (!mb_model_is_tracked(step->model)) {
             add_step(&remainder, invocation, step, find_step(outcome, step->model));
         }
     }
@@ -129,7 +130,7 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
         advise_repairing(context, outcome->left_out, needs_fixing);
         return true;
     }
-    MbInvocation invocation = ready_here(context);
+    MbInvocation invocation = invocation_here(context);
     Remainder remainder = find_remainder(&invocation, whole != NULL ? whole : outcome, outcome);
     g_autoptr(GPtrArray) commands = remainder.commands;
     if (commands->len == 0) {
@@ -161,7 +162,7 @@ void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger)
         oldest = oldest == NULL || gap->window.start < oldest->window.start ? gap : oldest;
     }
     if (oldest != NULL) {
-        MbInvocation invocation = ready_here(context);
+        MbInvocation invocation = invocation_here(context);
         g_autofree char *command = mb_pasteable_command(&invocation, "gaps", NULL);
         mb_terminal_hint("%s (%s), starting with %s %s. For the details and the repair:",
                          mb_count(found->gaps->len, "gap remains", "gaps remain").text,

@@ -8,6 +8,7 @@
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/report/outcome.h"
 #include "mbplan/report/plan.h"
+#include "mbplan/run/builders.h"
 #include "mbplan/verify/project_warehouse.h"
 #include "progress.h"
 #include "terminal.h"
@@ -15,7 +16,7 @@
 static bool builds_any(const GPtrArray *models)
 {
     for (guint i = 0; i < models->len; i++) {
-        if (((const MbModel *)models->pdata[i])->built_by != MB_BUILT_ELSEWHERE) {
+        if (!mb_model_is_tracked(models->pdata[i])) {
             return true;
         }
     }
@@ -51,7 +52,7 @@ static bool check_target(const MbContext *context, GError **error)
 {
     for (guint i = 0; i < context->models->len; i++) {
         const MbModel *model = context->models->pdata[i];
-        if (model->built_by == MB_BUILT_BY_SQL) {
+        if (mb_builder_of(model)->uses_connection) {
             g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
             return reader != NULL;
         }
@@ -74,7 +75,7 @@ static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancella
                            GError **error)
 {
     MbProgress progress = {0};
-    g_autofree char *place = mb_pasteable_flags(&context->invocation);
+    g_autofree char *target_flags = mb_pasteable_flags(&context->invocation);
     MbRunOptions options = {
         .project = context->project,
         .models = context->models,
@@ -82,7 +83,7 @@ static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancella
         .clock = context->clock,
         .request = mb_context_request(context),
         .allow_create = context->invocation.allow_create,
-        .place = place,
+        .target_flags = target_flags,
         .threads = context->invocation.threads,
         .stop = stop,
         .observer = mb_progress_observer(&progress),

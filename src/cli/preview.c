@@ -4,9 +4,9 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/facts.h"
-#include "mbplan/report/dbt.h"
 #include "mbplan/report/estimate.h"
 #include "mbplan/report/plan.h"
+#include "mbplan/run/builders.h"
 #include "mbplan/run/estimate.h"
 #include "progress.h"
 
@@ -50,7 +50,7 @@ static bool builds_anything(const MbPlan *plan)
 {
     for (guint i = 0; i < plan->steps->len; i++) {
         const MbStep *step = plan->steps->pdata[i];
-        if (step->model->built_by != MB_BUILT_ELSEWHERE) {
+        if (!mb_model_is_tracked(step->model)) {
             return true;
         }
     }
@@ -59,8 +59,8 @@ static bool builds_anything(const MbPlan *plan)
 
 static void print_dbt_commands(const MbContext *context, const MbPlan *plan)
 {
-    g_autoptr(GPtrArray) calls = mb_dbt_calls_cover(plan);
-    g_auto(GStrv) commands = mb_pasteable_dbt_all(&context->invocation, calls);
+    g_autoptr(GPtrArray) calls = mb_builders_calls(plan);
+    g_auto(GStrv) commands = mb_builders_foreign_commands(&context->invocation, calls);
     if (commands[0] != NULL) {
         mb_page_line(context->out, MB_TONE_PLAIN, "In dbt's words:");
     }
@@ -69,14 +69,15 @@ static void print_dbt_commands(const MbContext *context, const MbPlan *plan)
     }
 }
 
-static void warn_of_dbt_refusals(const MbPlan *plan)
+static void warn_of_refusals(const MbPlan *plan)
 {
     for (guint i = 0; i < plan->steps->len; i++) {
         const MbStep *step = plan->steps->pdata[i];
         g_autoptr(GError) refusal = NULL;
-        if (step->model->built_by == MB_BUILT_BY_DBT && !mb_dbt_step_check(step, &refusal)) {
-            mb_log(MB_LOG_WARNING, "%s gets no dbt command: %s", step->model->name,
-                   refusal->message);
+        const MbBuilder *builder = mb_builder_of(step->model);
+        if (builder->check != NULL && !builder->check(step, &refusal)) {
+            mb_log(MB_LOG_WARNING, "%s gets no %s command: %s", step->model->name,
+                   builder->program != NULL ? builder->program : "mbplan", refusal->message);
         }
     }
 }
@@ -129,7 +130,7 @@ bool mb_preview(MbContext *context, GError **error)
         return false;
     }
     mb_progress_print_notices(plan);
-    warn_of_dbt_refusals(plan);
+    warn_of_refusals(plan);
     if (mb_arguments_format_is(arguments, "text")) {
         print_text(context, plan, estimates, request.backfill);
         return true;

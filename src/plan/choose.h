@@ -1,7 +1,8 @@
 /* Which windows of one model a request asks for, and why. */
 #pragma once
 
-#include "mbplan/plan/plan.h"
+#include "mbplan/plan/request.h"
+#include "mbplan/plan/survey.h"
 #include "mbplan/time/windows.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
 sources += files(
-  'advice.c', 'batch_spans.c', 'calendar.c', 'choose.c', 'gaps.c', 'news.c', 'pasteable.c',
-  'plan.c', 'range.c', 'report.c', 'survey.c',
+  'advice.c', 'batch_spans.c', 'calendar.c', 'calls.c', 'choose.c', 'gaps.c', 'news.c',
+  'pasteable.c', 'plan.c', 'range.c', 'report.c', 'survey.c',
   'load/staleness.c', 'load/survey.c')

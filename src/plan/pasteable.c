@@ -92,13 +92,6 @@ char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batch
     return name_goes_last ? g_strconcat(flags, " -- ", name, NULL) : g_steal_pointer(&flags);
 }
 
-char *mb_pasteable_remedy(const MbInvocation *invocation, const MbBatches *batches)
-{
-    return batches->model->built_by == MB_BUILT_ELSEWHERE
-               ? mb_pasteable_record(invocation, batches)
-               : mb_pasteable_repair(invocation, batches);
-}
-
 /* --only-gaps keeps the rule that a repair never wipes rows. A batch that a parent's repair feeds
  * is stale by the time its command runs, and so a gap; or else the next regular run rebuilds it. */
 static bool is_planned_as_gap(const MbBatch *batch)

@@ -4,6 +4,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
+#include "mbplan/run/builders.h"
 
 char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
 {
@@ -79,7 +80,7 @@ char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
         *lead = g_strdup("It has no history. Run it if it is new; if its table exists, adopt that");
         return mb_pasteable_command(nightly->invocation, "adopt", model);
     }
-    if (model->built_by == MB_BUILT_ELSEWHERE) {
+    if (mb_model_is_tracked(model)) {
         *lead = g_strdup_printf("It is built elsewhere. After repairing %s, record that", range);
         return mb_pasteable_record(nightly->invocation, batches);
     }

@@ -5,7 +5,7 @@
 
 static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
 {
-    GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    GPtrArray *entries = mb_entries_new();
     MbTime as_of = mb_clock_read(&session->options->clock);
     for (guint i = 0; i < task->count; i++) {
         const MbBatch *batch = mb_step_batch(task->step, task->first + i);
@@ -17,41 +17,10 @@ static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
     return entries;
 }
 
-static bool write_by_sql(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
-                         GError **error)
-{
-    const MbModel *model = task->step->model;
-    for (guint i = 0; i < task->count; i++) {
-        if (mb_step_batch(task->step, task->first + i)->is_repair &&
-            !mb_shrink_check(worker, model, entries->pdata[i], error)) {
-            return false;
-        }
-    }
-    if (!mb_replace_window(worker, task, yield, error)) {
-        return false;
-    }
-    if (model->table.checksum) {
-        mb_counts_record_checksums(worker, model, entries);
-    }
-    return true;
-}
-
-static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
-                         GError **error)
-{
-    const MbBuild *build = mb_session_build(worker->session, task->step->model);
-    if (build->defect != NULL) {
-        return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", build->defect);
-    }
-    if (build->model->built_by == MB_BUILT_BY_SQL) {
-        return write_by_sql(worker, task, entries, yield, error);
-    }
-    return mb_command_run(worker->session, build->model, mb_task_window(task), error);
-}
-
 /* Does the work and puts its outcome in the entries. Batches that share a statement share its
  * time and its bill, and the first answers for its stray rows. */
-static bool attempt(MbWorker *worker, const MbTask *task, GPtrArray *entries, GError **failure)
+static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GPtrArray *entries,
+                    GError **failure)
 {
     g_autofree int64_t *rows = g_new(int64_t, task->count);
     for (guint i = 0; i < task->count; i++) {
@@ -62,7 +31,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, GPtrArray *entries, GE
         worker->warehouse != NULL ? mb_warehouse_jobs(worker->warehouse) : &(MbJobWatch){0};
     int64_t billed_before = jobs->bytes_billed;
     int64_t began = g_get_monotonic_time();
-    bool written = write_window(worker, task, entries, &yield, failure);
+    bool written = write(worker, task, entries, &yield, failure);
     int64_t took = g_get_monotonic_time() - began;
 
     for (guint i = 0; i < task->count; i++) {
@@ -93,10 +62,10 @@ static bool is_worth_splitting(const MbWorker *worker, const MbTask *task, const
 
 /* Halves a group that fails until the batches at fault stand alone, and builds the others.
  * NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the group's size. */
-static bool attempt_or_split(MbWorker *worker, const MbTask *task, GPtrArray *entries,
-                             GError **failure)
+static bool attempt_or_split(MbWorker *worker, const MbTask *task, MbWriteWindow write,
+                             GPtrArray *entries, GError **failure)
 {
-    if (attempt(worker, task, entries, failure)) {
+    if (attempt(worker, task, write, entries, failure)) {
         return true;
     }
     if (!is_worth_splitting(worker, task, *failure)) {
@@ -111,7 +80,7 @@ static bool attempt_or_split(MbWorker *worker, const MbTask *task, GPtrArray *en
             g_ptr_array_add(its_entries, entries->pdata[j]);
         }
         g_autoptr(GError) its_failure = NULL;
-        if (!attempt_or_split(worker, &half, its_entries, &its_failure)) {
+        if (!attempt_or_split(worker, &half, write, its_entries, &its_failure)) {
             g_clear_error(failure);
             *failure = g_steal_pointer(&its_failure);
         }
@@ -143,21 +112,21 @@ static void keep_for_switch(MbSession *session, const MbBuild *build, GPtrArray 
     pthread_mutex_unlock(&session->mutex);
 }
 
-bool mb_batch_build(MbWorker *worker, const MbTask *task, GError **error)
+bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GError **error)
 {
     MbSession *session = worker->session;
     const MbModel *model = task->step->model;
     const MbBuild *build = mb_session_build(session, model);
     g_autoptr(GPtrArray) entries = open_entries(session, task);
     g_autoptr(GError) failure = NULL;
-    bool in_place = !task->step->full_refresh || model->built_by != MB_BUILT_BY_SQL;
+    bool in_place = !task->step->full_refresh || !build->builder->owns_table;
     if (in_place && !mb_journal_add(session, model, entries, error)) {
         return false;
     }
-    if (model->built_by == MB_BUILT_BY_SQL && build->defect == NULL) {
+    if (build->builder->owns_table && build->defect == NULL) {
         mb_counts_record_inputs(worker, task, entries);
     }
-    bool written = attempt_or_split(worker, task, entries, &failure);
+    bool written = attempt_or_split(worker, task, write, entries, &failure);
     copy_outcomes(task, entries);
     if (in_place && !mb_journal_finish(session, model, entries, error)) {
         return false;

@@ -5,6 +5,7 @@
 #include "guard.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/run/builders.h"
 #include "mbplan/verify/project_warehouse.h"
 #include "mbplan/verify/questions.h"
 
@@ -19,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const MbSurvey *survey;
-    const char *place;
+    const char *target_flags;
     MbReader *reader;
     MbKnownColumns *known_columns;
     GHashTable *seen;  /* MbTable */
@@ -94,17 +95,17 @@ static void check_model(Checker *checker, Table *table)
     const MbModel *model = check->model;
     MbSqlModel sql = sql_for(checker, table);
     if (!mb_guard_admit(model, mb_survey_coverage(checker->survey, model), &table->lookup,
-                        (MbIntent){.place = checker->place}, &check->problem)) {
+                        (MbIntent){.target_flags = checker->target_flags}, &check->problem)) {
         return;
     }
     if (table->lookup.found != MB_FOUND_NOTHING) {
         check_times(checker, table);
     } else {
-        check->remark =
-            g_strdup(mb_model_owns_table(model) ? "the first run creates it"
-                                                : "something else builds it, here or elsewhere");
+        check->remark = g_strdup(mb_builder_of(model)->owns_table
+                                     ? "the first run creates it"
+                                     : "something else builds it, here or elsewhere");
     }
-    if (check->problem == NULL && model->built_by == MB_BUILT_BY_SQL &&
+    if (check->problem == NULL && mb_builder_of(model)->uses_connection &&
         mb_sql_check(&sql, &check->problem) && !reads_absent_table(checker, model)) {
         mb_ask_output(checker->reader, &sql, mb_grid_batch(&model->grid, model->begin),
                       &table->output, &table->compile_error);
@@ -163,7 +164,7 @@ static GArray *conclude(const Checker *checker)
     return checks;
 }
 
-GArray *mb_check_tables(const MbSurvey *survey, const char *place, GError **error)
+GArray *mb_check_tables(const MbSurvey *survey, const char *target_flags, GError **error)
 {
     g_autoptr(MbReader) reader = mb_project_reader(survey->project, true, NULL, error);
     if (reader == NULL || !mb_warehouse_connect(reader->source, error)) {
@@ -172,7 +173,7 @@ GArray *mb_check_tables(const MbSurvey *survey, const char *place, GError **erro
     g_autoptr(GHashTable) known_columns = mb_known_columns_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
-    Checker checker = {survey, place, reader, known_columns, seen, tables};
+    Checker checker = {survey, target_flags, reader, known_columns, seen, tables};
     for (guint i = 0; i < survey->models->len; i++) {
         look_up_for(&checker, survey->models->pdata[i]);
     }

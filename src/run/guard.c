@@ -2,6 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
+#include "mbplan/run/builders.h"
 
 static bool admit_absent(const MbModel *model, const char *table, const MbCoverage *coverage,
                          MbIntent intent, GError **error)
@@ -24,7 +25,7 @@ static bool admit_absent(const MbModel *model, const char *table, const MbCovera
                        model->full_refresh == MB_REFRESH_NEVER
                            ? ", once `full_refresh: false` is taken out"
                            : "",
-                       command->str, intent.place);
+                       command->str, intent.target_flags);
     }
     return true;
 }
@@ -32,14 +33,21 @@ static bool admit_absent(const MbModel *model, const char *table, const MbCovera
 bool mb_guard_admit(const MbModel *model, const MbCoverage *coverage, const MbLookup *lookup,
                     MbIntent intent, GError **error)
 {
+    if (lookup == NULL) {
+        return !mb_builder_of(model)->owns_table || coverage->has_success ||
+               !model->block_creation || intent.allow_create ||
+               mb_fail(error, MB_ERROR_REFUSED,
+                       "its table is not known to exist, and block_creation forbids creating it; "
+                       "if that is intended, run again with --allow-create");
+    }
     g_autofree char *table = mb_relation_describe(&model->table.relation);
     if (lookup->found != MB_FOUND_NOTHING && intent.repairs && !coverage->has_history) {
         return mb_fail(error, MB_ERROR_REFUSED,
                        "%s exists but the ledger knows nothing of it, so a repair would rebuild "
                        "all of it; give --start and --end, or first run: mbplan adopt%s",
-                       table, intent.place);
+                       table, intent.target_flags);
     }
-    if (!mb_model_owns_table(model) || lookup->found == MB_FOUND_TABLE) {
+    if (!mb_builder_of(model)->owns_table || lookup->found == MB_FOUND_TABLE) {
         return true;
     }
     if (lookup->found == MB_FOUND_OTHER) {

@@ -7,11 +7,11 @@
 typedef struct {
     bool full_refresh;
     bool allow_create;
-    bool repairs;      /* mbplan chose some of the batches itself. */
-    const char *place; /* As in MbRunOptions. */
+    bool repairs;             /* mbplan chose some of the batches itself. */
+    const char *target_flags; /* As in MbRunOptions. */
 } MbIntent;
 
-/* Whether the model's table may be written, given a lookup that succeeded. MB_ERROR_REFUSED if
- * not. A lookup that failed never gets this far. */
+/* Whether the model's table may be written; MB_ERROR_REFUSED if not. `lookup` is NULL if the table
+ * was not looked up. A lookup that failed never gets this far. */
 bool mb_guard_admit(const MbModel *model, const MbCoverage *coverage, const MbLookup *lookup,
                     MbIntent intent, GError **error);

@@ -47,7 +47,8 @@ static void want_for_every_reader(const MbSession *session, MbRowCounts *row_cou
     for (guint i = 0; i < session->plan->steps->len; i++) {
         const MbStep *step = session->plan->steps->pdata[i];
         const MbModel *reader = step->model;
-        for (guint j = 0; mb_model_owns_table(reader) && j < reader->inputs->len; j++) {
+        bool is_counted = mb_session_build(session, reader)->builder->owns_table;
+        for (guint j = 0; is_counted && j < reader->inputs->len; j++) {
             const MbInput *input = reader->inputs->pdata[j];
             bool shares = input->table == table && !may_change_in_run(session, reader, table);
             for (guint k = 0; shares && k < step->batches->len; k++) {

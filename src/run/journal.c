@@ -46,7 +46,7 @@ static bool note_staging(MbLedger *ledger, MbSeries series, const char *note, GE
             mb_ledger_add_lock_note(ledger, series, MB_LOCK_NOTE_STAGING, note, error));
 }
 
-bool mb_journal_scratch(MbSession *session, const MbModel *model, const char *name, GError **error)
+bool mb_journal_staging(MbSession *session, const MbModel *model, const char *name, GError **error)
 {
     MbSeries series = mb_series(session->project, model);
     MbLedger *ledger = enter(session, error);
@@ -92,7 +92,7 @@ bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfin
            leave(session, mb_ledger_set_first_build(ledger, series, unfinished, error), error);
 }
 
-bool mb_journal_shapes(MbSession *session, const MbBuild *build, GError **error)
+bool mb_journal_columns(MbSession *session, const MbBuild *build, GError **error)
 {
     MbTime now = session->options->clock.now;
     MbLedger *ledger = enter(session, error);

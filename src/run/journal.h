@@ -12,7 +12,7 @@ bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfin
                             GError **error);
 
 /* Notes the table that is being built aside, or with NULL that it is gone. */
-bool mb_journal_scratch(MbSession *session, const MbModel *model, const char *name, GError **error);
+bool mb_journal_staging(MbSession *session, const MbModel *model, const char *name, GError **error);
 
 /* Adds the entries of a full refresh that has switched over, and forgets its table aside. */
 bool mb_journal_refresh(MbSession *session, const MbModel *model, GPtrArray *entries,
@@ -23,4 +23,4 @@ bool mb_journal_open_job(MbSession *session, const MbModel *model, const char *h
 bool mb_journal_close_job(MbSession *session, const char *handle, GError **error);
 
 /* Remembers every table's columns in the build's shapes. */
-bool mb_journal_shapes(MbSession *session, const MbBuild *build, GError **error);
+bool mb_journal_columns(MbSession *session, const MbBuild *build, GError **error);

@@ -3,7 +3,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
-#include "run/builders/dbt/guard.h"
+#include "mbplan/run/builders.h"
 #include "session.h"
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     Pool *pool;
     MbWorker worker;
     pthread_t thread;
-} Hand;
+} Thread;
 
 static char *reason_to_skip(const MbTask *task)
 {
@@ -23,7 +23,7 @@ static char *reason_to_skip(const MbTask *task)
     if (task->step->error != NULL) {
         return g_strdup(task->step->error->message);
     }
-    if (model->built_by == MB_BUILT_ELSEWHERE) {
+    if (mb_model_is_tracked(model)) {
         return g_strdup(
             "it has no SQL and no command; build it elsewhere, then `mbplan record` it");
     }
@@ -54,16 +54,14 @@ static void announce(const MbSession *session, const MbTask *task)
 
 static bool perform(MbWorker *worker, const MbTask *task, GError **error)
 {
-    if (task->step->model->built_by == MB_BUILT_ELSEWHERE) {
-        return true;
-    }
+    const MbBuilder *builder = mb_builder_of(task->step->model);
     switch (task->kind) {
     case MB_TASK_PREPARE:
-        return mb_table_prepare(worker, task->step, error);
+        return builder->prepare == NULL || builder->prepare(worker, task->step, error);
     case MB_TASK_BUILD:
-        return mb_batch_build(worker, task, error);
+        return builder->build == NULL || builder->build(worker, task, 1, error);
     case MB_TASK_FINISH:
-        return mb_table_finish(worker, task->step, error);
+        return builder->finish == NULL || builder->finish(worker, task->step, error);
     case MB_TASK_SKIP:
         break;
     }
@@ -86,9 +84,9 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
     mb_schedule_done(pool->session->schedule, task);
 
     MbBuild *build = mb_session_build(session, task->step->model);
-    if (task->kind == MB_TASK_FINISH && build->held) {
+    if (task->kind == MB_TASK_FINISH && build->is_locked) {
         mb_ledger_unlock(session->options->ledger, mb_series(session->project, build->model));
-        build->held = false;
+        build->is_locked = false;
     }
     pthread_cond_broadcast(&pool->progress);
 }
@@ -116,9 +114,9 @@ static void work(Pool *pool, MbWorker *worker)
     pthread_mutex_unlock(mutex);
 }
 
-/* dbt takes seconds to start and has threads of its own, so one worker gathers all that is ready
- * for it, and hands that over together. */
-static void work_beside_dbt(Pool *pool, MbWorker *worker)
+/* A builder that takes ranges is slow to start and has threads of its own, so one worker gathers
+ * all that is ready for it, and hands that over together. */
+static void work_by_ranges(Pool *pool, MbWorker *worker, const MbBuilder *builder)
 {
     MbSchedule *schedule = pool->session->schedule;
     g_autoptr(GArray) gathered = g_array_new(FALSE, FALSE, sizeof(MbTask));
@@ -126,13 +124,13 @@ static void work_beside_dbt(Pool *pool, MbWorker *worker)
         MbTask task;
         g_autoptr(GError) error = NULL;
         if (!mb_schedule_next(schedule, &task)) {
-            mb_dbt_build(worker, gathered, &error);
+            builder->build(worker, (const MbTask *)(void *)gathered->data, gathered->len, &error);
             for (guint i = 0; i < gathered->len; i++) {
                 conclude(pool, &g_array_index(gathered, MbTask, i),
                          error != NULL ? g_error_copy(error) : NULL);
             }
             g_array_set_size(gathered, 0);
-        } else if (task.kind == MB_TASK_BUILD && task.step->model->built_by == MB_BUILT_BY_DBT) {
+        } else if (task.kind == MB_TASK_BUILD && mb_builder_of(task.step->model) == builder) {
             g_array_append_val(gathered, task);
         } else {
             perform(worker, &task, &error);
@@ -143,8 +141,8 @@ static void work_beside_dbt(Pool *pool, MbWorker *worker)
 
 static void *work_in_thread(void *argument)
 {
-    Hand *hand = argument;
-    work(hand->pool, &hand->worker);
+    Thread *thread = argument;
+    work(thread->pool, &thread->worker);
     return NULL;
 }
 
@@ -155,7 +153,7 @@ static guint useful_workers(const MbWorker *first)
     bool writes_sql = false;
     for (guint i = 0; i < session->plan->steps->len; i++) {
         const MbStep *step = session->plan->steps->pdata[i];
-        writes_sql |= step->model->built_by == MB_BUILT_BY_SQL;
+        writes_sql |= mb_builder_of(step->model)->uses_connection;
     }
     if (writes_sql && !mb_warehouse_writes_in_parallel(target->type)) {
         return 1;
@@ -171,24 +169,27 @@ void mb_pool_work(MbWorker *first)
         mb_schedule_new(session->plan, session->options->request.coalesce);
     session->schedule = schedule;
     Pool pool = {session, PTHREAD_COND_INITIALIZER};
-    if (session->project->dbt != NULL) {
-        work_beside_dbt(&pool, first);
-        return;
+    for (guint i = 0; i < session->project->models->len; i++) {
+        const MbBuilder *builder = mb_builder_of(session->project->models->pdata[i]);
+        if (builder->takes_ranges) {
+            work_by_ranges(&pool, first, builder);
+            return;
+        }
     }
 
     guint wanted = useful_workers(first) - 1;
-    g_autofree Hand *hands = g_new0(Hand, wanted);
+    g_autofree Thread *threads = g_new0(Thread, wanted);
     for (guint i = 0; i < wanted; i++) {
-        hands[i] = (Hand){&pool, {.session = session}, 0};
+        threads[i] = (Thread){&pool, {.session = session}, 0};
         if (first->reader != NULL) {
-            hands[i].worker.warehouse = mb_warehouse_copy(first->warehouse);
-            hands[i].worker.reader =
-                mb_driver_reader_new(hands[i].worker.warehouse, first->reader->dialect);
+            threads[i].worker.warehouse = mb_warehouse_copy(first->warehouse);
+            threads[i].worker.reader =
+                mb_driver_reader_new(threads[i].worker.warehouse, first->reader->dialect);
         }
     }
     guint started = 0;
     while (started < wanted &&
-           pthread_create(&hands[started].thread, NULL, work_in_thread, &hands[started]) == 0) {
+           pthread_create(&threads[started].thread, NULL, work_in_thread, &threads[started]) == 0) {
         started++;
     }
     if (started < wanted) {
@@ -197,9 +198,9 @@ void mb_pool_work(MbWorker *first)
     work(&pool, first);
     for (guint i = 0; i < wanted; i++) {
         if (i < started) {
-            pthread_join(hands[i].thread, NULL);
+            pthread_join(threads[i].thread, NULL);
         }
-        g_clear_pointer(&hands[i].worker.reader, mb_reader_free);
+        g_clear_pointer(&threads[i].worker.reader, mb_reader_free);
     }
     pthread_cond_destroy(&pool.progress);
 }

@@ -1,10 +1,13 @@
+#include "mbplan/run/run.h"
+
 #include "guard.h"
+#include "session.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/survey.h"
-#include "run/builders/dbt/guard.h"
-#include "session.h"
+#include "mbplan/run/builders.h"
 
 /* A regular run has nothing to say about models that something else builds. */
 static GPtrArray *models_to_run(const MbRunOptions *options)
@@ -12,7 +15,7 @@ static GPtrArray *models_to_run(const MbRunOptions *options)
     GPtrArray *models = g_ptr_array_new();
     for (guint i = 0; i < options->models->len; i++) {
         MbModel *model = options->models->pdata[i];
-        if (options->request.backfill || model->built_by != MB_BUILT_ELSEWHERE) {
+        if (options->request.backfill || !mb_model_is_tracked(model)) {
             g_ptr_array_add(models, model);
         }
     }
@@ -42,17 +45,9 @@ static bool has_repairs(const MbStep *step)
     return false;
 }
 
-/* A command's table, if it has one here, matters only while the ledger cannot say whether this is
- * a first build. */
-static bool needs_lookup(const MbSession *session, const MbModel *model)
+static bool look_up(MbWorker *worker, MbBuild *build, GError **error)
 {
-    return model->built_by == MB_BUILT_BY_SQL ||
-           (mb_warehouse_has_driver(session->project->target.type) &&
-            !mb_survey_coverage(session->survey, model)->has_success);
-}
-
-static bool look_up(MbWorker *worker, MbBuild *build, MbLookup *lookup, GError **error)
-{
+    MbLookup *lookup = &build->lookup;
     MbSession *session = worker->session;
     const MbModel *model = build->model;
     if (!mb_worker_open(worker, false, error)) {
@@ -75,35 +70,34 @@ static bool look_up(MbWorker *worker, MbBuild *build, MbLookup *lookup, GError *
     return true;
 }
 
-/* Holds the model and asks about its table. Trouble with this model alone becomes its build's
+/* Locks the model and asks about its table. Trouble with this model alone becomes its build's
  * obstacle; an error is for trouble that every model would meet. */
-static bool claim(MbWorker *worker, const MbModel *model, MbLookup *lookup, GError **error)
+static bool claim(MbWorker *worker, const MbModel *model, GError **error)
 {
     MbSession *session = worker->session;
     MbBuild *build = mb_session_build(session, model);
     build->model = model;
-    if (model->built_by == MB_BUILT_ELSEWHERE) {
+    build->builder = mb_builder_of(model);
+    if (mb_model_is_tracked(model)) {
         return true;
     }
-    if (!mb_ledger_lock(session->options->ledger, mb_series(session->project, model), &build->held,
-                        error)) {
+    if (!mb_ledger_lock(session->options->ledger, mb_series(session->project, model),
+                        &build->is_locked, error)) {
         return false;
     }
-    if (!build->held) {
+    if (!build->is_locked) {
         mb_fail(&build->obstacle, MB_ERROR_REFUSED,
                 "another run is building it on target %s; try again when that run ends",
                 session->project->target.name);
         return true;
     }
-    bool looks =
-        model->built_by == MB_BUILT_BY_DBT ? mb_dbt_can_look(worker) : needs_lookup(session, model);
-    return !looks || look_up(worker, build, lookup, error);
+    return !build->builder->wants_lookup(worker, model) || look_up(worker, build, error);
 }
 
-/* Only models with work are held, so runs on different models do not block each other. But a plan
- * stands only if it was made under those holds and with the warehouse's answers; so plan, claim,
+/* Only models with work are locked, so runs on different models do not block each other. But a plan
+ * stands only if it was made under those locks and with the warehouse's answers; so plan, claim,
  * and plan again until nothing new is claimed. */
-static bool settle_plan(MbWorker *worker, MbLookup *lookups, GError **error)
+static bool settle_plan(MbWorker *worker, GError **error)
 {
     MbSession *session = worker->session;
     g_autoptr(GPtrArray) models = models_to_run(session->options);
@@ -117,7 +111,7 @@ static bool settle_plan(MbWorker *worker, MbLookup *lookups, GError **error)
             if (mb_session_build(session, step->model)->model != NULL) {
                 continue;
             }
-            if (!claim(worker, step->model, &lookups[step->model->index], error)) {
+            if (!claim(worker, step->model, error)) {
                 return false;
             }
             claimed = true;
@@ -134,9 +128,8 @@ static bool read_staging_note(MbSession *session, const MbModel *model, char **n
     return notes != NULL;
 }
 
-/* Whoever holds a model knows that the full refresh which left a table aside is dead. */
-static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *lookup, bool *swept,
-                           GError **error)
+/* Whoever has a model's lock knows that the full refresh which left a staging table is dead. */
+static bool sweep_leftover(MbWorker *worker, const MbModel *model, bool *swept, GError **error)
 {
     MbSession *session = worker->session;
     const MbBuild *build = mb_session_build(session, model);
@@ -145,10 +138,9 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
         return false;
     }
     if (note != NULL && build->model == NULL) {
-        /* The note may change until the hold is ours. */
+        /* The note may change until the lock is ours. */
         g_clear_pointer(&note, g_free);
-        if (!claim(worker, model, lookup, error) ||
-            !read_staging_note(session, model, &note, error)) {
+        if (!claim(worker, model, error) || !read_staging_note(session, model, &note, error)) {
             return false;
         }
     }
@@ -157,22 +149,22 @@ static bool sweep_leftover(MbWorker *worker, const MbModel *model, MbLookup *loo
     }
     *swept = true;
     mb_jobs_watch(worker, model);
-    return mb_refresh_recover(worker, build, note, error);
+    return build->builder->recover(worker, model, note, error);
 }
 
-static bool sweep_leftovers(MbWorker *worker, MbLookup *lookups, GError **error)
+static bool sweep_leftovers(MbWorker *worker, GError **error)
 {
     const GPtrArray *models = worker->session->survey->models;
     bool swept = false;
     for (guint i = 0; i < models->len; i++) {
         const MbModel *model = models->pdata[i];
-        if (model->built_by == MB_BUILT_BY_SQL &&
-            !sweep_leftover(worker, model, &lookups[model->index], &swept, error)) {
+        if (mb_builder_of(model)->recover != NULL &&
+            !sweep_leftover(worker, model, &swept, error)) {
             return false;
         }
     }
     /* Sweeping may have added to the history that the plan rests on. */
-    return !swept || settle_plan(worker, lookups, error);
+    return !swept || settle_plan(worker, error);
 }
 
 /* Once the ledger has one run in it, the years before look like a hole. */
@@ -184,23 +176,25 @@ static void suggest_adopting(const MbSession *session, const MbStep *step)
         mb_log(MB_LOG_NOTICE,
                "%s: its table is older than its ledger, so the batches before these will show as "
                "missing; to record what it holds: mbplan adopt%s",
-               step->model->name, session->options->place);
+               step->model->name, session->options->target_flags);
     }
 }
 
-static void admit_steps(MbSession *session, const MbLookup *lookups)
+static void admit_steps(MbSession *session)
 {
     for (guint i = 0; i < session->plan->steps->len; i++) {
         MbStep *step = session->plan->steps->pdata[i];
         const MbModel *model = step->model;
         MbIntent intent = {step->full_refresh, session->options->allow_create, has_repairs(step),
-                           session->options->place};
-        step->error = g_steal_pointer(&mb_session_build(session, model)->obstacle);
-        if (step->error == NULL && model->built_by == MB_BUILT_BY_DBT) {
-            mb_dbt_admit(session, step, &lookups[model->index], intent, &step->error);
-        } else if (step->error == NULL) {
+                           session->options->target_flags};
+        MbBuild *build = mb_session_build(session, model);
+        bool was_looked_up = session->presence[model->index] != MB_TABLE_UNASKED;
+        step->by_ranges = build->builder->takes_ranges;
+        step->error = g_steal_pointer(&build->obstacle);
+        if (step->error == NULL &&
+            (build->builder->check == NULL || build->builder->check(step, &step->error))) {
             mb_guard_admit(model, mb_survey_coverage(session->survey, model),
-                           &lookups[model->index], intent, &step->error);
+                           was_looked_up ? &build->lookup : NULL, intent, &step->error);
         }
         suggest_adopting(session, step);
     }
@@ -208,9 +202,10 @@ static void admit_steps(MbSession *session, const MbLookup *lookups)
 
 static void close_build(const MbSession *session, MbBuild *build)
 {
-    if (build->held) {
+    if (build->is_locked) {
         mb_ledger_unlock(session->options->ledger, mb_series(session->project, build->model));
     }
+    mb_lookup_clear(&build->lookup);
     g_clear_error(&build->obstacle);
     g_clear_pointer(&build->sql.known_columns, g_hash_table_unref);
     g_clear_pointer(&build->output, g_array_unref);
@@ -224,7 +219,6 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     guint model_count = options->project->models->len;
     g_autofree MbBuild *builds = g_new0(MbBuild, model_count);
     g_autofree MbPresence *presence = g_new0(MbPresence, model_count);
-    g_autofree MbLookup *lookups = g_new0(MbLookup, model_count);
     g_autoptr(GHashTable) scanned = g_hash_table_new(NULL, NULL);
     MbSession session = {
         .options = options,
@@ -237,8 +231,8 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     };
     MbWorker worker = {.session = &session};
 
-    if (settle_plan(&worker, lookups, error) && sweep_leftovers(&worker, lookups, error)) {
-        admit_steps(&session, lookups);
+    if (settle_plan(&worker, error) && sweep_leftovers(&worker, error)) {
+        admit_steps(&session);
         if (options->observer.planned != NULL) {
             options->observer.planned(session.plan, options->observer.context);
         }
@@ -251,7 +245,6 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     mb_counts_free(session.counts);
     for (guint i = 0; i < model_count; i++) {
         close_build(&session, &builds[i]);
-        mb_lookup_clear(&lookups[i]);
     }
     g_clear_pointer(&session.survey, mb_survey_free);
     return session.plan;

@@ -84,10 +84,10 @@ static MbWindow window_at(const Lane *lane, guint place)
 }
 
 /* Whether the child can read nothing of this parent before all of the parent's step is over. */
-static bool waits_for_whole(const MbModel *child, const MbParent *parent, const MbStep *step)
+static bool waits_for_whole(const MbStep *child, const MbParent *parent, const MbStep *step)
 {
     return !parent->by_window || step->full_refresh || step->model->post_hooks->len > 0 ||
-           child->pre_hooks->len > 0 || child->built_by == MB_BUILT_BY_DBT;
+           child->model->pre_hooks->len > 0 || child->by_ranges;
 }
 
 /* Whether the lane may be prepared, or has found its spoiler. */
@@ -100,8 +100,8 @@ static bool may_leave_waiting(const MbSchedule *schedule, Lane *lane)
         const Lane *above = g_hash_table_lookup(schedule->by_model, parent->model);
         if (above != NULL) {
             lane->spoiler = above->spoiler;
-            ready &=
-                above->phase >= (waits_for_whole(model, parent, above->step) ? OVER : BUILDING);
+            ready &= above->phase >=
+                     (waits_for_whole(lane->step, parent, above->step) ? OVER : BUILDING);
         }
     }
     return ready || lane->spoiler != NULL || schedule->stopped;
@@ -167,7 +167,7 @@ static guint group_size(const MbSchedule *schedule, const Lane *lane, guint plac
     const MbModel *model = lane->step->model;
     int most = most_coalesced(schedule, model);
     guint limit = lane->step->batches->len - place;
-    if (model->built_by != MB_BUILT_BY_DBT) { /* dbt cuts a range into batches itself. */
+    if (!lane->step->by_ranges) {
         limit = MIN((guint)most, limit);
     }
     guint count = 1;

@@ -1,7 +1,8 @@
 /* What the parts of a run share. */
 #pragma once
 
-#include "mbplan/run/run.h"
+#include "mbplan/run/builder.h"
+#include "mbplan/run/options.h"
 #include "mbplan/run/schedule.h"
 #include "mbplan/verify/project_warehouse.h"
 #include "mbplan/verify/row_counts.h"
@@ -14,7 +15,9 @@ typedef struct MbCounts MbCounts;
  * build tasks in between only read it. */
 typedef struct {
     const MbModel *model;
-    bool held;
+    const MbBuilder *builder;
+    bool is_locked;
+    MbLookup lookup;  /* As the table was before the run; nothing, if it was not looked up. */
     GError *obstacle; /* Found before planning. It becomes the error of the model's step. */
     bool table_exists;
     bool marked_first_build;
@@ -45,12 +48,12 @@ typedef struct {
 } MbSession;
 
 /* A thread's view of the session. */
-typedef struct {
+struct MbWorker {
     MbSession *session;
     MbReader *reader;       /* NULL if no model needs the warehouse. */
     MbWarehouse *warehouse; /* The reader's, for writing. */
     const MbModel *serving; /* Whose jobs the warehouse starts. */
-} MbWorker;
+};
 
 static inline MbBuild *mb_session_build(const MbSession *session, const MbModel *model)
 {
@@ -92,14 +95,18 @@ typedef struct {
 /* pool.c: does the whole plan, with `first` and as many more workers as are of use. */
 void mb_pool_work(MbWorker *first);
 
-/* table.c, batch.c: the tasks. An error here is the step's, and ends it. */
-bool mb_table_prepare(MbWorker *worker, const MbStep *step, GError **error);
-bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error);
-bool mb_batch_build(MbWorker *worker, const MbTask *task, GError **error);
+/* attempt.c: records the task's batches as running, has `write` build them, and records how that
+ * went. An error of `write` is the batches', and an error here is the step's. */
+typedef bool (*MbWriteWindow)(MbWorker *worker, const MbTask *task, GPtrArray *entries,
+                              MbYield *yield, GError **error);
+bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GError **error);
 
-bool mb_table_mark_first_build(MbSession *session, MbBuild *build, GError **error);
+/* first_build.c. The last two suit a builder's `prepare` and `finish`. */
+bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error);
+bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error);
+bool mb_first_build_end(MbWorker *worker, const MbStep *step, GError **error);
 
-/* counts.c. Neither fails: a batch is built even if it cannot be measured. */
+/* input_counts.c. Neither fails: a batch is built even if it cannot be measured. */
 MbCounts *mb_counts_new(void);
 void mb_counts_free(MbCounts *counts);
 void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *entries);
@@ -112,24 +119,9 @@ bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *atte
 bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow window, char *why,
                       GError **error);
 
-/* remote.c. Call the second only while holding the model, and before any worker starts. */
+/* jobs.c. Call the second only with the model's lock, and before any worker starts. */
 void mb_jobs_watch(MbWorker *worker, const MbModel *model);
 bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error);
-
-/* columns.c */
-bool mb_columns_check_time_type(const MbBuild *build, GError **error);
-bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error);
-
-/* refresh.c */
-bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GError **error);
-bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error);
-/* Clears up after a dead one, given the `note` of its table aside that it left in the ledger. */
-bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GError **error);
-
-/* replace.c, command.c: the two ways to build. An error here is the batches'. */
-bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GError **error);
-bool mb_command_run(const MbSession *session, const MbModel *model, MbWindow window,
-                    GError **error);
 
 static inline MbWindow mb_task_window(const MbTask *task)
 {

@@ -18,7 +18,7 @@ bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow w
     mb_text_append_flag(message, "start", mb_grid_label(&model->grid, window.start).text);
     mb_text_append_flag(message, "end", mb_grid_label(&model->grid, window.end).text);
     return mb_fail(error, MB_ERROR_REFUSED, "%s --execute%s", message->str,
-                   session->options->place);
+                   session->options->target_flags);
 }
 
 typedef struct {

@@ -14,6 +14,11 @@ typedef struct {
     MbTime since; /* When it began to need attention, as far as the ledger can tell. */
 } MbGap;
 
+static inline bool mb_gap_has_since(const MbGap *gap)
+{
+    return gap->since > MB_TIME_MIN && gap->since < MB_TIME_MAX;
+}
+
 /* Adjacent batches of one model. */
 typedef struct {
     const MbModel *model;

@@ -28,9 +28,6 @@ char *mb_pasteable_repair(const MbInvocation *invocation, const MbBatches *batch
 /* Records that `batches` was built elsewhere. */
 char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches);
 
-/* Whichever of those two suits the model. */
-char *mb_pasteable_remedy(const MbInvocation *invocation, const MbBatches *batches);
-
 /* Builds the batches of `step` that lie in `window`, which they must fill. That takes more than one
  * command where repairs and other batches meet. A full refresh cannot be done in parts, so its
  * command ignores the window. */

@@ -2,19 +2,7 @@
 #pragma once
 
 #include "mbplan/plan/gaps.h"
-
-typedef struct {
-    bool backfill; /* Without a range it then repairs gaps, in place of the regular run. */
-    MbRange range;
-    bool only_gaps;
-    bool full_refresh;
-    bool catchup;
-    bool has_lookback;
-    int lookback;
-    int coalesce; /* 0: each model's own setting. */
-    bool newest_first;
-    int64_t max_batches; /* 0: all. */
-} MbRequest;
+#include "mbplan/plan/request.h"
 
 typedef enum {
     MB_BATCH_PLANNED,
@@ -47,6 +35,7 @@ typedef struct {
     bool newest_first;
     int64_t fed_batches; /* How many are there only because a parent's repair feeds them. */
 
+    bool by_ranges; /* Set by a run: see MbBuilder.takes_ranges. */
     /* Set by a run: what kept the whole model from being built, or a hook or switch that failed. */
     GError *error;
 } MbStep;
@@ -74,13 +63,6 @@ typedef struct {
     int64_t left_out;   /* Batches beyond max_batches. */
     GPtrArray *notices; /* Sentences for the user: a range was widened, a batch is frozen. */
 } MbPlan;
-
-/* What the warehouse said of a model's table. */
-typedef enum {
-    MB_TABLE_UNASKED, /* Then a first build is assumed if the ledger holds no success. */
-    MB_TABLE_PRESENT,
-    MB_TABLE_ABSENT,
-} MbPresence;
 
 /* `presence` is by MbModel.index, or NULL. Errors are MB_ERROR_INPUT. */
 MbPlan *mb_plan_make(const MbSurvey *survey, const MbRequest *request, const MbPresence *presence,

@@ -59,6 +59,7 @@ typedef struct {
     GStrv through;          /* The unbatched tables in between; views are left out. Never NULL. */
 } MbParent;
 
+/* It chooses the model's builder, and is asked nowhere else: see run/builders.h. */
 typedef enum {
     MB_BUILT_ELSEWHERE, /* Only tracked. */
     MB_BUILT_BY_SQL,
@@ -145,12 +146,6 @@ struct MbModel {
     GArray *parents;     /* MbParent, each model once. */
     GPtrArray *children; /* The MbModel that list this one among their parents. */
 };
-
-/* Whether building it creates and fills the table that it names. A command may write anywhere. */
-static inline bool mb_model_owns_table(const MbModel *model)
-{
-    return model->built_by == MB_BUILT_BY_SQL || model->built_by == MB_BUILT_BY_DBT;
-}
 
 /* The window of an input or parent that `window` of `model` reads, margins included. */
 MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, MbWindow window);

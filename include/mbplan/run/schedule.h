@@ -14,7 +14,7 @@ typedef enum {
     MB_TASK_FINISH,  /* Once per step that was prepared, after its batches. */
 } MbTaskKind;
 
-typedef struct {
+typedef struct MbTask {
     MbTaskKind kind;
     MbStep *step;
     guint first; /* BUILD and SKIP: which of the step's batches. */

@@ -17,9 +17,9 @@ bool mb_cli_check(MbContext *context, GError **error)
     if (survey == NULL) {
         return false;
     }
-    g_autofree char *place = mb_pasteable_flags(&context->invocation);
+    g_autofree char *target_flags = mb_pasteable_flags(&context->invocation);
     g_autoptr(GArray) tables = project->target.type != NULL
-                                   ? mb_check_tables(survey, place, error)
+                                   ? mb_check_tables(survey, target_flags, error)
                                    : g_array_new(FALSE, FALSE, sizeof(MbTableCheck));
     if (tables == NULL) {
         return false;

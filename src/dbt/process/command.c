@@ -65,7 +65,7 @@ bool mb_dbt_step_check(const MbStep *step, GError **error)
                        "with the range; take that out, or rebuild it all: %s",
                        command->str);
     }
-    if (step->model->dbt != NULL && step->model->dbt->unparsed_refresh != NULL) {
+    if (step->model->dbt->unparsed_refresh != NULL) {
         return mb_fail(error, MB_ERROR_REFUSED,
                        "%s sets full_refresh and is newer than the manifest, so dbt might replace "
                        "the whole table with the range; run `dbt parse`",
@@ -74,23 +74,7 @@ bool mb_dbt_step_check(const MbStep *step, GError **error)
     return check_unset("full-refresh", "replace the whole table with what it builds now", error);
 }
 
-bool mb_dbt_takes(const MbStep *step)
-{
-    return step->model->built_by == MB_BUILT_BY_DBT && mb_dbt_step_check(step, NULL);
-}
-
 /* ---- Grouping ---- */
-
-static void free_call(void *call)
-{
-    g_ptr_array_unref(((MbDbtCall *)call)->steps);
-    g_free(call);
-}
-
-GPtrArray *mb_dbt_calls_new(void)
-{
-    return g_ptr_array_new_with_free_func(free_call);
-}
 
 /* Without a range dbt builds from begin through the current batch, and knows of no setting that
  * says otherwise. */
@@ -104,85 +88,27 @@ static bool needs_no_range(const MbStep *step, MbWindow window)
            (step->from_begin && is_all && !model->complete_only && model->end == MB_TIME_MAX);
 }
 
-static bool can_share(const MbDbtCall *call, const MbStep *step, MbWindow range)
+static bool can_share(const MbCall *call, const MbStep *step, MbWindow range)
 {
     const MbStep *first = call->steps->pdata[0];
-    return mb_window_equal(call->window, range) && first->full_refresh == step->full_refresh &&
-           (mb_window_is_empty(range) || mb_grid_count(&first->model->grid, range) ==
-                                             mb_grid_count(&step->model->grid, range)) &&
-           mb_dbt_takes(first) && mb_dbt_takes(step);
+    return call->may_share && mb_window_equal(call->window, range) &&
+           first->full_refresh == step->full_refresh &&
+           (mb_window_is_empty(range) ||
+            mb_grid_count(&first->model->grid, range) == mb_grid_count(&step->model->grid, range));
 }
 
 guint mb_dbt_calls_add(GPtrArray *calls, guint earliest, MbStep *step, MbWindow window)
 {
-    MbWindow range = mb_dbt_takes(step) && needs_no_range(step, window) ? (MbWindow){0} : window;
-    guint index = earliest;
-    while (index < calls->len && !can_share(calls->pdata[index], step, range)) {
-        index++;
-    }
-    if (index == calls->len) {
-        MbDbtCall call = {g_ptr_array_new(), range};
-        g_ptr_array_add(calls, g_memdup2(&call, sizeof call));
-    }
-    g_ptr_array_add(((MbDbtCall *)calls->pdata[index])->steps, step);
-    return index;
-}
-
-typedef struct {
-    MbWindow window;
-    guint call;
-} Placement;
-
-static guint last_call_in(const GArray *placements, MbWindow window)
-{
-    guint last = 0;
-    for (guint i = 0; placements != NULL && i < placements->len; i++) {
-        const Placement *placement = &g_array_index(placements, Placement, i);
-        if (mb_window_overlaps(placement->window, window)) {
-            last = MAX(last, placement->call);
+    bool is_allowed = mb_dbt_step_check(step, NULL);
+    MbWindow range = is_allowed && needs_no_range(step, window) ? (MbWindow){0} : window;
+    for (guint i = earliest; is_allowed && i < calls->len; i++) {
+        MbCall *call = calls->pdata[i];
+        if (can_share(call, step, range)) {
+            g_ptr_array_add(call->steps, step);
+            return i;
         }
     }
-    return last;
-}
-
-/* A child may share its parent's call: dbt builds the parent first, and skips the child if any of
- * that fails. */
-static guint earliest_call(GHashTable *placed, const MbStep *step, MbWindow window)
-{
-    const MbModel *model = step->model;
-    bool keeps_order = model->reads_this || step->newest_first;
-    guint earliest =
-        keeps_order ? last_call_in(g_hash_table_lookup(placed, model), MB_ALL_TIME) : 0;
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
-        MbWindow read = parent->by_window
-                            ? mb_model_reads(model, parent->before, parent->after, window)
-                            : MB_ALL_TIME;
-        guint last = last_call_in(g_hash_table_lookup(placed, parent->model), read);
-        earliest = MAX(earliest, last);
-    }
-    return earliest;
-}
-
-GPtrArray *mb_dbt_calls_cover(const MbPlan *plan)
-{
-    GPtrArray *calls = mb_dbt_calls_new();
-    g_autoptr(GHashTable) placed =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < plan->steps->len; i++) {
-        MbStep *step = plan->steps->pdata[i];
-        g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
-        GArray *placements = g_array_new(FALSE, FALSE, sizeof(Placement));
-        g_hash_table_insert(placed, (void *)step->model, placements);
-        for (guint j = 0; j < windows->len; j++) {
-            guint next = step->newest_first ? windows->len - 1 - j : j;
-            MbWindow window = g_array_index(windows, MbBatches, next).window;
-            guint earliest = earliest_call(placed, step, window);
-            Placement placement = {window, mb_dbt_calls_add(calls, earliest, step, window)};
-            g_array_append_val(placements, placement);
-        }
-    }
-    return calls;
+    return mb_calls_append(calls, step, range, is_allowed);
 }
 
 /* ---- Spelling ---- */
@@ -195,7 +121,7 @@ static MbTimeText spell_time(MbTime time, bool as_date)
     return spelled;
 }
 
-static bool blocks_creation(const MbDbtCall *call)
+static bool blocks_creation(const MbCall *call)
 {
     for (guint i = 0; i < call->steps->len; i++) {
         if (((const MbStep *)call->steps->pdata[i])->model->block_creation) {
@@ -205,8 +131,8 @@ static bool blocks_creation(const MbDbtCall *call)
     return false;
 }
 
-GStrv mb_dbt_call_argv(const MbDbtCall *call, const MbDbtProject *dbt, const char *target,
-                       int threads, bool allow_create)
+GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *target, int threads,
+                       bool allow_create)
 {
     const MbStep *first = call->steps->pdata[0];
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();

@@ -3,6 +3,14 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/state/entry.h"
 
+static void close_list(MbDocument *document)
+{
+    if (document->in_list) {
+        fputs(document->list_is_empty ? "]" : "\n  ]", document->file);
+    }
+    document->in_list = false;
+}
+
 static void write_value(const MbDocument *document, json_t *value)
 {
     /* json_dumpf() would make a call to stdio for every token. */
@@ -22,20 +30,20 @@ MbDocument mb_document_open(const MbPage *page, MbTime now, const char *target)
 
 void mb_document_close(MbDocument *document)
 {
-    mb_document_close_list(document);
+    close_list(document);
     fputs("\n}\n", document->file);
 }
 
 void mb_document_field(MbDocument *document, const char *key, json_t *value)
 {
-    mb_document_close_list(document);
+    close_list(document);
     fprintf(document->file, ",\n  \"%s\": ", key);
     write_value(document, value);
 }
 
 void mb_document_open_list(MbDocument *document, const char *key)
 {
-    mb_document_close_list(document);
+    close_list(document);
     fprintf(document->file, ",\n  \"%s\": [", key);
     document->in_list = document->list_is_empty = true;
 }
@@ -45,14 +53,6 @@ void mb_document_item(MbDocument *document, json_t *item)
     fputs(document->list_is_empty ? "\n    " : ",\n    ", document->file);
     document->list_is_empty = false;
     write_value(document, item);
-}
-
-void mb_document_close_list(MbDocument *document)
-{
-    if (document->in_list) {
-        fputs(document->list_is_empty ? "]" : "\n  ]", document->file);
-    }
-    document->in_list = false;
 }
 
 json_t *mb_document_text(const char *text)

@@ -3,7 +3,8 @@
 #include "mbplan/ledger/memo.h"
 #include "mbplan/plan/advice.h"
 #include "mbplan/plan/load/survey.h"
-#include "mbplan/warehouse/connection.h"
+#include "mbplan/run/builders.h"
+#include "mbplan/warehouse/registry.h"
 
 enum {
     OLDEST_TIMED_BATCH = 1000
@@ -88,9 +89,10 @@ static bool is_next_backfill(const MbReport *report, const MbModel *model)
 static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
 {
     const MbTarget *target = &report->survey->project->target;
+    const MbBuilder *builder = mb_builder_of(model);
     bool side_by_side =
-        model->concurrent_batches && model->built_by != MB_BUILT_BY_DBT &&
-        (model->built_by != MB_BUILT_BY_SQL || mb_warehouse_writes_in_parallel(target->type));
+        model->concurrent_batches && !builder->takes_ranges &&
+        (!builder->uses_connection || mb_warehouse_writes_in_parallel(target->type));
     int64_t workers = side_by_side ? target->threads : 1;
     while (is_next_backfill(report, model)) {
         int64_t batches =

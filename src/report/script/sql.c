@@ -5,6 +5,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/dialect/script.h"
 #include "mbplan/report/words.h"
+#include "mbplan/run/builders.h"
 
 static bool may_create(const MbScriptOptions *options, const MbModel *model)
 {
@@ -69,9 +70,9 @@ static void mention_step(GString *script, const MbStep *step)
     for (guint i = 0; i < windows->len; i++) {
         g_autofree char *range =
             mb_words_batches(model, g_array_index(windows, MbBatches, i).window);
-        g_autofree char *text = g_strdup_printf(
-            "%s has no SQL, so this script leaves out %s. It is built %s.", model->name, range,
-            model->built_by == MB_BUILT_BY_COMMAND ? "by its command" : "elsewhere");
+        g_autofree char *text =
+            g_strdup_printf("%s has no SQL, so this script leaves out %s. It is built %s.",
+                            model->name, range, mb_builder_of(model)->how);
         mb_script_comment(script, text);
     }
 }

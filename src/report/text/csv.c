@@ -2,6 +2,7 @@
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/run/builders.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
         const MbGap *gap = mb_report_gap(report, i);
         const MbGapAge *age = mb_report_age(report, i);
         MbBatches batches = {gap->model, gap->window, gap->batches};
-        g_autofree char *command = mb_pasteable_remedy(nightly->invocation, &batches);
+        g_autofree char *command = mb_builders_remedy(nightly->invocation, &batches);
         put_row(page->file, age->is_new ? "new" : "open", gap, age, command);
     }
     for (guint i = 0; i < report->gaps->notices->len; i++) {

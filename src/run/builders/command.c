@@ -35,9 +35,14 @@ static void relay_line(const char *line, void *context)
     output->last_line = g_utf8_make_valid(line, -1);
 }
 
-bool mb_command_run(const MbSession *session, const MbModel *model, MbWindow window, GError **error)
+/* Nothing is known of the result but that it succeeded. */
+static bool run_command(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
+                        GError **error)
 {
-    g_auto(GStrv) environment = environment_for(session, model, window);
+    (void)entries, (void)yield;
+    const MbSession *session = worker->session;
+    const MbModel *model = task->step->model;
+    g_auto(GStrv) environment = environment_for(session, model, mb_task_window(task));
     g_autoptr(GError) failure = NULL;
     Output output = {model, NULL};
     MbProcess process = {
@@ -58,3 +63,27 @@ bool mb_command_run(const MbSession *session, const MbModel *model, MbWindow win
     }
     return succeeded;
 }
+
+static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError **error)
+{
+    (void)count;
+    return mb_attempt(worker, task, run_command, error);
+}
+
+/* Its table, if it has one here, matters only while the ledger cannot say whether this is a first
+ * build. */
+static bool wants_lookup(MbWorker *worker, const MbModel *model)
+{
+    const MbSession *session = worker->session;
+    return mb_warehouse_has_driver(session->project->target.type) &&
+           !mb_survey_coverage(session->survey, model)->has_success;
+}
+
+const MbBuilder mb_builder_command = {
+    .how = "by its command",
+    .show = mb_show_own_commands,
+    .wants_lookup = wants_lookup,
+    .prepare = mb_first_build_begin,
+    .build = build_task,
+    .finish = mb_first_build_end,
+};

@@ -1,13 +1,11 @@
-/* dbt commits whatever a batch yields, so all that protects a table is settled before dbt starts.
- */
 #include "guard.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/judge/shrink.h"
-#include "run/journal.h"
 
-bool mb_dbt_can_look(MbWorker *worker)
+bool mb_dbt_can_look(MbWorker *worker, const MbModel *model)
 {
+    (void)model;
     MbSession *session = worker->session;
     const char *type = session->project->target.type;
     if (worker->warehouse != NULL || session->is_blind) {
@@ -26,22 +24,6 @@ bool mb_dbt_can_look(MbWorker *worker)
                error->message);
     }
     return !session->is_blind;
-}
-
-bool mb_dbt_admit(const MbSession *session, const MbStep *step, const MbLookup *lookup,
-                  MbIntent intent, GError **error)
-{
-    const MbCoverage *coverage = mb_survey_coverage(session->survey, step->model);
-    if (!mb_dbt_step_check(step, error)) {
-        return false;
-    }
-    if (!session->is_blind) {
-        return mb_guard_admit(step->model, coverage, lookup, intent, error);
-    }
-    return coverage->has_success || !step->model->block_creation || intent.allow_create ||
-           mb_fail(error, MB_ERROR_REFUSED,
-                   "its table is not known to exist, and block_creation forbids creating it; if "
-                   "that is intended, run again with --allow-create");
 }
 
 static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
@@ -106,10 +88,10 @@ static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray
     return at_risk != NULL && mb_journal_add(worker->session, model, refused, error);
 }
 
-GPtrArray *mb_dbt_vet(MbWorker *worker, const MbTask *task, GError **error)
+GPtrArray *mb_dbt_check_batches(MbWorker *worker, const MbTask *task, GError **error)
 {
     MbSession *session = worker->session;
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    g_autoptr(GPtrArray) drafts = mb_entries_new();
     MbTime now = mb_clock_read(&session->options->clock);
     for (guint i = task->first; i < task->first + task->count; i++) {
         MbWindow window = mb_step_batch(task->step, i)->window;

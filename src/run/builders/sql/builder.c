@@ -1,7 +1,9 @@
-/* What happens to a model's table before its first batch and after its last. */
+/* Builds a model by running its SQL on the warehouse. This file has what happens to its table
+ * before the first batch and after the last. */
+#include "parts.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "run/journal.h"
 
 static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
                       const GPtrArray *hooks, GError **error)
@@ -85,16 +87,6 @@ static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GE
     return true;
 }
 
-/* The mark goes first. After a crash the ledger then owns the table, rather than taking it for
- * somebody's years of history. */
-bool mb_table_mark_first_build(MbSession *session, MbBuild *build, GError **error)
-{
-    if (!build->marked_first_build) {
-        build->marked_first_build = mb_journal_first_build(session, build->model, true, error);
-    }
-    return build->marked_first_build;
-}
-
 /* A CREATE can fail because an earlier try did commit, or because another run won the race; the
  * table is then empty, and as good as ours. One that has rows was never absent, and the mark is
  * taken back so that no later run goes on to rebuild it. */
@@ -145,14 +137,14 @@ static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, 
                    "its table was gone after its pre_hook; only --full-refresh may replace it");
 }
 
-static bool ready_table(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
+static bool prepare_table(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
 {
     MbWindow first = mb_step_batch(step, 0)->window;
     if (step->full_refresh) {
         return mb_refresh_begin(worker, build, first, error);
     }
     if (!build->table_exists) {
-        return mb_table_mark_first_build(worker->session, build, error) &&
+        return mb_first_build_mark(worker->session, build, error) &&
                create_table(worker, build, first, error);
     }
     bool altered = false;
@@ -160,8 +152,9 @@ static bool ready_table(MbWorker *worker, const MbStep *step, MbBuild *build, GE
            (!altered || look_at_table(worker, build, error));
 }
 
-static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
+static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
 {
+    MbBuild *build = mb_session_build(worker->session, step->model);
     const MbModel *model = build->model;
     MbWindow first = mb_step_batch(step, 0)->window;
     if (!look_at_inputs(worker, build, error) || !mb_sql_check(&build->sql, error)) {
@@ -182,39 +175,40 @@ static bool prepare_for_sql(MbWorker *worker, const MbStep *step, MbBuild *build
     if (!mb_sql_check(&build->sql, error) || !report_unreadable_inputs(worker, build, error)) {
         return false;
     }
-    return ready_table(worker, step, build, error) &&
-           mb_journal_shapes(worker->session, build, error);
+    return prepare_table(worker, step, build, error) &&
+           mb_journal_columns(worker->session, build, error);
 }
 
-static bool is_scheduled_run(const MbSession *session)
+static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
+                         GError **error)
 {
-    const MbRequest *request = &session->options->request;
-    return !request->backfill && !mb_range_is_given(request->range);
-}
-
-bool mb_table_prepare(MbWorker *worker, const MbStep *step, GError **error)
-{
-    MbBuild *build = mb_session_build(worker->session, step->model);
-    if (build->model->built_by == MB_BUILT_BY_SQL) {
-        return prepare_for_sql(worker, step, build, error);
+    const MbModel *model = task->step->model;
+    const char *defect = mb_session_build(worker->session, model)->defect;
+    if (defect != NULL) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", defect);
     }
-    return !step->first_build || !is_scheduled_run(worker->session) ||
-           mb_table_mark_first_build(worker->session, build, error);
-}
-
-/* A first build is over once it has landed something and was not cut short. What failed in it is a
- * gap like any other. */
-static bool ends_first_build(const MbSession *session, const MbStep *step)
-{
-    const MbBuild *build = mb_session_build(session, step->model);
-    if (!is_scheduled_run(session)) {
-        return build->marked_first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0;
+    for (guint i = 0; i < task->count; i++) {
+        if (mb_step_batch(task->step, task->first + i)->is_repair &&
+            !mb_shrink_check(worker, model, entries->pdata[i], error)) {
+            return false;
+        }
     }
-    return step->first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0 && step->error == NULL &&
-           !mb_session_is_stopped(session) && session->plan->left_out == 0;
+    if (!mb_replace_window(worker, task, yield, error)) {
+        return false;
+    }
+    if (model->table.checksum) {
+        mb_counts_record_checksums(worker, model, entries);
+    }
+    return true;
 }
 
-bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error)
+static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError **error)
+{
+    (void)count;
+    return mb_attempt(worker, task, write_window, error);
+}
+
+static bool finish(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbSession *session = worker->session;
     const MbModel *model = step->model;
@@ -223,13 +217,31 @@ bool mb_table_finish(MbWorker *worker, const MbStep *step, GError **error)
         return false;
     }
     if (build->staging.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
-        !(look_at_table(worker, build, error) && mb_journal_shapes(session, build, error))) {
+        !(look_at_table(worker, build, error) && mb_journal_columns(session, build, error))) {
         return false;
     }
-    if (ends_first_build(session, step) && !mb_journal_first_build(session, model, false, error)) {
+    if (!mb_first_build_end(worker, step, error)) {
         return false;
     }
-    bool wants_hooks = model->built_by == MB_BUILT_BY_SQL && step->error == NULL &&
-                       mb_step_count(step, MB_BATCH_SUCCESS) > 0 && !mb_session_is_stopped(session);
+    bool wants_hooks = step->error == NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
+                       !mb_session_is_stopped(session);
     return !wants_hooks || run_hooks(worker, step, "post_hook", model->post_hooks, error);
 }
+
+static bool always(MbWorker *worker, const MbModel *model)
+{
+    (void)worker, (void)model;
+    return true;
+}
+
+const MbBuilder mb_builder_sql = {
+    .how = "by its SQL",
+    .show = mb_show_own_commands,
+    .uses_connection = true,
+    .wants_lookup = always,
+    .recover = mb_refresh_recover,
+    .prepare = prepare,
+    .build = build_task,
+    .finish = finish,
+    .owns_table = true,
+};

@@ -1,8 +1,9 @@
 /* on_schema_change: what to do when a model's columns are no longer its table's. */
+#include "parts.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/dialect/alter.h"
-#include "run/session.h"
 
 static void append_columns(GString *text, const char *heading, const GArray *columns)
 {

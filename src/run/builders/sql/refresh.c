@@ -5,10 +5,11 @@
  * The switch and its record cannot share a transaction. But where the switch drops the table aside
  * as it commits, whoever finds the name marked as switching and the table gone knows that it did.
  * Elsewhere nothing tells, so a switch that gave no answer is taken to have happened. */
+#include "parts.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/dialect/alter.h"
-#include "run/journal.h"
 
 #include <string.h>
 
@@ -37,13 +38,13 @@ static bool drop_staging(MbWorker *worker, const MbBuild *build, char *name, GEr
                build->model->name, name);
         return true;
     }
-    return mb_journal_scratch(worker->session, build->model, NULL, error);
+    return mb_journal_staging(worker->session, build->model, NULL, error);
 }
 
 /* For a switch that leaves the table aside, after its record has cleared the note of it. */
 static bool drop_switched(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
-    return mb_journal_scratch(worker->session, build->model, name, error) &&
+    return mb_journal_staging(worker->session, build->model, name, error) &&
            drop_staging(worker, build, name, error);
 }
 
@@ -60,7 +61,7 @@ static bool ask_if_switched(MbWorker *worker, const MbBuild *build, char *name, 
         return false;
     }
     *switched = lookup.found == MB_FOUND_NOTHING;
-    return *switched || mb_journal_scratch(worker->session, build->model, name, error);
+    return *switched || mb_journal_staging(worker->session, build->model, name, error);
 }
 
 /* The table is whole, but what each batch read and wrote died with the run. */
@@ -68,7 +69,7 @@ static bool record_lost_switch(MbSession *session, const MbModel *model, GError 
 {
     const MbClock *clock = &session->options->clock;
     MbWindow window = mb_model_writable(model, clock->now);
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
+    g_autoptr(GPtrArray) entries = mb_entries_new();
     if (!mb_window_is_empty(window)) {
         MbEntry *entry = mb_entry_new(window, MB_ENTRY_FAILED, MB_ORIGIN_RUN, mb_clock_read(clock));
         entry->note = g_strdup("a full refresh replaced its rows, and died before recording them");
@@ -81,8 +82,9 @@ static bool record_lost_switch(MbSession *session, const MbModel *model, GError 
     return mb_journal_refresh(session, model, entries, error);
 }
 
-bool mb_refresh_recover(MbWorker *worker, const MbBuild *build, char *note, GError **error)
+bool mb_refresh_recover(MbWorker *worker, const MbModel *model, char *note, GError **error)
 {
+    const MbBuild *build = mb_session_build(worker->session, model);
     if (!g_str_has_prefix(note, SWITCHING)) {
         return drop_staging(worker, build, note, error);
     }
@@ -108,8 +110,8 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
     }
     build->staging = beside(model, new_staging_name());
     build->sql.into = &build->staging;
-    build->staged = g_ptr_array_new_with_free_func((GDestroyNotify)mb_entry_free);
-    if (!mb_journal_scratch(worker->session, model, build->staging.name, error)) {
+    build->staged = mb_entries_new();
+    if (!mb_journal_staging(worker->session, model, build->staging.name, error)) {
         return false;
     }
     /* Dropping first makes a retry safe; the name is this run's alone. */
@@ -161,12 +163,12 @@ static Switch switch_over(MbWorker *worker, MbBuild *build, GError **error)
 {
     if (!build->table_exists) {
         mb_known_columns_put(build->sql.known_columns, &build->model->table, NULL);
-        if (!mb_table_mark_first_build(worker->session, build, error)) {
+        if (!mb_first_build_mark(worker->session, build, error)) {
             return NOT_SWITCHED;
         }
     }
     g_autofree char *mark = g_strconcat(SWITCHING, build->staging.name, NULL);
-    if (!mb_journal_scratch(worker->session, build->model, mark, error)) {
+    if (!mb_journal_staging(worker->session, build->model, mark, error)) {
         return NOT_SWITCHED;
     }
     g_autoptr(GError) failure = NULL;

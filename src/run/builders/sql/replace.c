@@ -1,10 +1,11 @@
 /* Replaces one window of a table, having counted what that does before anyone can see it. */
+#include "parts.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/judge/shrink.h"
 #include "mbplan/plan/batch_spans.h"
-#include "run/session.h"
 
 typedef struct {
     MbWorker *worker;

@@ -1,0 +1,21 @@
+/* The table of builders, and what is asked of them for a whole plan. */
+#pragma once
+
+#include "mbplan/run/builder.h"
+
+const MbBuilder *mb_builder_of(const MbModel *model);
+
+/* Whether something else builds the model, and mbplan only keeps its ledger. */
+static inline bool mb_model_is_tracked(const MbModel *model)
+{
+    return mb_builder_of(model)->build == NULL;
+}
+
+/* The command that ends a gap: a repair or, for a tracked model, the record of one. */
+char *mb_builders_remedy(const MbInvocation *invocation, const MbBatches *batches);
+
+/* The MbCall that carry out the plan, each after all that it reads. */
+GPtrArray *mb_builders_calls(const MbPlan *plan);
+
+/* The commands of those `calls` that are another program's, in order. */
+GStrv mb_builders_foreign_commands(const MbInvocation *invocation, const GPtrArray *calls);

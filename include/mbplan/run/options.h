@@ -1,0 +1,29 @@
+/* What a run is asked to do, and who hears how it goes. */
+#pragma once
+
+#include "mbplan/base/clock.h"
+#include "mbplan/ledger/ledger.h"
+#include "mbplan/plan/plan.h"
+
+#include <gio/gio.h>
+
+/* Called from any thread, but never two at once. Either may be NULL. */
+typedef struct {
+    void (*planned)(const MbPlan *plan, void *context);
+    void (*finished)(const MbStep *step, const MbBatch *batch, void *context);
+    void *context;
+} MbObserver;
+
+typedef struct {
+    const MbProject *project;
+    GPtrArray *models;
+    MbLedger *ledger;
+    MbClock clock;
+    MbRequest request;
+    bool allow_create;
+    const char
+        *target_flags;  /* " --target T ...": ends a suggested command, so that it acts here. */
+    int threads;        /* 0: the target's. */
+    GCancellable *stop; /* Cancels what is under way and starts nothing new. Or NULL. */
+    MbObserver observer;
+} MbRunOptions;

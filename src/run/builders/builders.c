@@ -1,0 +1,51 @@
+#include "mbplan/run/builders.h"
+
+/* Each is in a file or a folder of its own, beside this one. */
+extern const MbBuilder mb_builder_sql, mb_builder_command, mb_builder_dbt;
+
+static const MbBuilder tracked = {.how = "elsewhere", .show = mb_show_own_commands};
+
+const MbBuilder *mb_builder_of(const MbModel *model)
+{
+    static const MbBuilder *const builders[] = {
+        [MB_BUILT_ELSEWHERE] = &tracked,
+        [MB_BUILT_BY_SQL] = &mb_builder_sql,
+        [MB_BUILT_BY_COMMAND] = &mb_builder_command,
+        [MB_BUILT_BY_DBT] = &mb_builder_dbt,
+    };
+    return builders[model->built_by];
+}
+
+char *mb_builders_remedy(const MbInvocation *invocation, const MbBatches *batches)
+{
+    return mb_model_is_tracked(batches->model) ? mb_pasteable_record(invocation, batches)
+                                               : mb_pasteable_repair(invocation, batches);
+}
+
+static guint place(GPtrArray *calls, guint earliest, MbStep *step, MbWindow window)
+{
+    const MbBuilder *builder = mb_builder_of(step->model);
+    return builder->join != NULL ? builder->join(calls, earliest, step, window)
+                                 : mb_calls_append(calls, step, window, false);
+}
+
+GPtrArray *mb_builders_calls(const MbPlan *plan)
+{
+    return mb_calls_cover(plan, place);
+}
+
+GStrv mb_builders_foreign_commands(const MbInvocation *invocation, const GPtrArray *calls)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    for (guint i = 0; i < calls->len; i++) {
+        const MbCall *call = calls->pdata[i];
+        const MbStep *step = call->steps->pdata[0];
+        const MbBuilder *builder = mb_builder_of(step->model);
+        g_auto(GStrv) commands =
+            builder->program != NULL ? builder->show(invocation, calls, step, call->window) : NULL;
+        if (commands != NULL) {
+            g_strv_builder_addv(all, (const char **)commands);
+        }
+    }
+    return g_strv_builder_end(all);
+}
