@@ -26,9 +26,7 @@ static void clear_column(void *element)
 
 GArray *mb_columns_new(void)
 {
-    GArray *columns = g_array_new(FALSE, FALSE, sizeof(MbColumn));
-    g_array_set_clear_func(columns, clear_column);
-    return columns;
+    return mb_array_new(sizeof(MbColumn), clear_column);
 }
 
 void mb_columns_add(GArray *columns, const char *name, const char *type)
@@ -40,8 +38,7 @@ void mb_columns_add(GArray *columns, const char *name, const char *type)
 const MbColumn *mb_columns_find(const GArray *columns, const char *name)
 {
     const MbColumn *in_other_case = NULL;
-    for (guint i = 0; i < columns->len; i++) {
-        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+    mb_foreach (const MbColumn, column, columns) {
         if (strcmp(column->name, name) == 0) {
             return column;
         }

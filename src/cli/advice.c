@@ -24,8 +24,7 @@ static MbInvocation invocation_here(const MbContext *context)
 
 static const MbStep *find_step(const MbPlan *plan, const MbModel *model)
 {
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         if (step->model == model) {
             return step;
         }
@@ -71,8 +70,7 @@ static Remainder find_remainder(const MbInvocation *invocation, const MbPlan *wa
                                 const MbPlan *outcome)
 {
     Remainder remainder = {.commands = g_ptr_array_new_with_free_func(g_free)};
-    for (guint i = 0; i < wanted->steps->len; i++) {
-        const MbStep *step = wanted->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, wanted->steps) {
         if (!mb_model_is_tracked(step->model)) {
             add_step(&remainder, invocation, step, find_step(outcome, step->model));
         }
@@ -157,8 +155,7 @@ void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger)
         return;
     }
     const MbGap *oldest = NULL;
-    for (guint i = 0; i < found->gaps->len; i++) {
-        const MbGap *gap = &g_array_index(found->gaps, MbGap, i);
+    mb_foreach (const MbGap, gap, found->gaps) {
         oldest = oldest == NULL || gap->window.start < oldest->window.start ? gap : oldest;
     }
     if (oldest != NULL) {

@@ -50,8 +50,7 @@ static bool check_request(const MbContext *context, const MbSurvey *survey, GErr
 /* SQL needs a target, and all of its credentials. This does not connect. */
 static bool check_target(const MbContext *context, GError **error)
 {
-    for (guint i = 0; i < context->models->len; i++) {
-        const MbModel *model = context->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, context->models) {
         if (mb_builder_of(model)->uses_connection) {
             g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
             return reader != NULL;
@@ -121,8 +120,7 @@ static void warn_of_stray_rows(const MbStep *step)
 /* Prints what went wrong with whole models, and sets the exit status. */
 static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 {
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         warn_of_stray_rows(step);
         mb_context_complain(context, step->model->name, step->error);
     }

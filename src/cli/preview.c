@@ -48,8 +48,7 @@ static bool print_sql(const MbContext *context, MbLedger *ledger, const MbSurvey
 
 static bool builds_anything(const MbPlan *plan)
 {
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         if (!mb_model_is_tracked(step->model)) {
             return true;
         }
@@ -71,8 +70,7 @@ static void print_dbt_commands(const MbContext *context, const MbPlan *plan)
 
 static void warn_of_refusals(const MbPlan *plan)
 {
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         g_autoptr(GError) refusal = NULL;
         const MbBuilder *builder = mb_builder_of(step->model);
         if (builder->check != NULL && !builder->check(step, &refusal)) {

@@ -48,8 +48,7 @@ static void on_planned(const MbPlan *plan, void *context)
     MbProgress *progress = context;
     progress->total = plan->batches;
     progress->started_at = g_get_monotonic_time();
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         progress->name_width = MAX(progress->name_width, mb_page_width(step->model->name));
     }
     mb_progress_print_notices(plan);

@@ -8,8 +8,7 @@ MbColumnChanges mb_sql_column_changes(const MbSqlModel *sql)
 {
     const GArray *table = mb_known_columns_of(sql->known_columns, &sql->model->table);
     MbColumnChanges changes = {mb_columns_new(), mb_columns_new(), mb_columns_new()};
-    for (guint i = 0; i < sql->output->len; i++) {
-        const MbColumn *column = &g_array_index(sql->output, MbColumn, i);
+    mb_foreach (const MbColumn, column, sql->output) {
         const MbColumn *old = mb_columns_find(table, column->name);
         if (old == NULL) {
             mb_columns_add(changes.added, column->name, column->type);
@@ -18,8 +17,7 @@ MbColumnChanges mb_sql_column_changes(const MbSqlModel *sql)
             mb_columns_add(changes.retyped, old->name, column->type);
         }
     }
-    for (guint i = 0; i < table->len; i++) {
-        const MbColumn *column = &g_array_index(table, MbColumn, i);
+    mb_foreach (const MbColumn, column, table) {
         if (mb_columns_find(sql->output, column->name) == NULL) {
             mb_columns_add(changes.removed, column->name, column->type);
         }
@@ -37,8 +35,7 @@ void mb_column_changes_clear(MbColumnChanges *changes)
 static void add_columns(GPtrArray *statements, const MbWrite *write, const char *action,
                         const GArray *columns)
 {
-    for (guint i = 0; i < columns->len; i++) {
-        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+    mb_foreach (const MbColumn, column, columns) {
         g_autofree char *name = mb_name_exact(write->dialect, column->name);
         mb_statements_add(statements, "ALTER TABLE %s %s %s %s", write->table, action, name,
                           column->type);
@@ -51,13 +48,11 @@ static void add_alterations(GPtrArray *statements, const MbWrite *write,
 {
     const MbDialect *dialect = write->dialect;
     add_columns(statements, write, "ADD COLUMN", changes->added);
-    for (guint i = 0; i < changes->removed->len; i++) {
-        const MbColumn *column = &g_array_index(changes->removed, MbColumn, i);
+    mb_foreach (const MbColumn, column, changes->removed) {
         g_autofree char *name = mb_name_exact(dialect, column->name);
         mb_statements_add(statements, "ALTER TABLE %s DROP COLUMN %s", write->table, name);
     }
-    for (guint i = 0; i < changes->retyped->len; i++) {
-        const MbColumn *column = &g_array_index(changes->retyped, MbColumn, i);
+    mb_foreach (const MbColumn, column, changes->retyped) {
         g_autofree char *name = mb_name_exact(dialect, column->name);
         g_autofree char *conversion =
             dialect->retypes_with_using

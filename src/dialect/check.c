@@ -81,8 +81,7 @@ static bool check_not_rounded(const MbSqlModel *sql, GError **error)
 bool mb_sql_check(const MbSqlModel *sql, GError **error)
 {
     const MbModel *model = sql->model;
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         if (!check_table(sql, input->table, mb_known_columns_of(sql->known_columns, input->table),
                          error)) {
             return false;

@@ -45,8 +45,7 @@ static void append_input(GString *out, const MbSqlModel *sql, const MbPart *part
 char *mb_sql_render(const MbSqlModel *sql, const MbTemplate *template, MbWindow window)
 {
     GString *out = g_string_new(NULL);
-    for (guint i = 0; i < template->parts->len; i++) {
-        const MbPart *part = &g_array_index(template->parts, MbPart, i);
+    mb_foreach (const MbPart, part, template->parts) {
         switch (part->kind) {
         case MB_PART_TEXT:
             g_string_append(out, part->text);

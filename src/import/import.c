@@ -129,8 +129,7 @@ static bool import_log(Importer *importer, const MbImportFile *file, FILE *in, G
 static bool review_recreations(Importer *importer, GError **error)
 {
     const GArray *models = importer->summary->models;
-    for (guint i = 0; i < models->len; i++) {
-        MbImportedModel *imported = &g_array_index(models, MbImportedModel, i);
+    mb_foreach (MbImportedModel, imported, models) {
         if (imported->model->dbt != NULL &&
             !mb_recreated_review(importer->ledger, importer->import.target, imported->model,
                                  &imported->recreated, error)) {

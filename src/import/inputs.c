@@ -149,7 +149,7 @@ static int by_beginning(const void *a, const void *b)
     const MbImportFile *first = *(const MbImportFile *const *)a;
     const MbImportFile *second = *(const MbImportFile *const *)b;
     if (first->began != second->began) {
-        return first->began < second->began ? -1 : 1;
+        return mb_compare(first->began, second->began);
     }
     return first->began == MB_TIME_MIN ? 0 : strcmp(second->name, first->name);
 }

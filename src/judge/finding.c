@@ -130,8 +130,7 @@ static void compare(Comparison *c, GPtrArray *explained)
         return;
     }
     c->all_match = c->model->inputs->len > 0;
-    for (guint i = 0; i < c->model->inputs->len; i++) {
-        const MbInput *input = c->model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, c->model->inputs) {
         compare_input(c, input, g_ptr_array_find(explained, input->table, NULL));
     }
     compare_table(c);

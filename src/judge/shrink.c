@@ -16,8 +16,7 @@ bool mb_shrink_may_concern(const MbModel *model, const MbParent *parent, const M
 
 static bool any_built_since(const GPtrArray *entries, MbTime since)
 {
-    for (guint i = 0; i < entries->len; i++) {
-        const MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, entries) {
         if (entry->status == MB_ENTRY_SUCCESS && entry->origin != MB_ORIGIN_ADOPT &&
             entry->written_at > since) {
             return true;
@@ -98,8 +97,7 @@ char *mb_shrink_refuse_result(MbReplaceCounts counts)
 
 bool mb_shrink_reads_nothing(const MbModel *model, const MbEntry *attempt)
 {
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         const MbMeasure *count = mb_input_count(attempt->inputs, model, input, attempt->window);
         if (count == NULL || count->rows > 0) {
             return false;

@@ -85,8 +85,7 @@ char *mb_stale_premises(const MbModel *model)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s %s %d %d", mb_period_format(model->grid.size).text,
                     mb_zone_name(model->grid.zone), model->grid.week_start, model->reads_this);
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+    mb_foreach (const MbParent, parent, model->parents) {
         g_autofree char *advice = mb_stale_advice(parent);
         g_string_append_printf(text, "\n%s %d -%s +%s%s", parent->model->name, parent->by_window,
                                mb_period_format(parent->before).text,
@@ -112,8 +111,7 @@ GArray *mb_stale_by_parent(const MbModel *model, const GArray *replay, const MbP
         g_strdup_printf("%s changed after it was built%s", parent->model->name, advice);
     GArray *stale = mb_spans_new();
     guint first = 0;
-    for (guint i = 0; i < parent_replay->len; i++) {
-        const MbReplayedSpan *above = &g_array_index(parent_replay, MbReplayedSpan, i);
+    mb_foreach (const MbReplayedSpan, above, parent_replay) {
         if (above->changed_at == MB_TIME_MIN) {
             continue;
         }

@@ -54,8 +54,7 @@ static json_t *knowledge_after(const MbReport *report, const json_t *before)
     json_t *gaps = json_object();
     json_object_update(gaps, json_object_get(before, "gaps"));
     g_autoptr(GArray) sections = mb_outline_sections(report);
-    for (guint i = 0; i < sections->len; i++) {
-        const MbSection *section = &g_array_index(sections, MbSection, i);
+    mb_foreach (const MbSection, section, sections) {
         g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
         for (guint j = section->gaps.first; j < section->gaps.end; j++) {
             const MbGap *gap = mb_report_gap(report, j);
@@ -109,8 +108,7 @@ static GStrv list_headers(const MbChannel *channel)
 {
     g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
     bool has_type = false;
-    for (guint i = 0; i < channel->headers->len; i++) {
-        const char *header = channel->headers->pdata[i];
+    mb_foreach_ptr (const char, header, channel->headers) {
         has_type |= g_ascii_strncasecmp(header, "Content-Type:", strlen("Content-Type:")) == 0;
         g_strv_builder_add(headers, header);
     }

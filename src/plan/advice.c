@@ -25,12 +25,12 @@ static int compare_entries(const void *a, const void *b)
     const MbEntry *first = *(const MbEntry *const *)a;
     const MbEntry *second = *(const MbEntry *const *)b;
     if (first->window.start != second->window.start) {
-        return first->window.start < second->window.start ? -1 : 1;
+        return mb_compare(first->window.start, second->window.start);
     }
     if (first->as_of != second->as_of) {
-        return first->as_of < second->as_of ? -1 : 1;
+        return mb_compare(first->as_of, second->as_of);
     }
-    return (first->id > second->id) - (first->id < second->id);
+    return mb_compare(first->id, second->id);
 }
 
 /* The lookback with which a run at `time` reaches back to `batch`. */
@@ -53,8 +53,7 @@ static bool gained_rows(const MbModel *model, const MbEntry *earlier, const MbEn
 {
     bool gained = false;
     *loaded_at = MB_TIME_MIN;
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         const MbMeasure *then = mb_input_count(earlier->inputs, model, input, later->window);
         const MbMeasure *now = mb_input_count(later->inputs, model, input, later->window);
         if (then != NULL && now != NULL &&
@@ -100,8 +99,7 @@ static GPtrArray *whole_batch_entries(const MbModel *model, const GPtrArray *ent
 {
     MbWindow considered = mb_advice_window(model, now);
     GPtrArray *kept = g_ptr_array_new();
-    for (guint i = 0; i < entries->len; i++) {
-        MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (MbEntry, entry, entries) {
         if (mb_window_overlaps(entry->window, considered) &&
             mb_window_equal(entry->window, mb_grid_batch(&model->grid, entry->window.start))) {
             g_ptr_array_add(kept, entry);

@@ -86,24 +86,11 @@ static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
     return span->window.end <= model->frozen_before ? MB_MARK_FROZEN : MB_MARK_PENDING;
 }
 
-static guint first_ending_after(const GArray *spans, MbTime time)
-{
-    guint low = 0;
-    for (guint high = spans->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(spans, MbBatchSpan, middle).window.end > time) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return low;
-}
-
 MbCell mb_calendar_cell(const MbModel *model, const GArray *spans, MbWindow window)
 {
     MbCell worst = {MB_MARK_NONE, NULL};
-    for (guint i = first_ending_after(spans, window.start); i < spans->len; i++) {
+    guint first = mb_array_first_above(spans, offsetof(MbBatchSpan, window.end), window.start);
+    for (guint i = first; i < spans->len; i++) {
         const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
         if (!mb_window_overlaps(span->window, window)) {
             break;

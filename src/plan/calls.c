@@ -44,8 +44,7 @@ static guint earliest_call(GHashTable *placed, const MbStep *step, MbWindow wind
     bool keeps_order = model->reads_this || step->newest_first;
     guint earliest =
         keeps_order ? last_call_in(g_hash_table_lookup(placed, model), MB_ALL_TIME) : 0;
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+    mb_foreach (const MbParent, parent, model->parents) {
         MbWindow read = parent->by_window
                             ? mb_model_reads(model, parent->before, parent->after, window)
                             : MB_ALL_TIME;
@@ -60,8 +59,7 @@ GPtrArray *mb_calls_cover(const MbPlan *plan, MbCallPlacer place)
     GPtrArray *calls = mb_calls_new();
     g_autoptr(GHashTable) placed =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < plan->steps->len; i++) {
-        MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (MbStep, step, plan->steps) {
         g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
         GArray *placements = g_array_new(FALSE, FALSE, sizeof(Placement));
         g_hash_table_insert(placed, (void *)step->model, placements);

@@ -44,8 +44,7 @@ static void add_where(MbWindows *set, const MbSurvey *survey, const MbModel *mod
     window = mb_window_intersect(window, mb_model_writable(model, survey->now));
     g_autoptr(GArray) spans =
         mb_batch_spans(model, mb_survey_coverage(survey, model), window, survey->now);
-    for (guint i = 0; i < spans->len; i++) {
-        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+    mb_foreach (const MbBatchSpan, span, spans) {
         if (test(span)) {
             mb_windows_add(set, span->window);
         }
@@ -64,8 +63,7 @@ static void add_fed(const MbChooser *chooser, const MbModel *model, MbWindow wit
                     MbChoice *choice)
 {
     g_autoptr(MbWindows) reached = mb_windows_new();
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+    mb_foreach (const MbParent, parent, model->parents) {
         const MbWindows *repairs = chooser->choices[parent->model->index].repairs;
         for (guint j = 0; parent->by_window && repairs != NULL && j < repairs->len; j++) {
             mb_windows_add(reached, mb_model_fed_by(model, parent, repairs->at[j]));

@@ -11,9 +11,7 @@ static void clear_gap(void *gap)
 
 static GArray *gap_list_new(void)
 {
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(MbGap));
-    g_array_set_clear_func(list, clear_gap);
-    return list;
+    return mb_array_new(sizeof(MbGap), clear_gap);
 }
 
 void mb_gaps_free(MbGaps *gaps)
@@ -101,15 +99,13 @@ static void add_notice(MbGaps *gaps, const MbModel *model, MbWindow within, cons
 static void add_stored_notices(MbGaps *gaps, const MbModel *model, const MbCoverage *coverage,
                                MbWindow within, MbTime now)
 {
-    for (guint i = 0; i < coverage->spans->len; i++) {
-        const MbSpan *span = &g_array_index(coverage->spans, MbSpan, i);
+    mb_foreach (const MbSpan, span, coverage->spans) {
         if (span->shrunk) {
             add_notice(gaps, model, within,
                        &(MbNotice){"shrunk", span->window, span->note, MB_TIME_MAX});
         }
     }
-    for (guint i = 0; i < coverage->notices->len; i++) {
-        const MbNotice *notice = &g_array_index(coverage->notices, MbNotice, i);
+    mb_foreach (const MbNotice, notice, coverage->notices) {
         if (!g_str_equal(notice->kind, MB_NOTICE_RECREATED) ||
             now - notice->at < MB_RECREATED_SHOWN_FOR) {
             add_notice(gaps, model, within, notice);
@@ -122,10 +118,9 @@ static int in_order(const void *a, const void *b)
     const MbGap *first = a;
     const MbGap *second = b;
     if (first->model != second->model) {
-        return first->model->index < second->model->index ? -1 : 1;
+        return mb_compare(first->model->index, second->model->index);
     }
-    return (first->window.start > second->window.start) -
-           (first->window.start < second->window.start);
+    return mb_compare(first->window.start, second->window.start);
 }
 
 static void find_in_model(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
@@ -133,8 +128,7 @@ static void find_in_model(MbGaps *gaps, const MbSurvey *survey, const MbModel *m
 {
     const MbCoverage *coverage = mb_survey_coverage(survey, model);
     g_autoptr(GArray) spans = mb_batch_spans(model, coverage, window, survey->now);
-    for (guint i = 0; i < spans->len; i++) {
-        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+    mb_foreach (const MbBatchSpan, span, spans) {
         if (span->is_gap) {
             add_gap(gaps->gaps, gap_of(model, coverage, span));
             mb_batches_add(gaps->backfills, model, span->window);
@@ -152,8 +146,7 @@ MbGaps *mb_gaps_find(const MbSurvey *survey, MbRange range, GError **error)
     }
     g_autoptr(MbGaps) gaps = g_new(MbGaps, 1);
     *gaps = (MbGaps){gap_list_new(), gap_list_new(), g_array_new(FALSE, FALSE, sizeof(MbBatches))};
-    for (guint i = 0; i < survey->models->len; i++) {
-        const MbModel *model = survey->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, survey->models) {
         MbWindow window;
         if (!mb_range_resolve(range, model, survey->now, &window, error)) {
             return NULL;

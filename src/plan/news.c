@@ -6,15 +6,7 @@
 MbGapAge mb_news_age(const GArray *before, MbWindow gap, MbTime now)
 {
     MbGapAge age = {.first_reported = now};
-    guint low = 0;
-    for (guint high = before->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(before, MbReported, middle).window.end <= gap.start) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    guint low = mb_array_first_above(before, offsetof(MbReported, window.end), gap.start);
     MbTime known_to = gap.start;
     for (guint i = low; i < before->len; i++) {
         const MbReported *old = &g_array_index(before, MbReported, i);
@@ -63,26 +55,18 @@ void mb_news_repaired(const MbSurvey *survey, const MbModel *model, const GArray
     }
 }
 
-static int compare_durations(const void *a, const void *b)
-{
-    int64_t first = *(const int64_t *)a;
-    int64_t second = *(const int64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* A batch that was still open had few rows to build, so it counts only if there is no other. */
 int64_t mb_news_usual_duration(const MbModel *model, const GPtrArray *entries)
 {
     g_autoptr(GArray) whole = g_array_new(FALSE, FALSE, sizeof(int64_t));
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (guint i = 0; i < entries->len; i++) {
-        const MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, entries) {
         if (entry->status == MB_ENTRY_SUCCESS && entry->duration != MB_UNKNOWN) {
             int64_t each = entry->duration / mb_grid_count(&model->grid, entry->window);
             g_array_append_val(entry->as_of >= entry->window.end ? whole : open, each);
         }
     }
     GArray *durations = whole->len > 0 ? whole : open;
-    g_array_sort(durations, compare_durations);
+    g_array_sort(durations, mb_compare_first_member);
     return durations->len > 0 ? g_array_index(durations, int64_t, durations->len / 2) : MB_UNKNOWN;
 }

@@ -101,17 +101,7 @@ static bool is_planned_as_gap(const MbBatch *batch)
 
 static guint first_batch_from(const MbStep *step, MbTime time)
 {
-    guint low = 0;
-    guint high = step->batches->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (mb_step_batch(step, middle)->window.start < time) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return mb_array_first_above(step->batches, offsetof(MbBatch, window.start), time - 1);
 }
 
 GStrv mb_pasteable_build(const MbInvocation *invocation, const MbStep *step, MbWindow window)

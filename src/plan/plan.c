@@ -92,8 +92,7 @@ static bool runs_newest_first(const MbRequest *request, const MbModel *model)
 static bool size_plan(MbPlan *plan, const MbChooser *chooser, GError **error)
 {
     const MbRequest *request = chooser->request;
-    for (guint i = 0; i < chooser->survey->models->len; i++) {
-        const MbModel *model = chooser->survey->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, chooser->survey->models) {
         const MbChoice *choice = &chooser->choices[model->index];
         int64_t count = count_batches(model, choice->all);
         int64_t room = request->max_batches > 0 ? request->max_batches - plan->batches : count;
@@ -120,13 +119,12 @@ static MbStep *list_batches(const MbModel *model, const MbChoice *choice, const 
     MbStep *step = g_new(MbStep, 1);
     *step = (MbStep){
         .model = model,
-        .batches = g_array_new(FALSE, FALSE, sizeof(MbBatch)),
+        .batches = mb_array_new(sizeof(MbBatch), clear_batch),
         .first_build = choice->first_build,
         .from_begin = choice->from_begin,
         .full_refresh = choice->full_refresh,
         .newest_first = runs_newest_first(request, model),
     };
-    g_array_set_clear_func(step->batches, clear_batch);
     for (guint i = 0; i < choice->all->len; i++) {
         for (MbTime start = choice->all->at[i].start; start < choice->all->at[i].end;) {
             MbWindow window = mb_grid_batch(&model->grid, start);
@@ -157,8 +155,7 @@ static bool fill_plan(MbPlan *plan, MbChooser *chooser, GError **error)
     if (!size_plan(plan, chooser, error)) {
         return false;
     }
-    for (guint i = 0; i < models->len; i++) {
-        const MbModel *model = models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, models) {
         const MbChoice *choice = &chooser->choices[model->index];
         if (choice->all->len > 0) {
             g_ptr_array_add(plan->steps, list_batches(model, choice, chooser->request));

@@ -33,8 +33,7 @@ static MbNode *new_node(const char *key, const char *name, bool is_source, MbPla
     model->pre_hooks = g_ptr_array_new_with_free_func(free_template);
     model->post_hooks = g_ptr_array_new_with_free_func(free_template);
     model->inputs = g_ptr_array_new_with_free_func(g_free);
-    model->parents = g_array_new(FALSE, FALSE, sizeof(MbParent));
-    g_array_set_clear_func(model->parents, clear_parent);
+    model->parents = mb_array_new(sizeof(MbParent), clear_parent);
     model->children = g_ptr_array_new();
     return node;
 }

@@ -20,8 +20,7 @@ static void clear_stated(void *element)
 
 MbLayer *mb_layer_new(void)
 {
-    MbLayer *layer = g_array_new(FALSE, FALSE, sizeof(MbStated));
-    g_array_set_clear_func(layer, clear_stated);
+    MbLayer *layer = mb_array_new(sizeof(MbStated), clear_stated);
     return layer;
 }
 

@@ -21,7 +21,7 @@ static int compare_nodes(const void *a, const void *b)
 {
     const MbNode *first = *(MbNode *const *)a;
     const MbNode *second = *(MbNode *const *)b;
-    return (first->id > second->id) - (first->id < second->id);
+    return mb_compare(first->id, second->id);
 }
 
 static int compare_routes(const void *a, const void *b)
@@ -80,15 +80,13 @@ static GPtrArray *find_routes(const MbNode *node, const GPtrArray *known)
 {
     GPtrArray *routes = g_ptr_array_new_with_free_func(free_route);
     g_autoptr(GHashTable) by_ancestor = g_hash_table_new(NULL, NULL);
-    for (guint e = 0; e < node->edges->len; e++) {
-        const MbEdge *edge = &g_array_index(node->edges, MbEdge, e);
+    mb_foreach (const MbEdge, edge, node->edges) {
         if (edge->node->is_batched) {
             add_path(routes, by_ancestor, edge->node, edge);
             continue;
         }
         const GPtrArray *onward = known->pdata[edge->node->id];
-        for (guint i = 0; i < onward->len; i++) {
-            const Route *upper = onward->pdata[i];
+        mb_foreach_ptr (const Route, upper, onward) {
             Route *route = add_path(routes, by_ancestor, upper->ancestor, edge);
             g_ptr_array_extend(route->tables, upper->tables, NULL, NULL);
             if (stores_rows(edge->node)) {
@@ -118,8 +116,7 @@ static void add_parent(MbModel *child, const Route *route)
 void mb_graph_trace_lineage(MbGraph *graph)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint n = 0; n < graph->nodes->len; n++) {
-        MbNode *node = graph->nodes->pdata[n];
+    mb_foreach_ptr (MbNode, node, graph->nodes) {
         GPtrArray *routes = find_routes(node, known);
         g_ptr_array_add(known, routes);
         for (guint i = 0; node->is_batched && i < routes->len; i++) {

@@ -63,8 +63,7 @@ bool mb_model_check_grain(const MbModel *model, const MbTable *table, MbTimeType
                        model->origin, model->name, mb_period_format(model->grid.size).text, column,
                        table->key);
     }
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         MbPeriod margin = splits_days(input->before) ? input->before : input->after;
         if (input->table == table && splits_days(margin)) {
             return mb_fail(error, MB_ERROR_INPUT,

@@ -63,8 +63,7 @@ bool mb_graph_order(MbGraph *graph, GError **error)
         MbNode *node = g_tree_node_key(g_tree_node_first(placeable));
         g_tree_remove(placeable, node);
         g_ptr_array_add(ordered, node);
-        for (guint i = 0; i < node->readers->len; i++) {
-            MbNode *reader = node->readers->pdata[i];
+        mb_foreach_ptr (MbNode, reader, node->readers) {
             if (--waiting[reader->id] == 0) {
                 g_tree_insert(placeable, reader, NULL);
             }

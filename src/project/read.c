@@ -64,8 +64,7 @@ static bool resolve_nodes(const MbFrontEnd *front_end, const MbProject *project,
 static bool check_tables_differ(const MbGraph *graph, GError **error)
 {
     g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        MbNode *node = graph->nodes->pdata[i];
+    mb_foreach_ptr (MbNode, node, graph->nodes) {
         const MbModel *model = &node->settings.model;
         const MbRelation *table = &model->table.relation;
         bool writes = node->is_batched && (node->sql != NULL || model->command[0] != NULL);
@@ -92,8 +91,7 @@ static bool check_tables_differ(const MbGraph *graph, GError **error)
 static void list_nodes(MbProject *project)
 {
     const GPtrArray *nodes = project->graph->nodes;
-    for (guint i = 0; i < nodes->len; i++) {
-        MbNode *node = nodes->pdata[i];
+    mb_foreach_ptr (MbNode, node, nodes) {
         MbModel *model = &node->settings.model;
         g_ptr_array_add(project->tables, &model->table);
         if (node->is_batched) {

@@ -69,8 +69,7 @@ static void add_edge(Lookup *lookup, MbNode *to, bool by_window, MbPlace place)
 static bool add_dependencies(Lookup *lookup, GError **error)
 {
     const GArray *dependencies = lookup->node->dependencies;
-    for (guint i = 0; i < dependencies->len; i++) {
-        const MbDependency *named = &g_array_index(dependencies, MbDependency, i);
+    mb_foreach (const MbDependency, named, dependencies) {
         MbNode *to = find_node(lookup->graph, named->key, named->is_source, named->place, error);
         if (to == NULL) {
             return false;
@@ -84,8 +83,7 @@ static bool add_dependencies(Lookup *lookup, GError **error)
 static bool add_depends_on(Lookup *lookup, GError **error)
 {
     const GArray *mentions = lookup->node->settings.depends_on;
-    for (guint i = 0; i < mentions->len; i++) {
-        const MbMention *named = &g_array_index(mentions, MbMention, i);
+    mb_foreach (const MbMention, named, mentions) {
         MbNode *to = g_hash_table_lookup(lookup->graph->by_key, named->name);
         if (to == lookup->node && mb_layer_find(to->stated, "depends_on")->is_shared) {
             continue;
@@ -103,10 +101,8 @@ static bool add_depends_on(Lookup *lookup, GError **error)
 /* A hook runs once for all batches, so what it names is read whole. */
 static bool add_hook_references(Lookup *lookup, const GPtrArray *hooks, GError **error)
 {
-    for (guint h = 0; h < hooks->len; h++) {
-        const MbParsedSql *hook = hooks->pdata[h];
-        for (guint i = 0; i < hook->slots->len; i++) {
-            const MbSlot *slot = &g_array_index(hook->slots, MbSlot, i);
+    mb_foreach_ptr (const MbParsedSql, hook, hooks) {
+        mb_foreach (const MbSlot, slot, hook->slots) {
             if (slot->key == NULL) {
                 continue;
             }
@@ -156,8 +152,7 @@ static bool find_input(const Lookup *lookup, const MbMention *named, const MbNod
 static bool add_margins(Lookup *lookup, GError **error)
 {
     const GArray *mentions = lookup->node->settings.reads;
-    for (guint i = 0; i < mentions->len; i++) {
-        const MbMention *named = &g_array_index(mentions, MbMention, i);
+    mb_foreach (const MbMention, named, mentions) {
         const MbNode *input = NULL;
         if (!find_input(lookup, named, &input, error)) {
             return false;
@@ -181,8 +176,7 @@ static bool add_margins(Lookup *lookup, GError **error)
 static bool list_inputs(MbNode *node, GError **error)
 {
     MbModel *model = &node->settings.model;
-    for (guint i = 0; i < node->edges->len; i++) {
-        MbEdge *edge = &g_array_index(node->edges, MbEdge, i);
+    mb_foreach (MbEdge, edge, node->edges) {
         const MbTable *table = table_of(edge->node);
         /* dbt pastes an ephemeral model into its readers, so there is no table to count. */
         const MbSettings *read = &edge->node->settings;
@@ -240,11 +234,9 @@ static MbPart make_part(const Lookup *lookup, const MbSlot *slot, bool is_hook)
 static MbTemplate *make_template(const Lookup *lookup, const MbParsedSql *sql, bool is_hook)
 {
     MbTemplate *template = g_new(MbTemplate, 1);
-    template->parts = g_array_new(FALSE, FALSE, sizeof(MbPart));
-    g_array_set_clear_func(template->parts, clear_part);
+    template->parts = mb_array_new(sizeof(MbPart), clear_part);
     size_t done = 0;
-    for (guint i = 0; i < sql->slots->len; i++) {
-        const MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
+    mb_foreach (const MbSlot, slot, sql->slots) {
         add_text(template, sql->text->str + done, slot->offset - done);
         MbPart part = make_part(lookup, slot, is_hook);
         g_array_append_val(template->parts, part);
@@ -265,8 +257,7 @@ static void make_hooks(const Lookup *lookup, const GPtrArray *parsed, GPtrArray 
 static char *hash_template(const MbTemplate *template)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < template->parts->len; i++) {
-        const MbPart *part = &g_array_index(template->parts, MbPart, i);
+    mb_foreach (const MbPart, part, template->parts) {
         const char *text = part->table != NULL ? part->table->key : part->text;
         g_checksum_update(checksum, (const guchar[]){0, (guchar)part->kind}, 2);
         g_checksum_update(checksum, (const guchar *)(text != NULL ? text : ""), -1);
@@ -281,8 +272,7 @@ static void make_query(const Lookup *lookup, const MbParsedSql *sql)
     if (model->dbt == NULL) {
         model->sql_hash = hash_template(model->sql);
     }
-    for (guint i = 0; i < sql->slots->len; i++) {
-        const MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
+    mb_foreach (const MbSlot, slot, sql->slots) {
         model->reads_this |= slot->kind == MB_PART_THIS && !slot->in_comment;
         model->names_batch |= !slot->in_comment &&
                               (slot->kind == MB_PART_BATCH_START ||

@@ -71,8 +71,7 @@ static bool require(const MbNode *node, const MbGraph *graph, const char *settin
                           node->key, setting, setting, example);
     }
     g_autoptr(GPtrArray) with_sql = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (guint i = 0; i < graph->all_nodes->len; i++) {
-        const MbNode *other = graph->all_nodes->pdata[i];
+    mb_foreach_ptr (const MbNode, other, graph->all_nodes) {
         if (other->sql != NULL) {
             g_ptr_array_add(with_sql, other->key);
         }

@@ -67,8 +67,7 @@ static void add_within(GHashTable *set, const GPtrArray *seeds, guint depth, boo
 static bool fail_unknown_tag(const MbGraph *graph, const char *tag, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        const MbNode *node = graph->nodes->pdata[i];
+    mb_foreach_ptr (const MbNode, node, graph->nodes) {
         g_strv_builder_addv(builder, (const char **)node->settings.model.tags);
     }
     g_auto(GStrv) tags = g_strv_builder_end(builder);
@@ -218,8 +217,7 @@ GPtrArray *mb_project_select(const MbProject *project, const char *const *select
     }
     bool everything = select == NULL || select[0] == NULL;
     g_autoptr(GPtrArray) models = g_ptr_array_new();
-    for (guint i = 0; i < project->models->len; i++) {
-        MbModel *model = project->models->pdata[i];
+    mb_foreach_ptr (MbModel, model, project->models) {
         if ((everything || g_hash_table_contains(selected, model)) &&
             !g_hash_table_contains(excluded, model)) {
             g_ptr_array_add(models, model);

@@ -92,8 +92,7 @@ char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
 
 static void add_exceptions(GPtrArray *sentences, const GArray *verified)
 {
-    for (guint i = 0; i < verified->len; i++) {
-        const MbInspection *inspection = &g_array_index(verified, MbInspection, i);
+    mb_foreach (const MbInspection, inspection, verified) {
         const MbModel *model = inspection->model;
         const char *why = mb_inspection_why_not(inspection);
         if (why != NULL) {
@@ -120,8 +119,7 @@ GStrv mb_nightly_verification(const MbReport *report)
                                             "also counts the tables, to find late and lost rows."));
     } else {
         guint verified = 0;
-        for (guint i = 0; i < report->verified->len; i++) {
-            const MbInspection *inspection = &g_array_index(report->verified, MbInspection, i);
+        mb_foreach (const MbInspection, inspection, report->verified) {
             verified += mb_inspection_why_not(inspection) == NULL;
         }
         g_ptr_array_add(sentences,

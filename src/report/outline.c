@@ -21,8 +21,7 @@ GArray *mb_outline_sections(const MbReport *report)
 {
     GArray *sections = g_array_new(FALSE, FALSE, sizeof(MbSection));
     MbSection section = {0};
-    for (guint i = 0; i < report->survey->models->len; i++) {
-        const MbModel *model = report->survey->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, report->survey->models) {
         section = (MbSection){
             .model = model,
             .gaps = slice_at(report->gaps->gaps, section.gaps.end, model),
@@ -80,8 +79,7 @@ static void add_section(GArray *blocks, const MbNightly *nightly, const MbSectio
 static void add_sections(GArray *blocks, const MbNightly *nightly, bool with_new_gap)
 {
     g_autoptr(GArray) sections = mb_outline_sections(nightly->report);
-    for (guint i = 0; i < sections->len; i++) {
-        const MbSection *section = &g_array_index(sections, MbSection, i);
+    mb_foreach (const MbSection, section, sections) {
         bool has_new_gap = false;
         for (guint gap = section->gaps.first; gap < section->gaps.end; gap++) {
             has_new_gap |= mb_report_age(nightly->report, gap)->is_new;
@@ -102,21 +100,18 @@ static void add_heading_if(GArray *blocks, const GArray *list, const char *headi
 static void add_the_rest(GArray *blocks, const MbReport *report)
 {
     add_heading_if(blocks, report->repaired, "Repaired since the last report");
-    for (guint i = 0; i < report->repaired->len; i++) {
-        const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
+    mb_foreach (const MbBatches, batches, report->repaired) {
         g_autofree char *range = mb_words_batches(batches->model, batches->window);
         add(blocks, MB_BLOCK_ITEM, MB_TONE_GOOD, batches->model->name, "%s", range);
     }
     add_heading_if(blocks, report->gaps->notices, "Notices, which are not gaps");
-    for (guint i = 0; i < report->gaps->notices->len; i++) {
-        const MbGap *notice = &g_array_index(report->gaps->notices, MbGap, i);
+    mb_foreach (const MbGap, notice, report->gaps->notices) {
         g_autofree char *range = mb_words_batches(notice->model, notice->window);
         add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, notice->model->name, "%s, %s: %s", notice->kind,
             range, notice->detail);
     }
     add_heading_if(blocks, report->advice, "Advice");
-    for (guint i = 0; i < report->advice->len; i++) {
-        const MbAdvice *advice = &g_array_index(report->advice, MbAdvice, i);
+    mb_foreach (const MbAdvice, advice, report->advice) {
         add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, advice->model->name, "%s", advice->text);
     }
     add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "What was checked");
@@ -129,8 +124,7 @@ static void add_the_rest(GArray *blocks, const MbReport *report)
 GArray *mb_outline(const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
-    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(MbBlock));
-    g_array_set_clear_func(blocks, clear_block);
+    GArray *blocks = mb_array_new(sizeof(MbBlock), clear_block);
 
     g_autofree char *verdict = mb_nightly_verdict(report);
     add(blocks, MB_BLOCK_TITLE, mb_report_is_fine(report) ? MB_TONE_GOOD : MB_TONE_BAD, NULL, "%s",

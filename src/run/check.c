@@ -79,8 +79,7 @@ static void check_times(Checker *checker, Table *table)
 
 static bool reads_absent_table(const Checker *checker, const MbModel *model)
 {
-    for (guint i = 0; i < model->sql->parts->len; i++) {
-        const MbPart *part = &g_array_index(model->sql->parts, MbPart, i);
+    mb_foreach (const MbPart, part, model->sql->parts) {
         const MbTable *table = part->kind == MB_PART_THIS ? &model->table : part->table;
         if (table != NULL && !g_hash_table_contains(checker->known_columns, table->key)) {
             return true;
@@ -149,10 +148,8 @@ static void check_output(const Checker *checker, Table *table)
 
 static GArray *conclude(const Checker *checker)
 {
-    GArray *checks = g_array_new(FALSE, FALSE, sizeof(MbTableCheck));
-    g_array_set_clear_func(checks, clear_check);
-    for (guint i = 0; i < checker->tables->len; i++) {
-        Table *table = checker->tables->pdata[i];
+    GArray *checks = mb_array_new(sizeof(MbTableCheck), clear_check);
+    mb_foreach_ptr (Table, table, checker->tables) {
         if (table->check.problem == NULL) {
             check_output(checker, table);
         }

@@ -108,8 +108,7 @@ static void ask_about(MbCountsBeforeDbt *counts, MbReader *reader, MbKnownColumn
 
 static void want_reads(MbCountsBeforeDbt *counts, const MbModel *model, MbWindow window)
 {
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         Source *source = g_hash_table_lookup(counts->sources, input->table->key);
         if (source != NULL && mb_grid_count(&model->grid, window) <= MB_MAX_PLAN_BATCHES) {
             mb_row_counts_want_reads(source->counts, model, input, window);
@@ -133,8 +132,7 @@ static bool choose_windows(MbCountsBeforeDbt *counts, MbReader *reader,
     g_autoptr(GHashTable) likely = likely_models(project, words);
     g_autofree Candidate *candidates = g_new0(Candidate, project->models->len);
     guint count = 0;
-    for (guint i = 0; i < project->models->len; i++) {
-        const MbModel *model = project->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, project->models) {
         if (model->dbt != NULL && g_hash_table_contains(likely, model)) {
             candidates[count].model = model;
             ask_about(counts, reader, known_columns, &candidates[count++],
@@ -206,8 +204,7 @@ void mb_counts_before_dbt_apply(const MbCountsBeforeDbt *counts, const MbModel *
                                 MbEntry *entry)
 {
     GArray *inputs = mb_inputs_new();
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         const Source *source = g_hash_table_lookup(counts->sources, input->table->key);
         MbWindow read = mb_model_reads(model, input->before, input->after, entry->window);
         if (source != NULL && source->error == NULL && is_same_table(source->table, input->table) &&

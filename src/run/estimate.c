@@ -97,8 +97,7 @@ GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, 
     if (reader == NULL) {
         return NULL;
     }
-    g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(MbEstimate));
-    g_array_set_clear_func(estimates, clear_estimate);
+    g_autoptr(GArray) estimates = mb_array_new(sizeof(MbEstimate), clear_estimate);
     for (guint i = 0; i < plan->steps->len; i++) {
         MbEstimate estimate = {plan->steps->pdata[i], MB_UNKNOWN, NULL};
         int64_t bytes = 0;

@@ -44,8 +44,7 @@ static bool may_change_in_run(const MbSession *session, const MbModel *reader, c
 static void want_for_every_reader(const MbSession *session, MbRowCounts *row_counts,
                                   const MbTable *table)
 {
-    for (guint i = 0; i < session->plan->steps->len; i++) {
-        const MbStep *step = session->plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, session->plan->steps) {
         const MbModel *reader = step->model;
         bool is_counted = mb_session_build(session, reader)->builder->owns_table;
         for (guint j = 0; is_counted && j < reader->inputs->len; j++) {
@@ -122,8 +121,7 @@ void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *en
         const MbInput *input = model->inputs->pdata[i];
         taken[i] = input->table->event_time != NULL ? counts_for(worker, task, input) : NULL;
     }
-    for (guint i = 0; i < entries->len; i++) {
-        MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (MbEntry, entry, entries) {
         GArray *inputs = mb_inputs_new();
         for (guint j = 0; j < model->inputs->len; j++) {
             if (taken[j] != NULL) {
@@ -158,8 +156,7 @@ void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArra
         mb_log(MB_LOG_WARNING, "%s: no checksum was recorded: %s", model->name, error->message);
         return;
     }
-    for (guint i = 0; i < entries->len; i++) {
-        MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (MbEntry, entry, entries) {
         entry->checksum = g_strdup(mb_row_counts_read(row_counts, model, entry->window).checksum);
     }
 }

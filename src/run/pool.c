@@ -151,8 +151,7 @@ static guint useful_workers(const MbWorker *first)
     const MbSession *session = first->session;
     const MbTarget *target = &session->project->target;
     bool writes_sql = false;
-    for (guint i = 0; i < session->plan->steps->len; i++) {
-        const MbStep *step = session->plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, session->plan->steps) {
         writes_sql |= mb_builder_of(step->model)->uses_connection;
     }
     if (writes_sql && !mb_warehouse_writes_in_parallel(target->type)) {

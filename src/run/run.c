@@ -13,8 +13,7 @@
 static GPtrArray *models_to_run(const MbRunOptions *options)
 {
     GPtrArray *models = g_ptr_array_new();
-    for (guint i = 0; i < options->models->len; i++) {
-        MbModel *model = options->models->pdata[i];
+    mb_foreach_ptr (MbModel, model, options->models) {
         if (options->request.backfill || !mb_model_is_tracked(model)) {
             g_ptr_array_add(models, model);
         }
@@ -106,8 +105,7 @@ static bool settle_plan(MbWorker *worker, GError **error)
             return false;
         }
         claimed = false;
-        for (guint i = 0; i < session->plan->steps->len; i++) {
-            const MbStep *step = session->plan->steps->pdata[i];
+        mb_foreach_ptr (const MbStep, step, session->plan->steps) {
             if (mb_session_build(session, step->model)->model != NULL) {
                 continue;
             }
@@ -156,8 +154,7 @@ static bool sweep_leftovers(MbWorker *worker, GError **error)
 {
     const GPtrArray *models = worker->session->survey->models;
     bool swept = false;
-    for (guint i = 0; i < models->len; i++) {
-        const MbModel *model = models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, models) {
         if (mb_builder_of(model)->recover != NULL &&
             !sweep_leftover(worker, model, &swept, error)) {
             return false;
@@ -182,8 +179,7 @@ static void suggest_adopting(const MbSession *session, const MbStep *step)
 
 static void admit_steps(MbSession *session)
 {
-    for (guint i = 0; i < session->plan->steps->len; i++) {
-        MbStep *step = session->plan->steps->pdata[i];
+    mb_foreach_ptr (MbStep, step, session->plan->steps) {
         const MbModel *model = step->model;
         MbIntent intent = {step->full_refresh, session->options->allow_create, has_repairs(step),
                            session->options->target_flags};

@@ -119,8 +119,7 @@ static Outlook outlook_of(const MbSchedule *schedule, const Lane *lane, MbWindow
         return (Outlook){.blocker = model};
     }
     Outlook outlook = {0};
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+    mb_foreach (const MbParent, parent, model->parents) {
         const Lane *above = g_hash_table_lookup(schedule->by_model, parent->model);
         if (above == NULL) {
             continue;

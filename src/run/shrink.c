@@ -81,8 +81,7 @@ bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *atte
     Repair repair = {worker, model, attempt};
     g_autoptr(GArray) spans = mb_replay(entries, attempt->window, NULL);
     const MbEntry *checked = NULL;
-    for (guint i = 0; i < spans->len; i++) {
-        const MbReplayedSpan *span = &g_array_index(spans, MbReplayedSpan, i);
+    mb_foreach (const MbReplayedSpan, span, spans) {
         const MbEntry *record = mb_replayed_counts(span);
         for (guint j = 0; record != NULL && record != checked && j < model->inputs->len; j++) {
             if (!check_input(&repair, span, model->inputs->pdata[j], error)) {

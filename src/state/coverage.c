@@ -20,9 +20,7 @@ static void clear_span(void *element)
 
 GArray *mb_spans_new(void)
 {
-    GArray *spans = g_array_new(FALSE, FALSE, sizeof(MbSpan));
-    g_array_set_clear_func(spans, clear_span);
-    return spans;
+    return mb_array_new(sizeof(MbSpan), clear_span);
 }
 
 static bool continues(const MbSpan *earlier, const MbSpan *later)
@@ -82,8 +80,7 @@ MbCoverage *mb_coverage_new(void)
 {
     MbCoverage *coverage = g_new0(MbCoverage, 1);
     coverage->spans = mb_spans_new();
-    coverage->notices = g_array_new(FALSE, FALSE, sizeof(MbNotice));
-    g_array_set_clear_func(coverage->notices, clear_notice);
+    coverage->notices = mb_array_new(sizeof(MbNotice), clear_notice);
     return coverage;
 }
 

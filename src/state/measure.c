@@ -49,9 +49,7 @@ static void clear_input(void *input)
 
 GArray *mb_inputs_new(void)
 {
-    GArray *inputs = g_array_new(FALSE, FALSE, sizeof(MbInputCount));
-    g_array_set_clear_func(inputs, clear_input);
-    return inputs;
+    return mb_array_new(sizeof(MbInputCount), clear_input);
 }
 
 static MbInputCount *count_of(const GArray *inputs, const char *table)

@@ -111,28 +111,20 @@ static MbState state_of(const Cell *cell)
 
 /* ---- Cutting time into cells ---- */
 
-static int compare_times(const void *a, const void *b)
-{
-    MbTime first = *(const MbTime *)a;
-    MbTime second = *(const MbTime *)b;
-    return (first > second) - (first < second);
-}
-
 static int compare_ranks(const void *a, const void *b)
 {
     const MbEntry *first = *(const MbEntry *const *)a;
     const MbEntry *second = *(const MbEntry *const *)b;
     if (first->rank != second->rank) {
-        return first->rank < second->rank ? -1 : 1;
+        return mb_compare(first->rank, second->rank);
     }
-    return (first->id > second->id) - (first->id < second->id);
+    return mb_compare(first->id, second->id);
 }
 
 static GPtrArray *in_order_of_rank(const GPtrArray *entries, MbWindow within)
 {
     GPtrArray *ranked = g_ptr_array_sized_new(entries->len);
-    for (guint i = 0; i < entries->len; i++) {
-        MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (MbEntry, entry, entries) {
         if (mb_window_overlaps(entry->window, within)) {
             g_ptr_array_add(ranked, entry);
         }
@@ -145,8 +137,7 @@ static GPtrArray *in_order_of_rank(const GPtrArray *entries, MbWindow within)
 static GArray *cut_into_cells(const GPtrArray *entries, MbWindow within)
 {
     g_autoptr(GArray) cuts = g_array_sized_new(FALSE, FALSE, sizeof(MbTime), 2 * entries->len);
-    for (guint i = 0; i < entries->len; i++) {
-        const MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, entries) {
         MbWindow window = mb_window_intersect(entry->window, within);
         g_array_append_val(cuts, window.start);
         g_array_append_val(cuts, window.end);
@@ -155,7 +146,7 @@ static GArray *cut_into_cells(const GPtrArray *entries, MbWindow within)
             g_array_append_val(cuts, entry->as_of);
         }
     }
-    g_array_sort(cuts, compare_times);
+    g_array_sort(cuts, mb_compare_first_member);
 
     GArray *cells = g_array_sized_new(FALSE, FALSE, sizeof(Cell), entries->len);
     for (guint i = 1; i < cuts->len; i++) {
@@ -168,25 +159,12 @@ static GArray *cut_into_cells(const GPtrArray *entries, MbWindow within)
     return cells;
 }
 
-static guint first_cell_from(const GArray *cells, MbTime time)
-{
-    guint low = 0;
-    guint high = cells->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(cells, Cell, middle).replayed.window.start < time) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 static void paint(GArray *cells, const MbEntry *entry, MbChangeRule is_change)
 {
     bool is_finding = mb_entry_is_finding(entry);
-    for (guint i = first_cell_from(cells, entry->window.start); i < cells->len; i++) {
+    guint first =
+        mb_array_first_above(cells, offsetof(Cell, replayed.window.end), entry->window.start);
+    for (guint i = first; i < cells->len; i++) {
         Cell *cell = &g_array_index(cells, Cell, i);
         if (cell->replayed.window.start >= entry->window.end) {
             break;
@@ -224,8 +202,7 @@ GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_cha
     }
 
     GArray *replay = g_array_sized_new(FALSE, FALSE, sizeof(MbReplayedSpan), cells->len);
-    for (guint i = 0; i < cells->len; i++) {
-        Cell *cell = &g_array_index(cells, Cell, i);
+    mb_foreach (Cell, cell, cells) {
         if (cell->replayed.decided_by != NULL) {
             cell->replayed.state = state_of(cell);
             append_replayed(replay, &cell->replayed);
@@ -262,8 +239,7 @@ static MbSpan span_of(const MbReplayedSpan *replayed)
 GArray *mb_replayed_to_spans(const GArray *replay)
 {
     GArray *spans = mb_spans_new();
-    for (guint i = 0; i < replay->len; i++) {
-        const MbReplayedSpan *replayed = &g_array_index(replay, MbReplayedSpan, i);
+    mb_foreach (const MbReplayedSpan, replayed, replay) {
         if (replayed->state != MB_STATE_MISSING) {
             MbSpan span = span_of(replayed);
             mb_spans_append(spans, &span);

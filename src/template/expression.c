@@ -3,6 +3,7 @@
 #include "filter.h"
 #include "print.h"
 
+#include "mbplan/base/array.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
@@ -151,9 +152,7 @@ static void clear_argument(void *element)
 
 GArray *mb_arguments_new(void)
 {
-    GArray *arguments = g_array_new(FALSE, FALSE, sizeof(MbArgument));
-    g_array_set_clear_func(arguments, clear_argument);
-    return arguments;
+    return mb_array_new(sizeof(MbArgument), clear_argument);
 }
 
 /* Argument `index`, if it is positional and a string; else NULL. */
@@ -170,8 +169,7 @@ MbReference mb_arguments_as_reference(const GArray *arguments, bool is_source)
 {
     MbReference reference = {is_source, string_argument(arguments, 0),
                              string_argument(arguments, 1), NULL};
-    for (guint i = 0; i < arguments->len; i++) {
-        const MbArgument *argument = &g_array_index(arguments, MbArgument, i);
+    mb_foreach (const MbArgument, argument, arguments) {
         reference.version = argument->keyword != NULL ? argument->value.json : reference.version;
     }
     return reference;

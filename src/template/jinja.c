@@ -4,6 +4,7 @@
 #include "print.h"
 #include "sql_text.h"
 
+#include "mbplan/base/array.h"
 #include "mbplan/base/limits.h"
 
 #include <string.h>
@@ -112,8 +113,7 @@ static bool read_config(Parser *parser, GError **error)
     if (arguments == NULL) {
         return false;
     }
-    for (guint i = 0; i < arguments->len; i++) {
-        const MbArgument *argument = &g_array_index(arguments, MbArgument, i);
+    mb_foreach (const MbArgument, argument, arguments) {
         MbValue value = argument->value;
         if (argument->keyword != NULL) {
             if (!g_hash_table_add(seen, argument->keyword)) {
@@ -233,8 +233,7 @@ static MbParsedSql *parse_sql(MbCursor cursor, size_t *filled_in, GError **error
 {
     g_autoptr(MbParsedSql) sql = g_new0(MbParsedSql, 1);
     sql->text = g_string_new(NULL);
-    sql->slots = g_array_new(FALSE, FALSE, sizeof(MbSlot));
-    g_array_set_clear_func(sql->slots, clear_slot);
+    sql->slots = mb_array_new(sizeof(MbSlot), clear_slot);
     sql->config = mb_arguments_new();
 
     Parser parser = {.cursor = cursor, .out = sql->text, .sql = sql};

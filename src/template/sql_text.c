@@ -2,6 +2,8 @@
  * quoted name into quotes, so that whatever else is left is code, at its own offset. */
 #include "sql_text.h"
 
+#include "mbplan/base/array.h"
+
 #include <string.h>
 
 static bool is_word_byte(char byte)
@@ -158,8 +160,7 @@ void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
     sql->is_blank = end == 0;
 
     size_t indent = strspn(text->str, " \t\n\r\f");
-    for (guint i = 0; i < sql->slots->len; i++) {
-        MbSlot *slot = &g_array_index(sql->slots, MbSlot, i);
+    mb_foreach (MbSlot, slot, sql->slots) {
         const char *at = mask + slot->offset;
         slot->in_comment = *at == ' ';
         slot->needs_alias =

@@ -98,8 +98,7 @@ static bool adopt_model(const MbInspector *inspector, MbInspection *inspection, 
 
 static bool adopt_all(const MbInspector *inspector, GError **error)
 {
-    for (guint i = 0; i < inspector->inspections->len; i++) {
-        MbInspection *inspection = &g_array_index(inspector->inspections, MbInspection, i);
+    mb_foreach (MbInspection, inspection, inspector->inspections) {
         if (mb_inspection_why_not(inspection) != NULL) {
             continue;
         }

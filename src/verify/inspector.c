@@ -69,9 +69,8 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
         .known_columns = mb_known_columns_new(),
         .tables = g_hash_table_new(NULL, NULL),
         .in_order = g_ptr_array_new_with_free_func(free_table),
-        .inspections = g_array_new(FALSE, FALSE, sizeof(MbInspection)),
+        .inspections = mb_array_new(sizeof(MbInspection), clear_inspection),
     };
-    g_array_set_clear_func(inspector->inspections, clear_inspection);
     if (inspector->reader == NULL ||
         !mb_range_check(options->range, options->models, options->clock.now, error)) {
         return false;
@@ -108,8 +107,7 @@ static void want(MbInspector *inspector, const MbModel *model, const MbTable *of
 void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window)
 {
     want(inspector, model, &model->table, window);
-    for (guint i = 0; i < model->inputs->len; i++) {
-        const MbInput *input = model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
         if (input->table->event_time != NULL) {
             want(inspector, model, input->table, window);
             want(inspector, model, input->table,
@@ -149,14 +147,12 @@ static guint places_needed(const MbInspector *inspector, const MbInspection *ins
 
 static bool look_tables_up(MbInspector *inspector, GError **error)
 {
-    for (guint i = 0; i < inspector->in_order->len; i++) {
-        Table *table = inspector->in_order->pdata[i];
+    mb_foreach_ptr (Table, table, inspector->in_order) {
         mb_ask_lookup(inspector->reader, table->of, mb_model_lookup_timeout(table->asker),
                       inspector->known_columns, &table->lookup, &table->error);
     }
     bool reached = mb_reader_send_each(inspector->reader, error);
-    for (guint i = 0; i < inspector->inspections->len; i++) {
-        const MbInspection *inspection = &g_array_index(inspector->inspections, MbInspection, i);
+    mb_foreach (const MbInspection, inspection, inspector->inspections) {
         for (guint place = 0; place < places_needed(inspector, inspection); place++) {
             Table *table = table_at(inspector, inspection->model, place);
             if (table != NULL) {
@@ -169,8 +165,7 @@ static bool look_tables_up(MbInspector *inspector, GError **error)
 
 static bool count_tables(MbInspector *inspector, GError **error)
 {
-    for (guint i = 0; i < inspector->in_order->len; i++) {
-        Table *table = inspector->in_order->pdata[i];
+    mb_foreach_ptr (Table, table, inspector->in_order) {
         table->is_looked_up = table->error == NULL;
         if (!table->is_needed) {
             mb_known_columns_put(inspector->known_columns, table->of, NULL);

@@ -6,8 +6,7 @@ bool mb_loss_is_explained(MbLedger *ledger, const MbProject *project, const MbMo
                           const MbLoss *loss, bool *explained, GError **error)
 {
     *explained = false;
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+    mb_foreach (const MbParent, parent, model->parents) {
         if (!mb_shrink_may_concern(model, parent, loss)) {
             continue;
         }

@@ -25,8 +25,7 @@ static bool send_one_by_one(MbReader *reader, const MbQuestion **fatal)
 {
     g_autoptr(GError) failure = NULL;
     bool ok = true;
-    for (guint i = 0; i < reader->questions->len; i++) {
-        const MbQuestion *question = &g_array_index(reader->questions, MbQuestion, i);
+    mb_foreach (const MbQuestion, question, reader->questions) {
         MbAnswer answer = {0};
         bool is_wanted = mb_question_is_wanted(question);
         if (is_wanted && *fatal == NULL) {

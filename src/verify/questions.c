@@ -36,8 +36,7 @@ void mb_ask_lookup(MbReader *reader, const MbTable *table, MbTimeout timeout,
 
 void mb_ask_inputs(MbReader *reader, const MbSqlModel *sql, GError **error)
 {
-    for (guint i = 0; i < sql->model->inputs->len; i++) {
-        const MbInput *input = sql->model->inputs->pdata[i];
+    mb_foreach_ptr (const MbInput, input, sql->model->inputs) {
         mb_ask_lookup(reader, input->table, mb_model_lookup_timeout(sql->model), sql->known_columns,
                       NULL, error);
     }

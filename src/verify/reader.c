@@ -9,8 +9,7 @@ static void clear_question(void *element)
 
 MbReader *mb_reader_new(MbReader reader)
 {
-    reader.questions = g_array_new(FALSE, FALSE, sizeof(MbQuestion));
-    g_array_set_clear_func(reader.questions, clear_question);
+    reader.questions = mb_array_new(sizeof(MbQuestion), clear_question);
     return g_memdup2(&reader, sizeof reader);
 }
 

@@ -152,18 +152,10 @@ static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError *
     return true;
 }
 
-static int compare_slices(const void *a, const void *b)
-{
-    MbTime first = ((const Slice *)a)->start;
-    MbTime second = ((const Slice *)b)->start;
-    return (first > second) - (first < second);
-}
-
 static guint hash_columns(const GArray *columns)
 {
     guint hash = 0;
-    for (guint i = 0; i < columns->len; i++) {
-        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+    mb_foreach (const MbColumn, column, columns) {
         hash = (hash * 31 + g_str_hash(column->name)) * 31 + g_str_hash(column->type);
     }
     return hash;
@@ -178,8 +170,8 @@ static bool receive_counts(const MbQuestion *question, MbAnswer *answer, GError 
             return false;
         }
     }
-    g_array_sort(counts->slices, compare_slices);
-    g_array_sort(counts->dates, compare_slices);
+    g_array_sort(counts->slices, mb_compare_first_member);
+    g_array_sort(counts->dates, mb_compare_first_member);
     return true;
 }
 
@@ -218,15 +210,7 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
 
 static void add_slices(Slice *total, const GArray *slices, MbWindow window)
 {
-    guint low = 0;
-    for (guint high = slices->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(slices, Slice, middle).start < window.start) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    guint low = mb_array_first_above(slices, offsetof(Slice, start), window.start - 1);
     for (guint i = low; i < slices->len && g_array_index(slices, Slice, i).start < window.end;
          i++) {
         const Slice *slice = &g_array_index(slices, Slice, i);

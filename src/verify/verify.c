@@ -95,8 +95,7 @@ static GArray *finer_windows(const MbModel *model, const MbBuiltWindow *built)
 
 static void mark_once_late(History *history)
 {
-    for (guint i = 0; i < history->entries->len; i++) {
-        const MbEntry *entry = history->entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, history->entries) {
         for (guint j = 0; entry->status == MB_ENTRY_LATE && j < history->built->len; j++) {
             MbBuiltWindow *built = &g_array_index(history->built, MbBuiltWindow, j);
             const MbEntry *attempt = built->span->decided_by;
@@ -118,8 +117,7 @@ static bool read_history(History *history, const MbInspectOptions *options,
     }
     history->spans = mb_replay(history->entries, inspection->window, NULL);
     history->built = g_array_new(FALSE, FALSE, sizeof(MbBuiltWindow));
-    for (guint i = 0; i < history->spans->len; i++) {
-        const MbReplayedSpan *span = &g_array_index(history->spans, MbReplayedSpan, i);
+    mb_foreach (const MbReplayedSpan, span, history->spans) {
         if (span->decided_by->status == MB_ENTRY_SUCCESS) {
             add_built_windows(history, model, span);
         }
@@ -137,15 +135,13 @@ static bool want_model(MbInspector *inspector, MbInspection *inspection, Before 
         return false;
     }
     before->running = mb_windows_new();
-    for (guint i = 0; i < history.entries->len; i++) {
-        const MbEntry *entry = history.entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, history.entries) {
         before->last_id = MAX(before->last_id, entry->id);
         if (entry->status == MB_ENTRY_RUNNING) {
             mb_windows_add(before->running, entry->window);
         }
     }
-    for (guint i = 0; i < history.built->len; i++) {
-        const MbBuiltWindow *built = &g_array_index(history.built, MbBuiltWindow, i);
+    mb_foreach (const MbBuiltWindow, built, history.built) {
         g_autoptr(GArray) finer = finer_windows(model, built);
         mb_inspector_want(inspector, model, built->measured);
         for (guint j = 0; j < finer->len; j++) {
@@ -176,8 +172,7 @@ static MbWindows *touched_since(const History *history, const Before *before)
 {
     MbWindows *touched = mb_windows_new();
     mb_windows_add_all(touched, before->running);
-    for (guint i = 0; i < history->entries->len; i++) {
-        const MbEntry *entry = history->entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, history->entries) {
         if (entry->id > before->last_id) {
             mb_windows_add(touched, entry->window);
         }
@@ -307,8 +302,7 @@ static bool judge_model(const MbInspector *inspector, const MbInspection *inspec
         return false;
     }
     g_autoptr(MbWindows) touched = touched_since(&history, before);
-    for (guint i = 0; i < history.built->len; i++) {
-        const MbBuiltWindow *built = &g_array_index(history.built, MbBuiltWindow, i);
+    mb_foreach (const MbBuiltWindow, built, history.built) {
         if (was_counted(inspector, model, built, touched) &&
             !judge_built(inspector, model, built, error)) {
             return false;

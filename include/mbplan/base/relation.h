@@ -1,8 +1,7 @@
 /* The names and columns of warehouse tables, which projects, dialects and drivers all use. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "mbplan/base/array.h"
 
 /* Names are unquoted text; the dialect quotes them. */
 typedef struct {

@@ -2,6 +2,7 @@
  * troubles, not the length of the history. */
 #pragma once
 
+#include "mbplan/base/array.h"
 #include "mbplan/time/instant.h"
 
 /* From best to worst: a batch takes the worst state among its parts. The ledger stores these. */

@@ -1,6 +1,7 @@
 /* What a window of a table held at one moment, and how two such moments differ. */
 #pragma once
 
+#include "mbplan/base/array.h"
 #include "mbplan/time/instant.h"
 
 typedef struct {

@@ -24,8 +24,7 @@ bool mb_cli_check(MbContext *context, GError **error)
     if (tables == NULL) {
         return false;
     }
-    for (guint i = 0; i < tables->len; i++) {
-        const MbTableCheck *check = &g_array_index(tables, MbTableCheck, i);
+    mb_foreach (const MbTableCheck, check, tables) {
         mb_context_complain(context, check->table->key, check->problem);
     }
     if (mb_arguments_format_is(context->arguments, "json")) {

@@ -13,9 +13,9 @@ static int oldest_first(const void *a, const void *b)
     const MbEntry *first = *(const MbEntry *const *)a;
     const MbEntry *second = *(const MbEntry *const *)b;
     if (first->as_of != second->as_of) {
-        return first->as_of < second->as_of ? -1 : 1;
+        return mb_compare(first->as_of, second->as_of);
     }
-    return (first->id > second->id) - (first->id < second->id);
+    return mb_compare(first->id, second->id);
 }
 
 /* Without a range, the states are those of the expected batches, but no attempt is left out. */

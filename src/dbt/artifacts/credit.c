@@ -1,5 +1,6 @@
 #include "credit.h"
 
+#include "mbplan/base/digest.h"
 #include "mbplan/time/parse.h"
 
 #include <string.h>
@@ -80,10 +81,7 @@ static int64_t uid_of(const MbDbtBuild *build, MbWindow window)
                         build->model->dbt->unique_id, window.start, window.end);
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_MD5);
     g_checksum_update(hash, (const guchar *)name, -1);
-    int64_t digest[2];
-    gsize length = sizeof digest;
-    g_checksum_get_digest(hash, (guint8 *)digest, &length);
-    return GINT64_FROM_LE(digest[0]) | 1; /* Never 0. */
+    return (int64_t)mb_digest_number(hash) | 1; /* Never 0. */
 }
 
 MbEntry *mb_build_entry(const MbDbtBuild *build, MbWindow window, MbEntryStatus status)

@@ -4,8 +4,7 @@
 static const MbEntry *latest_void(const GPtrArray *entries)
 {
     const MbEntry *latest = NULL;
-    for (guint i = 0; i < entries->len; i++) {
-        const MbEntry *entry = entries->pdata[i];
+    mb_foreach_ptr (const MbEntry, entry, entries) {
         if (entry->status == MB_ENTRY_VOID && (latest == NULL || entry->rank > latest->rank)) {
             latest = entry;
         }
@@ -15,8 +14,7 @@ static const MbEntry *latest_void(const GPtrArray *entries)
 
 static bool stands_since(const MbCoverage *coverage, MbTime time)
 {
-    for (guint i = 0; i < coverage->notices->len; i++) {
-        const MbNotice *notice = &g_array_index(coverage->notices, MbNotice, i);
+    mb_foreach (const MbNotice, notice, coverage->notices) {
         if (g_str_equal(notice->kind, MB_NOTICE_RECREATED) && notice->at >= time) {
             return true;
         }

@@ -50,13 +50,6 @@ static MbTime start_at(const GArray *windows, guint index)
     return g_array_index(windows, MbWindow, index).start;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    MbTime first = ((const MbWindow *)a)->start;
-    MbTime second = ((const MbWindow *)b)->start;
-    return (first > second) - (first < second);
-}
-
 /* How many of the successes a retry built itself. It lists those first, in time order, and then
  * those that it carries over, which start with the earlier try's first batch. So its own stop where
  * time first runs backwards: of March 4, 5, 1, 2 and 3, it built the first two. */
@@ -90,11 +83,12 @@ static void keep_reruns(GArray *successes, guint reruns)
 {
     guint carried_count = successes->len - reruns;
     MbWindow *carried = &g_array_index(successes, MbWindow, reruns);
-    qsort(carried, carried_count, sizeof *carried, by_start);
+    qsort(carried, carried_count, sizeof *carried, mb_compare_first_member);
     guint kept = 0;
     for (guint i = 0; i < reruns; i++) {
         MbWindow window = g_array_index(successes, MbWindow, i);
-        if (bsearch(&window, carried, carried_count, sizeof window, by_start) == NULL) {
+        if (bsearch(&window, carried, carried_count, sizeof window, mb_compare_first_member) ==
+            NULL) {
             g_array_index(successes, MbWindow, kept++) = window;
         }
     }
@@ -144,8 +138,8 @@ static bool credit_batches(const Invocation *invocation, const MbDbtBuild *build
         mb_build_remark(build, MB_REMARK_CARRIED_OVER);
         keep_reruns(successes, reruns);
     }
-    g_array_sort(successes, by_start);
-    g_array_sort(failures, by_start);
+    g_array_sort(successes, mb_compare_first_member);
+    g_array_sort(failures, mb_compare_first_member);
 
     /* It is the first batch that replaces the table. */
     bool is_refresh = mb_build_is_refresh(build);
@@ -230,8 +224,7 @@ static MbTime invocation_start(const json_t *root)
 static bool has_package_of(const MbProject *project, const char *id)
 {
     size_t length = strlen(MODEL_PREFIX) + strcspn(id + strlen(MODEL_PREFIX), ".") + 1;
-    for (guint i = 0; i < project->models->len; i++) {
-        const MbModel *model = project->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, project->models) {
         if (model->dbt != NULL && strncmp(model->dbt->unique_id, id, length) == 0) {
             return true;
         }

@@ -128,8 +128,7 @@ MbDbtRecorder *mb_dbt_recorder_new(const MbDbtRecording *recording)
     recorder->recording = *recording;
     recorder->events = mb_dbt_events_new(recording->project, receive, recorder);
     mb_dbt_events_assume(recorder->events, recording->flags);
-    recorder->open = g_array_new(FALSE, FALSE, sizeof(Attempt));
-    g_array_set_clear_func(recorder->open, clear_attempt);
+    recorder->open = mb_array_new(sizeof(Attempt), clear_attempt);
     return recorder;
 }
 

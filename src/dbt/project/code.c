@@ -53,8 +53,7 @@ static const char *look_up(const void *data, MbReference reference)
     const Candidates *candidates = data;
     const json_t *found = NULL;
     int count = 0;
-    for (guint i = 0; i < candidates->parents->len; i++) {
-        const json_t *parent = candidates->parents->pdata[i];
+    mb_foreach_ptr (const json_t, parent, candidates->parents) {
         if (!is_meant(parent, reference) || parent == found) {
             continue;
         }
@@ -81,8 +80,7 @@ static void note_mentions(MbNode *node, const char *code, const MbScope *scope)
     MbJinjaMentions mentions = {plain, rendered, false};
     mb_jinja_scan(code, scope, &mentions);
     mb_dbt_node(node)->reads_this = mentions.has_this;
-    for (guint i = 0; i < node->dependencies->len; i++) {
-        MbDependency *parent = &g_array_index(node->dependencies, MbDependency, i);
+    mb_foreach (MbDependency, parent, node->dependencies) {
         parent->is_filtered = g_hash_table_contains(plain, parent->key) ||
                               (node->sql == NULL && !g_hash_table_contains(rendered, parent->key));
     }

@@ -195,8 +195,7 @@ static void check_tables_named(MbNode *node, const MbGraph *graph)
     if (mb_dbt_node(node)->has_case_sensitive_name) {
         mb_dbt_refuse_sql(node, "the name of its table is quoted and has small letters");
     }
-    for (guint i = 0; i < node->dependencies->len; i++) {
-        const MbDependency *named = &g_array_index(node->dependencies, MbDependency, i);
+    mb_foreach (const MbDependency, named, node->dependencies) {
         const MbNode *parent = g_hash_table_lookup(graph->by_key, named->key);
         if (mb_dbt_node(parent)->has_case_sensitive_name) {
             mb_dbt_refuse_sql(node, "the name of '%s' is quoted and has small letters",

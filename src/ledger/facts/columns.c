@@ -8,8 +8,7 @@
 static json_t *to_json(const GArray *columns)
 {
     json_t *list = json_array();
-    for (guint i = 0; i < columns->len; i++) {
-        const MbColumn *column = &g_array_index(columns, MbColumn, i);
+    mb_foreach (const MbColumn, column, columns) {
         json_t *object = json_object();
         mb_line_put_text(object, "name", column->name);
         mb_line_put_text(object, "type", column->type);

@@ -3,6 +3,7 @@
 #include "fields.h"
 #include "record.h"
 
+#include "mbplan/base/digest.h"
 #include "mbplan/base/limits.h"
 
 #include <inttypes.h>
@@ -21,8 +22,7 @@ char *mb_entry_encode_inputs(const MbEntry *entry)
         return NULL;
     }
     json_auto_t *inputs = json_object();
-    for (guint i = 0; i < entry->inputs->len; i++) {
-        const MbInputCount *count = &g_array_index(entry->inputs, MbInputCount, i);
+    mb_foreach (const MbInputCount, count, entry->inputs) {
         json_t *input = json_pack("{s:I}", "rows", (json_int_t)count->measure.rows);
         if (count->measure.loaded_at != MB_TIME_MIN) {
             json_object_set_new(input, "loaded_at", json_integer(count->measure.loaded_at));
@@ -88,10 +88,7 @@ int64_t mb_entry_content_uid(const MbEntry *entry)
         const char *text = texts[i] != NULL ? texts[i] : "";
         g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
     }
-    int64_t digest[2];
-    gsize length = sizeof digest;
-    g_checksum_get_digest(hash, (guint8 *)digest, &length);
-    return GINT64_FROM_LE(digest[0]) | 1; /* Never 0. */
+    return (int64_t)mb_digest_number(hash) | 1; /* Never 0. */
 }
 
 /* ---- Writing ---- */

@@ -2,6 +2,7 @@
 
 #include "ledger/records/entry.h"
 
+#include "mbplan/base/digest.h"
 #include "mbplan/base/error.h"
 
 #include <errno.h>
@@ -179,10 +180,7 @@ static struct flock byte_of(MbSeries series, short type)
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(hash, (const guchar *)series.target, (gssize)strlen(series.target) + 1);
     g_checksum_update(hash, (const guchar *)series.model, -1);
-    uint64_t digest[4];
-    gsize length = sizeof digest;
-    g_checksum_get_digest(hash, (guint8 *)digest, &length);
-    off_t offset = (off_t)(GUINT64_FROM_LE(digest[0]) >> 2);
+    off_t offset = (off_t)(mb_digest_number(hash) >> 2);
     return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
 }
 

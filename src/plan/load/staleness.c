@@ -9,8 +9,7 @@
 static bool add_unsettled_parents(MbLedger *ledger, const MbProject *project, const MbModel *model,
                                   MbWindow *doubtful, GError **error)
 {
-    for (guint i = 0; i < model->parents->len; i++) {
-        const MbParent *parent = &g_array_index(model->parents, MbParent, i);
+    mb_foreach (const MbParent, parent, model->parents) {
         g_auto(MbStaleness) above = {0};
         if (!mb_ledger_staleness(ledger, mb_series(project, parent->model), &above, error)) {
             return false;
@@ -118,8 +117,7 @@ MbCoverage *mb_staleness_coverage(MbLedger *ledger, const MbProject *project, co
 static bool settle_all(MbLedger *ledger, const MbProject *project, GError **error)
 {
     g_autoptr(GPtrArray) settled = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (guint i = 0; i < project->models->len; i++) {
-        const MbModel *model = project->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, project->models) {
         g_auto(MbStaleness) staleness = {0};
         bool changed = false;
         if (!mb_stale_applies(model)) {

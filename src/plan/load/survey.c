@@ -4,8 +4,7 @@
 
 static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
 {
-    for (guint i = 0; i < survey->models->len; i++) {
-        const MbModel *model = survey->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, survey->models) {
         MbCoverage *coverage = mb_staleness_coverage(ledger, survey->project, model, error);
         if (coverage == NULL) {
             return false;

@@ -92,9 +92,7 @@ static void clear_mention(void *element)
 
 static GArray *new_mentions(void)
 {
-    GArray *mentions = g_array_new(FALSE, FALSE, sizeof(MbMention));
-    g_array_set_clear_func(mentions, clear_mention);
-    return mentions;
+    return mb_array_new(sizeof(MbMention), clear_mention);
 }
 
 void mb_settings_init(MbSettings *settings)

@@ -244,8 +244,7 @@ void mb_html_models(FILE *file, const MbNightly *nightly)
 {
     g_autoptr(GArray) sections = mb_outline_sections(nightly->report);
     for (Group group = 0; group < GROUP_COUNT; group++) {
-        for (guint i = 0; i < sections->len; i++) {
-            const MbSection *section = &g_array_index(sections, MbSection, i);
+        mb_foreach (const MbSection, section, sections) {
             if (group_of(section) == group) {
                 print_section(file, nightly, section);
             }

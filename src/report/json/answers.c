@@ -43,8 +43,7 @@ static json_t *inspection_json(const MbInspection *inspection)
 void mb_verified_write(MbDocument *document, const GArray *inspections)
 {
     mb_document_open_list(document, "verified");
-    for (guint i = 0; i < inspections->len; i++) {
-        const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
+    mb_foreach (const MbInspection, inspection, inspections) {
         json_t *item = inspection_json(inspection);
         json_object_set_new(item, "limited", json_boolean(inspection->limited));
         mb_document_item(document, item);
@@ -56,8 +55,7 @@ void mb_adopted_print_json(const MbPage *page, const GArray *inspections, MbTime
 {
     MbDocument document = mb_document_open(page, now, target);
     mb_document_open_list(&document, "adopted");
-    for (guint i = 0; i < inspections->len; i++) {
-        const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
+    mb_foreach (const MbInspection, inspection, inspections) {
         json_t *item = inspection_json(inspection);
         for (size_t j = 0; j < G_N_ELEMENTS(mb_adopted_states); j++) {
             json_object_set_new(item, mb_state_name(mb_adopted_states[j]),
@@ -71,8 +69,7 @@ void mb_adopted_print_json(const MbPage *page, const GArray *inspections, MbTime
 json_t *mb_estimates_json(const GArray *estimates)
 {
     json_t *models = json_array();
-    for (guint i = 0; i < estimates->len; i++) {
-        const MbEstimate *estimate = &g_array_index(estimates, MbEstimate, i);
+    mb_foreach (const MbEstimate, estimate, estimates) {
         json_t *item = mb_document_model(estimate->step->model);
         json_object_set_new(item, "batches", json_integer(estimate->step->batches->len));
         json_object_set_new(item, "bytes", mb_document_count(estimate->bytes));

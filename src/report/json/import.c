@@ -6,8 +6,7 @@
 static void write_models(MbDocument *document, const GArray *models)
 {
     mb_document_open_list(document, "credited");
-    for (guint i = 0; i < models->len; i++) {
-        const MbImportedModel *imported = &g_array_index(models, MbImportedModel, i);
+    mb_foreach (const MbImportedModel, imported, models) {
         if (mb_imported_any(imported)) {
             json_t *item = mb_document_model(imported->model);
             json_object_set_new(item, "success", json_integer(imported->successes));
@@ -40,8 +39,7 @@ void mb_import_print_json(const MbPage *page, const MbImportSummary *summary, Mb
     write_models(&document, summary->models);
     write_remarks(&document, summary);
     mb_document_open_list(&document, "notices");
-    for (guint i = 0; i < summary->models->len; i++) {
-        const MbImportedModel *imported = &g_array_index(summary->models, MbImportedModel, i);
+    mb_foreach (const MbImportedModel, imported, summary->models) {
         if (imported->recreated != NULL) {
             json_t *item = mb_document_model(imported->model);
             json_object_set_new(item, "kind", json_string(MB_NOTICE_RECREATED));

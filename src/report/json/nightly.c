@@ -31,13 +31,11 @@ static void write_backfills(MbDocument *document, const MbNightly *nightly)
 static void write_repairs_and_advice(MbDocument *document, const MbReport *report)
 {
     mb_document_open_list(document, "repaired");
-    for (guint i = 0; i < report->repaired->len; i++) {
-        const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
+    mb_foreach (const MbBatches, batches, report->repaired) {
         mb_document_item(document, mb_document_batches(batches->model, batches->window));
     }
     mb_document_open_list(document, "advice");
-    for (guint i = 0; i < report->advice->len; i++) {
-        const MbAdvice *advice = &g_array_index(report->advice, MbAdvice, i);
+    mb_foreach (const MbAdvice, advice, report->advice) {
         mb_document_item(document,
                          json_pack("{s:o, s:o}", "model", mb_document_text(advice->model->name),
                                    "detail", mb_document_text(advice->text)));

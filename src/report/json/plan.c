@@ -57,8 +57,7 @@ static json_t *batch_json(const MbModel *model, const MbBatch *batch)
 static void write_errors(MbDocument *document, const MbPlan *plan)
 {
     mb_document_open_list(document, "errors");
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         if (step->error != NULL) {
             mb_document_item(document,
                              json_pack("{s:o, s:o}", "model", mb_document_text(step->model->name),
@@ -81,8 +80,7 @@ void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *es
     }
 
     mb_document_open_list(&document, "batches");
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         for (guint j = 0; j < step->batches->len; j++) {
             mb_document_item(&document, batch_json(step->model, mb_step_batch(step, j)));
         }

@@ -18,8 +18,7 @@ static json_t *model_json(const MbStatus *status, guint index)
     int64_t by_state[MB_STATE_COUNT] = {0};
     int64_t in_gaps = 0;
     json_t *states = json_array();
-    for (guint i = 0; i < spans->len; i++) {
-        const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);
+    mb_foreach (const MbBatchSpan, span, spans) {
         int64_t batches = mb_grid_count(&model->grid, span->window);
         by_state[span->state] += batches;
         in_gaps += span->is_gap ? batches : 0;

@@ -16,13 +16,6 @@ static MbMemoName memo_name(const MbReport *report, const MbModel *model)
     return (MbMemoName){report->survey->project->target.name, "report", model->name};
 }
 
-static int compare_reported(const void *a, const void *b)
-{
-    MbTime first = ((const MbReported *)a)->window.start;
-    MbTime second = ((const MbReported *)b)->window.start;
-    return (first > second) - (first < second);
-}
-
 static MbTime as_time(const json_t *number)
 {
     return CLAMP(json_integer_value(number), MB_TIME_MIN, MB_TIME_MAX);
@@ -38,15 +31,14 @@ static GArray *unpack_memo(const json_t *memo)
                            as_time(json_array_get(gap, 2))};
         g_array_append_val(reported, item);
     }
-    g_array_sort(reported, compare_reported);
+    g_array_sort(reported, mb_compare_first_member);
     return reported;
 }
 
 static json_t *pack_memo(const GArray *reported, MbTime now)
 {
     json_t *gaps = json_array();
-    for (guint i = 0; i < reported->len; i++) {
-        const MbReported *item = &g_array_index(reported, MbReported, i);
+    mb_foreach (const MbReported, item, reported) {
         json_array_append_new(gaps, json_pack("[I,I,I]", (json_int_t)item->window.start,
                                               (json_int_t)item->window.end,
                                               (json_int_t)item->first_reported));
@@ -158,11 +150,10 @@ MbReport *mb_report_gather(MbLedger *ledger, const MbProject *project, GPtrArray
         .ages = g_array_new(FALSE, FALSE, sizeof(MbGapAge)),
         .estimates = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .repaired = g_array_new(FALSE, FALSE, sizeof(MbBatches)),
-        .advice = g_array_new(FALSE, FALSE, sizeof(MbAdvice)),
+        .advice = mb_array_new(sizeof(MbAdvice), clear_advice),
         .previous = MB_TIME_MIN,
         .memos = g_ptr_array_new_with_free_func((GDestroyNotify)json_delete),
     };
-    g_array_set_clear_func(report->advice, clear_advice);
     report->gaps =
         report->survey != NULL ? mb_gaps_find(report->survey, (MbRange){0}, error) : NULL;
     bool read = report->gaps != NULL && mb_ledger_begin(ledger, error) &&

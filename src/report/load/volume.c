@@ -32,8 +32,7 @@ static MbVolume *volume_new(const MbModel *model, MbTime now)
 static void count_rows(MbVolume *volume, const MbGrid *grid, const GPtrArray *entries)
 {
     g_autoptr(GArray) spans = mb_replay(entries, volume->window, NULL);
-    for (guint i = 0; i < spans->len; i++) {
-        const MbReplayedSpan *span = &g_array_index(spans, MbReplayedSpan, i);
+    mb_foreach (const MbReplayedSpan, span, spans) {
         MbWindow batch = mb_grid_batch(grid, span->window.start);
         if (span->built_by != NULL && mb_window_equal(span->built_by->window, batch)) {
             int64_t place = mb_grid_count(grid, (MbWindow){volume->window.start, batch.end}) - 1;
@@ -45,8 +44,7 @@ static void count_rows(MbVolume *volume, const MbGrid *grid, const GPtrArray *en
 static bool read_volumes(MbLedger *ledger, const MbSurvey *survey, GPtrArray *volumes,
                          GError **error)
 {
-    for (guint i = 0; i < survey->models->len; i++) {
-        const MbModel *model = survey->models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, survey->models) {
         MbVolume *volume = volume_new(model, survey->now);
         g_ptr_array_add(volumes, volume);
         if (volume->batches == 0) {

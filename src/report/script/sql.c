@@ -125,8 +125,7 @@ bool mb_plan_print_sql(const MbPage *page, const MbPlan *plan, const MbScriptOpt
     if (!attach_files(script, options, error)) {
         return false;
     }
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         if (step->model->sql != NULL) {
             print_step(page, script, options, step);
         } else {

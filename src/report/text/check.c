@@ -23,8 +23,7 @@ void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArra
 {
     g_autoptr(MbListing) listing = mb_listing_new("lllll");
     int64_t problems = 0;
-    for (guint i = 0; i < tables->len; i++) {
-        const MbTableCheck *check = &g_array_index(tables, MbTableCheck, i);
+    mb_foreach (const MbTableCheck, check, tables) {
         g_autofree char *name = mb_relation_describe(&check->table->relation);
         bool is_fine = check->problem == NULL;
         mb_listing_add(listing, is_fine ? MB_TONE_GOOD : MB_TONE_BAD, is_fine ? "ok" : "problem");

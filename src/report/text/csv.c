@@ -48,8 +48,7 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
     for (guint i = 0; i < report->gaps->notices->len; i++) {
         put_row(page->file, "notice", &g_array_index(report->gaps->notices, MbGap, i), NULL, NULL);
     }
-    for (guint i = 0; i < report->repaired->len; i++) {
-        const MbBatches *batches = &g_array_index(report->repaired, MbBatches, i);
+    mb_foreach (const MbBatches, batches, report->repaired) {
         MbGap row = {.model = batches->model, .window = batches->window, .batches = batches->count};
         put_row(page->file, "repaired", &row, NULL, NULL);
     }

@@ -130,8 +130,7 @@ static void print_remedies_of(Cursor *cursor, const MbModel *model)
 static void print_notices(const MbPage *page, const GArray *notices)
 {
     g_autoptr(MbListing) listing = mb_listing_new("llll");
-    for (guint i = 0; i < notices->len; i++) {
-        const MbGap *notice = &g_array_index(notices, MbGap, i);
+    mb_foreach (const MbGap, notice, notices) {
         g_autofree char *name = mb_words_model(notice->model);
         g_autofree char *range = mb_words_batches(notice->model, notice->window);
         mb_listing_put(listing, MB_TONE_PLAIN, name);

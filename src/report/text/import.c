@@ -46,8 +46,7 @@ void mb_import_print_text(const MbPage *page, const MbImportSummary *summary)
                     mb_count(summary->known, "was", "were").text);
     }
     mb_page_line(page, MB_TONE_PLAIN, ".");
-    for (guint i = 0; i < summary->models->len; i++) {
-        const MbImportedModel *imported = &g_array_index(summary->models, MbImportedModel, i);
+    mb_foreach (const MbImportedModel, imported, summary->models) {
         if (mb_imported_any(imported)) {
             print_model(page, imported);
         }

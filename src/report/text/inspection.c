@@ -8,8 +8,7 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
 {
     g_autoptr(MbListing) listing = mb_listing_new("ll");
     guint verified = 0;
-    for (guint i = 0; i < inspections->len; i++) {
-        const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
+    mb_foreach (const MbInspection, inspection, inspections) {
         const MbModel *model = inspection->model;
         const char *why_not = mb_inspection_why_not(inspection);
         verified += why_not == NULL;
@@ -49,8 +48,7 @@ void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const 
 {
     g_autoptr(MbListing) listing = mb_listing_new("ll");
     guint adopted = 0;
-    for (guint i = 0; i < inspections->len; i++) {
-        const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);
+    mb_foreach (const MbInspection, inspection, inspections) {
         g_autofree char *name = mb_words_model(inspection->model);
         g_autofree char *states = describe_adoption(inspection);
         mb_listing_put(listing, MB_TONE_PLAIN, name);

@@ -1,5 +1,7 @@
 #include "mbplan/report/listing.h"
 
+#include "mbplan/base/array.h"
+
 #include <string.h>
 
 enum {
@@ -30,8 +32,7 @@ MbListing *mb_listing_new(const char *alignment)
     listing->alignment = alignment;
     listing->columns = (guint)strlen(alignment);
     listing->widths = g_new0(int, listing->columns);
-    listing->cells = g_array_new(FALSE, FALSE, sizeof(Cell));
-    g_array_set_clear_func(listing->cells, clear_cell);
+    listing->cells = mb_array_new(sizeof(Cell), clear_cell);
     return listing;
 }
 

@@ -7,8 +7,7 @@ void mb_nightly_print_text(const MbPage *page, const MbNightly *nightly)
 {
     g_autoptr(GArray) blocks = mb_outline(nightly);
     int indent = 0;
-    for (guint i = 0; i < blocks->len; i++) {
-        const MbBlock *block = &g_array_index(blocks, MbBlock, i);
+    mb_foreach (const MbBlock, block, blocks) {
         if (block->kind == MB_BLOCK_HEADING) {
             mb_page_newline(page);
             mb_page_line(page, block->tone, "%s", block->text);

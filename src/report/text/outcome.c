@@ -8,8 +8,7 @@
 MbTotals mb_outcome_totals(const MbPlan *plan)
 {
     MbTotals totals = {.rows = MB_UNKNOWN};
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         for (guint j = 0; j < step->batches->len; j++) {
             const MbBatch *batch = mb_step_batch(step, j);
             totals.built += batch->status == MB_BATCH_SUCCESS;
@@ -92,8 +91,7 @@ void mb_outcome_print_text(const MbPage *page, const MbPlan *plan, const char *t
     }
     g_autoptr(MbListing) listing = mb_listing_new("llll");
     int64_t errors = 0;
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const MbStep *step = plan->steps->pdata[i];
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
         list_unbuilt(listing, step);
         errors += step->error != NULL;
     }

@@ -99,15 +99,13 @@ void mb_nightly_print_prometheus(const MbPage *page, const MbNightly *nightly)
     }
     for (int metric = 0; metric < MODEL_METRICS; metric++) {
         put_heading(file, model_metrics[metric].name, model_metrics[metric].help);
-        for (guint i = 0; i < models->len; i++) {
-            const MbModel *model = models->pdata[i];
+        mb_foreach_ptr (const MbModel, model, models) {
             put_sample(file, report, model_metrics[metric].name, model, NULL,
                        all[model->index].values[metric]);
         }
     }
     put_heading(file, "gap_batches", "Batches that need attention, by state.");
-    for (guint i = 0; i < models->len; i++) {
-        const MbModel *model = models->pdata[i];
+    mb_foreach_ptr (const MbModel, model, models) {
         for (size_t j = 0; j < G_N_ELEMENTS(gap_states); j++) {
             put_sample(file, report, "gap_batches", model, mb_state_name(gap_states[j]),
                        all[model->index].batches[j]);

@@ -2,6 +2,7 @@
  * `busy_timeout` (seconds to wait for another process's lock). */
 #include "warehouse/driver.h"
 
+#include "mbplan/base/digest.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 
@@ -271,10 +272,7 @@ static void hash_values(sqlite3_context *context, int count, sqlite3_value **val
         g_checksum_update(hash, (const guchar *)header, sizeof header);
         g_checksum_update(hash, bytes, sqlite3_value_bytes(values[i]));
     }
-    guint32 digest[4];
-    gsize length = sizeof digest;
-    g_checksum_get_digest(hash, (guint8 *)digest, &length);
-    sqlite3_result_int64(context, GUINT32_FROM_LE(digest[0]));
+    sqlite3_result_int64(context, (uint32_t)mb_digest_number(hash));
 }
 
 static bool open_main(Connection *self, GError **error)

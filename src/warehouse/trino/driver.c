@@ -59,8 +59,7 @@ static void widen_types(GArray *columns)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(widenings); i++) {
         g_autoptr(GRegex) narrow = g_regex_new(widenings[i][0], 0, 0, NULL);
-        for (guint j = 0; j < columns->len; j++) {
-            MbColumn *column = &g_array_index(columns, MbColumn, j);
+        mb_foreach (MbColumn, column, columns) {
             g_autofree char *type = column->type;
             column->type = g_regex_replace(narrow, type, -1, 0, widenings[i][1], 0, NULL);
         }

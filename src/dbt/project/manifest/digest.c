@@ -188,8 +188,7 @@ static json_t *list_locations(const GArray *nodes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     json_t *locations = json_array();
-    for (guint i = 0; i < nodes->len; i++) {
-        const MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
+    mb_foreach (const MbManifestNode, node, nodes) {
         if (node->is_disabled || !g_str_has_prefix(node->id, "model.")) {
             continue;
         }

@@ -2,6 +2,7 @@
 
 #include "mbplan/template/value.h"
 
+#include "mbplan/base/array.h"
 #include "mbplan/base/json.h"
 
 #include <string.h>
@@ -41,8 +42,7 @@ static void add_node(GArray *nodes, const char *id, const json_t *json, bool is_
 /* Disabled nodes count, so that a name is the same on every target. */
 static GArray *list_nodes(const json_t *manifest)
 {
-    GArray *nodes = g_array_new(FALSE, FALSE, sizeof(MbManifestNode));
-    g_array_set_clear_func(nodes, clear_node);
+    GArray *nodes = mb_array_new(sizeof(MbManifestNode), clear_node);
     json_t *models = json_object_get(manifest, "nodes");
     json_t *sources = json_object_get(manifest, "sources");
     const char *id = NULL;
@@ -89,8 +89,7 @@ GArray *mb_manifest_name_nodes(const json_t *manifest)
         }
     }
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < nodes->len; i++) {
-        MbManifestNode *node = &g_array_index(nodes, MbManifestNode, i);
+    mb_foreach (MbManifestNode, node, nodes) {
         const char *package = mb_json_text(node->json, "package_name");
         if (g_hash_table_contains(shared, node->key) && package != NULL &&
             g_strcmp0(package, project) != 0) {

@@ -139,8 +139,7 @@ static bool settle_unreported(const MbStep *step, MbWindow window, const GError 
 
 static void blame(const MbCall *call, const GError *failure)
 {
-    for (guint i = 0; i < call->steps->len; i++) {
-        MbStep *step = call->steps->pdata[i];
+    mb_foreach_ptr (MbStep, step, call->steps) {
         if (step->error == NULL) {
             g_set_error(&step->error, MB_ERROR, MB_ERROR_SYSTEM, "dbt: %s", failure->message);
         }
@@ -252,8 +251,7 @@ static bool build_tasks(MbWorker *worker, const MbTask *tasks, guint count, GErr
 static GStrv show(const MbInvocation *invocation, const GPtrArray *calls, const MbStep *step,
                   MbWindow window)
 {
-    for (guint i = 0; i < calls->len; i++) {
-        const MbCall *call = calls->pdata[i];
+    mb_foreach_ptr (const MbCall, call, calls) {
         if (call->may_share &&
             (mb_window_is_empty(call->window) || mb_window_equal(call->window, window)) &&
             g_ptr_array_find(call->steps, step, NULL)) {
