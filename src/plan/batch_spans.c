@@ -3,46 +3,54 @@
 #include "mbplan/base/text.h"
 #include "mbplan/plan/range.h"
 
-/* The boundaries on which the table of states turns. */
+/* When a batch that may be written becomes a gap. */
+typedef enum {
+    NEVER,
+    AT_ONCE,
+    WHEN_DUE,     /* It ended at least `grace` ago. */
+    OUT_OF_REACH, /* It is due, and no regular run rebuilds it. */
+    GAP_TIME_COUNT,
+} GapTime;
+
+/* Every state, and so every kind of gap. `why` serves where the ledger has no note. */
+static const struct {
+    GapTime is_gap;
+    const char *why;
+} states[MB_STATE_COUNT] = {
+    [MB_STATE_EMPTY] = {OUT_OF_REACH, "built, with no rows"}, /* Only with expect_rows. */
+    [MB_STATE_DONE] = {NEVER, "built after it ended"},
+    [MB_STATE_ACCEPTED] = {NEVER, "accepted"},
+    [MB_STATE_RUNNING] = {NEVER, "being built now"},
+    [MB_STATE_PARTIAL] = {OUT_OF_REACH, NULL}, /* See explain_partial(). */
+    [MB_STATE_STALE] = {OUT_OF_REACH, "marked stale"},
+    [MB_STATE_LATE] = {OUT_OF_REACH, "an input changed after it was built"},
+    [MB_STATE_MISSING] = {WHEN_DUE, "never built"},
+    [MB_STATE_DRIFTED] = {AT_ONCE, "the table no longer holds what was written"},
+    [MB_STATE_FAILED] = {AT_ONCE, "the last attempt failed"},
+};
+
+/* Where one model's batches are gaps, as of now. */
 typedef struct {
     MbWindow writable;
-    MbTime due;   /* Batches before it ended at least `grace` ago. */
-    MbTime reach; /* Batches before it are due, and no regular run rebuilds them. */
+    MbTime before[GAP_TIME_COUNT];
     bool expect_rows;
-} Horizon;
+} GapLimits;
 
-static Horizon horizon_of(const MbModel *model, MbTime now)
+static GapLimits limits_of(const MbModel *model, MbTime now)
 {
     MbTime due = mb_grid_floor(&model->grid, mb_period_before(model->grace, model->grid.zone, now));
-    return (Horizon){
-        .writable = mb_model_writable(model, now),
-        .due = due,
-        .reach = MIN(due, mb_model_regular_run(model, now, model->lookback).start),
-        .expect_rows = model->expect_rows,
+    MbTime reach = MIN(due, mb_model_regular_run(model, now, model->lookback).start);
+    return (GapLimits){
+        mb_model_writable(model, now),
+        {[NEVER] = MB_TIME_MIN, [AT_ONCE] = MB_TIME_MAX, [WHEN_DUE] = due, [OUT_OF_REACH] = reach},
+        model->expect_rows,
     };
 }
 
-/* Batches in `state` are gaps if they are writable and lie before this time. */
-static MbTime gaps_end(const Horizon *horizon, MbState state)
+static MbTime gaps_end(const GapLimits *limits, MbState state)
 {
-    switch (state) {
-    case MB_STATE_FAILED:
-    case MB_STATE_DRIFTED:
-        return MB_TIME_MAX;
-    case MB_STATE_MISSING:
-        return horizon->due;
-    case MB_STATE_PARTIAL:
-    case MB_STATE_LATE:
-    case MB_STATE_STALE:
-        return horizon->reach;
-    case MB_STATE_EMPTY:
-        return horizon->expect_rows ? horizon->reach : MB_TIME_MIN;
-    case MB_STATE_DONE:
-    case MB_STATE_RUNNING:
-    case MB_STATE_ACCEPTED:
-        break;
-    }
-    return MB_TIME_MIN;
+    bool is_allowed = state == MB_STATE_EMPTY && !limits->expect_rows;
+    return limits->before[is_allowed ? NEVER : states[state].is_gap];
 }
 
 static void append(GArray *batch_spans, MbBatchSpan batch_span)
@@ -65,13 +73,13 @@ static MbState state_of(const MbSpan *span)
     return span != NULL ? span->state : MB_STATE_MISSING;
 }
 
-/* Appends `window` as up to three stretches: before its gap, the gap, and after it. */
-static void append_cut(GArray *batch_spans, const Horizon *horizon, MbWindow window,
+/* Appends `window` as up to three spans: before its gap, the gap, and after it. */
+static void append_cut(GArray *batch_spans, const GapLimits *limits, MbWindow window,
                        const MbSpan *span)
 {
     MbState state = state_of(span);
-    MbTime from = CLAMP(horizon->writable.start, window.start, window.end);
-    MbTime to = CLAMP(MIN(horizon->writable.end, gaps_end(horizon, state)), from, window.end);
+    MbTime from = CLAMP(limits->writable.start, window.start, window.end);
+    MbTime to = CLAMP(MIN(limits->writable.end, gaps_end(limits, state)), from, window.end);
     append(batch_spans, (MbBatchSpan){{window.start, from}, state, false, span});
     append(batch_spans, (MbBatchSpan){{from, to}, state, true, span});
     append(batch_spans, (MbBatchSpan){{to, window.end}, state, false, span});
@@ -106,7 +114,7 @@ GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindo
         return batch_spans;
     }
     window = mb_grid_widen(&model->grid, window);
-    Horizon horizon = horizon_of(model, now);
+    GapLimits limits = limits_of(model, now);
     Cursor cursor = {coverage->spans, 0};
     for (MbTime start = window.start; start < window.end;) {
         MbTime until = 0;
@@ -120,7 +128,7 @@ GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindo
                 worst = state_of(part) > state_of(worst) ? part : worst;
             }
         }
-        append_cut(batch_spans, &horizon, (MbWindow){start, end}, worst);
+        append_cut(batch_spans, &limits, (MbWindow){start, end}, worst);
         start = end;
     }
     return batch_spans;
@@ -136,22 +144,10 @@ static char *explain_partial(const MbModel *model, const MbBatchSpan *batch_span
 
 char *mb_batch_span_explain(const MbModel *model, const MbBatchSpan *batch_span)
 {
-    static const char *const plain[] = {
-        [MB_STATE_EMPTY] = "built, with no rows",
-        [MB_STATE_DONE] = "built after it ended",
-        [MB_STATE_ACCEPTED] = "accepted",
-        [MB_STATE_RUNNING] = "being built now",
-        [MB_STATE_STALE] = "marked stale",
-        [MB_STATE_LATE] = "an input changed after it was built",
-        [MB_STATE_MISSING] = "never built",
-        [MB_STATE_DRIFTED] = "the table no longer holds what was written",
-        [MB_STATE_FAILED] = "the last attempt failed",
-    };
-    if (batch_span->state == MB_STATE_PARTIAL &&
-        (batch_span->cause->note == NULL || batch_span->cause->shrunk)) {
-        return explain_partial(model, batch_span);
+    const MbSpan *cause = batch_span->cause;
+    if (cause != NULL && cause->note != NULL && !cause->shrunk) {
+        return g_strdup(cause->note);
     }
-    bool has_note =
-        batch_span->cause != NULL && batch_span->cause->note != NULL && !batch_span->cause->shrunk;
-    return g_strdup(has_note ? batch_span->cause->note : plain[batch_span->state]);
+    return batch_span->state == MB_STATE_PARTIAL ? explain_partial(model, batch_span)
+                                                 : g_strdup(states[batch_span->state].why);
 }

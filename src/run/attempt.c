@@ -8,7 +8,7 @@ static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
     GPtrArray *entries = mb_entries_new();
     MbTime as_of = mb_clock_read(&session->options->clock);
     for (guint i = 0; i < task->count; i++) {
-        const MbBatch *batch = mb_step_batch(task->step, task->first + i);
+        const MbBatch *batch = mb_task_batch(task, i);
         MbEntry *entry = mb_entry_new(batch->window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, as_of);
         entry->regular = batch->is_regular;
         entry->sql_hash = g_strdup(task->step->model->sql_hash);
@@ -93,7 +93,7 @@ static void copy_outcomes(const MbTask *task, const GPtrArray *entries)
 {
     for (guint i = 0; i < task->count; i++) {
         const MbEntry *entry = entries->pdata[i];
-        MbBatch *batch = mb_step_batch(task->step, task->first + i);
+        MbBatch *batch = mb_task_batch(task, i);
         batch->status = entry->status == MB_ENTRY_SUCCESS ? MB_BATCH_SUCCESS : MB_BATCH_FAILED;
         batch->rows = entry->rows;
         batch->stray_rows = entry->stray_rows;

@@ -71,8 +71,8 @@ static void want_what_is_ready(MbSession *session, MbRowCounts *row_counts, cons
 static bool answers_for(const MbRowCounts *row_counts, const MbTask *task, const MbInput *input)
 {
     const MbModel *model = task->step->model;
-    for (guint i = task->first; i < task->first + task->count; i++) {
-        MbWindow batch = mb_step_batch(task->step, i)->window;
+    for (guint i = 0; i < task->count; i++) {
+        MbWindow batch = mb_task_batch(task, i)->window;
         if (!mb_row_counts_has(row_counts, model,
                                mb_model_reads(model, input->before, input->after, batch))) {
             return false;

@@ -2,19 +2,28 @@
  * commit on top of the next run's work. */
 #include "journal.h"
 #include "mbplan/base/log.h"
-#include "mbplan/ledger/locks.h"
-#include "mbplan/plan/load/survey.h"
 
 static bool note_begun(const char *handle, void *context, GError **error)
 {
     const MbWorker *worker = context;
-    return mb_journal_open_job(worker->session, worker->serving, handle, error);
+    MbSession *session = worker->session;
+    MbSeries series = mb_series(session->project, worker->serving);
+    return mb_journal_begin(session, error) &&
+           mb_journal_end(
+               session,
+               mb_ledger_add_lock_note(session->ledger, series, MB_LOCK_NOTE_JOB, handle, error),
+               error);
 }
 
 /* If this fails, the next run only asks about a job that is over. */
 static void note_ended(const char *handle, void *context)
 {
-    mb_journal_close_job(((const MbWorker *)context)->session, handle, NULL);
+    MbSession *session = ((const MbWorker *)context)->session;
+    MbSeries any = {session->project->target.name, NULL};
+    if (mb_journal_begin(session, NULL)) {
+        bool ok = mb_ledger_drop_lock_notes(session->ledger, any, MB_LOCK_NOTE_JOB, handle, NULL);
+        mb_journal_end(session, ok, NULL);
+    }
 }
 
 void mb_jobs_watch(MbWorker *worker, const MbModel *model)
@@ -32,7 +41,7 @@ bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error)
 {
     MbSession *session = worker->session;
     g_autoptr(GPtrArray) handles = mb_ledger_lock_notes(
-        session->options->ledger, mb_series(session->project, model), MB_LOCK_NOTE_JOB, error);
+        session->ledger, mb_series(session->project, model), MB_LOCK_NOTE_JOB, error);
     mb_jobs_watch(worker, model);
     for (guint i = 0; handles != NULL && i < handles->len; i++) {
         mb_log(MB_LOG_NOTICE, "%s: settling a job that an earlier run left on the warehouse",

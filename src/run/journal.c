@@ -1,31 +1,26 @@
 #include "journal.h"
 
-#include "mbplan/ledger/facts.h"
-#include "mbplan/ledger/locks.h"
-#include "mbplan/plan/load/survey.h"
-
-/* NULL, with the mutex released, if no transaction could begin. */
-static MbLedger *enter(MbSession *session, GError **error)
+bool mb_journal_begin(MbSession *session, GError **error)
 {
     pthread_mutex_lock(&session->mutex);
-    if (mb_ledger_begin(session->options->ledger, error)) {
-        return session->options->ledger;
+    bool began = mb_ledger_begin(session->ledger, error);
+    if (!began) {
+        pthread_mutex_unlock(&session->mutex);
     }
-    pthread_mutex_unlock(&session->mutex);
-    return NULL;
+    return began;
 }
 
-static bool leave(MbSession *session, bool keep, GError **error)
+bool mb_journal_end(MbSession *session, bool keep, GError **error)
 {
-    bool kept = mb_ledger_end(session->options->ledger, keep, error);
+    bool kept = mb_ledger_end(session->ledger, keep, error);
     pthread_mutex_unlock(&session->mutex);
     return kept;
 }
 
-static bool add_all(MbLedger *ledger, MbSeries series, GPtrArray *entries, GError **error)
+static bool add_all(MbSession *session, const MbModel *model, GPtrArray *entries, GError **error)
 {
-    for (guint i = 0; i < entries->len; i++) {
-        if (!mb_ledger_add_own(ledger, series, entries->pdata[i], error)) {
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        if (!mb_ledger_add_own(session->ledger, mb_series(session->project, model), entry, error)) {
             return false;
         }
     }
@@ -34,90 +29,72 @@ static bool add_all(MbLedger *ledger, MbSeries series, GPtrArray *entries, GErro
 
 bool mb_journal_add(MbSession *session, const MbModel *model, GPtrArray *entries, GError **error)
 {
-    MbSeries series = mb_series(session->project, model);
-    MbLedger *ledger = enter(session, error);
-    return ledger != NULL && leave(session, add_all(ledger, series, entries, error), error);
-}
-
-static bool note_staging(MbLedger *ledger, MbSeries series, const char *note, GError **error)
-{
-    return mb_ledger_drop_lock_notes(ledger, series, MB_LOCK_NOTE_STAGING, NULL, error) &&
-           (note == NULL ||
-            mb_ledger_add_lock_note(ledger, series, MB_LOCK_NOTE_STAGING, note, error));
-}
-
-bool mb_journal_staging(MbSession *session, const MbModel *model, const char *name, GError **error)
-{
-    MbSeries series = mb_series(session->project, model);
-    MbLedger *ledger = enter(session, error);
-    return ledger != NULL && leave(session, note_staging(ledger, series, name, error), error);
-}
-
-bool mb_journal_refresh(MbSession *session, const MbModel *model, GPtrArray *entries,
-                        GError **error)
-{
-    MbSeries series = mb_series(session->project, model);
-    MbLedger *ledger = enter(session, error);
-    if (ledger == NULL) {
-        return false;
-    }
-    /* Their rows became visible only now. */
-    for (guint i = 0; i < entries->len; i++) {
-        ((MbEntry *)entries->pdata[i])->written_at = mb_clock_read(&session->options->clock);
-    }
-    bool ok = add_all(ledger, series, entries, error) &&
-              note_staging(ledger, series, NULL, error) &&
-              mb_ledger_set_first_build(ledger, series, false, error);
-    return leave(session, ok, error);
+    return mb_journal_begin(session, error) &&
+           mb_journal_end(session, add_all(session, model, entries, error), error);
 }
 
 bool mb_journal_finish(MbSession *session, const MbModel *model, GPtrArray *entries, GError **error)
 {
-    MbLedger *ledger = enter(session, error);
-    MbTime now = mb_clock_read(&session->options->clock);
-    bool ok = ledger != NULL;
-    for (guint i = 0; ok && i < entries->len; i++) {
-        ok = mb_ledger_finish(ledger, mb_series(session->project, model), entries->pdata[i], now,
-                              error);
+    if (!mb_journal_begin(session, error)) {
+        return false;
     }
-    return ledger != NULL && leave(session, ok, error);
+    MbTime now = mb_clock_read(&session->options->clock);
+    bool ok = true;
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        ok = ok && mb_ledger_finish(session->ledger, mb_series(session->project, model), entry, now,
+                                    error);
+    }
+    return mb_journal_end(session, ok, error);
 }
 
 bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfinished,
                             GError **error)
 {
     MbSeries series = mb_series(session->project, model);
-    MbLedger *ledger = enter(session, error);
-    return ledger != NULL &&
-           leave(session, mb_ledger_set_first_build(ledger, series, unfinished, error), error);
+    return mb_journal_begin(session, error) &&
+           mb_journal_end(session,
+                          mb_ledger_set_first_build(session->ledger, series, unfinished, error),
+                          error);
+}
+
+static bool note_staging(MbSession *session, const MbModel *model, const char *note, GError **error)
+{
+    MbSeries series = mb_series(session->project, model);
+    return mb_ledger_drop_lock_notes(session->ledger, series, MB_LOCK_NOTE_STAGING, NULL, error) &&
+           (note == NULL ||
+            mb_ledger_add_lock_note(session->ledger, series, MB_LOCK_NOTE_STAGING, note, error));
+}
+
+bool mb_journal_staging(MbSession *session, const MbModel *model, const char *note, GError **error)
+{
+    return mb_journal_begin(session, error) &&
+           mb_journal_end(session, note_staging(session, model, note, error), error);
+}
+
+bool mb_journal_refresh(MbSession *session, const MbModel *model, GPtrArray *entries,
+                        GError **error)
+{
+    if (!mb_journal_begin(session, error)) {
+        return false;
+    }
+    /* Their rows became visible only now. */
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        entry->written_at = mb_clock_read(&session->options->clock);
+    }
+    bool ok = add_all(session, model, entries, error) &&
+              note_staging(session, model, NULL, error) &&
+              mb_ledger_set_first_build(session->ledger, mb_series(session->project, model), false,
+                                        error);
+    return mb_journal_end(session, ok, error);
 }
 
 bool mb_journal_columns(MbSession *session, const MbBuild *build, GError **error)
 {
-    MbTime now = session->options->clock.now;
-    MbLedger *ledger = enter(session, error);
-    return ledger != NULL && leave(session,
-                                   mb_ledger_remember_columns(ledger, session->project->target.name,
-                                                              build->sql.known_columns, now, error),
-                                   error);
-}
-
-bool mb_journal_open_job(MbSession *session, const MbModel *model, const char *handle,
-                         GError **error)
-{
-    MbSeries series = mb_series(session->project, model);
-    MbLedger *ledger = enter(session, error);
-    return ledger != NULL &&
-           leave(session, mb_ledger_add_lock_note(ledger, series, MB_LOCK_NOTE_JOB, handle, error),
-                 error);
-}
-
-bool mb_journal_close_job(MbSession *session, const char *handle, GError **error)
-{
-    const char *target = session->project->target.name;
-    MbLedger *ledger = enter(session, error);
-    return ledger != NULL && leave(session,
-                                   mb_ledger_drop_lock_notes(ledger, (MbSeries){target, NULL},
-                                                             MB_LOCK_NOTE_JOB, handle, error),
-                                   error);
+    if (!mb_journal_begin(session, error)) {
+        return false;
+    }
+    bool ok =
+        mb_ledger_remember_columns(session->ledger, session->project->target.name,
+                                   build->sql.known_columns, session->options->clock.now, error);
+    return mb_journal_end(session, ok, error);
 }

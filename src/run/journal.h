@@ -3,7 +3,14 @@
 
 #include "session.h"
 
-/* Adds MbEntry that are this run's own; or stores the outcomes of running ones. */
+#include "mbplan/ledger/facts.h"
+#include "mbplan/ledger/locks.h"
+
+/* mb_ledger_begin() and mb_ledger_end(), with the session's mutex in between. */
+bool mb_journal_begin(MbSession *session, GError **error);
+bool mb_journal_end(MbSession *session, bool keep, GError **error);
+
+/* Adds MbEntry that are this run's own; or the outcomes of running ones. */
 bool mb_journal_add(MbSession *session, const MbModel *model, GPtrArray *entries, GError **error);
 bool mb_journal_finish(MbSession *session, const MbModel *model, GPtrArray *entries,
                        GError **error);
@@ -11,16 +18,12 @@ bool mb_journal_finish(MbSession *session, const MbModel *model, GPtrArray *entr
 bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfinished,
                             GError **error);
 
-/* Notes the table that is being built aside, or with NULL that it is gone. */
-bool mb_journal_staging(MbSession *session, const MbModel *model, const char *name, GError **error);
+/* Notes the staging table of a full refresh, or with NULL that it is gone. */
+bool mb_journal_staging(MbSession *session, const MbModel *model, const char *note, GError **error);
 
-/* Adds the entries of a full refresh that has switched over, and forgets its table aside. */
+/* Adds the entries of a full refresh that has switched over, and forgets its staging table. */
 bool mb_journal_refresh(MbSession *session, const MbModel *model, GPtrArray *entries,
                         GError **error);
 
-bool mb_journal_open_job(MbSession *session, const MbModel *model, const char *handle,
-                         GError **error);
-bool mb_journal_close_job(MbSession *session, const char *handle, GError **error);
-
-/* Remembers every table's columns in the build's shapes. */
+/* Remembers the columns of every table that the build knows. */
 bool mb_journal_columns(MbSession *session, const MbBuild *build, GError **error);

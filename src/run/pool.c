@@ -2,7 +2,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/ledger/locks.h"
-#include "mbplan/plan/load/survey.h"
+#include "mbplan/plan/survey.h"
 #include "mbplan/run/builders.h"
 #include "session.h"
 
@@ -37,11 +37,11 @@ static char *reason_to_skip(const MbTask *task)
 }
 
 /* Marks the task's batches that have no outcome as skipped, and tells the observer of them all. */
-static void announce(const MbSession *session, const MbTask *task)
+static void report_batches(const MbSession *session, const MbTask *task)
 {
     const MbObserver *observer = &session->options->observer;
-    for (guint i = task->first; i < task->first + task->count; i++) {
-        MbBatch *batch = mb_step_batch(task->step, i);
+    for (guint i = 0; i < task->count; i++) {
+        MbBatch *batch = mb_task_batch(task, i);
         if (batch->status == MB_BATCH_PLANNED) {
             batch->status = MB_BATCH_SKIPPED;
             batch->error = reason_to_skip(task);
@@ -74,18 +74,18 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
     MbSession *session = pool->session;
     /* Work that cannot be recorded must not be done. */
     if (g_error_matches(error, MB_ERROR, MB_ERROR_LEDGER) || mb_session_is_stopped(session)) {
-        mb_schedule_stop(pool->session->schedule);
+        mb_schedule_stop(session->schedule);
     }
     if (task->step->error == NULL) {
         task->step->error = g_steal_pointer(&error);
     }
     g_clear_error(&error);
-    announce(session, task);
-    mb_schedule_done(pool->session->schedule, task);
+    report_batches(session, task);
+    mb_schedule_done(session->schedule, task);
 
     MbBuild *build = mb_session_build(session, task->step->model);
     if (task->kind == MB_TASK_FINISH && build->is_locked) {
-        mb_ledger_unlock(session->options->ledger, mb_series(session->project, build->model));
+        mb_ledger_unlock(session->ledger, mb_series(session->project, build->model));
         build->is_locked = false;
     }
     pthread_cond_broadcast(&pool->progress);
@@ -93,14 +93,15 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
 
 static void work(Pool *pool, MbWorker *worker)
 {
-    pthread_mutex_t *mutex = &pool->session->mutex;
+    MbSession *session = pool->session;
+    pthread_mutex_t *mutex = &session->mutex;
     pthread_mutex_lock(mutex);
-    while (!mb_schedule_is_over(pool->session->schedule)) {
+    while (!mb_schedule_is_over(session->schedule)) {
         MbTask task;
-        if (mb_session_is_stopped(pool->session)) {
-            mb_schedule_stop(pool->session->schedule);
+        if (mb_session_is_stopped(session)) {
+            mb_schedule_stop(session->schedule);
         }
-        if (!mb_schedule_next(pool->session->schedule, &task)) {
+        if (!mb_schedule_next(session->schedule, &task)) {
             pthread_cond_wait(&pool->progress, mutex);
             continue;
         }
@@ -114,9 +115,9 @@ static void work(Pool *pool, MbWorker *worker)
     pthread_mutex_unlock(mutex);
 }
 
-/* A builder that takes ranges is slow to start and has threads of its own, so one worker gathers
- * all that is ready for it, and hands that over together. */
-static void work_by_ranges(Pool *pool, MbWorker *worker, const MbBuilder *builder)
+/* dbt takes seconds to start and has threads of its own. So in its projects one worker gathers all
+ * that can start for the builder that takes ranges, and hands that over together. */
+static void work_alone(Pool *pool, MbWorker *worker)
 {
     MbSchedule *schedule = pool->session->schedule;
     g_autoptr(GArray) gathered = g_array_new(FALSE, FALSE, sizeof(MbTask));
@@ -124,13 +125,13 @@ static void work_by_ranges(Pool *pool, MbWorker *worker, const MbBuilder *builde
         MbTask task;
         g_autoptr(GError) error = NULL;
         if (!mb_schedule_next(schedule, &task)) {
-            builder->build(worker, (const MbTask *)(void *)gathered->data, gathered->len, &error);
-            for (guint i = 0; i < gathered->len; i++) {
-                conclude(pool, &g_array_index(gathered, MbTask, i),
-                         error != NULL ? g_error_copy(error) : NULL);
+            const MbTask *tasks = &g_array_index(gathered, MbTask, 0);
+            mb_builder_of(tasks->step->model)->build(worker, tasks, gathered->len, &error);
+            mb_foreach (const MbTask, each, gathered) {
+                conclude(pool, each, error != NULL ? g_error_copy(error) : NULL);
             }
             g_array_set_size(gathered, 0);
-        } else if (task.kind == MB_TASK_BUILD && mb_builder_of(task.step->model) == builder) {
+        } else if (task.kind == MB_TASK_BUILD && mb_builder_of(task.step->model)->takes_ranges) {
             g_array_append_val(gathered, task);
         } else {
             perform(worker, &task, &error);
@@ -168,12 +169,9 @@ void mb_pool_work(MbWorker *first)
         mb_schedule_new(session->plan, session->options->request.coalesce);
     session->schedule = schedule;
     Pool pool = {session, PTHREAD_COND_INITIALIZER};
-    for (guint i = 0; i < session->project->models->len; i++) {
-        const MbBuilder *builder = mb_builder_of(session->project->models->pdata[i]);
-        if (builder->takes_ranges) {
-            work_by_ranges(&pool, first, builder);
-            return;
-        }
+    if (session->project->dbt != NULL) {
+        work_alone(&pool, first);
+        return;
     }
 
     guint wanted = useful_workers(first) - 1;

@@ -80,8 +80,8 @@ static bool claim(MbWorker *worker, const MbModel *model, GError **error)
     if (mb_model_is_tracked(model)) {
         return true;
     }
-    if (!mb_ledger_lock(session->options->ledger, mb_series(session->project, model),
-                        &build->is_locked, error)) {
+    if (!mb_ledger_lock(session->ledger, mb_series(session->project, model), &build->is_locked,
+                        error)) {
         return false;
     }
     if (!build->is_locked) {
@@ -121,7 +121,7 @@ static bool settle_plan(MbWorker *worker, GError **error)
 static bool read_staging_note(MbSession *session, const MbModel *model, char **note, GError **error)
 {
     g_autoptr(GPtrArray) notes = mb_ledger_lock_notes(
-        session->options->ledger, mb_series(session->project, model), MB_LOCK_NOTE_STAGING, error);
+        session->ledger, mb_series(session->project, model), MB_LOCK_NOTE_STAGING, error);
     *note = notes != NULL && notes->len > 0 ? g_strdup(notes->pdata[0]) : NULL;
     return notes != NULL;
 }
@@ -199,7 +199,7 @@ static void admit_steps(MbSession *session)
 static void close_build(const MbSession *session, MbBuild *build)
 {
     if (build->is_locked) {
-        mb_ledger_unlock(session->options->ledger, mb_series(session->project, build->model));
+        mb_ledger_unlock(session->ledger, mb_series(session->project, build->model));
     }
     mb_lookup_clear(&build->lookup);
     g_clear_error(&build->obstacle);
@@ -219,6 +219,7 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     MbSession session = {
         .options = options,
         .project = options->project,
+        .ledger = options->ledger,
         .builds = builds,
         .presence = presence,
         .counts = mb_counts_new(),

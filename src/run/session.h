@@ -32,7 +32,8 @@ typedef struct {
 
 typedef struct {
     const MbRunOptions *options;
-    const MbProject *project;
+    const MbProject *project; /* These two are the options', for short. */
+    MbLedger *ledger;
     MbSurvey *survey;
     MbPlan *plan;
     MbBuild *builds; /* By MbModel.index, like `presence`. */
@@ -123,8 +124,13 @@ bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow w
 void mb_jobs_watch(MbWorker *worker, const MbModel *model);
 bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error);
 
+static inline MbBatch *mb_task_batch(const MbTask *task, guint index)
+{
+    return mb_step_batch(task->step, task->first + index);
+}
+
 static inline MbWindow mb_task_window(const MbTask *task)
 {
-    return (MbWindow){mb_step_batch(task->step, task->first)->window.start,
-                      mb_step_batch(task->step, task->first + task->count - 1)->window.end};
+    return (MbWindow){mb_task_batch(task, 0)->window.start,
+                      mb_task_batch(task, task->count - 1)->window.end};
 }

@@ -60,7 +60,7 @@ static bool check_input(const Repair *repair, const MbReplayedSpan *span, const 
     MbLoss loss = {input->table, read, span->built_by->read_at, now.rows};
     pthread_mutex_lock(&session->mutex);
     bool ok =
-        now.rows >= then->rows || mb_loss_is_explained(session->options->ledger, session->project,
+        now.rows >= then->rows || mb_loss_is_explained(session->ledger, session->project,
                                                        repair->model, &loss, &explained, error);
     pthread_mutex_unlock(&session->mutex);
     return ok &&
@@ -73,7 +73,7 @@ bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *atte
     MbSession *session = worker->session;
     pthread_mutex_lock(&session->mutex);
     g_autoptr(GPtrArray) entries = mb_ledger_entries(
-        session->options->ledger, mb_series(session->project, model), attempt->window, error);
+        session->ledger, mb_series(session->project, model), attempt->window, error);
     pthread_mutex_unlock(&session->mutex);
     if (entries == NULL) {
         return false;

@@ -128,15 +128,15 @@ bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *of)
     return table != NULL && table->is_looked_up && table->lookup.found == MB_FOUND_NOTHING;
 }
 
-/* The model's own table at place 0, and then its inputs; NULL for one that was not wanted. */
-static Table *table_at(const MbInspector *inspector, const MbModel *model, guint place)
+/* The model's own table at index 0, and then its inputs; NULL for one that was not wanted. */
+static Table *table_at(const MbInspector *inspector, const MbModel *model, guint index)
 {
-    const MbInput *input = place > 0 ? model->inputs->pdata[place - 1] : NULL;
+    const MbInput *input = index > 0 ? model->inputs->pdata[index - 1] : NULL;
     return g_hash_table_lookup(inspector->tables, input != NULL ? input->table : &model->table);
 }
 
 /* A model whose own table is not there has nothing to compare its inputs with. */
-static guint places_needed(const MbInspector *inspector, const MbInspection *inspection)
+static guint tables_needed(const MbInspector *inspector, const MbInspection *inspection)
 {
     const Table *own = table_at(inspector, inspection->model, 0);
     if (inspection->skipped != NULL || own == NULL) {
@@ -153,8 +153,8 @@ static bool look_tables_up(MbInspector *inspector, GError **error)
     }
     bool reached = mb_reader_send_each(inspector->reader, error);
     mb_foreach (const MbInspection, inspection, inspector->inspections) {
-        for (guint place = 0; place < places_needed(inspector, inspection); place++) {
-            Table *table = table_at(inspector, inspection->model, place);
+        for (guint index = 0; index < tables_needed(inspector, inspection); index++) {
+            Table *table = table_at(inspector, inspection->model, index);
             if (table != NULL) {
                 table->is_needed = true;
             }
@@ -181,7 +181,7 @@ static bool count_tables(MbInspector *inspector, GError **error)
 static void find_error(const MbInspector *inspector, MbInspection *inspection)
 {
     const MbModel *model = inspection->model;
-    for (guint i = 0; inspection->error == NULL && i < places_needed(inspector, inspection); i++) {
+    for (guint i = 0; inspection->error == NULL && i < tables_needed(inspector, inspection); i++) {
         const Table *table = table_at(inspector, model, i);
         MbTimeType type = MB_TIME_TYPE_UNKNOWN;
         if (table == NULL || (i == 0 && mb_inspector_is_absent(inspector, table->of))) {

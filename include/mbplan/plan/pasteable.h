@@ -1,4 +1,4 @@
-/* Commands that are ready to paste into a shell in the project's folder.
+/* Commands that can be pasted into a shell in the project's folder.
  * Returned strings belong to the caller. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Which stretch of a model's time a command is about. */
+/* Which part of a model's time a command is about. */
 #pragma once
 
 #include "mbplan/project/model.h"

@@ -53,6 +53,6 @@ typedef struct {
     guint batches;
 
     /* One for each batch: the count of its last success. It is MB_UNKNOWN if there was none, if
-     * that counted nothing, or if it built some other window, such as a range in one piece. */
+     * that counted nothing, or if it built some other window, such as a whole range. */
     int64_t rows[];
 } MbVolume;

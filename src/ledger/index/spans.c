@@ -57,8 +57,8 @@ static bool append_replay(MbDatabase *db, MbSeries series, MbWindow window, GArr
     if (entries == NULL) {
         return false;
     }
-    g_autoptr(GArray) pieces = mb_replay(entries, window, NULL);
-    g_autoptr(GArray) replayed = mb_replayed_to_spans(pieces);
+    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
+    g_autoptr(GArray) replayed = mb_replayed_to_spans(replay);
     for (guint i = 0; i < replayed->len; i++) {
         mb_spans_append(spans, &g_array_index(replayed, MbSpan, i));
     }

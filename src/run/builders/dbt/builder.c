@@ -190,7 +190,7 @@ static void add_pending(DbtRun *run, GPtrArray *calls, const MbTask *task, const
     }
     g_autoptr(MbWindows) ranges = mb_windows_new();
     for (guint i = 0; i < task->count; i++) {
-        Pending pending = {mb_step_batch(task->step, task->first + i), drafts->pdata[i]};
+        Pending pending = {mb_task_batch(task, i), drafts->pdata[i]};
         if (pending.batch->status == MB_BATCH_PLANNED) {
             g_hash_table_insert(batches, &pending.batch->window.start,
                                 g_memdup2(&pending, sizeof pending));
@@ -204,8 +204,8 @@ static void add_pending(DbtRun *run, GPtrArray *calls, const MbTask *task, const
 
 static void skip_partial_refresh(const MbTask *task)
 {
-    for (guint i = task->first; i < task->first + task->count; i++) {
-        MbBatch *batch = mb_step_batch(task->step, i);
+    for (guint i = 0; i < task->count; i++) {
+        MbBatch *batch = mb_task_batch(task, i);
         batch->status = MB_BATCH_SKIPPED;
         batch->error = g_strdup("a full refresh needs every batch, and a parent lacks some");
     }

@@ -47,8 +47,7 @@ static MbRowCounts *count_rows_at_risk(MbWorker *worker, const MbTask *task,
     g_autoptr(MbRowCounts) counts = mb_row_counts_new(&model->table);
     for (guint i = 0; build->table_exists && i < drafts->len; i++) {
         const MbEntry *draft = drafts->pdata[i];
-        if (mb_step_batch(task->step, task->first + i)->is_repair &&
-            mb_shrink_reads_nothing(model, draft)) {
+        if (mb_task_batch(task, i)->is_repair && mb_shrink_reads_nothing(model, draft)) {
             mb_row_counts_want(counts, model, draft->window);
         }
     }
@@ -71,7 +70,7 @@ static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray
     g_autoptr(MbRowCounts) at_risk = count_rows_at_risk(worker, task, drafts, error);
     g_autoptr(GPtrArray) refused = g_ptr_array_new();
     for (guint i = 0; at_risk != NULL && i < drafts->len; i++) {
-        MbBatch *batch = mb_step_batch(task->step, task->first + i);
+        MbBatch *batch = mb_task_batch(task, i);
         MbEntry *draft = drafts->pdata[i];
         g_autoptr(GError) refusal = NULL;
         if (model->reads_this && refused->len > 0) {
@@ -93,8 +92,8 @@ GPtrArray *mb_dbt_check_batches(MbWorker *worker, const MbTask *task, GError **e
     MbSession *session = worker->session;
     g_autoptr(GPtrArray) drafts = mb_entries_new();
     MbTime now = mb_clock_read(&session->options->clock);
-    for (guint i = task->first; i < task->first + task->count; i++) {
-        MbWindow window = mb_step_batch(task->step, i)->window;
+    for (guint i = 0; i < task->count; i++) {
+        MbWindow window = mb_task_batch(task, i)->window;
         g_ptr_array_add(drafts, mb_entry_new(window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, now));
     }
     if (session->is_blind) {

@@ -188,7 +188,7 @@ static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entrie
         return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", defect);
     }
     for (guint i = 0; i < task->count; i++) {
-        if (mb_step_batch(task->step, task->first + i)->is_repair &&
+        if (mb_task_batch(task, i)->is_repair &&
             !mb_shrink_check(worker, model, entries->pdata[i], error)) {
             return false;
         }

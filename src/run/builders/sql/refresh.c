@@ -1,10 +1,10 @@
-/* A full refresh builds aside and switches over once every batch has succeeded. Until then neither
- * the table nor its history changes; the ledger knows only the name of the table aside, so that
- * the next run can drop it if this one dies.
+/* A full refresh builds a staging table, and switches over to it once every batch has succeeded.
+ * Until then neither the table nor its history changes. The ledger knows only the staging table's
+ * name, so that the next run can drop it if this one dies.
  *
- * The switch and its record cannot share a transaction. But where the switch drops the table aside
- * as it commits, whoever finds the name marked as switching and the table gone knows that it did.
- * Elsewhere nothing tells, so a switch that gave no answer is taken to have happened. */
+ * The switch and its record cannot share a transaction. But where the switch drops the staging
+ * table as it commits, whoever finds the name marked as switching and the table gone knows that it
+ * did. Elsewhere nothing tells, so a switch that gave no answer is taken to have happened. */
 #include "parts.h"
 
 #include "mbplan/base/error.h"
@@ -13,8 +13,8 @@
 
 #include <string.h>
 
-/* The ledger's note of a table aside is its name, with this in front once the switch may have been
- * sent. That is part of the ledger's format, and only this file reads or writes it. */
+/* The ledger's note of a staging table is its name, with this in front once the switch may have
+ * been sent. That is part of the ledger's format, and only this file reads or writes it. */
 #define SWITCHING "switching:"
 
 /* No other run, whatever its ledger, will pick the same. */
@@ -41,7 +41,7 @@ static bool drop_staging(MbWorker *worker, const MbBuild *build, char *name, GEr
     return mb_journal_staging(worker->session, build->model, NULL, error);
 }
 
-/* For a switch that leaves the table aside, after its record has cleared the note of it. */
+/* For a switch that leaves the staging table, after its record has cleared the note of it. */
 static bool drop_switched(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
     return mb_journal_staging(worker->session, build->model, name, error) &&
@@ -190,7 +190,7 @@ static Switch switch_over(MbWorker *worker, MbBuild *build, GError **error)
     return known ? NOT_SWITCHED : IN_DOUBT;
 }
 
-/* Nothing that was built aside counts, so nothing may be reported as a success. */
+/* Nothing in the staging table counts, so nothing may be reported as a success. */
 static void discard_batches(MbSession *session, const MbStep *step)
 {
     pthread_mutex_lock(&session->mutex);

@@ -70,7 +70,7 @@ static bool check_repairs(const Replace *replace, GError **error)
     const MbModel *model = task->step->model;
     bool ok = true;
     for (guint i = 0; ok && i < task->count; i++) {
-        const MbBatch *batch = mb_step_batch(task->step, task->first + i);
+        const MbBatch *batch = mb_task_batch(task, i);
         if (batch->is_repair) {
             MbReplaceCounts counts = {replace->replaced, replace->yield->rows[i], task->count > 1,
                                       was_never_built(session, model, batch->window)};
@@ -83,8 +83,8 @@ static bool check_repairs(const Replace *replace, GError **error)
 
 static bool has_repair(const MbTask *task)
 {
-    for (guint i = task->first; i < task->first + task->count; i++) {
-        if (mb_step_batch(task->step, i)->is_repair) {
+    for (guint i = 0; i < task->count; i++) {
+        if (mb_task_batch(task, i)->is_repair) {
             return true;
         }
     }
