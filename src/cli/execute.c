@@ -70,8 +70,7 @@ static MbSurvey *look_before_writing(const MbContext *context, GError **error)
     return g_steal_pointer(&survey);
 }
 
-static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancellable *stop,
-                           GError **error)
+static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *stop, GError **error)
 {
     MbProgress progress = {0};
     g_autofree char *target_flags = mb_pasteable_flags(&context->invocation);
@@ -87,14 +86,7 @@ static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancella
         .stop = stop,
         .observer = mb_progress_observer(&progress),
     };
-    MbInterrupt *interrupt = mb_interrupt_watch(stop, error);
-    if (interrupt == NULL) {
-        return NULL;
-    }
-    MbPlan *plan = mb_run(&options, error);
-    mb_interrupt_end(interrupt);
-    mb_progress_end();
-    return plan;
+    return mb_run(&options, error);
 }
 
 static void warn_of_stray_rows(const MbStep *step)
@@ -137,13 +129,17 @@ bool mb_execute(MbContext *context, GError **error)
     int64_t started_at = g_get_monotonic_time();
     g_autoptr(MbSurvey) before = look_before_writing(context, error);
     g_autoptr(MbLedger) ledger = before != NULL ? mb_context_write_ledger(context, error) : NULL;
-    g_autoptr(GCancellable) stop = g_cancellable_new();
-    g_autoptr(MbPlan) plan = ledger != NULL ? run_watched(context, ledger, stop, error) : NULL;
+    MbInterrupt interrupt;
+    if (ledger == NULL || !mb_interrupt_watch(&interrupt, error)) {
+        return false;
+    }
+    g_autoptr(MbPlan) plan = run(context, ledger, interrupt.stop, error);
+    bool interrupted = mb_interrupt_end(&interrupt);
+    mb_terminal_set_status(NULL); /* Takes the progress bar away. */
     if (plan == NULL) {
         return false;
     }
     mb_staleness_settle(ledger, context->project);
-    bool interrupted = g_cancellable_is_cancelled(stop);
     review(context, plan, interrupted);
     if (mb_arguments_format_is(context->arguments, "json")) {
         mb_plan_print_json(context->out, plan, NULL, context->clock.now, &context->invocation);

@@ -16,9 +16,8 @@ GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error)
 {
     g_autoptr(MbLedger) ledger =
         check_input(context, error) ? mb_context_write_ledger(context, error) : NULL;
-    g_autoptr(GCancellable) stop = g_cancellable_new();
-    MbInterrupt *interrupt = ledger != NULL ? mb_interrupt_watch(stop, error) : NULL;
-    if (interrupt == NULL) {
+    MbInterrupt interrupt;
+    if (ledger == NULL || !mb_interrupt_watch(&interrupt, error)) {
         return NULL;
     }
     MbInspectOptions options = {
@@ -27,10 +26,10 @@ GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error)
         .ledger = ledger,
         .clock = context->clock,
         .range = mb_context_range(context),
-        .stop = stop,
+        .stop = interrupt.stop,
     };
     GArray *inspections = inspect(&options, error);
-    mb_interrupt_end(interrupt);
+    mb_interrupt_end(&interrupt);
     mb_staleness_settle(ledger, context->project);
     for (guint i = 0; inspections != NULL && i < inspections->len; i++) {
         const MbInspection *inspection = &g_array_index(inspections, MbInspection, i);

@@ -4,16 +4,8 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 
-#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <unistd.h>
-
-struct MbInterrupt {
-    GCancellable *stop;
-    pthread_t thread;
-    atomic_bool is_over;
-};
 
 static sigset_t watched_signals(void)
 {
@@ -57,32 +49,32 @@ static void *watch(void *argument)
     return NULL;
 }
 
-MbInterrupt *mb_interrupt_watch(GCancellable *stop, GError **error)
+bool mb_interrupt_watch(MbInterrupt *interrupt, GError **error)
 {
     sigset_t signals = watched_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     /* A child inherits the mask, even across exec, and a model's command must get Ctrl-C. */
     pthread_atfork(NULL, NULL, unblock_signals);
 
-    g_autofree MbInterrupt *interrupt = g_new0(MbInterrupt, 1);
-    interrupt->stop = stop;
+    *interrupt = (MbInterrupt){.stop = g_cancellable_new()};
     int failure = pthread_create(&interrupt->thread, NULL, watch, interrupt);
     if (failure != 0) {
-        mb_fail(error, MB_ERROR_SYSTEM, "cannot start a thread: %s", g_strerror(failure));
-        return NULL;
+        g_object_unref(interrupt->stop);
+        return mb_fail(error, MB_ERROR_SYSTEM, "cannot start a thread: %s", g_strerror(failure));
     }
-    return g_steal_pointer(&interrupt);
+    return true;
 }
 
-void mb_interrupt_end(MbInterrupt *interrupt)
+bool mb_interrupt_end(MbInterrupt *interrupt)
 {
+    g_autoptr(GCancellable) stop = interrupt->stop;
     interrupt->is_over = true;
     pthread_kill(interrupt->thread, SIGPIPE);
     pthread_join(interrupt->thread, NULL);
-    g_free(interrupt);
 
     /* SIGPIPE stays blocked: one may be pending, and a failed write is reported anyway. */
     sigset_t signals = watched_signals();
     sigdelset(&signals, SIGPIPE);
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    return g_cancellable_is_cancelled(stop);
 }

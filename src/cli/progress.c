@@ -75,8 +75,3 @@ MbObserver mb_progress_observer(MbProgress *progress)
 {
     return (MbObserver){on_planned, on_finished, progress};
 }
-
-void mb_progress_end(void)
-{
-    mb_terminal_set_status(NULL);
-}

@@ -14,7 +14,4 @@ typedef struct {
 /* `progress` must outlive the run, and start as zeros. */
 MbObserver mb_progress_observer(MbProgress *progress);
 
-/* Takes the bar away. */
-void mb_progress_end(void);
-
 void mb_progress_print_notices(const MbPlan *plan);

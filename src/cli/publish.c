@@ -67,15 +67,14 @@ static bool write_output(const MbContext *context, const MbNightly *nightly, GEr
 static bool notify(const MbContext *context, MbLedger *ledger, const MbNightly *nightly,
                    const GPtrArray *channels, GError **error)
 {
-    g_autoptr(GCancellable) stop = g_cancellable_new();
-    MbInterrupt *interrupt = mb_interrupt_watch(stop, error);
-    if (interrupt == NULL) {
+    MbInterrupt interrupt;
+    if (!mb_interrupt_watch(&interrupt, error)) {
         return false;
     }
     bool remembers = !mb_arguments_has(context->arguments, MB_FLAG_PEEK);
-    bool is_sent = mb_notify(
-        &(MbNotifyOptions){nightly, ledger, remembers, stop, mb_terminal_error}, channels, error);
-    mb_interrupt_end(interrupt);
+    MbNotifyOptions options = {nightly, ledger, remembers, interrupt.stop, mb_terminal_error};
+    bool is_sent = mb_notify(&options, channels, error);
+    mb_interrupt_end(&interrupt);
     return is_sent;
 }
 
