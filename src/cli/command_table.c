@@ -1,5 +1,5 @@
-#include "command_table.h"
-
+/* Every command, described once, for parsing, help, the man page and completion. */
+#include "actions.h"
 #include "commands.h"
 
 #define FLAG(name) MB_FLAG_BIT(MB_FLAG_##name)
@@ -45,7 +45,7 @@ const MbCommand mb_commands[] = {
         .name = "plan",
         .flags = REGULAR_RUN | FLAG(DIALECT),
         .formats = plan_formats,
-        .run = mb_cli_plan,
+        .run = mb_preview,
         .summary = "Show what run would do",
         .description = "Shows the batches that run would build. It does not connect, so it takes\n"
                        "a model with no success in the ledger for a first build.\n",
@@ -57,7 +57,7 @@ const MbCommand mb_commands[] = {
         .flags = REGULAR_RUN | WORKERS,
         .formats = text_or_json,
         .trusts_manifest = true,
-        .run = mb_cli_run,
+        .run = mb_execute,
         .summary = "Build the current batches: the regular, scheduled run",
         .description = "Builds each model's current batch and its lookback, parents first. A\n"
                        "model's first run builds everything from its begin.\n",

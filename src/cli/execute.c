@@ -1,4 +1,5 @@
-#include "execute.h"
+/* Carries out a plan, for `run` and `backfill --execute`. */
+#include "actions.h"
 
 #include "advice.h"
 #include "interrupt.h"

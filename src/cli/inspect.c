@@ -1,4 +1,5 @@
-#include "inspect.h"
+/* What --verify and `adopt` share. */
+#include "actions.h"
 
 #include "interrupt.h"
 #include "mbplan/plan/load/staleness.h"

@@ -1,7 +1,6 @@
 /* Parses the command line, runs the command, and turns its result into the exit status. */
-#include "command_table.h"
+#include "commands.h"
 #include "complete.h"
-#include "context.h"
 #include "help.h"
 #include "terminal.h"
 

@@ -4,8 +4,8 @@ cli_sources = files(
   'progress.c', 'publish.c', 'sample.c', 'terminal.c',
   'commands/adopt.c', 'commands/backfill.c', 'commands/check.c', 'commands/dbt.c',
   'commands/export.c', 'commands/gaps.c', 'commands/help.c', 'commands/history.c',
-  'commands/import.c', 'commands/init.c', 'commands/plan.c', 'commands/record.c',
-  'commands/report.c', 'commands/run.c', 'commands/status.c')
+  'commands/import.c', 'commands/init.c', 'commands/record.c', 'commands/report.c',
+  'commands/status.c')
 
 cli_sources += import('gnome').compile_resources('init_files',
   '../../share/init/init.gresource.xml', source_dir: '../../share/init')

@@ -1,4 +1,5 @@
-#include "preview.h"
+/* Prints a plan, for `plan` and `backfill`. */
+#include "actions.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"

@@ -1,4 +1,5 @@
-#include "publish.h"
+/* Where the nightly report goes: standard output or a file, the channels, and the ledger. */
+#include "actions.h"
 
 #include "interrupt.h"
 #include "mbplan/base/error.h"

@@ -1,4 +1,5 @@
-#include "sample.h"
+/* The small project that `init` writes. Its files are compiled in. */
+#include "actions.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,6 +1,6 @@
+#include "cli/actions.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
-#include "cli/inspect.h"
 #include "mbplan/report/inspection.h"
 
 bool mb_cli_adopt(MbContext *context, GError **error)

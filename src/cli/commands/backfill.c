@@ -1,7 +1,5 @@
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/execute.h"
-#include "cli/inspect.h"
-#include "cli/preview.h"
 #include "cli/terminal.h"
 #include "mbplan/base/error.h"
 #include "mbplan/report/inspection.h"

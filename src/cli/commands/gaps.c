@@ -1,6 +1,6 @@
 #include "mbplan/report/gaps.h"
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/inspect.h"
 #include "mbplan/report/inspection.h"
 
 bool mb_cli_gaps(MbContext *context, GError **error)

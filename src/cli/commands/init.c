@@ -1,5 +1,5 @@
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/sample.h"
 #include "mbplan/base/text.h"
 
 static void print_next_steps(const MbPage *page, const char *dir)

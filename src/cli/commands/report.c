@@ -1,6 +1,5 @@
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/inspect.h"
-#include "cli/publish.h"
 #include "cli/terminal.h"
 #include "mbplan/base/error.h"
 #include "mbplan/project/channel.h"
