@@ -3,7 +3,6 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/gaps.h"
-#include "mbplan/report/outcome.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/time/windows.h"
 #include "terminal.h"
@@ -11,7 +10,7 @@
 typedef struct {
     GPtrArray *commands; /* That build exactly what is left. */
     int64_t batches;
-    bool includes_fed; /* Some of it may be no gap, but planned for the sake of a parent. */
+    bool includes_fed; /* Some may be no gaps, and planned only because a parent's are. */
 } Remainder;
 
 /* A hint is pasted where the command was typed, which need not be the project's folder. */
@@ -41,9 +40,9 @@ static MbWindows *unbuilt_windows(const MbStep *wanted, const MbStep *tried)
         }
     }
     MbWindows *unbuilt = mb_windows_new();
-    for (guint i = 0; i < wanted->batches->len; i++) {
-        if (!mb_windows_overlap(built, mb_step_batch(wanted, i)->window)) {
-            mb_windows_add(unbuilt, mb_step_batch(wanted, i)->window);
+    mb_foreach (const MbBatch, batch, wanted->batches) {
+        if (!mb_windows_overlap(built, batch->window)) {
+            mb_windows_add(unbuilt, batch->window);
         }
     }
     return unbuilt;
@@ -66,16 +65,15 @@ static void add_step(Remainder *remainder, const MbInvocation *invocation, const
     }
 }
 
-static Remainder find_remainder(const MbInvocation *invocation, const MbPlan *wanted,
-                                const MbPlan *outcome)
+static void add_plan(Remainder *remainder, const MbContext *context, const MbPlan *wanted,
+                     const MbPlan *outcome)
 {
-    Remainder remainder = {.commands = g_ptr_array_new_with_free_func(g_free)};
+    MbInvocation invocation = invocation_here(context);
     mb_foreach_ptr (const MbStep, step, wanted->steps) {
         if (!mb_model_is_tracked(step->model)) {
-            add_step(&remainder, invocation, step, find_step(outcome, step->model));
+            add_step(remainder, &invocation, step, find_step(outcome, step->model));
         }
     }
-    return remainder;
 }
 
 /* The plan as it would have been without --max-batches, or NULL if that cannot be told: it is past
@@ -89,30 +87,6 @@ static MbPlan *plan_without_cut(const MbSurvey *before, MbRequest request, const
     return agrees ? g_steal_pointer(&whole) : NULL;
 }
 
-static bool has_trouble(const MbPlan *outcome)
-{
-    for (guint i = 0; i < outcome->steps->len; i++) {
-        if (((const MbStep *)outcome->steps->pdata[i])->error != NULL) {
-            return true;
-        }
-    }
-    return mb_outcome_totals(outcome).failed > 0;
-}
-
-static void introduce(int64_t batches, bool needs_fixing)
-{
-    mb_terminal_hint("%s still to build. %s:", mb_count(batches, "batch is", "batches are").text,
-                     needs_fixing ? "Once the cause is fixed, pick up what is left"
-                                  : "To pick up what is left");
-}
-
-static void advise_repairing(const MbContext *context, int64_t batches, bool needs_fixing)
-{
-    g_autofree char *command = mb_context_repair_command(context);
-    introduce(batches, needs_fixing);
-    mb_terminal_hint_command(command);
-}
-
 bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const MbPlan *outcome,
                         bool interrupted)
 {
@@ -121,26 +95,28 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
     if (!request.backfill && !has_range && !interrupted && outcome->left_out == 0) {
         return false; /* What a regular run fails to build is a gap. */
     }
-    bool needs_fixing = !interrupted && has_trouble(outcome);
     g_autoptr(MbPlan) whole =
         outcome->left_out > 0 ? plan_without_cut(before, request, outcome) : NULL;
-    if (outcome->left_out > 0 && whole == NULL) {
-        advise_repairing(context, outcome->left_out, needs_fixing);
-        return true;
+    bool is_unknown = outcome->left_out > 0 && whole == NULL;
+    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
+    Remainder remainder = {commands, .batches = is_unknown ? outcome->left_out : 0};
+    if (!is_unknown) {
+        add_plan(&remainder, context, whole != NULL ? whole : outcome, outcome);
+        if (commands->len == 0) {
+            return false;
+        }
     }
-    MbInvocation invocation = invocation_here(context);
-    Remainder remainder = find_remainder(&invocation, whole != NULL ? whole : outcome, outcome);
-    g_autoptr(GPtrArray) commands = remainder.commands;
-    if (commands->len == 0) {
-        return false;
+    bool is_repair = request.backfill && (request.only_gaps || !has_range);
+    if (is_unknown || (is_repair && !remainder.includes_fed)) {
+        g_ptr_array_set_size(commands, 0);
+        g_ptr_array_add(commands, mb_context_repair_command(context));
     }
-    if (request.backfill && (request.only_gaps || !has_range) && !remainder.includes_fed) {
-        advise_repairing(context, remainder.batches, needs_fixing);
-        return true;
-    }
-    introduce(remainder.batches, needs_fixing);
-    for (guint i = 0; i < commands->len; i++) {
-        mb_terminal_hint_command(commands->pdata[i]);
+    bool needs_fixing = !interrupted && context->status != MB_EXIT_FINE;
+    mb_terminal_hint(
+        "%s still to build. %s:", mb_count(remainder.batches, "batch is", "batches are").text,
+        needs_fixing ? "Once the cause is fixed, pick up what is left" : "To pick up what is left");
+    mb_foreach_ptr (const char, command, commands) {
+        mb_terminal_hint_command(command);
     }
     return true;
 }

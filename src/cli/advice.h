@@ -4,7 +4,7 @@
 #include "context.h"
 
 /* Gives the commands that pick up what `outcome` left unbuilt, and returns whether there were any.
- * `before` is the coverage that the run started from. */
+ * `before` is the coverage that the run started from. Set the run's exit status first. */
 bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const MbPlan *outcome,
                         bool interrupted);
 

@@ -7,7 +7,6 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/plan/load/staleness.h"
-#include "mbplan/report/outcome.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/verify/project_warehouse.h"
@@ -94,8 +93,7 @@ static void warn_of_stray_rows(const MbStep *step)
 {
     int64_t rows = 0;
     int64_t batches = 0;
-    for (guint i = 0; i < step->batches->len; i++) {
-        const MbBatch *batch = mb_step_batch(step, i);
+    mb_foreach (const MbBatch, batch, step->batches) {
         if (batch->status == MB_BATCH_SUCCESS && batch->stray_rows > 0) {
             rows += batch->stray_rows;
             batches++;
@@ -116,9 +114,9 @@ static void review(MbContext *context, const MbPlan *plan, bool interrupted)
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         warn_of_stray_rows(step);
         mb_context_complain(context, step->model->name, step->error);
-    }
-    if (mb_outcome_totals(plan).failed > 0) {
-        mb_context_raise(context, MB_EXIT_ATTENTION);
+        if (mb_step_count(step, MB_BATCH_FAILED) > 0) {
+            mb_context_raise(context, MB_EXIT_ATTENTION);
+        }
     }
     if (interrupted) {
         mb_context_raise(context, MB_EXIT_COULD_NOT);

@@ -2,7 +2,7 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
-#include "mbplan/report/outcome.h"
+#include "mbplan/report/plan.h"
 #include "terminal.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* A plan, for people, programs, shells and SQL clients. */
+/* A plan and what became of it, for people, programs, shells and SQL clients. */
 #pragma once
 
 #include "mbplan/dialect/dialect.h"
@@ -7,6 +7,14 @@
 
 /* A row for each run of batches, and a line with the total. */
 void mb_plan_print_text(const MbPage *page, const MbPlan *plan, const char *target);
+
+/* The line for one finished batch. The model's name is padded to `name_width`. */
+void mb_outcome_print_batch(const MbPage *page, const MbModel *model, const MbBatch *batch,
+                            int name_width);
+
+/* What was not built and why, then a summary of one line. */
+void mb_outcome_print_text(const MbPage *page, const MbPlan *plan, const char *target,
+                           int64_t elapsed, bool interrupted);
 
 /* Batches that were executed come with their outcome. `estimates` may be NULL. */
 void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *estimates, MbTime now,

@@ -1,26 +1,10 @@
-#include "mbplan/report/outcome.h"
+/* What became of a plan that was carried out. */
+#include "mbplan/report/plan.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
 #include "mbplan/state/entry.h"
-
-MbTotals mb_outcome_totals(const MbPlan *plan)
-{
-    MbTotals totals = {.rows = MB_UNKNOWN};
-    mb_foreach_ptr (const MbStep, step, plan->steps) {
-        for (guint j = 0; j < step->batches->len; j++) {
-            const MbBatch *batch = mb_step_batch(step, j);
-            totals.built += batch->status == MB_BATCH_SUCCESS;
-            totals.failed += batch->status == MB_BATCH_FAILED;
-            totals.skipped += batch->status == MB_BATCH_SKIPPED;
-            if (batch->status == MB_BATCH_SUCCESS && batch->rows != MB_UNKNOWN) {
-                totals.rows = MAX(totals.rows, 0) + batch->rows;
-            }
-        }
-    }
-    return totals;
-}
 
 void mb_outcome_print_batch(const MbPage *page, const MbModel *model, const MbBatch *batch,
                             int name_width)
@@ -74,6 +58,20 @@ static void list_unbuilt(MbListing *listing, const MbStep *step)
     }
 }
 
+/* MB_UNKNOWN if no batch counted any. */
+static int64_t rows_built(const MbPlan *plan)
+{
+    int64_t rows = MB_UNKNOWN;
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
+        mb_foreach (const MbBatch, batch, step->batches) {
+            if (batch->status == MB_BATCH_SUCCESS && batch->rows != MB_UNKNOWN) {
+                rows = MAX(rows, 0) + batch->rows;
+            }
+        }
+    }
+    return rows;
+}
+
 static void say_count(const MbPage *page, MbTone tone, int64_t count, const char *what)
 {
     if (count > 0) {
@@ -90,30 +88,32 @@ void mb_outcome_print_text(const MbPage *page, const MbPlan *plan, const char *t
         return;
     }
     g_autoptr(MbListing) listing = mb_listing_new("llll");
-    int64_t errors = 0;
+    int64_t errors = 0, built = 0, failed = 0, skipped = 0;
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         list_unbuilt(listing, step);
         errors += step->error != NULL;
+        built += mb_step_count(step, MB_BATCH_SUCCESS);
+        failed += mb_step_count(step, MB_BATCH_FAILED);
+        skipped += mb_step_count(step, MB_BATCH_SKIPPED);
     }
     mb_listing_print(listing, page, 0);
 
-    MbTotals totals = mb_outcome_totals(plan);
+    int64_t rows = rows_built(plan);
     MbPhrase planned = mb_count(plan->batches, "batch", "batches");
     if (interrupted) {
         mb_page_say(page, MB_TONE_BAD, "Interrupted. ");
     }
-    if (totals.built == plan->batches) {
+    if (built == plan->batches) {
         mb_page_say(page, errors > 0 ? MB_TONE_PLAIN : MB_TONE_GOOD, "Built %s", planned.text);
     } else {
-        mb_page_say(page, MB_TONE_STRONG, "Built %s of %s", mb_number(totals.built).text,
-                    planned.text);
+        mb_page_say(page, MB_TONE_STRONG, "Built %s of %s", mb_number(built).text, planned.text);
     }
-    if (totals.rows != MB_UNKNOWN) {
-        mb_page_say(page, MB_TONE_PLAIN, " (%s)", mb_count(totals.rows, "row", "rows").text);
+    if (rows != MB_UNKNOWN) {
+        mb_page_say(page, MB_TONE_PLAIN, " (%s)", mb_count(rows, "row", "rows").text);
     }
     mb_page_say(page, MB_TONE_PLAIN, " on target %s in %s", target, mb_duration(elapsed).text);
-    say_count(page, MB_TONE_BAD, totals.failed, "failed");
-    say_count(page, MB_TONE_WARY, totals.skipped, "skipped");
+    say_count(page, MB_TONE_BAD, failed, "failed");
+    say_count(page, MB_TONE_WARY, skipped, "skipped");
     say_count(page, MB_TONE_WARY, plan->left_out, "left out by --max-batches");
     say_count(page, MB_TONE_BAD, errors, errors == 1 ? "model had an error" : "models had errors");
     mb_page_line(page, MB_TONE_PLAIN, ".");
