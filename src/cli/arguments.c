@@ -215,7 +215,7 @@ bool mb_arguments_parse(MbArguments *arguments, const MbCommand *commands, char 
     return check_operands(arguments->command, arguments->operands, error);
 }
 
-char *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added)
+GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added)
 {
     const MbCommand *command = mb_command_find(arguments->commands, name, NULL);
     GString *line = g_string_new("mbplan ");
@@ -236,5 +236,5 @@ char *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64
             }
         }
     }
-    return g_string_free(line, FALSE);
+    return line;
 }

@@ -55,4 +55,4 @@ bool mb_arguments_format_is(const MbArguments *arguments, const char *format);
 
 /* A line for the shell: the command `name` with the flags that it shares with this one, except
  * those for display, and with the MB_FLAG_BIT switches of `added`. */
-char *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added);
+GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added);

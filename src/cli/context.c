@@ -13,16 +13,6 @@ MbExit mb_exit_for(const GError *error)
     return g_error_matches(error, MB_ERROR, MB_ERROR_INPUT) ? MB_EXIT_BAD_INPUT : MB_EXIT_COULD_NOT;
 }
 
-static bool set_clock(MbClock *clock, const char *frozen_at, GError **error)
-{
-    *clock = (MbClock){.now = g_get_real_time(), .frozen = frozen_at != NULL};
-    if (clock->frozen && !mb_time_parse(frozen_at, mb_zone_utc(), clock->now, &clock->now, error)) {
-        g_prefix_error(error, "--now: ");
-        return false;
-    }
-    return true;
-}
-
 static char *find_project(const char *given, GError **error)
 {
     if (given == NULL) {
@@ -42,9 +32,7 @@ static char *find_project(const char *given, GError **error)
 static bool review_project(const MbContext *context, GError **error)
 {
     const MbProject *project = context->project;
-    for (guint i = 0; i < project->notices->len; i++) {
-        mb_log(MB_LOG_WARNING, "%s", (const char *)project->notices->pdata[i]);
-    }
+    mb_terminal_log_each(MB_LOG_WARNING, project->notices);
     if (project->dbt != NULL && !project->dbt->knows_target) {
         mb_log(MB_LOG_NOTICE, "the target is taken to be '%s': %s", project->target.name,
                project->target.obstacle);
@@ -99,8 +87,14 @@ static bool load_project(MbContext *context, GError **error)
 
 bool mb_context_load(MbContext *context, GError **error)
 {
-    return set_clock(&context->clock, mb_arguments_text(context->arguments, MB_FLAG_NOW), error) &&
-           (context->arguments->command->needs_no_project || load_project(context, error));
+    const char *frozen_at = mb_arguments_text(context->arguments, MB_FLAG_NOW);
+    MbClock *clock = &context->clock;
+    *clock = (MbClock){.now = g_get_real_time(), .frozen = frozen_at != NULL};
+    if (clock->frozen && !mb_time_parse(frozen_at, mb_zone_utc(), clock->now, &clock->now, error)) {
+        g_prefix_error(error, "--now: ");
+        return false;
+    }
+    return context->arguments->command->needs_no_project || load_project(context, error);
 }
 
 void mb_context_clear(MbContext *context)
@@ -181,10 +175,15 @@ MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError *
     return mb_survey_read(ledger, context->project, context->models, context->clock.now, error);
 }
 
+MbSurvey *mb_context_read_survey(const MbContext *context, GError **error)
+{
+    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
+    return ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+}
+
 char *mb_context_backfill_command(const MbContext *context, uint64_t added)
 {
-    g_autofree char *typed = mb_arguments_repeat(context->arguments, "backfill", added);
-    GString *command = g_string_new(typed);
+    GString *command = mb_arguments_repeat(context->arguments, "backfill", added);
     if (!mb_arguments_has(context->arguments, MB_FLAG_TARGET)) {
         mb_text_append_flag(command, "target", context->invocation.target);
     }

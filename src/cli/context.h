@@ -58,7 +58,9 @@ MbLedger *mb_context_read_ledger(const MbContext *context, GError **error);
 /* This creates the ledger, so call it only once the input is known to be good. */
 MbLedger *mb_context_write_ledger(const MbContext *context, GError **error);
 
+/* The coverage of the selected models. The second opens the ledger itself, for reading. */
 MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError **error);
+MbSurvey *mb_context_read_survey(const MbContext *context, GError **error);
 
 /* This command's flags as a backfill, with the MB_FLAG_BIT switches of `added`. It always names the
  * target, since the default may differ where it is pasted. */

@@ -36,7 +36,7 @@ static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError 
                    mb_count(plan->batches, "batch", "batches").text, first->model->name, command);
 }
 
-/* Plans as `plan` would, which meets whatever is wrong with the request itself. */
+/* Makes the plan as `plan` would, only to find any error in the request. */
 static bool check_request(const MbContext *context, const MbSurvey *survey, GError **error)
 {
     MbRequest request = mb_context_request(context);
@@ -57,17 +57,6 @@ static bool check_target(const MbContext *context, GError **error)
         }
     }
     return true;
-}
-
-/* The coverage before the run, or NULL for bad input, which must not leave a new ledger behind. */
-static MbSurvey *look_before_writing(const MbContext *context, GError **error)
-{
-    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
-    g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
-    if (survey == NULL || !check_request(context, survey, error) || !check_target(context, error)) {
-        return NULL;
-    }
-    return g_steal_pointer(&survey);
 }
 
 static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *stop, GError **error)
@@ -126,8 +115,12 @@ static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 bool mb_execute(MbContext *context, GError **error)
 {
     int64_t started_at = g_get_monotonic_time();
-    g_autoptr(MbSurvey) before = look_before_writing(context, error);
-    g_autoptr(MbLedger) ledger = before != NULL ? mb_context_write_ledger(context, error) : NULL;
+    /* The input is checked first, because bad input must not leave a new ledger behind. */
+    g_autoptr(MbSurvey) before = mb_context_read_survey(context, error);
+    if (before == NULL || !check_request(context, before, error) || !check_target(context, error)) {
+        return false;
+    }
+    g_autoptr(MbLedger) ledger = mb_context_write_ledger(context, error);
     MbInterrupt interrupt;
     if (ledger == NULL || !mb_interrupt_watch(&interrupt, error)) {
         return false;

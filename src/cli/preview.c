@@ -9,7 +9,7 @@
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/run/estimate.h"
-#include "progress.h"
+#include "terminal.h"
 
 static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 {
@@ -25,11 +25,10 @@ static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 }
 
 /* Remembered types are the target's, and mean nothing to another engine. */
-static void forget_types(void *table, void *columns, void *unused)
+static void forget_types(G_GNUC_UNUSED void *table, void *columns, G_GNUC_UNUSED void *unused)
 {
-    (void)table, (void)unused;
-    for (guint i = 0; i < ((GArray *)columns)->len; i++) {
-        g_array_index((GArray *)columns, MbColumn, i).type[0] = '\0';
+    mb_foreach (MbColumn, column, (GArray *)columns) {
+        column->type[0] = '\0';
     }
 }
 
@@ -100,16 +99,6 @@ static void print_text(const MbContext *context, const MbPlan *plan, const GArra
     }
 }
 
-static GArray *estimate(MbContext *context, const MbPlan *plan, int coalesce, GError **error)
-{
-    GArray *estimates = mb_estimate(context->project, plan, coalesce, error);
-    for (guint i = 0; estimates != NULL && i < estimates->len; i++) {
-        const MbEstimate *one = &g_array_index(estimates, MbEstimate, i);
-        mb_context_complain(context, one->step->model->name, one->error);
-    }
-    return estimates;
-}
-
 bool mb_preview(MbContext *context, GError **error)
 {
     const MbArguments *arguments = context->arguments;
@@ -124,11 +113,16 @@ bool mb_preview(MbContext *context, GError **error)
         return false;
     }
     g_autoptr(GArray) estimates = NULL;
-    if (mb_arguments_has(arguments, MB_FLAG_ESTIMATE) &&
-        (estimates = estimate(context, plan, request.coalesce, error)) == NULL) {
-        return false;
+    if (mb_arguments_has(arguments, MB_FLAG_ESTIMATE)) {
+        estimates = mb_estimate(context->project, plan, request.coalesce, error);
+        if (estimates == NULL) {
+            return false;
+        }
+        mb_foreach (const MbEstimate, estimate, estimates) {
+            mb_context_complain(context, estimate->step->model->name, estimate->error);
+        }
     }
-    mb_progress_print_notices(plan);
+    mb_terminal_log_each(MB_LOG_NOTICE, plan->notices);
     warn_of_refusals(plan);
     if (mb_arguments_format_is(arguments, "text")) {
         print_text(context, plan, estimates, request.backfill);

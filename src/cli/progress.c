@@ -1,6 +1,5 @@
 #include "progress.h"
 
-#include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/plan.h"
 #include "terminal.h"
@@ -36,13 +35,6 @@ static void draw_bar(const MbProgress *progress)
     mb_terminal_set_status(g_string_truncate(line, (gsize)width)->str);
 }
 
-void mb_progress_print_notices(const MbPlan *plan)
-{
-    for (guint i = 0; i < plan->notices->len; i++) {
-        mb_log(MB_LOG_NOTICE, "%s", (const char *)plan->notices->pdata[i]);
-    }
-}
-
 static void on_planned(const MbPlan *plan, void *context)
 {
     MbProgress *progress = context;
@@ -51,7 +43,7 @@ static void on_planned(const MbPlan *plan, void *context)
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         progress->name_width = MAX(progress->name_width, mb_page_width(step->model->name));
     }
-    mb_progress_print_notices(plan);
+    mb_terminal_log_each(MB_LOG_NOTICE, plan->notices);
     draw_bar(progress);
 }
 

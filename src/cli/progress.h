@@ -13,5 +13,3 @@ typedef struct {
 
 /* `progress` must outlive the run, and start as zeros. */
 MbObserver mb_progress_observer(MbProgress *progress);
-
-void mb_progress_print_notices(const MbPlan *plan);

@@ -1,7 +1,6 @@
 #include "terminal.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/base/log.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -138,6 +137,13 @@ void mb_terminal_set_status(const char *line)
 void mb_terminal_error(const char *message)
 {
     print_labelled(MB_TONE_BAD, "error", message);
+}
+
+void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages)
+{
+    for (guint i = 0; i < messages->len; i++) {
+        mb_log(level, "%s", (const char *)messages->pdata[i]);
+    }
 }
 
 void mb_terminal_hint(const char *format, ...)

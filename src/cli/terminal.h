@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arguments.h"
+#include "mbplan/base/log.h"
 #include "mbplan/report/page.h"
 
 /* Applies --color, --quiet and --debug, takes over the library's log, and returns the page for
@@ -28,6 +29,7 @@ int mb_terminal_status_width(void);
 void mb_terminal_set_status(const char *line);
 
 void mb_terminal_error(const char *message);
+void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages);
 
 /* What to do next: a sentence and, after it, commands to paste. --quiet drops them. */
 void mb_terminal_hint(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,19 +1,15 @@
 #include "mbplan/run/check.h"
 #include "cli/commands.h"
-#include "mbplan/base/log.h"
+#include "cli/terminal.h"
 #include "mbplan/report/check.h"
 
 bool mb_cli_check(MbContext *context, GError **error)
 {
     const MbProject *project = context->project;
-    for (guint i = 0; i < project->warnings->len; i++) {
-        mb_log(MB_LOG_WARNING, "%s", (const char *)project->warnings->pdata[i]);
-    }
+    mb_terminal_log_each(MB_LOG_WARNING, project->warnings);
     g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
-    if (ledger == NULL || !mb_ledger_check(ledger, error)) {
-        return false;
-    }
-    g_autoptr(MbSurvey) survey = mb_context_survey(context, ledger, error);
+    bool is_sound = ledger != NULL && mb_ledger_check(ledger, error);
+    g_autoptr(MbSurvey) survey = is_sound ? mb_context_survey(context, ledger, error) : NULL;
     if (survey == NULL) {
         return false;
     }

@@ -11,8 +11,7 @@ bool mb_cli_gaps(MbContext *context, GError **error)
         return false;
     }
     MbRange range = mb_context_range(context);
-    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
-    g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+    g_autoptr(MbSurvey) survey = mb_context_read_survey(context, error);
     g_autoptr(MbGaps) found = survey != NULL ? mb_gaps_find(survey, range, error) : NULL;
     if (found == NULL) {
         return false;

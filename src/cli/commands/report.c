@@ -8,9 +8,9 @@
 bool mb_cli_report(MbContext *context, GError **error)
 {
     const MbArguments *arguments = context->arguments;
-    g_autoptr(GPtrArray) channels = NULL;
-    if (mb_arguments_has(arguments, MB_FLAG_NOTIFY) &&
-        (channels = mb_project_channels(context->project, error)) == NULL) {
+    bool notifies = mb_arguments_has(arguments, MB_FLAG_NOTIFY);
+    g_autoptr(GPtrArray) channels = notifies ? mb_project_channels(context->project, error) : NULL;
+    if (notifies && channels == NULL) {
         return false;
     }
     g_autoptr(GError) verify_error = NULL;
@@ -18,8 +18,7 @@ bool mb_cli_report(MbContext *context, GError **error)
                                      ? mb_inspect(context, mb_verify, &verify_error)
                                      : NULL;
     if (g_error_matches(verify_error, MB_ERROR, MB_ERROR_CANCELLED)) {
-        g_propagate_error(error, g_steal_pointer(&verify_error));
-        return false;
+        return mb_fail_with(error, &verify_error);
     }
     if (verify_error != NULL) {
         g_autofree char *message = g_strconcat("cannot verify: ", verify_error->message, NULL);
