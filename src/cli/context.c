@@ -127,9 +127,15 @@ void mb_context_complain(MbContext *context, const char *name, const GError *tro
     }
 }
 
-const MbModel *mb_context_operand_model(const MbContext *context, GError **error)
+const MbModel *mb_context_select_operand(MbContext *context, GError **error)
 {
-    return mb_project_model(context->project, context->arguments->operands->pdata[0], error);
+    const MbModel *model =
+        mb_project_model(context->project, context->arguments->operands->pdata[0], error);
+    if (model != NULL) {
+        g_ptr_array_set_size(context->models, 0);
+        g_ptr_array_add(context->models, (void *)model);
+    }
+    return model;
 }
 
 MbRange mb_context_range(const MbContext *context)

@@ -45,8 +45,8 @@ void mb_context_raise(MbContext *context, MbExit status);
  * raises the exit status. A NULL `trouble` is none. */
 void mb_context_complain(MbContext *context, const char *name, const GError *trouble);
 
-/* The model that the command's operand names. */
-const MbModel *mb_context_operand_model(const MbContext *context, GError **error);
+/* The model that the command's operand names, which becomes the only one selected. */
+const MbModel *mb_context_select_operand(MbContext *context, GError **error);
 
 MbRange mb_context_range(const MbContext *context);
 

@@ -6,7 +6,6 @@
 #include "mbplan/notify/notify.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/load/nightly.h"
-#include "mbplan/report/load/volume.h"
 #include "terminal.h"
 
 /* The first is the default. */

@@ -3,7 +3,7 @@ sources += files(
   'html/charts.c', 'html/markup.c', 'html/page.c',
   'json/answers.c', 'json/document.c', 'json/gaps.c', 'json/import.c', 'json/nightly.c',
   'json/plan.c', 'json/states.c',
-  'load/nightly.c', 'load/volume.c',
+  'load/history.c', 'load/nightly.c', 'load/volume.c',
   'script/shell.c', 'script/sql.c',
   'text/check.c', 'text/csv.c', 'text/estimate.c', 'text/gaps.c', 'text/history.c',
   'text/import.c', 'text/inspection.c', 'text/listing.c', 'text/nightly.c', 'text/outcome.c',

@@ -2,9 +2,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/plan/load/staleness.h"
-#include "mbplan/plan/load/survey.h"
-#include "mbplan/report/document.h"
-#include "mbplan/report/words.h"
+#include "mbplan/report/history.h"
 #include "mbplan/time/parse.h"
 
 static MbEntryStatus status_named(const char *name)
@@ -97,48 +95,30 @@ static MbEntry *entry_from_flags(const MbContext *context, const MbModel *model,
     return entry;
 }
 
-static bool add(const MbContext *context, MbLedger *ledger, MbSeries series, MbEntry *entry,
-                GError **error)
-{
-    if (mb_arguments_has(context->arguments, MB_FLAG_AS_OF)) {
-        return mb_ledger_add(ledger, series, entry, NULL, error);
-    }
-    return mb_ledger_add_own(ledger, series, entry, error);
-}
-
-static void confirm(const MbContext *context, const MbModel *model, const MbEntry *entry)
-{
-    const char *status = mb_entry_status_name(entry->status);
-    if (mb_arguments_format_is(context->arguments, "json")) {
-        json_t *recorded = mb_document_batches(model, entry->window);
-        json_object_set_new(recorded, "status", json_string(status));
-        json_object_set_new(recorded, "as_of", mb_document_time(entry->as_of));
-        MbDocument document =
-            mb_document_open(context->out, context->clock.now, context->invocation.target);
-        mb_document_field(&document, "recorded", recorded);
-        mb_document_close(&document);
-        return;
-    }
-    g_autofree char *name = mb_words_model(model);
-    g_autofree char *range = mb_words_batches(model, entry->window);
-    mb_page_line(context->out, MB_TONE_PLAIN, "Recorded %s %s, as %s on target %s.", name, range,
-                 status, context->invocation.target);
-}
-
 bool mb_cli_record(MbContext *context, GError **error)
 {
-    const MbModel *model = mb_context_operand_model(context, error);
+    const MbModel *model = mb_context_select_operand(context, error);
     if (model == NULL || !check_needed(context->arguments, error)) {
         return false;
     }
     g_autoptr(MbEntry) entry = entry_from_flags(context, model, error);
     g_autoptr(MbLedger) ledger = entry != NULL ? mb_context_write_ledger(context, error) : NULL;
+    if (ledger == NULL || !mb_ledger_begin(ledger, error)) {
+        return false;
+    }
     MbSeries series = mb_series(context->project, model);
-    if (ledger == NULL || !mb_ledger_begin(ledger, error) ||
-        !mb_ledger_end(ledger, add(context, ledger, series, entry, error), error)) {
+    bool is_added = mb_arguments_has(context->arguments, MB_FLAG_AS_OF)
+                        ? mb_ledger_add(ledger, series, entry, NULL, error)
+                        : mb_ledger_add_own(ledger, series, entry, error);
+    if (!mb_ledger_end(ledger, is_added, error)) {
         return false;
     }
     mb_staleness_settle(ledger, context->project);
-    confirm(context, model, entry);
+    const char *target = context->invocation.target;
+    if (mb_arguments_format_is(context->arguments, "json")) {
+        mb_recorded_print_json(context->out, model, entry, context->clock.now, target);
+    } else {
+        mb_recorded_print_text(context->out, model, entry, target);
+    }
     return true;
 }

@@ -25,13 +25,7 @@ static bool select_operand(MbContext *context, GError **error)
         return mb_fail(error, MB_ERROR_INPUT,
                        "status takes a MODEL, or --select and --exclude, but not both");
     }
-    const MbModel *model = mb_context_operand_model(context, error);
-    if (model == NULL) {
-        return false;
-    }
-    g_ptr_array_set_size(context->models, 0);
-    g_ptr_array_add(context->models, (void *)model);
-    return true;
+    return mb_context_select_operand(context, error) != NULL;
 }
 
 bool mb_cli_status(MbContext *context, GError **error)

@@ -1,4 +1,4 @@
-/* `status` and `history` as JSON. Both list the states of a model's batches. */
+/* `status`, `history` and `record` as JSON: the states of a model's batches, and its entries. */
 #include "mbplan/report/document.h"
 #include "mbplan/report/history.h"
 #include "mbplan/report/status.h"
@@ -65,12 +65,11 @@ static json_t *entry_json(const MbEntry *entry)
     return item;
 }
 
-void mb_history_print_json(const MbPage *page, const MbHistory *history,
-                           const MbInvocation *invocation)
+void mb_history_print_json(const MbPage *page, const MbHistory *history, const char *target)
 {
     const GArray *spans = history->spans;
     const GPtrArray *entries = history->entries;
-    MbDocument document = mb_document_open(page, history->now, invocation->target);
+    MbDocument document = mb_document_open(page, history->now, target);
     mb_document_field(&document, "model", mb_document_text(history->model->name));
     mb_document_field(&document, "advice", mb_document_text(history->advice));
     mb_document_open_list(&document, "states");
@@ -86,5 +85,16 @@ void mb_history_print_json(const MbPage *page, const MbHistory *history,
     for (guint i = mb_history_first(history, entries->len); i < entries->len; i++) {
         mb_document_item(&document, entry_json(entries->pdata[i]));
     }
+    mb_document_close(&document);
+}
+
+void mb_recorded_print_json(const MbPage *page, const MbModel *model, const MbEntry *entry,
+                            MbTime now, const char *target)
+{
+    json_t *recorded = mb_document_batches(model, entry->window);
+    json_object_set_new(recorded, "status", json_string(mb_entry_status_name(entry->status)));
+    json_object_set_new(recorded, "as_of", mb_document_time(entry->as_of));
+    MbDocument document = mb_document_open(page, now, target);
+    mb_document_field(&document, "recorded", recorded);
     mb_document_close(&document);
 }

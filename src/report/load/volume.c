@@ -1,6 +1,6 @@
-#include "mbplan/report/load/volume.h"
+/* How many rows a model's latest batches hold, as far as the ledger knows. */
+#include "mbplan/report/load/nightly.h"
 
-#include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/state/replay.h"
 

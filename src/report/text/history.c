@@ -122,11 +122,10 @@ static void print_entries(const MbPage *page, const MbHistory *history)
     mb_listing_print(listing, page, 2);
 }
 
-void mb_history_print_text(const MbPage *page, const MbHistory *history,
-                           const MbInvocation *invocation)
+void mb_history_print_text(const MbPage *page, const MbHistory *history, const char *target)
 {
     g_autofree char *name = mb_words_model(history->model);
-    mb_page_line(page, MB_TONE_STRONG, "%s on target %s:", name, invocation->target);
+    mb_page_line(page, MB_TONE_STRONG, "%s on target %s:", name, target);
     print_spans(page, history);
     mb_page_newline(page);
     if (history->entries->len > 0) {
@@ -138,4 +137,13 @@ void mb_history_print_text(const MbPage *page, const MbHistory *history,
         mb_page_newline(page);
         mb_page_line(page, MB_TONE_WARY, "Advice: %s.", history->advice);
     }
+}
+
+void mb_recorded_print_text(const MbPage *page, const MbModel *model, const MbEntry *entry,
+                            const char *target)
+{
+    g_autofree char *name = mb_words_model(model);
+    g_autofree char *range = mb_words_batches(model, entry->window);
+    mb_page_line(page, MB_TONE_PLAIN, "Recorded %s %s, as %s on target %s.", name, range,
+                 mb_entry_status_name(entry->status), target);
 }
