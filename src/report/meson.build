@@ -1,8 +1,8 @@
 sources += files(
   'nightly.c', 'outline.c', 'page.c', 'status.c', 'words.c',
   'html/charts.c', 'html/markup.c', 'html/page.c',
-  'json/answers.c', 'json/document.c', 'json/gaps.c', 'json/import.c', 'json/nightly.c',
-  'json/plan.c', 'json/states.c',
+  'json/answers.c', 'json/document.c', 'json/gaps.c', 'json/import.c', 'json/plan.c',
+  'json/states.c',
   'load/history.c', 'load/nightly.c', 'load/volume.c',
   'script/shell.c', 'script/sql.c',
   'text/check.c', 'text/csv.c', 'text/estimate.c', 'text/gaps.c', 'text/history.c',

@@ -22,6 +22,7 @@ void mb_document_field(MbDocument *document, const char *key, json_t *value);
 /* The next field, list or mb_document_close() closes a list that is still open. */
 void mb_document_open_list(MbDocument *document, const char *key);
 void mb_document_item(MbDocument *document, json_t *item);
+void mb_document_texts(MbDocument *document, const char *key, const GPtrArray *texts);
 
 /* With secrets blanked, which must happen before escaping changes their spelling. NULL is null. */
 json_t *mb_document_text(const char *text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/plan/pasteable.h"
-#include "mbplan/report/document.h"
+#include "mbplan/report/page.h"
 
 typedef struct {
     int64_t batches;
@@ -22,11 +22,3 @@ void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps
 
 /* Whether one command for all the gaps would work, and save typing. */
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps);
-
-/* The parts of that JSON, for the report to build on. `gaps` holds MbGap. */
-json_t *mb_gap_json(const MbGap *gap);
-json_t *mb_backfill_json(const MbBatches *batches, const MbInvocation *invocation);
-void mb_gaps_write(MbDocument *document, const char *key, const GArray *gaps);
-
-/* The project's own notices, such as a model that is left out, as the list "warnings". */
-void mb_gaps_write_warnings(MbDocument *document, const MbProject *project);

@@ -3,30 +3,22 @@
 #include "mbplan/report/estimate.h"
 #include "mbplan/report/inspection.h"
 
-static json_t *table_json(const MbTableCheck *check)
-{
-    g_autofree char *name = mb_relation_describe(&check->table->relation);
-    json_t *item = json_object();
-    json_object_set_new(item, "table", mb_document_text(name));
-    json_object_set_new(item, "model", mb_document_text(check->model ? check->model->name : NULL));
-    json_object_set_new(item, "presence", json_string(check->presence));
-    json_object_set_new(item, "problem", mb_document_error(check->problem));
-    json_object_set_new(item, "remark", mb_document_text(check->remark));
-    return item;
-}
-
 void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables)
 {
     const MbProject *project = survey->project;
     MbDocument document = mb_document_open(page, survey->now, project->target.name);
     mb_document_open_list(&document, "tables");
-    for (guint i = 0; i < tables->len; i++) {
-        mb_document_item(&document, table_json(&g_array_index(tables, MbTableCheck, i)));
+    mb_foreach (const MbTableCheck, check, tables) {
+        g_autofree char *name = mb_relation_describe(&check->table->relation);
+        json_t *item = json_pack("{s:o}", "table", mb_document_text(name));
+        json_object_set_new(item, "model",
+                            mb_document_text(check->model ? check->model->name : NULL));
+        json_object_set_new(item, "presence", json_string(check->presence));
+        json_object_set_new(item, "problem", mb_document_error(check->problem));
+        json_object_set_new(item, "remark", mb_document_text(check->remark));
+        mb_document_item(&document, item);
     }
-    mb_document_open_list(&document, "warnings");
-    for (guint i = 0; i < project->warnings->len; i++) {
-        mb_document_item(&document, mb_document_text(project->warnings->pdata[i]));
-    }
+    mb_document_texts(&document, "warnings", project->warnings);
     mb_document_close(&document);
 }
 

@@ -55,6 +55,14 @@ void mb_document_item(MbDocument *document, json_t *item)
     write_value(document, item);
 }
 
+void mb_document_texts(MbDocument *document, const char *key, const GPtrArray *texts)
+{
+    mb_document_open_list(document, key);
+    mb_foreach_ptr (const char, text, texts) {
+        mb_document_item(document, mb_document_text(text));
+    }
+}
+
 json_t *mb_document_text(const char *text)
 {
     if (text == NULL) {

@@ -1,38 +1,48 @@
+/* `gaps` as JSON, and the nightly report, which adds what has changed since the last one. */
 #include "mbplan/report/gaps.h"
 
 #include "mbplan/report/inspection.h"
+#include "mbplan/report/nightly.h"
 
-json_t *mb_gap_json(const MbGap *gap)
-{
-    json_t *item = mb_document_batches(gap->model, gap->window);
-    json_object_set_new(item, "kind", json_string(gap->kind));
-    json_object_set_new(item, "detail", mb_document_text(gap->detail));
-    json_object_set_new(item, "since",
-                        mb_gap_has_since(gap) ? mb_document_time(gap->since) : json_null());
-    return item;
-}
-
-json_t *mb_backfill_json(const MbBatches *batches, const MbInvocation *invocation)
-{
-    g_autofree char *command = mb_pasteable_repair(invocation, batches);
-    json_t *item = mb_document_batches(batches->model, batches->window);
-    json_object_set_new(item, "command", mb_document_text(command));
-    return item;
-}
-
-void mb_gaps_write(MbDocument *document, const char *key, const GArray *gaps)
+/* `ages` has an MbGapAge for each gap, or is NULL. */
+static void write_gaps(MbDocument *document, const char *key, const GArray *gaps,
+                       const GArray *ages)
 {
     mb_document_open_list(document, key);
     for (guint i = 0; i < gaps->len; i++) {
-        mb_document_item(document, mb_gap_json(&g_array_index(gaps, MbGap, i)));
+        const MbGap *gap = &g_array_index(gaps, MbGap, i);
+        json_t *item = mb_document_batches(gap->model, gap->window);
+        json_object_set_new(item, "kind", json_string(gap->kind));
+        json_object_set_new(item, "detail", mb_document_text(gap->detail));
+        json_object_set_new(item, "since",
+                            mb_gap_has_since(gap) ? mb_document_time(gap->since) : json_null());
+        if (ages != NULL) {
+            const MbGapAge *age = &g_array_index(ages, MbGapAge, i);
+            json_object_set_new(item, "new", json_boolean(age->is_new));
+            json_object_set_new(item, "first_reported", mb_document_time(age->first_reported));
+        }
+        mb_document_item(document, item);
     }
 }
 
-void mb_gaps_write_warnings(MbDocument *document, const MbProject *project)
+/* The lists that both have. `report` is NULL for `gaps`. */
+static void write_findings(MbDocument *document, const MbSurvey *survey, const MbGaps *gaps,
+                           const MbInvocation *invocation, const MbReport *report)
 {
-    mb_document_open_list(document, "warnings");
-    for (guint i = 0; i < project->notices->len; i++) {
-        mb_document_item(document, mb_document_text(project->notices->pdata[i]));
+    write_gaps(document, "gaps", gaps->gaps, report != NULL ? report->ages : NULL);
+    write_gaps(document, "notices", gaps->notices, NULL);
+    mb_document_texts(document, "warnings", survey->project->notices);
+    mb_document_open_list(document, "backfills");
+    for (guint i = 0; i < gaps->backfills->len; i++) {
+        const MbBatches *batches = &g_array_index(gaps->backfills, MbBatches, i);
+        g_autofree char *command = mb_pasteable_repair(invocation, batches);
+        json_t *item = mb_document_batches(batches->model, batches->window);
+        json_object_set_new(item, "command", mb_document_text(command));
+        if (report != NULL) {
+            json_object_set_new(item, "estimated_seconds",
+                                mb_document_seconds(g_array_index(report->estimates, int64_t, i)));
+        }
+        mb_document_item(document, item);
     }
 }
 
@@ -40,16 +50,36 @@ void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps
                         const GArray *verified, const MbInvocation *invocation)
 {
     MbDocument document = mb_document_open(page, survey->now, invocation->target);
-    mb_gaps_write(&document, "gaps", gaps->gaps);
-    mb_gaps_write(&document, "notices", gaps->notices);
-    mb_gaps_write_warnings(&document, survey->project);
-    mb_document_open_list(&document, "backfills");
-    for (guint i = 0; i < gaps->backfills->len; i++) {
-        mb_document_item(
-            &document, mb_backfill_json(&g_array_index(gaps->backfills, MbBatches, i), invocation));
-    }
+    write_findings(&document, survey, gaps, invocation, NULL);
     if (verified != NULL) {
         mb_verified_write(&document, verified);
     }
+    mb_document_close(&document);
+}
+
+void mb_nightly_print_json(const MbPage *page, const MbNightly *nightly)
+{
+    const MbReport *report = nightly->report;
+    g_autofree char *verdict = mb_nightly_verdict(report);
+    MbDocument document = mb_document_open(page, report->survey->now, nightly->invocation->target);
+    mb_document_field(&document, "verdict", mb_document_text(verdict));
+    mb_document_field(&document, "previous",
+                      report->previous != MB_TIME_MIN ? mb_document_time(report->previous)
+                                                      : json_null());
+    write_findings(&document, report->survey, report->gaps, nightly->invocation, report);
+    mb_document_open_list(&document, "repaired");
+    mb_foreach (const MbBatches, batches, report->repaired) {
+        mb_document_item(&document, mb_document_batches(batches->model, batches->window));
+    }
+    mb_document_open_list(&document, "advice");
+    mb_foreach (const MbAdvice, advice, report->advice) {
+        json_t *item = mb_document_model(advice->model);
+        json_object_set_new(item, "detail", mb_document_text(advice->text));
+        mb_document_item(&document, item);
+    }
+    if (report->verified != NULL) {
+        mb_verified_write(&document, report->verified);
+    }
+    mb_document_field(&document, "verify_error", mb_document_error(report->verify_error));
     mb_document_close(&document);
 }

@@ -4,31 +4,15 @@
 #include "mbplan/report/estimate.h"
 #include "mbplan/run/builders.h"
 
-static char *command_for(const MbInvocation *invocation, const GPtrArray *calls, const MbStep *step,
-                         MbWindow window)
-{
-    g_auto(GStrv) commands = mb_builder_of(step->model)->show(invocation, calls, step, window);
-    return commands != NULL ? g_strjoinv(" && ", commands) : NULL;
-}
-
-static void write_dbt_commands(MbDocument *document, const MbInvocation *invocation,
-                               const GPtrArray *calls)
-{
-    g_auto(GStrv) commands = mb_builders_foreign_commands(invocation, calls);
-    mb_document_open_list(document, "dbt_commands");
-    for (char **command = commands; *command != NULL; command++) {
-        mb_document_item(document, mb_document_text(*command));
-    }
-}
-
 static void write_runs(MbDocument *document, const MbStep *step, const MbInvocation *invocation,
                        const GPtrArray *calls)
 {
     g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
-    for (guint i = 0; i < windows->len; i++) {
-        MbWindow window = g_array_index(windows, MbBatches, i).window;
-        g_autofree char *command = command_for(invocation, calls, step, window);
-        json_t *item = mb_document_batches(step->model, window);
+    const MbBuilder *builder = mb_builder_of(step->model);
+    mb_foreach (const MbBatches, batches, windows) {
+        g_auto(GStrv) parts = builder->show(invocation, calls, step, batches->window);
+        g_autofree char *command = parts != NULL ? g_strjoinv(" && ", parts) : NULL;
+        json_t *item = mb_document_batches(step->model, batches->window);
         json_object_set_new(item, "command", mb_document_text(command));
         json_object_set_new(item, "first_build", json_boolean(step->first_build));
         json_object_set_new(item, "full_refresh", json_boolean(step->full_refresh));
@@ -76,13 +60,17 @@ void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *es
         write_runs(&document, plan->steps->pdata[i], invocation, calls);
     }
     if (invocation->dbt != NULL) {
-        write_dbt_commands(&document, invocation, calls);
+        g_auto(GStrv) commands = mb_builders_foreign_commands(invocation, calls);
+        mb_document_open_list(&document, "dbt_commands");
+        for (char **command = commands; *command != NULL; command++) {
+            mb_document_item(&document, mb_document_text(*command));
+        }
     }
 
     mb_document_open_list(&document, "batches");
     mb_foreach_ptr (const MbStep, step, plan->steps) {
-        for (guint j = 0; j < step->batches->len; j++) {
-            mb_document_item(&document, batch_json(step->model, mb_step_batch(step, j)));
+        mb_foreach (const MbBatch, batch, step->batches) {
+            mb_document_item(&document, batch_json(step->model, batch));
         }
     }
 
