@@ -5,7 +5,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/facts.h"
-#include "mbplan/report/estimate.h"
+#include "mbplan/report/answers.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/run/estimate.h"

@@ -5,9 +5,9 @@ sources += files(
   'json/states.c',
   'load/history.c', 'load/nightly.c', 'load/volume.c',
   'script/shell.c', 'script/sql.c',
-  'text/check.c', 'text/csv.c', 'text/estimate.c', 'text/gaps.c', 'text/history.c',
-  'text/import.c', 'text/inspection.c', 'text/listing.c', 'text/nightly.c', 'text/outcome.c',
-  'text/plan.c', 'text/prometheus.c', 'text/status.c')
+  'text/answers.c', 'text/csv.c', 'text/gaps.c', 'text/history.c', 'text/import.c',
+  'text/listing.c', 'text/nightly.c', 'text/outcome.c', 'text/plan.c', 'text/prometheus.c',
+  'text/status.c')
 
 sources += import('gnome').compile_resources('report_files',
   '../../share/report/report.gresource.xml', source_dir: '../../share/report', c_name: 'mb_report')

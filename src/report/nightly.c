@@ -2,6 +2,7 @@
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/answers.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
@@ -118,14 +119,7 @@ GStrv mb_nightly_verification(const MbReport *report)
         g_ptr_array_add(sentences, g_strdup("Not verified: this is from the ledger alone. --verify "
                                             "also counts the tables, to find late and lost rows."));
     } else {
-        guint verified = 0;
-        mb_foreach (const MbInspection, inspection, report->verified) {
-            verified += mb_inspection_why_not(inspection) == NULL;
-        }
-        g_ptr_array_add(sentences,
-                        g_strdup_printf("Verified %s of %s against the warehouse.",
-                                        mb_number(verified).text,
-                                        mb_count(report->verified->len, "model", "models").text));
+        g_ptr_array_add(sentences, mb_verified_summary(report->verified));
         add_exceptions(sentences, report->verified);
     }
     const GPtrArray *notices = report->survey->project->notices;

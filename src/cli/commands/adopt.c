@@ -1,7 +1,7 @@
 #include "cli/actions.h"
 #include "cli/advice.h"
 #include "cli/commands.h"
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 
 bool mb_cli_adopt(MbContext *context, GError **error)
 {

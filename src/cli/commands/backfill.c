@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "mbplan/base/error.h"
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 
 static bool check_execute(const MbArguments *arguments, GError **error)
 {

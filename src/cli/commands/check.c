@@ -1,7 +1,7 @@
 #include "mbplan/run/check.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "mbplan/report/check.h"
+#include "mbplan/report/answers.h"
 
 bool mb_cli_check(MbContext *context, GError **error)
 {

@@ -1,7 +1,7 @@
 #include "mbplan/report/gaps.h"
 #include "cli/actions.h"
 #include "cli/commands.h"
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 
 bool mb_cli_gaps(MbContext *context, GError **error)
 {

@@ -1,7 +1,5 @@
 /* The warehouse's answers as JSON: those to `check`, --verify, `adopt` and --estimate. */
-#include "mbplan/report/check.h"
-#include "mbplan/report/estimate.h"
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 
 void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables)
 {

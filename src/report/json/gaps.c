@@ -1,7 +1,7 @@
 /* `gaps` as JSON, and the nightly report, which adds what has changed since the last one. */
 #include "mbplan/report/gaps.h"
 
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 #include "mbplan/report/nightly.h"
 
 /* `ages` has an MbGapAge for each gap, or is NULL. */

@@ -1,7 +1,6 @@
 #include "mbplan/report/plan.h"
 
-#include "mbplan/report/document.h"
-#include "mbplan/report/estimate.h"
+#include "mbplan/report/answers.h"
 #include "mbplan/run/builders.h"
 
 static void write_runs(MbDocument *document, const MbStep *step, const MbInvocation *invocation,
