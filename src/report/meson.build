@@ -1,5 +1,5 @@
 sources += files(
-  'nightly.c', 'outline.c', 'page.c', 'status.c', 'words.c',
+  'gaps.c', 'nightly.c', 'outline.c', 'page.c', 'status.c', 'words.c',
   'html/charts.c', 'html/markup.c', 'html/page.c',
   'json/answers.c', 'json/document.c', 'json/gaps.c', 'json/import.c', 'json/plan.c',
   'json/states.c',

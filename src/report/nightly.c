@@ -4,7 +4,6 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/answers.h"
 #include "mbplan/report/gaps.h"
-#include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
 char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
@@ -58,37 +57,27 @@ char *mb_nightly_age(const MbReport *report, guint gap)
     return g_strdup_printf("%sopen for %s", age->is_new ? "grew, " : "", length.text);
 }
 
-/* "about 5 min 12 s"; NULL if the model's history does not tell. */
-static char *describe_estimate(const MbReport *report, guint backfill)
-{
-    int64_t estimate = g_array_index(report->estimates, int64_t, backfill);
-    if (estimate == MB_UNKNOWN) {
-        return NULL;
-    }
-    return estimate < MB_SECOND ? g_strdup("under a second")
-                                : g_strconcat("about ", mb_duration(estimate).text, NULL);
-}
-
 char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
 {
     const MbSurvey *survey = nightly->report->survey;
     const MbBatches *batches =
         &g_array_index(nightly->report->gaps->backfills, MbBatches, backfill);
     const MbModel *model = batches->model;
-    g_autofree char *range = mb_words_batches(model, batches->window);
     if (!mb_survey_coverage(survey, model)->has_history && model->table.event_time != NULL &&
         survey->project->target.type != NULL) {
         *lead = g_strdup("It has no history. Run it if it is new; if its table exists, adopt that");
         return mb_pasteable_command(nightly->invocation, "adopt", model);
     }
-    if (mb_model_is_tracked(model)) {
-        *lead = g_strdup_printf("It is built elsewhere. After repairing %s, record that", range);
-        return mb_pasteable_record(nightly->invocation, batches);
+    g_autofree char *words = mb_gaps_remedy_lead(batches);
+    int64_t estimate = g_array_index(nightly->report->estimates, int64_t, backfill);
+    if (estimate == MB_UNKNOWN || mb_model_is_tracked(model)) {
+        *lead = g_strdup(words);
+    } else if (estimate < MB_SECOND) {
+        *lead = g_strdup_printf("%s (under a second)", words);
+    } else {
+        *lead = g_strdup_printf("%s (about %s)", words, mb_duration(estimate).text);
     }
-    g_autofree char *estimate = describe_estimate(nightly->report, backfill);
-    *lead = estimate != NULL ? g_strdup_printf("To repair %s (%s)", range, estimate)
-                             : g_strdup_printf("To repair %s", range);
-    return mb_pasteable_repair(nightly->invocation, batches);
+    return mb_builders_remedy(nightly->invocation, batches);
 }
 
 static void add_exceptions(GPtrArray *sentences, const GArray *verified)

@@ -3,20 +3,6 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/words.h"
 
-/* The model's slice of a list whose items all start with their model. It begins at `first`. */
-static MbSlice slice_at(GArray *list, guint first, const MbModel *model)
-{
-    G_STATIC_ASSERT(offsetof(MbGap, model) == 0 && offsetof(MbBatches, model) == 0 &&
-                    offsetof(MbAdvice, model) == 0);
-    const void *items = list->data;
-    gsize stride = g_array_get_element_size(list) / sizeof(void *);
-    MbSlice slice = {first, first};
-    while (slice.end < list->len && ((const MbModel *const *)items)[slice.end * stride] == model) {
-        slice.end++;
-    }
-    return slice;
-}
-
 GArray *mb_outline_sections(const MbReport *report)
 {
     GArray *sections = g_array_new(FALSE, FALSE, sizeof(MbSection));
@@ -24,11 +10,11 @@ GArray *mb_outline_sections(const MbReport *report)
     mb_foreach_ptr (const MbModel, model, report->survey->models) {
         section = (MbSection){
             .model = model,
-            .gaps = slice_at(report->gaps->gaps, section.gaps.end, model),
-            .backfills = slice_at(report->gaps->backfills, section.backfills.end, model),
-            .notices = slice_at(report->gaps->notices, section.notices.end, model),
-            .repaired = slice_at(report->repaired, section.repaired.end, model),
-            .advice = slice_at(report->advice, section.advice.end, model),
+            .gaps = mb_slice_at(report->gaps->gaps, section.gaps.end, model),
+            .backfills = mb_slice_at(report->gaps->backfills, section.backfills.end, model),
+            .notices = mb_slice_at(report->gaps->notices, section.notices.end, model),
+            .repaired = mb_slice_at(report->repaired, section.repaired.end, model),
+            .advice = mb_slice_at(report->advice, section.advice.end, model),
         };
         g_array_append_val(sections, section);
     }

@@ -4,6 +4,14 @@
 #include "mbplan/plan/pasteable.h"
 #include "mbplan/report/page.h"
 
+/* Indexes into a list, from `first` up to but not including `end`. */
+typedef struct {
+    guint first, end;
+} MbSlice;
+
+/* The model's part of a list of MbGap, MbBatches or MbAdvice, which begins at `first`. */
+MbSlice mb_slice_at(GArray *list, guint first, const MbModel *model);
+
 typedef struct {
     int64_t batches;
     int64_t models;
@@ -22,3 +30,6 @@ void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps
 
 /* Whether one command for all the gaps would work, and save typing. */
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps);
+
+/* The words that introduce the command of mb_builders_remedy(). */
+char *mb_gaps_remedy_lead(const MbBatches *batches);

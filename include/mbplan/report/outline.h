@@ -2,12 +2,8 @@
  * list of blocks of prose in reading order. */
 #pragma once
 
+#include "mbplan/report/gaps.h"
 #include "mbplan/report/nightly.h"
-
-/* Indexes into one of the report's lists, from `first` up to but not including `end`. */
-typedef struct {
-    guint first, end;
-} MbSlice;
 
 /* One model's part of each of the report's lists. */
 typedef struct {

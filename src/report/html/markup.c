@@ -2,7 +2,6 @@
 #include "slots.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/report/gaps.h"
 #include "mbplan/report/outline.h"
 #include "mbplan/report/words.h"
 

@@ -3,6 +3,7 @@
 #include "mbplan/ledger/memo.h"
 #include "mbplan/plan/advice.h"
 #include "mbplan/plan/load/survey.h"
+#include "mbplan/report/gaps.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/warehouse/registry.h"
 
@@ -59,8 +60,8 @@ static bool compare_with_last(MbReport *report, MbLedger *ledger, const MbModel 
     g_autoptr(GArray) before = unpack_memo(memo);
     g_autoptr(GArray) today = g_array_new(FALSE, FALSE, sizeof(MbReported));
     report->previous = MAX(report->previous, reported_at);
-    for (guint i = report->ages->len;
-         i < report->gaps->gaps->len && mb_report_gap(report, i)->model == model; i++) {
+    MbSlice gaps = mb_slice_at(report->gaps->gaps, report->ages->len, model);
+    for (guint i = gaps.first; i < gaps.end; i++) {
         MbWindow window = mb_report_gap(report, i)->window;
         MbGapAge age = mb_news_age(before, window, now);
         g_array_append_val(report->ages, age);
@@ -71,14 +72,7 @@ static bool compare_with_last(MbReport *report, MbLedger *ledger, const MbModel 
     return true;
 }
 
-static bool is_next_backfill(const MbReport *report, const MbModel *model)
-{
-    const GArray *backfills = report->gaps->backfills;
-    guint next = report->estimates->len;
-    return next < backfills->len && g_array_index(backfills, MbBatches, next).model == model;
-}
-
-static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
+static void add_estimates(MbReport *report, const MbModel *model, MbSlice backfills, int64_t each)
 {
     const MbTarget *target = &report->survey->project->target;
     const MbBuilder *builder = mb_builder_of(model);
@@ -86,9 +80,8 @@ static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
         model->concurrent_batches && !builder->takes_ranges &&
         (!builder->uses_connection || mb_warehouse_writes_in_parallel(target->type));
     int64_t workers = side_by_side ? target->threads : 1;
-    while (is_next_backfill(report, model)) {
-        int64_t batches =
-            g_array_index(report->gaps->backfills, MbBatches, report->estimates->len).count;
+    for (guint i = backfills.first; i < backfills.end; i++) {
+        int64_t batches = g_array_index(report->gaps->backfills, MbBatches, i).count;
         int64_t rounds = (batches + workers - 1) / workers;
         int64_t estimate =
             each == MB_UNKNOWN || each > INT64_MAX / rounds ? MB_UNKNOWN : each * rounds;
@@ -96,7 +89,7 @@ static void add_estimates(MbReport *report, const MbModel *model, int64_t each)
     }
 }
 
-/* Recent attempts say most about both. Older ones are read only for an estimate that lacks any. */
+/* Adds advice and estimates. Older attempts are read only if no recent one gives a duration. */
 static bool learn_from_attempts(MbReport *report, MbLedger *ledger, const MbModel *model,
                                 GError **error)
 {
@@ -112,7 +105,8 @@ static bool learn_from_attempts(MbReport *report, MbLedger *ledger, const MbMode
         g_array_append_val(report->advice, advice);
     }
     int64_t each = mb_news_usual_duration(model, recent);
-    if (each == MB_UNKNOWN && is_next_backfill(report, model)) {
+    MbSlice backfills = mb_slice_at(report->gaps->backfills, report->estimates->len, model);
+    if (each == MB_UNKNOWN && backfills.first < backfills.end) {
         MbWindow older = {mb_grid_step(&model->grid, now, -OLDEST_TIMED_BATCH), MB_TIME_MAX};
         g_autoptr(GPtrArray) entries = mb_ledger_entries(ledger, series, older, error);
         if (entries == NULL) {
@@ -120,16 +114,15 @@ static bool learn_from_attempts(MbReport *report, MbLedger *ledger, const MbMode
         }
         each = mb_news_usual_duration(model, entries);
     }
-    add_estimates(report, model, each);
+    add_estimates(report, model, backfills, each);
     return true;
 }
 
 static bool read_models(MbReport *report, MbLedger *ledger, GError **error)
 {
-    const GPtrArray *models = report->survey->models;
-    for (guint i = 0; i < models->len; i++) {
-        if (!compare_with_last(report, ledger, models->pdata[i], error) ||
-            !learn_from_attempts(report, ledger, models->pdata[i], error)) {
+    mb_foreach_ptr (const MbModel, model, report->survey->models) {
+        if (!compare_with_last(report, ledger, model, error) ||
+            !learn_from_attempts(report, ledger, model, error)) {
             return false;
         }
     }

@@ -9,20 +9,18 @@ enum {
     MOST_REPAIRS_LISTED = 3 /* Of one model. Nobody wants to paste more commands than that. */
 };
 
-/* The text goes model by model, down two lists that are both in that order. */
 typedef struct {
     const MbPage *page;
     const MbSurvey *survey;
     const MbGaps *gaps;
     const MbInvocation *invocation;
-    guint next_gap;
-    guint next_backfill;
-} Cursor;
+} Printer;
 
-static void print_heading(const Cursor *cursor, const MbModel *model, int64_t batches, MbTime since)
+static void print_heading(const Printer *printer, const MbModel *model, int64_t batches,
+                          MbTime since)
 {
-    const MbPage *page = cursor->page;
-    MbTime now = cursor->survey->now;
+    const MbPage *page = printer->page;
+    MbTime now = printer->survey->now;
     g_autofree char *name = mb_words_model(model);
     mb_page_put(page, MB_TONE_STRONG, name);
     mb_page_say(page, MB_TONE_PLAIN, ": %s attention",
@@ -37,17 +35,13 @@ static void print_heading(const Cursor *cursor, const MbModel *model, int64_t ba
     mb_page_newline(page);
 }
 
-static void print_gaps_of(Cursor *cursor, const MbModel *model)
+static void print_gaps_of(const Printer *printer, const MbModel *model, MbSlice slice)
 {
-    const GArray *gaps = cursor->gaps->gaps;
     g_autoptr(MbListing) listing = mb_listing_new("lll");
     int64_t batches = 0;
     MbTime since = MB_TIME_MAX;
-    for (; cursor->next_gap < gaps->len; cursor->next_gap++) {
-        const MbGap *gap = &g_array_index(gaps, MbGap, cursor->next_gap);
-        if (gap->model != model) {
-            break;
-        }
+    for (guint i = slice.first; i < slice.end; i++) {
+        const MbGap *gap = &g_array_index(printer->gaps->gaps, MbGap, i);
         g_autofree char *range = mb_words_batches(model, gap->window);
         mb_listing_put(listing, MB_TONE_BAD, gap->kind);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
@@ -55,75 +49,60 @@ static void print_gaps_of(Cursor *cursor, const MbModel *model)
         batches += gap->batches;
         since = mb_gap_has_since(gap) ? MIN(since, gap->since) : since;
     }
-    print_heading(cursor, model, batches, since);
-    mb_listing_print(listing, cursor->page, 2);
+    print_heading(printer, model, batches, since);
+    mb_listing_print(listing, printer->page, 2);
 }
 
-static void print_repair(const Cursor *cursor, const MbBatches *batches)
+/* Frees `command`. */
+static void offer(const Printer *printer, const char *lead, char *command)
 {
-    g_autofree char *range = mb_words_batches(batches->model, batches->window);
-    g_autofree char *command = mb_builders_remedy(cursor->invocation, batches);
-    if (mb_model_is_tracked(batches->model)) {
-        mb_page_line(cursor->page, MB_TONE_PLAIN,
-                     "  It is built elsewhere. After repairing %s, record that:", range);
-    } else {
-        mb_page_line(cursor->page, MB_TONE_PLAIN, "  To repair %s:", range);
-    }
-    mb_page_command(cursor->page, 4, command);
+    mb_page_line(printer->page, MB_TONE_PLAIN, "  %s:", lead);
+    mb_page_command(printer->page, 4, command);
+    g_free(command);
 }
 
-static void print_how_to_start(const Cursor *cursor, const MbModel *model)
+static void print_how_to_start(const Printer *printer, const MbModel *model)
 {
-    const MbPage *page = cursor->page;
+    const MbInvocation *invocation = printer->invocation;
     if (!mb_model_is_tracked(model)) {
-        g_autofree char *run = mb_pasteable_command(cursor->invocation, "run", model);
-        mb_page_line(page, MB_TONE_PLAIN, "  If it is new, run it:");
-        mb_page_command(page, 4, run);
+        offer(printer, "If it is new, run it", mb_pasteable_command(invocation, "run", model));
     }
-    if (model->table.event_time != NULL && cursor->survey->project->target.type != NULL) {
-        g_autofree char *adopt = mb_pasteable_command(cursor->invocation, "adopt", model);
-        mb_page_line(page, MB_TONE_PLAIN, "  If its table exists, adopt that, or import its runs:");
-        mb_page_command(page, 4, adopt);
-        return;
+    if (model->table.event_time != NULL && printer->survey->project->target.type != NULL) {
+        offer(printer, "If its table exists, adopt that, or import its runs",
+              mb_pasteable_command(invocation, "adopt", model));
+    } else {
+        offer(printer, "If it has been built before, import what exists",
+              mb_pasteable_command(invocation, "import FILE", NULL));
     }
-    g_autofree char *import = mb_pasteable_command(cursor->invocation, "import FILE", NULL);
-    mb_page_line(page, MB_TONE_PLAIN, "  If it has been built before, import what exists:");
-    mb_page_command(page, 4, import);
 }
 
 /* With --only-gaps, a command over all of them builds nothing in between. */
-static void print_joint_repair(const Cursor *cursor, const MbBatches *windows, guint count)
+static void print_joint_repair(const Printer *printer, const MbBatches *windows, guint count)
 {
     MbBatches all = {windows->model, mb_window_hull(windows->window, windows[count - 1].window), 0};
     for (guint i = 0; i < count; i++) {
         all.count += windows[i].count;
     }
-    g_autofree char *command = mb_pasteable_repair(cursor->invocation, &all);
-    mb_page_line(cursor->page, MB_TONE_PLAIN,
-                 "  To repair these %s batches:", mb_number(all.count).text);
-    mb_page_command(cursor->page, 4, command);
+    g_autofree char *lead =
+        g_strdup_printf("To repair these %s batches", mb_number(all.count).text);
+    offer(printer, lead, mb_pasteable_repair(printer->invocation, &all));
 }
 
-static void print_remedies_of(Cursor *cursor, const MbModel *model)
+static void print_remedies_of(const Printer *printer, const MbModel *model, MbSlice slice)
 {
-    const GArray *backfills = cursor->gaps->backfills;
-    const MbBatches *windows = &g_array_index(backfills, MbBatches, cursor->next_backfill);
-    guint count = 0;
-    while (cursor->next_backfill + count < backfills->len && windows[count].model == model) {
-        count++;
-    }
-    cursor->next_backfill += count;
-
-    bool has_history = mb_survey_coverage(cursor->survey, model)->has_history;
+    const MbBatches *windows = &g_array_index(printer->gaps->backfills, MbBatches, slice.first);
+    guint count = slice.end - slice.first;
+    bool has_history = mb_survey_coverage(printer->survey, model)->has_history;
     if (has_history && count > MOST_REPAIRS_LISTED && !mb_model_is_tracked(model)) {
-        print_joint_repair(cursor, windows, count);
+        print_joint_repair(printer, windows, count);
     } else if (has_history || !mb_builder_of(model)->owns_table) {
         for (guint i = 0; i < count; i++) {
-            print_repair(cursor, &windows[i]);
+            g_autofree char *lead = mb_gaps_remedy_lead(&windows[i]);
+            offer(printer, lead, mb_builders_remedy(printer->invocation, &windows[i]));
         }
     }
     if (!has_history) {
-        print_how_to_start(cursor, model);
+        print_how_to_start(printer, model);
     }
 }
 
@@ -143,59 +122,38 @@ static void print_notices(const MbPage *page, const GArray *notices)
     mb_page_newline(page);
 }
 
-MbGapTally mb_gaps_tally(const MbGaps *gaps)
+static void print_verdict(const Printer *printer)
 {
-    MbGapTally tally = {0};
-    for (guint i = 0; i < gaps->gaps->len; i++) {
-        const MbGap *gap = &g_array_index(gaps->gaps, MbGap, i);
-        tally.batches += gap->batches;
-        tally.models += i == 0 || gap[-1].model != gap->model;
-    }
-    return tally;
-}
-
-static void print_verdict(const Cursor *cursor)
-{
-    const GArray *gaps = cursor->gaps->gaps;
-    MbPhrase models = mb_count(cursor->survey->models->len, "model", "models");
+    const GArray *gaps = printer->gaps->gaps;
+    MbPhrase models = mb_count(printer->survey->models->len, "model", "models");
     if (gaps->len == 0) {
-        mb_page_line(cursor->page, MB_TONE_GOOD, "No gaps in %s on target %s.", models.text,
-                     cursor->invocation->target);
+        mb_page_line(printer->page, MB_TONE_GOOD, "No gaps in %s on target %s.", models.text,
+                     printer->invocation->target);
         return;
     }
-    MbGapTally tally = mb_gaps_tally(cursor->gaps);
-    mb_page_line(cursor->page, MB_TONE_BAD, "%s (%s) in %s of %s on target %s.",
+    MbGapTally tally = mb_gaps_tally(printer->gaps);
+    mb_page_line(printer->page, MB_TONE_BAD, "%s (%s) in %s of %s on target %s.",
                  mb_count(gaps->len, "gap", "gaps").text,
                  mb_count(tally.batches, "batch", "batches").text, mb_number(tally.models).text,
-                 models.text, cursor->invocation->target);
-}
-
-bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps)
-{
-    const GArray *backfills = gaps->backfills;
-    for (guint i = 0; i < backfills->len; i++) {
-        const MbModel *model = g_array_index(backfills, MbBatches, i).model;
-        if (mb_model_is_tracked(model) || !mb_survey_coverage(survey, model)->has_history) {
-            return false;
-        }
-    }
-    return backfills->len > 1;
+                 models.text, printer->invocation->target);
 }
 
 void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
                         const MbInvocation *invocation, const char *repair_all)
 {
-    Cursor cursor = {.page = page, .survey = survey, .gaps = gaps, .invocation = invocation};
-    while (cursor.next_gap < gaps->gaps->len) {
-        const MbModel *model = g_array_index(gaps->gaps, MbGap, cursor.next_gap).model;
-        print_gaps_of(&cursor, model);
-        print_remedies_of(&cursor, model);
+    Printer printer = {page, survey, gaps, invocation};
+    for (MbSlice its_gaps = {0}, its_backfills = {0}; its_gaps.end < gaps->gaps->len;) {
+        const MbModel *model = g_array_index(gaps->gaps, MbGap, its_gaps.end).model;
+        its_gaps = mb_slice_at(gaps->gaps, its_gaps.end, model);
+        its_backfills = mb_slice_at(gaps->backfills, its_backfills.end, model);
+        print_gaps_of(&printer, model, its_gaps);
+        print_remedies_of(&printer, model, its_backfills);
         mb_page_newline(page);
     }
     if (gaps->notices->len > 0) {
         print_notices(page, gaps->notices);
     }
-    print_verdict(&cursor);
+    print_verdict(&printer);
     if (mb_gaps_share_repair(survey, gaps)) {
         mb_page_line(page, MB_TONE_PLAIN, "To repair them all, parents first:");
         mb_page_command(page, 2, repair_all);

@@ -215,15 +215,12 @@ static void print_strip(Canvas *canvas, const Axis *axis, guint index, guint gap
 static void print_strips(Canvas *canvas)
 {
     const GPtrArray *models = canvas->status->survey->models;
-    const GArray *gaps = canvas->status->gaps->gaps;
+    MbSlice gaps = {0};
     Axis axis = axis_of(canvas->status);
     print_axis(canvas, &axis);
-    for (guint i = 0, next = 0; i < models->len; i++) {
-        guint first = next;
-        while (next < gaps->len && g_array_index(gaps, MbGap, next).model == models->pdata[i]) {
-            next++;
-        }
-        print_strip(canvas, &axis, i, next - first);
+    for (guint i = 0; i < models->len; i++) {
+        gaps = mb_slice_at(canvas->status->gaps->gaps, gaps.end, models->pdata[i]);
+        print_strip(canvas, &axis, i, gaps.end - gaps.first);
     }
     end_line(canvas);
     paragraph(canvas, MB_TONE_FAINT, "Each character is the worst state of %s.",
