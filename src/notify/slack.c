@@ -15,38 +15,19 @@ enum {
     LONGEST_COMMAND = 2200,
 };
 
-static const char *entity(char character)
-{
-    return character == '&'   ? "&amp;"
-           : character == '<' ? "&lt;"
-           : character == '>' ? "&gt;"
-                              : NULL;
-}
-
-/* Slack has no escape for its emphasis marks, so they become characters that look like them. An
- * underscore within a word starts nothing. */
-static const char *substitute(char character, bool in_word)
-{
-    switch (character) {
-    case '*':
-        return "\u2217";
-    case '~':
-        return "\u223C";
-    case '`':
-        return "\u02CB";
-    case '_':
-        return in_word ? NULL : "\uFF3F";
-    default:
-        return entity(character);
-    }
-}
+/* Slack has no escape for its emphasis marks, so they become characters that look like them. */
+static const char *const substitutes[G_MAXUINT8 + 1] = {
+    ['&'] = "&amp;",  ['<'] = "&lt;",   ['>'] = "&gt;",   ['*'] = "\u2217",
+    ['~'] = "\u223C", ['`'] = "\u02CB", ['_'] = "\uFF3F",
+};
 
 static void append_phrase(GString *out, const char *text)
 {
     size_t limit = out->len + LONGEST_PHRASE;
     bool in_word = false;
     for (const char *at = text; *at != '\0'; at = g_utf8_next_char(at)) {
-        const char *other = substitute(*at, in_word);
+        /* An underscore within a word starts no emphasis, and can stay. */
+        const char *other = *at == '_' && in_word ? NULL : substitutes[(guchar)*at];
         if (out->len >= limit) {
             g_string_append(out, "\u2026");
             return;
@@ -63,11 +44,10 @@ static void append_phrase(GString *out, const char *text)
 /* A command is shown exactly or not at all, since it will be pasted. */
 static void append_command(GString *out, const char *command)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (const char *at = command; *at != '\0'; at++) {
-        const char *other = entity(*at);
-        g_string_append_len(text, other != NULL ? other : at, other != NULL ? -1 : 1);
-    }
+    g_autoptr(GString) text = g_string_new(command);
+    g_string_replace(text, "&", "&amp;", 0);
+    g_string_replace(text, "<", "&lt;", 0);
+    g_string_replace(text, ">", "&gt;", 0);
     if (text->len > LONGEST_COMMAND || strchr(command, '`') != NULL) {
         g_string_append(out, "Slack cannot show this command; `mbplan gaps` prints it.");
     } else {

@@ -30,27 +30,22 @@ void mb_page_space(const MbPage *page, int columns)
     }
 }
 
-G_GNUC_PRINTF(3, 0)
-static void say(const MbPage *page, MbTone tone, const char *format, va_list arguments)
-{
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    mb_page_put(page, tone, text);
-}
-
 void mb_page_say(const MbPage *page, MbTone tone, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(page, tone, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    mb_page_put(page, tone, text);
 }
 
 void mb_page_line(const MbPage *page, MbTone tone, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(page, tone, format, arguments);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    mb_page_put(page, tone, text);
     mb_page_newline(page);
 }
 

@@ -10,7 +10,7 @@ MbListing *mb_listing_new(const char *alignment);
 void mb_listing_free(MbListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbListing, mb_listing_free)
 
-/* Each fills the next cell. A row ends when each of its columns is filled. */
+/* Each fills the next cell; NULL leaves it empty. A row ends when all its columns are filled. */
 void mb_listing_put(MbListing *listing, MbTone tone, const char *text);
 void mb_listing_add(MbListing *listing, MbTone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -8,20 +8,10 @@
 
 /* ---- What is refused ---- */
 
-static const char *const hazards[] = {"full-refresh", "empty", "sample", "event-time-start",
-                                      "event-time-end"};
-
-char *mb_dbt_hazardous_variables(void)
-{
-    GString *names = g_string_new(NULL);
-    for (int engine = 0; engine <= 1; engine++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++) {
-            g_autofree char *variable = mb_dbt_variable_name(hazards[i], engine);
-            g_string_append_printf(names, "%s%s", names->len > 0 ? " " : "", variable);
-        }
-    }
-    return g_string_free(names, FALSE);
-}
+const char mb_dbt_hazardous_variables[] =
+    "DBT_FULL_REFRESH DBT_EMPTY DBT_SAMPLE DBT_EVENT_TIME_START DBT_EVENT_TIME_END "
+    "DBT_ENGINE_FULL_REFRESH DBT_ENGINE_EMPTY DBT_ENGINE_SAMPLE DBT_ENGINE_EVENT_TIME_START "
+    "DBT_ENGINE_EVENT_TIME_END";
 
 static bool check_unset(const char *option, const char *effect, GError **error)
 {

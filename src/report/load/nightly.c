@@ -166,20 +166,16 @@ void mb_report_free(MbReport *report)
     g_free(report);
 }
 
-static bool write_memos(const MbReport *report, MbLedger *ledger, GError **error)
-{
-    const MbSurvey *survey = report->survey;
-    for (guint i = 0; i < survey->models->len; i++) {
-        if (!mb_ledger_set_memo(ledger, memo_name(report, survey->models->pdata[i]),
-                                report->memos->pdata[i], survey->now, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bool mb_report_remember(const MbReport *report, MbLedger *ledger, GError **error)
 {
-    return mb_ledger_begin(ledger, error) &&
-           mb_ledger_end(ledger, write_memos(report, ledger, error), error);
+    if (!mb_ledger_begin(ledger, error)) {
+        return false;
+    }
+    const MbSurvey *survey = report->survey;
+    bool ok = true;
+    for (guint i = 0; ok && i < survey->models->len; i++) {
+        ok = mb_ledger_set_memo(ledger, memo_name(report, survey->models->pdata[i]),
+                                report->memos->pdata[i], survey->now, error);
+    }
+    return mb_ledger_end(ledger, ok, error);
 }

@@ -8,30 +8,26 @@
 
 static void print_dbt_preamble(const MbPage *page)
 {
-    static const char *const remarks[] = {
-        "The ledger does not see dbt run. To have the batches recorded, write `mbplan dbt` for "
-        "dbt,",
-        "or `mbplan import` dbt's results after each command. `backfill --execute` records them,",
-        "and first checks that each table is there and that no repair loses rows.",
-        "With any of these variables, dbt would replace more than it is asked to:",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++) {
-        mb_page_line(page, MB_TONE_PLAIN, "# %s", remarks[i]);
-    }
-    g_autofree char *variables = mb_dbt_hazardous_variables();
-    mb_page_line(page, MB_TONE_PLAIN, "unset %s", variables);
+    mb_page_verbatim(
+        page,
+        "# The ledger does not see dbt run. To have the batches recorded, write `mbplan dbt` for "
+        "dbt,\n"
+        "# or `mbplan import` dbt's results after each command. `backfill --execute` records "
+        "them,\n"
+        "# and first checks that each table is there and that no repair loses rows.\n"
+        "# With any of these variables, dbt would replace more than it is asked to:\n");
+    mb_page_line(page, MB_TONE_PLAIN, "unset %s", mb_dbt_hazardous_variables);
 }
 
 static void print_call(const MbPage *page, const MbInvocation *invocation, const GPtrArray *calls,
                        const MbCall *call)
 {
     mb_page_newline(page);
-    for (guint i = 0; i < call->steps->len; i++) {
-        const MbModel *model = ((const MbStep *)call->steps->pdata[i])->model;
-        g_autofree char *name = mb_words_model(model);
+    mb_foreach_ptr (const MbStep, step, call->steps) {
+        g_autofree char *name = mb_words_model(step->model);
         g_autofree char *range = mb_window_is_empty(call->window)
                                      ? g_strdup("from its begin")
-                                     : mb_words_batches(model, call->window);
+                                     : mb_words_batches(step->model, call->window);
         mb_page_line(page, MB_TONE_PLAIN, "# %s: %s", name, range);
     }
 

@@ -67,9 +67,8 @@ static void mention_step(GString *script, const MbStep *step)
     const MbModel *model = step->model;
     g_autoptr(GArray) windows = mb_step_adjacent_batches(step);
     g_string_append_c(script, '\n');
-    for (guint i = 0; i < windows->len; i++) {
-        g_autofree char *range =
-            mb_words_batches(model, g_array_index(windows, MbBatches, i).window);
+    mb_foreach (const MbBatches, batches, windows) {
+        g_autofree char *range = mb_words_batches(model, batches->window);
         g_autofree char *text =
             g_strdup_printf("%s has no SQL, so this script leaves out %s. It is built %s.",
                             model->name, range, mb_builder_of(model)->how);

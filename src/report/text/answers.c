@@ -32,7 +32,7 @@ void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArra
         mb_listing_add(listing, MB_TONE_PLAIN, check->model != NULL ? "model" : "input");
         mb_listing_put(listing, MB_TONE_STRONG, name);
         mb_listing_put(listing, MB_TONE_PLAIN, check->presence);
-        mb_listing_put(listing, MB_TONE_PLAIN, check->remark != NULL ? check->remark : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, check->remark);
         problems += !is_fine;
     }
     mb_listing_print(listing, page, 0);
@@ -74,9 +74,9 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
     mb_page_newline(page);
 }
 
-static char *describe_adoption(const MbInspection *inspection)
+static void list_adoption(MbListing *listing, const MbInspection *inspection)
 {
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(mb_adopted_states); i++) {
         int64_t count = inspection->batches[mb_adopted_states[i]];
         if (count > 0) {
@@ -84,10 +84,8 @@ static char *describe_adoption(const MbInspection *inspection)
                                    mb_number(count).text, mb_state_name(mb_adopted_states[i]));
         }
     }
-    if (text->len == 0) {
-        g_string_append(text, "the ledger knows every batch already");
-    }
-    return g_string_free(text, FALSE);
+    mb_listing_put(listing, MB_TONE_PLAIN,
+                   text->len > 0 ? text->str : "the ledger knows every batch already");
 }
 
 void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const char *target)
@@ -96,13 +94,12 @@ void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const 
     guint adopted = 0;
     mb_foreach (const MbInspection, inspection, inspections) {
         g_autofree char *name = mb_words_model(inspection->model);
-        g_autofree char *states = describe_adoption(inspection);
+        const char *why_not = mb_inspection_why_not(inspection);
         mb_listing_put(listing, MB_TONE_PLAIN, name);
-        if (mb_inspection_why_not(inspection) != NULL) {
-            mb_listing_add(listing, MB_TONE_WARY, "not adopted: %s",
-                           mb_inspection_why_not(inspection));
+        if (why_not != NULL) {
+            mb_listing_add(listing, MB_TONE_WARY, "not adopted: %s", why_not);
         } else {
-            mb_listing_put(listing, MB_TONE_PLAIN, states);
+            list_adoption(listing, inspection);
             adopted++;
         }
     }

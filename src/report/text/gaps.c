@@ -45,7 +45,7 @@ static void print_gaps_of(const Printer *printer, const MbModel *model, MbSlice 
         g_autofree char *range = mb_words_batches(model, gap->window);
         mb_listing_put(listing, MB_TONE_BAD, gap->kind);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
-        mb_listing_put(listing, MB_TONE_PLAIN, gap->detail != NULL ? gap->detail : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, gap->detail);
         batches += gap->batches;
         since = mb_gap_has_since(gap) ? MIN(since, gap->since) : since;
     }
@@ -115,7 +115,7 @@ static void print_notices(const MbPage *page, const GArray *notices)
         mb_listing_put(listing, MB_TONE_PLAIN, name);
         mb_listing_put(listing, MB_TONE_WARY, notice->kind);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
-        mb_listing_put(listing, MB_TONE_PLAIN, notice->detail != NULL ? notice->detail : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, notice->detail);
     }
     mb_page_line(page, MB_TONE_STRONG, "Notices, which are not gaps:");
     mb_listing_print(listing, page, 2);

@@ -67,30 +67,9 @@ static MbTone entry_tone(const MbEntry *entry)
     return entry->status == MB_ENTRY_FAILED ? MB_TONE_BAD : MB_TONE_WARY;
 }
 
-static char *describe_note(const MbEntry *entry)
-{
-    if (entry->note == NULL && entry->stray_rows > 0) {
-        return g_strdup_printf("%s left out",
-                               mb_count(entry->stray_rows, "stray row", "stray rows").text);
-    }
-    return g_strdup(entry->note != NULL ? entry->note : "");
-}
-
-static char *describe_bill(const MbEntry *entry)
-{
-    if (entry->bytes_billed == MB_UNKNOWN) {
-        return g_strdup("");
-    }
-    g_autofree char *size =
-        g_format_size_full((guint64)entry->bytes_billed, G_FORMAT_SIZE_IEC_UNITS);
-    return g_strconcat(size, " billed", NULL);
-}
-
 static void list_entry(MbListing *listing, const MbModel *model, const MbEntry *entry)
 {
     g_autofree char *window = describe_window(model, entry->window);
-    g_autofree char *note = describe_note(entry);
-    g_autofree char *bill = describe_bill(entry);
     mb_listing_put(listing, MB_TONE_PLAIN, mb_zone_format(model->grid.zone, entry->as_of).text);
     mb_listing_put(listing, MB_TONE_PLAIN, window);
     mb_listing_put(listing, entry_tone(entry), mb_entry_status_name(entry->status));
@@ -100,8 +79,19 @@ static void list_entry(MbListing *listing, const MbModel *model, const MbEntry *
                    entry->duration != MB_UNKNOWN ? mb_duration(entry->duration).text : "-");
     mb_listing_put(listing, MB_TONE_PLAIN, mb_origin_name(entry->origin));
     mb_listing_put(listing, MB_TONE_FAINT, entry->sql_hash != NULL ? entry->sql_hash : "-");
-    mb_listing_put(listing, MB_TONE_PLAIN, bill);
-    mb_listing_put(listing, MB_TONE_PLAIN, note);
+    if (entry->bytes_billed != MB_UNKNOWN) {
+        g_autofree char *size =
+            g_format_size_full((guint64)entry->bytes_billed, G_FORMAT_SIZE_IEC_UNITS);
+        mb_listing_add(listing, MB_TONE_PLAIN, "%s billed", size);
+    } else {
+        mb_listing_put(listing, MB_TONE_PLAIN, NULL);
+    }
+    if (entry->note == NULL && entry->stray_rows > 0) {
+        mb_listing_add(listing, MB_TONE_PLAIN, "%s left out",
+                       mb_count(entry->stray_rows, "stray row", "stray rows").text);
+    } else {
+        mb_listing_put(listing, MB_TONE_PLAIN, entry->note);
+    }
 }
 
 static void print_entries(const MbPage *page, const MbHistory *history)

@@ -53,7 +53,7 @@ static void take_cell(MbListing *listing, MbTone tone, char *text)
 
 void mb_listing_put(MbListing *listing, MbTone tone, const char *text)
 {
-    take_cell(listing, tone, g_strdup(text));
+    take_cell(listing, tone, g_strdup(text != NULL ? text : ""));
 }
 
 void mb_listing_add(MbListing *listing, MbTone tone, const char *format, ...)

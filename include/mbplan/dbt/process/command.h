@@ -15,4 +15,4 @@ GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *
 bool mb_dbt_step_check(const MbStep *step, GError **error);
 
 /* The variables that mb_dbt_step_check() looks at, as names separated by spaces. */
-char *mb_dbt_hazardous_variables(void);
+extern const char mb_dbt_hazardous_variables[];
