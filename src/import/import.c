@@ -128,8 +128,7 @@ static bool import_log(Importer *importer, const MbImportFile *file, FILE *in, G
 
 static bool review_recreations(Importer *importer, GError **error)
 {
-    const GArray *models = importer->summary->models;
-    mb_foreach (MbImportedModel, imported, models) {
+    mb_foreach (MbImportedModel, imported, importer->summary->models) {
         if (imported->model->dbt != NULL &&
             !mb_recreated_review(importer->ledger, importer->import.target, imported->model,
                                  &imported->recreated, error)) {

@@ -1,9 +1,9 @@
 #include "new_ledger.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/folder.h"
 
 #include <errno.h>
-#include <glib/gstdio.h>
 #include <unistd.h>
 
 static char *nearest_folder(const char *path)
@@ -28,16 +28,6 @@ static bool move_into_place(const char *temporary, const char *path, GError **er
                    g_strerror(errno));
 }
 
-static void remove_folder(const char *folder)
-{
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name = NULL; files != NULL && (name = g_dir_read_name(files)) != NULL;) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_unlink(path);
-    }
-    g_rmdir(folder);
-}
-
 bool mb_import_new_ledger(const char *path, MbLedgerFiller fill, void *context, GError **error)
 {
     /* link() works only within one file system, so the folder is as near to `path` as can be. */
@@ -49,6 +39,6 @@ bool mb_import_new_ledger(const char *path, MbLedgerFiller fill, void *context, 
     }
     g_autofree char *temporary = g_build_filename(folder, "ledger.db", NULL);
     bool created = fill(temporary, context, error) && move_into_place(temporary, path, error);
-    remove_folder(folder);
+    mb_folder_remove(folder);
     return created;
 }

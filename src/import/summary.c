@@ -11,9 +11,8 @@ MbImportSummary *mb_import_summary_new(const MbProject *project)
 {
     MbImportSummary *summary = g_new0(MbImportSummary, 1);
     summary->models = g_array_new(FALSE, FALSE, sizeof(MbImportedModel));
-    for (guint i = 0; i < project->models->len; i++) {
-        g_array_append_vals(summary->models, &(MbImportedModel){.model = project->models->pdata[i]},
-                            1);
+    mb_foreach_ptr (const MbModel, model, project->models) {
+        g_array_append_vals(summary->models, &(MbImportedModel){.model = model}, 1);
     }
     for (int i = 0; i < MB_REMARK_COUNT; i++) {
         summary->subjects[i] = g_tree_new_full(by_name, NULL, g_free, NULL);
@@ -23,8 +22,8 @@ MbImportSummary *mb_import_summary_new(const MbProject *project)
 
 void mb_import_summary_free(MbImportSummary *summary)
 {
-    for (guint i = 0; i < summary->models->len; i++) {
-        g_free(g_array_index(summary->models, MbImportedModel, i).recreated);
+    mb_foreach (MbImportedModel, imported, summary->models) {
+        g_free(imported->recreated);
     }
     for (int i = 0; i < MB_REMARK_COUNT; i++) {
         g_tree_unref(summary->subjects[i]);

@@ -12,10 +12,7 @@
 #define MODEL_PREFIX "model."
 
 typedef struct {
-    const MbDbtListener *listener;
-    const char *invocation_id;
-    MbDbtFlags flags;
-    MbTime started;
+    MbDbtBuild shared;      /* What its models have in common. `as_of` is when it started. */
     bool first_batch_leads; /* This dbt runs no other batch unless the first succeeds. */
 } Invocation;
 
@@ -110,9 +107,8 @@ static bool found_no_table(const MbDbtBuild *build, const GArray *successes, con
 static bool credit_all(const MbDbtBuild *build, const GArray *windows, MbEntryStatus status,
                        GError **error)
 {
-    for (guint i = 0; i < windows->len; i++) {
-        g_autoptr(MbEntry) entry =
-            mb_build_entry(build, g_array_index(windows, MbWindow, i), status);
+    mb_foreach (const MbWindow, window, windows) {
+        g_autoptr(MbEntry) entry = mb_build_entry(build, *window, status);
         if (status == MB_ENTRY_FAILED) {
             entry->note = g_strdup("dbt lists it as failed; the error is in dbt's log");
         }
@@ -165,12 +161,12 @@ static MbTime start_of(const Invocation *invocation, const json_t *result)
             earliest = MIN(earliest, time);
         }
     }
-    return earliest != MB_TIME_MAX ? earliest : invocation->started;
+    return earliest != MB_TIME_MAX ? earliest : invocation->shared.as_of;
 }
 
 static bool credit_result(const Invocation *invocation, const json_t *result, GError **error)
 {
-    const MbDbtListener *listener = invocation->listener;
+    const MbDbtListener *listener = invocation->shared.listener;
     const char *id = mb_json_text(result, "unique_id");
     const char *status = mb_json_text(result, "status");
     if (id == NULL || status == NULL) {
@@ -192,9 +188,9 @@ static bool credit_result(const Invocation *invocation, const json_t *result, GE
     if (!mb_credit_is_ours(listener, model, mb_json_text(result, "relation_name"))) {
         return true;
     }
-    MbDbtBuild build = {
-        listener, model, invocation->invocation_id, invocation->flags, start_of(invocation, result),
-        NULL};
+    MbDbtBuild build = invocation->shared;
+    build.model = model;
+    build.as_of = start_of(invocation, result);
     if (build.as_of == MB_TIME_MIN) {
         return malformed("it does not say when dbt ran", error);
     }
@@ -259,13 +255,11 @@ static bool credit_file(const MbDbtListener *listener, const json_t *root, bool 
     const char *version = mb_json_text(metadata, "dbt_version");
     const char *which = mb_json_text(args, "which");
     Invocation invocation = {
-        .listener = listener,
-        .invocation_id = mb_json_text(metadata, "invocation_id"),
-        .flags = mb_dbt_flags_of_args(args),
-        .started = invocation_start(root),
+        .shared = {listener, .invocation_id = mb_json_text(metadata, "invocation_id"),
+                   .flags = mb_dbt_flags_of_args(args), .as_of = invocation_start(root)},
         .first_batch_leads = version != NULL && !g_str_has_prefix(version, "1.9."),
     };
-    if (invocation.invocation_id == NULL || which == NULL || !json_is_array(results)) {
+    if (invocation.shared.invocation_id == NULL || which == NULL || !json_is_array(results)) {
         return malformed("it lacks metadata.invocation_id, args.which or results", error);
     }
     const char *foreign = foreign_model(listener->project, results);

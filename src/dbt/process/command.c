@@ -111,16 +111,6 @@ static MbTimeText spell_time(MbTime time, bool as_date)
     return spelled;
 }
 
-static bool blocks_creation(const MbCall *call)
-{
-    for (guint i = 0; i < call->steps->len; i++) {
-        if (((const MbStep *)call->steps->pdata[i])->model->block_creation) {
-            return true;
-        }
-    }
-    return false;
-}
-
 GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *target, int threads,
                        bool allow_create)
 {
@@ -128,8 +118,10 @@ GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_addv(argv, (const char **)dbt->command);
     g_strv_builder_add_many(argv, "run", "--select", NULL);
-    for (guint i = 0; i < call->steps->len; i++) {
-        g_strv_builder_add(argv, ((const MbStep *)call->steps->pdata[i])->model->dbt->selector);
+    bool blocks_creation = false;
+    mb_foreach_ptr (const MbStep, step, call->steps) {
+        g_strv_builder_add(argv, step->model->dbt->selector);
+        blocks_creation |= step->model->block_creation;
     }
     if (first->full_refresh) {
         g_strv_builder_add(argv, "--full-refresh");
@@ -140,7 +132,7 @@ GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *
                                 spell_time(call->window.end, dates).text, NULL);
     }
     /* dbt lays these over the project's vars, and parses the whole project anew for them. */
-    if (allow_create && blocks_creation(call)) {
+    if (allow_create && blocks_creation) {
         g_strv_builder_add_many(argv, "--vars", "{mbplan_allow_create: true}", NULL);
     }
     if (threads > 0) {

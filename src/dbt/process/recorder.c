@@ -109,9 +109,9 @@ static bool store(MbDbtRecorder *recorder, const MbModel *model, const MbEntry *
     return true;
 }
 
-static bool receive(const MbModel *model, MbEntry *told, void *context, GError **error)
+static bool receive(const MbModel *model, MbEntry *told, void *context,
+                    G_GNUC_UNUSED GError **error)
 {
-    (void)error;
     MbDbtRecorder *recorder = context;
     const MbDbtRecording *recording = &recorder->recording;
     store(recorder, model, told, recorder->failure == NULL ? &recorder->failure : NULL);

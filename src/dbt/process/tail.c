@@ -1,10 +1,10 @@
 #include "mbplan/dbt/process/tail.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/folder.h"
 #include "mbplan/dbt/process/options.h"
 #include "user_log.h"
 
-#include <glib/gstdio.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -47,13 +47,7 @@ MbDbtTail *mb_dbt_tail_new(GStrv words, GStrv *environment, const char *log_path
 
 void mb_dbt_tail_free(MbDbtTail *tail)
 {
-    /* dbt may have put other logs beside this one. */
-    g_autoptr(GDir) folder = g_dir_open(tail->folder, 0, NULL);
-    for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
-        g_autofree char *path = g_build_filename(tail->folder, name, NULL);
-        g_remove(path);
-    }
-    g_rmdir(tail->folder);
+    mb_folder_remove(tail->folder); /* dbt may have put other logs beside this one. */
     g_clear_pointer(&tail->file, fclose);
     mb_user_log_clear(&tail->user_log);
     g_free(tail->folder);

@@ -1,5 +1,5 @@
-/* Writes what a running dbt does to the ledger, a batch at a time. It holds each model from its
- * first batch on, if that is free, and leaves releasing it to the ledger's owner. */
+/* Writes what a running dbt does to the ledger, a batch at a time. It locks each model at its
+ * first batch, if nobody else has, and leaves unlocking it to the ledger's owner. */
 #pragma once
 
 #include "mbplan/base/clock.h"
