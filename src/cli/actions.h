@@ -1,8 +1,9 @@
-/* The work behind the commands, each in the file of its name. */
+/* The work behind the commands: what is more than reading flags and printing. */
 #pragma once
 
 #include "context.h"
 #include "mbplan/plan/report.h"
+#include "mbplan/run/run.h"
 #include "mbplan/verify/verify.h"
 
 /* `plan`, and a `backfill` without --execute: prints the plan that the flags ask for, in their
@@ -11,6 +12,17 @@ bool mb_preview(MbContext *context, GError **error);
 
 /* `run` and `backfill --execute`: builds that plan, reports on it, and sets the exit status. */
 bool mb_execute(MbContext *context, GError **error);
+
+/* mb_run(), with a line for each finished batch and, on a terminal, a bar with the time left. */
+MbPlan *mb_run_with_progress(MbRunOptions options, GError **error);
+
+/* Gives the commands that pick up what `outcome` left unbuilt, and returns whether there were any.
+ * `before` is the coverage that the run started from. Set the run's exit status first. */
+bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const MbPlan *outcome,
+                        bool interrupted);
+
+/* Says so if the selected models still have gaps. */
+void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger);
 
 typedef GArray *(*MbInspect)(const MbInspectOptions *options, GError **error);
 
@@ -25,3 +37,9 @@ bool mb_publish(const MbContext *context, MbLedger *ledger, const MbReport *repo
 
 /* Writes share/init's project into `dir`, and names each file on `page`. It overwrites nothing. */
 bool mb_sample_write(const char *dir, const MbPage *page, GError **error);
+
+/* Runs a program, and calls `on_tick` many times a second meanwhile. `status` is its exit status as
+ * a shell gives it: 128 plus the signal's number if one ended it. The signals stay blocked
+ * afterwards, so that they cannot cut short the recording of its last batches. */
+bool mb_foreground_run(char **argv, char **environment, void (*on_tick)(void *context),
+                       void *context, int *status, GError **error);

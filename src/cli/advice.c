@@ -1,4 +1,5 @@
-#include "advice.h"
+/* What to do after a run. */
+#include "actions.h"
 
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"

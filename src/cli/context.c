@@ -6,6 +6,7 @@
 #include "mbplan/load/project.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
+#include "mbplan/verify/project_warehouse.h"
 #include "terminal.h"
 
 MbExit mb_exit_for(const GError *error)
@@ -159,6 +160,12 @@ MbRequest mb_context_request(const MbContext *context)
         .newest_first = mb_arguments_has(arguments, MB_FLAG_NEWEST_FIRST),
         .max_batches = arguments->numbers[MB_FLAG_MAX_BATCHES],
     };
+}
+
+bool mb_context_check_target(const MbContext *context, GError **error)
+{
+    g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
+    return reader != NULL;
 }
 
 MbLedger *mb_context_read_ledger(const MbContext *context, GError **error)

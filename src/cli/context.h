@@ -53,6 +53,9 @@ MbRange mb_context_range(const MbContext *context);
 /* What the flags ask of the planner. */
 MbRequest mb_context_request(const MbContext *context);
 
+/* Fails unless there is a target with all of its credentials. It does not connect. */
+bool mb_context_check_target(const MbContext *context, GError **error);
+
 MbLedger *mb_context_read_ledger(const MbContext *context, GError **error);
 
 /* This creates the ledger, so call it only once the input is known to be good. */

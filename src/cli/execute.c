@@ -1,7 +1,6 @@
 /* Carries out a plan, for `run` and `backfill --execute`. */
 #include "actions.h"
 
-#include "advice.h"
 #include "interrupt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
@@ -9,8 +8,6 @@
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
-#include "mbplan/verify/project_warehouse.h"
-#include "progress.h"
 #include "terminal.h"
 
 static bool builds_any(const GPtrArray *models)
@@ -47,13 +44,12 @@ static bool check_request(const MbContext *context, const MbSurvey *survey, GErr
     return plan != NULL;
 }
 
-/* SQL needs a target, and all of its credentials. This does not connect. */
+/* Only models that mbplan sends SQL for need a target. */
 static bool check_target(const MbContext *context, GError **error)
 {
     mb_foreach_ptr (const MbModel, model, context->models) {
         if (mb_builder_of(model)->uses_connection) {
-            g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
-            return reader != NULL;
+            return mb_context_check_target(context, error);
         }
     }
     return true;
@@ -61,7 +57,6 @@ static bool check_target(const MbContext *context, GError **error)
 
 static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *stop, GError **error)
 {
-    MbProgress progress = {0};
     g_autofree char *target_flags = mb_pasteable_flags(&context->invocation);
     MbRunOptions options = {
         .project = context->project,
@@ -73,9 +68,8 @@ static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *sto
         .target_flags = target_flags,
         .threads = context->invocation.threads,
         .stop = stop,
-        .observer = mb_progress_observer(&progress),
     };
-    return mb_run(&options, error);
+    return mb_run_with_progress(options, error);
 }
 
 static void warn_of_stray_rows(const MbStep *step)
@@ -127,7 +121,6 @@ bool mb_execute(MbContext *context, GError **error)
     }
     g_autoptr(MbPlan) plan = run(context, ledger, interrupt.stop, error);
     bool interrupted = mb_interrupt_end(&interrupt);
-    mb_terminal_set_status(NULL); /* Takes the progress bar away. */
     if (plan == NULL) {
         return false;
     }

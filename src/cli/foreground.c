@@ -1,4 +1,5 @@
-#include "foreground.h"
+/* Runs a program in mbplan's place: it has the terminal, and gets the signals sent to mbplan. */
+#include "actions.h"
 
 #include "mbplan/base/error.h"
 

@@ -3,20 +3,16 @@
 
 #include "interrupt.h"
 #include "mbplan/plan/load/staleness.h"
-#include "mbplan/verify/project_warehouse.h"
-
-/* Bad input must not leave a new ledger behind. This does not connect. */
-static bool check_input(const MbContext *context, GError **error)
-{
-    g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
-    return reader != NULL &&
-           mb_range_check(mb_context_range(context), context->models, context->clock.now, error);
-}
 
 GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error)
 {
-    g_autoptr(MbLedger) ledger =
-        check_input(context, error) ? mb_context_write_ledger(context, error) : NULL;
+    /* The input is checked first, because bad input must not leave a new ledger behind. */
+    MbRange range = mb_context_range(context);
+    if (!mb_context_check_target(context, error) ||
+        !mb_range_check(range, context->models, context->clock.now, error)) {
+        return NULL;
+    }
+    g_autoptr(MbLedger) ledger = mb_context_write_ledger(context, error);
     MbInterrupt interrupt;
     if (ledger == NULL || !mb_interrupt_watch(&interrupt, error)) {
         return NULL;
@@ -26,7 +22,7 @@ GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error)
         .models = context->models,
         .ledger = ledger,
         .clock = context->clock,
-        .range = mb_context_range(context),
+        .range = range,
         .stop = interrupt.stop,
     };
     GArray *inspections = inspect(&options, error);

@@ -1,4 +1,5 @@
-#include "progress.h"
+/* What is shown while a run goes on. */
+#include "actions.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/report/plan.h"
@@ -9,7 +10,15 @@ enum {
     ROOM_FOR_FIGURES = 42,
 };
 
-static void draw_bar(const MbProgress *progress)
+typedef struct {
+    int64_t total;
+    int64_t tried;
+    int64_t skipped;
+    int64_t started_at; /* On the monotonic clock. */
+    int name_width;
+} Progress;
+
+static void draw_bar(const Progress *progress)
 {
     int width = mb_terminal_status_width();
     if (width <= 0 || progress->total == 0) {
@@ -37,7 +46,7 @@ static void draw_bar(const MbProgress *progress)
 
 static void on_planned(const MbPlan *plan, void *context)
 {
-    MbProgress *progress = context;
+    Progress *progress = context;
     progress->total = plan->batches;
     progress->started_at = g_get_monotonic_time();
     mb_foreach_ptr (const MbStep, step, plan->steps) {
@@ -49,7 +58,7 @@ static void on_planned(const MbPlan *plan, void *context)
 
 static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
 {
-    MbProgress *progress = context;
+    Progress *progress = context;
     /* These come by the thousand and for one reason, so the summary lists them as ranges. */
     if (batch->status == MB_BATCH_SKIPPED) {
         progress->skipped++;
@@ -63,7 +72,11 @@ static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
     draw_bar(progress);
 }
 
-MbObserver mb_progress_observer(MbProgress *progress)
+MbPlan *mb_run_with_progress(MbRunOptions options, GError **error)
 {
-    return (MbObserver){on_planned, on_finished, progress};
+    Progress progress = {0};
+    options.observer = (MbObserver){on_planned, on_finished, &progress};
+    MbPlan *plan = mb_run(&options, error);
+    mb_terminal_set_status(NULL);
+    return plan;
 }

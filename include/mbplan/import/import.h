@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mbplan/import/summary.h"
-#include "mbplan/ledger/ledger.h"
 
 typedef struct {
     const MbProject *project;

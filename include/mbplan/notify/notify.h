@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mbplan/ledger/ledger.h"
-#include "mbplan/project/channel.h"
 #include "mbplan/report/nightly.h"
 
 #include <gio/gio.h>

@@ -1,5 +1,4 @@
 #include "cli/actions.h"
-#include "cli/advice.h"
 #include "cli/commands.h"
 #include "mbplan/report/answers.h"
 

@@ -1,5 +1,5 @@
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/foreground.h"
 #include "mbplan/run/watch_dbt.h"
 
 static MbLedger *open_ledger(const char *dir, void *context, GError **error)

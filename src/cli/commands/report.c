@@ -36,8 +36,7 @@ bool mb_cli_report(MbContext *context, GError **error)
     }
     report->verified = verified;
     report->verify_error = verify_error;
-    context->status = mb_report_verify_failed(report) ? MB_EXIT_COULD_NOT
-                      : report->gaps->gaps->len > 0   ? MB_EXIT_ATTENTION
-                                                      : MB_EXIT_FINE;
+    MbExit by_gaps = report->gaps->gaps->len > 0 ? MB_EXIT_ATTENTION : MB_EXIT_FINE;
+    context->status = mb_report_verify_failed(report) ? MB_EXIT_COULD_NOT : by_gaps;
     return mb_publish(context, ledger, report, channels, error);
 }

@@ -5,7 +5,6 @@
 #include "credit.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
-#include "mbplan/ledger/ledger.h"
 #include "mbplan/time/grid.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/recreated.h"
 #include "mbplan/ledger/locks.h"
-#include "mbplan/plan/load/survey.h"
+#include "mbplan/plan/survey.h"
 
 #include <string.h>
 

@@ -5,7 +5,6 @@
 #include "mbplan/base/clock.h"
 #include "mbplan/dbt/artifacts/events.h"
 #include "mbplan/ledger/ledger.h"
-#include "mbplan/project/project.h"
 
 typedef struct MbDbtRecorder MbDbtRecorder;
 
