@@ -10,16 +10,6 @@
 #include "mbplan/run/builders.h"
 #include "terminal.h"
 
-static bool builds_any(const GPtrArray *models)
-{
-    for (guint i = 0; i < models->len; i++) {
-        if (!mb_model_is_tracked(models->pdata[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Beside models that are built, those that are only tracked are skipped and listed. A backfill of
  * nothing else would repair nothing, and must not pass for a repair. */
 static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError **error)
@@ -33,26 +23,22 @@ static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError 
                    mb_count(plan->batches, "batch", "batches").text, first->model->name, command);
 }
 
-/* Makes the plan as `plan` would, only to find any error in the request. */
-static bool check_request(const MbContext *context, const MbSurvey *survey, GError **error)
+/* It comes first, because bad input must not leave a new ledger behind. The plan is made only to
+ * find any error in the request. */
+static bool check_input(const MbContext *context, const MbSurvey *survey, GError **error)
 {
+    bool builds_any = false;
+    bool needs_target = false;
+    mb_foreach_ptr (const MbModel, model, context->models) {
+        builds_any |= !mb_model_is_tracked(model);
+        needs_target |= mb_builder_of(model)->uses_connection;
+    }
     MbRequest request = mb_context_request(context);
     g_autoptr(MbPlan) plan = mb_plan_make(survey, &request, NULL, error);
-    if (plan != NULL && request.backfill && plan->batches > 0 && !builds_any(context->models)) {
+    if (plan != NULL && request.backfill && plan->batches > 0 && !builds_any) {
         return refuse_tracked(context, plan, error);
     }
-    return plan != NULL;
-}
-
-/* Only models that mbplan sends SQL for need a target. */
-static bool check_target(const MbContext *context, GError **error)
-{
-    mb_foreach_ptr (const MbModel, model, context->models) {
-        if (mb_builder_of(model)->uses_connection) {
-            return mb_context_check_target(context, error);
-        }
-    }
-    return true;
+    return plan != NULL && (!needs_target || mb_context_check_target(context, error));
 }
 
 static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *stop, GError **error)
@@ -109,9 +95,8 @@ static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 bool mb_execute(MbContext *context, GError **error)
 {
     int64_t started_at = g_get_monotonic_time();
-    /* The input is checked first, because bad input must not leave a new ledger behind. */
     g_autoptr(MbSurvey) before = mb_context_read_survey(context, error);
-    if (before == NULL || !check_request(context, before, error) || !check_target(context, error)) {
+    if (before == NULL || !check_input(context, before, error)) {
         return false;
     }
     g_autoptr(MbLedger) ledger = mb_context_write_ledger(context, error);

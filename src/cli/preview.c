@@ -46,16 +46,6 @@ static bool print_sql(const MbContext *context, MbLedger *ledger, const MbSurvey
     return known_columns != NULL && mb_plan_print_sql(context->out, plan, &options, error);
 }
 
-static bool builds_anything(const MbPlan *plan)
-{
-    mb_foreach_ptr (const MbStep, step, plan->steps) {
-        if (!mb_model_is_tracked(step->model)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void print_dbt_commands(const MbContext *context, const MbPlan *plan)
 {
     g_autoptr(GPtrArray) calls = mb_builders_calls(plan);
@@ -90,7 +80,11 @@ static void print_text(const MbContext *context, const MbPlan *plan, const GArra
     if (estimates != NULL && plan->batches > 0) {
         mb_estimates_print_text(context->out, estimates);
     }
-    if (is_backfill && builds_anything(plan)) {
+    bool builds_any = false;
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
+        builds_any |= !mb_model_is_tracked(step->model);
+    }
+    if (is_backfill && builds_any) {
         g_autofree char *command =
             mb_context_backfill_command(context, MB_FLAG_BIT(MB_FLAG_EXECUTE));
         mb_page_line(context->out, MB_TONE_PLAIN,

@@ -10,6 +10,8 @@
 #include "mbplan/plan/load/staleness.h"
 #include "new_ledger.h"
 
+#include <string.h>
+
 typedef struct {
     const MbImportOptions *options;
     const GPtrArray *files; /* MbImportFile */
@@ -207,6 +209,36 @@ static bool import_into(const char *path, void *context, GError **error)
     return true;
 }
 
+static int by_name(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    return strcmp(a, b);
+}
+
+static MbImportSummary *summary_new(const MbProject *project)
+{
+    MbImportSummary *summary = g_new0(MbImportSummary, 1);
+    summary->models = g_array_new(FALSE, FALSE, sizeof(MbImportedModel));
+    mb_foreach_ptr (const MbModel, model, project->models) {
+        g_array_append_vals(summary->models, &(MbImportedModel){.model = model}, 1);
+    }
+    for (int i = 0; i < MB_REMARK_COUNT; i++) {
+        summary->subjects[i] = g_tree_new_full(by_name, NULL, g_free, NULL);
+    }
+    return summary;
+}
+
+void mb_import_summary_free(MbImportSummary *summary)
+{
+    mb_foreach (MbImportedModel, imported, summary->models) {
+        g_free(imported->recreated);
+    }
+    for (int i = 0; i < MB_REMARK_COUNT; i++) {
+        g_tree_unref(summary->subjects[i]);
+    }
+    g_array_unref(summary->models);
+    g_free(summary);
+}
+
 MbImportSummary *mb_import(const MbImportOptions *options, GError **error)
 {
     const MbProject *project = options->project;
@@ -214,7 +246,7 @@ MbImportSummary *mb_import(const MbImportOptions *options, GError **error)
     if (files == NULL) {
         return NULL;
     }
-    g_autoptr(MbImportSummary) summary = mb_import_summary_new(project);
+    g_autoptr(MbImportSummary) summary = summary_new(project);
     g_autoptr(GHashTable) projects =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)mb_project_free);
     Importer importer = {

@@ -1,2 +1,2 @@
 sources += files(
-  'import.c', 'inputs.c', 'new_ledger.c', 'summary.c')
+  'import.c', 'inputs.c', 'new_ledger.c')

@@ -111,9 +111,8 @@ GStrv mb_nightly_verification(const MbReport *report)
         g_ptr_array_add(sentences, mb_verified_summary(report->verified));
         add_exceptions(sentences, report->verified);
     }
-    const GPtrArray *notices = report->survey->project->notices;
-    for (guint i = 0; i < notices->len; i++) {
-        g_ptr_array_add(sentences, g_strdup(notices->pdata[i]));
+    mb_foreach_ptr (const char, notice, report->survey->project->notices) {
+        g_ptr_array_add(sentences, g_strdup(notice));
     }
     return (GStrv)g_ptr_array_free(sentences, FALSE);
 }

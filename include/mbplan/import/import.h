@@ -13,3 +13,5 @@ typedef struct {
 
 /* Imports everything or, on an error, nothing. */
 MbImportSummary *mb_import(const MbImportOptions *options, GError **error);
+void mb_import_summary_free(MbImportSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbImportSummary, mb_import_summary_free)

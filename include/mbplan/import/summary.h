@@ -23,10 +23,6 @@ typedef struct {
     GTree *subjects[MB_REMARK_COUNT]; /* For each remark, the sorted set of what it is about. */
 } MbImportSummary;
 
-MbImportSummary *mb_import_summary_new(const MbProject *project);
-void mb_import_summary_free(MbImportSummary *summary);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbImportSummary, mb_import_summary_free)
-
 static inline bool mb_imported_any(const MbImportedModel *imported)
 {
     return imported->successes + imported->failures + imported->resets > 0;

@@ -17,24 +17,15 @@ const char *mb_dbt_subcommand(char **words)
     return NULL;
 }
 
-static const char *short_form(const char *name)
-{
-    static const char *const forms[][2] = {
-        {"target", "-t"}, {"select", "-s"}, {"models", "-m"}, {"full-refresh", "-f"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        if (g_str_equal(name, forms[i][0])) {
-            return forms[i][1];
-        }
-    }
-    return NULL;
-}
-
 /* NULL if `word` is not the flag; else the value that is joined to it, or "". */
 static const char *match(const char *word, const char *name)
 {
-    const char *letter = short_form(name);
-    if (letter != NULL && g_str_has_prefix(word, letter)) {
-        return word + strlen(letter);
+    static const char *const short_forms[][2] = {
+        {"target", "-t"}, {"select", "-s"}, {"models", "-m"}, {"full-refresh", "-f"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(short_forms); i++) {
+        if (g_str_equal(name, short_forms[i][0]) && g_str_has_prefix(word, short_forms[i][1])) {
+            return word + strlen(short_forms[i][1]);
+        }
     }
     if (!g_str_has_prefix(word, "--") || !g_str_has_prefix(word + 2, name)) {
         return NULL;

@@ -37,18 +37,6 @@ static json_t *batch_json(const MbModel *model, const MbBatch *batch)
     return item;
 }
 
-static void write_errors(MbDocument *document, const MbPlan *plan)
-{
-    mb_document_open_list(document, "errors");
-    mb_foreach_ptr (const MbStep, step, plan->steps) {
-        if (step->error != NULL) {
-            mb_document_item(document,
-                             json_pack("{s:o, s:o}", "model", mb_document_text(step->model->name),
-                                       "error", mb_document_text(step->error->message)));
-        }
-    }
-}
-
 void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *estimates, MbTime now,
                         const MbInvocation *invocation)
 {
@@ -77,6 +65,13 @@ void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *es
     if (estimates != NULL) {
         mb_document_field(&document, "estimate", mb_estimates_json(estimates));
     }
-    write_errors(&document, plan);
+    mb_document_open_list(&document, "errors");
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
+        if (step->error != NULL) {
+            json_t *item = mb_document_model(step->model);
+            json_object_set_new(item, "error", mb_document_error(step->error));
+            mb_document_item(&document, item);
+        }
+    }
     mb_document_close(&document);
 }
