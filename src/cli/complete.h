@@ -1,7 +1,7 @@
 /* What the shells of share/completions ask for on Tab, as `mbplan __complete WORD...`. */
 #pragma once
 
-#include "arguments.h"
+#include "cli/syntax/arguments.h"
 #include "mbplan/report/page.h"
 
 #define MB_COMPLETE_COMMAND "__complete"

@@ -1,7 +1,7 @@
 /* What every command starts from: its arguments, the clock, the project and where results go. */
 #pragma once
 
-#include "arguments.h"
+#include "cli/syntax/arguments.h"
 #include "mbplan/base/clock.h"
 #include "mbplan/ledger/ledger.h"
 #include "mbplan/plan/pasteable.h"

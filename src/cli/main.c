@@ -1,7 +1,7 @@
 /* Parses the command line, runs the command, and turns its result into the exit status. */
+#include "cli/syntax/help.h"
 #include "commands.h"
 #include "complete.h"
-#include "help.h"
 #include "terminal.h"
 
 static bool dispatch(MbContext *context, GError **error)

@@ -2,7 +2,7 @@
  * thread, and may have a status line that stays below whatever is written. */
 #pragma once
 
-#include "arguments.h"
+#include "cli/syntax/arguments.h"
 #include "mbplan/base/log.h"
 #include "mbplan/report/page.h"
 

@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/syntax/help.h"
 #include "cli/commands.h"
 
 bool mb_cli_help(MbContext *context, GError **error)

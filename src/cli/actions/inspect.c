@@ -1,5 +1,5 @@
 /* What --verify and `adopt` share. */
-#include "actions.h"
+#include "cli/actions.h"
 
 #include "interrupt.h"
 #include "mbplan/plan/load/staleness.h"

@@ -1,6 +1,7 @@
 /* Carries out a plan, for `run` and `backfill --execute`. */
-#include "actions.h"
+#include "cli/actions.h"
 
+#include "cli/terminal.h"
 #include "interrupt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
@@ -8,7 +9,6 @@
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
-#include "terminal.h"
 
 /* Beside models that are built, those that are only tracked are skipped and listed. A backfill of
  * nothing else would repair nothing, and must not pass for a repair. */

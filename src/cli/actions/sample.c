@@ -1,5 +1,5 @@
 /* The small project that `init` writes. Its files are compiled in. */
-#include "actions.h"
+#include "cli/actions.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,5 +1,5 @@
 /* Runs a program in mbplan's place: it has the terminal, and gets the signals sent to mbplan. */
-#include "actions.h"
+#include "cli/actions.h"
 
 #include "mbplan/base/error.h"
 

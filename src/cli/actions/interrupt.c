@@ -1,6 +1,6 @@
 #include "interrupt.h"
 
-#include "context.h"
+#include "cli/context.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 

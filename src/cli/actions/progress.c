@@ -1,9 +1,9 @@
 /* What is shown while a run goes on. */
-#include "actions.h"
+#include "cli/actions.h"
 
+#include "cli/terminal.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/plan.h"
-#include "terminal.h"
 
 enum {
     WIDEST_BAR = 30,

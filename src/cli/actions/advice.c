@@ -1,12 +1,12 @@
 /* What to do after a run. */
-#include "actions.h"
+#include "cli/actions.h"
 
+#include "cli/terminal.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/time/windows.h"
-#include "terminal.h"
 
 typedef struct {
     GPtrArray *commands; /* That build exactly what is left. */

@@ -1,6 +1,7 @@
 /* Prints a plan, for `plan` and `backfill`. */
-#include "actions.h"
+#include "cli/actions.h"
 
+#include "cli/terminal.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
@@ -9,7 +10,6 @@
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/run/estimate.h"
-#include "terminal.h"
 
 static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 {

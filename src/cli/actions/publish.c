@@ -1,12 +1,12 @@
 /* Where the nightly report goes: standard output or a file, the channels, and the ledger. */
-#include "actions.h"
+#include "cli/actions.h"
 
+#include "cli/terminal.h"
 #include "interrupt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/notify/notify.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/load/nightly.h"
-#include "terminal.h"
 
 /* The first is the default. */
 static const struct {
