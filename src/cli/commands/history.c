@@ -14,15 +14,15 @@ bool mb_cli_history(MbContext *context, GError **error)
         return false;
     }
     g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
-    g_auto(MbHistory)
-        history = {model, context->clock.now, .limit = (guint)arguments->numbers[MB_FLAG_LIMIT]};
+    guint limit = (guint)arguments->numbers[MB_FLAG_LIMIT];
+    g_auto(MbHistory) history = {.model = model, .now = context->clock.now, .limit = limit};
     if (ledger == NULL || !mb_history_read(&history, ledger, context->project, range, error)) {
         return false;
     }
     if (mb_arguments_format_is(arguments, "json")) {
         mb_history_print_json(context->out, &history, context->invocation.target);
     } else {
-        history.limit = mb_arguments_has(arguments, MB_FLAG_LIMIT) ? history.limit : SHOWN_IN_TEXT;
+        history.limit = mb_arguments_has(arguments, MB_FLAG_LIMIT) ? limit : SHOWN_IN_TEXT;
         mb_history_print_text(context->out, &history, context->invocation.target);
     }
     return true;
