@@ -6,21 +6,12 @@
 #include "mbplan/load/project.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
+#include "mbplan/verify/project_warehouse.h"
 #include "terminal.h"
 
 MbExit mb_exit_for(const GError *error)
 {
     return g_error_matches(error, MB_ERROR, MB_ERROR_INPUT) ? MB_EXIT_BAD_INPUT : MB_EXIT_COULD_NOT;
-}
-
-static bool set_clock(MbClock *clock, const char *frozen_at, GError **error)
-{
-    *clock = (MbClock){.now = g_get_real_time(), .frozen = frozen_at != NULL};
-    if (clock->frozen && !mb_time_parse(frozen_at, mb_zone_utc(), clock->now, &clock->now, error)) {
-        g_prefix_error(error, "--now: ");
-        return false;
-    }
-    return true;
 }
 
 static char *find_project(const char *given, GError **error)
@@ -42,9 +33,7 @@ static char *find_project(const char *given, GError **error)
 static bool review_project(const MbContext *context, GError **error)
 {
     const MbProject *project = context->project;
-    for (guint i = 0; i < project->notices->len; i++) {
-        mb_log(MB_LOG_WARNING, "%s", (const char *)project->notices->pdata[i]);
-    }
+    mb_terminal_log_each(MB_LOG_WARNING, project->notices);
     if (project->dbt != NULL && !project->dbt->knows_target) {
         mb_log(MB_LOG_NOTICE, "the target is taken to be '%s': %s", project->target.name,
                project->target.obstacle);
@@ -99,8 +88,14 @@ static bool load_project(MbContext *context, GError **error)
 
 bool mb_context_load(MbContext *context, GError **error)
 {
-    return set_clock(&context->clock, mb_arguments_text(context->arguments, MB_FLAG_NOW), error) &&
-           (context->arguments->command->needs_no_project || load_project(context, error));
+    const char *frozen_at = mb_arguments_text(context->arguments, MB_FLAG_NOW);
+    MbClock *clock = &context->clock;
+    *clock = (MbClock){.now = g_get_real_time(), .frozen = frozen_at != NULL};
+    if (clock->frozen && !mb_time_parse(frozen_at, mb_zone_utc(), clock->now, &clock->now, error)) {
+        g_prefix_error(error, "--now: ");
+        return false;
+    }
+    return context->arguments->command->needs_no_project || load_project(context, error);
 }
 
 void mb_context_clear(MbContext *context)
@@ -133,9 +128,15 @@ void mb_context_complain(MbContext *context, const char *name, const GError *tro
     }
 }
 
-const MbModel *mb_context_operand_model(const MbContext *context, GError **error)
+const MbModel *mb_context_select_operand(MbContext *context, GError **error)
 {
-    return mb_project_model(context->project, context->arguments->operands->pdata[0], error);
+    const MbModel *model =
+        mb_project_model(context->project, context->arguments->operands->pdata[0], error);
+    if (model != NULL) {
+        g_ptr_array_set_size(context->models, 0);
+        g_ptr_array_add(context->models, (void *)model);
+    }
+    return model;
 }
 
 MbRange mb_context_range(const MbContext *context)
@@ -161,6 +162,12 @@ MbRequest mb_context_request(const MbContext *context)
     };
 }
 
+bool mb_context_check_target(const MbContext *context, GError **error)
+{
+    g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
+    return reader != NULL;
+}
+
 MbLedger *mb_context_read_ledger(const MbContext *context, GError **error)
 {
     return mb_ledger_open(context->ledger_path, MB_LEDGER_READ, error);
@@ -181,10 +188,15 @@ MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError *
     return mb_survey_read(ledger, context->project, context->models, context->clock.now, error);
 }
 
+MbSurvey *mb_context_read_survey(const MbContext *context, GError **error)
+{
+    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
+    return ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+}
+
 char *mb_context_backfill_command(const MbContext *context, uint64_t added)
 {
-    g_autofree char *typed = mb_arguments_repeat(context->arguments, "backfill", added);
-    GString *command = g_string_new(typed);
+    GString *command = mb_arguments_repeat(context->arguments, "backfill", added);
     if (!mb_arguments_has(context->arguments, MB_FLAG_TARGET)) {
         mb_text_append_flag(command, "target", context->invocation.target);
     }

@@ -1,7 +1,7 @@
 /* What every command starts from: its arguments, the clock, the project and where results go. */
 #pragma once
 
-#include "arguments.h"
+#include "cli/syntax/arguments.h"
 #include "mbplan/base/clock.h"
 #include "mbplan/ledger/ledger.h"
 #include "mbplan/plan/pasteable.h"
@@ -45,20 +45,25 @@ void mb_context_raise(MbContext *context, MbExit status);
  * raises the exit status. A NULL `trouble` is none. */
 void mb_context_complain(MbContext *context, const char *name, const GError *trouble);
 
-/* The model that the command's operand names. */
-const MbModel *mb_context_operand_model(const MbContext *context, GError **error);
+/* The model that the command's operand names, which becomes the only one selected. */
+const MbModel *mb_context_select_operand(MbContext *context, GError **error);
 
 MbRange mb_context_range(const MbContext *context);
 
 /* What the flags ask of the planner. */
 MbRequest mb_context_request(const MbContext *context);
 
+/* Fails unless there is a target with all of its credentials. It does not connect. */
+bool mb_context_check_target(const MbContext *context, GError **error);
+
 MbLedger *mb_context_read_ledger(const MbContext *context, GError **error);
 
 /* This creates the ledger, so call it only once the input is known to be good. */
 MbLedger *mb_context_write_ledger(const MbContext *context, GError **error);
 
+/* The coverage of the selected models. The second opens the ledger itself, for reading. */
 MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError **error);
+MbSurvey *mb_context_read_survey(const MbContext *context, GError **error);
 
 /* This command's flags as a backfill, with the MB_FLAG_BIT switches of `added`. It always names the
  * target, since the default may differ where it is pasted. */

@@ -1,8 +1,7 @@
 /* Parses the command line, runs the command, and turns its result into the exit status. */
-#include "command_table.h"
+#include "cli/syntax/help.h"
+#include "commands.h"
 #include "complete.h"
-#include "context.h"
-#include "help.h"
 #include "terminal.h"
 
 static bool dispatch(MbContext *context, GError **error)

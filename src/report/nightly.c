@@ -2,8 +2,8 @@
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/answers.h"
 #include "mbplan/report/gaps.h"
-#include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
 char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
@@ -57,37 +57,27 @@ char *mb_nightly_age(const MbReport *report, guint gap)
     return g_strdup_printf("%sopen for %s", age->is_new ? "grew, " : "", length.text);
 }
 
-/* "about 5 min 12 s"; NULL if the model's history does not tell. */
-static char *describe_estimate(const MbReport *report, guint backfill)
-{
-    int64_t estimate = g_array_index(report->estimates, int64_t, backfill);
-    if (estimate == MB_UNKNOWN) {
-        return NULL;
-    }
-    return estimate < MB_SECOND ? g_strdup("under a second")
-                                : g_strconcat("about ", mb_duration(estimate).text, NULL);
-}
-
 char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
 {
     const MbSurvey *survey = nightly->report->survey;
     const MbBatches *batches =
         &g_array_index(nightly->report->gaps->backfills, MbBatches, backfill);
     const MbModel *model = batches->model;
-    g_autofree char *range = mb_words_batches(model, batches->window);
     if (!mb_survey_coverage(survey, model)->has_history && model->table.event_time != NULL &&
         survey->project->target.type != NULL) {
         *lead = g_strdup("It has no history. Run it if it is new; if its table exists, adopt that");
         return mb_pasteable_command(nightly->invocation, "adopt", model);
     }
-    if (mb_model_is_tracked(model)) {
-        *lead = g_strdup_printf("It is built elsewhere. After repairing %s, record that", range);
-        return mb_pasteable_record(nightly->invocation, batches);
+    g_autofree char *words = mb_gaps_remedy_lead(batches);
+    int64_t estimate = g_array_index(nightly->report->estimates, int64_t, backfill);
+    if (estimate == MB_UNKNOWN || mb_model_is_tracked(model)) {
+        *lead = g_strdup(words);
+    } else if (estimate < MB_SECOND) {
+        *lead = g_strdup_printf("%s (under a second)", words);
+    } else {
+        *lead = g_strdup_printf("%s (about %s)", words, mb_duration(estimate).text);
     }
-    g_autofree char *estimate = describe_estimate(nightly->report, backfill);
-    *lead = estimate != NULL ? g_strdup_printf("To repair %s (%s)", range, estimate)
-                             : g_strdup_printf("To repair %s", range);
-    return mb_pasteable_repair(nightly->invocation, batches);
+    return mb_builders_remedy(nightly->invocation, batches);
 }
 
 static void add_exceptions(GPtrArray *sentences, const GArray *verified)
@@ -118,19 +108,11 @@ GStrv mb_nightly_verification(const MbReport *report)
         g_ptr_array_add(sentences, g_strdup("Not verified: this is from the ledger alone. --verify "
                                             "also counts the tables, to find late and lost rows."));
     } else {
-        guint verified = 0;
-        mb_foreach (const MbInspection, inspection, report->verified) {
-            verified += mb_inspection_why_not(inspection) == NULL;
-        }
-        g_ptr_array_add(sentences,
-                        g_strdup_printf("Verified %s of %s against the warehouse.",
-                                        mb_number(verified).text,
-                                        mb_count(report->verified->len, "model", "models").text));
+        g_ptr_array_add(sentences, mb_verified_summary(report->verified));
         add_exceptions(sentences, report->verified);
     }
-    const GPtrArray *notices = report->survey->project->notices;
-    for (guint i = 0; i < notices->len; i++) {
-        g_ptr_array_add(sentences, g_strdup(notices->pdata[i]));
+    mb_foreach_ptr (const char, notice, report->survey->project->notices) {
+        g_ptr_array_add(sentences, g_strdup(notice));
     }
     return (GStrv)g_ptr_array_free(sentences, FALSE);
 }

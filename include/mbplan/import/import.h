@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mbplan/import/summary.h"
-#include "mbplan/ledger/ledger.h"
 
 typedef struct {
     const MbProject *project;
@@ -14,3 +13,5 @@ typedef struct {
 
 /* Imports everything or, on an error, nothing. */
 MbImportSummary *mb_import(const MbImportOptions *options, GError **error);
+void mb_import_summary_free(MbImportSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbImportSummary, mb_import_summary_free)

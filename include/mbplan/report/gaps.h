@@ -2,7 +2,15 @@
 #pragma once
 
 #include "mbplan/plan/pasteable.h"
-#include "mbplan/report/document.h"
+#include "mbplan/report/page.h"
+
+/* Indexes into a list, from `first` up to but not including `end`. */
+typedef struct {
+    guint first, end;
+} MbSlice;
+
+/* The model's part of a list of MbGap, MbBatches or MbAdvice, which begins at `first`. */
+MbSlice mb_slice_at(GArray *list, guint first, const MbModel *model);
 
 typedef struct {
     int64_t batches;
@@ -23,10 +31,5 @@ void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps
 /* Whether one command for all the gaps would work, and save typing. */
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps);
 
-/* The parts of that JSON, for the report to build on. `gaps` holds MbGap. */
-json_t *mb_gap_json(const MbGap *gap);
-json_t *mb_backfill_json(const MbBatches *batches, const MbInvocation *invocation);
-void mb_gaps_write(MbDocument *document, const char *key, const GArray *gaps);
-
-/* The project's own notices, such as a model that is left out, as the list "warnings". */
-void mb_gaps_write_warnings(MbDocument *document, const MbProject *project);
+/* The words that introduce the command of mb_builders_remedy(). */
+char *mb_gaps_remedy_lead(const MbBatches *batches);

@@ -1,7 +1,6 @@
-#include "cli/advice.h"
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/inspect.h"
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 
 bool mb_cli_adopt(MbContext *context, GError **error)
 {

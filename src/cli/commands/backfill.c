@@ -1,10 +1,8 @@
+#include "cli/actions.h"
 #include "cli/commands.h"
-#include "cli/execute.h"
-#include "cli/inspect.h"
-#include "cli/preview.h"
 #include "cli/terminal.h"
 #include "mbplan/base/error.h"
-#include "mbplan/report/inspection.h"
+#include "mbplan/report/answers.h"
 
 static bool check_execute(const MbArguments *arguments, GError **error)
 {

@@ -25,13 +25,7 @@ static bool select_operand(MbContext *context, GError **error)
         return mb_fail(error, MB_ERROR_INPUT,
                        "status takes a MODEL, or --select and --exclude, but not both");
     }
-    const MbModel *model = mb_context_operand_model(context, error);
-    if (model == NULL) {
-        return false;
-    }
-    g_ptr_array_set_size(context->models, 0);
-    g_ptr_array_add(context->models, (void *)model);
-    return true;
+    return mb_context_select_operand(context, error) != NULL;
 }
 
 bool mb_cli_status(MbContext *context, GError **error)
@@ -40,8 +34,7 @@ bool mb_cli_status(MbContext *context, GError **error)
         return false;
     }
     MbRange range = mb_context_range(context);
-    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
-    g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+    g_autoptr(MbSurvey) survey = mb_context_read_survey(context, error);
     g_autoptr(MbGaps) gaps = survey != NULL ? mb_gaps_find(survey, range, error) : NULL;
     g_autofree MbWindow *windows = g_new(MbWindow, context->models->len);
     if (gaps == NULL || !mb_status_windows(survey, range, windows, error)) {

@@ -8,20 +8,10 @@
 
 /* ---- What is refused ---- */
 
-static const char *const hazards[] = {"full-refresh", "empty", "sample", "event-time-start",
-                                      "event-time-end"};
-
-char *mb_dbt_hazardous_variables(void)
-{
-    GString *names = g_string_new(NULL);
-    for (int engine = 0; engine <= 1; engine++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++) {
-            g_autofree char *variable = mb_dbt_variable_name(hazards[i], engine);
-            g_string_append_printf(names, "%s%s", names->len > 0 ? " " : "", variable);
-        }
-    }
-    return g_string_free(names, FALSE);
-}
+const char mb_dbt_hazardous_variables[] =
+    "DBT_FULL_REFRESH DBT_EMPTY DBT_SAMPLE DBT_EVENT_TIME_START DBT_EVENT_TIME_END "
+    "DBT_ENGINE_FULL_REFRESH DBT_ENGINE_EMPTY DBT_ENGINE_SAMPLE DBT_ENGINE_EVENT_TIME_START "
+    "DBT_ENGINE_EVENT_TIME_END";
 
 static bool check_unset(const char *option, const char *effect, GError **error)
 {
@@ -121,16 +111,6 @@ static MbTimeText spell_time(MbTime time, bool as_date)
     return spelled;
 }
 
-static bool blocks_creation(const MbCall *call)
-{
-    for (guint i = 0; i < call->steps->len; i++) {
-        if (((const MbStep *)call->steps->pdata[i])->model->block_creation) {
-            return true;
-        }
-    }
-    return false;
-}
-
 GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *target, int threads,
                        bool allow_create)
 {
@@ -138,8 +118,10 @@ GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_strv_builder_addv(argv, (const char **)dbt->command);
     g_strv_builder_add_many(argv, "run", "--select", NULL);
-    for (guint i = 0; i < call->steps->len; i++) {
-        g_strv_builder_add(argv, ((const MbStep *)call->steps->pdata[i])->model->dbt->selector);
+    bool blocks_creation = false;
+    mb_foreach_ptr (const MbStep, step, call->steps) {
+        g_strv_builder_add(argv, step->model->dbt->selector);
+        blocks_creation |= step->model->block_creation;
     }
     if (first->full_refresh) {
         g_strv_builder_add(argv, "--full-refresh");
@@ -150,7 +132,7 @@ GStrv mb_dbt_call_argv(const MbCall *call, const MbDbtProject *dbt, const char *
                                 spell_time(call->window.end, dates).text, NULL);
     }
     /* dbt lays these over the project's vars, and parses the whole project anew for them. */
-    if (allow_create && blocks_creation(call)) {
+    if (allow_create && blocks_creation) {
         g_strv_builder_add_many(argv, "--vars", "{mbplan_allow_create: true}", NULL);
     }
     if (threads > 0) {

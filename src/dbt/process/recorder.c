@@ -3,7 +3,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/recreated.h"
 #include "mbplan/ledger/locks.h"
-#include "mbplan/plan/load/survey.h"
+#include "mbplan/plan/survey.h"
 
 #include <string.h>
 
@@ -109,9 +109,9 @@ static bool store(MbDbtRecorder *recorder, const MbModel *model, const MbEntry *
     return true;
 }
 
-static bool receive(const MbModel *model, MbEntry *told, void *context, GError **error)
+static bool receive(const MbModel *model, MbEntry *told, void *context,
+                    G_GNUC_UNUSED GError **error)
 {
-    (void)error;
     MbDbtRecorder *recorder = context;
     const MbDbtRecording *recording = &recorder->recording;
     store(recorder, model, told, recorder->failure == NULL ? &recorder->failure : NULL);

@@ -1,27 +1,14 @@
-#include "execute.h"
+/* Carries out a plan, for `run` and `backfill --execute`. */
+#include "cli/actions.h"
 
-#include "advice.h"
+#include "cli/terminal.h"
 #include "interrupt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/plan/load/staleness.h"
-#include "mbplan/report/outcome.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
-#include "mbplan/verify/project_warehouse.h"
-#include "progress.h"
-#include "terminal.h"
-
-static bool builds_any(const GPtrArray *models)
-{
-    for (guint i = 0; i < models->len; i++) {
-        if (!mb_model_is_tracked(models->pdata[i])) {
-            return true;
-        }
-    }
-    return false;
-}
 
 /* Beside models that are built, those that are only tracked are skipped and listed. A backfill of
  * nothing else would repair nothing, and must not pass for a repair. */
@@ -36,44 +23,26 @@ static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError 
                    mb_count(plan->batches, "batch", "batches").text, first->model->name, command);
 }
 
-/* Plans as `plan` would, which meets whatever is wrong with the request itself. */
-static bool check_request(const MbContext *context, const MbSurvey *survey, GError **error)
+/* It comes first, because bad input must not leave a new ledger behind. The plan is made only to
+ * find any error in the request. */
+static bool check_input(const MbContext *context, const MbSurvey *survey, GError **error)
 {
+    bool builds_any = false;
+    bool needs_target = false;
+    mb_foreach_ptr (const MbModel, model, context->models) {
+        builds_any |= !mb_model_is_tracked(model);
+        needs_target |= mb_builder_of(model)->uses_connection;
+    }
     MbRequest request = mb_context_request(context);
     g_autoptr(MbPlan) plan = mb_plan_make(survey, &request, NULL, error);
-    if (plan != NULL && request.backfill && plan->batches > 0 && !builds_any(context->models)) {
+    if (plan != NULL && request.backfill && plan->batches > 0 && !builds_any) {
         return refuse_tracked(context, plan, error);
     }
-    return plan != NULL;
+    return plan != NULL && (!needs_target || mb_context_check_target(context, error));
 }
 
-/* SQL needs a target, and all of its credentials. This does not connect. */
-static bool check_target(const MbContext *context, GError **error)
+static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *stop, GError **error)
 {
-    mb_foreach_ptr (const MbModel, model, context->models) {
-        if (mb_builder_of(model)->uses_connection) {
-            g_autoptr(MbReader) reader = mb_project_reader(context->project, true, NULL, error);
-            return reader != NULL;
-        }
-    }
-    return true;
-}
-
-/* The coverage before the run, or NULL for bad input, which must not leave a new ledger behind. */
-static MbSurvey *look_before_writing(const MbContext *context, GError **error)
-{
-    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
-    g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
-    if (survey == NULL || !check_request(context, survey, error) || !check_target(context, error)) {
-        return NULL;
-    }
-    return g_steal_pointer(&survey);
-}
-
-static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancellable *stop,
-                           GError **error)
-{
-    MbProgress progress = {0};
     g_autofree char *target_flags = mb_pasteable_flags(&context->invocation);
     MbRunOptions options = {
         .project = context->project,
@@ -85,24 +54,15 @@ static MbPlan *run_watched(const MbContext *context, MbLedger *ledger, GCancella
         .target_flags = target_flags,
         .threads = context->invocation.threads,
         .stop = stop,
-        .observer = mb_progress_observer(&progress),
     };
-    MbInterrupt *interrupt = mb_interrupt_watch(stop, error);
-    if (interrupt == NULL) {
-        return NULL;
-    }
-    MbPlan *plan = mb_run(&options, error);
-    mb_interrupt_end(interrupt);
-    mb_progress_end();
-    return plan;
+    return mb_run_with_progress(options, error);
 }
 
 static void warn_of_stray_rows(const MbStep *step)
 {
     int64_t rows = 0;
     int64_t batches = 0;
-    for (guint i = 0; i < step->batches->len; i++) {
-        const MbBatch *batch = mb_step_batch(step, i);
+    mb_foreach (const MbBatch, batch, step->batches) {
         if (batch->status == MB_BATCH_SUCCESS && batch->stray_rows > 0) {
             rows += batch->stray_rows;
             batches++;
@@ -123,9 +83,9 @@ static void review(MbContext *context, const MbPlan *plan, bool interrupted)
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         warn_of_stray_rows(step);
         mb_context_complain(context, step->model->name, step->error);
-    }
-    if (mb_outcome_totals(plan).failed > 0) {
-        mb_context_raise(context, MB_EXIT_ATTENTION);
+        if (mb_step_count(step, MB_BATCH_FAILED) > 0) {
+            mb_context_raise(context, MB_EXIT_ATTENTION);
+        }
     }
     if (interrupted) {
         mb_context_raise(context, MB_EXIT_COULD_NOT);
@@ -135,15 +95,21 @@ static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 bool mb_execute(MbContext *context, GError **error)
 {
     int64_t started_at = g_get_monotonic_time();
-    g_autoptr(MbSurvey) before = look_before_writing(context, error);
-    g_autoptr(MbLedger) ledger = before != NULL ? mb_context_write_ledger(context, error) : NULL;
-    g_autoptr(GCancellable) stop = g_cancellable_new();
-    g_autoptr(MbPlan) plan = ledger != NULL ? run_watched(context, ledger, stop, error) : NULL;
+    g_autoptr(MbSurvey) before = mb_context_read_survey(context, error);
+    if (before == NULL || !check_input(context, before, error)) {
+        return false;
+    }
+    g_autoptr(MbLedger) ledger = mb_context_write_ledger(context, error);
+    MbInterrupt interrupt;
+    if (ledger == NULL || !mb_interrupt_watch(&interrupt, error)) {
+        return false;
+    }
+    g_autoptr(MbPlan) plan = run(context, ledger, interrupt.stop, error);
+    bool interrupted = mb_interrupt_end(&interrupt);
     if (plan == NULL) {
         return false;
     }
     mb_staleness_settle(ledger, context->project);
-    bool interrupted = g_cancellable_is_cancelled(stop);
     review(context, plan, interrupted);
     if (mb_arguments_format_is(context->arguments, "json")) {
         mb_plan_print_json(context->out, plan, NULL, context->clock.now, &context->invocation);

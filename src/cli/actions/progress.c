@@ -1,16 +1,24 @@
-#include "progress.h"
+/* What is shown while a run goes on. */
+#include "cli/actions.h"
 
-#include "mbplan/base/log.h"
+#include "cli/terminal.h"
 #include "mbplan/base/text.h"
-#include "mbplan/report/outcome.h"
-#include "terminal.h"
+#include "mbplan/report/plan.h"
 
 enum {
     WIDEST_BAR = 30,
     ROOM_FOR_FIGURES = 42,
 };
 
-static void draw_bar(const MbProgress *progress)
+typedef struct {
+    int64_t total;
+    int64_t tried;
+    int64_t skipped;
+    int64_t started_at; /* On the monotonic clock. */
+    int name_width;
+} Progress;
+
+static void draw_bar(const Progress *progress)
 {
     int width = mb_terminal_status_width();
     if (width <= 0 || progress->total == 0) {
@@ -36,28 +44,21 @@ static void draw_bar(const MbProgress *progress)
     mb_terminal_set_status(g_string_truncate(line, (gsize)width)->str);
 }
 
-void mb_progress_print_notices(const MbPlan *plan)
-{
-    for (guint i = 0; i < plan->notices->len; i++) {
-        mb_log(MB_LOG_NOTICE, "%s", (const char *)plan->notices->pdata[i]);
-    }
-}
-
 static void on_planned(const MbPlan *plan, void *context)
 {
-    MbProgress *progress = context;
+    Progress *progress = context;
     progress->total = plan->batches;
     progress->started_at = g_get_monotonic_time();
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         progress->name_width = MAX(progress->name_width, mb_page_width(step->model->name));
     }
-    mb_progress_print_notices(plan);
+    mb_terminal_log_each(MB_LOG_NOTICE, plan->notices);
     draw_bar(progress);
 }
 
 static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
 {
-    MbProgress *progress = context;
+    Progress *progress = context;
     /* These come by the thousand and for one reason, so the summary lists them as ranges. */
     if (batch->status == MB_BATCH_SKIPPED) {
         progress->skipped++;
@@ -71,12 +72,11 @@ static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
     draw_bar(progress);
 }
 
-MbObserver mb_progress_observer(MbProgress *progress)
+MbPlan *mb_run_with_progress(MbRunOptions options, GError **error)
 {
-    return (MbObserver){on_planned, on_finished, progress};
-}
-
-void mb_progress_end(void)
-{
+    Progress progress = {0};
+    options.observer = (MbObserver){on_planned, on_finished, &progress};
+    MbPlan *plan = mb_run(&options, error);
     mb_terminal_set_status(NULL);
+    return plan;
 }

@@ -1,14 +1,15 @@
-#include "preview.h"
+/* Prints a plan, for `plan` and `backfill`. */
+#include "cli/actions.h"
 
+#include "cli/terminal.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/facts.h"
-#include "mbplan/report/estimate.h"
+#include "mbplan/report/answers.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
 #include "mbplan/run/estimate.h"
-#include "progress.h"
 
 static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 {
@@ -24,11 +25,10 @@ static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 }
 
 /* Remembered types are the target's, and mean nothing to another engine. */
-static void forget_types(void *table, void *columns, void *unused)
+static void forget_types(G_GNUC_UNUSED void *table, void *columns, G_GNUC_UNUSED void *unused)
 {
-    (void)table, (void)unused;
-    for (guint i = 0; i < ((GArray *)columns)->len; i++) {
-        g_array_index((GArray *)columns, MbColumn, i).type[0] = '\0';
+    mb_foreach (MbColumn, column, (GArray *)columns) {
+        column->type[0] = '\0';
     }
 }
 
@@ -44,16 +44,6 @@ static bool print_sql(const MbContext *context, MbLedger *ledger, const MbSurvey
     }
     MbScriptOptions options = {survey, dialect, known_columns, context->invocation.allow_create};
     return known_columns != NULL && mb_plan_print_sql(context->out, plan, &options, error);
-}
-
-static bool builds_anything(const MbPlan *plan)
-{
-    mb_foreach_ptr (const MbStep, step, plan->steps) {
-        if (!mb_model_is_tracked(step->model)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static void print_dbt_commands(const MbContext *context, const MbPlan *plan)
@@ -90,23 +80,17 @@ static void print_text(const MbContext *context, const MbPlan *plan, const GArra
     if (estimates != NULL && plan->batches > 0) {
         mb_estimates_print_text(context->out, estimates);
     }
-    if (is_backfill && builds_anything(plan)) {
+    bool builds_any = false;
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
+        builds_any |= !mb_model_is_tracked(step->model);
+    }
+    if (is_backfill && builds_any) {
         g_autofree char *command =
             mb_context_backfill_command(context, MB_FLAG_BIT(MB_FLAG_EXECUTE));
         mb_page_line(context->out, MB_TONE_PLAIN,
                      "To build %s, add --execute:", plan->batches == 1 ? "it" : "them");
         mb_page_command(context->out, 2, command);
     }
-}
-
-static GArray *estimate(MbContext *context, const MbPlan *plan, int coalesce, GError **error)
-{
-    GArray *estimates = mb_estimate(context->project, plan, coalesce, error);
-    for (guint i = 0; estimates != NULL && i < estimates->len; i++) {
-        const MbEstimate *one = &g_array_index(estimates, MbEstimate, i);
-        mb_context_complain(context, one->step->model->name, one->error);
-    }
-    return estimates;
 }
 
 bool mb_preview(MbContext *context, GError **error)
@@ -123,11 +107,16 @@ bool mb_preview(MbContext *context, GError **error)
         return false;
     }
     g_autoptr(GArray) estimates = NULL;
-    if (mb_arguments_has(arguments, MB_FLAG_ESTIMATE) &&
-        (estimates = estimate(context, plan, request.coalesce, error)) == NULL) {
-        return false;
+    if (mb_arguments_has(arguments, MB_FLAG_ESTIMATE)) {
+        estimates = mb_estimate(context->project, plan, request.coalesce, error);
+        if (estimates == NULL) {
+            return false;
+        }
+        mb_foreach (const MbEstimate, estimate, estimates) {
+            mb_context_complain(context, estimate->step->model->name, estimate->error);
+        }
     }
-    mb_progress_print_notices(plan);
+    mb_terminal_log_each(MB_LOG_NOTICE, plan->notices);
     warn_of_refusals(plan);
     if (mb_arguments_format_is(arguments, "text")) {
         print_text(context, plan, estimates, request.backfill);
