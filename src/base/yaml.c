@@ -201,21 +201,26 @@ static bool attach(Reader *reader, const Node *node, const char *anchor, GError 
     return true;
 }
 
-/* A decimal number with no leading zero, or NULL. */
-static json_t *plain_number(const char *text)
+json_t *mb_number_parse(const char *text)
 {
-    const char *digits = text + (text[0] == '-');
-    const char *rest = digits + strspn(digits, G_CSET_DIGITS);
-    if (rest == digits || (digits[0] == '0' && rest > digits + 1)) {
-        return NULL;
-    }
     gint64 whole = 0;
     if (g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &whole, NULL)) {
         return json_integer(whole);
     }
     char *end = NULL;
     double real = g_ascii_strtod(text, &end);
-    return *rest == '.' && *end == '\0' && isfinite(real) ? json_real(real) : NULL;
+    bool is_real = *end == '\0' && strpbrk(text, ".eE") != NULL && strpbrk(text, "xX") == NULL;
+    return is_real && isfinite(real) ? json_real(real) : NULL;
+}
+
+/* A decimal number with no leading zero, or NULL. */
+static json_t *plain_number(const char *text)
+{
+    const char *digits = text + (text[0] == '-');
+    const char *rest = digits + strspn(digits, G_CSET_DIGITS);
+    bool has_leading_zero = digits[0] == '0' && rest > digits + 1;
+    bool is_decimal = rest > digits && (*rest == '\0' || *rest == '.');
+    return is_decimal && !has_leading_zero ? mb_number_parse(text) : NULL;
 }
 
 /* What an unquoted scalar means, or NULL if it is text. */

@@ -1,7 +1,4 @@
-#include "expression.h"
-
-#include "filter.h"
-#include "print.h"
+#include "parser.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/limits.h"

@@ -1,21 +1,4 @@
-#include "filter.h"
-
-#include "print.h"
-
-#include <math.h>
-#include <string.h>
-
-json_t *mb_number_parse(const char *text)
-{
-    gint64 whole = 0;
-    if (g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &whole, NULL)) {
-        return json_integer(whole);
-    }
-    char *end = NULL;
-    double real = g_ascii_strtod(text, &end);
-    bool is_real = *end == '\0' && strpbrk(text, ".eE") != NULL && strpbrk(text, "xX") == NULL;
-    return is_real && isfinite(real) ? json_real(real) : NULL;
-}
+#include "parser.h"
 
 static json_t *to_number(MbValue value, const char *filter, GError **error)
 {

@@ -1,8 +1,6 @@
 #include "mbplan/template/jinja.h"
 
-#include "expression.h"
-#include "print.h"
-#include "sql_text.h"
+#include "parser.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/limits.h"

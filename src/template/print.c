@@ -1,4 +1,4 @@
-#include "print.h"
+#include "parser.h"
 
 #include "mbplan/base/limits.h"
 

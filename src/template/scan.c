@@ -1,7 +1,7 @@
 /* Finds ref(), source() and `this` in templates that mbplan cannot parse. */
 #include "mbplan/template/jinja.h"
 
-#include "expression.h"
+#include "parser.h"
 
 #include <string.h>
 

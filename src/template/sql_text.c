@@ -1,6 +1,7 @@
-/* All of this works on a mask: the text with each comment turned into spaces and each string or
- * quoted name into quotes, so that whatever else is left is code, at its own offset. */
-#include "sql_text.h"
+/* The little that mbplan must understand of a user's SQL: where its strings and comments are, where
+ * it ends, and whether an input has an alias. It works on a mask: a copy of the text with each
+ * comment turned into spaces and each string or quoted name into quotes. What is left is code. */
+#include "parser.h"
 
 #include "mbplan/base/array.h"
 

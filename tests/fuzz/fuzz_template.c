@@ -2,8 +2,7 @@
 #include "fuzz.h"
 
 #include "mbplan/template/jinja.h"
-#include "template/expression.h"
-#include "template/print.h"
+#include "template/parser.h"
 
 #include <string.h>
 

@@ -25,6 +25,9 @@ MbYaml *mb_yaml_read(const char *path, const char *file, GError **error);
 void mb_yaml_free(MbYaml *yaml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbYaml, mb_yaml_free)
 
+/* NULL unless all of `text` is one decimal number. */
+json_t *mb_number_parse(const char *text);
+
 /* JSON null for an empty document. */
 MbValue mb_yaml_root(const MbYaml *yaml);
 
