@@ -2,8 +2,7 @@
  * mark is damage to the cache instead: a byte that says where, and the bytes to put there. */
 #include "fuzz.h"
 
-#include "dbt/project/manifest/cache.h"
-#include "dbt/project/manifest/digest.h"
+#include "dbt/project/manifest/manifest.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Checks that the manifest is this project's, this target's and up to date. A manifest does not
  * name its target, so the target is told from the schemas and databases of its models. */
-#include "dbt/project/manifest/digest.h"
+#include "dbt/project/manifest/manifest.h"
 #include "steps.h"
 
 #include "mbplan/base/error.h"

@@ -1,6 +1,6 @@
 #include "mbplan/dbt/project/front_end.h"
 
-#include "dbt/project/manifest/cache.h"
+#include "dbt/project/manifest/manifest.h"
 #include "steps.h"
 
 #include "mbplan/base/json.h"

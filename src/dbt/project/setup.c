@@ -1,4 +1,5 @@
-#include "setup.h"
+/* Reads dbt_project.yml, and the `dbt` section of mbplan.yml. */
+#include "steps.h"
 
 #include "mbplan/dbt/project/settings.h"
 

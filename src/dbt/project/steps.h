@@ -1,7 +1,60 @@
 /* The steps of dbt's front end, each in a file of its own, and what they share. */
 #pragma once
 
-#include "setup.h"
+#include "mbplan/project/front_end.h"
+
+#define MB_DBT_PROJECT_FILE "dbt_project.yml"
+
+/* What only a node of dbt's has. */
+typedef struct {
+    MbDbtModel model;    /* First, so that MbModel.dbt points to the whole. */
+    MbLayer *decided;    /* The settings of dbt's config that no layer can change. */
+    char *setting_error; /* The first thing wrong with its settings, or NULL. */
+    bool is_microbatch;
+    bool is_disabled;
+    bool reads_this;
+    bool has_case_sensitive_name; /* The dialect would write its table's name in another case. */
+} MbDbtNode;
+
+/* What the front end keeps of dbt_project.yml, the profile and the manifest. */
+typedef struct {
+    MbDbtProject project;       /* First, so that MbProject.dbt points to the whole. */
+    char *name;                 /* The project's, or NULL. */
+    MbYaml *project_yaml;       /* dbt_project.yml */
+    MbYaml *profiles;           /* Or NULL. */
+    MbValue outputs;            /* The profile's targets; absent if there is no profile. */
+    char *manifest;             /* Its path. */
+    const char *manifest_shown; /* The same path as messages show it. */
+    json_t *digest;             /* Of the manifest. */
+    char *unparsed_refresh;     /* As in MbDbtModel. */
+    GPtrArray *nodes;           /* Owns every MbDbtNode. */
+} MbDbtSetup;
+
+static inline MbDbtSetup *mb_dbt_setup(const MbProject *project)
+{
+    return (MbDbtSetup *)project->dbt;
+}
+
+/* NULL for a model that only mbplan.yml names. */
+static inline MbDbtNode *mb_dbt_node(const MbNode *node)
+{
+    return (MbDbtNode *)node->settings.model.dbt;
+}
+
+/* Reads dbt_project.yml and the command in mbplan.yml, but no profile and no manifest. */
+MbDbtSetup *mb_dbt_setup_read(const char *dir, const MbConfig *config, GError **error);
+void mb_dbt_setup_free(MbDbtSetup *setup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbDbtSetup, mb_dbt_setup_free)
+
+/* The profiles_dir of mbplan.yml, made absolute. It leaves `folder` alone if there is none. */
+bool mb_dbt_stated_profiles_dir(const char *dir, const MbConfig *config, char **folder,
+                                GError **error);
+
+/* The variable DBT_ENGINE_`name` or else DBT_`name`; NULL if both are unset or empty. */
+const char *mb_dbt_variable(const char *name);
+
+/* mb_jinja_render_text() for a value in one of dbt's files. */
+bool mb_dbt_read_text(MbValue value, const char *name, char **text, GError **error);
 
 /* Finds the profile and chooses among its targets. A profile that is missing or unusable is no
  * error: it becomes the target's `obstacle`. */

@@ -1,7 +1,4 @@
-#include "cache.h"
-
-#include "digest.h"
-#include "file.h"
+#include "manifest.h"
 
 #include "mbplan/base/log.h"
 
@@ -61,12 +58,6 @@ static void remember(const char *entry, const char *stamp, const json_t *digest)
     }
 }
 
-static json_t *read_manifest(const char *path, const char *shown_as, GError **error)
-{
-    json_auto_t *manifest = mb_manifest_read(path, shown_as, error);
-    return manifest != NULL ? mb_manifest_digest(manifest, shown_as, error) : NULL;
-}
-
 json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error)
 {
     struct stat status;
@@ -74,7 +65,7 @@ json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error)
         return NULL;
     }
     if (status.st_size < LEAST_BYTES_CACHED) {
-        return read_manifest(path, shown_as, error);
+        return mb_manifest_read(path, shown_as, error);
     }
     /* The stamp is taken first: if dbt writes meanwhile, the entry never matches again. */
     g_autofree char *stamp = stamp_of(&status);
@@ -84,7 +75,7 @@ json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error)
         mb_log(MB_LOG_DEBUG, "%s is unchanged; using %s", shown_as, entry);
         return digest;
     }
-    digest = read_manifest(path, shown_as, error);
+    digest = mb_manifest_read(path, shown_as, error);
     if (digest != NULL) {
         remember(entry, stamp, digest);
     }

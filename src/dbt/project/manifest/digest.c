@@ -1,11 +1,9 @@
-#include "digest.h"
-
-#include "mbplan/project/settings.h"
-#include "names.h"
+#include "manifest.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/base/text.h"
+#include "mbplan/project/settings.h"
 
 #include <string.h>
 

@@ -1,8 +1,6 @@
 /* dbt empties the file and streams the new text into it, which takes seconds in a large project.
  * It takes no lock, so a half-written manifest differs from a broken one only in still changing. */
-#include "file.h"
-
-#include "digest.h"
+#include "manifest.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
@@ -79,9 +77,9 @@ json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error)
     struct stat seen;
     while (mb_manifest_look_at(path, shown_as, &seen, error)) {
         g_autoptr(GError) cause = NULL;
-        json_t *manifest = read_once(path, shown_as, &cause);
+        json_auto_t *manifest = read_once(path, shown_as, &cause);
         if (manifest != NULL) {
-            return manifest;
+            return mb_manifest_digest(manifest, shown_as, error);
         }
         mb_log(MB_LOG_DEBUG, "%s is not whole; looking whether dbt is still writing it", shown_as);
         if (g_get_monotonic_time() > deadline || !goes_on_changing(path, &seen)) {

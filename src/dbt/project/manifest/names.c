@@ -1,9 +1,9 @@
-#include "names.h"
-
-#include "mbplan/template/value.h"
+/* What the nodes of a manifest are called: by mbplan, and on dbt's command line. */
+#include "manifest.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/json.h"
+#include "mbplan/template/value.h"
 
 #include <string.h>
 

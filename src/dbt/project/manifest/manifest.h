@@ -1,0 +1,57 @@
+/* dbt's manifest.json, reduced to a digest of what mbplan needs.
+ *
+ * The digest is JSON, so that it can be cached. Whatever is unset is left out, and whoever reads
+ * it must expect any type anywhere, since values are copied as they were found.
+ *
+ *   project, adapter
+ *   naming_macros  true if the project has macros of its own for naming schemas or databases
+ *   locations      each distinct {database, schema, custom_schema} that models are built in
+ *   nodes          {id, key, name, relation, parents (indexes into `nodes`), config, meta, version,
+ *                  latest, disabled}; a microbatch model adds {file, selector, checksum, language,
+ *                  code} */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+/* Raise it whenever the digest's members or their meaning changes. */
+#define MB_DIGEST_FORMAT 3
+
+/* The digest, made from the file or, if that is large and unchanged, read from the user's cache
+ * folder. A damaged or missing cache costs only time. */
+json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error);
+
+/* The same without the cache. Waits for a manifest that dbt is still writing. */
+json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error);
+
+/* Fails unless it is a file within the limit. */
+bool mb_manifest_look_at(const char *path, const char *shown_as, struct stat *status,
+                         GError **error);
+
+/* These two open no file. Errors call the text `shown_as`, and name `dbt parse`. */
+json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error);
+json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError **error);
+
+/* As much of a manifest's string as suits a message, in whole characters. */
+char *mb_manifest_excerpt(const char *text);
+
+/* Whether the config of a node, in a manifest or a digest, is that of a microbatch model. */
+bool mb_manifest_is_microbatch(const json_t *node);
+
+typedef struct {
+    const char *id;
+    const json_t *json;
+    char *key; /* Becomes MbTable.key. */
+    bool is_disabled;
+} MbManifestNode;
+
+/* The MbManifestNode of each model, seed, snapshot and source. They borrow from `manifest`.
+ *
+ * Ledgers keep these keys, so a key should outlive changes to other nodes: a version is always
+ * part of it, and where packages share a name the project's own model keeps the plain one. */
+GArray *mb_manifest_name_nodes(const json_t *manifest);
+
+/* An argument of `dbt run --select` that means this node alone; NULL if it has no fqn. */
+char *mb_manifest_selector(const json_t *node);
