@@ -8,7 +8,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool check_readable(const char *path, const char *shown_as, GError **error)
+static bool read_bytes(const char *path, const char *shown_as, char **bytes, gsize *length,
+                       GError **error)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -21,7 +22,9 @@ static bool check_readable(const char *path, const char *shown_as, GError **erro
         return mb_fail(error, MB_ERROR_INPUT, "%s is larger than the limit of %d MiB; split it",
                        shown_as, MB_MAX_FILE_BYTES >> 20);
     }
-    return true;
+    g_autoptr(GError) cause = NULL;
+    return g_file_get_contents(path, bytes, length, &cause) ||
+           mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, cause->message);
 }
 
 static bool check_utf8(const char *text, gsize length, const char *shown_as, GError **error)
@@ -47,16 +50,9 @@ size_t mb_text_mark_length(const char *bytes, size_t length)
 char *mb_text_read_file(const char *path, const char *shown_as, GError **error)
 {
     g_autofree char *bytes = NULL;
-    g_autoptr(GError) cause = NULL;
     gsize length = 0;
-    if (!check_readable(path, shown_as, error)) {
-        return NULL;
-    }
-    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
-        mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, cause->message);
-        return NULL;
-    }
-    if (!check_utf8(bytes, length, shown_as, error)) {
+    if (!read_bytes(path, shown_as, &bytes, &length, error) ||
+        !check_utf8(bytes, length, shown_as, error)) {
         return NULL;
     }
     char *kept = bytes;

@@ -1,6 +1,5 @@
 #include "mbplan/base/yaml.h"
 
-#include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
 
@@ -8,14 +7,15 @@
 #include <string.h>
 #include <yaml.h>
 
+/* Where a value stood, and how it was written. */
 typedef struct {
     int key_line;
     int line;
     const char *spelling;
 } Mark;
 
-/* jansson shares one true, one false and one null, so a value's address cannot carry its mark.
- * Marks belong to the slots that hold values instead. */
+/* jansson shares one true, one false and one null, so a value's address cannot be the key to its
+ * mark. Marks are kept for each member of a mapping and each item of a list instead. */
 struct MbYaml {
     const char *file;
     json_t *root;
@@ -72,12 +72,6 @@ static Frame *innermost(Reader *reader)
     return reader->depth > 0 ? &reader->frames[reader->depth - 1] : NULL;
 }
 
-static bool expects_key(Reader *reader)
-{
-    const Frame *frame = innermost(reader);
-    return frame != NULL && json_is_object(frame->node.json) && frame->key == NULL;
-}
-
 static void free_node(void *data)
 {
     Node *node = data;
@@ -123,26 +117,24 @@ static const Mark *member_mark(const MbYaml *yaml, json_t *object, const char *k
     return g_hash_table_lookup(yaml->member_marks, json_object_iter_at(object, key));
 }
 
-static bool take_key(Reader *reader, const Node *node, GError **error)
+static bool take_key(const MbYaml *yaml, Frame *frame, const Node *node, GError **error)
 {
-    Frame *frame = innermost(reader);
-    MbPlace place = at_line(reader->yaml, node->mark.line);
+    MbPlace place = at_line(yaml, node->mark.line);
     if (!json_is_string(node->json)) {
         return mb_fail_at(error, place, "a key must be text; put quotes around a value with {{ }}");
     }
     const char *key = json_string_value(node->json);
     if (json_object_get(frame->node.json, key) != NULL) {
         return mb_fail_at(error, place, "the key '%s' is already on line %d; keep one of the two",
-                          key, member_mark(reader->yaml, frame->node.json, key)->key_line);
+                          key, member_mark(yaml, frame->node.json, key)->key_line);
     }
     frame->key = g_strdup(key);
     frame->key_line = node->mark.line;
     return true;
 }
 
-static bool take_merge(Reader *reader, const Node *node, GError **error)
+static bool take_merge(const MbYaml *yaml, Frame *frame, const Node *node, GError **error)
 {
-    Frame *frame = innermost(reader);
     if (frame->merged == NULL) {
         frame->merged = json_array();
     }
@@ -150,7 +142,7 @@ static bool take_merge(Reader *reader, const Node *node, GError **error)
     for (size_t i = 0; i < (is_list ? json_array_size(node->json) : 1); i++) {
         json_t *mapping = is_list ? json_array_get(node->json, i) : node->json;
         if (!json_is_object(mapping)) {
-            return mb_fail_at(error, at_line(reader->yaml, frame->key_line),
+            return mb_fail_at(error, at_line(yaml, frame->key_line),
                               "'<<' merges a mapping or a list of them; write it as <<: *name");
         }
         json_array_append(frame->merged, mapping);
@@ -158,7 +150,7 @@ static bool take_merge(Reader *reader, const Node *node, GError **error)
     return true;
 }
 
-/* Gives a finished value to whatever holds it. */
+/* Gives a finished value to its mapping or list, or makes it the root. */
 static bool attach(Reader *reader, const Node *node, const char *anchor, GError **error)
 {
     MbYaml *yaml = reader->yaml;
@@ -189,12 +181,12 @@ static bool attach(Reader *reader, const Node *node, const char *anchor, GError 
         return true;
     }
     if (frame->key == NULL) {
-        return take_key(reader, node, error);
+        return take_key(yaml, frame, node, error);
     }
     g_autofree char *key = g_steal_pointer(&frame->key);
     if (frame->key_merges) {
         frame->key_merges = false;
-        return take_merge(reader, node, error);
+        return take_merge(yaml, frame, node, error);
     }
     mark.key_line = frame->key_line;
     set_member(yaml, frame->node.json, key, node->json, mark);
@@ -251,7 +243,8 @@ static bool read_scalar(Reader *reader, const yaml_event_t *event, GError **erro
     }
     bool plain = tag != NULL ? strcmp(tag, YAML_STR_TAG) != 0
                              : event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    bool is_key = expects_key(reader);
+    Frame *frame = innermost(reader);
+    bool is_key = frame != NULL && json_is_object(frame->node.json) && frame->key == NULL;
     json_auto_t *json = plain && !is_key ? plain_value(text) : NULL;
     if (json == NULL) {
         json = json_stringn_nocheck(text, length);
@@ -259,7 +252,7 @@ static bool read_scalar(Reader *reader, const yaml_event_t *event, GError **erro
         node.mark.spelling = g_string_chunk_insert(reader->yaml->strings, text);
     }
     if (is_key) {
-        innermost(reader)->key_merges = plain && strcmp(text, "<<") == 0;
+        frame->key_merges = plain && strcmp(text, "<<") == 0;
     }
     node.json = json;
     return count(reader, node.extent, node.mark.line, error) &&

@@ -1,7 +1,7 @@
 /* YAML read as JSON that remembers where each value stood. Every error is MB_ERROR_INPUT. */
 #pragma once
 
-#include "mbplan/base/place.h"
+#include "mbplan/base/error.h"
 
 #include <jansson.h>
 
