@@ -113,7 +113,7 @@ bool mb_cursor_refuse(MbCursor *cursor, GError **error)
     static const char *const names[] = {"config",  "ref",    "source", "this", "var",
                                         "env_var", "target", "model",  NULL};
     if (error == NULL) {
-        return false; /* The caller reads on, and wording the error would move the cursor back. */
+        return false; /* mb_jinja_scan() reads on from here, so the cursor must not move back. */
     }
     MbPlace place = mb_cursor_place(cursor);
     if (strstr(cursor->at, "}}") == NULL && g_str_has_prefix(cursor->tag, "{{")) {

@@ -12,7 +12,6 @@ typedef struct {
     GString *out;
     MbParsedSql *sql; /* NULL in a setting, where only values make sense. */
     json_t *last;     /* The value of the latest tag that had one. */
-    int tags;
 } Parser;
 
 static void clear_slot(void *element)
@@ -45,22 +44,9 @@ static bool take_render(MbCursor *cursor)
     return take_all(cursor, (const char *const[]){".", "render", "(", ")", NULL});
 }
 
-static bool take_batch_field(MbCursor *cursor, MbPartKind *kind)
+static bool take_batch_field(MbCursor *cursor, const char *field)
 {
-    static const struct {
-        const char *name;
-        MbPartKind kind;
-    } fields[] = {{"event_time_start", MB_PART_BATCH_START},
-                  {"event_time_end", MB_PART_BATCH_END},
-                  {"id", MB_PART_BATCH_ID}};
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        if (take_all(cursor,
-                     (const char *const[]){"model", ".", "batch", ".", fields[i].name, NULL})) {
-            *kind = fields[i].kind;
-            return true;
-        }
-    }
-    return false;
+    return take_all(cursor, (const char *const[]){"model", ".", "batch", ".", field, NULL});
 }
 
 static bool name_reference(const MbScope *scope, const GArray *arguments, MbSlot *slot,
@@ -161,7 +147,13 @@ static bool read_tag_body(Parser *parser, GError **error)
     if (mb_cursor_take(cursor, "this")) {
         take_render(cursor);
         slot.kind = MB_PART_THIS;
-    } else if (!take_batch_field(cursor, &slot.kind)) {
+    } else if (take_batch_field(cursor, "event_time_start")) {
+        slot.kind = MB_PART_BATCH_START;
+    } else if (take_batch_field(cursor, "event_time_end")) {
+        slot.kind = MB_PART_BATCH_END;
+    } else if (take_batch_field(cursor, "id")) {
+        slot.kind = MB_PART_BATCH_ID;
+    } else {
         return read_value(parser, slot.place, error);
     }
     add_slot(parser, slot);
@@ -172,7 +164,6 @@ static bool read_tag_body(Parser *parser, GError **error)
 static bool read_tag(Parser *parser, bool *trims, GError **error)
 {
     MbCursor *cursor = &parser->cursor;
-    parser->tags++;
     if (!read_tag_body(parser, error)) {
         return false;
     }
@@ -282,11 +273,9 @@ static json_t *render_string(MbValue value, const MbScope *scope, size_t *filled
     if (!parsed) {
         return NULL;
     }
-    if (parser.tags == 1 && g_str_has_prefix(text, "{{") && parser.cursor.tag == text &&
-        *parser.cursor.at == '\0') {
-        return g_steal_pointer(&last);
-    }
-    return json_stringn_nocheck(out->str, out->len);
+    bool is_one_tag =
+        g_str_has_prefix(text, "{{") && parser.cursor.tag == text && *parser.cursor.at == '\0';
+    return is_one_tag ? g_steal_pointer(&last) : json_stringn_nocheck(out->str, out->len);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): whoever read the value limited its depth. */

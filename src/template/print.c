@@ -40,16 +40,14 @@ static void print_literal(json_t *value, GString *out)
 {
     const char *separator = "";
     const char *key = NULL;
-    size_t index = 0;
     json_t *inner = NULL;
     if (out->len > MB_MAX_FILE_BYTES) {
         return;
     }
     if (json_is_array(value)) {
         g_string_append_c(out, '[');
-        json_array_foreach (value, index, inner) {
-            print_literal(inner, g_string_append(out, separator));
-            separator = ", ";
+        for (size_t i = 0; i < json_array_size(value); i++) {
+            print_literal(json_array_get(value, i), g_string_append(out, i > 0 ? ", " : ""));
         }
         g_string_append_c(out, ']');
     } else if (json_is_object(value)) {

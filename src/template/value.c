@@ -44,20 +44,15 @@ const char *mb_find_tag(const char *at)
 /* NOLINTNEXTLINE(misc-no-recursion): whoever read the value limited its depth. */
 bool mb_json_has_tags(json_t *json)
 {
-    const char *key = NULL;
-    size_t index = 0;
-    json_t *inner = NULL;
-    json_array_foreach (json, index, inner) {
-        if (mb_json_has_tags(inner)) {
-            return true;
-        }
+    bool found = json_is_string(json) && *mb_find_tag(json_string_value(json)) != '\0';
+    for (size_t i = 0; !found && i < json_array_size(json); i++) {
+        found = mb_json_has_tags(json_array_get(json, i));
     }
-    json_object_foreach (json, key, inner) {
-        if (mb_json_has_tags(inner)) {
-            return true;
-        }
+    for (void *at = json_object_iter(json); !found && at != NULL;
+         at = json_object_iter_next(json, at)) {
+        found = mb_json_has_tags(json_object_iter_value(at));
     }
-    return json_is_string(json) && *mb_find_tag(json_string_value(json)) != '\0';
+    return found;
 }
 
 char *mb_value_spell(MbValue value)
