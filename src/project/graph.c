@@ -121,8 +121,8 @@ MbNode *mb_graph_find(const MbGraph *graph, const char *name)
 const char **mb_graph_keys(const MbGraph *graph, bool of_sources)
 {
     const char **keys = g_new0(const char *, graph->all_nodes->len + 1);
-    for (guint i = 0, kept = 0; i < graph->all_nodes->len; i++) {
-        const MbNode *node = graph->all_nodes->pdata[i];
+    guint kept = 0;
+    mb_foreach_ptr (const MbNode, node, graph->all_nodes) {
         if (node->is_source == of_sources) {
             keys[kept++] = node->key;
         }

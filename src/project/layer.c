@@ -20,8 +20,7 @@ static void clear_stated(void *element)
 
 MbLayer *mb_layer_new(void)
 {
-    MbLayer *layer = mb_array_new(sizeof(MbStated), clear_stated);
-    return layer;
+    return mb_array_new(sizeof(MbStated), clear_stated);
 }
 
 /* Null leaves the default. */
@@ -60,24 +59,18 @@ static bool add_setting(MbLayer *layer, const MbSetting *setting, MbValue value,
     return true;
 }
 
-static bool fail_unknown(const char *key, MbValue value, GError **error)
+/* For a key that is no setting. dbt's config may have any key, but one that is nearly a setting is
+ * an error there too: ignoring `event_tim` would leave an input unfiltered. */
+static bool check_other_key(const char *key, MbValue value, bool in_dbt_config,
+                            const MbSettingContext *context, GError **error)
 {
-    g_autofree const char **names = mb_setting_names();
-    return mb_fail_unknown(error, value.key_place, "setting", key, names);
-}
-
-/* dbt lets a config hold any key. One that is nearly a setting is still an error: ignoring
- * `event_tim` would leave an input unfiltered. */
-static bool ignore_key(const char *key, MbValue value, const MbSettingContext *context,
-                       GError **error)
-{
-    if (g_strv_contains(descriptive_keys, key)) {
+    if (in_dbt_config && g_strv_contains(descriptive_keys, key)) {
         return true;
     }
     g_autofree const char **names = mb_setting_names();
     g_autofree char *nearest = mb_text_suggest(key, names);
-    if (nearest[0] != '\0' && !g_strv_contains(lookalike_keys, key)) {
-        return fail_unknown(key, value, error);
+    if (!in_dbt_config || (nearest[0] != '\0' && !g_strv_contains(lookalike_keys, key))) {
+        return mb_fail_unknown(error, value.key_place, "setting", key, names);
     }
     mb_warn_at(context->warnings, value.key_place, "'%s' has no effect in mbplan", key);
     return true;
@@ -92,11 +85,9 @@ bool mb_layer_add(MbLayer *layer, const char *key, MbValue value, MbWrittenIn wh
     if (setting != NULL) {
         return add_setting(layer, setting, value, where, context, error);
     }
-    if ((where & MB_IN_DBT_CONFIG) == 0) {
-        return fail_unknown(key, value, error);
-    }
-    if (strcmp(key, "meta") != 0) {
-        return ignore_key(key, value, context, error);
+    bool in_dbt_config = (where & MB_IN_DBT_CONFIG) != 0;
+    if (!in_dbt_config || strcmp(key, "meta") != 0) {
+        return check_other_key(key, value, in_dbt_config, context, error);
     }
     /* What stands under `meta: {mbplan: ...}` is mbplan's alone, so every key must be a setting. */
     return mb_layer_add_all(layer, mb_value_member(value, "mbplan"), "meta.mbplan",

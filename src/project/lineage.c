@@ -95,8 +95,8 @@ static GPtrArray *find_routes(const MbNode *node, const GPtrArray *known)
         }
     }
     g_ptr_array_sort(routes, compare_routes);
-    for (guint i = 0; i < routes->len; i++) {
-        sort_distinct(((Route *)routes->pdata[i])->tables);
+    mb_foreach_ptr (Route, route, routes) {
+        sort_distinct(route->tables);
     }
     return routes;
 }

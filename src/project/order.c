@@ -51,10 +51,9 @@ bool mb_graph_order(MbGraph *graph, GError **error)
 {
     g_autofree guint *waiting = g_new0(guint, graph->nodes->len + 1); /* Unplaced inputs, by id. */
     g_autoptr(GTree) placeable = g_tree_new(compare_turns);
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        MbNode *node = graph->nodes->pdata[i];
-        waiting[i] = node->edges->len;
-        if (waiting[i] == 0) {
+    mb_foreach_ptr (MbNode, node, graph->nodes) {
+        waiting[node->id] = node->edges->len;
+        if (node->edges->len == 0) {
             g_tree_insert(placeable, node, NULL);
         }
     }
@@ -72,13 +71,9 @@ bool mb_graph_order(MbGraph *graph, GError **error)
     if (ordered->len < graph->nodes->len) {
         return fail_cycle(graph, waiting, error);
     }
-    guint models = 0;
     for (guint i = 0; i < ordered->len; i++) {
         MbNode *node = graph->nodes->pdata[i] = ordered->pdata[i];
         node->id = i;
-        if (node->is_batched) {
-            node->settings.model.index = models++;
-        }
     }
     return true;
 }

@@ -17,7 +17,6 @@ void mb_project_free(MbProject *project)
     g_ptr_array_unref(project->tables);
     g_ptr_array_unref(project->warnings);
     g_ptr_array_unref(project->notices);
-    g_hash_table_unref(project->models_by_name);
     mb_graph_free(project->graph);
     g_clear_pointer(&project->config, mb_config_free);
     g_free(project->wrong_target);
@@ -36,8 +35,7 @@ bool mb_project_check_tables(const MbProject *project, GError **error)
 const MbModel *mb_project_model(const MbProject *project, const char *name, GError **error)
 {
     const MbNode *node = mb_graph_find(project->graph, name);
-    const MbModel *model =
-        node != NULL ? g_hash_table_lookup(project->models_by_name, node->key) : NULL;
+    const MbModel *model = node != NULL && node->is_batched ? &node->settings.model : NULL;
     if (model != NULL || error == NULL) {
         return model;
     }

@@ -20,44 +20,41 @@ static bool check_target_models(const MbProject *project, GError **error)
     return true;
 }
 
-/* Takes `cause`, and passes it on as `error` unless the front end can do without the node. */
+/* Passes `cause` on as `error`, unless the front end can do without the node. */
 static bool try_to_leave_out(const MbFrontEnd *front_end, const MbProject *project, MbNode *node,
-                             GError *cause, GError **error)
+                             GError **cause, GError **error)
 {
-    if (front_end->leave_out == NULL || !front_end->leave_out(project, node, cause)) {
-        g_propagate_error(error, cause);
-        return false;
-    }
-    g_error_free(cause);
-    return true;
+    return (front_end->leave_out != NULL && front_end->leave_out(project, node, *cause)) ||
+           mb_fail_with(error, cause);
 }
 
 /* All settings come first, because a reference depends on those of the table that it names. */
 static bool resolve_nodes(const MbFrontEnd *front_end, const MbProject *project, GError **error)
 {
     MbGraph *graph = project->graph;
-    bool ok = true;
-    for (guint i = 0; ok && i < graph->all_nodes->len; i++) {
-        MbNode *node = graph->all_nodes->pdata[i];
+    mb_foreach_ptr (MbNode, node, graph->all_nodes) {
         if (!node->is_source) {
             g_autoptr(GArray) own = node->stated;
             node->stated = mb_config_layers(project->config, node->key, own);
         }
-        GError *cause = NULL;
-        ok = front_end->resolve(project, node, &cause) ||
-             try_to_leave_out(front_end, project, node, cause, error);
+        g_autoptr(GError) cause = NULL;
+        if (!front_end->resolve(project, node, &cause) &&
+            !try_to_leave_out(front_end, project, node, &cause, error)) {
+            return false;
+        }
         if (node->settings.enabled) {
             node->id = graph->nodes->len;
             g_ptr_array_add(graph->nodes, node);
         }
     }
-    for (guint i = 0; ok && i < graph->nodes->len; i++) {
-        MbNode *node = graph->nodes->pdata[i];
-        GError *cause = NULL;
-        ok = mb_node_look_up_references(node, graph, project->warnings, &cause) ||
-             try_to_leave_out(front_end, project, node, cause, error);
+    mb_foreach_ptr (MbNode, node, graph->nodes) {
+        g_autoptr(GError) cause = NULL;
+        if (!mb_node_look_up_references(node, graph, project->warnings, &cause) &&
+            !try_to_leave_out(front_end, project, node, &cause, error)) {
+            return false;
+        }
     }
-    return ok;
+    return true;
 }
 
 /* Two models that wrote one table would delete each other's rows. Some engines ignore case. */
@@ -90,13 +87,12 @@ static bool check_tables_differ(const MbGraph *graph, GError **error)
 
 static void list_nodes(MbProject *project)
 {
-    const GPtrArray *nodes = project->graph->nodes;
-    mb_foreach_ptr (MbNode, node, nodes) {
+    mb_foreach_ptr (MbNode, node, project->graph->nodes) {
         MbModel *model = &node->settings.model;
         g_ptr_array_add(project->tables, &model->table);
         if (node->is_batched) {
+            model->index = project->models->len;
             g_ptr_array_add(project->models, model);
-            g_hash_table_insert(project->models_by_name, model->name, model);
         }
         if (node->is_batched && model->dbt != NULL) {
             g_hash_table_insert(project->dbt->models_by_id, model->dbt->unique_id, model);
@@ -131,7 +127,6 @@ MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
         .tables = g_ptr_array_new(),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .notices = g_ptr_array_new_with_free_func(g_free),
-        .models_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .graph = mb_graph_new(),
     };
     if (!read_config(front_end, project, options, now, error) ||

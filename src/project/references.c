@@ -68,8 +68,7 @@ static void add_edge(Lookup *lookup, MbNode *to, bool by_window, MbPlace place)
 
 static bool add_dependencies(Lookup *lookup, GError **error)
 {
-    const GArray *dependencies = lookup->node->dependencies;
-    mb_foreach (const MbDependency, named, dependencies) {
+    mb_foreach (const MbDependency, named, lookup->node->dependencies) {
         MbNode *to = find_node(lookup->graph, named->key, named->is_source, named->place, error);
         if (to == NULL) {
             return false;
@@ -82,8 +81,7 @@ static bool add_dependencies(Lookup *lookup, GError **error)
 
 static bool add_depends_on(Lookup *lookup, GError **error)
 {
-    const GArray *mentions = lookup->node->settings.depends_on;
-    mb_foreach (const MbMention, named, mentions) {
+    mb_foreach (const MbMention, named, lookup->node->settings.depends_on) {
         MbNode *to = g_hash_table_lookup(lookup->graph->by_key, named->name);
         if (to == lookup->node && mb_layer_find(to->stated, "depends_on")->is_shared) {
             continue;
@@ -151,8 +149,7 @@ static bool find_input(const Lookup *lookup, const MbMention *named, const MbNod
 
 static bool add_margins(Lookup *lookup, GError **error)
 {
-    const GArray *mentions = lookup->node->settings.reads;
-    mb_foreach (const MbMention, named, mentions) {
+    mb_foreach (const MbMention, named, lookup->node->settings.reads) {
         const MbNode *input = NULL;
         if (!find_input(lookup, named, &input, error)) {
             return false;
@@ -248,8 +245,8 @@ static MbTemplate *make_template(const Lookup *lookup, const MbParsedSql *sql, b
 
 static void make_hooks(const Lookup *lookup, const GPtrArray *parsed, GPtrArray *hooks)
 {
-    for (guint i = 0; i < parsed->len; i++) {
-        g_ptr_array_add(hooks, make_template(lookup, parsed->pdata[i], true));
+    mb_foreach_ptr (const MbParsedSql, hook, parsed) {
+        g_ptr_array_add(hooks, make_template(lookup, hook, true));
     }
 }
 

@@ -45,7 +45,8 @@ static bool matches(const MbSelector *selector, const MbNode *node)
 }
 
 /* Adds `seeds`, and all within `depth` steps of them in one direction. */
-static void add_within(GHashTable *set, const GPtrArray *seeds, guint depth, bool upstream)
+static void add_within(GHashTable *set, GHashTable *among, const GPtrArray *seeds, guint depth,
+                       bool upstream)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_copy((GPtrArray *)seeds, NULL, NULL);
@@ -55,7 +56,9 @@ static void add_within(GHashTable *set, const GPtrArray *seeds, guint depth, boo
             if (!g_hash_table_add(seen, node)) {
                 continue;
             }
-            g_hash_table_add(set, node);
+            if (among == NULL || g_hash_table_contains(among, node)) {
+                g_hash_table_add(set, node);
+            }
             for (guint i = 0; i < (upstream ? node->edges->len : node->readers->len); i++) {
                 g_ptr_array_add(queue, upstream ? g_array_index(node->edges, MbEdge, i).node
                                                 : node->readers->pdata[i]);
@@ -108,7 +111,9 @@ static MbSelector read_selector(const MbGraph *graph, const char *text)
                                             : mb_selector_parse(text);
 }
 
-static GHashTable *evaluate(const MbProject *project, const char *text, GError **error)
+/* The nodes that one selector means. Unless `among` is NULL, only those that are in it. */
+static GHashTable *evaluate(const MbProject *project, const char *text, GHashTable *among,
+                            GError **error)
 {
     const MbGraph *graph = project->graph;
     g_auto(MbSelector) selector = read_selector(graph, text);
@@ -128,8 +133,8 @@ static GHashTable *evaluate(const MbProject *project, const char *text, GError *
         return NULL;
     }
     GHashTable *set = g_hash_table_new(NULL, NULL);
-    add_within(set, seeds, selector.upstream, true);
-    add_within(set, seeds, selector.downstream, false);
+    add_within(set, among, seeds, selector.upstream, true);
+    add_within(set, among, seeds, selector.downstream, false);
     return set;
 }
 
@@ -138,12 +143,6 @@ static GStrv split(const MbGraph *graph, const char *text, const char *separator
     g_auto(MbSelector) whole = read_selector(graph, text);
     bool is_one_name = whole.by == MB_SELECT_NAME && named_model(graph, whole.pattern) != NULL;
     return g_strsplit_set(text, is_one_name ? "" : separators, -1);
-}
-
-static gboolean is_outside(void *node, void *unused, void *set)
-{
-    (void)unused;
-    return !g_hash_table_contains(set, node);
 }
 
 static const char *advise_on_empty(const MbGraph *graph, char **parts)
@@ -164,14 +163,10 @@ static bool add_word(const MbProject *project, const char *word, GHashTable *cho
     g_auto(GStrv) parts = split(project->graph, word, ",");
     g_autoptr(GHashTable) common = NULL;
     for (char **part = parts; *part != NULL; part++) {
-        g_autoptr(GHashTable) set = evaluate(project, *part, error);
-        if (set == NULL) {
-            return false;
-        }
+        g_autoptr(GHashTable) so_far = common;
+        common = evaluate(project, *part, so_far, error);
         if (common == NULL) {
-            common = g_steal_pointer(&set);
-        } else {
-            g_hash_table_foreach_remove(common, is_outside, set);
+            return false;
         }
     }
     bool found = false;

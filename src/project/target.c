@@ -4,8 +4,6 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/template/jinja.h"
 
-#include <string.h>
-
 enum {
     MOST_THREADS = 1024
 };
@@ -219,10 +217,9 @@ static bool is_secret_key(const char *key)
 static void register_secrets(const char *name, json_t *json)
 {
     const char *key = NULL;
-    size_t index = 0;
     json_t *inner = NULL;
-    json_array_foreach (json, index, inner) {
-        register_secrets(name, inner);
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        register_secrets(name, json_array_get(json, i));
     }
     json_object_foreach (json, key, inner) {
         register_secrets(key, inner);

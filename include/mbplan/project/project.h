@@ -22,8 +22,7 @@ typedef struct {
     GPtrArray *tables;   /* MbTable: every source and model, batched or not. */
     GPtrArray *warnings; /* Strings for `check`: settings without effect and the like. */
     GPtrArray *notices;  /* Strings for every command: a model left out, an outdated manifest. */
-    GHashTable *models_by_name;
-    MbDbtProject *dbt; /* NULL in a standalone project. */
+    MbDbtProject *dbt;   /* NULL in a standalone project. */
 
     /* Only for this folder and the front ends. */
     struct MbConfig *config;

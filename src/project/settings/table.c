@@ -90,11 +90,6 @@ static void clear_mention(void *element)
     g_free(((MbMention *)element)->name);
 }
 
-static GArray *new_mentions(void)
-{
-    return mb_array_new(sizeof(MbMention), clear_mention);
-}
-
 void mb_settings_init(MbSettings *settings)
 {
     *settings = (MbSettings){
@@ -112,8 +107,8 @@ void mb_settings_init(MbSettings *settings)
         .model.cluster_by = g_new0(char *, 1),
         .model.unique_key = g_new0(char *, 1),
         .enabled = true,
-        .reads = new_mentions(),
-        .depends_on = new_mentions(),
+        .reads = mb_array_new(sizeof(MbMention), clear_mention),
+        .depends_on = mb_array_new(sizeof(MbMention), clear_mention),
         .pre_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_parsed_sql_free),
         .post_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_parsed_sql_free),
     };

@@ -3,8 +3,6 @@
 
 #include "mbplan/base/text.h"
 
-#include <string.h>
-
 /* What dbt allows beside an entry's settings. None of it bears on batches. */
 static const char *const ignored_properties[] = {
     "name",     "columns",    "tests",       "data_tests",       "loader",
