@@ -144,7 +144,6 @@ static void add_folders(GPtrArray *paths, MbValue root, const char *key, const c
     MbValue stated = mb_value_member(root, key);
     if (mb_value_is_unset(stated)) {
         g_ptr_array_add(paths, g_strdup(usual));
-        return;
     }
     for (size_t i = 0; i < mb_value_count(stated); i++) {
         char *folder = NULL;

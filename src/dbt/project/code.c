@@ -115,11 +115,11 @@ static bool check_renderable(const json_t *node, const GPtrArray *parents, GErro
             return mb_fail(error, MB_ERROR_INPUT, "only dbt applies its %s", dbt_only[i]);
         }
     }
-    for (guint i = 0; i < parents->len; i++) {
-        const json_t *config = json_object_get(parents->pdata[i], "config");
+    mb_foreach_ptr (const json_t, parent, parents) {
+        const json_t *config = json_object_get(parent, "config");
         if (g_strcmp0(mb_json_text(config, "materialized"), "ephemeral") == 0) {
             return mb_fail(error, MB_ERROR_INPUT, "it reads the ephemeral model '%s'",
-                           mb_json_text(parents->pdata[i], "key"));
+                           mb_json_text(parent, "key"));
         }
     }
     return true;

@@ -18,8 +18,8 @@ static bool read_manifest(MbProject *project, GError **error)
     if (setup->digest == NULL || !mb_dbt_check_manifest(project, error)) {
         return false;
     }
-    if (project->target.type ==
-        NULL) { /* Without a profile, the manifest tells which SQL to write. */
+    /* Without a profile, the manifest tells which SQL to write. */
+    if (project->target.type == NULL) {
         project->target.type =
             g_strdup(mb_target_traits(mb_json_text(setup->digest, "adapter")).type);
     }

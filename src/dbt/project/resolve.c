@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-/* dbt's config gives these, except that `timezone` is always UTC and there is never a `command`. */
+/* Settings that no layer can change. Their values come from dbt's config, except that `timezone` is
+ * always UTC and there is never a `command`. */
 static const char *const decided_by_dbt[] = {"timezone",     "batch_size",
                                              "event_time",   "database",
                                              "schema",       "alias",

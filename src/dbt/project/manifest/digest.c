@@ -153,12 +153,12 @@ static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes)
         digest_model(kept, node);
     }
     json_auto_t *parents = json_array();
-    size_t index = 0;
-    json_t *id = NULL;
-    json_array_foreach (json_object_get(json_object_get(node, "depends_on"), "nodes"), index, id) {
+    const json_t *ids = json_object_get(json_object_get(node, "depends_on"), "nodes");
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        const char *id = json_string_value(json_array_get(ids, i));
         void *position = NULL;
-        if (json_is_string(id) && strcmp(json_string_value(id), named->id) != 0 &&
-            g_hash_table_lookup_extended(indexes, json_string_value(id), NULL, &position)) {
+        if (id != NULL && strcmp(id, named->id) != 0 &&
+            g_hash_table_lookup_extended(indexes, id, NULL, &position)) {
             json_array_append_new(parents, json_integer(GPOINTER_TO_UINT(position)));
         }
     }
@@ -176,8 +176,8 @@ static json_t *digest_nodes(const GArray *nodes)
         }
     }
     json_t *kept = json_array();
-    for (guint i = 0; i < nodes->len; i++) {
-        json_array_append_new(kept, digest_node(&g_array_index(nodes, MbManifestNode, i), indexes));
+    mb_foreach (const MbManifestNode, node, nodes) {
+        json_array_append_new(kept, digest_node(node, indexes));
     }
     return kept;
 }
@@ -233,21 +233,16 @@ static json_t *with_integers(json_t *json)
 
 /* dbt may write an integer of more than 64 bits, such as a bound in a test. Jansson accepts one
  * only by reading all numbers as reals, so the whole ones are then turned back into integers. */
-static json_t *parse(const char *bytes, size_t length, json_error_t *cause)
-{
-    json_t *json = json_loadb(bytes, length, JSON_ALLOW_NUL, cause);
-    if (json != NULL || json_error_code(cause) != json_error_numeric_overflow) {
-        return json;
-    }
-    json_auto_t *reals = json_loadb(bytes, length, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, cause);
-    return with_integers(reals);
-}
-
 json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error)
 {
     size_t mark = mb_text_mark_length(bytes, length);
     json_error_t cause;
-    json_t *manifest = parse(bytes + mark, length - mark, &cause);
+    json_t *manifest = json_loadb(bytes + mark, length - mark, JSON_ALLOW_NUL, &cause);
+    if (manifest == NULL && json_error_code(&cause) == json_error_numeric_overflow) {
+        json_auto_t *reals = json_loadb(bytes + mark, length - mark,
+                                        JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &cause);
+        manifest = with_integers(reals);
+    }
     if (manifest == NULL) {
         mb_fail(error, MB_ERROR_INPUT,
                 "%s is cut short or is not JSON (line %d, column %d); run `dbt parse` to write it "

@@ -83,7 +83,7 @@ json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error)
         }
         mb_log(MB_LOG_DEBUG, "%s is not whole; looking whether dbt is still writing it", shown_as);
         if (g_get_monotonic_time() > deadline || !goes_on_changing(path, &seen)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
+            mb_fail_with(error, &cause);
             return NULL;
         }
     }

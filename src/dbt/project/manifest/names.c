@@ -82,10 +82,9 @@ GArray *mb_manifest_name_nodes(const json_t *manifest)
 
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < nodes->len; i++) {
-        const char *key = g_array_index(nodes, MbManifestNode, i).key;
-        if (!g_hash_table_add(seen, g_strdup(key))) {
-            g_hash_table_add(shared, g_strdup(key));
+    mb_foreach (const MbManifestNode, node, nodes) {
+        if (!g_hash_table_add(seen, g_strdup(node->key))) {
+            g_hash_table_add(shared, g_strdup(node->key));
         }
     }
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
