@@ -278,13 +278,11 @@ static bool open_container(Reader *reader, const yaml_event_t *event, GError **e
     if (!count(reader, node.extent, node.mark.line, error)) {
         return false;
     }
-    const yaml_char_t *anchor = NULL;
-    if (event->type == YAML_MAPPING_START_EVENT) {
-        node.json = json_object();
-        anchor = event->data.mapping_start.anchor;
-    } else {
-        node.json = json_array();
-        anchor = event->data.sequence_start.anchor;
+    bool is_list = event->type == YAML_SEQUENCE_START_EVENT;
+    const yaml_char_t *anchor =
+        is_list ? event->data.sequence_start.anchor : event->data.mapping_start.anchor;
+    node.json = is_list ? json_array() : json_object();
+    if (is_list) {
         g_hash_table_insert(reader->yaml->item_marks, node.json,
                             g_array_new(FALSE, FALSE, sizeof(Mark)));
     }

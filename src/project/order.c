@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Nodes that are not batched come first, so that their names do not affect the models' order. */
-static int compare_turns(const void *a, const void *b)
+static int compare_priority(const void *a, const void *b)
 {
     const MbNode *first = a;
     const MbNode *second = b;
@@ -50,7 +50,7 @@ static bool fail_cycle(const MbGraph *graph, const guint *waiting, GError **erro
 bool mb_graph_order(MbGraph *graph, GError **error)
 {
     g_autofree guint *waiting = g_new0(guint, graph->nodes->len + 1); /* Unplaced inputs, by id. */
-    g_autoptr(GTree) placeable = g_tree_new(compare_turns);
+    g_autoptr(GTree) placeable = g_tree_new(compare_priority);
     mb_foreach_ptr (MbNode, node, graph->nodes) {
         waiting[node->id] = node->edges->len;
         if (node->edges->len == 0) {

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-void mb_selector_clear(MbSelector *selector)
-{
-    g_clear_pointer(&selector->pattern, g_free);
-}
-
 static guint read_depth(const char *digits)
 {
     if (!g_ascii_isdigit(*digits)) {

@@ -16,7 +16,10 @@ typedef struct {
     guint downstream; /* Likewise. */
 } MbSelector;
 
-void mb_selector_clear(MbSelector *selector);
+static inline void mb_selector_clear(MbSelector *selector)
+{
+    g_clear_pointer(&selector->pattern, g_free);
+}
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbSelector, mb_selector_clear)
 
 /* Any text is a selector, though it may match nothing. Spaces and commas are not split here. */

@@ -121,12 +121,10 @@ static bool check_keys(MbValue written, const TargetType *type, GError **error)
 
 static bool check_has_type(MbValue written, GError **error)
 {
-    if (!mb_value_expect_mapping(written, "a target", error)) {
-        return false;
-    }
-    return !mb_value_is_unset(mb_value_member(written, "type")) ||
-           mb_fail_at(error, written.key_place,
-                      "this target has no type; add one, such as `type: sqlite`");
+    return mb_value_expect_mapping(written, "a target", error) &&
+           (!mb_value_is_unset(mb_value_member(written, "type")) ||
+            mb_fail_at(error, written.key_place,
+                       "this target has no type; add one, such as `type: sqlite`"));
 }
 
 bool mb_target_check(MbValue written, GError **error)

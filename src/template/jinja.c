@@ -160,7 +160,8 @@ static bool read_tag_body(Parser *parser, GError **error)
     return true;
 }
 
-/* Both readers start after the opening delimiter. `trims` says that the tag ended in a minus. */
+/* This and read_comment() start after the opening delimiter. They set `trims` if the closing one
+ * has a minus, as in -}}, which drops the white space after it. */
 static bool read_tag(Parser *parser, bool *trims, GError **error)
 {
     MbCursor *cursor = &parser->cursor;

@@ -55,7 +55,7 @@ static char *read_name_part(const char **at, bool *is_quoted)
     return g_string_free(part, FALSE);
 }
 
-/* On Snowflake mbplan writes a plain name in capitals, as dbt does unless told to quote. */
+/* Whether mbplan would write `name` in capitals on Snowflake, as dbt does unless told to quote. */
 static bool would_fold_up(const char *name)
 {
     return name[strspn(name, PLAIN_CHARACTERS)] == '\0' && strpbrk(name, G_CSET_a_2_z) != NULL &&

@@ -23,14 +23,15 @@ bool mb_dbt_read_text(MbValue value, const char *name, char **text, GError **err
     return mb_jinja_render_text(value, name, &(MbScope){.in_dbt_file = true}, text, error);
 }
 
-static char *find_folder(MbValue root, const char *dir, const char *variable, const char *key,
-                         const char *usual, GError **error)
+static bool find_folder(MbValue root, const char *dir, const char *variable, const char *key,
+                        const char *usual, char **folder, GError **error)
 {
     g_autofree char *stated = g_strdup(mb_dbt_variable(variable));
     if (stated == NULL && !mb_dbt_read_text(mb_value_member(root, key), key, &stated, error)) {
-        return NULL;
+        return false;
     }
-    return g_canonicalize_filename(stated != NULL ? stated : usual, dir);
+    *folder = g_canonicalize_filename(stated != NULL ? stated : usual, dir);
+    return true;
 }
 
 static bool read_project_file(MbDbtSetup *setup, const char *dir, GError **error)
@@ -44,10 +45,9 @@ static bool read_project_file(MbDbtSetup *setup, const char *dir, GError **error
     /* The name only serves to detect another project's manifest, so it may be unreadable. */
     (void)mb_dbt_read_text(mb_value_member(root, "name"), "name", &setup->name, NULL);
     return mb_value_expect_mapping(root, "the file", error) &&
-           (project->target_path =
-                find_folder(root, dir, "TARGET_PATH", "target-path", "target", error)) != NULL &&
-           (project->log_path = find_folder(root, dir, "LOG_PATH", "log-path", "logs", error)) !=
-               NULL;
+           find_folder(root, dir, "TARGET_PATH", "target-path", "target", &project->target_path,
+                       error) &&
+           find_folder(root, dir, "LOG_PATH", "log-path", "logs", &project->log_path, error);
 }
 
 /* Words as a shell would split them, unless the whole is the name of a file. */

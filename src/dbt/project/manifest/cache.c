@@ -32,7 +32,7 @@ static char *heading_of(const char *stamp, const char *body)
 }
 
 /* An entry is a line with the stamp and a checksum against damage, and then the digest. */
-static json_t *recall(const char *entry, const char *stamp)
+static json_t *read_entry(const char *entry, const char *stamp)
 {
     g_autofree char *text = NULL;
     const char *end = g_file_get_contents(entry, &text, NULL, NULL) ? strchr(text, '\n') : NULL;
@@ -42,7 +42,7 @@ static json_t *recall(const char *entry, const char *stamp)
                : NULL;
 }
 
-static void remember(const char *entry, const char *stamp, const json_t *digest)
+static void write_entry(const char *entry, const char *stamp, const json_t *digest)
 {
     g_autofree char *folder = g_path_get_dirname(entry);
     char *body = json_dumps(digest, JSON_COMPACT);
@@ -70,14 +70,14 @@ json_t *mb_manifest_load(const char *path, const char *shown_as, GError **error)
     /* The stamp is taken first: if dbt writes meanwhile, the entry never matches again. */
     g_autofree char *stamp = stamp_of(&status);
     g_autofree char *entry = entry_path(path);
-    json_t *digest = recall(entry, stamp);
+    json_t *digest = read_entry(entry, stamp);
     if (digest != NULL) {
         mb_log(MB_LOG_DEBUG, "%s is unchanged; using %s", shown_as, entry);
         return digest;
     }
     digest = mb_manifest_read(path, shown_as, error);
     if (digest != NULL) {
-        remember(entry, stamp, digest);
+        write_entry(entry, stamp, digest);
     }
     return digest;
 }
