@@ -8,8 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool read_bytes(const char *path, const char *shown_as, char **bytes, gsize *length,
-                       GError **error)
+static bool check_readable(const char *path, const char *shown_as, GError **error)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -22,9 +21,7 @@ static bool read_bytes(const char *path, const char *shown_as, char **bytes, gsi
         return mb_fail(error, MB_ERROR_INPUT, "%s is larger than the limit of %d MiB; split it",
                        shown_as, MB_MAX_FILE_BYTES >> 20);
     }
-    g_autoptr(GError) cause = NULL;
-    return g_file_get_contents(path, bytes, length, &cause) ||
-           mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, cause->message);
+    return true;
 }
 
 static bool check_utf8(const char *text, gsize length, const char *shown_as, GError **error)
@@ -50,9 +47,16 @@ size_t mb_text_mark_length(const char *bytes, size_t length)
 char *mb_text_read_file(const char *path, const char *shown_as, GError **error)
 {
     g_autofree char *bytes = NULL;
+    g_autoptr(GError) cause = NULL;
     gsize length = 0;
-    if (!read_bytes(path, shown_as, &bytes, &length, error) ||
-        !check_utf8(bytes, length, shown_as, error)) {
+    if (!check_readable(path, shown_as, error)) {
+        return NULL;
+    }
+    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
+        mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s", shown_as, cause->message);
+        return NULL;
+    }
+    if (!check_utf8(bytes, length, shown_as, error)) {
         return NULL;
     }
     char *kept = bytes;
