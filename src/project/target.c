@@ -4,8 +4,6 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/template/jinja.h"
 
-#include <string.h>
-
 enum {
     MOST_THREADS = 1024
 };
@@ -123,12 +121,10 @@ static bool check_keys(MbValue written, const TargetType *type, GError **error)
 
 static bool check_has_type(MbValue written, GError **error)
 {
-    if (!mb_value_expect_mapping(written, "a target", error)) {
-        return false;
-    }
-    return !mb_value_is_unset(mb_value_member(written, "type")) ||
-           mb_fail_at(error, written.key_place,
-                      "this target has no type; add one, such as `type: sqlite`");
+    return mb_value_expect_mapping(written, "a target", error) &&
+           (!mb_value_is_unset(mb_value_member(written, "type")) ||
+            mb_fail_at(error, written.key_place,
+                       "this target has no type; add one, such as `type: sqlite`"));
 }
 
 bool mb_target_check(MbValue written, GError **error)
@@ -219,10 +215,9 @@ static bool is_secret_key(const char *key)
 static void register_secrets(const char *name, json_t *json)
 {
     const char *key = NULL;
-    size_t index = 0;
     json_t *inner = NULL;
-    json_array_foreach (json, index, inner) {
-        register_secrets(name, inner);
+    for (size_t i = 0; i < json_array_size(json); i++) {
+        register_secrets(name, json_array_get(json, i));
     }
     json_object_foreach (json, key, inner) {
         register_secrets(key, inner);

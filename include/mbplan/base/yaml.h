@@ -1,7 +1,7 @@
 /* YAML read as JSON that remembers where each value stood. Every error is MB_ERROR_INPUT. */
 #pragma once
 
-#include "mbplan/base/place.h"
+#include "mbplan/base/error.h"
 
 #include <jansson.h>
 
@@ -24,6 +24,9 @@ MbYaml *mb_yaml_parse(const char *text, const char *file, GError **error);
 MbYaml *mb_yaml_read(const char *path, const char *file, GError **error);
 void mb_yaml_free(MbYaml *yaml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbYaml, mb_yaml_free)
+
+/* NULL unless all of `text` is one decimal number. */
+json_t *mb_number_parse(const char *text);
 
 /* JSON null for an empty document. */
 MbValue mb_yaml_root(const MbYaml *yaml);
