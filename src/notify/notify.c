@@ -6,7 +6,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/pause.h"
 #include "mbplan/base/text.h"
-#include "mbplan/ledger/memo.h"
+#include "mbplan/ledger/facts.h"
 #include "mbplan/report/outline.h"
 #include "message.h"
 

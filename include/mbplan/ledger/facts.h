@@ -4,6 +4,8 @@
 
 #include "mbplan/ledger/ledger.h"
 
+#include <jansson.h>
+
 /* Set before a table is created and cleared once every batch has been tried, so that an
  * interrupted first build is neither forgotten nor taken for somebody else's table. */
 bool mb_ledger_set_first_build(MbLedger *ledger, MbSeries series, bool unfinished, GError **error);
@@ -26,3 +28,17 @@ bool mb_ledger_notices(MbLedger *ledger, MbSeries series, GArray *notices, GErro
 bool mb_ledger_remember_columns(MbLedger *ledger, const char *target, GHashTable *tables,
                                 MbTime now, GError **error);
 GHashTable *mb_ledger_columns(MbLedger *ledger, const char *target, GError **error);
+
+/* A memo is what one report leaves for the next: a JSON object under a kind and a key. */
+typedef struct {
+    const char *target;
+    const char *kind; /* "report", by model; "delivery", by channel. */
+    const char *key;
+} MbMemoName;
+
+/* `value` is NULL if there is no such memo. */
+bool mb_ledger_memo(MbLedger *ledger, MbMemoName name, json_t **value, GError **error);
+
+/* It replaces the one that stands, whatever `now` says. */
+bool mb_ledger_set_memo(MbLedger *ledger, MbMemoName name, const json_t *value, MbTime now,
+                        GError **error);

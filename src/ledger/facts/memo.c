@@ -1,6 +1,7 @@
-#include "mbplan/ledger/memo.h"
-
+/* What one report leaves for the next. */
 #include "kinds.h"
+
+#include "mbplan/ledger/facts.h"
 
 /* Keys are sorted, so that equal values have equal text. Writing rounds fractions, and may round
  * one up past the largest that can be read back, so only a value that survives it is taken. */

@@ -1,6 +1,6 @@
 #include "mbplan/report/load/nightly.h"
 
-#include "mbplan/ledger/memo.h"
+#include "mbplan/ledger/facts.h"
 #include "mbplan/plan/advice.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/report/gaps.h"
