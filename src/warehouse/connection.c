@@ -78,11 +78,6 @@ bool mb_conn_run(MbConn *conn, const GPtrArray *statements, MbRows **rows, GErro
     return ran;
 }
 
-MbRows *mb_conn_query(MbConn *conn, const char *query, GError **error)
-{
-    return mb_conn_settle(conn, error) ? mb_driver_query(conn, query, error) : NULL;
-}
-
 bool mb_conn_run_script(MbConn *conn, const char *script, GError **error)
 {
     return mb_conn_settle(conn, error) && conn->driver->run_script(conn, script, error);

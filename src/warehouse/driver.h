@@ -76,7 +76,7 @@ void mb_conn_end_overtime(MbConn *conn, MbLimits limits);
 bool mb_conn_job_begins(MbConn *conn, const char *handle, GError **error);
 void mb_conn_job_ended(MbConn *conn);
 
-/* A driver's own statements. Unlike mb_conn_run() and mb_conn_query(), these settle no job. */
+/* A driver's own statements. Unlike mb_conn_run(), these settle no job. */
 bool mb_driver_run(MbConn *conn, const char *const *statements, guint count, MbRows *rows,
                    GError **error);
 MbRows *mb_driver_query(MbConn *conn, const char *query, GError **error);
@@ -86,3 +86,20 @@ bool mb_driver_query_columns(MbConn *conn, const char *query, GArray *columns, G
 
 /* The error for a script that left a transaction open, once that has been rolled back. */
 bool mb_fail_left_open(GError **error);
+
+/* keys.c reads the target's connection keys. Returned strings last as long as the connection. */
+
+/* The value of `name`, or else of `synonym`, which may be NULL. */
+const json_t *mb_key_value(const MbConn *conn, const char *name, const char *synonym);
+
+/* The same as text, even if it was written as a number; NULL if it is absent or empty. */
+const char *mb_key_text(MbConn *conn, const char *name, const char *synonym);
+
+/* Any value, such as a setting that is passed on: text as it is, and the rest as JSON. */
+const char *mb_key_spell(MbConn *conn, const json_t *value);
+
+/* A token without the white space around it, registered as a secret. */
+const char *mb_key_token(MbConn *conn, const char *written);
+
+/* The file that `written` names, from the project's folder or, after "~/", from the home folder. */
+const char *mb_key_path(MbConn *conn, const char *written);

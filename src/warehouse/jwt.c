@@ -5,27 +5,22 @@
 
 #include <openssl/decoder.h>
 #include <openssl/err.h>
-#include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <openssl/x509.h>
 #include <string.h>
 
-struct MbSigningKey {
-    EVP_PKEY *pair;
-};
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OSSL_DECODER_CTX, OSSL_DECODER_CTX_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_MD_CTX, EVP_MD_CTX_free)
 
-MbSigningKey *mb_signing_key_read(const char *text, const char *passphrase, GError **error)
+EVP_PKEY *mb_signing_key_read(const char *text, const char *passphrase, GError **error)
 {
     size_t length = strlen(text);
     g_autofree guchar *der =
         strstr(text, "-----BEGIN") == NULL ? g_base64_decode(text, &length) : NULL;
     const guchar *bytes = der != NULL ? der : (const guchar *)text;
-    EVP_PKEY *pair = NULL;
+    EVP_PKEY *key = NULL;
     g_autoptr(OSSL_DECODER_CTX) decoder =
-        OSSL_DECODER_CTX_new_for_pkey(&pair, NULL, NULL, "RSA", EVP_PKEY_KEYPAIR, NULL, NULL);
+        OSSL_DECODER_CTX_new_for_pkey(&key, NULL, NULL, "RSA", EVP_PKEY_KEYPAIR, NULL, NULL);
     const char *secret = passphrase != NULL ? passphrase : "";
     if (decoder == NULL ||
         OSSL_DECODER_CTX_set_passphrase(decoder, (const guchar *)secret, strlen(secret)) != 1 ||
@@ -36,21 +31,13 @@ MbSigningKey *mb_signing_key_read(const char *text, const char *passphrase, GErr
                 "base64, with its passphrase if it is encrypted");
         return NULL;
     }
-    MbSigningKey *key = g_new(MbSigningKey, 1);
-    key->pair = pair;
     return key;
 }
 
-void mb_signing_key_free(MbSigningKey *key)
-{
-    EVP_PKEY_free(key->pair);
-    g_free(key);
-}
-
-char *mb_signing_key_fingerprint(const MbSigningKey *key)
+char *mb_signing_key_fingerprint(EVP_PKEY *key)
 {
     guchar *der = NULL;
-    int length = i2d_PUBKEY(key->pair, &der);
+    int length = i2d_PUBKEY(key, &der);
     guchar digest[SHA256_DIGEST_LENGTH];
     SHA256(der, (size_t)MAX(length, 0), digest);
     OPENSSL_free(der);
@@ -64,7 +51,7 @@ static void append_base64url(GString *out, const void *bytes, size_t length)
     g_string_append_len(out, text, (gssize)strcspn(text, "="));
 }
 
-char *mb_jwt_sign(const MbSigningKey *key, json_t *claims, int seconds, GError **error)
+char *mb_jwt_sign(EVP_PKEY *key, json_t *claims, int seconds, GError **error)
 {
     static const char header[] = "{\"alg\":\"RS256\",\"typ\":\"JWT\"}";
     json_int_t now = g_get_real_time() / G_USEC_PER_SEC;
@@ -76,10 +63,10 @@ char *mb_jwt_sign(const MbSigningKey *key, json_t *claims, int seconds, GError *
     g_string_append_c(token, '.');
     append_base64url(token, payload, strlen(payload));
 
-    size_t length = (size_t)EVP_PKEY_get_size(key->pair);
+    size_t length = (size_t)EVP_PKEY_get_size(key);
     g_autofree guchar *signature = g_malloc(length);
     g_autoptr(EVP_MD_CTX) signer = EVP_MD_CTX_new();
-    if (EVP_DigestSignInit(signer, NULL, EVP_sha256(), NULL, key->pair) != 1 ||
+    if (EVP_DigestSignInit(signer, NULL, EVP_sha256(), NULL, key) != 1 ||
         EVP_DigestSign(signer, signature, &length, (const guchar *)token->str, token->len) != 1) {
         ERR_clear_error();
         mb_fail(error, MB_ERROR_INPUT, "the private key cannot sign with RS256");

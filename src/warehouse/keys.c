@@ -1,4 +1,4 @@
-#include "keys.h"
+#include "driver.h"
 
 #include "mbplan/base/secret.h"
 

@@ -12,10 +12,7 @@ enum {
 };
 
 struct MbWarehouse {
-    char *type;
-    json_t *keys;
-    char *dir;
-    bool read_only;
+    MbConnOptions options; /* Owns its type, keys and dir. */
     GCancellable *stop;
     MbConn *conn;
     bool down;
@@ -24,40 +21,31 @@ struct MbWarehouse {
 
 MbWarehouse *mb_warehouse_new(const MbConnOptions *options, GCancellable *stop)
 {
-    MbWarehouse *warehouse = g_new(MbWarehouse, 1);
-    *warehouse = (MbWarehouse){
+    MbWarehouse *warehouse = g_new0(MbWarehouse, 1);
+    warehouse->stop = stop;
+    warehouse->options = (MbConnOptions){
         .type = g_strdup(options->type),
         .keys = json_deep_copy(options->keys),
         .dir = g_strdup(options->dir),
         .read_only = options->read_only,
-        .stop = stop,
+        .jobs = &warehouse->jobs,
+        .hurry = stop,
     };
     return warehouse;
 }
 
-static MbConnOptions options_of(const MbWarehouse *warehouse)
-{
-    return (MbConnOptions){
-        .type = warehouse->type,
-        .keys = warehouse->keys,
-        .dir = warehouse->dir,
-        .read_only = warehouse->read_only,
-    };
-}
-
 MbWarehouse *mb_warehouse_copy(const MbWarehouse *warehouse)
 {
-    MbConnOptions options = options_of(warehouse);
-    return mb_warehouse_new(&options, warehouse->stop);
+    return mb_warehouse_new(&warehouse->options, warehouse->stop);
 }
 
 void mb_warehouse_free(MbWarehouse *warehouse)
 {
     mb_warehouse_hang_up(warehouse);
     g_free(warehouse->jobs.open);
-    g_free(warehouse->type);
-    json_decref(warehouse->keys);
-    g_free(warehouse->dir);
+    g_free((char *)warehouse->options.type);
+    json_decref((json_t *)warehouse->options.keys);
+    g_free((char *)warehouse->options.dir);
     g_free(warehouse);
 }
 
@@ -74,11 +62,8 @@ void mb_warehouse_hang_up(MbWarehouse *warehouse)
 static bool connect_until(MbWarehouse *warehouse, GCancellable *stop, GError **error)
 {
     if (warehouse->conn == NULL) {
-        MbConnOptions options = options_of(warehouse);
-        options.jobs = &warehouse->jobs;
-        options.stop = stop;
-        options.hurry = warehouse->stop;
-        warehouse->conn = mb_conn_open(&options, error);
+        warehouse->options.stop = stop;
+        warehouse->conn = mb_conn_open(&warehouse->options, error);
         warehouse->down = warehouse->conn == NULL && !g_cancellable_is_cancelled(stop);
     }
     return warehouse->conn != NULL;
@@ -128,79 +113,63 @@ bool mb_warehouse_try(MbWarehouse *warehouse, MbTimeout timeout, MbWork work, vo
     }
 }
 
+/* The arguments and results of the kinds of work below. Each uses only its own. */
 typedef struct {
     const MbRelation *relation;
     MbLookup *lookup;
-} LookupWork;
+    const GPtrArray *statements;
+    MbRows **rows;
+    const char *query;
+    GArray *columns;
+} Call;
 
 static bool look_up(MbConn *conn, void *context, GError **error)
 {
-    const LookupWork *work = context;
-    return mb_conn_lookup(conn, work->relation, work->lookup, error);
+    const Call *call = context;
+    return mb_conn_lookup(conn, call->relation, call->lookup, error);
 }
 
 bool mb_warehouse_lookup(MbWarehouse *warehouse, MbTimeout timeout, const MbRelation *relation,
                          MbLookup *lookup, GError **error)
 {
-    return mb_warehouse_try(warehouse, timeout, look_up, &(LookupWork){relation, lookup}, error);
+    Call call = {.relation = relation, .lookup = lookup};
+    return mb_warehouse_try(warehouse, timeout, look_up, &call, error);
 }
 
-typedef struct {
-    const void *sql;
-    void *answer;
-} Question;
-
-static void *ask(MbWarehouse *warehouse, MbTimeout timeout, MbWork work, const void *sql,
-                 GError **error)
+static bool run_statements(MbConn *conn, void *context, GError **error)
 {
-    Question question = {sql, NULL};
-    return mb_warehouse_try(warehouse, timeout, work, &question, error) ? question.answer : NULL;
-}
-
-static bool query_one(MbConn *conn, void *context, GError **error)
-{
-    Question *question = context;
-    question->answer = mb_conn_query(conn, question->sql, error);
-    return question->answer != NULL;
-}
-
-MbRows *mb_warehouse_query(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
-                           GError **error)
-{
-    return ask(warehouse, timeout, query_one, query, error);
-}
-
-static bool query_all(MbConn *conn, void *context, GError **error)
-{
-    Question *question = context;
-    MbRows *rows = NULL;
-    bool answered = mb_conn_run(conn, question->sql, &rows, error);
-    question->answer = rows;
-    return answered;
+    const Call *call = context;
+    return mb_conn_run(conn, call->statements, call->rows, error);
 }
 
 MbRows *mb_warehouse_query_all(MbWarehouse *warehouse, MbTimeout timeout,
                                const GPtrArray *statements, GError **error)
 {
-    return ask(warehouse, timeout, query_all, statements, error);
+    MbRows *rows = NULL;
+    Call call = {.statements = statements, .rows = &rows};
+    return mb_warehouse_try(warehouse, timeout, run_statements, &call, error) ? rows : NULL;
+}
+
+MbRows *mb_warehouse_query(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
+                           GError **error)
+{
+    g_autoptr(GPtrArray) statements = g_ptr_array_new();
+    g_ptr_array_add(statements, (char *)query);
+    return mb_warehouse_query_all(warehouse, timeout, statements, error);
 }
 
 static bool describe(MbConn *conn, void *context, GError **error)
 {
-    Question *question = context;
-    question->answer = mb_conn_describe(conn, question->sql, error);
-    return question->answer != NULL;
+    Call *call = context;
+    call->columns = mb_conn_describe(conn, call->query, error);
+    return call->columns != NULL;
 }
 
 GArray *mb_warehouse_describe(MbWarehouse *warehouse, MbTimeout timeout, const char *query,
                               GError **error)
 {
-    return ask(warehouse, timeout, describe, query, error);
-}
-
-static bool run_statements(MbConn *conn, void *statements, GError **error)
-{
-    return mb_conn_run(conn, statements, NULL, error);
+    Call call = {.query = query};
+    return mb_warehouse_try(warehouse, timeout, describe, &call, error) ? call.columns : NULL;
 }
 
 static bool run_script(MbConn *conn, void *script, GError **error)
@@ -219,8 +188,9 @@ static bool close_unless(MbWarehouse *warehouse, bool succeeded)
 bool mb_warehouse_run(MbWarehouse *warehouse, MbTimeout timeout, const GPtrArray *statements,
                       GError **error)
 {
-    return close_unless(
-        warehouse, mb_warehouse_try(warehouse, timeout, run_statements, (void *)statements, error));
+    Call call = {.statements = statements};
+    return close_unless(warehouse,
+                        mb_warehouse_try(warehouse, timeout, run_statements, &call, error));
 }
 
 bool mb_warehouse_run_script(MbWarehouse *warehouse, int64_t timeout, const char *script,

@@ -31,7 +31,10 @@ void harness_run(MbConn *conn, const char *script)
 char *harness_query(MbConn *conn, const char *query)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(MbRows) rows = mb_conn_query(conn, query, &error);
+    g_autoptr(MbRows) rows = NULL;
+    g_autoptr(GPtrArray) statements = g_ptr_array_new();
+    g_ptr_array_add(statements, (char *)query);
+    mb_conn_run(conn, statements, &rows, &error);
     assert_ok(error);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < rows->height * rows->width; i++) {

@@ -29,8 +29,6 @@ bool mb_conn_settle(MbConn *conn, GError **error);
  * stops at the first error. Unless `rows` is NULL it receives the result of the last one. */
 bool mb_conn_run(MbConn *conn, const GPtrArray *statements, MbRows **rows, GError **error);
 
-MbRows *mb_conn_query(MbConn *conn, const char *query, GError **error);
-
 /* Runs SQL that a user wrote, such as a hook, which may hold several statements. Some may have
  * taken effect when it fails, even with MB_ERROR_TRANSIENT. */
 bool mb_conn_run_script(MbConn *conn, const char *script, GError **error);

@@ -5,7 +5,6 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
-#include "warehouse/keys.h"
 
 #include <string.h>
 

@@ -2,7 +2,6 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
-#include "warehouse/keys.h"
 
 #include <string.h>
 
@@ -12,7 +11,7 @@ static void close_connection(MbConn *conn)
 {
     MbBigQuery *bq = (MbBigQuery *)conn;
     json_decref(bq->auth.credentials);
-    g_clear_pointer(&bq->auth.key, mb_signing_key_free);
+    EVP_PKEY_free(bq->auth.key);
 }
 
 /* NULL if both are absent or empty. */

@@ -7,7 +7,7 @@
 /* Where access tokens come from. Without a key or a refresh token, `token` is all there is. */
 typedef struct {
     json_t *credentials; /* In the format of Google's key files. */
-    MbSigningKey *key;
+    EVP_PKEY *key;
     const char *token_uri, *scopes;
     const char *token;
     int64_t renew_at; /* On the wall clock, which also counts the time that a machine slept. */

@@ -3,7 +3,6 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/base/secret.h"
-#include "warehouse/keys.h"
 
 #include <pthread.h>
 #include <string.h>

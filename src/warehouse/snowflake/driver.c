@@ -2,7 +2,6 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
-#include "warehouse/keys.h"
 
 #include <string.h>
 
@@ -44,7 +43,7 @@ static bool open_connection(MbConn *conn, GError **error)
 static void close_connection(MbConn *conn)
 {
     MbSnowflake *flake = (MbSnowflake *)conn;
-    g_clear_pointer(&flake->login.key, mb_signing_key_free);
+    EVP_PKEY_free(flake->login.key);
     json_decref(flake->context);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     const char *token_type;
     const char *token; /* NULL until it is first needed, if one of the following can make it. */
 
-    MbSigningKey *key;
+    EVP_PKEY *key;
     const char *subject;
 
     const char *refresh_token, *client_id, *client_secret;

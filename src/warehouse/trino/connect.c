@@ -2,7 +2,6 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
-#include "warehouse/keys.h"
 
 #include <string.h>
 
