@@ -38,7 +38,7 @@ bool mb_conn_job_begins(MbConn *conn, const char *handle, GError **error)
     if (jobs->begins != NULL && !jobs->begins(handle, jobs->context, error)) {
         return false;
     }
-    g_free(jobs->open);
+    mb_conn_job_ended(conn);
     jobs->open = g_strdup(handle);
     return true;
 }

@@ -72,7 +72,8 @@ MbLimits mb_conn_begin_overtime(MbConn *conn, int seconds);
 void mb_conn_end_overtime(MbConn *conn, MbLimits limits);
 
 /* Call the first before a job that may write can take effect, with a handle that holds no secret,
- * and the second once it is seen to be over. A job that is left open gets settled. */
+ * and the second once it is seen to be over. A job that is left open gets settled. Calling the
+ * first again gives the job a new handle, which is noted before the old one is dropped. */
 bool mb_conn_job_begins(MbConn *conn, const char *handle, GError **error);
 void mb_conn_job_ended(MbConn *conn);
 

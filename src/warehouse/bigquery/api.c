@@ -67,8 +67,8 @@ static bool send_once(MbBigQuery *bq, MbHttpRequest request, MbRestReply *reply,
     return mb_bigquery_fail(reason_of(reply), message_of(reply), error);
 }
 
-static bool call(MbBigQuery *bq, const char *path, const json_t *body,
-                 MbRestPersistence persistence, MbRestReply *reply, GError **error)
+bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body,
+                      MbRestPersistence persistence, MbRestReply *reply, GError **error)
 {
     g_autofree char *url = g_strconcat(bq->endpoint, "/bigquery/v2/projects/", path, NULL);
     g_autofree char *text = body != NULL ? json_dumps(body, JSON_COMPACT) : NULL;
@@ -79,7 +79,8 @@ static bool call(MbBigQuery *bq, const char *path, const json_t *body,
         if (send_once(bq, (MbHttpRequest){.to.url = url, .body = text}, reply, &failure)) {
             return true;
         }
-        if (reply->http.status == 401 && !renewed && mb_google_auth_expire(&bq->auth)) {
+        if (reply->http.status == 401 && !renewed && bq->auth.renew_at != INT64_MAX) {
+            bq->auth.renew_at = 0;
             renewed = true;
             continue;
         }
@@ -90,15 +91,4 @@ static bool call(MbBigQuery *bq, const char *path, const json_t *body,
             return false;
         }
     }
-}
-
-bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbRestReply *reply,
-                      GError **error)
-{
-    return call(bq, path, body, MB_REST_BRIEFLY, reply, error);
-}
-
-bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbRestReply *reply, GError **error)
-{
-    return call(bq, path, NULL, MB_REST_THROUGH_OUTAGE, reply, error);
 }

@@ -46,15 +46,6 @@ static json_t *from_keyfile(MbConn *conn, GError **error)
     return read_file(mb_key_path(conn, name), error);
 }
 
-static json_t *from_keyfile_json(const MbConn *conn, GError **error)
-{
-    const json_t *value = json_object_get(conn->keys, "keyfile_json");
-    if (json_is_object(value)) {
-        return json_deep_copy(value);
-    }
-    return parse_credentials(mb_rest_text(conn->keys, "keyfile_json"), "`keyfile_json`", error);
-}
-
 static json_t *from_application_default(GError **error)
 {
     const char *named = g_getenv("GOOGLE_APPLICATION_CREDENTIALS");
@@ -75,13 +66,6 @@ static json_t *from_application_default(GError **error)
     return read_file(path, error);
 }
 
-static json_t *from_secrets(const MbConn *conn)
-{
-    json_t *credentials = json_deep_copy(conn->keys);
-    json_object_set_new(credentials, "type", json_string("authorized_user"));
-    return credentials;
-}
-
 static json_t *find_credentials(MbConn *conn, GError **error)
 {
     const char *method = mb_rest_text(conn->keys, "method");
@@ -95,10 +79,15 @@ static json_t *find_credentials(MbConn *conn, GError **error)
         return from_keyfile(conn, error);
     }
     if (g_str_equal(method, "service-account-json")) {
-        return from_keyfile_json(conn, error);
+        const json_t *key = json_object_get(conn->keys, "keyfile_json");
+        const char *text = mb_rest_text(conn->keys, "keyfile_json");
+        return json_is_object(key) ? json_deep_copy(key)
+                                   : parse_credentials(text, "`keyfile_json`", error);
     }
     if (g_str_equal(method, "oauth-secrets")) {
-        return from_secrets(conn);
+        json_t *credentials = json_deep_copy(conn->keys);
+        json_object_set_new(credentials, "type", json_string("authorized_user"));
+        return credentials;
     }
     mb_fail(error, MB_ERROR_INPUT,
             "mbplan cannot sign in to BigQuery by method '%s'; use oauth, oauth-secrets, "
@@ -246,13 +235,4 @@ bool mb_google_sign_in(MbBigQuery *bq, GError **error)
     }
     return strpbrk(bq->auth.token, "\r\n") == NULL ||
            mb_fail(error, MB_ERROR_INPUT, "the access token has a line break in it; remove that");
-}
-
-bool mb_google_auth_expire(MbGoogleAuth *auth)
-{
-    if (auth->renew_at == INT64_MAX) {
-        return false;
-    }
-    auth->renew_at = 0;
-    return true;
 }

@@ -14,7 +14,7 @@ static void close_connection(MbConn *conn)
     EVP_PKEY_free(bq->auth.key);
 }
 
-/* NULL if both are absent or empty. */
+/* The key, or else `fallback`; NULL if that is empty too. */
 static const char *key_or(MbConn *conn, const char *name, const char *synonym, const char *fallback)
 {
     const char *value = mb_key_text(conn, name, synonym);
@@ -31,14 +31,6 @@ static bool read_limit(MbConn *conn, const char *name, const char *synonym, int6
     return is_unset || (text != NULL && g_ascii_string_to_signed(text, 10, 0, most, limit, NULL)) ||
            mb_fail(error, MB_ERROR_INPUT, "%s takes a whole number in plain digits, with no unit",
                    name);
-}
-
-static bool read_priority(MbBigQuery *bq, GError **error)
-{
-    const char *given = key_or(&bq->conn, "priority", NULL, "interactive");
-    bq->priority = mb_conn_keep(&bq->conn, g_ascii_strup(given, -1));
-    return g_str_equal(bq->priority, "INTERACTIVE") || g_str_equal(bq->priority, "BATCH") ||
-           mb_fail(error, MB_ERROR_INPUT, "priority is interactive or batch, not '%s'", given);
 }
 
 static char *endpoint_of(MbConn *conn)
@@ -68,8 +60,13 @@ static bool open_connection(MbConn *conn, GError **error)
     bq->quota_project =
         key_or(conn, "quota_project", NULL, mb_rest_text(credentials, "quota_project_id"));
     bq->location = mb_key_text(conn, "location", NULL);
-    return read_priority(bq, error) &&
-           read_limit(conn, "maximum_bytes_billed", NULL, INT64_MAX, &bq->most_bytes, error) &&
+    const char *priority = key_or(conn, "priority", NULL, "interactive");
+    bq->priority = mb_conn_keep(conn, g_ascii_strup(priority, -1));
+    if (!g_str_equal(bq->priority, "INTERACTIVE") && !g_str_equal(bq->priority, "BATCH")) {
+        return mb_fail(error, MB_ERROR_INPUT, "priority is interactive or batch, not '%s'",
+                       priority);
+    }
+    return read_limit(conn, "maximum_bytes_billed", NULL, INT64_MAX, &bq->most_bytes, error) &&
            read_limit(conn, "job_execution_timeout_seconds", "timeout_seconds", INT32_MAX,
                       &bq->job_seconds, error);
 }
@@ -183,13 +180,12 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
         mb_rest_escape("%s/datasets/%s/tables/%s?view=BASIC", project, dataset, relation->name);
     g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
-    if (mb_bigquery_call(bq, path, NULL, &reply, &failure)) {
+    if (mb_bigquery_call(bq, path, NULL, MB_REST_BRIEFLY, &reply, &failure)) {
         return read_table(reply.json, relation->name, lookup, error);
     }
     const char *missing = mb_bigquery_refusal(&reply, 404, "notFound");
     if (names_table(missing, project, dataset, relation->name)) {
-        lookup->found = MB_FOUND_NOTHING;
-        return true;
+        return true; /* It is absent. */
     }
     bool lacks_dataset = missing != NULL && g_str_has_prefix(missing, "Not found: Dataset");
     return mb_fail(error, (MbErrorCode)failure->code, "%s%s", failure->message,

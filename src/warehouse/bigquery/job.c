@@ -17,6 +17,7 @@ typedef struct {
     char *project, *id;
     char *location; /* "" if unknown. */
     json_t *seen;   /* The job as BigQuery last described it, or NULL. */
+    bool may_exist; /* It was submitted, and may have started even if that failed. */
 } Job;
 
 static void job_clear(Job *job)
@@ -48,7 +49,7 @@ static bool learn_location(MbBigQuery *bq, GError **error)
     g_autofree char *path = mb_rest_escape("%s/datasets/%s", bq->project, bq->dataset);
     g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
-    if (!mb_bigquery_call(bq, path, NULL, &reply, &failure) &&
+    if (!mb_bigquery_call(bq, path, NULL, MB_REST_BRIEFLY, &reply, &failure) &&
         mb_bigquery_refusal(&reply, 403, "accessDenied") == NULL &&
         mb_bigquery_refusal(&reply, 404, "notFound") == NULL) {
         return mb_fail_with(error, &failure);
@@ -109,7 +110,7 @@ static bool post_job(MbBigQuery *bq, const Job *job, const char *sql, bool dry_r
         return mb_fail(error, MB_ERROR_WAREHOUSE, "BigQuery takes only SQL that is UTF-8");
     }
     g_autofree char *path = mb_rest_escape("%s/jobs", job->project);
-    return mb_bigquery_call(bq, path, body, reply, error);
+    return mb_bigquery_call(bq, path, body, MB_REST_BRIEFLY, reply, error);
 }
 
 static bool take_description(Job *job, const MbRestReply *reply, GError **error)
@@ -128,12 +129,11 @@ static bool take_description(Job *job, const MbRestReply *reply, GError **error)
     return true;
 }
 
-/* `may_exist` says whether the job may have started despite a failure. */
-static bool submit(MbBigQuery *bq, Job *job, const char *sql, bool *may_exist, GError **error)
+static bool submit(MbBigQuery *bq, Job *job, const char *sql, GError **error)
 {
     g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
-    *may_exist = true;
+    job->may_exist = true;
     if (post_job(bq, job, sql, false, &reply, &failure)) {
         return take_description(job, &reply, error);
     }
@@ -142,7 +142,7 @@ static bool submit(MbBigQuery *bq, Job *job, const char *sql, bool *may_exist, G
     if (duplicate != NULL && g_str_has_suffix(duplicate, job->id)) {
         return true;
     }
-    *may_exist = bq->in_doubt;
+    job->may_exist = bq->in_doubt;
     return mb_fail_with(error, &failure);
 }
 
@@ -160,7 +160,7 @@ static bool await(MbBigQuery *bq, Job *job, GError **error)
         if (!mb_rest_wait(&bq->conn, round, 0, error)) {
             return false;
         }
-        if (mb_bigquery_poll(bq, path, &reply, &failure)) {
+        if (mb_bigquery_call(bq, path, NULL, MB_REST_THROUGH_OUTAGE, &reply, &failure)) {
             if (!take_description(job, &reply, error)) {
                 return false;
             }
@@ -171,33 +171,28 @@ static bool await(MbBigQuery *bq, Job *job, GError **error)
     return true;
 }
 
-/* A job that is not there may still be on its way. An idle one takes its id, so that it can never
- * start; if it got in first after all, it is cancelled. */
+/* A job that BigQuery does not know may still be on its way. So a "SELECT 1" is submitted under its
+ * id, and then it can never start. If it got in first after all, it is cancelled. */
 static bool stop_job(MbBigQuery *bq, Job *job, GError **error)
 {
     g_autofree char *path = job_path(job, "jobs", "/cancel");
     json_auto_t *nothing = json_object();
     g_auto(MbRestReply) reply = {0};
     g_autoptr(GError) failure = NULL;
-    if (mb_bigquery_call(bq, path, nothing, &reply, &failure)) {
+    if (mb_bigquery_call(bq, path, nothing, MB_REST_BRIEFLY, &reply, &failure)) {
         return await(bq, job, error);
     }
     if (mb_bigquery_refusal(&reply, 404, "notFound") == NULL) {
         return mb_fail_with(error, &failure);
     }
-    bool may_exist = false;
-    if (!submit(bq, job, "SELECT 1", &may_exist, error)) {
+    if (!submit(bq, job, "SELECT 1", error)) {
         return false;
     }
     if (job->seen == NULL) {
-        mb_bigquery_call(bq, path, nothing, &reply, NULL); /* Only shortens the wait. */
+        mb_bigquery_call(bq, path, nothing, MB_REST_BRIEFLY, &reply,
+                         NULL); /* Only shortens the wait. */
     }
     return await(bq, job, error);
-}
-
-static char *handle_of(const Job *job)
-{
-    return g_strjoin("/", job->project, job->location, job->id, NULL);
 }
 
 bool mb_bigquery_settle(MbConn *conn, const char *handle, GError **error)
@@ -257,7 +252,7 @@ static bool read_rows(MbBigQuery *bq, const Job *job, MbRows *rows, GError **err
     for (;;) {
         g_autofree char *path = g_strconcat(results, next, NULL);
         g_auto(MbRestReply) reply = {0};
-        if (!mb_bigquery_poll(bq, path, &reply, error)) {
+        if (!mb_bigquery_call(bq, path, NULL, MB_REST_THROUGH_OUTAGE, &reply, error)) {
             return false;
         }
         const json_t *page = reply.json;
@@ -295,17 +290,16 @@ bool mb_bigquery_run_job(MbBigQuery *bq, const char *sql, bool may_write, MbRows
     if (!job_init(&job, bq, error)) {
         return false;
     }
-    g_autofree char *handle = handle_of(&job);
+    g_autofree char *handle = g_strjoin("/", job.project, job.location, job.id, NULL);
     if (may_write && !mb_conn_job_begins(conn, handle, error)) {
         return false;
     }
     mb_log(MB_LOG_DEBUG, "starting BigQuery job %s", job.id);
-    bool may_exist = false;
-    bool ended = submit(bq, &job, sql, &may_exist, error) && await(bq, &job, error);
-    if (!ended && may_exist && !mb_conn_may_go_on(conn, NULL)) {
+    bool ended = submit(bq, &job, sql, error) && await(bq, &job, error);
+    if (!ended && job.may_exist && !mb_conn_may_go_on(conn, NULL)) {
         abandon(bq, &job);
     }
-    if (!may_exist || is_done(&job)) {
+    if (!job.may_exist || is_done(&job)) {
         mb_conn_job_ended(conn);
         add_to_bill(conn->jobs, &job);
     }

@@ -10,7 +10,8 @@ typedef struct {
     EVP_PKEY *key;
     const char *token_uri, *scopes;
     const char *token;
-    int64_t renew_at; /* On the wall clock, which also counts the time that a machine slept. */
+    /* On the wall clock, which also counts the time that a machine slept. INT64_MAX for never. */
+    int64_t renew_at;
 } MbGoogleAuth;
 
 typedef struct {
@@ -33,19 +34,13 @@ bool mb_google_auth_read(MbBigQuery *bq, GError **error);
 /* Makes `auth.token` a current one. */
 bool mb_google_sign_in(MbBigQuery *bq, GError **error);
 
-/* Forgets a token that was turned down. False if there is no way to get another. */
-bool mb_google_auth_expire(MbGoogleAuth *auth);
-
 /* api.c */
 
 /* Sends a request that is safe to repeat, a POST if it has a body, to `path` under /projects. It
  * waits out rate limits and outages for a while. True only for a 2xx with a JSON object; after a
  * failure `reply` holds the last one. */
-bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body, MbRestReply *reply,
-                      GError **error);
-
-/* The same for a GET about a job that has started, which waits out a longer outage. */
-bool mb_bigquery_poll(MbBigQuery *bq, const char *path, MbRestReply *reply, GError **error);
+bool mb_bigquery_call(MbBigQuery *bq, const char *path, const json_t *body,
+                      MbRestPersistence persistence, MbRestReply *reply, GError **error);
 
 /* The message of a reply that has this status and reason; else NULL. */
 const char *mb_bigquery_refusal(const MbRestReply *reply, int status, const char *reason);

@@ -10,7 +10,7 @@
 #define IN_MEMORY ":memory:"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static GSList *open_files;
+static GData *open_files; /* Each MbDuckFile under its path. */
 
 bool mb_duck_fail(const char *message, GError **error)
 {
@@ -60,7 +60,7 @@ static bool is_absent_file(const char *path)
 static bool open_database(MbConn *conn, MbDuckFile *file, GError **error)
 {
     const MbDuckLibrary *library = file->library;
-    /* Who only looks must not create the file; one that is not there has no tables. */
+    /* A reader must not create the file, so it gets an empty database in memory instead. */
     bool is_blank = conn->read_only && is_absent_file(file->path);
     void *config = NULL;
     library->create_config(&config);
@@ -82,25 +82,17 @@ static bool open_database(MbConn *conn, MbDuckFile *file, GError **error)
     return opened;
 }
 
-static int has_path(const void *file, const void *path)
-{
-    return strcmp(((const MbDuckFile *)file)->path, path);
-}
-
 static MbDuckFile *share_or_open(MbConn *conn, const MbDuckLibrary *library, const char *path,
                                  GError **error)
 {
-    const GSList *known = g_slist_find_custom(open_files, path, has_path);
-    MbDuckFile *file = known != NULL ? known->data : g_new0(MbDuckFile, 1);
-    if (known == NULL) {
-        file->library = library;
-        file->path = g_strdup(path);
-        if (!open_database(conn, file, error)) {
-            g_free(file->path);
-            g_free(file);
+    MbDuckFile *file = g_datalist_get_data(&open_files, path);
+    if (file == NULL) {
+        MbDuckFile opened = {.library = library, .path = g_intern_string(path)};
+        if (!open_database(conn, &opened, error)) {
             return NULL;
         }
-        open_files = g_slist_prepend(open_files, file);
+        file = g_memdup2(&opened, sizeof opened);
+        g_datalist_set_data_full(&open_files, path, file, g_free);
     }
     file->users++;
     return file;
@@ -130,19 +122,10 @@ void mb_duck_file_close(MbDuckFile *file)
 {
     pthread_mutex_lock(&mutex);
     if (--file->users == 0) {
-        open_files = g_slist_remove(open_files, file);
         file->library->close(&file->database);
-        g_free(file->path);
-        g_free(file);
+        g_datalist_remove_data(&open_files, file->path);
     }
     pthread_mutex_unlock(&mutex);
-}
-
-static void add_extension(MbConn *conn, GPtrArray *statements, const json_t *extension)
-{
-    const json_t *name = json_is_object(extension) ? json_object_get(extension, "name") : extension;
-    const char *literal = as_literal(conn, name != NULL ? name : extension);
-    g_ptr_array_add(statements, g_strconcat("LOAD ", literal, NULL));
 }
 
 static void add_secret(MbConn *conn, GPtrArray *statements, json_t *secret, size_t number)
@@ -200,7 +183,9 @@ GPtrArray *mb_duck_set_up(MbConn *conn, GError **error)
     /* The default follows the machine, and casts between types of time would follow it too. */
     g_ptr_array_add(statements, g_strdup("SET TimeZone = 'UTC'"));
     json_array_foreach (json_object_get(conn->keys, "extensions"), index, value) {
-        add_extension(conn, statements, value);
+        const json_t *name = json_object_get(value, "name"); /* An item may be just the name. */
+        const char *literal = as_literal(conn, name != NULL ? name : value);
+        g_ptr_array_add(statements, g_strconcat("LOAD ", literal, NULL));
     }
     json_object_foreach (json_object_get(conn->keys, "settings"), key, value) {
         g_autofree char *name = mb_sql_name(conn->dialect, key);

@@ -14,7 +14,7 @@ typedef struct {
     /* Whose transaction is open. DuckDB would let two fill the same empty window. */
     _Atomic(MbConn *) writer;
 
-    char *path; /* These two are private. */
+    const char *path; /* These two are private. */
     int users;
 } MbDuckFile;
 

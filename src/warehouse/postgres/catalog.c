@@ -58,32 +58,25 @@ enum {
     FIELD_TYPE,
 };
 
-typedef struct {
-    const char *word;
-    MbFound found;
-    char relkind;
-    bool has_columns;
-} Kind;
-
-static Kind kind_of(char relkind)
+/* Sets what a pg_class.relkind tells. Only what can be selected from gets a list of columns. */
+static void set_kind(MbLookup *lookup, unsigned char relkind)
 {
-    static const Kind kinds[] = {
-        {"table", MB_FOUND_TABLE, 'r', true},
-        {"partitioned table", MB_FOUND_TABLE, 'p', true},
-        {"view", MB_FOUND_OTHER, 'v', true},
-        {"materialized view", MB_FOUND_OTHER, 'm', true},
-        {"foreign table", MB_FOUND_OTHER, 'f', true},
-        {"index", MB_FOUND_OTHER, 'i', false},
-        {"partitioned index", MB_FOUND_OTHER, 'I', false},
-        {"sequence", MB_FOUND_OTHER, 'S', false},
-        {"composite type", MB_FOUND_OTHER, 'c', false},
+    static const char *const words[G_MAXUINT8 + 1] = {
+        ['r'] = "table",
+        ['p'] = "partitioned table",
+        ['v'] = "view",
+        ['m'] = "materialized view",
+        ['f'] = "foreign table",
+        ['i'] = "index",
+        ['I'] = "partitioned index",
+        ['S'] = "sequence",
+        ['c'] = "composite type",
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (kinds[i].relkind == relkind) {
-            return kinds[i];
-        }
-    }
-    return (Kind){"relation of another kind", MB_FOUND_OTHER, relkind, false};
+    bool is_table = relkind == 'r' || relkind == 'p';
+    bool has_columns = is_table || relkind == 'v' || relkind == 'm' || relkind == 'f';
+    lookup->kind = g_strdup(words[relkind] != NULL ? words[relkind] : "relation of another kind");
+    lookup->found = is_table ? MB_FOUND_TABLE : MB_FOUND_OTHER;
+    lookup->columns = has_columns ? mb_columns_new() : NULL;
 }
 
 /* Lets the server say in its own words what is in the way. */
@@ -117,12 +110,9 @@ bool mb_pg_look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, G
     if (PQgetisnull(answer, 0, FIELD_KIND)) {
         return true;
     }
-    Kind kind = kind_of(*PQgetvalue(answer, 0, FIELD_KIND));
-    lookup->found = kind.found;
-    lookup->kind = g_strdup(kind.word);
+    set_kind(lookup, (unsigned char)*PQgetvalue(answer, 0, FIELD_KIND));
     lookup->is_plain = *PQgetvalue(answer, 0, FIELD_PLAIN) == 't';
-    lookup->columns = kind.has_columns ? mb_columns_new() : NULL;
-    for (int row = 0; kind.has_columns && row < PQntuples(answer); row++) {
+    for (int row = 0; lookup->columns != NULL && row < PQntuples(answer); row++) {
         if (!PQgetisnull(answer, row, FIELD_COLUMN)) {
             mb_columns_add(lookup->columns, PQgetvalue(answer, row, FIELD_COLUMN),
                            PQgetvalue(answer, row, FIELD_TYPE));

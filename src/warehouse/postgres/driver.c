@@ -19,8 +19,8 @@ static const char set_role[] =
 
 static const char set_search_path[] = "SELECT set_config('search_path', $1, false)";
 
-/* A pooler would hand these two on to its other clients. It gives itself away by announcing a
- * process id, $1, that is not the server's. */
+/* The next two are skipped behind a pooler, which would hand them on to its other clients. A pooler
+ * is known by the process id that it announces, $1, which is not the server's. */
 static const char set_read_only[] =
     "SELECT set_config('default_transaction_read_only', 'on', false)"
     " WHERE pg_backend_pid() = $1";
@@ -53,17 +53,7 @@ static bool run_all(MbConn *conn, const char *const *sql, guint count, MbRows *r
     return true;
 }
 
-/* Under a limit of its own, since the caller's may be what ended the transaction's work. */
-static void roll_back(MbPgConn *self)
-{
-    MbLimits limits = mb_conn_begin_overtime(&self->base, ROLLBACK_SECONDS);
-    if (!mb_pg_run_script(self, "ROLLBACK", NULL)) {
-        g_clear_pointer(&self->pg, PQfinish);
-    }
-    mb_conn_end_overtime(&self->base, limits);
-}
-
-/* A transaction that a script leaves open would hold its locks, and swallow the next batch. */
+/* A transaction that a script leaves open would keep its locks, and take in the next batch. */
 static bool run_script(MbConn *conn, const char *script, GError **error)
 {
     MbPgConn *self = (MbPgConn *)conn;
@@ -72,7 +62,12 @@ static bool run_script(MbConn *conn, const char *script, GError **error)
     if (!was_idle || PQtransactionStatus(self->pg) == PQTRANS_IDLE) {
         return succeeded;
     }
-    roll_back(self);
+    /* Under a limit of its own, since the caller's may be what ended the script. */
+    MbLimits limits = mb_conn_begin_overtime(conn, ROLLBACK_SECONDS);
+    if (!mb_pg_run_script(self, "ROLLBACK", NULL)) {
+        g_clear_pointer(&self->pg, PQfinish);
+    }
+    mb_conn_end_overtime(conn, limits);
     return succeeded && mb_fail_left_open(error);
 }
 
@@ -101,7 +96,7 @@ static bool apply_key(MbPgConn *self, const char *key, const char *sql, GError *
     return true;
 }
 
-/* Not every system that the server runs on can do it, and then we do without. */
+/* A server refuses this setting if its operating system cannot do the check. That is no error. */
 static bool ask_for_client_checks(MbPgConn *self, const char *process, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
@@ -115,17 +110,15 @@ static bool ask_for_client_checks(MbPgConn *self, const char *process, GError **
     return true;
 }
 
-static bool check_version(const MbPgConn *self, GError **error)
-{
-    int version = PQserverVersion(self->pg) / 10000;
-    return version >= OLDEST_VERSION ||
-           mb_fail(error, MB_ERROR_REFUSED, "the server is PostgreSQL %d; mbplan needs %d or later",
-                   version, OLDEST_VERSION);
-}
-
-/* With statements, because poolers refuse settings in the start-up packet. */
+/* Settings are sent as statements, because poolers refuse them in the start-up packet. */
 static bool set_up_session(MbPgConn *self, GError **error)
 {
+    int version = PQserverVersion(self->pg) / 10000;
+    if (version < OLDEST_VERSION) {
+        return mb_fail(error, MB_ERROR_REFUSED,
+                       "the server is PostgreSQL %d; mbplan needs %d or later", version,
+                       OLDEST_VERSION);
+    }
     g_autofree char *process = g_strdup_printf("%d", PQbackendPID(self->pg));
     return apply_key(self, "role", set_role, error) &&
            apply_key(self, "search_path", set_search_path, error) &&
@@ -145,7 +138,7 @@ static bool open_connection(MbConn *conn, GError **error)
     self->pg = mb_pg_connect(conn, &timeout, error);
     conn->stop = conn->open_stop;
     conn->deadline = timeout > 0 ? g_get_monotonic_time() + timeout : 0;
-    bool opened = self->pg != NULL && check_version(self, error) && set_up_session(self, error);
+    bool opened = self->pg != NULL && set_up_session(self, error);
     conn->stop = NULL;
     conn->deadline = 0;
     return opened;

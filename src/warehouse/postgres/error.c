@@ -49,16 +49,12 @@ static char *words_of(const PGresult *result)
     return one_line(words->str);
 }
 
-static MbErrorCode code_for(const char *state)
-{
-    return state != NULL && g_strv_contains(transient_states, state) ? MB_ERROR_TRANSIENT
-                                                                     : MB_ERROR_WAREHOUSE;
-}
-
 bool mb_pg_fail_statement(const PGresult *result, GError **error)
 {
     g_autofree char *words = words_of(result);
-    return mb_fail(error, code_for(PQresultErrorField(result, PG_DIAG_SQLSTATE)), "%s", words);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    bool transient = state != NULL && g_strv_contains(transient_states, state);
+    return mb_fail(error, transient ? MB_ERROR_TRANSIENT : MB_ERROR_WAREHOUSE, "%s", words);
 }
 
 bool mb_pg_fail_lost(const PGconn *pg, const PGresult *last_words, GError **error)

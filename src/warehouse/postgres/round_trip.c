@@ -48,16 +48,6 @@ static void *send_cancel(void *request)
     return NULL;
 }
 
-static void start_cancel(Exchange *exchange)
-{
-    PGcancel *request = PQgetCancel(exchange->conn->pg);
-    exchange->cancel_at = from_now(CANCEL_AGAIN_MS);
-    exchange->is_cancelling = pthread_create(&exchange->canceller, NULL, send_cancel, request) == 0;
-    if (!exchange->is_cancelling) {
-        PQfreeCancel(request);
-    }
-}
-
 static bool cancel_is_pending(Exchange *exchange)
 {
     if (exchange->is_cancelling && pthread_tryjoin_np(exchange->canceller, NULL) == 0) {
@@ -79,7 +69,8 @@ static bool settle_cancel(Exchange *exchange)
     return true;
 }
 
-/* False when it is time to give up. */
+/* Once the work has to stop, keeps asking the server to cancel. False when it is time to give up.
+ */
 static bool enforce_limits(Exchange *exchange)
 {
     if (mb_conn_may_go_on(&exchange->conn->base, NULL)) {
@@ -93,7 +84,13 @@ static bool enforce_limits(Exchange *exchange)
         return false;
     }
     if (now >= exchange->cancel_at && !cancel_is_pending(exchange)) {
-        start_cancel(exchange);
+        PGcancel *request = PQgetCancel(exchange->conn->pg);
+        exchange->cancel_at = from_now(CANCEL_AGAIN_MS);
+        exchange->is_cancelling =
+            pthread_create(&exchange->canceller, NULL, send_cancel, request) == 0;
+        if (!exchange->is_cancelling) {
+            PQfreeCancel(request);
+        }
     }
     return true;
 }
@@ -158,7 +155,7 @@ static bool take_result(Exchange *exchange, PGresult *taken)
     return true;
 }
 
-/* A NULL ends a script, but in a pipeline only one statement. */
+/* A NULL result marks the end of a script; in a pipeline it only marks the end of one statement. */
 static void read_results(Exchange *exchange)
 {
     while (await_result(exchange)) {

@@ -2,8 +2,9 @@
  *
  * It carries an id and `retry=true`, so Snowflake runs it once however often it is sent. A write is
  * noted under that id before it leaves, and under its statement's handle as soon as that is known.
- * Given only the id, a harmless query under the same id leads to the statement if there is one, and
- * otherwise uses the id up, so that a copy still on its way does nothing. */
+ * To settle a write of which only the id is known, "SELECT 1" is sent under that id. That yields
+ * the write's handle if it arrived, and otherwise uses the id up, so that a late copy does nothing.
+ */
 #include "session.h"
 
 #include "mbplan/base/error.h"
@@ -24,11 +25,6 @@ typedef struct {
     MbRestReply *reply;
     MbRestPersistence persistence; /* In asking about it. */
 } Job;
-
-static bool is_running(const MbRestReply *reply)
-{
-    return reply->http.status == 202 || reply->http.status == 429;
-}
 
 static bool is_result(const MbRestReply *reply)
 {
@@ -84,7 +80,8 @@ static bool ask_status(const Job *job, GError **error)
 static bool await_end(const Job *job, GError **error)
 {
     for (int round = 0; !is_over(job->reply); round++) {
-        if (round > 0 && !is_running(job->reply)) {
+        bool is_running = job->reply->http.status == 202 || job->reply->http.status == 429;
+        if (round > 0 && !is_running) {
             return mb_snowflake_fail(job->reply, error);
         }
         if (round > 0 &&
@@ -126,20 +123,6 @@ bool mb_snowflake_settle(MbConn *conn, const char *note, GError **error)
     bool settled = halt(&job, error);
     g_free(job.handle);
     return settled;
-}
-
-/* The new note is there before the old one goes. */
-static bool note_handle(const Job *job, GError **error)
-{
-    MbConn *conn = &job->flake->conn;
-    g_autofree char *old = g_strdup(conn->jobs->open);
-    if (!mb_conn_job_begins(conn, job->handle, error)) {
-        return false;
-    }
-    if (conn->jobs->ended != NULL) {
-        conn->jobs->ended(old, conn->jobs->context);
-    }
-    return true;
 }
 
 /* The result of several statements only lists their handles. */
@@ -191,9 +174,10 @@ static bool run_to_end(Job *job, const MbSnowflakeRequest *request, GError **err
     if (request->writes && !mb_conn_job_begins(conn, note, error)) {
         return false;
     }
-    bool ended = submit(job, request->sql, request->count, error) &&
-                 (!request->writes || is_over(job->reply) || note_handle(job, error)) &&
-                 await_end(job, error);
+    bool ended =
+        submit(job, request->sql, request->count, error) &&
+        (!request->writes || is_over(job->reply) || mb_conn_job_begins(conn, job->handle, error)) &&
+        await_end(job, error);
     if (request->writes && is_over(job->reply)) {
         mb_conn_job_ended(conn);
     }

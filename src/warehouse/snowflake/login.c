@@ -43,24 +43,19 @@ static char *url_of(MbConn *conn, const char *account, GError **error)
     return NULL;
 }
 
-static char *private_key_text(MbConn *conn, GError **error)
-{
-    const char *text = mb_key_text(conn, "private_key", NULL);
-    const char *name = mb_key_text(conn, "private_key_path", NULL);
-    if (text != NULL && name != NULL) {
-        mb_fail(error, MB_ERROR_INPUT, "give `private_key` or `private_key_path`, not both");
-        return NULL;
-    }
-    return text != NULL ? g_strdup(text) : mb_text_read_file(mb_key_path(conn, name), name, error);
-}
-
 static bool use_key_pair(MbConn *conn, MbSnowflakeLogin *login, const char *account, GError **error)
 {
     const char *user = mb_key_text(conn, "user", NULL);
     if (user == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "signing in with a key pair needs `user`");
     }
-    g_autofree char *text = private_key_text(conn, error);
+    const char *given = mb_key_text(conn, "private_key", NULL);
+    const char *file = mb_key_text(conn, "private_key_path", NULL);
+    if (given != NULL && file != NULL) {
+        return mb_fail(error, MB_ERROR_INPUT, "give `private_key` or `private_key_path`, not both");
+    }
+    g_autofree char *text =
+        given != NULL ? g_strdup(given) : mb_text_read_file(mb_key_path(conn, file), file, error);
     const char *passphrase = mb_key_text(conn, "private_key_passphrase", NULL);
     login->key = text != NULL ? mb_signing_key_read(text, passphrase, error) : NULL;
 
@@ -112,10 +107,9 @@ static bool choose_method(MbConn *conn, MbSnowflakeLogin *login, const char *acc
     if (is_oauth || g_str_equal(method, "programmatic_access_token")) {
         return use_token(conn, login, is_oauth, error);
     }
-    g_autofree char *offer = written != NULL ? g_strdup_printf("`authenticator: %s`", written)
-                             : mb_key_text(conn, "password", NULL) != NULL
-                                 ? g_strdup("a password")
-                                 : g_strdup("this target");
+    const char *other = mb_key_text(conn, "password", NULL) != NULL ? "a password" : "this target";
+    g_autofree char *offer =
+        written != NULL ? g_strdup_printf("`authenticator: %s`", written) : g_strdup(other);
     return mb_fail(error, MB_ERROR_INPUT,
                    "Snowflake's SQL API cannot sign in with %s; use a key pair "
                    "(`private_key_path`), or a `token` with `authenticator: "

@@ -22,7 +22,7 @@ enum {
 typedef struct {
     MbConn base;
     sqlite3 *db;
-    char *path;
+    const char *path;
     int64_t busy_timeout, busy_since;
 } Connection;
 
@@ -98,7 +98,7 @@ static bool execute(MbConn *conn, const char *sql, MbRows *rows, GError **error)
     return true;
 }
 
-/* A transaction that a script leaves open would hold the file, and swallow the next batch. */
+/* A transaction that a script leaves open would lock the file, and take in the next batch. */
 static bool run_script(MbConn *conn, const char *script, GError **error)
 {
     Connection *self = (Connection *)conn;
@@ -169,12 +169,6 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
            read_columns(conn, schema, relation->name, lookup, error);
 }
 
-static const char *own_schema(const MbConn *conn)
-{
-    const char *schema = mb_json_text(conn->keys, "schema");
-    return schema != NULL ? schema : "main";
-}
-
 static bool is_absent(const char *path)
 {
     struct stat status;
@@ -194,14 +188,14 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 /* Absolute, so that SQLite takes no name for a URI. NULL unless `value` names a file. */
-static char *resolve(const MbConn *conn, const json_t *value)
+static const char *resolve(MbConn *conn, const json_t *value)
 {
     const char *path = json_string_value(value);
     if (path == NULL || *path == '\0' || strcmp(path, IN_MEMORY) == 0) {
         return NULL;
     }
     g_autofree char *dir = g_canonicalize_filename(conn->dir, NULL);
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(dir, path, NULL);
+    return g_path_is_absolute(path) ? path : mb_conn_keep(conn, g_build_filename(dir, path, NULL));
 }
 
 /* A file that is not there yet holds no table, and only a caller that writes may create it. */
@@ -210,10 +204,10 @@ static const char *file_to_open(const MbConn *conn, const char *path)
     return conn->read_only && is_absent(path) ? IN_MEMORY : path;
 }
 
-static bool check_attachment(const Connection *self, const char *schema, const json_t *value,
+static bool check_attachment(Connection *self, const char *schema, const json_t *value,
                              GError **error)
 {
-    g_autofree char *path = resolve(&self->base, value);
+    const char *path = resolve(&self->base, value);
     if (path == NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "attach: %s needs a file name, such as %s.db", schema,
                        schema);
@@ -224,7 +218,8 @@ static bool check_attachment(const Connection *self, const char *schema, const j
                        "it, and give its tables `schema: main`",
                        schema);
     }
-    if (is_absent(path) && g_ascii_strcasecmp(schema, own_schema(&self->base)) != 0) {
+    const char *own = mb_json_text(self->base.keys, "schema");
+    if (is_absent(path) && g_ascii_strcasecmp(schema, own != NULL ? own : "main") != 0) {
         return mb_fail(error, MB_ERROR_WAREHOUSE,
                        "cannot attach %s: %s does not exist; correct the path under `attach`",
                        schema, path);
@@ -305,7 +300,7 @@ static bool attach_all(Connection *self, GError **error)
     const char *schema = NULL;
     json_t *value = NULL;
     json_object_foreach (attach, schema, value) {
-        g_autofree char *path = resolve(&self->base, value);
+        const char *path = resolve(&self->base, value);
         g_autoptr(SqliteText) sql =
             sqlite3_mprintf("ATTACH %Q AS %Q", file_to_open(&self->base, path), schema);
         if (!execute(&self->base, sql, NULL, error)) {
@@ -318,9 +313,7 @@ static bool attach_all(Connection *self, GError **error)
 
 static void close_connection(MbConn *conn)
 {
-    Connection *self = (Connection *)conn;
-    sqlite3_close(self->db); /* Rolls back a transaction that is still open. */
-    g_free(self->path);
+    sqlite3_close(((Connection *)conn)->db); /* Rolls back a transaction that is still open. */
 }
 
 static bool open_connection(MbConn *conn, GError **error)

@@ -149,7 +149,7 @@ static bool add_session(MbConn *conn, GStrvBuilder *headers, GError **error)
     add_header(headers, "X-Trino-User", mb_key_text(conn, "impersonation_user", "user"));
     add_header(headers, "X-Trino-Catalog", mb_key_text(conn, "catalog", "database"));
     add_header(headers, "X-Trino-Schema", mb_key_text(conn, "schema", NULL));
-    /* In any other zone, no literal bounds both dates and timestamps rightly. */
+    /* Only in UTC is one literal a correct bound for both date and timestamp columns. */
     add_header(headers, "X-Trino-Time-Zone", "UTC");
     add_header(headers, "X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME");
 

@@ -48,8 +48,8 @@ static bool exchange(MbTrino *trino, MbHttpRequest request, MbRestPersistence pe
                    trino->origin);
 }
 
-/* With `sql` this submits a query, and without it follows one. Other JSON has no nextUri either,
- * and would pass for the end of a query with no rows. */
+/* With `sql` this submits a query, and without it follows one. The reply must look like a page: any
+ * other JSON has no nextUri, and so would pass for the end of a query with no rows. */
 static bool fetch_page(MbTrino *trino, const char *url, const char *sql, MbRestReply *page,
                        GError **error)
 {
@@ -64,16 +64,16 @@ static bool fetch_page(MbTrino *trino, const char *url, const char *sql, MbRestR
            mb_rest_fail(page, "Trino", error);
 }
 
-/* Only the link's path is used, so credentials go to no host but the profile's. */
+/* Only the path of nextUri is used, so credentials go to no host but the profile's. */
 static char *next_url(const MbTrino *trino, const json_t *page, GError **error)
 {
-    g_autoptr(GUri) link = g_uri_parse(mb_rest_text(page, "nextUri"), G_URI_FLAGS_ENCODED, NULL);
-    if (link == NULL || g_uri_get_path(link)[0] != '/') {
+    g_autoptr(GUri) next = g_uri_parse(mb_rest_text(page, "nextUri"), G_URI_FLAGS_ENCODED, NULL);
+    if (next == NULL || g_uri_get_path(next)[0] != '/') {
         mb_fail(error, MB_ERROR_WAREHOUSE, "Trino's link to the next page is not a URL");
         return NULL;
     }
-    const char *parameters = g_uri_get_query(link);
-    return g_strconcat(trino->origin, g_uri_get_path(link), parameters != NULL ? "?" : "",
+    const char *parameters = g_uri_get_query(next);
+    return g_strconcat(trino->origin, g_uri_get_path(next), parameters != NULL ? "?" : "",
                        parameters, NULL);
 }
 
@@ -144,7 +144,7 @@ static void cancel(MbTrino *trino, const char *url)
     mb_http_send(trino->conn.http, &request, &reply, NULL);
 }
 
-/* Leaves the last page in `page`. The server holds each request until it has news, or a second. */
+/* Leaves the last page in `page`. The server answers once it has news, or after a second. */
 static bool follow(MbTrino *trino, MbTrinoQuery *query, MbRestReply *page, GError **error)
 {
     Progress progress = {0};
