@@ -63,13 +63,6 @@ static void add_alterations(GPtrArray *statements, const MbWrite *write,
     }
 }
 
-static MbSqlModel in_place(const MbSqlModel *sql)
-{
-    MbSqlModel table = *sql;
-    table.into = &sql->model->table.relation;
-    return table;
-}
-
 GPtrArray *mb_sql_alter(const MbSqlModel *sql, const MbColumnChanges *changes)
 {
     GPtrArray *statements = mb_statements_new();
@@ -86,7 +79,8 @@ GPtrArray *mb_sql_copy_frozen(const MbSqlModel *sql)
     const MbTable *table = &sql->model->table;
     g_autoptr(GHashTable) known_columns = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(known_columns, table->key, (void *)sql->output);
-    MbSqlModel reversed = in_place(sql);
+    MbSqlModel reversed = *sql;
+    reversed.into = &table->relation;
     reversed.known_columns = known_columns;
     reversed.output = mb_known_columns_of(sql->known_columns, table);
 
@@ -175,7 +169,8 @@ static void switch_repeatably(GPtrArray *statements, const MbSqlModel *sql, cons
 
 MbReplacement *mb_sql_switch(const MbSqlModel *sql)
 {
-    MbSqlModel table = in_place(sql);
+    MbSqlModel table = *sql;
+    table.into = &sql->model->table.relation;
     g_autofree char *staging = mb_sql_relation(sql->dialect, sql->into);
     MbReplacement *statements = mb_replacement_new();
     bool exists = mb_known_columns_of(sql->known_columns, &sql->model->table) != NULL;

@@ -17,7 +17,8 @@ static int number_after(const char *name, char mark, int otherwise)
     return at != NULL ? (int)g_ascii_strtoll(at + 1, NULL, 10) : otherwise;
 }
 
-static int digits_of_time(const char *name)
+/* How many digits a type keeps after the point. */
+static int digits_of(const char *name)
 {
     if (g_str_equal(name, "date") || g_str_equal(name, "timestamp_s")) {
         return 0;
@@ -25,22 +26,13 @@ static int digits_of_time(const char *name)
     if (g_str_equal(name, "timestamp_ms")) {
         return 3;
     }
-    return g_str_equal(name, "timestamp_ns") ? 9 : number_after(name, '(', USUAL_TIME_DIGITS);
-}
-
-static int digits_of_number(const char *name)
-{
+    if (g_str_has_prefix(name, "date") || g_str_has_prefix(name, "timestamp")) {
+        return g_str_equal(name, "timestamp_ns") ? 9 : number_after(name, '(', USUAL_TIME_DIGITS);
+    }
     if (strstr(name, "int") != NULL) {
         return 0;
     }
     return strchr(name, '(') != NULL ? number_after(name, ',', 0) : ANY_DIGITS;
-}
-
-/* How many digits a type keeps after the point. */
-static int digits_of(const char *name)
-{
-    bool is_time = g_str_has_prefix(name, "date") || g_str_has_prefix(name, "timestamp");
-    return is_time ? digits_of_time(name) : digits_of_number(name);
 }
 
 /* Whether a column keeps fewer digits than a value has. Both are times, or both are numbers. */

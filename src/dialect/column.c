@@ -153,8 +153,8 @@ MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const G
         .name = spell(sql, table->event_time, columns),
         .zone = sql->model->grid.zone,
     };
-    mb_time_type_among(sql->dialect, table, columns, &column.type,
-                       NULL); /* mb_sql_check() reports. */
+    /* mb_sql_check() reports any error. */
+    mb_time_type_among(sql->dialect, table, columns, &column.type, NULL);
     return column;
 }
 

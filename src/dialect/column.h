@@ -1,4 +1,4 @@
-/* Event-time columns: how each is spelled, and how it keeps time. */
+/* Event-time columns: how each is spelled, how it keeps time, and conditions on it. */
 #pragma once
 
 #include "traits.h"
@@ -32,3 +32,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbTimeColumn, mb_time_column_clear)
 /* The pattern for the column's type, filled in with `value`. NULL if there is no such pattern. */
 char *mb_time_expression(const MbTimeColumn *column, const MbTimePatterns *patterns,
                          const char *value);
+
+/* condition.c turns a window into a condition. The column always stands bare, so that indexes and
+ * partition pruning work; it is the bounds that take its type. */
+
+/* May span lines, and binds as tightly as AND. Either end of `window` may be open, but not both.
+ * `alias` qualifies the column, unless it is NULL. */
+char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow window);
+
+/* A bound as a literal of the column's type. */
+char *mb_condition_bound(const MbTimeColumn *column, MbTime time);
+
+/* "2025-03-01 00:00:00", in UTC. */
+MbTimeText mb_condition_timestamp(MbTime time);

@@ -1,4 +1,4 @@
-#include "condition.h"
+#include "column.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "render.h"
 
-#include "condition.h"
+#include "column.h"
 
 #include <string.h>
 

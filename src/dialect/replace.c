@@ -1,7 +1,7 @@
 #include "replace.h"
 
-#include "condition.h"
 #include "create.h"
+#include "mbplan/dialect/price.h"
 #include "names.h"
 
 #include <inttypes.h>
@@ -59,28 +59,26 @@ void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql
     mb_create_temporary(prepare, sql->dialect, stage, new_rows);
     mb_write_read_from(write, stage);
 
-    g_autofree char *held = mb_name_temporary(sql->dialect, "held", sql->into);
+    g_autofree char *old_count = mb_name_temporary(sql->dialect, "held", sql->into);
     g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
     g_autofree char *count =
         g_strdup_printf("SELECT count(*) AS held FROM %s\nWHERE %s", write->table, in_window);
-    mb_create_temporary(prepare, sql->dialect, held, count);
+    mb_create_temporary(prepare, sql->dialect, old_count, count);
 
-    g_autofree char *replaced = g_strconcat("held FROM ", held, NULL);
+    g_autofree char *replaced = g_strconcat("held FROM ", old_count, NULL);
     mb_write_replace(prepare, write);
     g_ptr_array_add(prepare, mb_replace_tally(sql, write, replaced));
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", stage);
-    mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", held);
+    mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", old_count);
 }
 
 MbReplacement *mb_replacement_new(void)
 {
-    MbReplacement *replacement = g_new(MbReplacement, 1);
-    *replacement = (MbReplacement){
-        .prepare = mb_statements_new(),
-        .apply = mb_statements_new(),
-        .abandon = mb_statements_new(),
-        .cleanup = mb_statements_new(),
-    };
+    MbReplacement *replacement = g_new0(MbReplacement, 1);
+    replacement->prepare = mb_statements_new();
+    replacement->apply = mb_statements_new();
+    replacement->abandon = mb_statements_new();
+    replacement->cleanup = mb_statements_new();
     return replacement;
 }
 
@@ -115,4 +113,23 @@ void mb_replacement_free(MbReplacement *replacement)
         g_ptr_array_unref(replacement->cleanup);
         g_free(replacement);
     }
+}
+
+GPtrArray *mb_sql_priced(const MbSqlModel *sql, MbWindow window, bool is_repair)
+{
+    GPtrArray *statements = mb_statements_new();
+    if (mb_known_columns_of(sql->known_columns, &sql->model->table) == NULL) {
+        g_ptr_array_add(statements, mb_sql_render(sql, sql->model->sql, window));
+        return statements;
+    }
+    if (is_repair) {
+        g_autoptr(MbReplacement) replacement = mb_sql_replace(sql, window);
+        while (replacement->prepare->len > 0) {
+            g_ptr_array_add(statements, g_ptr_array_steal_index(replacement->prepare, 0));
+        }
+    }
+    /* A dry run cannot follow rows through a temporary table, so this form has none. */
+    g_autoptr(MbWrite) write = mb_write_new(sql, window, NULL);
+    mb_write_replace(statements, write);
+    return statements;
 }

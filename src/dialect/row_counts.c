@@ -1,8 +1,8 @@
 #include "mbplan/dialect/row_counts.h"
 
-#include "condition.h"
 #include "mbplan/base/error.h"
 #include "names.h"
+#include "write.h"
 
 #include <inttypes.h>
 
@@ -36,6 +36,23 @@ static char *where_clause(const MbTimeColumn *time, const MbWindows *where)
     return g_string_free(clause, FALSE);
 }
 
+static char *fill(const char *pattern, const char *mark, const char *value)
+{
+    GString *sql = g_string_new(pattern);
+    g_string_replace(sql, mark, value, 0);
+    return g_string_free(sql, FALSE);
+}
+
+static char *divide(const MbCounting *counting, const char *number, int64_t by)
+{
+    if (counting->write_divide != NULL) {
+        return counting->write_divide(number, by);
+    }
+    g_autofree char *divisor = g_strdup_printf("%" PRId64, by);
+    g_autofree char *pattern = fill(counting->divide, "{by}", divisor);
+    return fill(pattern, "{}", number);
+}
+
 /* Whole seconds since 1970, with a date taken at its midnight in UTC. */
 static char *seconds_of(const MbTimeColumn *time)
 {
@@ -44,7 +61,7 @@ static char *seconds_of(const MbTimeColumn *time)
         return g_strdup(time->name);
     }
     if (time->type == MB_TIME_TYPE_EPOCH_MILLIS) {
-        return counting->divide(time->name, 1000);
+        return divide(counting, time->name, 1000);
     }
     return mb_time_expression(time, &counting->seconds, time->name);
 }
@@ -54,8 +71,8 @@ static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time)
 {
     const MbCounting *counting = counts->dialect->counting;
     g_autofree char *seconds = seconds_of(time);
-    g_autofree char *slice = counting->divide(seconds, counts->slice_seconds);
-    g_autofree char *day = counting->divide(seconds, MB_DAY / MB_SECOND);
+    g_autofree char *slice = divide(counting, seconds, counts->slice_seconds);
+    g_autofree char *day = divide(counting, seconds, MB_DAY / MB_SECOND);
     g_autofree char *is_date = counting->is_date != NULL ? counting->is_date(time) : NULL;
     if (is_date != NULL) {
         return g_strdup_printf(
@@ -88,7 +105,7 @@ static char *latest_load(const MbSqlRowCounts *counts, GError **error)
     g_autofree char *latest = g_strdup_printf("max(%s)", loaded.name);
     g_autofree char *millis = g_strdup_printf(
         "CASE WHEN %s < 100000000000 THEN %s * 1000.0 ELSE %s END", latest, latest, latest);
-    return counts->dialect->counting->divide(millis, 1);
+    return divide(counts->dialect->counting, millis, 1);
 }
 
 static char *hash_sum(const MbSqlRowCounts *counts)
@@ -105,7 +122,12 @@ static char *hash_sum(const MbSqlRowCounts *counts)
         values[i] =
             counting->hashable != NULL ? counting->hashable(name, column->type) : g_strdup(name);
     }
-    return counting->hash_sum(values);
+    if (counting->write_hash_sum != NULL) {
+        return counting->write_hash_sum(values);
+    }
+    g_autofree char *list =
+        counting->wraps_hashed_list ? mb_write_list(values, "") : g_strjoinv(", ", values);
+    return fill(counting->hash_sum, "{}", list);
 }
 
 /* As in a unique index, rows with no key do not repeat each other. */
@@ -132,18 +154,6 @@ static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const c
     return true;
 }
 
-/* Returns what to group by, and gives the `columns` that name each group. */
-static char *group_by(const MbSqlRowCounts *counts, const MbTimeColumn *time, char **columns)
-{
-    const MbCounting *counting = counts->dialect->counting;
-    char *start =
-        counting->slice_start != NULL ? counting->slice_start(time, counts->slice_seconds) : NULL;
-    MbTimeColumn rounded = *time;
-    rounded.name = start != NULL ? start : time->name;
-    *columns = grouping(counts, &rounded);
-    return start != NULL ? start : g_strdup("1, 2");
-}
-
 GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
 {
     const MbDialect *dialect = counts->dialect;
@@ -156,22 +166,25 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
     if (loaded == NULL) {
         return NULL;
     }
-    g_autofree char *groups = NULL;
-    g_autofree char *key = group_by(counts, &time, &groups);
+    const MbCounting *counting = dialect->counting;
+    g_autofree char *start =
+        counting->slice_start != NULL ? counting->slice_start(&time, counts->slice_seconds) : NULL;
+    MbTimeColumn rounded = time;
+    rounded.name = start != NULL ? start : time.name;
+    g_autofree char *groups = grouping(counts, &rounded);
     g_autofree char *hash = hash_sum(counts);
     g_autofree char *table = mb_sql_relation(dialect, &counts->table->relation);
     g_autofree char *where = where_clause(&time, counts->where);
     g_autoptr(GString) query = g_string_new(NULL);
     g_string_printf(query, "SELECT %s, count(*), %s, %s\nFROM %s\nWHERE %s\nGROUP BY %s", groups,
-                    loaded, hash, table, where, key);
+                    loaded, hash, table, where, start != NULL ? start : "1, 2");
     if (counts->unique_key != NULL && counts->unique_key[0] != NULL &&
         !append_repeats(query, counts, table, where, error)) {
         return NULL;
     }
     GPtrArray *statements = mb_statements_new();
-    if (counts->hash && dialect->counting->before_hashing != NULL) {
-        mb_statements_add(statements, "%s", dialect->counting->before_hashing);
-    }
+    mb_statements_add_if(statements, counts->hash && counting->before_hashing != NULL,
+                         counting->before_hashing);
     mb_statements_add(statements, "%s", query->str);
     return statements;
 }

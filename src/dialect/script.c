@@ -108,8 +108,8 @@ void mb_script_attach(GString *script, const MbDialect *dialect, const char *sch
 static GPtrArray *render_hooks(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow window)
 {
     GPtrArray *statements = mb_statements_new();
-    for (guint i = 0; i < hooks->len; i++) {
-        g_autofree char *hook = mb_sql_render(sql, hooks->pdata[i], window);
+    mb_foreach_ptr (const MbTemplate, template, hooks) {
+        g_autofree char *hook = mb_sql_render(sql, template, window);
         for (size_t end = strlen(hook); end > 0 && strchr("; \t\n", hook[end - 1]) != NULL;) {
             hook[--end] = '\0';
         }
@@ -135,19 +135,24 @@ static void emit_hooks(GString *script, const MbSqlModel *sql, const char *setti
 static bool hooks_cut_chunk(const MbSqlModel *sql, const GPtrArray *hooks, MbWindow window)
 {
     g_autoptr(GPtrArray) statements = render_hooks(sql, hooks, window);
-    for (guint i = 0; i < statements->len; i++) {
-        if (g_regex_match_simple(";[ \t]*(\n|--|/\\*)", statements->pdata[i], 0, 0)) {
+    mb_foreach_ptr (const char, statement, statements) {
+        if (g_regex_match_simple(";[ \t]*(\n|--|/\\*)", statement, 0, 0)) {
             return true;
         }
     }
     return false;
 }
 
-static bool has_unknown_time(const MbSqlModel *sql, const MbTable *table)
+static void remark_on_time_type(GString *script, const MbSqlModel *sql, const MbTable *table)
 {
     MbTimeType type = MB_TIME_TYPE_UNKNOWN;
     mb_sql_time_type(sql->dialect, table, sql->known_columns, &type, NULL);
-    return table->event_time != NULL && type == MB_TIME_TYPE_UNKNOWN;
+    if (table->event_time != NULL && type == MB_TIME_TYPE_UNKNOWN) {
+        remark(script,
+               "%s.%s is taken to be a timestamp. If it is a date, these bounds are "
+               "wrong for it: set event_time_type: date.",
+               table->key, table->event_time);
+    }
 }
 
 /* One literal suits dates and timestamps alike only at midnight in UTC. */
@@ -158,16 +163,10 @@ static void remark_on_time_types(GString *script, const MbSqlModel *sql)
     if (utc_days || sql->dialect->loose_typing != NULL) {
         return;
     }
-    for (guint i = 0; i <= model->inputs->len; i++) {
-        const MbInput *input = i < model->inputs->len ? model->inputs->pdata[i] : NULL;
-        const MbTable *table = input != NULL ? input->table : &model->table;
-        if (has_unknown_time(sql, table)) {
-            remark(script,
-                   "%s.%s is taken to be a timestamp. If it is a date, these bounds are "
-                   "wrong for it: set event_time_type: date.",
-                   table->key, table->event_time);
-        }
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        remark_on_time_type(script, sql, input->table);
     }
+    remark_on_time_type(script, sql, &model->table);
 }
 
 /* Where there are transactions, the new rows move into the old table, which so keeps its views,
@@ -326,10 +325,16 @@ static void end_full_refresh(GString *script, const MbSqlModel *sql)
 
 /* A model that reads `this` must see its window as it was, so its rows are staged before a DELETE.
  * The stage is named for the batch, so that one left by a failed batch is never taken for it. */
-static void add_staged_batch(GPtrArray *statements, const MbSqlModel *sql, MbWrite *write)
+static void add_batch(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
 {
     const MbDialect *dialect = sql->dialect;
-    MbTimeText id = mb_grid_id(&sql->model->grid, write->window.start);
+    g_autoptr(MbWrite) write = mb_write_new(sql, batch, NULL);
+    g_autofree char *one_statement = sql->model->reads_this ? mb_write_one_statement(write) : NULL;
+    if (!sql->model->reads_this || one_statement != NULL) {
+        mb_write_transaction(statements, write);
+        return;
+    }
+    MbTimeText id = mb_grid_id(&sql->model->grid, batch.start);
     g_autofree char *stage = mb_name_temporary(dialect, id.text, sql->into);
     g_autofree char *rows = g_strdup_printf("SELECT * FROM %s AS batch", write->from);
     mb_write_read_from(write, stage);
@@ -343,17 +348,6 @@ static void add_staged_batch(GPtrArray *statements, const MbSqlModel *sql, MbWri
     mb_write_replace(statements, write);
     mb_write_commit(statements, dialect);
     mb_statements_add(statements, "DROP TABLE IF EXISTS %s", stage);
-}
-
-static void add_batch(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
-{
-    g_autoptr(MbWrite) write = mb_write_new(sql, batch, NULL);
-    g_autofree char *one_statement = sql->model->reads_this ? mb_write_one_statement(write) : NULL;
-    if (sql->model->reads_this && one_statement == NULL) {
-        add_staged_batch(statements, sql, write);
-    } else {
-        mb_write_transaction(statements, write);
-    }
 }
 
 void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window)

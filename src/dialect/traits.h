@@ -36,10 +36,11 @@ typedef struct {
 
 /* The expressions of the query that counts rows. Each yields a 64-bit integer. */
 typedef struct {
-    MbTimePatterns seconds;                                /* Since 1970; it may have a fraction. */
-    MbTimePatterns latest_millis;                          /* An aggregate. */
-    char *(*divide)(const char *number, int64_t by);       /* Rounds down. */
-    char *(*hash_sum)(GStrv values);                       /* An aggregate. */
+    MbTimePatterns seconds;       /* Since 1970; it may have a fraction. */
+    MbTimePatterns latest_millis; /* An aggregate. */
+    const char *divide;           /* "{}" by "{by}", rounded down. */
+    const char *hash_sum;         /* An aggregate of "{}", a list of values. */
+    bool wraps_hashed_list;       /* That list is broken into lines. */
     char *(*hashable)(const char *name, const char *type); /* NULL if every column is. */
     const char *no_number;                                 /* NULL, as an integer. */
     const char *before_hashing; /* Makes a value's text the same in every session. Or NULL. */
@@ -51,6 +52,10 @@ typedef struct {
     /* A value rounded down to a slice, where that is cheaper to group by than the slice's number.
      * It or its result may be NULL. */
     char *(*slice_start)(const MbTimeColumn *column, int64_t slice_seconds);
+
+    /* In place of `divide` and `hash_sum`, where no fixed pattern will do. */
+    char *(*write_divide)(const char *number, int64_t by);
+    char *(*write_hash_sum)(GStrv values);
 } MbCounting;
 
 /* How an engine replaces the rows of a window atomically.
@@ -112,7 +117,7 @@ struct MbDialect {
 
     /* A full refresh without an open transaction ends in CREATE OR REPLACE TABLE. */
     const char *keep_grants; /* The clause that makes that keep the table's grants, or NULL. */
-    bool prefers_old_table;  /* Only if columns go or change type: it loses grants and options. */
+    bool prefers_old_table;  /* That loses grants and options, so it is a last resort. */
 
     /* Writing. */
     const char *temp_prefix; /* Qualifies a temporary table. NULL: scratch tables are real ones. */
@@ -127,8 +132,8 @@ struct MbDialect {
      * it only where something comes before the DELETE, and only if the engine has one. */
     char *(*lock)(const MbWrite *write, MbWindow window);
 
-    /* The statement of the ONE_STATEMENT methods. It returns NULL if it needs columns that are
-     * unknown; a DELETE and an INSERT then take its place. */
+    /* The statement of the ONE_STATEMENT methods, and unset for the others. It returns NULL if it
+     * needs columns that are unknown; a DELETE and an INSERT then take its place. */
     char *(*one_statement)(const MbWrite *write);
 
     /* Adds the statements that write and tally the window, less the BEGIN, lock and COMMIT of a

@@ -1,6 +1,5 @@
 #include "write.h"
 
-#include "condition.h"
 #include "names.h"
 #include "render.h"
 
@@ -16,8 +15,7 @@ static void match_columns(MbWrite *write, const GArray *table, const GArray *out
     write->output_columns = g_new0(char *, table->len + 1);
     write->types = g_new0(char *, table->len + 1);
     guint count = 0;
-    for (guint i = 0; i < table->len; i++) {
-        const MbColumn *column = &g_array_index(table, MbColumn, i);
+    mb_foreach (const MbColumn, column, table) {
         const MbColumn *source = mb_columns_find(output, column->name);
         /* Of the columns "id" and "ID", an output "id" fills only the first. */
         if (source != NULL && mb_columns_find(table, source->name) == column) {
@@ -157,14 +155,7 @@ void mb_write_commit(GPtrArray *statements, const MbDialect *dialect)
 
 char *mb_write_one_statement(const MbWrite *write)
 {
-    switch (write->dialect->replace_method) {
-    case MB_REPLACE_LOCK_ONE_STATEMENT:
-    case MB_REPLACE_STAGE_ONE_STATEMENT:
-    case MB_REPLACE_ONE_STATEMENT:
-        return write->dialect->one_statement(write);
-    default:
-        return NULL;
-    }
+    return write->dialect->one_statement != NULL ? write->dialect->one_statement(write) : NULL;
 }
 
 void mb_write_replace(GPtrArray *statements, const MbWrite *write)

@@ -1,9 +1,6 @@
 /* Google BigQuery. */
-#include "dialect/condition.h"
 #include "dialect/names.h"
 #include "dialect/replace.h"
-
-#include <inttypes.h>
 
 static const char *const granularities[] = {"HOUR", "DAY", "MONTH", "YEAR", NULL};
 static const char *const time_types[] = {"DATE", "DATETIME", "TIMESTAMP", NULL};
@@ -95,24 +92,14 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     replacement->tallied = MB_TALLIED_BY_APPLY;
 }
 
-static char *divide(const char *number, int64_t by)
-{
-    return g_strdup_printf("CAST(FLOOR((%s) / %" PRId64 ") AS INT64)", number, by);
-}
-
-static char *hash_sum(GStrv values)
-{
-    g_autofree char *list = mb_write_list(values, "");
-    return g_strdup_printf("sum(FARM_FINGERPRINT(TO_JSON_STRING(STRUCT(%s))) & 4294967295)", list);
-}
-
 static const MbCounting counting = {
     .seconds = {.yyyymmdd = "(UNIX_DATE(DATE(DIV({}, 10000), MOD(DIV({}, 100), 100), 1))"
                             " + MOD({}, 100) - 1) * 86400",
                 .other = "UNIX_SECONDS(CAST({} AS TIMESTAMP))"},
     .latest_millis = {.other = "UNIX_MILLIS(CAST(max({}) AS TIMESTAMP))"},
-    .divide = divide,
-    .hash_sum = hash_sum,
+    .divide = "CAST(FLOOR(({}) / {by}) AS INT64)",
+    .hash_sum = "sum(FARM_FINGERPRINT(TO_JSON_STRING(STRUCT({}))) & 4294967295)",
+    .wraps_hashed_list = true,
     .no_number = "CAST(NULL AS INT64)",
 };
 

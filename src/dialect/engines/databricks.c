@@ -1,5 +1,4 @@
 /* Databricks, on Delta tables. */
-#include "dialect/condition.h"
 #include "dialect/write.h"
 
 /* REPLACE WHERE takes no list of columns; the SELECT names them in the table's order. */

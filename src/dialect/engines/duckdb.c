@@ -1,27 +1,14 @@
 /* DuckDB. It needs no lock: a process that writes has the file to itself. */
 #include "dialect/replace.h"
 
-#include <inttypes.h>
-
-static char *divide(const char *number, int64_t by)
-{
-    return g_strdup_printf("floor((%s) / %" PRId64 ")::BIGINT", number, by);
-}
-
-/* hash() may change from one version to the next, which would make every batch look late. */
-static char *hash_sum(GStrv values)
-{
-    g_autofree char *list = g_strjoinv(", ", values);
-    return g_strdup_printf("sum(('0x' || left(md5(row(%s)::VARCHAR), 8))::BIGINT)::BIGINT", list);
-}
-
 static const MbCounting counting = {
     .seconds = {.yyyymmdd = "(epoch(make_date({}::BIGINT // 10000, {}::BIGINT // 100 % 100, 1))"
                             " + ({}::BIGINT % 100 - 1) * 86400)",
                 .other = "epoch({})"},
     .latest_millis = {.other = "epoch_ms(max({}) FILTER (WHERE isfinite({})))"},
-    .divide = divide,
-    .hash_sum = hash_sum,
+    .divide = "floor(({}) / {by})::BIGINT",
+    /* hash() may change from one version to the next, which would make every batch look late. */
+    .hash_sum = "sum(('0x' || left(md5(row({})::VARCHAR), 8))::BIGINT)::BIGINT",
     .no_number = "NULL::BIGINT",
 };
 

@@ -1,5 +1,4 @@
 /* PostgreSQL. */
-#include "dialect/condition.h"
 #include "dialect/names.h"
 #include "dialect/replace.h"
 
@@ -82,18 +81,14 @@ static char *lock(const MbWrite *write, MbWindow window)
 /* The parts of one statement run in no set order. Counting the deleted rows makes the INSERT wait
  * for the DELETE, so that a unique index never sees an old row beside its new one. All parts read
  * one snapshot, so a model that reads `this` sees the window as it was. */
-static char *insert_after_delete(const MbWrite *write)
-{
-    g_autofree char *insert = mb_write_insert(write);
-    return g_strdup_printf("%s\n%s (SELECT count(*) FROM mbplan_deleted) >= 0 /* delete first */",
-                           insert, mb_window_equal(write->window, MB_ALL_TIME) ? "WHERE" : "  AND");
-}
-
 static char *one_statement(const MbWrite *write)
 {
     g_autofree char *delete = mb_write_delete(write);
-    g_autofree char *insert = insert_after_delete(write);
-    return g_strdup_printf("WITH mbplan_deleted AS (\n%s\nRETURNING 1)\n%s", delete, insert);
+    g_autofree char *insert = mb_write_insert(write);
+    return g_strdup_printf("WITH mbplan_deleted AS (\n%s\nRETURNING 1)\n%s\n"
+                           "%s (SELECT count(*) FROM mbplan_deleted) >= 0 /* delete first */",
+                           delete, insert,
+                           mb_window_equal(write->window, MB_ALL_TIME) ? "WHERE" : "  AND");
 }
 
 /* ---- Executing ----
@@ -162,18 +157,6 @@ static char *slice_start(const MbTimeColumn *column, int64_t slice_seconds)
                            slice_seconds, column->name);
 }
 
-static char *divide(const char *number, int64_t by)
-{
-    return g_strdup_printf("floor((%s)::float8 / %" PRId64 ")::bigint", number, by);
-}
-
-static char *hash_sum(GStrv values)
-{
-    g_autofree char *list = g_strjoinv(", ", values);
-    return g_strdup_printf(
-        "sum(hashtextextended(ROW(%s)::text COLLATE \"C\", 0) & 4294967295)::bigint", list);
-}
-
 static const MbCounting counting = {
     /* date_part() is several times faster than extract(), which works in decimals. */
     .seconds = {.yyyymmdd = "date_part('epoch', make_date({}::int / 10000, {}::int / 100 % 100, 1)"
@@ -182,8 +165,8 @@ static const MbCounting counting = {
     .slice_start = slice_start,
     .latest_millis.other =
         "floor(date_part('epoch', max({}) FILTER (WHERE isfinite({}))) * 1000)::bigint",
-    .divide = divide,
-    .hash_sum = hash_sum,
+    .divide = "floor(({})::float8 / {by})::bigint",
+    .hash_sum = "sum(hashtextextended(ROW({})::text COLLATE \"C\", 0) & 4294967295)::bigint",
     .no_number = "NULL::bigint",
     /* These settings last only for the query's transaction. */
     .before_hashing = "SELECT set_config('TimeZone', 'UTC', true), "

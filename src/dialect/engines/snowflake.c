@@ -2,8 +2,6 @@
 #include "dialect/names.h"
 #include "dialect/replace.h"
 
-#include <inttypes.h>
-
 /* The model's query and the counting come before the transaction. So batches do their real work
  * side by side, and little can fail after the commit. */
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
@@ -28,26 +26,15 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     replacement->tallied = MB_TALLIED_BY_APPLY;
 }
 
-static char *divide(const char *number, int64_t by)
-{
-    return g_strdup_printf("FLOOR((%s) / %" PRId64 ")::BIGINT", number, by);
-}
-
-/* Not HASH_AGG, whose results cannot be added up across slices. */
-static char *hash_sum(GStrv values)
-{
-    g_autofree char *list = g_strjoinv(", ", values);
-    return g_strdup_printf("sum(BITAND(HASH(%s), 4294967295))::BIGINT", list);
-}
-
 static const MbCounting counting = {
     .seconds = {.date = "DATE_PART(EPOCH_SECOND, {}::TIMESTAMP_NTZ)",
                 .yyyymmdd = "DATE_PART(EPOCH_SECOND, TO_TIMESTAMP_NTZ({}::VARCHAR, 'YYYYMMDD'))",
                 .other = "DATE_PART(EPOCH_SECOND, {})"},
     .latest_millis = {.date = "DATE_PART(EPOCH_MILLISECOND, max({})::TIMESTAMP_NTZ)::BIGINT",
                       .other = "DATE_PART(EPOCH_MILLISECOND, max({}))::BIGINT"},
-    .divide = divide,
-    .hash_sum = hash_sum,
+    .divide = "FLOOR(({}) / {by})::BIGINT",
+    /* Not HASH_AGG, whose results cannot be added up across slices. */
+    .hash_sum = "sum(BITAND(HASH({}), 4294967295))::BIGINT",
     .no_number = "NULL::BIGINT",
 };
 

@@ -1,6 +1,5 @@
 /* SQLite. A column holds whatever was put in it, so each value is read for what it is: text in any
  * of SQLite's spellings, or ten-digit epoch seconds. */
-#include "dialect/condition.h"
 #include "dialect/names.h"
 #include "dialect/replace.h"
 
@@ -80,8 +79,7 @@ static char *condition(const MbTimeColumn *column, const char *name, MbWindow wi
     bool has_own_days = column->zone != mb_zone_utc();
     if (has_own_days) {
         g_autofree char *is_bare_date = bare_date_test(name);
-        g_string_append_printf(out, "iif(%s,", is_bare_date);
-        g_string_append_printf(out, "\n    unixepoch(%s) ", name);
+        g_string_append_printf(out, "iif(%s,\n    unixepoch(%s) ", is_bare_date, name);
         append_between(out, (MbWindow){mb_sql_day(column->zone, window.start),
                                        mb_sql_day(column->zone, window.end)});
         g_string_append(out, ",\n    ");
@@ -116,8 +114,7 @@ static char *define_columns(const MbSqlModel *sql)
     const MbTable *table = &sql->model->table;
     const MbColumn *time = mb_columns_find(sql->output, table->event_time);
     GString *list = g_string_new(NULL);
-    for (guint i = 0; i < sql->output->len; i++) {
-        const MbColumn *column = &g_array_index(sql->output, MbColumn, i);
+    mb_foreach (const MbColumn, column, sql->output) {
         const char *type = column->type;
         if (column == time && type[0] == '\0' && is_numeric(table->event_time_type)) {
             type = "INTEGER"; /* Else its index would not serve numeric_condition(). */
@@ -126,7 +123,7 @@ static char *define_columns(const MbSqlModel *sql)
                                              G_REGEX_CASELESS, 0);
         g_autofree char *name = mb_name_exact(sql->dialect, column->name);
         g_autofree char *spelled = is_plain ? g_strdup(type) : mb_name_exact(sql->dialect, type);
-        g_string_append_printf(list, "%s%s%s%s", i > 0 ? ", " : "", name,
+        g_string_append_printf(list, "%s%s%s%s", list->len > 0 ? ", " : "", name,
                                type[0] != '\0' ? " " : "", spelled);
     }
     return g_string_free(list, FALSE);
@@ -181,8 +178,8 @@ static const MbCounting counting = {
              "CAST(round(max(CASE WHEN {} LIKE '____-%'\n"
              "  THEN (julianday({}) - 2440587.5) * 86400000\n"
              "  ELSE nullif({} + 0, 0) * iif({} + 0 < 100000000000, 1000, 1) END)) AS INTEGER)"},
-    .divide = divide,
-    .hash_sum = hash_sum,
+    .write_divide = divide,
+    .write_hash_sum = hash_sum,
     .no_number = "NULL",
     .is_date = is_date,
 };

@@ -1,5 +1,4 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
-#include "dialect/condition.h"
 #include "dialect/names.h"
 #include "dialect/replace.h"
 
@@ -9,16 +8,13 @@
 /* A row of NULLs. One without a type takes that of the other side of its UNION. */
 static char *marker_row(const MbWrite *write)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) cells = g_new0(char *, g_strv_length(write->types) + 1);
     for (guint i = 0; write->types[i] != NULL; i++) {
         const char *type = write->types[i];
         const char *name = write->table_columns[i];
-        g_autofree char *cell = type[0] != '\0'
-                                    ? g_strdup_printf("CAST(NULL AS %s) AS %s", type, name)
-                                    : g_strdup_printf("NULL AS %s", name);
-        g_strv_builder_add(builder, cell);
+        cells[i] = type[0] != '\0' ? g_strdup_printf("CAST(NULL AS %s) AS %s", type, name)
+                                   : g_strdup_printf("NULL AS %s", name);
     }
-    g_auto(GStrv) cells = g_strv_builder_end(builder);
     return mb_write_list(cells, "");
 }
 
@@ -129,11 +125,6 @@ static char *table_options(const MbSqlModel *sql)
     return g_strdup_printf("\nWITH (partitioning = ARRAY[%s])", text);
 }
 
-static char *divide(const char *number, int64_t by)
-{
-    return g_strdup_printf("CAST(floor(CAST(%s AS double) / %" PRId64 ") AS bigint)", number, by);
-}
-
 static char *as_text(const char *name, const char *type)
 {
     if (strcmp(type, "varbinary") == 0) {
@@ -145,23 +136,17 @@ static char *as_text(const char *name, const char *type)
     return g_strdup_printf("CAST(%s AS varchar)", name);
 }
 
-/* Trino's own checksum of a ROW misses values that two rows swap, and takes NULL for 0. */
-static char *hash_sum(GStrv values)
-{
-    g_autofree char *list = mb_write_list(values, "");
-    return g_strdup_printf("sum(bitwise_and(from_big_endian_64(xxhash64(to_utf8(\n"
-                           "  json_format(CAST(ARRAY[%s] AS json))))), 4294967295))",
-                           list);
-}
-
 static const MbCounting counting = {
     .seconds = {.date = "to_unixtime(CAST({} AS timestamp))",
                 .yyyymmdd = "to_unixtime(date_parse(CAST({} AS varchar), '%Y%m%d'))",
                 .other = "to_unixtime(date_trunc('second', {}))"},
     .latest_millis = {.other = "date_diff('millisecond', TIMESTAMP '1970-01-01 00:00:00 UTC', "
                                "CAST(max({}) AS timestamp(6) with time zone))"},
-    .divide = divide,
-    .hash_sum = hash_sum,
+    .divide = "CAST(floor(CAST({} AS double) / {by}) AS bigint)",
+    /* Trino's own checksum of a ROW misses values that two rows swap, and takes NULL for 0. */
+    .hash_sum = "sum(bitwise_and(from_big_endian_64(xxhash64(to_utf8(\n"
+                "  json_format(CAST(ARRAY[{}] AS json))))), 4294967295))",
+    .wraps_hashed_list = true,
     .hashable = as_text,
     .no_number = "CAST(NULL AS bigint)",
 };
