@@ -53,7 +53,7 @@ static MbTime era_start(const MbZone *zone, int index)
     return start;
 }
 
-static MbEra era_numbered(const MbZone *zone, int index)
+MbEra mb_era_numbered(const MbZone *zone, int index)
 {
     return (MbEra){
         .window = {era_start(zone, index), era_start(zone, index + 1)},
@@ -67,17 +67,7 @@ MbEra mb_era_at(const MbZone *zone, MbTime time)
     if (zone->rules == NULL) {
         return (MbEra){.window = {-ENDLESS, ENDLESS}};
     }
-    return era_numbered(zone, era_index(zone, mb_floor_div(time, MB_SECOND)));
-}
-
-MbEra mb_era_before(const MbZone *zone, MbEra era)
-{
-    return era_numbered(zone, era.index - 1);
-}
-
-MbEra mb_era_after(const MbZone *zone, MbEra era)
-{
-    return era_numbered(zone, era.index + 1);
+    return mb_era_numbered(zone, era_index(zone, mb_floor_div(time, MB_SECOND)));
 }
 
 MbWall mb_zone_wall(const MbZone *zone, MbTime time)
@@ -90,7 +80,7 @@ MbTime mb_zone_reach(const MbZone *zone, MbWall wall)
     /* No offset is as large as a day, so the answer is not before this era. */
     MbEra era = mb_era_at(zone, wall - MB_DAY);
     while (wall - era.offset >= era.window.end) {
-        era = mb_era_after(zone, era);
+        era = mb_era_numbered(zone, era.index + 1);
     }
     return MAX(wall - era.offset, era.window.start);
 }

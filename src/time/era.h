@@ -23,9 +23,8 @@ typedef struct {
 
 MbEra mb_era_at(const MbZone *zone, MbTime time);
 
-/* The neighbours of an era that has them. Cheaper than a search by time. */
-MbEra mb_era_before(const MbZone *zone, MbEra era);
-MbEra mb_era_after(const MbZone *zone, MbEra era);
+/* For stepping to the neighbour of an era that has one. Cheaper than a search by time. */
+MbEra mb_era_numbered(const MbZone *zone, int index);
 
 MbWall mb_zone_wall(const MbZone *zone, MbTime time);
 

@@ -103,12 +103,12 @@ static MbTime cut_in_era(const MbGrid *grid, MbEra era, MbTime time)
     return cell_start(grid, cell_showing(grid, time + era.offset)) - era.offset;
 }
 
-/* These two take the cut in the era, and follow it back or on through changes of the clock. */
-static MbTime subday_start(const MbGrid *grid, MbEra era, MbTime cut)
+/* The start and the end of a batch shorter than a day. Both begin from cut_in_era(), and correct it
+ * if the clock changes within the batch. */
+static MbTime subday_start(const MbGrid *grid, MbEra era, MbTime start)
 {
-    MbTime start = cut;
     while (start < era.window.start) {
-        MbEra before = mb_era_before(grid->zone, era);
+        MbEra before = mb_era_numbered(grid->zone, era.index - 1);
         if (change_starts_subday_batch(grid, before, era)) {
             return era.window.start;
         }
@@ -123,7 +123,7 @@ static MbTime subday_end(const MbGrid *grid, MbEra era, MbTime cut)
     int64_t length = cell_length(grid).microseconds;
     MbTime end = cut + length;
     while (end >= era.window.end) {
-        MbEra after = mb_era_after(grid->zone, era);
+        MbEra after = mb_era_numbered(grid->zone, era.index + 1);
         if (change_starts_subday_batch(grid, era, after)) {
             return era.window.end;
         }
@@ -199,7 +199,7 @@ static int64_t boundaries_between(const MbGrid *grid, MbTime from, MbTime to)
 {
     int64_t count = cell_at(grid, to) - cell_at(grid, from);
     for (MbEra era = mb_era_at(grid->zone, from); era.window.end <= to;) {
-        MbEra after = mb_era_after(grid->zone, era);
+        MbEra after = mb_era_numbered(grid->zone, era.index + 1);
         count += batches_gained(grid, era, after);
         era = after;
     }

@@ -1,5 +1,7 @@
 #include "mbplan/time/windows.h"
 
+#include "mbplan/base/array.h"
+
 #include <stddef.h>
 
 G_STATIC_ASSERT(offsetof(MbWindows, at) == offsetof(GArray, data));
@@ -20,21 +22,11 @@ void mb_windows_free(MbWindows *set)
 /* The index of the first window that ends after `time`, or the length if none does. */
 static guint first_ending_after(const MbWindows *set, MbTime time)
 {
-    guint low = 0;
-    guint high = set->len;
     /* A set that is built in time order is only ever asked about its last window. */
-    if (high >= 2 && set->at[high - 2].end <= time) {
-        low = high - 1;
+    if (set->len >= 2 && set->at[set->len - 2].end <= time) {
+        return set->at[set->len - 1].end > time ? set->len - 1 : set->len;
     }
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (set->at[middle].end > time) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return low;
+    return mb_array_first_above((const GArray *)set, offsetof(MbWindow, end), time);
 }
 
 /* Puts `count` windows in the place of those from `first` up to `past`. */
