@@ -79,9 +79,9 @@ bool mb_rest_send(MbConn *conn, MbHttpRequest request, MbRestReply *reply, GErro
             failure->code == MB_ERROR_SYSTEM ? MB_ERROR_WAREHOUSE : (MbErrorCode)failure->code;
         return mb_conn_may_go_on(conn, error) && mb_fail(error, code, "%s", failure->message);
     }
-    json_t *json = json_loadb(reply->http.body->str, reply->http.body->len, JSON_ALLOW_NUL, NULL);
+    json_auto_t *json =
+        json_loadb(reply->http.body->str, reply->http.body->len, JSON_ALLOW_NUL, NULL);
     reply->json = json_is_object(json) ? json_incref(json) : NULL;
-    json_decref(json);
     return true;
 }
 

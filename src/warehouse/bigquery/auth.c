@@ -17,83 +17,74 @@ enum {
 };
 
 /* The parser's own message would quote the text. */
-static json_t *parse_credentials(const char *text, const char *source, GError **error)
+static bool parse_credentials(MbGoogleAuth *auth, const char *text, const char *source,
+                              GError **error)
 {
     json_error_t problem = {0};
-    json_auto_t *json = json_loads(text, 0, &problem);
-    if (!json_is_object(json)) {
-        mb_fail(error, MB_ERROR_INPUT,
-                "%s is not a JSON object (line %d); use the key file as Google issued it", source,
-                MAX(problem.line, 1));
-        return NULL;
-    }
-    return g_steal_pointer(&json);
+    auth->credentials = json_loads(text, 0, &problem);
+    return json_is_object(auth->credentials) ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "%s is not a JSON object (line %d); use the key file as Google issued it",
+                   source, MAX(problem.line, 1));
 }
 
-static json_t *read_file(const char *path, GError **error)
+static bool read_file(MbGoogleAuth *auth, const char *path, GError **error)
 {
     g_autofree char *text = mb_text_read_file(path, path, error);
-    return text != NULL ? parse_credentials(text, path, error) : NULL;
+    return text != NULL && parse_credentials(auth, text, path, error);
 }
 
-static json_t *from_keyfile(MbConn *conn, GError **error)
-{
-    const char *name = mb_key_text(conn, "keyfile", NULL);
-    if (name == NULL) {
-        mb_fail(error, MB_ERROR_INPUT, "method service-account needs `keyfile`, a key's path");
-        return NULL;
-    }
-    return read_file(mb_key_path(conn, name), error);
-}
-
-static json_t *from_application_default(GError **error)
+static bool read_application_default(MbGoogleAuth *auth, GError **error)
 {
     const char *named = g_getenv("GOOGLE_APPLICATION_CREDENTIALS");
     if (named != NULL && named[0] != '\0') {
-        return read_file(named, error);
+        return read_file(auth, named, error);
     }
     const char *folder = g_getenv("CLOUDSDK_CONFIG");
     g_autofree char *usual = g_build_filename(g_get_home_dir(), ".config", "gcloud", NULL);
     g_autofree char *path = g_build_filename(folder != NULL ? folder : usual,
                                              "application_default_credentials.json", NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        mb_fail(error, MB_ERROR_INPUT,
-                "there are no Google credentials in %s, and mbplan asks no metadata server; run "
-                "`gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS",
-                path);
-        return NULL;
+        return mb_fail(
+            error, MB_ERROR_INPUT,
+            "there are no Google credentials in %s, and mbplan asks no metadata server; run "
+            "`gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS",
+            path);
     }
-    return read_file(path, error);
+    return read_file(auth, path, error);
 }
 
-static json_t *find_credentials(MbConn *conn, GError **error)
+static bool read_credentials(MbConn *conn, MbGoogleAuth *auth, GError **error)
 {
     const char *method = mb_rest_text(conn->keys, "method");
     if (method[0] == '\0' && json_object_get(conn->keys, "keyfile") != NULL) {
         method = "service-account";
     }
     if (method[0] == '\0' || g_str_equal(method, "oauth")) {
-        return from_application_default(error);
+        return read_application_default(auth, error);
     }
     if (g_str_equal(method, "service-account")) {
-        return from_keyfile(conn, error);
+        const char *name = mb_key_text(conn, "keyfile", NULL);
+        return name != NULL ? read_file(auth, mb_key_path(conn, name), error)
+                            : mb_fail(error, MB_ERROR_INPUT,
+                                      "method service-account needs `keyfile`, a key's path");
     }
     if (g_str_equal(method, "service-account-json")) {
         const json_t *key = json_object_get(conn->keys, "keyfile_json");
-        const char *text = mb_rest_text(conn->keys, "keyfile_json");
-        return json_is_object(key) ? json_deep_copy(key)
-                                   : parse_credentials(text, "`keyfile_json`", error);
+        auth->credentials = json_is_object(key) ? json_deep_copy(key) : NULL;
+        return auth->credentials != NULL ||
+               parse_credentials(auth, mb_rest_text(conn->keys, "keyfile_json"), "`keyfile_json`",
+                                 error);
     }
     if (g_str_equal(method, "oauth-secrets")) {
-        json_t *credentials = json_deep_copy(conn->keys);
-        json_object_set_new(credentials, "type", json_string("authorized_user"));
-        return credentials;
+        auth->credentials = json_deep_copy(conn->keys);
+        json_object_set_new(auth->credentials, "type", json_string("authorized_user"));
+        return true;
     }
-    mb_fail(error, MB_ERROR_INPUT,
-            "mbplan cannot sign in to BigQuery by method '%s'; use oauth, oauth-secrets, "
-            "service-account or service-account-json",
-            method);
-    return NULL;
+    return mb_fail(error, MB_ERROR_INPUT,
+                   "mbplan cannot sign in to BigQuery by method '%s'; use oauth, oauth-secrets, "
+                   "service-account or service-account-json",
+                   method);
 }
 
 static bool has_field(const MbGoogleAuth *auth, const char *field, GError **error)
@@ -153,8 +144,7 @@ bool mb_google_auth_read(MbBigQuery *bq, GError **error)
                        "mbplan does not impersonate service accounts; use that account's key, or "
                        "method oauth-secrets with a `token` from `gcloud auth print-access-token`");
     }
-    auth->credentials = find_credentials(conn, error);
-    if (auth->credentials == NULL) {
+    if (!read_credentials(conn, auth, error)) {
         return false;
     }
     static const char *const secrets[] = {"private_key", "refresh_token", "client_secret"};

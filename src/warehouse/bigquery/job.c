@@ -189,8 +189,8 @@ static bool stop_job(MbBigQuery *bq, Job *job, GError **error)
         return false;
     }
     if (job->seen == NULL) {
-        mb_bigquery_call(bq, path, nothing, MB_REST_BRIEFLY, &reply,
-                         NULL); /* Only shortens the wait. */
+        /* This only shortens the wait, so it may fail. */
+        mb_bigquery_call(bq, path, nothing, MB_REST_BRIEFLY, &reply, NULL);
     }
     return await(bq, job, error);
 }

@@ -4,8 +4,6 @@
 
 #include "mbplan/base/error.h"
 
-#include <string.h>
-
 /* Given a database, a schema and a name, of which the first two may be NULL.
  *
  * It reads the catalogs under one snapshot and takes no lock on any table, so that no DDL can break

@@ -56,20 +56,6 @@ static bool is_port_list(const char *text)
     return true;
 }
 
-static bool check_value(const Key *key, const char *text, GError **error)
-{
-    if (key->kind == KEY_PORTS && !is_port_list(text)) {
-        return mb_fail(error, MB_ERROR_INPUT, "port must be a number from 1 to 65535, not '%s'",
-                       text);
-    }
-    if (key->kind == KEY_SECONDS &&
-        !g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT / 1000, NULL, NULL)) {
-        return mb_fail(error, MB_ERROR_INPUT, "%s must be a whole number of seconds, not '%s'",
-                       key->name, text);
-    }
-    return true;
-}
-
 /* `text` stays NULL if the key is left out or empty. */
 static bool read_key(MbConn *conn, const Key *key, const char **text, GError **error)
 {
@@ -95,7 +81,14 @@ static bool read_key(MbConn *conn, const Key *key, const char **text, GError **e
         *text = NULL;
         return true;
     }
-    return check_value(key, *text, error);
+    if (key->kind == KEY_PORTS && !is_port_list(*text)) {
+        return mb_fail(error, MB_ERROR_INPUT, "port must be a number from 1 to 65535, not '%s'",
+                       *text);
+    }
+    return key->kind != KEY_SECONDS ||
+           g_ascii_string_to_unsigned(*text, 10, 0, G_MAXINT / 1000, NULL, NULL) ||
+           mb_fail(error, MB_ERROR_INPUT, "%s must be a whole number of seconds, not '%s'",
+                   key->name, *text);
 }
 
 static PGconn *start(MbConn *conn, GError **error)

@@ -52,7 +52,7 @@ bool mb_snowflake_describe(MbConn *conn, const char *query, GArray *columns, GEr
     }
     size_t index = 0;
     const json_t *column = NULL;
-    json_array_foreach (mb_snowflake_row_type(&request.reply), index, column) {
+    json_array_foreach (mb_snowflake_metadata(&request.reply, "rowType"), index, column) {
         g_autofree char *type = result_type(column);
         mb_columns_add(columns, mb_rest_text(column, "name"), type);
     }
@@ -64,7 +64,7 @@ static const char *field(const MbSnowflakeRequest *request, guint row, const cha
 {
     size_t index = 0;
     const json_t *column = NULL;
-    json_array_foreach (mb_snowflake_row_type(&request->reply), index, column) {
+    json_array_foreach (mb_snowflake_metadata(&request->reply, "rowType"), index, column) {
         const char *text = mb_rows_text(request->rows, row, (guint)index);
         if (text != NULL && g_str_equal(mb_rest_text(column, "name"), name)) {
             return text;

@@ -28,7 +28,7 @@ typedef struct {
 
 static bool is_result(const MbRestReply *reply)
 {
-    return reply->http.status == 200 && mb_snowflake_row_type(reply) != NULL;
+    return reply->http.status == 200 && mb_snowflake_metadata(reply, "rowType") != NULL;
 }
 
 /* A status alone could be a proxy's, and say nothing of the statement. */

@@ -6,14 +6,9 @@
 
 #include <string.h>
 
-static const json_t *metadata(const MbRestReply *result, const char *key)
+const json_t *mb_snowflake_metadata(const MbRestReply *result, const char *key)
 {
     return json_object_get(json_object_get(result->json, "resultSetMetaData"), key);
-}
-
-const json_t *mb_snowflake_row_type(const MbRestReply *result)
-{
-    return metadata(result, "rowType");
 }
 
 static bool add_partition(MbRows *rows, const MbRestReply *partition, GError **error)
@@ -36,11 +31,11 @@ bool mb_snowflake_read_rows(MbSnowflake *flake, const char *handle, const MbRest
 {
     g_ptr_array_set_size(rows->cells, 0);
     rows->height = 0;
-    rows->width = (guint)json_array_size(mb_snowflake_row_type(first));
+    rows->width = (guint)json_array_size(mb_snowflake_metadata(first, "rowType"));
     if (!add_partition(rows, first, error)) {
         return false;
     }
-    for (size_t i = 1; i < json_array_size(metadata(first, "partitionInfo")); i++) {
+    for (size_t i = 1; i < json_array_size(mb_snowflake_metadata(first, "partitionInfo")); i++) {
         g_autofree char *path = g_strdup_printf("/api/v2/statements/%s?partition=%zu", handle, i);
         g_auto(MbRestReply) next = {0};
         if (!mb_snowflake_call(flake, path, NULL, MB_REST_THROUGH_OUTAGE, &next, error) ||
@@ -48,7 +43,7 @@ bool mb_snowflake_read_rows(MbSnowflake *flake, const char *handle, const MbRest
             return false;
         }
     }
-    const json_t *promised = metadata(first, "numRows");
+    const json_t *promised = mb_snowflake_metadata(first, "numRows");
     return (json_is_integer(promised) && json_integer_value(promised) == rows->height) ||
            mb_fail(error, MB_ERROR_TRANSIENT, "Snowflake's result arrived incomplete");
 }

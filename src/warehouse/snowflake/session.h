@@ -49,8 +49,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbSnowflakeRequest, mb_snowflake_request_clear)
 bool mb_snowflake_execute(MbSnowflake *flake, MbSnowflakeRequest *request, GError **error);
 bool mb_snowflake_settle(MbConn *conn, const char *note, GError **error);
 
-/* The descriptions of a result's columns. */
-const json_t *mb_snowflake_row_type(const MbRestReply *result);
+/* A member of a result's metadata, such as "rowType", which describes its columns. */
+const json_t *mb_snowflake_metadata(const MbRestReply *result, const char *key);
 
 /* Reads every partition of the result of statement `handle`, of which `first` is the start. */
 bool mb_snowflake_read_rows(MbSnowflake *flake, const char *handle, const MbRestReply *first,

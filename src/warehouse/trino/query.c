@@ -101,33 +101,27 @@ static bool collect(MbTrinoQuery *query, const json_t *page, GError **error)
     return readable || mb_fail(error, MB_ERROR_WAREHOUSE, "Trino sent rows in an unknown form");
 }
 
-typedef struct {
-    char *figures;
-    int64_t since;
-} Progress;
-
 /* When a worker dies, the coordinator goes on calling its queries RUNNING for minutes. What tells
- * is that their figures freeze. In a queue, or while planning, they have yet to move. */
-static bool check_progress(const MbTrino *trino, Progress *progress, const json_t *page,
+ * is that their figures freeze. In a queue, or while planning, they have yet to move.
+ * `last` keeps the previous figures, and `since` the time at which they last moved. */
+static bool check_progress(const MbTrino *trino, const json_t *page, GString *last, int64_t *since,
                            GError **error)
 {
     static const char *const signs[] = {"completedSplits", "processedRows", "processedBytes",
                                         "cpuTimeMillis", "wallTimeMillis"};
     const json_t *stats = json_object_get(page, "stats");
-    GString *figures = g_string_new(mb_rest_text(stats, "state"));
+    g_autoptr(GString) figures = g_string_new(mb_rest_text(stats, "state"));
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
         g_string_append_printf(figures, " %" JSON_INTEGER_FORMAT,
                                json_integer_value(json_object_get(stats, signs[i])));
     }
-    if (g_strcmp0(figures->str, progress->figures) != 0 || json_object_get(page, "data") != NULL ||
+    if (!g_string_equal(figures, last) || json_object_get(page, "data") != NULL ||
         json_is_true(json_object_get(stats, "queued")) ||
         g_str_has_prefix(figures->str, "PLANNING")) {
-        progress->since = g_get_monotonic_time();
+        *since = g_get_monotonic_time();
     }
-    g_free(progress->figures);
-    progress->figures = g_string_free(figures, FALSE);
-    return trino->stall_timeout == 0 ||
-           g_get_monotonic_time() - progress->since < trino->stall_timeout ||
+    g_string_assign(last, figures->str);
+    return trino->stall_timeout == 0 || g_get_monotonic_time() - *since < trino->stall_timeout ||
            mb_fail(error, MB_ERROR_TRANSIENT,
                    "Trino query %s made no progress for %s, as when a worker dies, and was "
                    "cancelled; if it is only slow, raise the target's stall_timeout",
@@ -147,19 +141,19 @@ static void cancel(MbTrino *trino, const char *url)
 /* Leaves the last page in `page`. The server answers once it has news, or after a second. */
 static bool follow(MbTrino *trino, MbTrinoQuery *query, MbRestReply *page, GError **error)
 {
-    Progress progress = {0};
+    g_autoptr(GString) figures = g_string_new(NULL);
+    int64_t since = 0;
     g_autofree char *url = NULL;
     bool ok = collect(query, page->json, error);
     while (ok && json_object_get(page->json, "nextUri") != NULL) {
         g_free(url);
         url = next_url(trino, page->json, error);
-        ok = url != NULL && check_progress(trino, &progress, page->json, error) &&
+        ok = url != NULL && check_progress(trino, page->json, figures, &since, error) &&
              fetch_page(trino, url, NULL, page, error) && collect(query, page->json, error);
     }
     if (!ok && url != NULL) {
         cancel(trino, url);
     }
-    g_free(progress.figures);
     return ok;
 }
 

@@ -6,6 +6,7 @@
 #include "mbplan/base/log.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -16,50 +17,37 @@ enum {
 
 /* Batches that share a partition would spoil each other's work again and again. So once writes to
  * a table have conflicted, this process makes them one at a time. A table is known by the first
- * line of its statements, and `contended` maps that to whether a write is under way. */
+ * line of its statements, and `contended` maps that to a flag: a write is under way. */
 static pthread_mutex_t turns_mutex = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *contended;
 
-typedef enum {
-    TURN_NOT_NEEDED,
-    TURN_TAKEN,
-    TURN_BUSY,
-} Turn;
-
-static Turn take_turn(const char *table, bool conflicted)
+/* The flag of the table that `sql` writes, or NULL if no write to it has conflicted yet. */
+static atomic_bool *busy_flag(const char *sql, bool conflicted)
 {
+    g_autofree char *table = g_strndup(sql, strcspn(sql, "\n"));
     pthread_mutex_lock(&turns_mutex);
     if (contended == NULL) {
-        contended = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        contended = g_hash_table_new(g_str_hash, g_str_equal);
     }
-    Turn turn = TURN_NOT_NEEDED;
-    if (conflicted || g_hash_table_contains(contended, table)) {
-        turn = g_hash_table_lookup(contended, table) != NULL ? TURN_BUSY : TURN_TAKEN;
-        g_hash_table_insert(contended, g_strdup(table), GINT_TO_POINTER(true));
+    if (conflicted && !g_hash_table_contains(contended, table)) {
+        g_hash_table_insert(contended, g_strdup(table), g_new0(atomic_bool, 1));
     }
+    atomic_bool *is_busy = g_hash_table_lookup(contended, table);
     pthread_mutex_unlock(&turns_mutex);
-    return turn;
-}
-
-static void end_turn(const char *table)
-{
-    pthread_mutex_lock(&turns_mutex);
-    g_hash_table_insert(contended, g_strdup(table), NULL);
-    pthread_mutex_unlock(&turns_mutex);
+    return is_busy;
 }
 
 static bool query_in_turn(MbTrino *trino, MbTrinoQuery *query, bool conflicted, GError **error)
 {
-    g_autofree char *table = g_strndup(query->sql, strcspn(query->sql, "\n"));
-    Turn turn = take_turn(table, conflicted);
-    for (; turn == TURN_BUSY; turn = take_turn(table, conflicted)) {
+    atomic_bool *is_busy = busy_flag(query->sql, conflicted);
+    while (is_busy != NULL && atomic_exchange(is_busy, true)) {
         if (!mb_rest_wait(&trino->conn, TURN_POLL_ROUND, 0, error)) {
             return false;
         }
     }
     bool done = mb_trino_query(trino, query, error);
-    if (turn == TURN_TAKEN) {
-        end_turn(table);
+    if (is_busy != NULL) {
+        atomic_store(is_busy, false);
     }
     return done;
 }
