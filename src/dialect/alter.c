@@ -2,7 +2,7 @@
 
 #include "create.h"
 #include "names.h"
-#include "replace.h"
+#include "write.h"
 
 MbColumnChanges mb_sql_column_changes(const MbSqlModel *sql)
 {

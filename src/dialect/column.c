@@ -7,23 +7,12 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    MbTimeType type;
-} time_types[] = {
-    {"date", MB_TIME_TYPE_DATE},
-    {"datetime", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamp", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamp without time zone", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamp_ntz", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamp_s", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamp_ms", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamp_ns", MB_TIME_TYPE_TIMESTAMP},
-    {"timestamptz", MB_TIME_TYPE_TIMESTAMPTZ},
-    {"timestamp with time zone", MB_TIME_TYPE_TIMESTAMPTZ},
-    {"timestamp_tz", MB_TIME_TYPE_TIMESTAMPTZ},
-    {"timestamp_ltz", MB_TIME_TYPE_TIMESTAMPTZ},
-};
+static const char *const timestamp_types[] = {
+    "datetime",      "timestamp",   "timestamp without time zone",
+    "timestamp_ntz", "timestamp_s", "timestamp_ms",
+    "timestamp_ns",  NULL};
+static const char *const zoned_types[] = {"timestamptz", "timestamp with time zone", "timestamp_tz",
+                                          "timestamp_ltz", NULL};
 
 /* "TIMESTAMP(3) WITH TIME ZONE" becomes "timestamp with time zone". */
 static char *without_precision(const char *declared)
@@ -41,17 +30,17 @@ static char *without_precision(const char *declared)
 static bool classify(const MbDialect *dialect, const char *declared, MbTimeType *type)
 {
     g_autofree char *name = without_precision(declared);
-    if (dialect->plain_timestamp_is_zoned && strcmp(name, "timestamp") == 0) {
+    if (g_strv_contains(zoned_types, name) ||
+        (dialect->plain_timestamp_is_zoned && strcmp(name, "timestamp") == 0)) {
         *type = MB_TIME_TYPE_TIMESTAMPTZ;
-        return true;
+    } else if (g_strv_contains(timestamp_types, name)) {
+        *type = MB_TIME_TYPE_TIMESTAMP;
+    } else if (strcmp(name, "date") == 0) {
+        *type = MB_TIME_TYPE_DATE;
+    } else {
+        return name[0] == '\0' || (dialect->loose_typing != NULL && strstr(name, "int") == NULL);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(time_types); i++) {
-        if (strcmp(time_types[i].name, name) == 0) {
-            *type = time_types[i].type;
-            return true;
-        }
-    }
-    return name[0] == '\0' || (dialect->loose_typing != NULL && strstr(name, "int") == NULL);
+    return true;
 }
 
 static bool fail_missing(const MbTable *table, const GArray *columns, GError **error)

@@ -1,4 +1,4 @@
-#include "replace.h"
+#include "write.h"
 
 #include "create.h"
 #include "mbplan/dialect/price.h"

@@ -117,7 +117,7 @@ struct MbDialect {
 
     /* A full refresh without an open transaction ends in CREATE OR REPLACE TABLE. */
     const char *keep_grants; /* The clause that makes that keep the table's grants, or NULL. */
-    bool prefers_old_table;  /* That loses grants and options, so it is a last resort. */
+    bool prefers_old_table;  /* As that loses grants, do it only if columns go or change type. */
 
     /* Writing. */
     const char *temp_prefix; /* Qualifies a temporary table. NULL: scratch tables are real ones. */

@@ -25,11 +25,17 @@ MbZone *mb_zone_new(const char *name, GTimeZone *rules)
     return zone;
 }
 
-static MbTime search_era_start(const MbZone *zone, int index)
+static MbTime era_start(const MbZone *zone, int index)
 {
-    int64_t before = -ENDLESS / MB_SECOND;
+    if (index == 0 || index > zone->last_era) {
+        return index == 0 ? -ENDLESS : ENDLESS;
+    }
+    MbTime known = atomic_load(&zone->era_starts[index]);
+    if (known != START_UNKNOWN) {
+        return known;
+    }
     int64_t within = ENDLESS / MB_SECOND;
-    while (within - before > 1) {
+    for (int64_t before = -within; within - before > 1;) {
         int64_t middle = before + (within - before) / 2;
         if (era_index(zone, middle) < index) {
             before = middle;
@@ -37,20 +43,8 @@ static MbTime search_era_start(const MbZone *zone, int index)
             within = middle;
         }
     }
+    atomic_store(&zone->era_starts[index], within * MB_SECOND);
     return within * MB_SECOND;
-}
-
-static MbTime era_start(const MbZone *zone, int index)
-{
-    if (index == 0 || index > zone->last_era) {
-        return index == 0 ? -ENDLESS : ENDLESS;
-    }
-    MbTime start = atomic_load(&zone->era_starts[index]);
-    if (start == START_UNKNOWN) {
-        start = search_era_start(zone, index);
-        atomic_store(&zone->era_starts[index], start);
-    }
-    return start;
 }
 
 MbEra mb_era_numbered(const MbZone *zone, int index)

@@ -144,11 +144,6 @@ static int64_t cell_at(const MbGrid *grid, MbTime time)
     return cell;
 }
 
-static MbTime within_time(MbTime time)
-{
-    return CLAMP(time, MB_TIME_MIN, MB_TIME_MAX);
-}
-
 MbWindow mb_grid_batch(const MbGrid *grid, MbTime time)
 {
     MbWindow batch;
@@ -162,7 +157,8 @@ MbWindow mb_grid_batch(const MbGrid *grid, MbTime time)
         MbTime cut = cut_in_era(grid, era, time);
         batch = (MbWindow){subday_start(grid, era, cut), subday_end(grid, era, cut)};
     }
-    return (MbWindow){within_time(batch.start), within_time(batch.end)};
+    return (MbWindow){CLAMP(batch.start, MB_TIME_MIN, MB_TIME_MAX),
+                      CLAMP(batch.end, MB_TIME_MIN, MB_TIME_MAX)};
 }
 
 MbTime mb_grid_floor(const MbGrid *grid, MbTime time)

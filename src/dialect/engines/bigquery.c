@@ -1,6 +1,6 @@
 /* Google BigQuery. */
 #include "dialect/names.h"
-#include "dialect/replace.h"
+#include "dialect/write.h"
 
 static const char *const granularities[] = {"HOUR", "DAY", "MONTH", "YEAR", NULL};
 static const char *const time_types[] = {"DATE", "DATETIME", "TIMESTAMP", NULL};

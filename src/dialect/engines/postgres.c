@@ -1,6 +1,6 @@
 /* PostgreSQL. */
 #include "dialect/names.h"
-#include "dialect/replace.h"
+#include "dialect/write.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Snowflake. A DELETE locks the table until its transaction ends, and any DDL commits. */
 #include "dialect/names.h"
-#include "dialect/replace.h"
+#include "dialect/write.h"
 
 /* The model's query and the counting come before the transaction. So batches do their real work
  * side by side, and little can fail after the commit. */

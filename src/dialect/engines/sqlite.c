@@ -1,10 +1,9 @@
 /* SQLite. A column holds whatever was put in it, so each value is read for what it is: text in any
  * of SQLite's spellings, or ten-digit epoch seconds. */
 #include "dialect/names.h"
-#include "dialect/replace.h"
+#include "dialect/write.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Unless the project says what a number means, only ten digits pass for epoch seconds. That leaves
  * out 20250301 and milliseconds, and makes the digits sort alike as text and as numbers. */

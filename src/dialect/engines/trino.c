@@ -1,6 +1,6 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
 #include "dialect/names.h"
-#include "dialect/replace.h"
+#include "dialect/write.h"
 
 #include <inttypes.h>
 #include <string.h>
