@@ -25,11 +25,17 @@ MbZone *mb_zone_new(const char *name, GTimeZone *rules)
     return zone;
 }
 
-static MbTime search_era_start(const MbZone *zone, int index)
+static MbTime era_start(const MbZone *zone, int index)
 {
-    int64_t before = -ENDLESS / MB_SECOND;
+    if (index == 0 || index > zone->last_era) {
+        return index == 0 ? -ENDLESS : ENDLESS;
+    }
+    MbTime known = atomic_load(&zone->era_starts[index]);
+    if (known != START_UNKNOWN) {
+        return known;
+    }
     int64_t within = ENDLESS / MB_SECOND;
-    while (within - before > 1) {
+    for (int64_t before = -within; within - before > 1;) {
         int64_t middle = before + (within - before) / 2;
         if (era_index(zone, middle) < index) {
             before = middle;
@@ -37,23 +43,11 @@ static MbTime search_era_start(const MbZone *zone, int index)
             within = middle;
         }
     }
+    atomic_store(&zone->era_starts[index], within * MB_SECOND);
     return within * MB_SECOND;
 }
 
-static MbTime era_start(const MbZone *zone, int index)
-{
-    if (index == 0 || index > zone->last_era) {
-        return index == 0 ? -ENDLESS : ENDLESS;
-    }
-    MbTime start = atomic_load(&zone->era_starts[index]);
-    if (start == START_UNKNOWN) {
-        start = search_era_start(zone, index);
-        atomic_store(&zone->era_starts[index], start);
-    }
-    return start;
-}
-
-static MbEra era_numbered(const MbZone *zone, int index)
+MbEra mb_era_numbered(const MbZone *zone, int index)
 {
     return (MbEra){
         .window = {era_start(zone, index), era_start(zone, index + 1)},
@@ -67,17 +61,7 @@ MbEra mb_era_at(const MbZone *zone, MbTime time)
     if (zone->rules == NULL) {
         return (MbEra){.window = {-ENDLESS, ENDLESS}};
     }
-    return era_numbered(zone, era_index(zone, mb_floor_div(time, MB_SECOND)));
-}
-
-MbEra mb_era_before(const MbZone *zone, MbEra era)
-{
-    return era_numbered(zone, era.index - 1);
-}
-
-MbEra mb_era_after(const MbZone *zone, MbEra era)
-{
-    return era_numbered(zone, era.index + 1);
+    return mb_era_numbered(zone, era_index(zone, mb_floor_div(time, MB_SECOND)));
 }
 
 MbWall mb_zone_wall(const MbZone *zone, MbTime time)
@@ -90,7 +74,7 @@ MbTime mb_zone_reach(const MbZone *zone, MbWall wall)
     /* No offset is as large as a day, so the answer is not before this era. */
     MbEra era = mb_era_at(zone, wall - MB_DAY);
     while (wall - era.offset >= era.window.end) {
-        era = mb_era_after(zone, era);
+        era = mb_era_numbered(zone, era.index + 1);
     }
     return MAX(wall - era.offset, era.window.start);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const char *token_type;
     const char *token; /* NULL until it is first needed, if one of the following can make it. */
 
-    MbSigningKey *key;
+    EVP_PKEY *key;
     const char *subject;
 
     const char *refresh_token, *client_id, *client_secret;
@@ -49,8 +49,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbSnowflakeRequest, mb_snowflake_request_clear)
 bool mb_snowflake_execute(MbSnowflake *flake, MbSnowflakeRequest *request, GError **error);
 bool mb_snowflake_settle(MbConn *conn, const char *note, GError **error);
 
-/* The descriptions of a result's columns. */
-const json_t *mb_snowflake_row_type(const MbRestReply *result);
+/* A member of a result's metadata, such as "rowType", which describes its columns. */
+const json_t *mb_snowflake_metadata(const MbRestReply *result, const char *key);
 
 /* Reads every partition of the result of statement `handle`, of which `first` is the start. */
 bool mb_snowflake_read_rows(MbSnowflake *flake, const char *handle, const MbRestReply *first,
