@@ -6,7 +6,7 @@
 #include "mbplan/load/project.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 #include "terminal.h"
 
 MbExit mb_exit_for(const GError *error)

@@ -1,6 +1,6 @@
 sources += files(
-  'artifacts/credit.c', 'artifacts/events.c', 'artifacts/flags.c', 'artifacts/listener.c',
-  'artifacts/log.c', 'artifacts/recreated.c', 'artifacts/results.c',
+  'artifacts/credit.c', 'artifacts/events.c', 'artifacts/flags.c', 'artifacts/log.c',
+  'artifacts/recreated.c', 'artifacts/remarks.c', 'artifacts/results.c',
   'process/command.c', 'process/launch.c', 'process/options.c', 'process/recorder.c',
   'process/tail.c', 'process/user_log.c',
   'project/check_manifest.c', 'project/code.c', 'project/front_end.c', 'project/nodes.c',

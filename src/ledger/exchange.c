@@ -3,7 +3,7 @@
  * other fields it likes. */
 #include "mbplan/ledger/exchange.h"
 
-#include "ledger/facts/kinds.h"
+#include "ledger/facts/registry.h"
 #include "ledger/records/entry.h"
 #include "ledger/store/local.h"
 #include "running.h"

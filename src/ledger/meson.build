@@ -1,6 +1,6 @@
 sources += files(
   'coverage.c', 'entries.c', 'exchange.c', 'locks.c', 'open.c', 'running.c',
-  'facts/any.c', 'facts/columns.c', 'facts/first_build.c', 'facts/memo.c', 'facts/notice.c',
+  'facts/columns.c', 'facts/common.c', 'facts/first_build.c', 'facts/memo.c', 'facts/notice.c',
   'index/entries.c', 'index/index.c', 'index/series.c', 'index/spans.c', 'index/staleness.c',
   'records/entry.c', 'records/fact.c', 'records/fields.c', 'records/merge.c',
   'store/database.c', 'store/file.c', 'store/local.c')

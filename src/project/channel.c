@@ -1,6 +1,6 @@
 #include "mbplan/project/channel.h"
 
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/secret.h"
 

@@ -1,6 +1,6 @@
 /* Parents and children. Each node's batched ancestors are worked out once, in dependency order,
  * from those of the unbatched nodes that it reads. */
-#include "steps.h"
+#include "stages.h"
 
 /* The paths from one batched model down to a node, over unbatched nodes only. */
 typedef struct {

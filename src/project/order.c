@@ -1,5 +1,5 @@
 /* Dependency order: of the models whose inputs are all placed, the first by name comes next. */
-#include "steps.h"
+#include "stages.h"
 
 #include <string.h>
 

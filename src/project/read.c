@@ -1,7 +1,7 @@
 /* Reads a project through a front end, step by step. */
 #include "mbplan/project/front_end.h"
 
-#include "steps.h"
+#include "stages.h"
 
 /* On every target, so that a misspelt name shows before it reaches production. */
 static bool check_target_models(const MbProject *project, GError **error)

@@ -1,5 +1,5 @@
 /* Looks up the names in one node's SQL, hooks, `depends_on` and `reads`. */
-#include "steps.h"
+#include "stages.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/run/builders.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 #include "mbplan/verify/questions.h"
 
 /* A table on its way to its MbTableCheck. */

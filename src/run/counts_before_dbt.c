@@ -4,7 +4,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/process/options.h"
 #include "mbplan/plan/range.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 #include "mbplan/verify/row_counts.h"
 
 #include <string.h>

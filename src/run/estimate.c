@@ -2,7 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/dialect/price.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 #include "mbplan/verify/questions.h"
 
 typedef struct {

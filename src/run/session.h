@@ -4,7 +4,7 @@
 #include "mbplan/run/builder.h"
 #include "mbplan/run/options.h"
 #include "mbplan/run/schedule.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 #include "mbplan/verify/row_counts.h"
 
 #include <pthread.h>

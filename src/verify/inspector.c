@@ -2,7 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/ledger/facts.h"
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 
 typedef struct {
     const MbTable *of;

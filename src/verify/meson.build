@@ -1,3 +1,3 @@
 sources += files(
-  'adopt.c', 'inspector.c', 'losses.c', 'project_warehouse.c', 'questions.c', 'reader.c',
+  'adopt.c', 'driver_reader.c', 'inspector.c', 'losses.c', 'questions.c', 'reader.c',
   'row_counts.c', 'verify.c')

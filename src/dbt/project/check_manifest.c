@@ -1,7 +1,7 @@
 /* Checks that the manifest is this project's, this target's and up to date. A manifest does not
  * name its target, so the target is told from the schemas and databases of its models. */
 #include "dbt/project/manifest/manifest.h"
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"

@@ -1,6 +1,6 @@
 /* What a microbatch model's raw code tells: its SQL if that fits the template subset, and in any
  * case which parents it reads whole and whether it reads itself. */
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"

@@ -1,7 +1,7 @@
 #include "mbplan/dbt/project/front_end.h"
 
 #include "dbt/project/manifest/manifest.h"
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/json.h"
 

@@ -1,6 +1,6 @@
 /* Makes a node of the graph from each node in the manifest's digest. */
 #include "dbt/project/manifest/manifest.h"
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/json.h"
 #include "mbplan/time/parse.h"

@@ -1,5 +1,5 @@
 /* profiles.yml: where it is, which profile and which of its targets. */
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/error.h"
 

@@ -1,6 +1,6 @@
 /* The settings of a node that dbt builds. mbplan's layers apply to it as to any other, except
  * where they contradict what dbt will do. */
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"

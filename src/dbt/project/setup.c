@@ -1,5 +1,5 @@
 /* Reads dbt_project.yml, and the `dbt` section of mbplan.yml. */
-#include "steps.h"
+#include "stages.h"
 
 #include "mbplan/dbt/project/settings.h"
 

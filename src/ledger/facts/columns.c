@@ -1,5 +1,5 @@
 /* The columns last seen in a table. */
-#include "kinds.h"
+#include "registry.h"
 
 #include "mbplan/base/json.h"
 #include "mbplan/base/relation.h"

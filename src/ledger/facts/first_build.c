@@ -1,5 +1,5 @@
 /* Whether a model's first build is unfinished. */
-#include "kinds.h"
+#include "registry.h"
 
 #include "mbplan/ledger/facts.h"
 

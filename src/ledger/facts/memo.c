@@ -1,5 +1,5 @@
 /* What one report leaves for the next. */
-#include "kinds.h"
+#include "registry.h"
 
 #include "mbplan/ledger/facts.h"
 

@@ -1,4 +1,4 @@
-#include "mbplan/verify/project_warehouse.h"
+#include "mbplan/verify/driver_reader.h"
 
 #include "mbplan/base/error.h"
 

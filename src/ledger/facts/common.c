@@ -1,4 +1,4 @@
-#include "any.h"
+#include "common.h"
 
 #define SELECT_FACTS "SELECT line FROM current_facts WHERE target = ?1 AND model = ?2 AND kind = ?3"
 

@@ -3,6 +3,6 @@
  */
 #pragma once
 
-#include "any.h"
+#include "common.h"
 
 extern const MbFactKind mb_kind_first_build, mb_kind_columns, mb_kind_notice, mb_kind_memo;
