@@ -3,7 +3,10 @@
 
 CREATE TEMP TABLE old_facts AS SELECT * FROM current_facts;
 
-CREATE TEMP TABLE old_series AS SELECT id, target, model, has_success FROM series;
+CREATE TEMP TABLE old_series AS
+SELECT id, target, model, has_success, unsettled_lo, unsettled_hi, stale_premises FROM series;
+
+CREATE TEMP TABLE old_stale_spans AS SELECT * FROM stale_spans;
 
 -- An entry's record gets its id as its seq.
 CREATE TEMP TABLE old_lock_notes AS

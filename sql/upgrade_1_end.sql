@@ -1,7 +1,9 @@
 -- Fills the log from what upgrade_1_begin.sql kept. The index is then derived from the log.
 
--- Format 1 could overwrite a success with a failure, so only its flag knows that there was one.
-INSERT INTO series (id, target, model, has_success) SELECT * FROM old_series;
+-- Two parts of the index are kept. Staleness takes the project to work out. And format 1 could
+-- overwrite a success with a failure, so only has_success knows that there was one.
+INSERT INTO series SELECT * FROM old_series;
+INSERT INTO stale_spans SELECT * FROM old_stale_spans;
 
 INSERT INTO records
 SELECT id, 'entry', target, model, uid, NULL, id, lo, hi, status, origin, regular, as_of, rank,
@@ -17,6 +19,7 @@ INSERT INTO lock_notes SELECT * FROM old_lock_notes;
 DROP VIEW temp.current_entries;
 DROP TABLE old_facts;
 DROP TABLE old_series;
+DROP TABLE old_stale_spans;
 DROP TABLE old_lock_notes;
 DROP TABLE in_flight;
 DROP TABLE entries;

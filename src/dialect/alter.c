@@ -192,9 +192,9 @@ bool mb_sql_switch_drops_staging(const MbDialect *dialect)
     return mb_keeps_transaction_open(dialect);
 }
 
-GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *scratch)
+GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *staging)
 {
-    g_autofree char *name = mb_sql_relation(dialect, scratch);
+    g_autofree char *name = mb_sql_relation(dialect, staging);
     GPtrArray *statements = mb_statements_new();
     mb_statements_add(statements, "DROP TABLE IF EXISTS %s", name);
     return statements;

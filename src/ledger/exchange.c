@@ -16,10 +16,6 @@
 #include <errno.h>
 #include <string.h>
 
-/* In the order of an export. */
-static const MbFactKind *const kinds[] = {&mb_kind_first_build, &mb_kind_columns, &mb_kind_notice,
-                                          &mb_kind_memo};
-
 /* ---- Export ---- */
 
 static bool cannot_write(GError **error)
@@ -33,28 +29,40 @@ static bool write_line(const json_t *line, FILE *out, GError **error)
            cannot_write(error);
 }
 
-static bool export_entry(MbLedger *ledger, const MbQuery *row, FILE *out, GError **error)
+/* Whether a running entry has lost its process. `fates` keeps the answer for each series, which is
+ * the same for all of its entries in flight. */
+static bool has_died(MbLedger *ledger, const MbQuery *row, MbSeries series, GHashTable *fates,
+                     bool *died, GError **error)
 {
-    MbSeries series;
-    g_autoptr(MbEntry) entry = mb_local_read_entry(row, &series, error);
-    bool died = entry != NULL && entry->status == MB_ENTRY_RUNNING;
-    if (entry == NULL ||
-        (mb_local_is_in_flight(row) && !mb_running_have_died(ledger, series, &died, error))) {
-        return false;
+    g_autofree char *name = mb_series_name(series);
+    void *fate = NULL;
+    if (!mb_local_is_in_flight(row) || g_hash_table_lookup_extended(fates, name, NULL, &fate)) {
+        *died = !mb_local_is_in_flight(row) || fate != NULL;
+        return true;
     }
-    json_auto_t *line = mb_entry_encode(series, entry, died);
-    return write_line(line, out, error);
+    bool ok = mb_running_have_died(ledger, series, died, error);
+    g_hash_table_insert(fates, g_steal_pointer(&name), GINT_TO_POINTER(*died));
+    return ok;
 }
 
 static bool export_entries(MbLedger *ledger, FILE *out, GError **error)
 {
-    g_auto(MbQuery) rows = mb_query(ledger->db, "SELECT * FROM current_entries ORDER BY id", NULL);
-    while (mb_query_next(&rows)) {
-        if (!export_entry(ledger, &rows, out, error)) {
+    g_autoptr(GHashTable) fates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(MbQuery) row = mb_query(ledger->db, "SELECT * FROM current_entries ORDER BY id", NULL);
+    while (mb_query_next(&row)) {
+        MbSeries series;
+        g_autoptr(MbEntry) entry = mb_local_read_entry(&row, &series, error);
+        bool died = false;
+        if (entry == NULL || (entry->status == MB_ENTRY_RUNNING &&
+                              !has_died(ledger, &row, series, fates, &died, error))) {
+            return false;
+        }
+        json_auto_t *line = mb_entry_encode(series, entry, died);
+        if (!write_line(line, out, error)) {
             return false;
         }
     }
-    return mb_query_ok(&rows, error);
+    return mb_query_ok(&row, error);
 }
 
 static bool export_facts(MbLedger *ledger, const MbFactKind *kind, FILE *out, GError **error)
@@ -75,8 +83,8 @@ bool mb_ledger_export(MbLedger *ledger, FILE *out, GError **error)
 {
     g_auto(MbSnapshot) snapshot = {0};
     bool ok = mb_snapshot_take(&snapshot, ledger->db, error) && export_entries(ledger, out, error);
-    for (size_t i = 0; ok && i < G_N_ELEMENTS(kinds); i++) {
-        ok = export_facts(ledger, kinds[i], out, error);
+    for (size_t i = 0; ok && mb_fact_kinds[i] != NULL; i++) {
+        ok = export_facts(ledger, mb_fact_kinds[i], out, error);
     }
     return ok && (fflush(out) == 0 || cannot_write(error));
 }
@@ -120,9 +128,9 @@ static bool import_object(MbLedger *ledger, const json_t *line, MbImport *import
     if (kind == NULL || g_strcmp0(json_string_value(kind), MB_KIND_ENTRY) == 0) {
         return import_entry(ledger, line, import, added, error);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (g_strcmp0(json_string_value(kind), kinds[i]->name) == 0) {
-            return import_fact(ledger, kinds[i], line, import, added, error);
+    for (size_t i = 0; mb_fact_kinds[i] != NULL; i++) {
+        if (g_strcmp0(json_string_value(kind), mb_fact_kinds[i]->name) == 0) {
+            return import_fact(ledger, mb_fact_kinds[i], line, import, added, error);
         }
     }
     return mb_line_refuse(line, MB_KIND_FIELD,

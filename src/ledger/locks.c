@@ -2,14 +2,9 @@
 
 #include "running.h"
 
-static char *name_of(MbSeries series)
-{
-    return g_strconcat(series.target, "\x1F", series.model, NULL);
-}
-
 bool mb_ledger_lock(MbLedger *ledger, MbSeries series, bool *taken, GError **error)
 {
-    g_autofree char *name = name_of(series);
+    g_autofree char *name = mb_series_name(series);
     *taken = g_hash_table_contains(ledger->locked, name);
     if (*taken) {
         return true;
@@ -33,7 +28,7 @@ bool mb_ledger_lock(MbLedger *ledger, MbSeries series, bool *taken, GError **err
 
 void mb_ledger_unlock(MbLedger *ledger, MbSeries series)
 {
-    g_autofree char *name = name_of(series);
+    g_autofree char *name = mb_series_name(series);
     if (g_hash_table_remove(ledger->locked, name)) {
         ledger->store->unlock(ledger->store, series);
     }

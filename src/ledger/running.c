@@ -29,7 +29,7 @@ bool mb_running_end(MbLedger *ledger, MbSeries series, const MbEntry *entry, GEr
 static bool none_has_ended(MbLedger *ledger, MbSeries series, MbQuery *rows, bool *none,
                            GError **error)
 {
-    g_autoptr(MbDatabase) now = mb_file_open(ledger->db->path, NULL, error);
+    g_autoptr(MbDatabase) now = mb_file_open_again(ledger->db, error);
     int64_t id = 0;
     if (now == NULL || !mb_series_find(now, series, &id, error)) {
         return false;

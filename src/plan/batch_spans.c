@@ -148,6 +148,7 @@ char *mb_batch_span_explain(const MbModel *model, const MbBatchSpan *batch_span)
     if (cause != NULL && cause->note != NULL && !cause->shrunk) {
         return g_strdup(cause->note);
     }
-    return batch_span->state == MB_STATE_PARTIAL ? explain_partial(model, batch_span)
-                                                 : g_strdup(states[batch_span->state].why);
+    return cause != NULL && batch_span->state == MB_STATE_PARTIAL
+               ? explain_partial(model, batch_span)
+               : g_strdup(states[batch_span->state].why);
 }

@@ -92,7 +92,8 @@ static bool runs_newest_first(const MbRequest *request, const MbModel *model)
 static bool size_plan(MbPlan *plan, const MbChooser *chooser, GError **error)
 {
     const MbRequest *request = chooser->request;
-    mb_foreach_ptr (const MbModel, model, chooser->survey->models) {
+    for (guint i = 0; i < chooser->survey->models->len; i++) {
+        const MbModel *model = chooser->survey->models->pdata[i];
         const MbChoice *choice = &chooser->choices[model->index];
         int64_t count = count_batches(model, choice->all);
         int64_t room = request->max_batches > 0 ? request->max_batches - plan->batches : count;
@@ -155,7 +156,8 @@ static bool fill_plan(MbPlan *plan, MbChooser *chooser, GError **error)
     if (!size_plan(plan, chooser, error)) {
         return false;
     }
-    mb_foreach_ptr (const MbModel, model, models) {
+    for (guint i = 0; i < models->len; i++) {
+        const MbModel *model = models->pdata[i];
         const MbChoice *choice = &chooser->choices[model->index];
         if (choice->all->len > 0) {
             g_ptr_array_add(plan->steps, list_batches(model, choice, chooser->request));

@@ -26,12 +26,12 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
     for (guint i = 0; i < task->count; i++) {
         rows[i] = MB_UNKNOWN;
     }
-    MbYield yield = {rows, MB_UNKNOWN};
+    MbRowsWritten rows_written = {rows, MB_UNKNOWN};
     const MbJobWatch *jobs =
         worker->warehouse != NULL ? mb_warehouse_jobs(worker->warehouse) : &(MbJobWatch){0};
     int64_t billed_before = jobs->bytes_billed;
     int64_t began = g_get_monotonic_time();
-    bool written = write(worker, task, entries, &yield, failure);
+    bool written = write(worker, task, entries, &rows_written, failure);
     int64_t took = g_get_monotonic_time() - began;
 
     for (guint i = 0; i < task->count; i++) {
@@ -43,7 +43,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         g_clear_pointer(&entry->note, g_free);
         if (written) {
             entry->rows = rows[i];
-            entry->stray_rows = i == 0 ? yield.stray_rows : MIN(yield.stray_rows, 0);
+            entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
         } else {
             entry->note = g_strdup((*failure)->message);
         }
@@ -119,7 +119,7 @@ bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GErro
     const MbBuild *build = mb_session_build(session, model);
     g_autoptr(GPtrArray) entries = open_entries(session, task);
     g_autoptr(GError) failure = NULL;
-    bool in_place = !task->step->full_refresh || !build->builder->owns_table;
+    bool in_place = !task->step->full_refresh || !build->builder->stages_refresh;
     if (in_place && !mb_journal_add(session, model, entries, error)) {
         return false;
     }

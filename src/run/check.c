@@ -164,7 +164,7 @@ static GArray *conclude(const Checker *checker)
 GArray *mb_check_tables(const MbSurvey *survey, const char *target_flags, GError **error)
 {
     g_autoptr(MbReader) reader = mb_project_reader(survey->project, true, NULL, error);
-    if (reader == NULL || !mb_warehouse_connect(reader->source, error)) {
+    if (reader == NULL || !mb_warehouse_connect(reader->warehouse, error)) {
         return NULL;
     }
     g_autoptr(GHashTable) known_columns = mb_known_columns_new();

@@ -72,11 +72,11 @@ static bool price_step(MbReader *reader, const MbStep *step, int coalesce, int64
     }
     g_autofree char *query = mb_sql_render(&sql, model->sql, mb_step_batch(step, 0)->window);
     g_autoptr(GArray) output =
-        mb_warehouse_describe(reader->source, mb_model_lookup_timeout(model), query, error);
+        mb_warehouse_describe(reader->warehouse, mb_model_lookup_timeout(model), query, error);
     sql.output = output;
     guint most = (guint)(coalesce > 0 ? coalesce : model->coalesce);
     return output != NULL && mb_sql_check(&sql, error) &&
-           price_batches(reader->source, &sql, step, most, bytes, error);
+           price_batches(reader->warehouse, &sql, step, most, bytes, error);
 }
 
 static void clear_estimate(void *estimate)
@@ -105,7 +105,7 @@ GArray *mb_estimate(const MbProject *project, const MbPlan *plan, int coalesce, 
             price_step(reader, estimate.step, coalesce, &bytes, &estimate.error)) {
             estimate.bytes = bytes;
         }
-        if (mb_warehouse_is_down(reader->source)) {
+        if (mb_warehouse_is_down(reader->warehouse)) {
             g_propagate_error(error, estimate.error);
             return NULL;
         }

@@ -115,9 +115,16 @@ static void work(Pool *pool, MbWorker *worker)
     pthread_mutex_unlock(mutex);
 }
 
-/* dbt takes seconds to start and has threads of its own. So in its projects one worker gathers all
- * that can start for the builder that takes ranges, and hands that over together. */
-static void work_alone(Pool *pool, MbWorker *worker)
+static bool can_join(const GArray *gathered, const MbTask *task)
+{
+    const MbTask *first = gathered->len > 0 ? &g_array_index(gathered, MbTask, 0) : task;
+    return task->kind == MB_TASK_BUILD && task->step->by_ranges &&
+           mb_builder_of(task->step->model) == mb_builder_of(first->step->model);
+}
+
+/* A builder that takes ranges, as dbt does, is slow to start and has threads of its own. So one
+ * worker gathers all that can start for it, and hands that over together. */
+static void gather_and_work(Pool *pool, MbWorker *worker)
 {
     MbSchedule *schedule = pool->session->schedule;
     g_autoptr(GArray) gathered = g_array_new(FALSE, FALSE, sizeof(MbTask));
@@ -131,7 +138,7 @@ static void work_alone(Pool *pool, MbWorker *worker)
                 conclude(pool, each, error != NULL ? g_error_copy(error) : NULL);
             }
             g_array_set_size(gathered, 0);
-        } else if (task.kind == MB_TASK_BUILD && mb_builder_of(task.step->model)->takes_ranges) {
+        } else if (can_join(gathered, &task)) {
             g_array_append_val(gathered, task);
         } else {
             perform(worker, &task, &error);
@@ -162,6 +169,15 @@ static guint useful_workers(const MbWorker *first)
     return (guint)MAX(MIN(threads, session->plan->batches), 1);
 }
 
+static bool has_ranges(const MbPlan *plan)
+{
+    bool found = false;
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
+        found |= step->by_ranges;
+    }
+    return found;
+}
+
 void mb_pool_work(MbWorker *first)
 {
     MbSession *session = first->session;
@@ -169,8 +185,8 @@ void mb_pool_work(MbWorker *first)
         mb_schedule_new(session->plan, session->options->request.coalesce);
     session->schedule = schedule;
     Pool pool = {session, PTHREAD_COND_INITIALIZER};
-    if (session->project->dbt != NULL) {
-        work_alone(&pool, first);
+    if (session->project->dbt != NULL || has_ranges(session->plan)) {
+        gather_and_work(&pool, first);
         return;
     }
 

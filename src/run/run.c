@@ -90,7 +90,9 @@ static bool claim(MbWorker *worker, const MbModel *model, GError **error)
                 session->project->target.name);
         return true;
     }
-    return !build->builder->wants_lookup(worker, model) || look_up(worker, build, error);
+    bool wants_lookup =
+        build->builder->wants_lookup != NULL && build->builder->wants_lookup(worker, model);
+    return !wants_lookup || look_up(worker, build, error);
 }
 
 /* Only models with work are locked, so runs on different models do not block each other. But a plan
@@ -185,10 +187,10 @@ static void admit_steps(MbSession *session)
                            session->options->target_flags};
         MbBuild *build = mb_session_build(session, model);
         bool was_looked_up = session->presence[model->index] != MB_TABLE_UNASKED;
-        step->by_ranges = build->builder->takes_ranges;
+        const MbBuilder *builder = mb_builder_of(model);
+        step->by_ranges = builder->takes_ranges;
         step->error = g_steal_pointer(&build->obstacle);
-        if (step->error == NULL &&
-            (build->builder->check == NULL || build->builder->check(step, &step->error))) {
+        if (step->error == NULL && (builder->check == NULL || builder->check(step, &step->error))) {
             mb_guard_admit(model, mb_survey_coverage(session->survey, model),
                            was_looked_up ? &build->lookup : NULL, intent, &step->error);
         }

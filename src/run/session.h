@@ -39,7 +39,7 @@ typedef struct {
     MbBuild *builds; /* By MbModel.index, like `presence`. */
     MbPresence *presence;
     MbCounts *counts;
-    bool is_blind; /* dbt can reach the warehouse, and mbplan cannot. */
+    bool cannot_look; /* dbt can reach the warehouse, and mbplan cannot. */
 
     /* Guards the ledger, the plan's outcomes, the observer and the two below. It is never held
      * while the warehouse works. */
@@ -73,7 +73,7 @@ static inline bool mb_worker_open(MbWorker *worker, bool read_only, GError **err
     if (worker->reader == NULL) {
         worker->reader =
             mb_project_reader(session->project, read_only, session->options->stop, error);
-        worker->warehouse = worker->reader != NULL ? worker->reader->source : NULL;
+        worker->warehouse = worker->reader != NULL ? worker->reader->warehouse : NULL;
     }
     return worker->reader != NULL;
 }
@@ -91,7 +91,7 @@ static inline bool mb_worker_count(MbWorker *worker, const MbBuild *build, MbRow
 typedef struct {
     int64_t *rows; /* One per batch. */
     int64_t stray_rows;
-} MbYield;
+} MbRowsWritten;
 
 /* pool.c: does the whole plan, with `first` and as many more workers as are of use. */
 void mb_pool_work(MbWorker *first);
@@ -99,7 +99,7 @@ void mb_pool_work(MbWorker *first);
 /* attempt.c: records the task's batches as running, has `write` build them, and records how that
  * went. An error of `write` is the batches', and an error here is the step's. */
 typedef bool (*MbWriteWindow)(MbWorker *worker, const MbTask *task, GPtrArray *entries,
-                              MbYield *yield, GError **error);
+                              MbRowsWritten *rows_written, GError **error);
 bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GError **error);
 
 /* first_build.c. The last two suit a builder's `prepare` and `finish`. */

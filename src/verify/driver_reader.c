@@ -30,20 +30,19 @@ static bool send_one_by_one(MbReader *reader, const MbQuestion **fatal)
         bool is_wanted = mb_question_is_wanted(question);
         if (is_wanted && *fatal == NULL) {
             g_clear_error(&failure);
-            ask(reader->source, question, &answer, &failure);
+            ask(reader->warehouse, question, &answer, &failure);
             bool ends_all = failure != NULL && (failure->code == MB_ERROR_CANCELLED ||
-                                                mb_warehouse_is_down(reader->source));
+                                                mb_warehouse_is_down(reader->warehouse));
             *fatal = ends_all ? question : NULL;
         }
-        ok &= is_wanted && mb_question_settle(question, &answer, failure);
+        ok &= is_wanted && mb_question_deliver(question, &answer, failure);
     }
     return ok;
 }
 
 MbReader *mb_driver_reader_new(MbWarehouse *warehouse, const MbDialect *dialect)
 {
-    return mb_reader_new((MbReader){send_one_by_one, warehouse, (GDestroyNotify)mb_warehouse_free,
-                                    .dialect = dialect});
+    return mb_reader_new((MbReader){send_one_by_one, dialect, warehouse, NULL});
 }
 
 static bool check_target(const MbProject *project, GError **error)

@@ -15,7 +15,7 @@ MbReader *mb_reader_new(MbReader reader)
 
 void mb_reader_free(MbReader *reader)
 {
-    reader->free_source(reader->source);
+    g_clear_pointer(&reader->warehouse, mb_warehouse_free);
     g_array_unref(reader->questions);
     g_free(reader);
 }
@@ -44,7 +44,7 @@ bool mb_reader_send_each(MbReader *reader, GError **error)
     return fatal == NULL;
 }
 
-bool mb_question_settle(const MbQuestion *question, MbAnswer *answer, const GError *failure)
+bool mb_question_deliver(const MbQuestion *question, MbAnswer *answer, const GError *failure)
 {
     bool ok = failure == NULL && question->receive(question, answer, question->error);
     if (failure != NULL) {

@@ -22,7 +22,7 @@ struct MbRowCounts {
     bool hash;
     GStrv unique_key;
 
-    GArray *slices; /* Cell, in time order; like `dates`. */
+    GArray *slices; /* Slice, in time order; like `dates`. */
     GArray *dates;
     int64_t repeats;
     guint columns_hash;

@@ -215,7 +215,8 @@ static bool notice_unreconciled(const MbInspector *inspector, const MbInspection
         const MbBuiltWindow *built = &g_array_index(history->built, MbBuiltWindow, i);
         const MbEntry *attempt = built->span->decided_by;
         int64_t read = attempt->origin == MB_ORIGIN_RUN ? mb_entry_rows_read(attempt) : MB_UNKNOWN;
-        if (read == MB_UNKNOWN || read == attempt->rows || attempt->as_of < attempt->window.end) {
+        if (read == MB_UNKNOWN || attempt->rows == MB_UNKNOWN || read == attempt->rows ||
+            attempt->as_of < attempt->window.end) {
             continue;
         }
         where = mb_window_hull(where, built->window);

@@ -211,6 +211,32 @@ START_TEST(an_export_comes_back_as_the_same_text)
 }
 END_TEST
 
+static const struct {
+    const char *fields;
+    const char *counted_and_affected;
+} row_fields[] = {
+    {"`origin`:`run`,`rows`:7", "7|\n"},
+    {"`origin`:`dbt`,`rows`:7", "|7\n"},
+    {"`origin`:`run`,`rows_affected`:7", "|7\n"},
+    {"`origin`:`dbt`,`rows`:9,`rows_affected`:7,`rows_counted`:9", "9|7\n"},
+    {"`origin`:`dbt`,`rows`:9,`rows_counted`:9", "9|\n"},
+};
+
+START_TEST(rows_counted_and_rows_affected_stay_apart)
+{
+    g_autofree char *line =
+        g_strconcat(BUILT ",`mbplan`:`entry`,", row_fields[_i].fields, "}", NULL);
+    g_autofree char *text = json(line);
+    g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
+    g_autoptr(MbLedger) copy = open_ledger("copy.db", MB_LEDGER_WRITE);
+    import_text(ledger, text);
+    g_autofree char *exported = export_text(ledger);
+    import_text(copy, exported);
+    assert_sql("copy.db", "SELECT row_count, rows_affected FROM records",
+               row_fields[_i].counted_and_affected);
+}
+END_TEST
+
 /* A ledger that has some of the attempts, each with some of the findings on it. */
 static char *export_some(GRand *random, const GPtrArray *history, const char *name,
                          GHashTable *exported)
@@ -312,6 +338,8 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, a_hash_too_long_to_export_again_is_refused);
     tcase_add_test(cases, a_line_past_the_limit_is_refused_unread);
     tcase_add_test(cases, an_export_comes_back_as_the_same_text);
+    tcase_add_loop_test(cases, rows_counted_and_rows_affected_stay_apart, 0,
+                        G_N_ELEMENTS(row_fields));
     tcase_add_loop_test(cases, exports_merge_to_the_same_states_in_any_order, 0, 30);
     tcase_add_test(cases, an_export_made_during_a_run_yields_to_a_later_one);
     tcase_add_test(cases, an_export_that_cannot_be_written_fails);

@@ -42,7 +42,7 @@ static pid_t spawn_builder(int *leash)
     return child;
 }
 
-START_TEST(a_hold_dies_with_its_process_and_the_batch_has_failed)
+START_TEST(a_lock_dies_with_its_process_and_the_batch_has_failed)
 {
     int leash = -1;
     pid_t builder = spawn_builder(&leash);
@@ -58,7 +58,7 @@ START_TEST(a_hold_dies_with_its_process_and_the_batch_has_failed)
     assert_spans(reader, ORDERS, "0-1 failed " DIED);
     assert_only_entry_is(reader, MB_ENTRY_FAILED);
 
-    /* The next holder must not bring it back to life. */
+    /* The next owner must not bring it back to life. */
     mb_entry_free(start_batch(rival, 1));
     assert_spans(reader, ORDERS, "0-1 failed " DIED ", 1-2 running");
     assert_sql("ledger.db", "SELECT status, '(' || note || ')' FROM attempts ORDER BY id",
@@ -66,7 +66,7 @@ START_TEST(a_hold_dies_with_its_process_and_the_batch_has_failed)
 }
 END_TEST
 
-START_TEST(a_hold_is_for_one_model_on_one_target_by_whatever_path)
+START_TEST(a_lock_is_for_one_model_on_one_target_by_whatever_path)
 {
     g_autoptr(MbLedger) first = open_ledger("ledger.db", MB_LEDGER_WRITE);
     g_autofree char *link = mb_scratch_path("link.db");
@@ -84,7 +84,7 @@ START_TEST(a_hold_is_for_one_model_on_one_target_by_whatever_path)
 }
 END_TEST
 
-START_TEST(a_holder_sees_its_own_batches_running)
+START_TEST(the_owner_of_a_lock_sees_its_own_batches_running)
 {
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
     mb_entry_free(start_batch(ledger, 0));
@@ -129,9 +129,9 @@ END_TEST
 
 void mb_test_cases(TCase *cases)
 {
-    tcase_add_test(cases, a_hold_dies_with_its_process_and_the_batch_has_failed);
-    tcase_add_test(cases, a_hold_is_for_one_model_on_one_target_by_whatever_path);
-    tcase_add_test(cases, a_holder_sees_its_own_batches_running);
+    tcase_add_test(cases, a_lock_dies_with_its_process_and_the_batch_has_failed);
+    tcase_add_test(cases, a_lock_is_for_one_model_on_one_target_by_whatever_path);
+    tcase_add_test(cases, the_owner_of_a_lock_sees_its_own_batches_running);
     tcase_add_test(cases, a_batch_that_finishes_under_a_reader_has_not_died);
     tcase_add_test(cases, a_running_entry_from_elsewhere_has_no_process_here);
 }

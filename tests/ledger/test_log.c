@@ -5,7 +5,9 @@
 #include "ledger/internal.h"
 
 #include "mbplan/base/relation.h"
+#include "mbplan/ledger/staleness.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,6 +124,10 @@ START_TEST(the_index_can_be_derived_again)
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
     write_some_of_everything(ledger, random);
+    ck_assert(mb_ledger_begin(ledger, NULL));
+    ck_assert(mb_ledger_settle(ledger, "dev", (const char *[]){NULL}, NULL));
+    ck_assert(mb_ledger_end(ledger, mb_ledger_settle(ledger, "prod", (const char *[]){NULL}, NULL),
+                            NULL));
     g_auto(GStrv) tables = index_tables(ledger->db);
     ck_assert_uint_gt(g_strv_length(tables), 5);
     for (char **table = tables; *table != NULL; table++) {
@@ -199,6 +205,42 @@ START_TEST(a_reader_of_format_1_outlasts_the_upgrade)
 }
 END_TEST
 
+START_TEST(the_upgrade_keeps_what_was_found_stale)
+{
+    copy_format_1();
+    assert_sql(
+        "ledger.db",
+        "CREATE TABLE before AS SELECT id, unsettled_lo, unsettled_hi, stale_premises, lo, hi "
+        "FROM series LEFT JOIN stale_spans ON series = id; SELECT count(lo) > 0 FROM before",
+        "1\n");
+    mb_ledger_close(open_ledger("ledger.db", MB_LEDGER_WRITE));
+    assert_sql("ledger.db",
+               "PRAGMA user_version; SELECT * FROM before EXCEPT "
+               "SELECT id, unsettled_lo, unsettled_hi, stale_premises, lo, hi "
+               "FROM series LEFT JOIN stale_spans ON series = id",
+               "2\n");
+}
+END_TEST
+
+START_TEST(the_upgrade_does_not_pull_the_file_from_under_an_older_run)
+{
+    copy_format_1();
+    g_autofree char *path = mb_scratch_path("ledger.db");
+    g_autofree char *lock_path = mb_scratch_path("ledger.db.lock");
+    int older_run = open(lock_path, O_RDWR | O_CREAT, 0600);
+    struct flock byte = {.l_type = F_WRLCK, .l_start = INT64_C(1) << 60, .l_len = 1};
+    ck_assert_int_eq(fcntl(older_run, F_OFD_SETLK, &byte), 0);
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(mb_ledger_open(path, MB_LEDGER_WRITE, &error));
+    assert_contains(error->message, "an older mbplan is building with it; try again");
+    assert_sql("ledger.db", "PRAGMA user_version", "1\n");
+
+    close(older_run);
+    mb_ledger_close(open_ledger("ledger.db", MB_LEDGER_WRITE));
+    assert_sql("ledger.db", "PRAGMA user_version", "2\n");
+}
+END_TEST
+
 void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, an_outcome_is_a_new_record);
@@ -207,5 +249,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, a_fact_that_is_replaced_takes_no_room);
     tcase_add_loop_test(cases, the_index_can_be_derived_again, 0, 10);
     tcase_add_test(cases, format_1_is_read_in_a_folder_that_cannot_be_written);
+    tcase_add_test(cases, the_upgrade_keeps_what_was_found_stale);
+    tcase_add_test(cases, the_upgrade_does_not_pull_the_file_from_under_an_older_run);
     tcase_add_test(cases, a_reader_of_format_1_outlasts_the_upgrade);
 }

@@ -105,15 +105,15 @@ START_TEST(a_locked_file_is_transient_and_a_wait_can_time_out)
 {
     g_autoptr(MbConn) holder = harness_start();
     g_autoptr(MbConn) hasty = open_with("{'path': 'main.db', 'busy_timeout': 0.02}", true, NULL);
-    g_autoptr(MbConn) patient = open_with("{'path': 'main.db', 'busy_timeout': 999}", true, NULL);
+    g_autoptr(MbConn) no_limit = open_with("{'path': 'main.db', 'busy_timeout': 999}", true, NULL);
     assert_text(harness_query(holder, "BEGIN EXCLUSIVE"), "");
 
     g_autoptr(GError) error = NULL;
     g_auto(MbLookup) lookup = {0};
     ck_assert(!mb_conn_lookup(hasty, &orders, &lookup, &error));
     assert_error(error, MB_ERROR_TRANSIENT, "database is locked");
-    mb_conn_limit(patient, NULL, g_get_monotonic_time() + 50000);
-    ck_assert(!mb_conn_lookup(patient, &orders, &lookup, &error));
+    mb_conn_limit(no_limit, NULL, g_get_monotonic_time() + 50000);
+    ck_assert(!mb_conn_lookup(no_limit, &orders, &lookup, &error));
     assert_error(error, MB_ERROR_WAREHOUSE, "timed out");
 }
 END_TEST

@@ -30,4 +30,4 @@ MbReplacement *mb_sql_switch(const MbSqlModel *sql);
 /* Whether the switch drops the staging table, in its transaction. */
 bool mb_sql_switch_drops_staging(const MbDialect *dialect);
 
-GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *scratch);
+GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *staging);

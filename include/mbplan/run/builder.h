@@ -1,6 +1,7 @@
 /* A builder builds a range of a model's batches: with mbplan's own SQL, with the model's command,
  * or through dbt. Each is one constant MbBuilder in src/run/builders, and the rest of mbplan asks
- * these members, never which builder it has. A function that is NULL does nothing, and succeeds. */
+ * these members, never which builder it has. Every builder has `show`. Any other function may be
+ * NULL, and then has nothing to do; without `build`, the model is only tracked. */
 #pragma once
 
 #include "mbplan/plan/calls.h"
@@ -34,6 +35,7 @@ typedef struct {
     /* ---- Building it. An error here is the step's, and ends it. ---- */
 
     bool uses_connection; /* It writes through mbplan's driver. */
+    bool stages_refresh;  /* A full refresh goes to a staging table, and `finish` records it. */
 
     /* It cuts ranges into batches itself, and has its own threads. So it gets a model only once the
      * parents are over, and gets all the tasks that can start at once. Others get one at a time. */

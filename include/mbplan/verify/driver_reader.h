@@ -4,7 +4,7 @@
 #include "mbplan/project/project.h"
 #include "mbplan/verify/reader.h"
 
-/* The reader that asks through a driver. It takes `warehouse` over, as its `source`. */
+/* The reader that asks through a driver. It takes `warehouse` over. */
 MbReader *mb_driver_reader_new(MbWarehouse *warehouse, const MbDialect *dialect);
 
 /* One for the project's target; an error that says what to add if it has none. Unless `read_only`,

@@ -45,17 +45,15 @@ struct MbQuestion {
 typedef struct MbReader MbReader;
 
 struct MbReader {
-    /* Passes each of `questions` that is still wanted to mb_question_settle(), as its answer comes,
-     * and returns whether all of them succeeded. It may give up, as `fatal` then says. */
+    /* Passes each of `questions` that is still wanted to mb_question_deliver(), as its answer
+     * comes, and returns whether all of them succeeded. It may give up, as `fatal` then says. */
     bool (*send)(MbReader *reader, const MbQuestion **fatal);
-    void *source;
-    GDestroyNotify free_source;
     const MbDialect *dialect;
-
-    GArray *questions; /* MbQuestion */
+    MbWarehouse *warehouse; /* Owned. NULL unless it asks through a driver. */
+    GArray *questions;      /* MbQuestion */
 };
 
-/* `reader` has its first four members set. */
+/* `reader` has all but `questions` set. */
 MbReader *mb_reader_new(MbReader reader);
 void mb_reader_free(MbReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReader, mb_reader_free)
@@ -75,4 +73,4 @@ static inline bool mb_question_is_wanted(const MbQuestion *question)
 }
 
 /* Delivers the answer and clears it; or `failure`, unless that is NULL. */
-bool mb_question_settle(const MbQuestion *question, MbAnswer *answer, const GError *failure);
+bool mb_question_deliver(const MbQuestion *question, MbAnswer *answer, const GError *failure);

@@ -1,5 +1,5 @@
 /* The columns last seen in a table. */
-#include "registry.h"
+#include "common.h"
 
 #include "mbplan/base/json.h"
 #include "mbplan/base/relation.h"

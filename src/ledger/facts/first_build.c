@@ -1,5 +1,5 @@
 /* Whether a model's first build is unfinished. */
-#include "registry.h"
+#include "common.h"
 
 #include "mbplan/ledger/facts.h"
 

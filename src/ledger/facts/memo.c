@@ -1,5 +1,5 @@
 /* What one report leaves for the next. */
-#include "registry.h"
+#include "common.h"
 
 #include "mbplan/ledger/facts.h"
 

@@ -1,6 +1,6 @@
 /* A notice about a model's table, as against one attempt. One that is withdrawn stays as a fact
  * with no detail, so that a merge cannot bring it back. */
-#include "registry.h"
+#include "common.h"
 
 #include "mbplan/base/json.h"
 #include "mbplan/base/secret.h"

@@ -36,7 +36,10 @@ bool mb_index_derive(MbDatabase *db, GError **error)
 {
     g_autoptr(MbEdits) edits = mb_edits_new(db);
     MbStore *store = mb_local_store_new(db);
-    bool ok = store->read_new(store, 0, add_record, edits, error) && mb_index_flush(edits, error);
+    bool ok = store->read_new(store, 0, add_record, edits, error);
     store->free(store);
-    return ok;
+    for (guint i = 0; ok && i < edits->all->len; i++) {
+        ok = mb_spans_replay(db, edits->all->pdata[i], error);
+    }
+    return ok && mb_edits_store_counters(edits, error);
 }

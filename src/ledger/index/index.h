@@ -12,5 +12,6 @@ bool mb_index_add(MbEdits *edits, const MbRecord *record, int64_t seq, GError **
 /* Stores what mb_index_add() has put off. It comes last in a transaction. */
 bool mb_index_flush(MbEdits *edits, GError **error);
 
-/* Takes in the whole log, in the transaction that is open. */
+/* Takes in the whole log, in the transaction that is open. No entry changes, so any stored
+ * staleness still holds. */
 bool mb_index_derive(MbDatabase *db, GError **error);

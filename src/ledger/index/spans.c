@@ -95,11 +95,14 @@ static bool refresh_chunk(MbDatabase *db, const MbEdit *edit, MbWindow chunk, GE
 
 bool mb_spans_refresh(MbDatabase *db, MbEdit *edit, GError **error)
 {
-    if (!mb_window_is_empty(edit->dirty) &&
-        !mb_query_run(db, "unsettle.sql",
-                      MB_PARAMS(mb_param_int(edit->id), MB_PARAM_WINDOW(edit->dirty)), error)) {
-        return false;
-    }
+    return mb_window_is_empty(edit->dirty) ||
+           (mb_query_run(db, "unsettle.sql",
+                         MB_PARAMS(mb_param_int(edit->id), MB_PARAM_WINDOW(edit->dirty)), error) &&
+            mb_spans_replay(db, edit, error));
+}
+
+bool mb_spans_replay(MbDatabase *db, MbEdit *edit, GError **error)
+{
     while (!mb_window_is_empty(edit->dirty)) {
         MbWindow chunk = edit->dirty;
         if (!mb_query_number(db, "chunk_end.sql",

@@ -128,6 +128,16 @@ static void put_stamp(json_t *line, const char *key, MbTime time, MbTime as_of)
     }
 }
 
+/* The plain field "rows" is the count or, where there is none, the rows affected. Exports of format
+ * 1 have no other, so by itself it is the count, except from dbt. Elsewhere the line says which. */
+static void put_rows(json_t *line, const MbEntry *entry)
+{
+    if (entry->origin == MB_ORIGIN_DBT || entry->rows_affected != MB_UNKNOWN) {
+        mb_line_put_count(line, "rows_counted", entry->rows);
+        mb_line_put_count(line, "rows_affected", entry->rows_affected);
+    }
+}
+
 static void put_own_fields(json_t *line, const MbEntry *entry)
 {
     g_autofree char *inputs = mb_entry_encode_inputs(entry);
@@ -141,7 +151,7 @@ static void put_own_fields(json_t *line, const MbEntry *entry)
     put_stamp(line, "rank", entry->rank, entry->as_of);
     put_stamp(line, "read_at", entry->read_at, entry->as_of);
     put_stamp(line, "written_at", entry->written_at, entry->as_of);
-    mb_line_put_count(line, "rows_affected", entry->rows_affected);
+    put_rows(line, entry);
     mb_line_put_count(line, "stray_rows", entry->stray_rows);
     mb_line_put_count(line, "bytes_billed", entry->bytes_billed);
     mb_line_put_text(line, "checksum", entry->checksum);
@@ -267,15 +277,21 @@ static bool read_uid(const json_t *line, MbEntry *entry, GError **error)
     return ok;
 }
 
-/* "rows" is the count, and the rows affected where there is no count. dbt never counts, and
- * exports of format 1 have no "rows_affected". */
-static bool read_rows_affected(const json_t *line, MbEntry *entry, GError **error)
+/* The reverse of put_rows(). */
+static bool read_rows(const json_t *line, MbEntry *entry, GError **error)
 {
-    if (entry->origin == MB_ORIGIN_DBT) {
-        entry->rows_affected = entry->rows;
+    int64_t rows = entry->rows;
+    if (!mb_line_count(line, "rows_affected", &entry->rows_affected, error)) {
+        return false;
+    }
+    if (entry->origin == MB_ORIGIN_DBT || entry->rows_affected != MB_UNKNOWN) {
         entry->rows = MB_UNKNOWN;
     }
-    return mb_line_count(line, "rows_affected", &entry->rows_affected, error);
+    bool ok = mb_line_count(line, "rows_counted", &entry->rows, error);
+    if (mb_entry_rows(entry) == MB_UNKNOWN) {
+        entry->rows_affected = rows;
+    }
+    return ok;
 }
 
 static bool read_own_fields(const json_t *line, MbEntry *entry, GError **error)
@@ -286,7 +302,7 @@ static bool read_own_fields(const json_t *line, MbEntry *entry, GError **error)
         mb_line_time(line, "rank", NULL, &entry->rank, error) &&
         mb_line_time(line, "read_at", NULL, &entry->read_at, error) &&
         mb_line_time(line, "written_at", NULL, &entry->written_at, error) &&
-        read_rows_affected(line, entry, error) &&
+        read_rows(line, entry, error) &&
         mb_line_count(line, "stray_rows", &entry->stray_rows, error) &&
         mb_line_count(line, "bytes_billed", &entry->bytes_billed, error) &&
         copy_text(line, "detail", &entry->note, error) &&

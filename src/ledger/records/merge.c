@@ -9,18 +9,11 @@ static void replace_text(char **text, const char *told)
     *text = g_strdup(told);
 }
 
-/* Only mbplan's own attempts have their rows counted, and it takes dbt's word for those that it
- * has dbt build (see run/builders/dbt). */
-static void take_rows(MbEntry *known, const MbEntry *told)
-{
-    known->rows = known->origin == MB_ORIGIN_DBT ? MB_UNKNOWN : mb_entry_rows(told);
-    known->rows_affected = told->rows_affected;
-}
-
 static void take_outcome(MbEntry *known, const MbEntry *told)
 {
     known->status = told->status;
-    take_rows(known, told);
+    known->rows = told->rows;
+    known->rows_affected = told->rows_affected;
     replace_text(&known->note, told->note);
 }
 
@@ -83,10 +76,9 @@ static bool fill_blanks(MbEntry *known, const MbEntry *told)
 {
     bool changed = fill_count(&known->duration, told->duration);
     changed |= fill_count(&known->bytes_billed, told->bytes_billed);
-    if (known->status == MB_ENTRY_SUCCESS && mb_entry_rows(known) == MB_UNKNOWN &&
-        mb_entry_rows(told) != MB_UNKNOWN) {
-        take_rows(known, told);
-        changed = true;
+    if (known->status == MB_ENTRY_SUCCESS && known->rows == MB_UNKNOWN) {
+        changed |= fill_count(&known->rows_affected, told->rows_affected);
+        changed |= fill_count(&known->rows, told->rows);
     }
     if (known->sql_hash == NULL && told->sql_hash != NULL) {
         known->sql_hash = g_strdup(told->sql_hash);

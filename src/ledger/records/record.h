@@ -3,8 +3,7 @@
  *
  * There are two families. An *entry* tells of a window of a model, and its accounts add up (see
  * merge.h). A *fact* is anything else, such as a notice, and its newest account replaces the others
- * (see fact.h). Either way the result does not depend on the order in which records arrive, so
- * merging two ledgers is taking the union of their records. */
+ * (see fact.h). So merging two ledgers is taking the union of their records. */
 #pragma once
 
 #include "mbplan/state/entry.h"

@@ -1,6 +1,7 @@
 #include "file.h"
 
 #include "ledger/records/fields.h"
+#include "lock_file.h"
 
 #include "mbplan/base/error.h"
 
@@ -160,6 +161,17 @@ static bool run_scripts(MbDatabase *db, const char *const *scripts, GError **err
     return ok;
 }
 
+/* This version takes locks only on a file that it has upgraded. So a lock on an older file is an
+ * older mbplan's, whose run would lose its tables half way. */
+static bool check_not_in_use(MbDatabase *db, GError **error)
+{
+    bool locked = false;
+    return mb_lock_file_test(db, NULL, &locked, error) &&
+           (!locked || mb_database_cannot_use(
+                           db, "it needs an upgrade, and an older mbplan is building with it",
+                           "try again when that run ends", error));
+}
+
 /* It is one transaction, so a process that is killed on the way leaves the older file whole. */
 static bool upgrade(MbDatabase *db, MbDeriveIndex derive, GError **error)
 {
@@ -170,6 +182,7 @@ static bool upgrade(MbDatabase *db, MbDeriveIndex derive, GError **error)
         return false;
     }
     bool ok = read_format(db, &format, error) &&
+              (format == 0 || format == FORMAT || check_not_in_use(db, error)) &&
               (format == FORMAT || (run_scripts(db, older_formats[format].upgrade, error) &&
                                     derive(db, error) && mb_query_script(db, stamp, error)));
     return mb_database_end(db, ok, error);
@@ -256,7 +269,14 @@ MbDatabase *mb_file_open(const char *path, MbDeriveIndex derive, GError **error)
     g_autoptr(MbDatabase) db = mb_database_new(path, derive != NULL);
     off_t size = 0;
     bool opened =
-        measure(db, &size, error) && (db->writes ? open_for_writing(db, size, derive, error)
-                                                 : open_for_reading(db, size, error));
+        measure(db, &size, error) && (derive != NULL ? open_for_writing(db, size, derive, error)
+                                                     : open_for_reading(db, size, error));
     return opened ? g_steal_pointer(&db) : NULL;
+}
+
+MbDatabase *mb_file_open_again(const MbDatabase *db, GError **error)
+{
+    g_autoptr(MbDatabase) again = mb_database_new(db->path, false);
+    return open_for_reading(again, CHECKED_AT_OPEN_BYTES + 1, error) ? g_steal_pointer(&again)
+                                                                     : NULL;
 }

@@ -11,5 +11,8 @@ typedef bool (*MbDeriveIndex)(MbDatabase *db, GError **error);
  * damaged, foreign or newer file is refused and left untouched. */
 MbDatabase *mb_file_open(const char *path, MbDeriveIndex derive, GError **error);
 
+/* Another connection for reading, to a file that has been checked already. */
+MbDatabase *mb_file_open_again(const MbDatabase *db, GError **error);
+
 /* Reads the whole file, and fails if any of it is damaged. */
 bool mb_file_check(MbDatabase *db, GError **error);

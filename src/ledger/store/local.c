@@ -1,13 +1,8 @@
 #include "local.h"
 
 #include "ledger/records/entry.h"
+#include "lock_file.h"
 
-#include "mbplan/base/digest.h"
-#include "mbplan/base/error.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -155,76 +150,34 @@ static bool read_new(MbStore *store, int64_t after, MbRecordSink sink, void *con
             .series = {mb_query_text(&row, TARGET), mb_query_text(&row, MODEL)},
             .line = mb_query_text(&row, NEXT_COLUMN + 2),
         };
-        g_autoptr(MbEntry) entry = NULL;
-        if (record.line != NULL) {
-            record.uid = mb_query_text(&row, UID);
-        } else if ((record.entry = entry = mb_local_read_entry(&row, NULL, error)) == NULL) {
-            return false;
-        }
-        if (!sink(&record, mb_query_int(&row, NEXT_COLUMN), context, error)) {
+        bool is_entry = record.line == NULL;
+        g_autoptr(MbEntry) entry = is_entry ? mb_local_read_entry(&row, NULL, error) : NULL;
+        record.entry = entry;
+        record.uid = is_entry ? NULL : mb_query_text(&row, UID);
+        if ((is_entry && entry == NULL) ||
+            !sink(&record, mb_query_int(&row, NEXT_COLUMN), context, error)) {
             return false;
         }
     }
     return mb_query_ok(&row, error);
 }
 
-/* ---- Locks ----
- *
- * A model's lock is on one byte of <ledger>.lock, at an offset that its names give. The locks
- * belong to the open file, so the kernel drops them when the process ends, however it ends, and two
- * ledgers in one process exclude each other too. The file stays empty and is never removed, since a
- * process that had it open would go on locking a file that nobody else can see. */
-
-static struct flock byte_of(MbSeries series, short type)
-{
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(hash, (const guchar *)series.target, (gssize)strlen(series.target) + 1);
-    g_checksum_update(hash, (const guchar *)series.model, -1);
-    off_t offset = (off_t)(mb_digest_number(hash) >> 2);
-    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
-}
-
-static bool lock_failed(const char *path, GError **error)
-{
-    return mb_fail(error, MB_ERROR_LEDGER,
-                   "cannot use the ledger's lock file %s: %s; check its permissions, and that it "
-                   "is on a local disk",
-                   path, g_strerror(errno));
-}
+/* ---- Locks ---- */
 
 static bool lock(MbStore *store, MbSeries series, bool *taken, GError **error)
 {
     LocalStore *local = (LocalStore *)store;
-    g_autofree char *path = mb_database_side_file(local->db, ".lock");
-    if (local->lock_file < 0 &&
-        (local->lock_file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0) {
-        return lock_failed(path, error);
-    }
-    struct flock byte = byte_of(series, F_WRLCK);
-    *taken = fcntl(local->lock_file, F_OFD_SETLK, &byte) == 0;
-    return *taken || errno == EAGAIN || errno == EACCES || lock_failed(path, error);
+    return mb_lock_file_take(local->db, &local->lock_file, series, taken, error);
 }
 
 static void unlock(MbStore *store, MbSeries series)
 {
-    struct flock byte = byte_of(series, F_UNLCK);
-    fcntl(((LocalStore *)store)->lock_file, F_OFD_SETLK, &byte);
+    mb_lock_file_release(((LocalStore *)store)->lock_file, series);
 }
 
-/* It opens the file anew, so that this store's own locks show like anyone's. */
 static bool is_locked(MbStore *store, MbSeries series, bool *locked, GError **error)
 {
-    g_autofree char *path = mb_database_side_file(((LocalStore *)store)->db, ".lock");
-    *locked = false;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return errno == ENOENT || lock_failed(path, error);
-    }
-    struct flock byte = byte_of(series, F_WRLCK);
-    bool ok = fcntl(file, F_OFD_GETLK, &byte) == 0 || lock_failed(path, error);
-    close(file);
-    *locked = byte.l_type != F_UNLCK;
-    return ok;
+    return mb_lock_file_test(((LocalStore *)store)->db, &series, locked, error);
 }
 
 static void free_store(MbStore *store)

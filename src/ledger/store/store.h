@@ -1,5 +1,7 @@
 /* A store keeps the log. It offers three things: to append a record, to read the records that are
- * new, and to lock a model. local.h is the store in the ledger's own file. */
+ * new, and to lock a model. local.h is the store in the ledger's own file, and the one that the
+ * index points into. Any other is kept equal to it, by appending to each what is new in the other.
+ */
 #pragma once
 
 #include "ledger/records/record.h"

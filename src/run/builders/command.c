@@ -36,10 +36,10 @@ static void relay_line(const char *line, void *context)
 }
 
 /* Nothing is known of the result but that it succeeded. */
-static bool run_command(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
-                        GError **error)
+static bool run_command(MbWorker *worker, const MbTask *task, GPtrArray *entries,
+                        MbRowsWritten *rows_written, GError **error)
 {
-    (void)entries, (void)yield;
+    (void)entries, (void)rows_written;
     const MbSession *session = worker->session;
     const MbModel *model = task->step->model;
     g_auto(GStrv) environment = environment_for(session, model, mb_task_window(task));

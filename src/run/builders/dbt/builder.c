@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     MbSession *session;
-    GHashTable *batches; /* MbModel to a table from each batch's start to its Order. */
+    GHashTable *batches; /* MbModel to a table from each batch's start to its Pending. */
     GPtrArray *drafts;   /* Owns the drafts, an array for each task. */
 
     /* These last for one call. */
@@ -153,6 +153,7 @@ static bool make_call(DbtRun *run, const MbCall *call, GError **error)
         .project = options->project,
         .ledger = options->ledger,
         .clock = options->clock,
+        .affects_every_row = true,
         .starting = on_starting,
         .ended = on_ended,
         .context = run,

@@ -8,8 +8,8 @@ bool mb_dbt_can_look(MbWorker *worker, const MbModel *model)
     (void)model;
     MbSession *session = worker->session;
     const char *type = session->project->target.type;
-    if (worker->warehouse != NULL || session->is_blind) {
-        return !session->is_blind;
+    if (worker->warehouse != NULL || session->cannot_look) {
+        return !session->cannot_look;
     }
     g_autoptr(GError) error = NULL;
     if (type != NULL && !mb_warehouse_has_driver(type)) {
@@ -17,13 +17,13 @@ bool mb_dbt_can_look(MbWorker *worker, const MbModel *model)
     } else {
         mb_worker_open(worker, true, &error);
     }
-    if (worker->warehouse == NULL) {
-        session->is_blind = true;
+    if (error != NULL) {
+        session->cannot_look = true;
         mb_log(MB_LOG_WARNING,
                "dbt goes ahead with no check that its tables exist, and no count of inputs: %s",
                error->message);
     }
-    return !session->is_blind;
+    return !session->cannot_look;
 }
 
 static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
@@ -96,7 +96,7 @@ GPtrArray *mb_dbt_check_batches(MbWorker *worker, const MbTask *task, GError **e
         MbWindow window = mb_task_batch(task, i)->window;
         g_ptr_array_add(drafts, mb_entry_new(window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, now));
     }
-    if (session->is_blind) {
+    if (session->cannot_look) {
         return g_steal_pointer(&drafts);
     }
     if (!look_at_inputs(worker, mb_session_build(session, task->step->model), error)) {

@@ -179,8 +179,8 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
            mb_journal_columns(worker->session, build, error);
 }
 
-static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries, MbYield *yield,
-                         GError **error)
+static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries,
+                         MbRowsWritten *rows_written, GError **error)
 {
     const MbModel *model = task->step->model;
     const char *defect = mb_session_build(worker->session, model)->defect;
@@ -193,7 +193,7 @@ static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entrie
             return false;
         }
     }
-    if (!mb_replace_window(worker, task, yield, error)) {
+    if (!mb_replace_window(worker, task, rows_written, error)) {
         return false;
     }
     if (model->table.checksum) {
@@ -238,6 +238,7 @@ const MbBuilder mb_builder_sql = {
     .how = "by its SQL",
     .show = mb_show_own_commands,
     .uses_connection = true,
+    .stages_refresh = true,
     .wants_lookup = always,
     .recover = mb_refresh_recover,
     .prepare = prepare,

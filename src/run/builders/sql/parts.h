@@ -13,4 +13,5 @@ bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_refresh_recover(MbWorker *worker, const MbModel *model, char *note, GError **error);
 
 /* replace.c */
-bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GError **error);
+bool mb_replace_window(MbWorker *worker, const MbTask *task, MbRowsWritten *rows_written,
+                       GError **error);

@@ -146,10 +146,10 @@ static bool record_switch(MbSession *session, const MbBuild *build, GError **err
 static bool send_switch(MbWorker *worker, const MbBuild *build, GError **error)
 {
     g_autoptr(MbReplacement) statements = mb_sql_switch(&build->sql);
-    MbTimeout patient = {build->model->retries, 0};
+    MbTimeout no_limit = {build->model->retries, 0};
     bool commits = statements->prepare->len > 0;
-    return mb_warehouse_run(worker->warehouse, patient, statements->prepare, error) &&
-           mb_warehouse_run(worker->warehouse, commits ? (MbTimeout){0} : patient,
+    return mb_warehouse_run(worker->warehouse, no_limit, statements->prepare, error) &&
+           mb_warehouse_run(worker->warehouse, commits ? (MbTimeout){0} : no_limit,
                             statements->apply, error);
 }
 

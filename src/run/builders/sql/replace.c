@@ -11,7 +11,7 @@ typedef struct {
     MbWorker *worker;
     const MbTask *task;
     const MbReplacement *statements;
-    MbYield *yield;
+    MbRowsWritten *rows_written;
     int64_t replaced;
     int64_t unreadable;
 } Replace;
@@ -20,13 +20,14 @@ static int64_t *counter_for(Replace *replace, int64_t bucket)
 {
     switch (bucket) {
     case MB_TALLY_STRAY:
-        return &replace->yield->stray_rows;
+        return &replace->rows_written->stray_rows;
     case MB_TALLY_UNREADABLE:
         return &replace->unreadable;
     case MB_TALLY_REPLACED:
         return &replace->replaced;
     default:
-        return bucket >= 0 && bucket < replace->task->count ? &replace->yield->rows[bucket] : NULL;
+        return bucket >= 0 && bucket < replace->task->count ? &replace->rows_written->rows[bucket]
+                                                            : NULL;
     }
 }
 
@@ -49,9 +50,9 @@ static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
         *counter += count;
     }
     if (replace->statements->tallied == MB_TALLIED_BY_INSERT) {
-        replace->yield->rows[0] = tally->inserted;
+        replace->rows_written->rows[0] = tally->inserted;
     }
-    replace->yield->stray_rows += replace->unreadable;
+    replace->rows_written->stray_rows += replace->unreadable;
     return true;
 }
 
@@ -72,7 +73,8 @@ static bool check_repairs(const Replace *replace, GError **error)
     for (guint i = 0; ok && i < task->count; i++) {
         const MbBatch *batch = mb_task_batch(task, i);
         if (batch->is_repair) {
-            MbReplaceCounts counts = {replace->replaced, replace->yield->rows[i], task->count > 1,
+            MbReplaceCounts counts = {replace->replaced, replace->rows_written->rows[i],
+                                      task->count > 1,
                                       was_never_built(session, model, batch->window)};
             ok = mb_shrink_refuse(session, model, batch->window, mb_shrink_refuse_result(counts),
                                   error);
@@ -105,14 +107,14 @@ static bool apply(MbConn *conn, Replace *replace, GError **error)
     if (statements->tallied != MB_TALLIED_BY_APPLY && statements->tallied != MB_TALLIED_BY_BOTH) {
         return mb_conn_run(conn, statements->apply, NULL, error);
     }
-    int64_t strays_forecast = replace->yield->stray_rows;
+    int64_t strays_forecast = replace->rows_written->stray_rows;
     g_autoptr(MbRows) tally = NULL;
     if (!mb_conn_run(conn, statements->apply, &tally, error) ||
         !read_tally(replace, tally, error)) {
         return false;
     }
     if (statements->tallied == MB_TALLIED_BY_BOTH) {
-        replace->yield->stray_rows = strays_forecast;
+        replace->rows_written->stray_rows = strays_forecast;
     }
     return true;
 }
@@ -128,13 +130,15 @@ static bool try_replace(MbConn *conn, void *context, GError **error)
     return applied;
 }
 
-bool mb_replace_window(MbWorker *worker, const MbTask *task, MbYield *yield, GError **error)
+bool mb_replace_window(MbWorker *worker, const MbTask *task, MbRowsWritten *rows_written,
+                       GError **error)
 {
     const MbModel *model = task->step->model;
     MbWindow window = mb_task_window(task);
     g_autoptr(MbReplacement) statements =
         mb_sql_replace(&mb_session_build(worker->session, model)->sql, window);
-    Replace replace = {.worker = worker, .task = task, .statements = statements, .yield = yield};
+    Replace replace = {
+        .worker = worker, .task = task, .statements = statements, .rows_written = rows_written};
     if (!mb_warehouse_try(worker->warehouse, mb_model_timeout(model), try_replace, &replace,
                           error)) {
         return false;

@@ -1,0 +1,7 @@
+#include "registry.h"
+
+/* Each is in a file of its own, beside this one. */
+extern const MbFactKind mb_kind_first_build, mb_kind_columns, mb_kind_notice, mb_kind_memo;
+
+const MbFactKind *const mb_fact_kinds[] = {&mb_kind_first_build, &mb_kind_columns, &mb_kind_notice,
+                                           &mb_kind_memo, NULL};
