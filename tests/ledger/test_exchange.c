@@ -282,6 +282,26 @@ START_TEST(exports_merge_to_the_same_states_in_any_order)
 }
 END_TEST
 
+START_TEST(notices_of_one_instant_merge_alike_in_either_order)
+{
+    static const char *const notices[] = {
+        "{`mbplan`: `notice`, `target`: `dev`, `model`: `orders`, `kind`: `duplicates`, "
+        "`start`: `2025-01-01T00:00:00Z`, `end`: `2025-01-09T00:00:00Z`, "
+        "`at`: `2025-06-01T00:00:00Z`, `detail`: `2 values`}\n",
+        "{`mbplan`: `notice`, `target`: `dev`, `model`: `orders`, `kind`: `duplicates`, "
+        "`start`: `2025-01-02T00:00:00Z`, `end`: `2025-01-09T00:00:00Z`, "
+        "`at`: `2025-06-01T00:00:00Z`, `detail`: `1 value`}\n",
+    };
+    g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
+    for (int i = 0; i < 2; i++) {
+        g_autofree char *line = json(notices[(_i + i) % 2]);
+        import_text(ledger, line);
+    }
+    g_autofree char *winner = json(notices[0]);
+    assert_exports(ledger, winner);
+}
+END_TEST
+
 static void note_progress(MbLedger *ledger, bool unfinished, const char *column, MbTime now)
 {
     g_autoptr(GArray) columns = mb_columns_new();
@@ -341,6 +361,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_loop_test(cases, rows_counted_and_rows_affected_stay_apart, 0,
                         G_N_ELEMENTS(row_fields));
     tcase_add_loop_test(cases, exports_merge_to_the_same_states_in_any_order, 0, 30);
+    tcase_add_loop_test(cases, notices_of_one_instant_merge_alike_in_either_order, 0, 2);
     tcase_add_test(cases, an_export_made_during_a_run_yields_to_a_later_one);
     tcase_add_test(cases, an_export_that_cannot_be_written_fails);
 }

@@ -82,7 +82,7 @@ bool mb_fact_is_newer(const json_t *told, const json_t *known)
     if (json_object_size(told) != json_object_size(known)) {
         return json_object_size(told) > json_object_size(known);
     }
-    g_autofree char *told_text = json_dumps(told, MB_LINE_FORMAT);
-    g_autofree char *known_text = json_dumps(known, MB_LINE_FORMAT);
+    g_autofree char *told_text = json_dumps(told, MB_LINE_FORMAT | JSON_SORT_KEYS);
+    g_autofree char *known_text = json_dumps(known, MB_LINE_FORMAT | JSON_SORT_KEYS);
     return strcmp(told_text, known_text) > 0;
 }
