@@ -55,6 +55,12 @@ bool mb_entry_has_sound_times(const MbEntry *entry)
            is_time(entry->read_at) && is_time(entry->written_at);
 }
 
+void mb_entry_take_rows(MbEntry *entry, const MbEntry *told)
+{
+    entry->rows = entry->origin == MB_ORIGIN_RUN ? mb_entry_rows(told) : told->rows;
+    entry->rows_affected = told->rows_affected;
+}
+
 int64_t mb_entry_rows_read(const MbEntry *entry)
 {
     int64_t rows = MB_UNKNOWN;

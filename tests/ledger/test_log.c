@@ -48,6 +48,29 @@ START_TEST(a_second_account_is_a_new_record_if_it_adds_anything)
 }
 END_TEST
 
+/* The batch was still running in a backup, or its mbplan was killed. dbt's log then brings the
+ * outcome: by itself, after the run results, which have no rows, or after the death was noticed. */
+START_TEST(a_repair_through_dbt_has_its_count_however_the_outcome_arrives)
+{
+    g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
+    g_autoptr(MbEntry) repair = day_entry(0, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, 9 * MB_DAY);
+    g_autoptr(MbEntry) results = day_entry(0, MB_ENTRY_SUCCESS, MB_ORIGIN_DBT, 9 * MB_DAY);
+    g_autoptr(MbEntry) log = day_entry(0, MB_ENTRY_SUCCESS, MB_ORIGIN_DBT, 9 * MB_DAY);
+    repair->uid = results->uid = log->uid = 7;
+    log->rows_affected = 5;
+    if (_i == 2) {
+        mb_entry_mark_died(repair);
+    }
+    add_entry(ledger, ORDERS, repair);
+    if (_i == 1) {
+        add_entry(ledger, ORDERS, results);
+    }
+    add_entry(ledger, ORDERS, log);
+    assert_sql("ledger.db", "SELECT status, row_count, rows_affected FROM current_entries",
+               "1|5|5\n");
+}
+END_TEST
+
 START_TEST(inputs_come_back_as_they_were_read)
 {
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
@@ -245,6 +268,8 @@ void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, an_outcome_is_a_new_record);
     tcase_add_test(cases, a_second_account_is_a_new_record_if_it_adds_anything);
+    tcase_add_loop_test(cases, a_repair_through_dbt_has_its_count_however_the_outcome_arrives, 0,
+                        3);
     tcase_add_test(cases, inputs_come_back_as_they_were_read);
     tcase_add_test(cases, a_fact_that_is_replaced_takes_no_room);
     tcase_add_loop_test(cases, the_index_can_be_derived_again, 0, 10);

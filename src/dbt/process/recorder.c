@@ -25,11 +25,10 @@ static void clear_attempt(void *attempt)
     mb_entry_free(((Attempt *)attempt)->entry);
 }
 
-static void copy_outcome(const MbDbtRecording *recording, MbEntry *entry, const MbEntry *told)
+static void copy_outcome(MbEntry *entry, const MbEntry *told)
 {
     entry->status = told->status;
-    entry->rows = recording->affects_every_row ? told->rows_affected : MB_UNKNOWN;
-    entry->rows_affected = told->rows_affected;
+    mb_entry_take_rows(entry, told);
     entry->duration = told->duration;
     entry->bytes_billed = told->bytes_billed;
     g_free(entry->note);
@@ -47,12 +46,12 @@ static MbEntry *entry_for(const MbDbtRecording *recording, const MbModel *model,
     entry->uid = told->uid;
     entry->regular = told->regular;
     entry->sql_hash = g_strdup(told->sql_hash);
-    copy_outcome(recording, entry, told);
     if (told->status != MB_ENTRY_VOID) {
         recording->starting(model, entry, recording->context);
     } else if (recording->clock.frozen) {
         entry->rank--; /* It is stored after the batch that replaced the table, and must lose. */
     }
+    copy_outcome(entry, told);
     return entry;
 }
 
@@ -81,7 +80,7 @@ static bool store_outcome(const MbDbtRecording *recording, const Attempt *attemp
     MbLedger *ledger = recording->ledger;
     MbSeries series = mb_series(recording->project, attempt->model);
     MbTime written_at = recording->clock.frozen ? recording->clock.now : told->written_at;
-    copy_outcome(recording, attempt->entry, told);
+    copy_outcome(attempt->entry, told);
     return mb_ledger_begin(ledger, error) &&
            mb_ledger_end(
                ledger, mb_ledger_finish(ledger, series, attempt->entry, written_at, error), error);

@@ -14,7 +14,6 @@ typedef struct {
     MbClock clock;
     MbDbtFlags flags; /* Those that the log may not show. */
 
-    bool affects_every_row; /* So the rows affected are also the count of the window. */
     /* `starting` may add to an attempt before it is stored. `ended` may be NULL. */
     void (*starting)(const MbModel *model, MbEntry *entry, void *context);
     void (*ended)(const MbModel *model, const MbEntry *entry, void *context);

@@ -153,7 +153,6 @@ static bool make_call(DbtRun *run, const MbCall *call, GError **error)
         .project = options->project,
         .ledger = options->ledger,
         .clock = options->clock,
-        .affects_every_row = true,
         .starting = on_starting,
         .ended = on_ended,
         .context = run,
