@@ -1,2 +1,3 @@
 sources += files(
-  'error.c', 'http.c', 'log.c', 'process.c', 'relation.c', 'secret.c', 'text.c', 'yaml.c')
+  'definition.c', 'error.c', 'http.c', 'log.c', 'process.c', 'relation.c', 'secret.c', 'text.c',
+  'yaml.c')

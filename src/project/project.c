@@ -17,6 +17,7 @@ void mb_project_free(MbProject *project)
     g_ptr_array_unref(project->tables);
     g_ptr_array_unref(project->warnings);
     g_ptr_array_unref(project->notices);
+    g_array_unref(project->unwatched);
     mb_graph_free(project->graph);
     g_clear_pointer(&project->config, mb_config_free);
     g_free(project->wrong_target);

@@ -1,4 +1,5 @@
 /* Reads a project through a front end, step by step. */
+#include "mbplan/base/array.h"
 #include "mbplan/project/front_end.h"
 
 #include "stages.h"
@@ -116,6 +117,11 @@ static bool read_config(const MbFrontEnd *front_end, MbProject *project,
     return mb_config_read_layers(config, error) && mb_channels_check(config, error);
 }
 
+static void clear_unwatched(void *unwatched)
+{
+    g_free(((MbUnwatched *)unwatched)->reason);
+}
+
 MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
                            const MbProjectOptions *options, MbTime now, GError **error)
 {
@@ -127,6 +133,7 @@ MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
         .tables = g_ptr_array_new(),
         .warnings = g_ptr_array_new_with_free_func(g_free),
         .notices = g_ptr_array_new_with_free_func(g_free),
+        .unwatched = mb_array_new(sizeof(MbUnwatched), clear_unwatched),
         .graph = mb_graph_new(),
     };
     if (!read_config(front_end, project, options, now, error) ||

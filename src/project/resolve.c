@@ -96,8 +96,8 @@ bool mb_node_round_times(MbNode *node, GError **error)
     MbModel *model = &node->settings.model;
     const MbGrid *grid = &model->grid;
     const MbStated *end = mb_layer_find(node->stated, "end");
-    if (model->end <= model->begin && is_fixed_time(end, grid->zone) &&
-        is_fixed_time(mb_layer_find(node->stated, "begin"), grid->zone)) {
+    model->begin_rolls = !is_fixed_time(mb_layer_find(node->stated, "begin"), grid->zone);
+    if (model->end <= model->begin && is_fixed_time(end, grid->zone) && !model->begin_rolls) {
         return mb_fail_at(error, end->value.place,
                           "model '%s' has its end, %s, at or before its begin, %s; move one",
                           model->name, mb_zone_format(grid->zone, model->end).text,

@@ -17,15 +17,25 @@ typedef enum {
     MB_TIME_TYPE_YYYYMMDD,
 } MbTimeType;
 
+/* What to do about rows that have left an input. */
+typedef enum {
+    MB_ON_SHRINK_UNSET,
+    MB_ON_SHRINK_ASK,
+    MB_ON_SHRINK_FOLLOW,
+    MB_ON_SHRINK_KEEP,
+} MbOnShrink;
+
 /* A source, or the table of a model. */
 typedef struct {
     char *key; /* Unique in the project, and stable: "orders" for a model, "raw.orders" for a
                   source. */
     MbRelation relation;
-    char *event_time;           /* A column name, unquoted, or NULL. */
-    MbTimeType event_time_type; /* UNKNOWN unless the project states it. */
-    char *loaded_at_field;      /* Or NULL. */
+    char *event_time;              /* A column name, unquoted, or NULL. */
+    MbTimeType event_time_type;    /* UNKNOWN unless the project states it. */
+    const MbZone *event_time_zone; /* Of a timestamp that has none itself. NULL means UTC. */
+    char *loaded_at_field;         /* Or NULL. */
     bool checksum;
+    MbOnShrink on_shrink; /* A source's applies to its readers, and a model's to itself. */
     bool is_source;
 } MbTable;
 
@@ -110,6 +120,7 @@ struct MbModel {
 
     MbGrid grid;
     MbTime begin;         /* On a boundary. */
+    bool begin_rolls;     /* It is relative to the clock, as in "90 days ago". */
     MbTime end;           /* On a boundary, or MB_TIME_MAX. */
     MbTime frozen_before; /* On a boundary, or MB_TIME_MIN. */
     int lookback;
@@ -117,15 +128,19 @@ struct MbModel {
     bool complete_only;
     bool catchup;
     bool expect_rows;
+    bool rebuild_on_change;
+    bool observe;
 
     MbBuiltBy built_by;
-    MbDbtModel *dbt; /* NULL unless built by dbt. */
-    MbTemplate *sql; /* NULL if there is none that mbplan can render. */
-    char *sql_hash;  /* 16 hex digits over the template with its variables filled in, or NULL. */
-    GStrv command;   /* The argv; a command given as one string is {"/bin/sh", "-c", it}. */
+    MbDbtModel *dbt;  /* NULL unless built by dbt. */
+    MbTemplate *sql;  /* NULL if there is none that mbplan can render. */
+    char *sql_hash;   /* 16 hex digits over the template with its variables filled in, or NULL. */
+    char *definition; /* See base/definition.h. */
+    GStrv command;    /* The argv; a command given as one string is {"/bin/sh", "-c", it}. */
     GPtrArray *pre_hooks;  /* MbTemplate */
     GPtrArray *post_hooks; /* MbTemplate */
     bool reads_this;
+    bool reads_whole_table;  /* It reads a table unfiltered, such as a dimension. */
     bool names_batch;        /* Its SQL uses model.batch. */
     bool concurrent_batches; /* Always false for a model that reads `this`. */
     int coalesce;

@@ -14,6 +14,12 @@ typedef struct {
     GHashTable *models_by_id; /* unique_id to MbModel, for the batched models. */
 } MbDbtProject;
 
+/* An incremental model of which mbplan keeps no ledger. */
+typedef struct {
+    const char *name;
+    char *reason;
+} MbUnwatched;
+
 typedef struct {
     char *dir; /* Absolute. */
     MbTarget target;
@@ -22,6 +28,7 @@ typedef struct {
     GPtrArray *tables;   /* MbTable: every source and model, batched or not. */
     GPtrArray *warnings; /* Strings for `check`: settings without effect and the like. */
     GPtrArray *notices;  /* Strings for every command: a model left out, an outdated manifest. */
+    GArray *unwatched;   /* MbUnwatched, by name. */
     MbDbtProject *dbt;   /* NULL in a standalone project. */
 
     /* Only for this folder and the front ends. */

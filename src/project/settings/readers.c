@@ -218,6 +218,12 @@ bool mb_read_schema_change(const MbSettingInput *input, void *field, GError **er
     return read_enum(input, policies, MB_SCHEMA_IGNORE, field, error);
 }
 
+bool mb_read_on_shrink(const MbSettingInput *input, void *field, GError **error)
+{
+    static const char *const policies[] = {"ask", "follow", "keep", NULL};
+    return read_enum(input, policies, MB_ON_SHRINK_ASK, field, error);
+}
+
 bool mb_read_reconcile(const MbSettingInput *input, void *field, GError **error)
 {
     *(bool *)field = is_word(input->value, "rows");

@@ -20,6 +20,7 @@ MbSettingReader mb_read_timeout;        /* int64_t */
 MbSettingReader mb_read_time_type;      /* MbTimeType */
 MbSettingReader mb_read_refresh;        /* MbRefresh */
 MbSettingReader mb_read_schema_change;  /* MbSchemaChange */
+MbSettingReader mb_read_on_shrink;      /* MbOnShrink */
 MbSettingReader mb_read_reconcile;      /* bool */
 MbSettingReader mb_read_verify_window;  /* MbModel */
 MbSettingReader mb_read_partitioning;   /* MbPartitioning */
