@@ -61,15 +61,27 @@ void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql
 
     g_autofree char *old_count = mb_name_temporary(sql->dialect, "held", sql->into);
     g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
-    g_autofree char *count =
-        g_strdup_printf("SELECT count(*) AS held FROM %s\nWHERE %s", write->table, in_window);
-    mb_create_temporary(prepare, sql->dialect, old_count, count);
+    g_autoptr(GString) count = g_string_new("SELECT count(*) AS held");
+    g_autoptr(GString) counted = g_string_new(NULL);
+    g_string_printf(counted, "held FROM %s", old_count);
+    for (guint i = 0; i < mb_input_counts_length(sql); i++) {
+        g_string_append_printf(count, ",\n%s AS read_%u", (const char *)sql->input_counts->pdata[i],
+                               i);
+        g_string_append_printf(counted, "\nUNION ALL SELECT %d, read_%u FROM %s",
+                               MB_TALLY_READ - (int)i, i, old_count);
+    }
+    g_string_append_printf(count, " FROM %s\nWHERE %s", write->table, in_window);
+    mb_create_temporary(prepare, sql->dialect, old_count, count->str);
 
-    g_autofree char *replaced = g_strconcat("held FROM ", old_count, NULL);
     mb_write_replace(prepare, write);
-    g_ptr_array_add(prepare, mb_replace_tally(sql, write, replaced));
+    g_ptr_array_add(prepare, mb_replace_tally(sql, write, counted->str));
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", stage);
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", old_count);
+}
+
+bool mb_sql_counts_while_writing(const MbDialect *dialect)
+{
+    return dialect->counting != NULL && dialect->counting->join_texts != NULL;
 }
 
 MbReplacement *mb_replacement_new(void)

@@ -66,9 +66,11 @@ static char *seconds_of(const MbTimeColumn *time)
     return mb_time_expression(time, &counting->seconds, time->name);
 }
 
-/* The first two columns of the result. */
-static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+/* The first two columns of the result. `of_slice` is the kind for a slice, and the next for a day.
+ */
+static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time, int of_slice)
 {
+    int of_day = of_slice + 1;
     const MbCounting *counting = counts->dialect->counting;
     g_autofree char *seconds = seconds_of(time);
     g_autofree char *slice = divide(counting, seconds, counts->slice_seconds);
@@ -77,10 +79,22 @@ static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time)
     if (is_date != NULL) {
         return g_strdup_printf(
             "CASE WHEN %s THEN %d ELSE %d END,\n  CASE WHEN %s THEN %s ELSE %s END", is_date,
-            MB_COUNT_DAY, MB_COUNT_SLICE, is_date, day, slice);
+            of_day, of_slice, is_date, day, slice);
     }
     bool by_day = time->type == MB_TIME_TYPE_DATE || time->type == MB_TIME_TYPE_YYYYMMDD;
-    return g_strdup_printf("%d, %s", by_day ? MB_COUNT_DAY : MB_COUNT_SLICE, by_day ? day : slice);
+    return g_strdup_printf("%d, %s", by_day ? of_day : of_slice, by_day ? day : slice);
+}
+
+/* Where a column has one type, it is cheaper to convert its least value than all of them. */
+static char *oldest_second(const MbTimeColumn *time)
+{
+    bool sorts_by_time = time->dialect->loose_typing == NULL;
+    g_autofree char *least = g_strdup_printf("min(%s)", time->name);
+    MbTimeColumn value = *time;
+    value.name = sorts_by_time ? least : time->name;
+    g_autofree char *seconds = seconds_of(&value);
+    g_autofree char *whole = divide(time->dialect->counting, seconds, 1);
+    return sorts_by_time ? g_steal_pointer(&whole) : g_strdup_printf("min(%s)", whole);
 }
 
 static char *latest_load(const MbSqlRowCounts *counts, GError **error)
@@ -130,27 +144,28 @@ static char *hash_sum(const MbSqlRowCounts *counts)
     return fill(counting->hash_sum, "{}", list);
 }
 
-/* As in a unique index, rows with no key do not repeat each other. */
-static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const char *table,
-                           const char *where, GError **error)
+/* NULL is a value in a key, as it is to PARTITION BY. */
+static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const MbTimeColumn *time,
+                           const char *from, GError **error)
 {
     g_autoptr(GString) keys = g_string_new(NULL);
-    g_autoptr(GString) known = g_string_new(NULL);
     for (GStrv key = counts->unique_key; *key != NULL; key++) {
         g_autofree char *name = named_column(counts, "unique_key", *key, error);
         if (name == NULL) {
             return false;
         }
         g_string_append_printf(keys, "%s%s", keys->len > 0 ? ", " : "", name);
-        g_string_append_printf(known, " AND %s IS NOT NULL", name);
     }
     const char *no_number = counts->dialect->counting->no_number;
+    g_autofree char *groups = grouping(counts, time, MB_COUNT_REPEATS_IN_SLICE);
     g_string_append_printf(query,
-                           "\nUNION ALL SELECT %d, 0, count(*), %s, %s FROM (\n"
-                           "  SELECT 1 AS repeated FROM %s WHERE (%s)%s\n"
-                           "  GROUP BY %s HAVING count(*) > 1) AS repeats",
-                           MB_COUNT_REPEATED_KEYS, no_number, no_number, table, where, known->str,
-                           keys->str);
+                           "\nUNION ALL SELECT %s,\n  count(CASE WHEN mbplan_place = 2 THEN 1 "
+                           "END), %s, %s, %s FROM (\n"
+                           "  SELECT %s, count(*) OVER (PARTITION BY %s) AS mbplan_copies,\n"
+                           "    row_number() OVER (PARTITION BY %s ORDER BY %s) AS mbplan_place\n"
+                           "  %s) AS repeats\nWHERE mbplan_copies > 1 GROUP BY 1, 2",
+                           groups, no_number, no_number, no_number, time->name, keys->str,
+                           keys->str, time->name, from);
     return true;
 }
 
@@ -171,15 +186,17 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
         counting->slice_start != NULL ? counting->slice_start(&time, counts->slice_seconds) : NULL;
     MbTimeColumn rounded = time;
     rounded.name = start != NULL ? start : time.name;
-    g_autofree char *groups = grouping(counts, &rounded);
+    g_autofree char *groups = grouping(counts, &rounded, MB_COUNT_SLICE);
     g_autofree char *hash = hash_sum(counts);
+    g_autofree char *oldest = oldest_second(&time);
     g_autofree char *table = mb_sql_relation(dialect, &counts->table->relation);
     g_autofree char *where = where_clause(&time, counts->where);
+    g_autofree char *from = g_strdup_printf("FROM %s\nWHERE %s", table, where);
     g_autoptr(GString) query = g_string_new(NULL);
-    g_string_printf(query, "SELECT %s, count(*), %s, %s\nFROM %s\nWHERE %s\nGROUP BY %s", groups,
-                    loaded, hash, table, where, start != NULL ? start : "1, 2");
+    g_string_printf(query, "SELECT %s, count(*), %s, %s, %s\n%s\nGROUP BY %s", groups, loaded, hash,
+                    oldest, from, start != NULL ? start : "1, 2");
     if (counts->unique_key != NULL && counts->unique_key[0] != NULL &&
-        !append_repeats(query, counts, table, where, error)) {
+        !append_repeats(query, counts, &time, from, error)) {
         return NULL;
     }
     GPtrArray *statements = mb_statements_new();
@@ -187,4 +204,18 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
                          counting->before_hashing);
     mb_statements_add(statements, "%s", query->str);
     return statements;
+}
+
+char *mb_sql_row_counts_as_text(const MbSqlRowCounts *counts, GError **error)
+{
+    g_autoptr(GPtrArray) statements = mb_sql_row_counts(counts, error);
+    if (statements == NULL) {
+        return NULL;
+    }
+    return g_strdup_printf(
+        "(WITH mbplan_counts (kind, number, total, loaded, hash, oldest) AS (\n%s)\n"
+        "SELECT coalesce(%s(kind || ' ' || number || ' ' || total || ' '\n"
+        "  || coalesce(CAST(loaded AS text), '-') || ' - ' || oldest, ' '), '') FROM "
+        "mbplan_counts)",
+        (const char *)statements->pdata[0], counts->dialect->counting->join_texts);
 }

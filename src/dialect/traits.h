@@ -45,6 +45,10 @@ typedef struct {
     const char *no_number;                                 /* NULL, as an integer. */
     const char *before_hashing; /* Makes a value's text the same in every session. Or NULL. */
 
+    /* The aggregate that joins texts with a separator. It is set only if `write_and_tally` counts
+     * the inputs in the snapshot that the model's query reads. */
+    const char *join_texts;
+
     /* Where one column may hold both dates and instants: a test for a date. It or its result may
      * be NULL. */
     char *(*is_date)(const MbTimeColumn *column);

@@ -59,6 +59,11 @@ void mb_write_transaction(GPtrArray *statements, const MbWrite *write);
 
 MbReplacement *mb_replacement_new(void);
 
+static inline guint mb_input_counts_length(const MbSqlModel *sql)
+{
+    return sql->input_counts != NULL ? sql->input_counts->len : 0;
+}
+
 /* The tally of `write->from`. `replaced` counts the rows replaced, and is what follows the bucket
  * in a SELECT, as in "count(*) FROM gone". NULL counts those that the window has in the table. */
 char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *replaced);

@@ -12,19 +12,25 @@ typedef struct {
     int64_t rows;
     MbTime loaded_at;
     uint64_t hash;
+    MbTime oldest;
 } Slice;
+
+/* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
+static const MbWindow plausible_times = {-25567 * MB_DAY, 84006 * MB_DAY};
+
+enum {
+    KINDS = MB_COUNT_REPEATS_IN_DAY + 1
+};
 
 struct MbRowCounts {
     const MbTable *table;
     MbWindows *wanted;
     MbWindows *where; /* `wanted`, and the same dates as days of UTC. */
     MbTime slice;     /* Divides a day, and every boundary that was wanted. */
-    bool hash;
+    bool hash, never_hash;
     GStrv unique_key;
 
-    GArray *slices; /* Slice, in time order; like `dates`. */
-    GArray *dates;
-    int64_t repeats;
+    GArray *found[KINDS]; /* By MbCountKind: Slice, in time order. */
     guint columns_hash;
 };
 
@@ -36,9 +42,10 @@ MbRowCounts *mb_row_counts_new(const MbTable *table)
         .wanted = mb_windows_new(),
         .where = mb_windows_new(),
         .slice = MB_DAY,
-        .slices = g_array_new(FALSE, FALSE, sizeof(Slice)),
-        .dates = g_array_new(FALSE, FALSE, sizeof(Slice)),
     };
+    for (int kind = 0; kind < KINDS; kind++) {
+        counts->found[kind] = g_array_new(FALSE, FALSE, sizeof(Slice));
+    }
     return counts;
 }
 
@@ -49,8 +56,9 @@ void mb_row_counts_free(MbRowCounts *counts)
     }
     mb_windows_free(counts->wanted);
     mb_windows_free(counts->where);
-    g_array_unref(counts->slices);
-    g_array_unref(counts->dates);
+    for (int kind = 0; kind < KINDS; kind++) {
+        g_array_unref(counts->found[kind]);
+    }
     g_free(counts);
 }
 
@@ -78,7 +86,7 @@ static MbWindow dates_of(const MbModel *model, MbWindow window)
 
 static bool wants_hash(const MbRowCounts *counts, const MbModel *model)
 {
-    return counts->table->checksum || model->table.checksum;
+    return !counts->never_hash && (counts->table->checksum || model->table.checksum);
 }
 
 void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow window)
@@ -102,6 +110,19 @@ void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const M
     }
 }
 
+static void leave_out_hash(MbRowCounts *counts)
+{
+    counts->never_hash = true;
+    counts->hash = false;
+}
+
+void mb_row_counts_want_everything(MbRowCounts *counts)
+{
+    mb_windows_add(counts->wanted, plausible_times);
+    mb_windows_add(counts->where, plausible_times);
+    leave_out_hash(counts);
+}
+
 void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key)
 {
     counts->unique_key = unique_key;
@@ -123,6 +144,11 @@ static bool read_optional(const MbRows *rows, guint row, guint column, int64_t *
            mb_rows_integer(rows, row, column, value, error);
 }
 
+static bool is_date_kind(int64_t kind)
+{
+    return kind == MB_COUNT_DAY || kind == MB_COUNT_REPEATS_IN_DAY;
+}
+
 static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError **error)
 {
     static const int64_t no_load = MB_TIME_MIN / 1000;
@@ -131,24 +157,40 @@ static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError *
     int64_t count = 0;
     int64_t loaded = no_load;
     int64_t hash = 0;
+    int64_t oldest = 0;
     if (!mb_rows_integer(rows, row, 0, &kind, error) ||
         !mb_rows_integer(rows, row, 1, &number, error) ||
         !mb_rows_integer(rows, row, 2, &count, error) ||
         !read_optional(rows, row, 3, &loaded, error) ||
-        !read_optional(rows, row, 4, &hash, error)) {
+        !read_optional(rows, row, 4, &hash, error) ||
+        !read_optional(rows, row, 5, &oldest, error)) {
         return false;
     }
-    if (kind == MB_COUNT_REPEATED_KEYS) {
-        counts->repeats = count;
-        return true;
-    }
-    MbTime width = kind == MB_COUNT_DAY ? MB_DAY : counts->slice;
-    if (number < MB_TIME_MIN / width || number > MB_TIME_MAX / width) {
+    MbTime width = is_date_kind(kind) ? MB_DAY : counts->slice;
+    if (kind < 0 || kind >= KINDS || number < MB_TIME_MIN / width || number > MB_TIME_MAX / width ||
+        oldest < MB_TIME_MIN / MB_SECOND || oldest > MB_TIME_MAX / MB_SECOND) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no window");
     }
     bool has_load = loaded > no_load && loaded < -no_load;
-    Slice slice = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash};
-    g_array_append_val(kind == MB_COUNT_DAY ? counts->dates : counts->slices, slice);
+    Slice slice = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash,
+                   oldest * MB_SECOND};
+    g_array_append_val(counts->found[kind], slice);
+    return true;
+}
+
+static bool take_rows(MbRowCounts *counts, const MbRows *rows, GError **error)
+{
+    for (int kind = 0; kind < KINDS; kind++) {
+        g_array_set_size(counts->found[kind], 0);
+    }
+    for (guint row = 0; row < rows->height; row++) {
+        if (!add_row(counts, rows, row, error)) {
+            return false;
+        }
+    }
+    for (int kind = 0; kind < KINDS; kind++) {
+        g_array_sort(counts->found[kind], mb_compare_first_member);
+    }
     return true;
 }
 
@@ -163,16 +205,21 @@ static guint hash_columns(const GArray *columns)
 
 static bool receive_counts(const MbQuestion *question, MbAnswer *answer, GError **error)
 {
-    MbRowCounts *counts = question->result;
-    const MbRows *rows = answer->rows;
-    for (guint row = 0; row < rows->height; row++) {
-        if (!add_row(counts, rows, row, error)) {
-            return false;
-        }
-    }
-    g_array_sort(counts->slices, mb_compare_first_member);
-    g_array_sort(counts->dates, mb_compare_first_member);
-    return true;
+    return take_rows(question->result, answer->rows, error);
+}
+
+static MbSqlRowCounts sql_for(const MbRowCounts *counts, const MbDialect *dialect,
+                              MbKnownColumns *known_columns)
+{
+    return (MbSqlRowCounts){
+        .dialect = dialect,
+        .table = counts->table,
+        .known_columns = known_columns,
+        .where = counts->where,
+        .slice_seconds = counts->slice / MB_SECOND,
+        .hash = counts->hash,
+        .unique_key = counts->unique_key,
+    };
 }
 
 bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *known_columns,
@@ -188,15 +235,7 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
     }
     mb_log(MB_LOG_DEBUG, "counting %s", counts->table->key);
     counts->columns_hash = hash_columns(columns);
-    MbSqlRowCounts sql = {
-        .dialect = reader->dialect,
-        .table = counts->table,
-        .known_columns = known_columns,
-        .where = counts->where,
-        .slice_seconds = counts->slice / MB_SECOND,
-        .hash = counts->hash,
-        .unique_key = counts->unique_key,
-    };
+    MbSqlRowCounts sql = sql_for(counts, reader->dialect, known_columns);
     GPtrArray *statements = mb_sql_row_counts(&sql, error);
     if (statements == NULL) {
         g_prefix_error(error, "cannot count %s: ", name);
@@ -208,6 +247,32 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
     return true;
 }
 
+char *mb_row_counts_expression(MbRowCounts *counts, const MbDialect *dialect,
+                               MbKnownColumns *known_columns, GError **error)
+{
+    leave_out_hash(counts);
+    MbSqlRowCounts sql = sql_for(counts, dialect, known_columns);
+    return mb_sql_row_counts_as_text(&sql, error);
+}
+
+bool mb_row_counts_take_text(MbRowCounts *counts, const char *text, GError **error)
+{
+    g_auto(GStrv) cells = g_strsplit(text, " ", -1);
+    g_autoptr(MbRows) rows = mb_rows_new();
+    for (GStrv cell = cells; *cell != NULL; cell++) {
+        g_ptr_array_add(rows->cells, g_str_equal(*cell, "-") ? NULL : g_strdup(*cell));
+    }
+    rows->width = MB_COUNT_COLUMNS;
+    rows->height = rows->cells->len / MB_COUNT_COLUMNS;
+    return take_rows(counts, rows, error);
+}
+
+/* When a date, given as its midnight in UTC, starts in the model's zone. */
+static MbTime start_of_date(const MbModel *model, MbTime date)
+{
+    return mb_zone_instant(model->grid.zone, mb_zone_civil(mb_zone_utc(), date));
+}
+
 static void add_slices(Slice *total, const GArray *slices, MbWindow window)
 {
     guint low = mb_array_first_above(slices, offsetof(Slice, start), window.start - 1);
@@ -217,18 +282,22 @@ static void add_slices(Slice *total, const GArray *slices, MbWindow window)
         total->rows += slice->rows;
         total->loaded_at = MAX(total->loaded_at, slice->loaded_at);
         total->hash += slice->hash;
+        total->oldest = MIN(total->oldest, slice->oldest);
     }
 }
 
 MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
-    Slice total = {.loaded_at = MB_TIME_MIN};
+    Slice total = {.loaded_at = MB_TIME_MIN, .oldest = MB_TIME_MAX};
     window = in_seconds(window);
-    add_slices(&total, counts->slices, window);
-    if (counts->dates->len > 0) {
-        add_slices(&total, counts->dates, dates_of(model, window));
+    if (counts->found[MB_COUNT_DAY]->len > 0) {
+        add_slices(&total, counts->found[MB_COUNT_DAY], dates_of(model, window));
+        total.oldest = total.rows > 0 ? start_of_date(model, total.oldest) : MB_TIME_MAX;
     }
-    MbMeasure measure = {.rows = total.rows, .loaded_at = total.loaded_at};
+    add_slices(&total, counts->found[MB_COUNT_SLICE], window);
+    MbMeasure measure = {.rows = total.rows,
+                         .loaded_at = total.loaded_at,
+                         .oldest = total.rows > 0 ? total.oldest : MB_TIME_MIN};
     if (wants_hash(counts, model)) {
         g_snprintf(measure.checksum, sizeof measure.checksum, "%08x:%" PRIx64, counts->columns_hash,
                    total.hash);
@@ -244,7 +313,15 @@ void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, co
     mb_inputs_put(inputs, input->table->key, read, measure);
 }
 
-int64_t mb_row_counts_repeats(const MbRowCounts *counts)
+int64_t mb_row_counts_repeats(const MbRowCounts *counts, const MbModel *model, MbWindows *where)
 {
-    return counts->repeats;
+    int64_t keys = 0;
+    for (int kind = MB_COUNT_REPEATS_IN_SLICE; kind < KINDS; kind++) {
+        mb_foreach (const Slice, slice, counts->found[kind]) {
+            MbTime start = is_date_kind(kind) ? start_of_date(model, slice->start) : slice->start;
+            mb_windows_add(where, mb_grid_batch(&model->grid, start));
+            keys += slice->rows;
+        }
+    }
+    return keys;
 }

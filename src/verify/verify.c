@@ -193,7 +193,9 @@ static bool notice_repeats(const MbInspector *inspector, const MbInspection *ins
                            GError **error)
 {
     const MbModel *model = inspection->model;
-    int64_t repeats = mb_row_counts_repeats(mb_inspector_counts(inspector, &model->table));
+    g_autoptr(MbWindows) where = mb_windows_new();
+    int64_t repeats =
+        mb_row_counts_repeats(mb_inspector_counts(inspector, &model->table), model, where);
     g_autofree char *key = g_strjoinv(", ", model->unique_key);
     g_autofree char *detail = repeats > 0
                                   ? g_strdup_printf("%s of unique_key (%s) %s more than once",

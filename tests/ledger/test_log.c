@@ -77,8 +77,9 @@ START_TEST(inputs_come_back_as_they_were_read)
     g_autoptr(MbEntry) entry = day_entry(1, MB_ENTRY_SUCCESS, MB_ORIGIN_RUN, 9 * MB_DAY);
     MbWindow wider = {0, 3 * MB_DAY};
     entry->inputs = mb_inputs_new();
-    mb_inputs_put(entry->inputs, "raw.\"a\"", entry->window, (MbMeasure){3, MB_TIME_MIN, ""});
-    mb_inputs_put(entry->inputs, "b", wider, (MbMeasure){4, 7, "a:1"});
+    mb_inputs_put(entry->inputs, "raw.\"a\"", entry->window,
+                  (MbMeasure){3, MB_TIME_MIN, MB_TIME_MIN, ""});
+    mb_inputs_put(entry->inputs, "b", wider, (MbMeasure){4, 7, 5, "a:1"});
     add_entry(ledger, ORDERS, entry);
 
     g_autoptr(GPtrArray) entries = entries_of(ledger, ORDERS);

@@ -41,9 +41,9 @@ START_TEST(a_measure_answers_only_for_the_window_that_was_read)
     MbWindow wider = {5, 20};
     g_autoptr(MbEntry) entry = mb_entry_new(own, MB_ENTRY_SUCCESS, MB_ORIGIN_RUN, 0);
     GArray *inputs = entry->inputs = mb_inputs_new();
-    mb_inputs_put(inputs, "plain", own, (MbMeasure){3, MB_TIME_MIN, ""});
+    mb_inputs_put(inputs, "plain", own, (MbMeasure){3, MB_TIME_MIN, MB_TIME_MIN, ""});
     ck_assert_int_eq(mb_entry_rows_read(entry), 3);
-    mb_inputs_put(inputs, "wide", wider, (MbMeasure){4, 7, "a:1"});
+    mb_inputs_put(inputs, "wide", wider, (MbMeasure){4, 7, 5, "a:1"});
     ck_assert_int_eq(mb_entry_rows_read(entry), MB_UNKNOWN);
 
     const MbMeasure *got = mb_inputs_find(inputs, "wide", wider);

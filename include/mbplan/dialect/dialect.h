@@ -32,13 +32,21 @@ typedef struct {
     const MbRelation *into; /* The table to write, and `this`: the model's, or its staging table. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
     bool into_is_plain;     /* See MbLookup.is_plain. */
+
+    /* What mb_sql_replace() is to count besides, each from mb_sql_row_counts_as_text(). Or NULL. */
+    const GPtrArray *input_counts;
+
+    /* The caller fails a replacement whose rows are all stray. So one that commits before its tally
+     * is read must change nothing then. */
+    bool refuses_only_strays;
 } MbSqlModel;
 
 /* The model as it writes to its own table, with its output still unknown. */
 static inline MbSqlModel mb_sql_model(const MbDialect *dialect, const MbModel *model,
                                       MbKnownColumns *known_columns)
 {
-    return (MbSqlModel){dialect, model, known_columns, &model->table.relation, NULL, false};
+    return (MbSqlModel){dialect, model, known_columns, &model->table.relation,
+                        NULL,    false, NULL,          false};
 }
 
 /* Checks the event-time columns of the model and its inputs against the model's grain. */
@@ -57,7 +65,12 @@ enum {
     MB_TALLY_STRAY = -1,      /* Output rows outside the window, or with no event time. */
     MB_TALLY_UNREADABLE = -2, /* Output rows whose event time the engine cannot read. */
     MB_TALLY_REPLACED = -3,   /* Rows that the window held before. */
+    MB_TALLY_LEFT = -4,       /* Of those, the rows that the DELETE left behind. */
+    MB_TALLY_READ = -5,       /* From here down, the text that each of `input_counts` gave. */
 };
+
+/* Whether a replacement can count its inputs exactly as the model's query sees them. */
+bool mb_sql_counts_while_writing(const MbDialect *dialect);
 
 /* Which tally tells what was written. In the last two, that of `prepare` is only a forecast, and
  * `apply` ends in another. */

@@ -15,13 +15,27 @@ typedef struct {
     GStrv unique_key; /* Or NULL. */
 } MbSqlRowCounts;
 
-/* Each row of the result is (kind, number, rows, latest load in epoch milliseconds, hash sum).
- * The last two are NULL if not measured. Hashes have 32 bits, so sums add up without overflow. */
+/* Each row of the result is (kind, number, rows, latest load in epoch milliseconds, hash sum,
+ * oldest event time in epoch seconds). The load and the hash are NULL if not measured. Hashes have
+ * 32 bits, so sums add up without overflow. */
 typedef enum {
-    MB_COUNT_SLICE,         /* `number` counts slices from 1970. */
-    MB_COUNT_DAY,           /* Values that are dates; `number` counts days from 1970. */
-    MB_COUNT_REPEATED_KEYS, /* One row, whose `rows` is how many keys repeat. */
+    MB_COUNT_SLICE, /* `number` counts slices from 1970. */
+    MB_COUNT_DAY,   /* Values that are dates; `number` counts days from 1970. */
+
+    /* The same two, for the rows whose key repeats. `rows` is how many of those are the second of
+     * their key, so it adds up to the number of keys. */
+    MB_COUNT_REPEATS_IN_SLICE,
+    MB_COUNT_REPEATS_IN_DAY,
 } MbCountKind;
+
+enum {
+    MB_COUNT_COLUMNS = 6
+};
 
 /* Statements for one mb_conn_run(). MB_ERROR_INPUT if a column that the project names is absent. */
 GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error);
+
+/* The same result as one value, which can be part of another statement: all of its numbers, with
+ * spaces between them and "-" for NULL. Only where mb_sql_counts_while_writing(), and with no hash
+ * and no key. */
+char *mb_sql_row_counts_as_text(const MbSqlRowCounts *counts, GError **error);

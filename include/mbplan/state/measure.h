@@ -7,6 +7,7 @@
 typedef struct {
     int64_t rows;
     MbTime loaded_at; /* The latest; MB_TIME_MIN if there is none. */
+    MbTime oldest;    /* The earliest event time, to the second; MB_TIME_MIN if not known. */
 
     /* "COLUMNS:SUM", or "" if not taken. Hashes over different columns cannot be compared. */
     char checksum[32];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mbplan/state/measure.h"
+#include "mbplan/time/windows.h"
 #include "mbplan/verify/questions.h"
 
 typedef struct MbRowCounts MbRowCounts;
@@ -18,12 +19,21 @@ void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow wind
 void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const MbInput *input,
                               MbWindow window);
 
+/* All of the table's time, though with no hash. Nothing else that is wanted gets one then. */
+void mb_row_counts_want_everything(MbRowCounts *counts);
+
 void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key);
 
 /* Puts the question to `reader`, unless nothing is wanted. False if it cannot be put, as when
  * `known_columns` says that the table is not there. */
 bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *known_columns,
                        MbTimeout timeout, GError **error);
+
+/* In place of asking: an expression that counts without a hash as part of another statement, and
+ * then the text that it gave. The second may be repeated, and replaces the answer. */
+char *mb_row_counts_expression(MbRowCounts *counts, const MbDialect *dialect,
+                               MbKnownColumns *known_columns, GError **error);
+bool mb_row_counts_take_text(MbRowCounts *counts, const char *text, GError **error);
 
 /* Whether there is an answer for this window, as it does for all that were wanted. */
 bool mb_row_counts_has(const MbRowCounts *counts, const MbModel *model, MbWindow window);
@@ -34,5 +44,6 @@ MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, Mb
 void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
                              MbWindow window, GArray *inputs);
 
-/* How many values of the unique key repeat in the windows that were wanted. */
-int64_t mb_row_counts_repeats(const MbRowCounts *counts);
+/* How many values of the unique key repeat in the windows that were wanted. The model's batches
+ * that hold them are added to `where`. */
+int64_t mb_row_counts_repeats(const MbRowCounts *counts, const MbModel *model, MbWindows *where);

@@ -10,6 +10,7 @@ static const MbCounting counting = {
     /* hash() may change from one version to the next, which would make every batch look late. */
     .hash_sum = "sum(('0x' || left(md5(row({})::VARCHAR), 8))::BIGINT)::BIGINT",
     .no_number = "NULL::BIGINT",
+    .join_texts = "string_agg",
 };
 
 const MbDialect mb_dialect_duckdb = {

@@ -94,21 +94,25 @@ static char *one_statement(const MbWrite *write)
 /* ---- Executing ----
  *
  * Staging the model's rows to count them would add a fifth to the time of a batch. So they
- * go straight into the table, and the counts are left on the way in two settings that end with the
- * transaction. */
+ * go straight into the table, and the counts are left on the way in settings that end with the
+ * transaction. The inputs are counted in that same statement, since each has its own snapshot. */
 
 #define STRAYS "coalesce(nullif(current_setting('mbplan.strays', true), ''), '0')::bigint"
 #define REPLACED "current_setting('mbplan.replaced')::bigint"
 
 /* The OFFSET is always 0. Working it out runs the DELETE before the first row is inserted, and its
  * presence keeps the planner from moving the count of stray rows into the model's joins. */
-static char *replace_and_count(const MbWrite *write)
+static char *replace_and_count(const MbSqlModel *sql, const MbWrite *write)
 {
+    g_autoptr(GString) offset =
+        g_string_new("0 * set_config('mbplan.replaced', count(*)::text, true)::bigint");
+    for (guint i = 0; i < mb_input_counts_length(sql); i++) {
+        g_string_append_printf(offset, "\n  + 0 * length(set_config('mbplan.read_%u', %s, true))",
+                               i, (const char *)sql->input_counts->pdata[i]);
+    }
     g_autofree char *fenced =
-        g_strdup_printf("(SELECT * FROM %s AS query OFFSET (\n"
-                        "  SELECT 0 * set_config('mbplan.replaced', count(*)::text, true)::bigint"
-                        " FROM mbplan_deleted))",
-                        write->from);
+        g_strdup_printf("(SELECT * FROM %s AS query OFFSET (\n  SELECT %s FROM mbplan_deleted))",
+                        write->from, offset->str);
     MbWrite unfiltered = *write;
     unfiltered.from = fenced;
     unfiltered.window = MB_ALL_TIME;
@@ -133,15 +137,23 @@ static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
 
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
-    g_ptr_array_add(replacement->prepare, replace_and_count(write));
+    g_ptr_array_add(replacement->prepare, replace_and_count(sql, write));
 
     bool by_insert = sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
     replacement->tallied = by_insert ? MB_TALLIED_BY_INSERT : MB_TALLIED_BY_PREPARE;
     g_autofree char *tally = by_insert
                                  ? g_strdup_printf("SELECT %d, %s", MB_TALLY_REPLACED, REPLACED)
                                  : tally_from_table(sql, write);
-    mb_statements_add(replacement->prepare, "%s\nUNION ALL SELECT %d, %s", tally, MB_TALLY_STRAY,
-                      STRAYS);
+    GString *query = g_string_new(NULL);
+    g_string_printf(
+        query,
+        "SELECT bucket, total::text FROM (%s\nUNION ALL SELECT %d, %s) AS tally (bucket, total)",
+        tally, MB_TALLY_STRAY, STRAYS);
+    for (guint i = 0; i < mb_input_counts_length(sql); i++) {
+        g_string_append_printf(query, "\nUNION ALL SELECT %d, current_setting('mbplan.read_%u')",
+                               MB_TALLY_READ - (int)i, i);
+    }
+    g_ptr_array_add(replacement->prepare, g_string_free(query, FALSE));
 }
 
 /* ---- Counting rows ---- */
@@ -168,6 +180,7 @@ static const MbCounting counting = {
     .divide = "floor(({})::float8 / {by})::bigint",
     .hash_sum = "sum(hashtextextended(ROW({})::text COLLATE \"C\", 0) & 4294967295)::bigint",
     .no_number = "NULL::bigint",
+    .join_texts = "string_agg",
     /* These settings last only for the query's transaction. */
     .before_hashing = "SELECT set_config('TimeZone', 'UTC', true), "
                       "set_config('DateStyle', 'ISO, YMD', true), "

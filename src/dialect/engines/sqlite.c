@@ -180,6 +180,7 @@ static const MbCounting counting = {
     .write_divide = divide,
     .write_hash_sum = hash_sum,
     .no_number = "NULL",
+    .join_texts = "group_concat",
     .is_date = is_date,
 };
 

@@ -11,10 +11,12 @@
 
 /* ---- Inputs ----
  *
- * {"raw.orders": {"rows": 2, "loaded_at": MICROSECONDS, "checksum": "...", "reads": [START, END]}}
+ * {"raw.orders": {"rows": 2, "oldest": TIME, "loaded_at": TIME, "checksum": "...",
+ *                 "reads": [TIME, TIME]}}
  *
- * "reads" is there only if margins make it wider than the entry's window. A line holds this object
- * as a string, since that is what programs that read exports expect. */
+ * Times are in microseconds. "reads" is there only if margins make it wider than the entry's
+ * window. A line holds this object as a string, since that is what programs that read exports
+ * expect. */
 
 char *mb_entry_encode_inputs(const MbEntry *entry)
 {
@@ -24,6 +26,9 @@ char *mb_entry_encode_inputs(const MbEntry *entry)
     json_auto_t *inputs = json_object();
     mb_foreach (const MbInputCount, count, entry->inputs) {
         json_t *input = json_pack("{s:I}", "rows", (json_int_t)count->measure.rows);
+        if (count->measure.oldest != MB_TIME_MIN) {
+            json_object_set_new(input, "oldest", json_integer(count->measure.oldest));
+        }
         if (count->measure.loaded_at != MB_TIME_MIN) {
             json_object_set_new(input, "loaded_at", json_integer(count->measure.loaded_at));
         }
@@ -52,16 +57,19 @@ void mb_entry_decode_inputs(MbEntry *entry, const char *text)
     json_object_foreach (inputs, table, input) {
         json_int_t rows = 0;
         json_int_t loaded_at = MB_TIME_MIN;
+        json_int_t oldest = MB_TIME_MIN;
         json_int_t start = entry->window.start;
         json_int_t end = entry->window.end;
         const char *checksum = "";
         MbMeasure measure;
-        if (json_unpack(input, "{s:I, s?I, s?s, s?[I,I]}", "rows", &rows, "loaded_at", &loaded_at,
-                        "checksum", &checksum, "reads", &start, &end) == 0 &&
+        if (json_unpack(input, "{s:I, s?I, s?I, s?s, s?[I,I]}", "rows", &rows, "oldest", &oldest,
+                        "loaded_at", &loaded_at, "checksum", &checksum, "reads", &start,
+                        &end) == 0 &&
             g_strlcpy(measure.checksum, checksum, sizeof measure.checksum) <
                 sizeof measure.checksum) {
             measure.rows = rows;
             measure.loaded_at = loaded_at;
+            measure.oldest = oldest;
             mb_inputs_put(entry->inputs, table, (MbWindow){start, end}, measure);
         }
     }

@@ -129,16 +129,36 @@ static bool describe(MbConn *conn, const char *sql, GArray *columns, GError **er
     return true;
 }
 
-static bool read_columns(MbConn *conn, const char *schema, const char *name, MbLookup *lookup,
-                         GError **error)
+/* SQLite has the schema in memory, by name. So these calls take the same time however many tables
+ * there are, while a query of sqlite_schema reads all of it. A view has columns too, but no table's
+ * metadata. */
+static bool read_relation(Connection *self, const char *schema, const char *name, MbLookup *lookup,
+                          GError **error)
 {
     /* Generated columns count; the hidden ones of a virtual table do not. */
     g_autoptr(SqliteText) query = sqlite3_mprintf(
         "SELECT name, type FROM pragma_table_xinfo(%Q, %Q) WHERE hidden <> 1", name, schema);
-    lookup->columns = mb_columns_new();
-    return mb_driver_query_columns(conn, query, lookup->columns, error) &&
-           (lookup->columns->len > 0 ||
-            mb_fail(error, MB_ERROR_TRANSIENT, "%s was dropped while it was looked up", name));
+    g_autoptr(GArray) columns = mb_columns_new();
+    if (!mb_driver_query_columns(&self->base, query, columns, error)) {
+        return false;
+    }
+    if (columns->len > 0) {
+        int code = sqlite3_table_column_metadata(self->db, schema, name, NULL, NULL, NULL, NULL,
+                                                 NULL, NULL);
+        if (code != SQLITE_OK && code != SQLITE_ERROR) {
+            return fail(self, error);
+        }
+        mb_lookup_set_kind(lookup, code == SQLITE_OK ? "table" : "view");
+        lookup->columns = g_steal_pointer(&columns);
+        return true;
+    }
+    g_autoptr(SqliteText) indexed =
+        sqlite3_mprintf("SELECT 1 FROM pragma_index_xinfo(%Q, %Q)", name, schema);
+    g_autoptr(MbRows) rows = mb_driver_query(&self->base, indexed, error);
+    if (rows != NULL && rows->height > 0) {
+        mb_lookup_set_kind(lookup, "index");
+    }
+    return rows != NULL;
 }
 
 static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error)
@@ -151,22 +171,16 @@ static bool look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, 
                        "`attach: {%s: %s.db}`, or use `schema: main`",
                        schema, schema, schema);
     }
-    g_autoptr(SqliteText) query =
-        sqlite3_mprintf("SELECT type FROM \"%w\".sqlite_schema "
-                        "WHERE name = %Q COLLATE NOCASE AND type <> 'trigger'",
-                        schema, relation->name);
-    g_autoptr(MbRows) rows = mb_driver_query(conn, query, error);
-    if (rows == NULL) {
-        const char *file = sqlite3_db_filename(self->db, schema);
-        g_prefix_error(error, "%s: ", file != NULL && *file != '\0' ? file : self->path);
-        return false;
-    }
-    if (rows->height == 0) {
+    /* Reading the file makes SQLite notice what another process has created or dropped in it. */
+    g_autoptr(SqliteText) refresh =
+        sqlite3_mprintf("SELECT 1 FROM \"%w\".sqlite_schema LIMIT 1", schema);
+    if (execute(conn, refresh, NULL, error) &&
+        read_relation(self, schema, relation->name, lookup, error)) {
         return true;
     }
-    mb_lookup_set_kind(lookup, mb_rows_text(rows, 0, 0));
-    return strcmp(lookup->kind, "index") == 0 ||
-           read_columns(conn, schema, relation->name, lookup, error);
+    const char *file = sqlite3_db_filename(self->db, schema);
+    g_prefix_error(error, "%s: ", file != NULL && *file != '\0' ? file : self->path);
+    return false;
 }
 
 static bool is_absent(const char *path)
