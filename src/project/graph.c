@@ -56,6 +56,7 @@ static void free_node(void *data)
     g_free(node->name);
     g_array_unref(node->stated);
     g_clear_pointer(&node->sql, mb_parsed_sql_free);
+    g_free(node->code);
     g_array_unref(node->dependencies);
     g_array_unref(node->edges);
     g_ptr_array_unref(node->readers);

@@ -92,6 +92,7 @@ static void list_nodes(MbProject *project)
         MbModel *model = &node->settings.model;
         g_ptr_array_add(project->tables, &model->table);
         if (node->is_batched) {
+            model->definition = mb_node_definition(node, project->config->context.scope.syntax);
             model->index = project->models->len;
             g_ptr_array_add(project->models, model);
         }

@@ -73,8 +73,12 @@ static bool add_dependencies(Lookup *lookup, GError **error)
         if (to == NULL) {
             return false;
         }
-        bool has_event_time = table_of(to)->event_time != NULL || to->has_time_expression;
+        bool has_event_time = table_of(to)->event_time != NULL || to->time_expression != NULL;
         add_edge(lookup, to, named->is_filtered && has_event_time, named->place);
+        MbUse *use = &find_edge(lookup, to)->use;
+        use->by_window |= named->use.by_window && has_event_time;
+        use->whole |= named->use.whole || (named->use.by_window && !has_event_time);
+        lookup->node->settings.model.reads_whole_table |= use->whole;
     }
     return true;
 }
@@ -92,6 +96,7 @@ static bool add_depends_on(Lookup *lookup, GError **error)
             return false;
         }
         add_edge(lookup, to, !is_source || table_of(to)->event_time != NULL, named->place);
+        find_edge(lookup, to)->is_in_depends_on = true;
     }
     return true;
 }

@@ -12,6 +12,9 @@ bool mb_channels_check(const MbConfig *config, GError **error);
 bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *warnings,
                                 GError **error);
 
+/* Of a batched node whose references have been looked up. See base/definition.h. */
+char *mb_node_definition(const MbNode *node, MbSqlSyntax syntax);
+
 /* Sorts the nodes, or names a cycle. */
 bool mb_graph_order(MbGraph *graph, GError **error);
 

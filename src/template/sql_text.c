@@ -1,6 +1,8 @@
 /* The little that mbplan must understand of a user's SQL: where its strings and comments are, where
  * it ends, and whether an input has an alias. It works on a mask: a copy of the text with each
  * comment turned into spaces and each string or quoted name into quotes. What is left is code. */
+#include "mbplan/template/sql_text.h"
+
 #include "parser.h"
 
 #include "mbplan/base/array.h"
@@ -170,4 +172,45 @@ void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
     }
     g_string_erase(text, 0, (gssize)indent);
     g_string_truncate(text, strlen(g_strchomp(text->str)));
+}
+
+/* Whether `text` ends in a word such as the E of E'a\n', which changes how a string is read. */
+static bool ends_in_string_prefix(const GString *text)
+{
+    size_t length = 0;
+    while (length < text->len && is_word_byte(text->str[text->len - length - 1])) {
+        length++;
+    }
+    const char *word = text->str + text->len - length;
+    return length > 0 && length <= 2 && strspn(word, "benrxBENRX") == length;
+}
+
+/* A sign after an operator starts the operand, so a=-1 is a = -1. */
+static bool would_join(const GString *text, char next)
+{
+    static const char operators[] = "+-*/<>=~!@#%^&|?:";
+    char last = text->str[text->len - 1];
+    if (strchr("'\"`", next) != NULL) {
+        return last == next || ends_in_string_prefix(text);
+    }
+    if (next == '-' || next == '+') {
+        return last == '-' && next == '-';
+    }
+    return (is_word_byte(last) && is_word_byte(next)) ||
+           (strchr(operators, last) != NULL && strchr(operators, next) != NULL);
+}
+
+char *mb_sql_text_compact(const char *text, MbSqlSyntax syntax)
+{
+    g_autofree char *mask = make_mask(text, syntax);
+    GString *compact = g_string_sized_new(strlen(text));
+    for (size_t at = strspn(mask, " "); mask[at] != '\0'; at += strspn(mask + at, " ")) {
+        size_t length = strcspn(mask + at, " ");
+        if (compact->len > 0 && would_join(compact, text[at])) {
+            g_string_append_c(compact, ' ');
+        }
+        g_string_append_len(compact, text + at, (gssize)length);
+        at += length;
+    }
+    return g_string_free(compact, FALSE);
 }

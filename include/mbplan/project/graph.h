@@ -3,12 +3,18 @@
 
 #include "mbplan/project/layer.h"
 
+/* How a model's query reads a table. Its hooks and comments do not count. */
+typedef struct {
+    bool by_window, whole;
+} MbUse;
+
 /* A table that a model names. */
 typedef struct {
     const char *key; /* Borrowed. */
     bool is_source;
     bool is_filtered; /* Read by the batch if it has an event time; else always whole. */
     MbPlace place;
+    MbUse use; /* As it is written, whether or not the table has an event time. */
 } MbDependency;
 
 typedef struct {
@@ -17,10 +23,11 @@ typedef struct {
     char *name; /* Its table's name, unless `alias` says otherwise. */
     bool is_source;
     MbPlace place;
-    MbLayer *stated;          /* Its own config; later with the layers of mbplan.yml around it. */
-    MbParsedSql *sql;         /* Or NULL. */
-    GArray *dependencies;     /* MbDependency */
-    bool has_time_expression; /* dbt filters it by an event_time that is not a column's name. */
+    MbLayer *stated;      /* Its own config; later with the layers of mbplan.yml around it. */
+    MbParsedSql *sql;     /* Or NULL. */
+    GArray *dependencies; /* MbDependency */
+    char *code;           /* Stands for `sql` in the definition of a model of dbt's; else NULL. */
+    const char *time_expression; /* dbt's event_time if that is not a column's name; else NULL. */
 
     /* These follow from its layers, though dbt's front end presets some of the settings. */
     MbSettings settings;
@@ -36,6 +43,8 @@ typedef struct {
 typedef struct {
     MbNode *node;
     bool by_window;
+    bool is_in_depends_on;
+    MbUse use;
     MbPeriod before, after;
     MbPlace place;  /* Of the first mention. */
     MbInput *input; /* NULL if it is not among the model's inputs. */

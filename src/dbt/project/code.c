@@ -92,10 +92,8 @@ static bool read_hooks(const json_t *json, const char *name, MbPlace place, cons
     MbValue written = {.json = json_object_get(json_object_get(json, "config"), name)};
     size_t filled_in = 0;
     for (size_t i = 0; i < mb_value_count(written); i++) {
-        json_t *hook = mb_value_nth(written, i).json;
-        const char *text =
-            json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
-        if (!mb_jinja_add_hook(hooks, text != NULL ? text : "", place, scope, &filled_in, error)) {
+        const char *text = mb_dbt_hook_text(mb_value_nth(written, i).json);
+        if (!mb_jinja_add_hook(hooks, text, place, scope, &filled_in, error)) {
             g_prefix_error(error, "in a %s of ", name);
             return false;
         }
@@ -168,6 +166,7 @@ void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json
         mb_dbt_refuse_sql(node, "%s", refusal->message);
     }
     note_mentions(node, code, &scope);
+    mb_dbt_define_code(project, node, json, scope);
 }
 
 void mb_dbt_refuse_sql(MbNode *node, const char *format, ...)

@@ -121,7 +121,9 @@ static bool add_setting(MbNode *node, const char *key, MbValue value, const MbCo
         return true;
     }
     if (g_strv_contains(columns, key) && !are_columns(value)) {
-        node->has_time_expression |= strcmp(key, "event_time") == 0;
+        if (strcmp(key, "event_time") == 0) {
+            node->time_expression = json_is_string(value.json) ? json_string_value(value.json) : "";
+        }
         return true;
     }
     json_auto_t *begin = strcmp(key, "begin") == 0 ? without_offset(value.json) : NULL;
@@ -188,7 +190,7 @@ static bool add_node(MbProject *project, const json_t *json, GError **error)
 /* Leaves the SQL to dbt if mbplan would misspell a table, or could not filter it. */
 static void check_tables_named(MbNode *node, const MbGraph *graph)
 {
-    if (node->has_time_expression) {
+    if (node->time_expression != NULL) {
         mb_dbt_refuse_sql(node, "its event_time is not a column's name");
     }
     if (mb_dbt_node(node)->has_case_sensitive_name) {
@@ -200,7 +202,7 @@ static void check_tables_named(MbNode *node, const MbGraph *graph)
             mb_dbt_refuse_sql(node, "the name of '%s' is quoted and has small letters",
                               parent->key);
         }
-        if (named->is_filtered && parent->has_time_expression) {
+        if (named->is_filtered && parent->time_expression != NULL) {
             mb_dbt_refuse_sql(node, "the event_time of '%s' is not a column's name", parent->key);
         }
     }
@@ -216,7 +218,7 @@ static void add_dependencies(const MbProject *project, const json_t *digest_node
     for (size_t i = 0; i < json_array_size(indexes); i++) {
         size_t parent_index = (size_t)json_integer_value(json_array_get(indexes, i));
         const MbNode *parent = project->graph->all_nodes->pdata[parent_index];
-        MbDependency named = {parent->key, parent->is_source, true, node->place};
+        MbDependency named = {parent->key, parent->is_source, true, node->place, {0}};
         g_array_append_val(node->dependencies, named);
         g_ptr_array_add(parents, json_array_get(digest_nodes, parent_index));
     }

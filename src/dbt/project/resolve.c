@@ -60,7 +60,7 @@ static void overrule_layers(const MbProject *project, MbNode *node)
     for (guint i = 0; i < node->stated->len;) {
         const MbStated *stated = &g_array_index(node->stated, MbStated, i);
         const char *name = stated->setting->name;
-        bool names_the_column = node->has_time_expression && strcmp(name, "event_time") == 0;
+        bool names_the_column = node->time_expression != NULL && strcmp(name, "event_time") == 0;
         if (names_the_column || !g_strv_contains(decided_by_dbt, name)) {
             i++;
             continue;
@@ -143,7 +143,7 @@ bool mb_dbt_resolve(const MbProject *project, MbNode *node, GError **error)
         return mb_fail(error, MB_ERROR_INPUT, "%s", dbt->setting_error);
     }
     if (!dbt->is_microbatch) {
-        if (node->has_time_expression && node->settings.model.table.event_time == NULL) {
+        if (node->time_expression != NULL && node->settings.model.table.event_time == NULL) {
             mb_warn_at(
                 project->warnings, node->place,
                 "the event_time of '%s' is not a column's name, so --verify cannot count its rows",

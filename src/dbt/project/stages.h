@@ -1,6 +1,8 @@
 /* The steps of dbt's front end, each in a file of its own, and what they share. */
 #pragma once
 
+#include "mbplan/base/json.h"
+#include "mbplan/project/code.h"
 #include "mbplan/project/front_end.h"
 
 #define MB_DBT_PROJECT_FILE "dbt_project.yml"
@@ -41,6 +43,13 @@ static inline MbDbtNode *mb_dbt_node(const MbNode *node)
     return (MbDbtNode *)node->settings.model.dbt;
 }
 
+/* A hook is a string, or has one under `sql`. */
+static inline const char *mb_dbt_hook_text(const json_t *hook)
+{
+    const char *text = json_is_object(hook) ? mb_json_text(hook, "sql") : json_string_value(hook);
+    return text != NULL ? text : "";
+}
+
 /* Reads dbt_project.yml and the command in mbplan.yml, but no profile and no manifest. */
 MbDbtSetup *mb_dbt_setup_read(const char *dir, const MbConfig *config, GError **error);
 void mb_dbt_setup_free(MbDbtSetup *setup);
@@ -76,6 +85,9 @@ bool mb_dbt_decides(const char *setting);
  * digest's nodes for its dependencies. */
 void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
                       const GPtrArray *parents);
+
+/* The part of that which fills in the node's `code` and the `use` of each of its dependencies. */
+void mb_dbt_define_code(const MbProject *project, MbNode *node, const json_t *json, MbScope scope);
 
 /* Drops the node's SQL and hooks, so that only dbt can render them. The first reason is kept. */
 void mb_dbt_refuse_sql(MbNode *node, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -82,8 +82,9 @@ static bool read_model_file(MbProject *project, const char *file, GError **error
     for (guint i = 0; node->sql != NULL && i < node->sql->slots->len; i++) {
         const MbSlot *slot = &g_array_index(node->sql->slots, MbSlot, i);
         if (slot->key != NULL) {
-            MbDependency named = {slot->key, slot->is_source, slot->kind == MB_PART_INPUT,
-                                  slot->place};
+            bool is_filtered = slot->kind == MB_PART_INPUT;
+            MbUse use = {!slot->in_comment && is_filtered, !slot->in_comment && !is_filtered};
+            MbDependency named = {slot->key, slot->is_source, is_filtered, slot->place, use};
             g_array_append_val(node->dependencies, named);
         }
     }
