@@ -176,7 +176,8 @@ static void note_calls(MbCode *code, const char *tag)
         g_autofree char *function = g_strndup(at, (gsize)(end - at));
         code->calls_macros |= !g_strv_contains(built_in, function);
         if (strcmp(function, "var") == 0) {
-            note_var(code, end + 1, tag[1] == '{' && at == tag + 2);
+            bool is_whole_tag = at == tag + 2 && strcmp(skip_call(at, "var"), "}}") == 0;
+            note_var(code, end + 1, is_whole_tag);
         }
     }
 }

@@ -21,6 +21,7 @@ static MbNode *new_node(const char *key, const char *name, bool is_source, MbPla
         .place = place,
         .stated = mb_layer_new(),
         .dependencies = g_array_new(FALSE, FALSE, sizeof(MbDependency)),
+        .null_vars = g_ptr_array_new_with_free_func(g_free),
         .edges = g_array_new(FALSE, FALSE, sizeof(MbEdge)),
         .readers = g_ptr_array_new(),
     };
@@ -56,6 +57,7 @@ static void free_node(void *data)
     g_free(node->name);
     g_array_unref(node->stated);
     g_clear_pointer(&node->sql, mb_parsed_sql_free);
+    g_ptr_array_unref(node->null_vars);
     g_free(node->code);
     g_array_unref(node->dependencies);
     g_array_unref(node->edges);

@@ -145,5 +145,8 @@ MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
     }
     mb_graph_trace_lineage(project->graph);
     list_nodes(project);
+    mb_project_list_unwatched(project);
+    mb_project_warn_of_no_effect(project);
+    mb_project_warn_of_null_vars(project, front_end->project_file);
     return g_steal_pointer(&project);
 }

@@ -3,6 +3,7 @@
 
 #include "mbplan/project/config.h"
 #include "mbplan/project/graph.h"
+#include "mbplan/project/project.h"
 
 /* Checks the `notify` section, except for the values that hold a tag. */
 bool mb_channels_check(const MbConfig *config, GError **error);
@@ -20,3 +21,9 @@ bool mb_graph_order(MbGraph *graph, GError **error);
 
 /* Finds each batched model's parents and children. */
 void mb_graph_trace_lineage(MbGraph *graph);
+
+/* These three add to a project that is otherwise complete. `project_file` holds its models' vars.
+ */
+void mb_project_list_unwatched(MbProject *project);
+void mb_project_warn_of_no_effect(const MbProject *project);
+void mb_project_warn_of_null_vars(const MbProject *project, const char *project_file);

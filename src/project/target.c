@@ -15,17 +15,21 @@ typedef struct {
 } TargetType;
 
 static const TargetType types[] = {
-    {.traits = {.type = "sqlite", .has_one_database = true},
+    {.traits = {.type = "sqlite",
+                .has_one_database = true,
+                .has_no_databases = true,
+                .has_one_writer = true},
      .keys = "path attach schema busy_timeout"},
     {.traits = {.type = "postgres", .folds_down = true, .has_one_database = true},
      .keys = "host port user password pass dbname database schema role search_path sslmode "
              "sslcert sslkey sslrootcert connect_timeout keepalives_idle application_name retries"},
-    {.traits = {.type = "duckdb", .names_file = true, .usual_schema = "main"},
+    {.traits =
+         {.type = "duckdb", .names_file = true, .usual_schema = "main", .has_one_writer = true},
      .keys = "path database schema extensions settings secrets attach config_options filesystems "
              "plugins module_paths external_root use_credential_provider remote retries "
              "disable_transactions keep_open is_ducklake",
      .database_key = "database"},
-    {.traits = {.type = "trino"},
+    {.traits = {.type = "trino", .partitions = MB_PARTITIONS_BY_ANY_COLUMN},
      .keys = "method host port user password jwt_token catalog database schema http_scheme "
              "http_headers cert client_certificate client_private_key client_tags roles "
              "impersonation_user session_properties timezone retries prepared_statements_enabled "
@@ -45,7 +49,9 @@ static const TargetType types[] = {
      .database_key = "database"},
     {.traits = {.type = "bigquery",
                 .syntax = {.backslash_escapes = true, .line_comment = "#"},
-                .bills_by_scan = true},
+                .bills_by_scan = true,
+                .partitions = MB_PARTITIONS_BY_TIME,
+                .clusters = true},
      .keys = "method project database dataset schema execution_project quota_project location "
              "keyfile keyfile_json token refresh_token client_id client_secret token_uri scopes "
              "impersonate_service_account maximum_bytes_billed priority api_endpoint "
@@ -54,7 +60,10 @@ static const TargetType types[] = {
              "compute_region dataproc_cluster_name dataproc_batch submission_method "
              "workload_pool_provider_path service_account_impersonation_url token_endpoint",
      .database_key = "project"},
-    {.traits = {.type = "redshift", .syntax = {.backslash_escapes = true}, .folds_down = true},
+    {.traits = {.type = "redshift",
+                .syntax = {.backslash_escapes = true},
+                .folds_down = true,
+                .has_no_driver = true},
      .keys = "host port user password pass dbname database schema sslmode role connect_timeout "
              "autocommit method cluster_id iam_profile region access_key_id secret_access_key "
              "autocreate db_groups ra3_node retries retry_all search_path keepalives_idle "
@@ -62,7 +71,7 @@ static const TargetType types[] = {
              "idc_client_display_name token_endpoint is_serverless serverless_work_group "
              "serverless_acct_id tcp_keepalive tcp_keepalive_idle tcp_keepalive_interval "
              "tcp_keepalive_count"},
-    {.traits = {.type = "databricks", .syntax = {.backslash_escapes = true}},
+    {.traits = {.type = "databricks", .syntax = {.backslash_escapes = true}, .has_no_driver = true},
      .keys = "host http_path catalog database schema token auth_type client_id client_secret "
              "azure_client_id azure_client_secret session_properties compute connect_retries "
              "connect_timeout connect_max_idle retry_all connection_parameters oauth_redirect_url "

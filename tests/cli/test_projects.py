@@ -161,3 +161,19 @@ def test_check_warns_of_a_dbt_setting_that_has_no_effect(local):
     local.orders(incremental_predicates=["id > 0"])
     local.mbplan("check").complains("incremental_predicates")
     assert local.mbplan("plan").stderr == ""
+
+
+def test_a_run_names_a_var_without_a_value_and_goes_on(root):
+    project = Project(root)
+    project.write(
+        "mbplan.yml",
+        "targets: {dev: {type: sqlite, path: warehouse.db}}\n"
+        "defaults: {begin: 1 day ago, batch_size: day, event_time: at}\n"
+        "vars:\n  region:\n",
+    )
+    project.write(
+        "models/trips.sql",
+        "select '{{ model.batch.event_time_start }}' as at, '{{ var('region') }}' as region",
+    )
+    assert "None for var 'region'" in project.mbplan("run --quiet", 0).stderr
+    assert project.json("check")["warnings"] == ["mbplan.yml:4: var 'region' has no value"]

@@ -61,13 +61,16 @@ def test_it_accepts_the_demo_init_and_the_manual():
 
 def test_it_has_the_programs_sections_and_settings(root):
     assert known_to_program(root, "?: 1") == set(SCHEMA["properties"])
+    # The program's message cuts so long a list short, so the names come from its table.
+    table = (REPOSITORY / "src/project/settings/table.c").read_text()
+    names = set(re.findall(r'\{"(\w+)", mb_read_', table))
     other_names = {k for k, v in SETTINGS.items() if v["description"].startswith("Another name")}
-    assert known_to_program(root, "defaults: {?: 1}") - other_names == set(SETTINGS) - other_names
-    load(root, json.dumps({"defaults": dict.fromkeys(other_names)}), 0)
+    assert names == set(SETTINGS) - other_names
+    load(root, json.dumps({"defaults": dict.fromkeys(SETTINGS)}), 0)
 
 
 def test_it_has_the_programs_choices(root):
-    for name in "event_time_type", "week_start", "on_schema_change":
+    for name in "event_time_type", "week_start", "on_schema_change", "on_shrink":
         choices = SETTINGS[name]["anyOf"][0]["enum"]
         assert known_to_program(root, f"defaults: {{{name}: ?}}") == set(choices)
 
@@ -105,6 +108,7 @@ def test_it_has_the_programs_channels(root):
         "defaults: {lookback: \"{{ env_var('BACK', '2') }}\", week_start: \"{{ 'sunday' }}\"}",
         "defaults: {lookback: null, grace: 0, batch_size: 15 minutes, batch_timeout: 1.5h}",
         "defaults: {verify_window: everything, reconcile: false, retries: '4', grace: 2d}",
+        "defaults: {on_shrink: keep, rebuild_on_change: true, observe: true, event_time_zone: UTC}",
         "defaults: {pre-hook: [select 1, {sql: select 2}], partition_by: {field: day}}",
         "defaults: {reads: {orders: {before: 2 days, after: 1 hour}}, command: [ls, 1]}",
         "targets: {a: {type: \"{{ env_var('KIND', 'sqlite') }}\", path: a.db}}",
@@ -128,6 +132,7 @@ def test_both_accept(root, text):
         "defaults: {catchup: sometimes}",
         "defaults: {batch_size: daily}",
         "defaults: {grace: 2}",
+        "defaults: {on_shrink: drop}",
         "defaults: {batch_timeout: 90}",
         "defaults: {event_time: [a, b]}",
         "defaults: {reads: {orders: 2 days}}",

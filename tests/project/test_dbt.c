@@ -121,6 +121,55 @@ START_TEST(a_message_quotes_whole_characters)
 }
 END_TEST
 
+START_TEST(meta_holds_the_settings_of_a_model)
+{
+    g_autoptr(MbProject) project =
+        load_with("'meta': {'mbplan': {'on_shrink': 'follow', 'rebuild_on_change': true,"
+                  " 'observe': true, 'event_time_zone': 'Asia/Tokyo'}}");
+    const MbModel *model = model_of(project, "m");
+    ck_assert(model->rebuild_on_change && model->observe);
+    ck_assert_int_eq(model->table.on_shrink, MB_ON_SHRINK_FOLLOW);
+    ck_assert_str_eq(mb_zone_name(model->table.event_time_zone), "Asia/Tokyo");
+}
+END_TEST
+
+#define KEEP_IN_TOKYO "'on_shrink': 'keep', 'event_time_zone': 'Asia/Tokyo'"
+
+static const char *const source_members[] = {
+    "'config': {" KEEP_IN_TOKYO "}",
+    "'config': {'meta': {'mbplan': {" KEEP_IN_TOKYO "}}}",
+    "'meta': {'mbplan': {" KEEP_IN_TOKYO "}}",
+    "'source_meta': {'mbplan': {" KEEP_IN_TOKYO "}}",
+    ("'source_meta': {'mbplan': {'on_shrink': 'ask', 'event_time_zone': 'Asia/Tokyo'}},"
+     "'meta': {'mbplan': {'on_shrink': 'keep'}}"),
+};
+
+START_TEST(a_source_has_settings_in_its_config_or_meta)
+{
+    g_autofree char *members =
+        g_strconcat("'language': 'sql'}, 'source.p.raw.t': {'name': 't', 'source_name': 'raw', ",
+                    source_members[_i], NULL);
+    g_autoptr(MbProject) project = load_with(members);
+    const MbTable *table = table_of(project, "raw.t");
+    ck_assert_int_eq(table->on_shrink, MB_ON_SHRINK_KEEP);
+    ck_assert_str_eq(mb_zone_name(table->event_time_zone), "Asia/Tokyo");
+}
+END_TEST
+
+START_TEST(dbt_applies_its_own_settings_on_any_engine)
+{
+    mb_scratch_write("profiles.yml",
+                     "p: {target: dev, outputs: {dev: {type: duckdb, threads: 4}}}");
+    g_setenv("DBT_PROFILE", "p", TRUE);
+    g_autoptr(MbProject) project =
+        load_with("'config': {" MICROBATCH ", 'partition_by': 'at', 'cluster_by': 'id',"
+                  " 'concurrent_batches': true, 'on_schema_change': 'fail'}");
+    g_unsetenv("DBT_PROFILE");
+    ck_assert_str_eq(project->target.type, "duckdb");
+    assert_owned(join_warnings(project), "");
+}
+END_TEST
+
 /* mbplan.yml, MBPLAN_DBT, and the words of the command. */
 static const char *const commands[][3] = {
     {"", "", "dbt"},
@@ -145,5 +194,9 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, an_ephemeral_passes_lineage_but_is_no_input);
     tcase_add_loop_test(cases, this_is_seen_in_any_jinja, 0, G_N_ELEMENTS(codes));
     tcase_add_loop_test(cases, a_message_quotes_whole_characters, 0, G_N_ELEMENTS(quoted_fields));
+    tcase_add_test(cases, meta_holds_the_settings_of_a_model);
+    tcase_add_loop_test(cases, a_source_has_settings_in_its_config_or_meta, 0,
+                        G_N_ELEMENTS(source_members));
+    tcase_add_test(cases, dbt_applies_its_own_settings_on_any_engine);
     tcase_add_loop_test(cases, the_command_is_configurable, 0, G_N_ELEMENTS(commands));
 }

@@ -325,6 +325,29 @@ START_TEST(a_macro_reads_whole_what_has_no_event_time)
 }
 END_TEST
 
+static const struct {
+    const char *sql;
+    guint notices;
+} null_var_users[] = {
+    {"select '{{ var('region') }}'", 1},
+    {"select 1 -- {{ var('region') }}", 0},
+    {"select '{{ var('region') or 'eu' }}'", 0},
+    {"{% if var('region') %} '{{ var('region') }}' {% endif %}", 0},
+};
+
+START_TEST(dbt_code_may_test_a_var_without_a_value)
+{
+    g_autoptr(MbProject) project =
+        load_dbt((Model){.sql = null_var_users[_i].sql, .yaml = "vars: {region: }"});
+    guint notices = 0;
+    mb_foreach_ptr (const char, notice, project->notices) {
+        notices += strstr(notice, "None for var 'region'; give the var a value in dbt_") != NULL;
+    }
+    ck_assert_uint_eq(notices, null_var_users[_i].notices);
+    ck_assert_uint_eq(project->warnings->len, null_var_users[_i].notices);
+}
+END_TEST
+
 #define add_loop(test, table) tcase_add_loop_test(cases, test, 0, G_N_ELEMENTS(table))
 
 void mb_test_cases(TCase *cases)
@@ -335,6 +358,7 @@ void mb_test_cases(TCase *cases)
     add_loop(harmless_jinja_keeps_the_definition, harmless_in_dbt);
     add_loop(other_jinja_changes_the_definition, harmful_in_dbt);
     add_loop(only_the_query_reads_a_whole_table, readers);
+    add_loop(dbt_code_may_test_a_var_without_a_value, null_var_users);
     tcase_add_test(cases, a_source_counts_by_the_name_of_its_table);
     tcase_add_test(cases, python_keeps_its_indentation);
     tcase_add_test(cases, knowing_the_target_keeps_the_definition);

@@ -200,7 +200,8 @@ START_TEST(a_model_that_reads_itself_runs_in_order)
     const MbModel *model = model_of(project, "m");
     ck_assert(model->reads_this && !model->concurrent_batches);
     assert_owned(join_warnings(project),
-                 "models/m.sql:1:11: concurrent_batches has no effect, since 'm' reads `this`\n");
+                 "models/m.sql:1:11: concurrent_batches has no effect, since 'm' reads `this`\n"
+                 "mbplan.yml:4: var 'nothing' has no value\n");
 }
 END_TEST
 

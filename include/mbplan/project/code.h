@@ -12,7 +12,7 @@ typedef struct {
     char *text;
     GPtrArray *tags;         /* Those of `text`, each with its delimiters. */
     GPtrArray *vars;         /* The names in its var() calls, each once, in order of use. */
-    GPtrArray *printed_vars; /* Those that a tag starts with, as in {{ var('x') }}. */
+    GPtrArray *printed_vars; /* Those that are a whole tag, as in {{ var('x') }}. */
     bool has_statements;     /* {% ... %} */
     bool calls_macros;
 } MbCode;

@@ -35,3 +35,7 @@ bool mb_node_resolve(const MbProject *project, MbNode *node, GError **error);
 /* The two parts of it that suit any node. The second is only for a batched one. */
 bool mb_node_apply_layers(const MbProject *project, MbNode *node, GError **error);
 bool mb_node_round_times(MbNode *node, GError **error);
+
+/* Both add to the node's `null_vars`: one name, or those of mbplan.yml that a template uses. */
+void mb_node_add_null_var(MbNode *node, const char *name);
+void mb_node_find_null_vars(MbNode *node, const char *template, const MbConfig *config);

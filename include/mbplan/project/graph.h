@@ -26,6 +26,7 @@ typedef struct {
     MbLayer *stated;      /* Its own config; later with the layers of mbplan.yml around it. */
     MbParsedSql *sql;     /* Or NULL. */
     GArray *dependencies; /* MbDependency */
+    GPtrArray *null_vars; /* The names of the vars without a value that its SQL prints. */
     char *code;           /* Stands for `sql` in the definition of a model of dbt's; else NULL. */
     const char *time_expression; /* dbt's event_time if that is not a column's name; else NULL. */
 

@@ -14,6 +14,13 @@ typedef struct {
     char *obstacle; /* Why it cannot be connected to, such as a missing profile; or NULL. */
 } MbTarget;
 
+/* Which partition_by mbplan follows when it creates a table. */
+typedef enum {
+    MB_PARTITIONS_NEVER,
+    MB_PARTITIONS_BY_TIME,
+    MB_PARTITIONS_BY_ANY_COLUMN,
+} MbPartitions;
+
 /* What loading a project must know of a type of target. */
 typedef struct {
     const char *type;
@@ -23,6 +30,13 @@ typedef struct {
     bool has_one_database;     /* For each connection, so that naming it adds nothing. */
     bool names_file;           /* Its database is called after its file. */
     const char *usual_schema;  /* That dbt takes if the profile has none, or NULL. */
+
+    /* What the dialect and the driver make of settings, so that `check` can warn. */
+    MbPartitions partitions;
+    bool clusters;
+    bool has_no_databases;
+    bool has_one_writer;
+    bool has_no_driver;
 } MbTargetTraits;
 
 /* All zero for a type that mbplan does not know, or for NULL. */

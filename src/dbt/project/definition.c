@@ -67,6 +67,16 @@ static void note_uses(MbNode *node, const MbCode *code, const json_t *json, cons
     }
 }
 
+/* In dbt, a var without a value is a common switch, so code that could test it is trusted. */
+static void note_null_vars(const MbProject *project, MbNode *node, const MbCode *code)
+{
+    mb_foreach_ptr (const char, name, code->printed_vars) {
+        if (!code->has_statements && json_is_null(find_var(project, node, name))) {
+            mb_node_add_null_var(node, name);
+        }
+    }
+}
+
 void mb_dbt_define_code(const MbProject *project, MbNode *node, const json_t *json, MbScope scope)
 {
     const char *raw = mb_json_text(json, "code");
@@ -80,4 +90,5 @@ void mb_dbt_define_code(const MbProject *project, MbNode *node, const json_t *js
         is_python ? mb_code_from_python(raw) : mb_code_from_sql(raw, scope.syntax);
     node->code = describe_code(project, node, code);
     note_uses(node, code, json, &scope);
+    note_null_vars(project, node, code);
 }

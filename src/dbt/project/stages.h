@@ -86,7 +86,8 @@ bool mb_dbt_decides(const char *setting);
 void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
                       const GPtrArray *parents);
 
-/* The part of that which fills in the node's `code` and the `use` of each of its dependencies. */
+/* The part of that which fills in the node's `code`, its `null_vars` and each dependency's `use`.
+ */
 void mb_dbt_define_code(const MbProject *project, MbNode *node, const json_t *json, MbScope scope);
 
 /* Drops the node's SQL and hooks, so that only dbt can render them. The first reason is kept. */

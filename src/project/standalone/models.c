@@ -77,6 +77,7 @@ static bool read_model_file(MbProject *project, const char *file, GError **error
         return mb_fail(error, MB_ERROR_INPUT, "%s is empty; restore the model, or delete the file",
                        file);
     }
+    mb_node_find_null_vars(node, text, project->config);
     node->sql =
         mb_jinja_parse_model(text, node->place.file, &project->config->context.scope, error);
     for (guint i = 0; node->sql != NULL && i < node->sql->slots->len; i++) {

@@ -104,7 +104,12 @@ static json_t *digest_config(const json_t *node)
     keep(kept, "loaded_at_field", in_config_or_node(node, "loaded_at_field", NULL));
     if (!mb_manifest_is_microbatch(node)) {
         keep_member(kept, config, "event_time_type");
+        keep_member(kept, config, "event_time_zone");
+        keep_member(kept, config, "on_shrink");
         keep_member(kept, config, "checksum");
+        if (says(config, "materialized", "incremental")) {
+            keep_member(kept, config, "incremental_strategy");
+        }
         return kept;
     }
     keep_member(kept, config, "sql_header");
@@ -134,6 +139,16 @@ static void digest_model(json_t *into, const json_t *node)
     keep_member(into, node, "language");
 }
 
+/* A source's tables inherit its settings, which dbt keeps apart from their own. */
+static void digest_meta(json_t *into, const json_t *node)
+{
+    json_t *own = in_config_or_node(node, "meta", "mbplan");
+    json_t *inherited = json_object_get(json_object_get(node, "source_meta"), "mbplan");
+    json_auto_t *both = json_copy(inherited);
+    bool inherits = own == NULL || json_object_update(both, own) == 0;
+    keep(into, "meta", inherits ? both : own);
+}
+
 static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes)
 {
     const json_t *node = named->json;
@@ -147,7 +162,7 @@ static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes)
     keep(kept, "relation", json_object_get(node, "relation_name"));
     keep_member(kept, node, "version");
     keep(kept, "latest", json_object_get(node, "latest_version"));
-    keep(kept, "meta", in_config_or_node(node, "meta", "mbplan"));
+    digest_meta(kept, node);
     json_object_set_new(kept, "config", digest_config(node));
     if (mb_manifest_is_microbatch(node)) {
         digest_model(kept, node);

@@ -17,7 +17,7 @@
 #include <sys/stat.h>
 
 /* Raise it whenever the digest's members or their meaning changes. */
-#define MB_DIGEST_FORMAT 3
+#define MB_DIGEST_FORMAT 4
 
 /* The digest, made from the file or, if that is large and unchanged, read from the user's cache
  * folder. A damaged or missing cache costs only time. */
