@@ -156,7 +156,7 @@ static char *describe_query(const MbNode *node, MbSqlSyntax syntax)
     return g_strconcat(compact, tags->str, NULL);
 }
 
-/* NULL for a model without SQL. */
+/* NULL for a model without SQL. MD5 is enough to notice an edit, and every command pays for it. */
 static char *hash_sql(const MbNode *node, MbSqlSyntax syntax)
 {
     if (node->code == NULL && node->sql == NULL) {
@@ -165,7 +165,7 @@ static char *hash_sql(const MbNode *node, MbSqlSyntax syntax)
     g_autofree char *query = node->code == NULL ? describe_query(node, syntax) : NULL;
     g_autofree char *inputs = describe_inputs(node);
     g_autofree char *all = g_strconcat(query != NULL ? query : node->code, "\n\n", inputs, NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_MD5, all, -1);
     return g_strndup(hash, HASH_DIGITS);
 }
 

@@ -126,10 +126,15 @@ static const MbStated *strongest(const MbLayer *layer, const MbSetting *setting)
     return NULL;
 }
 
+const MbStated *mb_layer_find_setting(const MbLayer *layer, const MbSetting *setting)
+{
+    const MbStated *stated = strongest(layer, setting);
+    return stated != NULL && !mb_value_is_unset(stated->value) ? stated : NULL;
+}
+
 const MbStated *mb_layer_find(const MbLayer *layer, const char *name)
 {
-    const MbStated *stated = strongest(layer, mb_setting_find(name));
-    return stated != NULL && !mb_value_is_unset(stated->value) ? stated : NULL;
+    return mb_layer_find_setting(layer, mb_setting_find(name));
 }
 
 bool mb_layer_apply(const MbLayer *layer, MbSettings *settings, const MbSettingContext *context,

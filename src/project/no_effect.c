@@ -154,7 +154,7 @@ typedef struct {
 static const MbStated *find_request(const MbNode *node, const MbSetting *setting)
 {
     bool applies = node->is_batched || (setting->flags & MB_SETTING_ON_SOURCES) != 0;
-    const MbStated *stated = applies ? mb_layer_find(node->stated, setting->name) : NULL;
+    const MbStated *stated = applies ? mb_layer_find_setting(node->stated, setting) : NULL;
     return stated != NULL && !json_is_false(stated->value.json) && mb_value_count(stated->value) > 0
                ? stated
                : NULL;

@@ -53,11 +53,12 @@ static void find_in_hooks(MbNode *node, const char *setting, const MbConfig *con
 static json_t *list_users(const MbProject *project)
 {
     json_t *users = json_object();
+    bool in_config = has_null_var(project->config);
     mb_foreach_ptr (MbNode, node, project->graph->nodes) {
         if (!node->is_batched) {
             continue;
         }
-        if (node->sql != NULL && node->settings.model.dbt == NULL) {
+        if (in_config && node->sql != NULL && node->settings.model.dbt == NULL) {
             find_in_hooks(node, "pre_hook", project->config);
             find_in_hooks(node, "post_hook", project->config);
         }

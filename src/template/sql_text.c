@@ -174,43 +174,51 @@ void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
     g_string_truncate(text, strlen(g_strchomp(text->str)));
 }
 
-/* Whether `text` ends in a word such as the E of E'a\n', which changes how a string is read. */
-static bool ends_in_string_prefix(const GString *text)
+/* Whether the text before `end` is a word such as the E of E'a\n', which changes the string. */
+static bool ends_in_string_prefix(const char *text, const char *end)
 {
-    size_t length = 0;
-    while (length < text->len && is_word_byte(text->str[text->len - length - 1])) {
-        length++;
+    const char *word = end;
+    while (word > text && is_word_byte(word[-1])) {
+        word--;
     }
-    const char *word = text->str + text->len - length;
-    return length > 0 && length <= 2 && strspn(word, "benrxBENRX") == length;
+    size_t length = (size_t)(end - word);
+    return length > 0 && length <= 2 && strspn(word, "benrxBENRX") >= length;
 }
 
-/* A sign after an operator starts the operand, so a=-1 is a = -1. */
-static bool would_join(const GString *text, char next)
+/* Whether `next` would join the token before `end`. A sign after an operator starts the operand, so
+ * a=-1 is a = -1. */
+static bool would_join(const char *text, const char *end, char next)
 {
     static const char operators[] = "+-*/<>=~!@#%^&|?:";
-    char last = text->str[text->len - 1];
-    if (strchr("'\"`", next) != NULL) {
-        return last == next || ends_in_string_prefix(text);
+    char last = end[-1];
+    if (is_word_byte(next)) {
+        return is_word_byte(last);
+    }
+    if (next == '\'' || next == '"' || next == '`') {
+        return last == next || ends_in_string_prefix(text, end);
     }
     if (next == '-' || next == '+') {
         return last == '-' && next == '-';
     }
-    return (is_word_byte(last) && is_word_byte(next)) ||
-           (strchr(operators, last) != NULL && strchr(operators, next) != NULL);
+    return strchr(operators, last) != NULL && strchr(operators, next) != NULL;
 }
 
+/* The result is written over the part of the mask that has been read. */
 char *mb_sql_text_compact(const char *text, MbSqlSyntax syntax)
 {
-    g_autofree char *mask = make_mask(text, syntax);
-    GString *compact = g_string_sized_new(strlen(text));
-    for (size_t at = strspn(mask, " "); mask[at] != '\0'; at += strspn(mask + at, " ")) {
-        size_t length = strcspn(mask + at, " ");
-        if (compact->len > 0 && would_join(compact, text[at])) {
-            g_string_append_c(compact, ' ');
+    char *mask = make_mask(text, syntax);
+    char *end = mask;
+    bool follows_space = false;
+    for (size_t at = 0; text[at] != '\0'; at++) {
+        bool is_space = mask[at] == ' ';
+        if (!is_space) {
+            if (follows_space && end > mask && would_join(mask, end, text[at])) {
+                *end++ = ' ';
+            }
+            *end++ = text[at];
         }
-        g_string_append_len(compact, text + at, (gssize)length);
-        at += length;
+        follows_space = is_space;
     }
-    return g_string_free(compact, FALSE);
+    *end = '\0';
+    return mask;
 }

@@ -275,8 +275,8 @@ START_TEST(the_text_is_the_same_in_every_release)
 {
     Model model = {.sql = "select {{ var('a') }}, '{{ model.batch.id }}' from " EVENTS ", " PEOPLE,
                    .yaml = "vars: {a: [0.1, x]}"};
-    assert_owned(definition_of(load_standalone, model), "a7cba70cb856d3d1\tUTC\t1 day\tat\t\tm");
-    assert_owned(definition_of(load_dbt, model), "1b86ee368edceeda\tUTC\t1 day\tat\t\td.s.m");
+    assert_owned(definition_of(load_standalone, model), "d5745a8f3b2cd44e\tUTC\t1 day\tat\t\tm");
+    assert_owned(definition_of(load_dbt, model), "452b0f5e78ec5bd2\tUTC\t1 day\tat\t\td.s.m");
 }
 END_TEST
 

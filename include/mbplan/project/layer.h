@@ -34,6 +34,7 @@ void mb_layer_stack(MbLayer *layer, const MbLayer *stronger, bool is_shared);
 
 /* What decides the setting called `name`; NULL if nothing does, or if null resets it. */
 const MbStated *mb_layer_find(const MbLayer *layer, const char *name);
+const MbStated *mb_layer_find_setting(const MbLayer *layer, const MbSetting *setting);
 
 bool mb_layer_apply(const MbLayer *layer, MbSettings *settings, const MbSettingContext *context,
                     GError **error);
