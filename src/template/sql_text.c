@@ -1,6 +1,8 @@
 /* The little that mbplan must understand of a user's SQL: where its strings and comments are, where
  * it ends, and whether an input has an alias. It works on a mask: a copy of the text with each
  * comment turned into spaces and each string or quoted name into quotes. What is left is code. */
+#include "mbplan/template/sql_text.h"
+
 #include "parser.h"
 
 #include "mbplan/base/array.h"
@@ -170,4 +172,53 @@ void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
     }
     g_string_erase(text, 0, (gssize)indent);
     g_string_truncate(text, strlen(g_strchomp(text->str)));
+}
+
+/* Whether the text before `end` is a word such as the E of E'a\n', which changes the string. */
+static bool ends_in_string_prefix(const char *text, const char *end)
+{
+    const char *word = end;
+    while (word > text && is_word_byte(word[-1])) {
+        word--;
+    }
+    size_t length = (size_t)(end - word);
+    return length > 0 && length <= 2 && strspn(word, "benrxBENRX") >= length;
+}
+
+/* Whether `next` would join the token before `end`. A sign after an operator starts the operand, so
+ * a=-1 is a = -1. */
+static bool would_join(const char *text, const char *end, char next)
+{
+    static const char operators[] = "+-*/<>=~!@#%^&|?:";
+    char last = end[-1];
+    if (is_word_byte(next)) {
+        return is_word_byte(last);
+    }
+    if (next == '\'' || next == '"' || next == '`') {
+        return last == next || ends_in_string_prefix(text, end);
+    }
+    if (next == '-' || next == '+') {
+        return last == '-' && next == '-';
+    }
+    return strchr(operators, last) != NULL && strchr(operators, next) != NULL;
+}
+
+/* The result is written over the part of the mask that has been read. */
+char *mb_sql_text_compact(const char *text, MbSqlSyntax syntax)
+{
+    char *mask = make_mask(text, syntax);
+    char *end = mask;
+    bool follows_space = false;
+    for (size_t at = 0; text[at] != '\0'; at++) {
+        bool is_space = mask[at] == ' ';
+        if (!is_space) {
+            if (follows_space && end > mask && would_join(mask, end, text[at])) {
+                *end++ = ' ';
+            }
+            *end++ = text[at];
+        }
+        follows_space = is_space;
+    }
+    *end = '\0';
+    return mask;
 }
