@@ -1,5 +1,7 @@
 #include "mbplan/base/log.h"
 
+#include "mbplan/base/secret.h"
+
 static struct {
     MbLogSink sink;
     MbLogLevel least;
@@ -22,5 +24,6 @@ void mb_log(MbLogLevel level, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    logger.sink(level, message, logger.context);
+    g_autofree char *redacted = mb_secret_redact_message(message);
+    logger.sink(level, redacted, logger.context);
 }

@@ -1,6 +1,7 @@
 #include "mbplan/base/process.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@ enum {
     POLL_MS = 20,
     GRACE_SECONDS = 10,
     LONGEST_LINE = 64 << 10,
+    LONGEST_OVERRUN = 8 << 10,
 };
 
 typedef struct {
@@ -43,9 +45,17 @@ static void set_up_child(void *unused)
 static void end_line(Child *child)
 {
     if (child->line->len > 0) {
-        child->process->on_line(child->line->str, child->process->context);
+        g_autofree char *redacted = mb_secret_redact(child->line->str);
+        child->process->on_line(redacted, child->process->context);
         g_string_truncate(child->line, 0);
     }
+}
+
+/* A line that does not end is broken, and if it can be helped, not within a secret. */
+static bool is_full(const GString *line)
+{
+    return line->len >= LONGEST_LINE &&
+           (line->len >= LONGEST_LINE + LONGEST_OVERRUN || !mb_secret_is_cut(line->str));
 }
 
 /* Waits up to `wait_ms` for output and passes it on. False if none came. */
@@ -62,7 +72,7 @@ static bool relay_output(Child *child, int wait_ms)
         child->output = -1;
     }
     for (ssize_t i = 0; i < length; i++) {
-        if (bytes[i] == '\n' || bytes[i] == '\r' || child->line->len >= LONGEST_LINE) {
+        if (bytes[i] == '\n' || bytes[i] == '\r' || is_full(child->line)) {
             end_line(child);
         }
         if (bytes[i] != '\n' && bytes[i] != '\r') {

@@ -2,7 +2,6 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
-#include "mbplan/base/secret.h"
 
 #include <errno.h>
 #include <string.h>
@@ -168,12 +167,6 @@ char *mb_text_one_line(const char *text)
         }
     }
     return g_string_free(line, FALSE);
-}
-
-char *mb_text_shown(const char *text)
-{
-    g_autofree char *redacted = mb_secret_redact(text);
-    return redacted != NULL ? mb_text_one_line(redacted) : NULL;
 }
 
 MbPhrase mb_number(int64_t number)

@@ -2,6 +2,7 @@
 #include "cli/syntax/help.h"
 #include "commands.h"
 #include "complete.h"
+#include "mbplan/base/secret.h"
 #include "terminal.h"
 
 static bool dispatch(MbContext *context, GError **error)
@@ -24,6 +25,7 @@ int main(int argc, char **argv)
         mb_complete(&(MbPage){.file = stdout}, mb_commands, argv + 2);
         return MB_EXIT_FINE;
     }
+    mb_secret_register_environment();
     g_autoptr(GError) error = NULL;
     g_auto(MbArguments) arguments = {0};
     bool parsed = mb_arguments_parse(&arguments, mb_commands, argv + MIN(argc, 1), &error);

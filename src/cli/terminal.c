@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/secret.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -136,7 +137,8 @@ void mb_terminal_set_status(const char *line)
 
 void mb_terminal_error(const char *message)
 {
-    print_labelled(MB_TONE_BAD, "error", message);
+    g_autofree char *redacted = mb_secret_redact_message(message);
+    print_labelled(MB_TONE_BAD, "error", redacted);
 }
 
 void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages)

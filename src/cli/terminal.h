@@ -28,9 +28,11 @@ int mb_terminal_status_width(void);
 /* `line` must fit that width. NULL removes it. */
 void mb_terminal_set_status(const char *line);
 
+/* Both mask secrets. */
 void mb_terminal_error(const char *message);
 void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages);
 
-/* What to do next: a sentence and, after it, commands to paste. --quiet drops them. */
+/* What to do next: a sentence and, after it, commands to paste. --quiet drops them. Nothing is
+ * masked, so a hint must not quote an error. */
 void mb_terminal_hint(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void mb_terminal_hint_command(const char *command);

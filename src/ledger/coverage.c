@@ -1,5 +1,6 @@
 /* A model's coverage, put together from its spans, its lock and its facts. */
 #include "ledger/index/spans.h"
+#include "ledger/records/note.h"
 #include "running.h"
 
 #include "mbplan/ledger/facts.h"
@@ -51,6 +52,7 @@ MbCoverage *mb_ledger_coverage(MbLedger *ledger, MbSeries series, GError **error
     if (died) {
         fail_running_spans(coverage);
     }
+    mb_note_mask_spans(coverage->spans);
     coverage->has_history |= coverage->first_build_unfinished;
     return g_steal_pointer(&coverage);
 }

@@ -5,10 +5,10 @@
 #include "ledger/index/entries.h"
 #include "ledger/records/entry.h"
 #include "ledger/records/merge.h"
+#include "ledger/records/note.h"
 #include "running.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/base/secret.h"
 
 #include <string.h>
 
@@ -16,15 +16,13 @@ enum {
     LONGEST_NOTE_BYTES = 4096
 };
 
-/* Secrets go first, since one that was cut in two would no longer be recognised. */
 static char *fit_to_store(const char *text)
 {
     static const char ellipsis[] = "...";
     if (text == NULL) {
         return NULL;
     }
-    g_autofree char *redacted = mb_secret_redact(text);
-    char *valid = g_utf8_make_valid(redacted, -1);
+    char *valid = g_utf8_make_valid(text, -1);
     if (strlen(valid) > LONGEST_NOTE_BYTES) {
         char *cut = g_utf8_prev_char(valid + LONGEST_NOTE_BYTES - strlen(ellipsis) + 1);
         memcpy(cut, ellipsis, sizeof ellipsis);
@@ -60,7 +58,9 @@ static bool store(MbLedger *ledger, MbEdit *edit, MbEntry *entry, int64_t *seq, 
                        "times are out of range",
                        ledger->db->path, edit->series.model);
     }
-    g_autofree char *note = fit_to_store(entry->note);
+    /* Secrets go first, since one that was cut in two would no longer be recognised. */
+    g_autofree char *masked = mb_note_masked(entry, entry->note);
+    g_autofree char *note = fit_to_store(masked);
     g_autofree char *job = fit_to_store(entry->job);
     MbEntry told = *entry;
     told.note = note;

@@ -3,7 +3,7 @@ sources += files(
   'facts/columns.c', 'facts/common.c', 'facts/first_build.c', 'facts/memo.c', 'facts/notice.c',
   'facts/registry.c',
   'index/entries.c', 'index/index.c', 'index/series.c', 'index/spans.c', 'index/staleness.c',
-  'records/entry.c', 'records/fact.c', 'records/fields.c', 'records/merge.c',
+  'records/entry.c', 'records/fact.c', 'records/fields.c', 'records/merge.c', 'records/note.c',
   'store/database.c', 'store/file.c', 'store/local.c', 'store/lock_file.c')
 
 sql_folder = meson.project_source_root() / 'sql'

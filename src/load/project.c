@@ -55,5 +55,9 @@ MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbT
         fail_no_project(absolute, "", error);
         return NULL;
     }
-    return mb_project_read(front_end, absolute, options, now, error);
+    MbProject *project = mb_project_read(front_end, absolute, options, now, error);
+    if (project != NULL) {
+        mb_target_register_secrets(&project->target);
+    }
+    return project;
 }

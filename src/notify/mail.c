@@ -21,7 +21,7 @@ enum {
 /* As RFC 2047 has it: each encoded word holds whole characters, and goes on a line of its own. */
 static void append_encoded_words(GString *mail, const char *text)
 {
-    g_autofree char *line = mb_text_shown(text);
+    g_autofree char *line = mb_text_one_line(text);
     for (const char *start = line, *end = line; *start != '\0'; start = end) {
         while (*end != '\0' && g_utf8_next_char(end) - start <= BYTES_PER_WORD) {
             end = g_utf8_next_char(end);

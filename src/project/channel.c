@@ -99,7 +99,7 @@ static bool read_url(const Reader *reader, MbValue written, GError **error)
 }
 
 /* Registers a header as a secret only if its name suggests one. Otherwise `X-Environment: prod`
- * would blank the name of the target in every command. */
+ * would mask the name of the target in every message. */
 static void register_header(const char *name, const char *value)
 {
     if (g_regex_match_simple("auth|token|key|secret|pass|cookie|signature", name, G_REGEX_CASELESS,

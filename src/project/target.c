@@ -233,7 +233,8 @@ static bool add_connection_key(json_t *keys, const char *key, MbValue written,
 {
     MbScope scope = {.target_name = target->name,
                      .in_dbt_file = target->in_profile,
-                     .secret = is_secret_key(key)};
+                     .secret = is_secret_key(key),
+                     .connects = !g_str_equal(key, "attach")};
     g_auto(MbOwnedValue) value = {0};
     if (scope.secret && mb_jinja_is_literal_secret(written)) {
         value = mb_value_own(written);
@@ -249,6 +250,15 @@ static bool add_connection_key(json_t *keys, const char *key, MbValue written,
     register_secrets(key, json);
     json_object_set_new_nocheck(keys, key, json);
     return true;
+}
+
+void mb_target_register_secrets(const MbTarget *target)
+{
+    MbValue written = {.json = target->keys, .place.file = "mbplan.yml", .yaml = target->yaml};
+    json_auto_t *keys = json_object();
+    mb_value_foreach_key (written, key) {
+        add_connection_key(keys, key, mb_value_member(written, key), target, NULL);
+    }
 }
 
 json_t *mb_target_connection(const MbTarget *target, GError **error)

@@ -1,9 +1,11 @@
 /* What every format of the nightly report shares. */
 #include "mbplan/report/nightly.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/answers.h"
 #include "mbplan/report/gaps.h"
+#include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
 char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
@@ -84,7 +86,7 @@ static void add_exceptions(GPtrArray *sentences, const GArray *verified)
 {
     mb_foreach (const MbInspection, inspection, verified) {
         const MbModel *model = inspection->model;
-        const char *why = mb_inspection_why_not(inspection);
+        g_autofree char *why = mb_words_why_not(inspection);
         if (why != NULL) {
             g_ptr_array_add(sentences,
                             g_strdup_printf("%s was not verified: %s", model->name, why));
@@ -101,9 +103,10 @@ GStrv mb_nightly_verification(const MbReport *report)
 {
     GPtrArray *sentences = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     if (report->verify_error != NULL) {
-        g_ptr_array_add(sentences,
-                        g_strdup_printf("Verification failed, so this is from the ledger alone: %s",
-                                        report->verify_error->message));
+        g_autofree char *why = mb_secret_redact_message(report->verify_error->message);
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Verification failed, so this is from the ledger alone: %s", why));
     } else if (report->verified == NULL) {
         g_ptr_array_add(sentences, g_strdup("Not verified: this is from the ledger alone. --verify "
                                             "also counts the tables, to find late and lost rows."));
@@ -112,7 +115,7 @@ GStrv mb_nightly_verification(const MbReport *report)
         add_exceptions(sentences, report->verified);
     }
     mb_foreach_ptr (const char, notice, report->survey->project->notices) {
-        g_ptr_array_add(sentences, g_strdup(notice));
+        g_ptr_array_add(sentences, mb_secret_redact_message(notice));
     }
     return (GStrv)g_ptr_array_free(sentences, FALSE);
 }

@@ -29,7 +29,8 @@ static void add(GArray *blocks, MbBlockKind kind, MbTone tone, const char *label
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    MbBlock block = {kind, tone, mb_text_shown(label), mb_text_shown(text)};
+    MbBlock block = {kind, tone, label != NULL ? mb_text_one_line(label) : NULL,
+                     mb_text_one_line(text)};
     g_array_append_val(blocks, block);
 }
 

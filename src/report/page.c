@@ -1,6 +1,5 @@
 #include "mbplan/report/page.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <string.h>
@@ -12,8 +11,8 @@ static const char *const tone_codes[] = {
 
 void mb_page_put(const MbPage *page, MbTone tone, const char *text)
 {
-    bool is_safe = mb_text_is_plain(text) && !mb_secret_is_in(text);
-    g_autofree char *made_safe = is_safe ? NULL : mb_text_shown(text);
+    bool is_safe = mb_text_is_plain(text);
+    g_autofree char *made_safe = is_safe ? NULL : mb_text_one_line(text);
     const char *shown = is_safe ? text : made_safe;
     if (page->color && tone_codes[tone] != NULL) {
         fprintf(page->file, "\033[%sm%s\033[0m", tone_codes[tone], shown);
@@ -62,8 +61,7 @@ void mb_page_command(const MbPage *page, int indent, const char *command)
 
 void mb_page_verbatim(const MbPage *page, const char *text)
 {
-    g_autofree char *redacted = mb_secret_redact(text);
-    fputs(redacted, page->file);
+    fputs(text, page->file);
 }
 
 int mb_page_width(const char *text)

@@ -1,5 +1,6 @@
 #include "mbplan/report/words.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 #include <string.h>
@@ -29,4 +30,10 @@ char *mb_words_model(const MbModel *model)
 MbTimeText mb_words_minute(const MbZone *zone, MbTime time)
 {
     return mb_zone_format(zone, time - time % MB_MINUTE);
+}
+
+char *mb_words_why_not(const MbInspection *inspection)
+{
+    return inspection->error != NULL ? mb_secret_redact_message(inspection->error->message)
+                                     : g_strdup(inspection->skipped);
 }

@@ -10,9 +10,10 @@ typedef struct {
     const MbScope *scope;
     bool is_file; /* Else the text is a value in a file, and all of it has that value's place. */
     int depth;
-    size_t filled_in;    /* Bytes that variables and filters have given so far. */
-    const char *counted; /* Lines and columns have been counted up to here... */
-    MbPlace place;       /* ...and came to this. */
+    size_t filled_in;     /* Bytes that variables and filters have given so far. */
+    const char *counted;  /* Lines and columns have been counted up to here... */
+    MbPlace place;        /* ...and came to this. */
+    const char *variable; /* Of the environment, if the expression being read came from one. */
 } MbCursor;
 
 MbCursor mb_cursor_in_file(const char *text, const char *file, const MbScope *scope);

@@ -92,8 +92,8 @@ static json_t *look_up_var(const MbScope *scope, const char *name, json_t *fallb
     return NULL;
 }
 
-static json_t *look_up_env_var(const MbScope *scope, const char *name, json_t *fallback,
-                               MbPlace place, GError **error)
+static json_t *look_up_env_var(MbCursor *cursor, const char *name, json_t *fallback, MbPlace place,
+                               GError **error)
 {
     const char *text = g_getenv(name);
     if (text == NULL) {
@@ -105,10 +105,10 @@ static json_t *look_up_env_var(const MbScope *scope, const char *name, json_t *f
         }
         return json_incref(fallback);
     }
-    if (scope->secret || g_str_has_prefix(name, "DBT_ENV_SECRET_") ||
-        g_str_has_prefix(name, "MBPLAN_SECRET_")) {
-        mb_secret_register(text);
+    if (cursor->scope->secret || mb_secret_is_named(name)) {
+        mb_secret_register_variable(name);
     }
+    cursor->variable = g_intern_string(name);
     json_t *value = json_string(text);
     if (value == NULL) {
         mb_fail_at(error, place, "the environment variable %s must hold UTF-8 text", name);
@@ -208,7 +208,7 @@ static json_t *read_lookup(MbCursor *cursor, bool in_environment, MbPlace place,
     }
     json_t *fallback =
         arguments->len == 2 ? g_array_index(arguments, MbArgument, 1).value.json : NULL;
-    return in_environment ? look_up_env_var(cursor->scope, name, fallback, place, error)
+    return in_environment ? look_up_env_var(cursor, name, fallback, place, error)
                           : look_up_var(cursor->scope, name, fallback, place, error);
 }
 
@@ -289,6 +289,17 @@ static json_t *read_term(MbCursor *cursor, GError **error)
     return NULL;
 }
 
+/* It takes what the filters have left, since that is what a script would hold. */
+static void note_filled_in(MbCursor *cursor, json_t *value)
+{
+    const char *variable = g_steal_pointer(&cursor->variable);
+    if (variable != NULL && value != NULL && !cursor->scope->connects) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        mb_print_as_jinja(value, text);
+        mb_secret_note_filled_in(variable, text->str);
+    }
+}
+
 json_t *mb_expression_read(MbCursor *cursor, GError **error)
 {
     if (cursor->depth > MB_MAX_NESTING) {
@@ -304,6 +315,7 @@ json_t *mb_expression_read(MbCursor *cursor, GError **error)
         MbPlace place = mb_cursor_place(cursor);
         value = count_filled_in(cursor, mb_filter_apply(cursor, unfiltered, error), place, error);
     }
+    note_filled_in(cursor, value);
     return value;
 }
 

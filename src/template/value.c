@@ -1,5 +1,6 @@
 #include "mbplan/template/value.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 enum {
@@ -71,7 +72,8 @@ char *mb_value_spell(MbValue value)
 
 bool mb_value_reject(MbValue value, const char *name, const char *expected, GError **error)
 {
-    g_autofree char *text = mb_value_spell(value);
+    g_autofree char *spelled = mb_value_spell(value);
+    g_autofree char *text = mb_secret_redact(spelled); /* Before a cut can disguise a secret. */
     if (text == NULL) {
         const char *kind = json_is_object(value.json)  ? "a mapping"
                            : json_is_array(value.json) ? "a list"

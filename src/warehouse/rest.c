@@ -4,6 +4,7 @@
 #include "mbplan/base/json.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/pause.h"
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 
 enum {
@@ -151,7 +152,9 @@ bool mb_rest_wait(MbConn *conn, int round, int64_t retry_after, GError **error)
 bool mb_rest_fail(const MbRestReply *reply, const char *service, GError **error)
 {
     /* A gateway may quote the request, and a token that is cut short would not be recognised. */
-    g_autofree char *body = mb_text_shown(reply->http.body != NULL ? reply->http.body->str : "");
+    g_autofree char *redacted =
+        mb_secret_redact(reply->http.body != NULL ? reply->http.body->str : "");
+    g_autofree char *body = mb_text_one_line(redacted);
     g_autofree char *start =
         g_utf8_substring(body, 0, MIN(g_utf8_strlen(body, -1), QUOTED_CHARACTERS));
     return mb_fail(error, may_pass(reply) ? MB_ERROR_TRANSIENT : MB_ERROR_WAREHOUSE,

@@ -1,5 +1,5 @@
-/* Messages that are neither results nor errors. The library hands them to a sink, and only the
- * command line prints. Safe from any thread once the sink is set. */
+/* Messages that are neither results nor errors. The library hands them to a sink, with secrets
+ * masked, and only the command line prints. Safe from any thread once the sink is set. */
 #pragma once
 
 #include <glib.h>

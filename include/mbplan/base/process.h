@@ -13,7 +13,7 @@ typedef struct {
     int64_t timeout;         /* Microseconds; 0 for none. */
     bool stops_on_interrupt; /* It winds down on SIGINT, so it gets that in place of SIGTERM. */
 
-    /* Receives each line that the program writes, to either stream. */
+    /* Receives each line that the program writes, to either stream, with secrets masked. */
     void (*on_line)(const char *line, void *context);
     void (*on_tick)(void *context); /* Called many times a second while it runs; or NULL. */
     void *context;

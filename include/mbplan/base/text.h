@@ -30,9 +30,6 @@ bool mb_text_is_plain(const char *text);
 /* Valid UTF-8 on one line, with no control character that a terminal or a comment would obey. */
 char *mb_text_one_line(const char *text);
 
-/* The same with secrets blanked: text that is fit to leave the process. NULL stays NULL. */
-char *mb_text_shown(const char *text);
-
 /* Short text returned by value, for use as an argument: printf("%s", mb_number(n).text). */
 typedef struct {
     char text[64];

@@ -31,7 +31,7 @@ bool mb_ledger_check(MbLedger *ledger, GError **error);
 bool mb_ledger_begin(MbLedger *ledger, GError **error);
 bool mb_ledger_end(MbLedger *ledger, bool keep, GError **error);
 
-/* Adds a finished entry as it is, with secrets blanked, and sets its id. A uid of 0 becomes a hash
+/* Adds a finished entry as it is, with its note masked, and sets its id. A uid of 0 becomes a hash
  * of its content, so that adding it again changes nothing. `added`, if given, tells which.
  * An entry of dbt's that is known by its uid gains what it lacked, and that counts as added. */
 bool mb_ledger_add(MbLedger *ledger, MbSeries series, MbEntry *entry, bool *added, GError **error);

@@ -38,3 +38,6 @@ bool mb_target_check(MbValue written, GError **error);
 /* The target's connection keys, with env_var() filled in and secrets registered. This is apart
  * from loading so that a missing credential stops only the commands that connect. */
 json_t *mb_target_connection(const MbTarget *target, GError **error);
+
+/* Registers the secrets of those keys that can be read, for a command that may never connect. */
+void mb_target_register_secrets(const MbTarget *target);

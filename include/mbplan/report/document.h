@@ -22,12 +22,14 @@ void mb_document_field(MbDocument *document, const char *key, json_t *value);
 /* The next field, list or mb_document_close() closes a list that is still open. */
 void mb_document_open_list(MbDocument *document, const char *key);
 void mb_document_item(MbDocument *document, json_t *item);
-void mb_document_texts(MbDocument *document, const char *key, const GPtrArray *texts);
+void mb_document_messages(MbDocument *document, const char *key, const GPtrArray *messages);
 
-/* With secrets blanked, which must happen before escaping changes their spelling. NULL is null. */
+/* Exactly as it is: a name, a command, mbplan's wording, or a note from the ledger. NULL is null.
+ */
 json_t *mb_document_text(const char *text);
 
-/* Its message. NULL is null. */
+/* An error or a warning, with secrets masked. NULL is null. */
+json_t *mb_document_message(const char *message);
 json_t *mb_document_error(const GError *error);
 
 json_t *mb_document_time(MbTime time);

@@ -23,7 +23,7 @@ typedef enum {
     MB_BLOCK_COMMAND,
 } MbBlockKind;
 
-/* Its strings are plain text with secrets blanked, which each format must escape. */
+/* Its strings are plain text on one line, which each format must escape. */
 typedef struct {
     MbBlockKind kind;
     MbTone tone;

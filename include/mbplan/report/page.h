@@ -1,5 +1,6 @@
-/* Where rendered text goes. Whatever is written here has its secrets blanked. A failed write is
- * left in the file's error flag, for its owner to check once at the end. */
+/* Where rendered text goes. Nothing is masked here, so an error or a warning must first pass
+ * through mb_secret_redact_message(). A failed write is left in the file's error flag, for its
+ * owner to check once at the end. */
 #pragma once
 
 #include <glib.h>

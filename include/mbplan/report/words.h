@@ -1,6 +1,7 @@
 /* The phrases that every text shares. Returned strings belong to the caller. */
 #pragma once
 
+#include "mbplan/plan/answers.h"
 #include "mbplan/project/model.h"
 
 /* "2025-03-04 through 2025-03-05, 2 batches". It names the last batch and not the window's end,
@@ -12,3 +13,6 @@ char *mb_words_model(const MbModel *model);
 
 /* A time to the minute. */
 MbTimeText mb_words_minute(const MbZone *zone, MbTime time);
+
+/* Why a model was not verified or adopted, with an error's secrets masked. NULL if it was. */
+char *mb_words_why_not(const MbInspection *inspection);

@@ -22,6 +22,7 @@ typedef struct {
     const char *target_name;
     MbSqlSyntax syntax;
     bool secret;      /* Whatever env_var() reads is a secret. */
+    bool connects;    /* It goes into a connection alone, and never into a script. */
     bool in_dbt_file; /* It was not written for mbplan, so more of Jinja's filters are read. */
 
     /* Set only for the code of dbt's models. Gives the key of the table, or NULL if unsure. */

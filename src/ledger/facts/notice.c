@@ -3,15 +3,13 @@
 #include "common.h"
 
 #include "mbplan/base/json.h"
-#include "mbplan/base/secret.h"
 #include "mbplan/ledger/facts.h"
 
 static bool read_detail(const json_t *line, const char *key, json_t **value, GError **error)
 {
     const char *text = NULL;
     bool ok = mb_line_text(line, key, &text, error);
-    g_autofree char *redacted = mb_secret_redact(text);
-    *value = redacted != NULL ? json_string(redacted) : NULL;
+    *value = text != NULL ? json_string(text) : NULL;
     return ok;
 }
 

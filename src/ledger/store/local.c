@@ -1,6 +1,7 @@
 #include "local.h"
 
 #include "ledger/records/entry.h"
+#include "ledger/records/note.h"
 #include "lock_file.h"
 
 #include <unistd.h>
@@ -115,11 +116,11 @@ MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **erro
         .stray_rows = mb_query_int_or(row, STRAY_ROWS, MB_UNKNOWN),
         .duration = mb_query_int_or(row, DURATION, MB_UNKNOWN),
         .bytes_billed = mb_query_int_or(row, BYTES_BILLED, MB_UNKNOWN),
-        .note = g_strdup(mb_query_text(row, NOTE)),
         .sql_hash = g_strdup(mb_query_text(row, SQL_HASH)),
         .checksum = g_strdup(mb_query_text(row, CHECKSUM)),
         .job = g_strdup(mb_query_text(row, JOB)),
     };
+    entry->note = mb_note_masked(entry, mb_query_text(row, NOTE));
     mb_entry_decode_inputs(entry, mb_query_text(row, INPUTS));
     if (status < 0 || status >= MB_ENTRY_STATUS_COUNT || origin < 0 || origin >= MB_ORIGIN_COUNT ||
         !mb_entry_has_sound_times(entry)) {

@@ -12,7 +12,7 @@ enum {
     MOST_LISTED = 12,   /* Of each of a model's lists, so that a flaky one cannot bury the rest. */
 };
 
-/* `markup` is written as it is, and each %s, its only conversion, as text with secrets blanked.
+/* `markup` is written as it is, and each %s, its only conversion, as escaped text.
  * That is safe between tags and in a quoted attribute. */
 G_GNUC_PRINTF(2, 3)
 static void say(FILE *file, const char *markup, ...)
@@ -20,7 +20,7 @@ static void say(FILE *file, const char *markup, ...)
     va_list arguments;
     va_start(arguments, markup);
     for (const char *mark = NULL; (mark = strstr(markup, "%s")) != NULL; markup = mark + 2) {
-        g_autofree char *line = mb_text_shown(va_arg(arguments, const char *));
+        g_autofree char *line = mb_text_one_line(va_arg(arguments, const char *));
         g_autofree char *escaped = g_markup_escape_text(line, -1);
         fprintf(file, "%.*s%s", (int)(mark - markup), markup, escaped);
     }

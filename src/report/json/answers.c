@@ -13,10 +13,10 @@ void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArra
                             mb_document_text(check->model ? check->model->name : NULL));
         json_object_set_new(item, "presence", json_string(check->presence));
         json_object_set_new(item, "problem", mb_document_error(check->problem));
-        json_object_set_new(item, "remark", mb_document_text(check->remark));
+        json_object_set_new(item, "remark", mb_document_message(check->remark));
         mb_document_item(&document, item);
     }
-    mb_document_texts(&document, "warnings", project->warnings);
+    mb_document_messages(&document, "warnings", project->warnings);
     mb_document_close(&document);
 }
 

@@ -55,11 +55,11 @@ void mb_document_item(MbDocument *document, json_t *item)
     write_value(document, item);
 }
 
-void mb_document_texts(MbDocument *document, const char *key, const GPtrArray *texts)
+void mb_document_messages(MbDocument *document, const char *key, const GPtrArray *messages)
 {
     mb_document_open_list(document, key);
-    mb_foreach_ptr (const char, text, texts) {
-        mb_document_item(document, mb_document_text(text));
+    mb_foreach_ptr (const char, message, messages) {
+        mb_document_item(document, mb_document_message(message));
     }
 }
 
@@ -68,14 +68,19 @@ json_t *mb_document_text(const char *text)
     if (text == NULL) {
         return json_null();
     }
-    g_autofree char *redacted = mb_secret_redact(text);
-    g_autofree char *valid = g_utf8_make_valid(redacted, -1);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
+}
+
+json_t *mb_document_message(const char *message)
+{
+    g_autofree char *redacted = mb_secret_redact_message(message);
+    return mb_document_text(redacted);
 }
 
 json_t *mb_document_error(const GError *error)
 {
-    return mb_document_text(error != NULL ? error->message : NULL);
+    return mb_document_message(error != NULL ? error->message : NULL);
 }
 
 json_t *mb_document_time(MbTime time)

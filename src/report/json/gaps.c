@@ -31,7 +31,7 @@ static void write_findings(MbDocument *document, const MbSurvey *survey, const M
 {
     write_gaps(document, "gaps", gaps->gaps, report != NULL ? report->ages : NULL);
     write_gaps(document, "notices", gaps->notices, NULL);
-    mb_document_texts(document, "warnings", survey->project->notices);
+    mb_document_messages(document, "warnings", survey->project->notices);
     mb_document_open_list(document, "backfills");
     for (guint i = 0; i < gaps->backfills->len; i++) {
         const MbBatches *batches = &g_array_index(gaps->backfills, MbBatches, i);

@@ -30,7 +30,7 @@ static json_t *batch_json(const MbModel *model, const MbBatch *batch)
     if (batch->status != MB_BATCH_PLANNED) {
         json_object_set_new(item, "status", json_string(mb_batch_status_name(batch->status)));
         json_object_set_new(item, "rows", mb_document_count(batch->rows));
-        json_object_set_new(item, "error", mb_document_text(batch->error));
+        json_object_set_new(item, "error", mb_document_message(batch->error));
         json_object_set_new(item, "stray_rows", mb_document_count(batch->stray_rows));
         json_object_set_new(item, "seconds", mb_document_seconds(batch->duration));
     }

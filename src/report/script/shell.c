@@ -1,6 +1,7 @@
 /* A plan as a shell script. */
 #include "mbplan/report/plan.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/command.h"
 #include "mbplan/report/words.h"
@@ -41,7 +42,8 @@ static void print_call(const MbPage *page, const MbInvocation *invocation, const
                      "# It has no SQL and no command, so mbplan skips it. Once it is built:");
         mb_page_line(page, MB_TONE_PLAIN, "#   %s", record);
     } else if (builder->check != NULL && !builder->check(step, &refusal)) {
-        mb_page_line(page, MB_TONE_PLAIN, "# Left out: %s", refusal->message);
+        g_autofree char *why = mb_secret_redact_message(refusal->message);
+        mb_page_line(page, MB_TONE_PLAIN, "# Left out: %s", why);
     } else {
         /* A line each, because `set -e` overlooks a failure on the left of "&&". */
         g_auto(GStrv) commands = builder->show(invocation, calls, step, call->window);

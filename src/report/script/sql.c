@@ -2,6 +2,7 @@
 #include "mbplan/report/plan.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dialect/script.h"
 #include "mbplan/report/words.h"
@@ -10,6 +11,39 @@
 static bool may_create(const MbScriptOptions *options, const MbModel *model)
 {
     return !model->block_creation || options->allow_create;
+}
+
+static MbScriptKind kind_of(const MbScriptOptions *options, const MbStep *step)
+{
+    if (step->full_refresh) {
+        return MB_SCRIPT_FULL_REFRESH;
+    }
+    bool has_success = mb_survey_coverage(options->survey, step->model)->has_success;
+    return !has_success && may_create(options, step->model) ? MB_SCRIPT_FIRST_BUILD
+                                                            : MB_SCRIPT_EXISTING;
+}
+
+/* The engines' clients share no way to read a variable, so a script cannot refer to one. */
+static bool check_no_secret(const char *subject, const char *sql, GError **error)
+{
+    const char *variable = mb_secret_variable_in(sql);
+    return variable == NULL ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "the SQL of %s would hold the secret in %s, so no script is written; use "
+                   "--format shell, which leaves it to mbplan",
+                   subject, variable);
+}
+
+/* Batches differ only in their times, so the first stands for all. */
+static bool check_step_has_no_secret(const MbSqlModel *sql, MbScriptKind kind, const MbStep *step,
+                                     GError **error)
+{
+    g_autoptr(GString) sample = g_string_new(NULL);
+    MbWindow batch = mb_step_batch(step, 0)->window;
+    mb_script_begin(sample, sql, kind, batch);
+    mb_script_batch(sample, sql, kind, batch);
+    mb_script_end(sample, sql, kind, batch);
+    return check_no_secret(step->model->name, sample->str, error);
 }
 
 static bool check_step(const MbScriptOptions *options, const MbStep *step, GError **error)
@@ -31,7 +65,8 @@ static bool check_step(const MbScriptOptions *options, const MbStep *step, GErro
                        model->name);
     }
     MbSqlModel sql = mb_sql_model(options->dialect, model, options->known_columns);
-    return mb_sql_check(&sql, error);
+    return mb_sql_check(&sql, error) &&
+           check_step_has_no_secret(&sql, kind_of(options, step), step, error);
 }
 
 /* A script in the target's own dialect attaches what the target does. */
@@ -49,6 +84,9 @@ static bool attach_files(GString *script, const MbScriptOptions *options, GError
         if (!json_is_string(file)) {
             return mb_fail(error, MB_ERROR_INPUT, "attach: %s needs a file name, such as %s.db",
                            schema, schema);
+        }
+        if (!check_no_secret("`attach`", json_string_value(file), error)) {
+            return false;
         }
         g_autofree char *path = g_canonicalize_filename(json_string_value(file), project->dir);
         mb_script_attach(script, options->dialect, schema, path);
@@ -74,16 +112,6 @@ static void mention_step(GString *script, const MbStep *step)
                             model->name, range, mb_builder_of(model)->how);
         mb_script_comment(script, text);
     }
-}
-
-static MbScriptKind kind_of(const MbScriptOptions *options, const MbStep *step)
-{
-    if (step->full_refresh) {
-        return MB_SCRIPT_FULL_REFRESH;
-    }
-    bool has_success = mb_survey_coverage(options->survey, step->model)->has_success;
-    return !has_success && may_create(options, step->model) ? MB_SCRIPT_FIRST_BUILD
-                                                            : MB_SCRIPT_EXISTING;
 }
 
 static void print_step(const MbPage *page, GString *script, const MbScriptOptions *options,

@@ -1,6 +1,7 @@
 /* The warehouse's answers as text: those to `check`, --verify, `adopt` and --estimate. */
 #include "mbplan/report/answers.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
@@ -27,12 +28,13 @@ void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArra
     int64_t problems = 0;
     mb_foreach (const MbTableCheck, check, tables) {
         g_autofree char *name = mb_relation_describe(&check->table->relation);
+        g_autofree char *remark = mb_secret_redact_message(check->remark);
         bool is_fine = check->problem == NULL;
         mb_listing_add(listing, is_fine ? MB_TONE_GOOD : MB_TONE_BAD, is_fine ? "ok" : "problem");
         mb_listing_add(listing, MB_TONE_PLAIN, check->model != NULL ? "model" : "input");
         mb_listing_put(listing, MB_TONE_STRONG, name);
         mb_listing_put(listing, MB_TONE_PLAIN, check->presence);
-        mb_listing_put(listing, MB_TONE_PLAIN, check->remark);
+        mb_listing_put(listing, MB_TONE_PLAIN, remark);
         problems += !is_fine;
     }
     mb_listing_print(listing, page, 0);
@@ -57,7 +59,7 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
     g_autoptr(MbListing) listing = mb_listing_new("ll");
     mb_foreach (const MbInspection, inspection, inspections) {
         const MbModel *model = inspection->model;
-        const char *why_not = mb_inspection_why_not(inspection);
+        g_autofree char *why_not = mb_words_why_not(inspection);
         if (why_not != NULL) {
             mb_listing_put(listing, MB_TONE_PLAIN, model->name);
             mb_listing_add(listing, MB_TONE_WARY, "not verified: %s", why_not);
@@ -94,7 +96,7 @@ void mb_adopted_print_text(const MbPage *page, const GArray *inspections, const 
     guint adopted = 0;
     mb_foreach (const MbInspection, inspection, inspections) {
         g_autofree char *name = mb_words_model(inspection->model);
-        const char *why_not = mb_inspection_why_not(inspection);
+        g_autofree char *why_not = mb_words_why_not(inspection);
         mb_listing_put(listing, MB_TONE_PLAIN, name);
         if (why_not != NULL) {
             mb_listing_add(listing, MB_TONE_WARY, "not adopted: %s", why_not);

@@ -9,7 +9,7 @@
 /* A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first. */
 static void put_cell(FILE *file, const char *text, char after)
 {
-    g_autofree char *line = mb_text_shown(text != NULL ? text : "");
+    g_autofree char *line = mb_text_one_line(text != NULL ? text : "");
     char first = line[strspn(line, " ")];
     bool is_formula = first != '\0' && strchr("=+-@", first) != NULL;
     bool needs_quotes = is_formula || strpbrk(line, ",;\"") != NULL;

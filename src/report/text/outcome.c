@@ -1,6 +1,7 @@
 /* What became of a plan that was carried out. */
 #include "mbplan/report/plan.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
@@ -23,7 +24,8 @@ void mb_outcome_print_batch(const MbPage *page, const MbModel *model, const MbBa
         mb_page_say(page, MB_TONE_FAINT, "  %s", mb_duration(batch->duration).text);
     }
     if (batch->error != NULL) {
-        mb_page_say(page, MB_TONE_PLAIN, "  %s", batch->error);
+        g_autofree char *why = mb_secret_redact_message(batch->error);
+        mb_page_say(page, MB_TONE_PLAIN, "  %s", why);
     }
     mb_page_newline(page);
 }
@@ -50,11 +52,12 @@ static void list_unbuilt(MbListing *listing, const MbStep *step)
         /* The model's own error is reported as one, and need not be read twice. */
         bool is_its_own = first->error != NULL &&
                           (step->error == NULL || !g_str_equal(first->error, step->error->message));
+        g_autofree char *why = mb_secret_redact_message(is_its_own ? first->error : NULL);
         mb_listing_put(listing, first->status == MB_BATCH_FAILED ? MB_TONE_BAD : MB_TONE_WARY,
                        mb_batch_status_name(first->status));
         mb_listing_put(listing, MB_TONE_STRONG, step->model->name);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
-        mb_listing_put(listing, MB_TONE_PLAIN, is_its_own ? first->error : "");
+        mb_listing_put(listing, MB_TONE_PLAIN, why);
     }
 }
 

@@ -39,7 +39,7 @@ static void put_heading(FILE *file, const char *name, const char *help)
 
 static void put_label(FILE *file, char before, const char *name, const char *value)
 {
-    g_autofree char *line = mb_text_shown(value);
+    g_autofree char *line = mb_text_one_line(value);
     g_autoptr(GString) text = g_string_new(line);
     g_string_replace(text, "\\", "\\\\", 0);
     g_string_replace(text, "\"", "\\\"", 0);

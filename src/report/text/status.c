@@ -1,7 +1,6 @@
 /* Strips and calendars for a terminal. No line is wider than the status's columns. */
 #include "mbplan/report/status.h"
 
-#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/plan/calendar.h"
 #include "mbplan/report/gaps.h"
@@ -48,7 +47,7 @@ static void end_line(Canvas *canvas)
 /* Names tend to differ at their ends, so a long one loses its middle. */
 static char *shorten(const char *name, int width)
 {
-    g_autofree char *whole = mb_text_shown(name);
+    g_autofree char *whole = mb_text_one_line(name);
     glong length = g_utf8_strlen(whole, -1);
     char *shown = g_strdup(whole);
     for (glong kept = MIN(length, width); mb_page_width(shown) > width; kept--) {
@@ -67,8 +66,7 @@ static void paragraph(Canvas *canvas, MbTone tone, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *redacted = mb_secret_redact(text); /* A secret may hold a space. */
-    g_auto(GStrv) words = g_strsplit(redacted, " ", -1);
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
     for (char **word = words; *word != NULL; word++) {
         g_autofree char *shown = shorten(*word, canvas->status->columns);
         flow(canvas, 1, tone, shown);

@@ -9,6 +9,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/process.h"
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/command.h"
 #include "mbplan/dbt/process/options.h"
@@ -259,7 +260,8 @@ static GStrv show(const MbInvocation *invocation, const GPtrArray *calls, const 
                                                   invocation->threads, invocation->allow_create);
             for (char **word = argv; *word != NULL; word++) {
                 g_autofree char *bare = *word;
-                *word = mb_text_shell_word(bare);
+                bool is_configured = word < argv + g_strv_length(invocation->dbt->command);
+                *word = is_configured ? mb_secret_shell_word(bare) : mb_text_shell_word(bare);
             }
             g_autofree char *command = g_strjoinv(" ", argv);
             return g_strdupv((char *[]){command, NULL});
