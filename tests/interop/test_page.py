@@ -262,7 +262,6 @@ def test_a_secret_is_blanked_before_it_is_escaped(page, tmp_path):
     project.track("clicks")
     failure = {"start": "2025-03-01", "end": "2025-03-06", "status": "failed"}
     load(project, [{"model": "clicks", "as_of": project.now, "error": f"no {secret}", **failure}])
-    project.track("clicks", tags=["{{ env_var('MBPLAN_SECRET_WORD') }}"])
     path = report(project, env={"MBPLAN_SECRET_WORD": secret})
     page.open(path)
     assert page.find(".why").text.startswith("no ")
