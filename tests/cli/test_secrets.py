@@ -11,7 +11,7 @@ from test_notify import hook, mail, no_proxy, serve  # noqa: F401
 TOKEN = "k7'Qx<&\"Zp-40912"
 WITH_TOKEN = {"MBPLAN_SECRET_TOKEN": TOKEN}
 USE_TOKEN = "{{ env_var('MBPLAN_SECRET_TOKEN') }}"
-REPORTS = [f"report --peek --format {name}" for name in "text json markdown html csv".split()]
+REPORTS = [f"report --peek --format {name}" for name in ["text", "json", "markdown", "html", "csv"]]
 LISTINGS = ["gaps", "gaps --format json", "history orders", "history orders --format json"]
 
 
