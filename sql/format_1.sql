@@ -2,20 +2,27 @@
 -- not change, and reading it costs no more than it did. The upgrade copies from the same views.
 --
 -- Format 1 had no log. It kept one row for each entry, which it completed in place, and a table for
--- each kind of fact. Its series, reaches, spans and stale_spans can be read as they are.
+-- each kind of fact. Its series, reaches and stale_spans can be read as they are.
 
 -- Origin 5 is dbt, whose rows are those that the engine said it affected.
 CREATE TEMP VIEW current_entries AS
 SELECT s.target, s.model, uid, e.id, lo, hi, status, origin, regular, as_of, rank, read_at,
        written_at, iif(origin = 5, NULL, row_count) AS row_count,
        iif(origin = 5, row_count, NULL) AS rows_affected, stray_rows, duration, bytes_billed, note,
-       sql_hash, checksum, inputs, job,
+       sql_hash, checksum, inputs, job, NULL AS definition, 0 AS rewrites, 0 AS reads_after,
+       0 AS loss, NULL AS lost_from,
        CASE WHEN status = 0 THEN EXISTS (
            SELECT 1 FROM in_flight AS f
            WHERE (f.series, f.reach, f.lo, f.uid) = (e.series, e.reach, e.lo, e.uid))
        END AS in_flight,
        series, reach
 FROM entries AS e CROSS JOIN series AS s ON s.id = e.series;
+
+-- It knew only that an input had lost rows, which counts as 3, expired.
+CREATE TEMP VIEW spans AS
+SELECT series, lo, hi, state, as_of, iif(shrunk, NULL, note) AS note, shrunk * 3 AS loss,
+       NULL AS lost_from, iif(shrunk, note, NULL) AS loss_note, NULL AS definition, 0 AS odd_strays
+FROM main.spans;
 
 CREATE TEMP VIEW entries_in_flight AS
 SELECT s.target, s.model, lo, hi, uid, e.id

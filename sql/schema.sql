@@ -1,5 +1,5 @@
 -- Format 2 of the ledger. Times are microseconds since 1970 in UTC, and windows are half-open:
--- [lo, hi). The numbers for status, origin and state are those of include/mbplan/state.
+-- [lo, hi). The numbers for status, origin, state and loss are those of include/mbplan/state.
 
 ---- The log ----
 
@@ -35,7 +35,12 @@ CREATE TABLE records (
     sql_hash      TEXT,
     checksum      TEXT,
     inputs        TEXT,
-    job           TEXT
+    job           TEXT,
+    definition    TEXT,
+    rewrites      INTEGER,
+    reads_after   INTEGER,
+    loss          INTEGER,
+    lost_from     TEXT
 );
 
 CREATE TRIGGER records_never_change BEFORE UPDATE ON records
@@ -114,13 +119,17 @@ CREATE TABLE clocks (
 
 -- The replay of the entries, merged. It changes in the same transaction as they do.
 CREATE TABLE spans (
-    series INTEGER NOT NULL REFERENCES series,
-    lo     INTEGER NOT NULL,
-    hi     INTEGER NOT NULL,
-    state  INTEGER NOT NULL,
-    shrunk INTEGER NOT NULL,
-    as_of  INTEGER NOT NULL,
-    note   TEXT,
+    series     INTEGER NOT NULL REFERENCES series,
+    lo         INTEGER NOT NULL,
+    hi         INTEGER NOT NULL,
+    state      INTEGER NOT NULL,
+    as_of      INTEGER NOT NULL,
+    note       TEXT,
+    loss       INTEGER NOT NULL,
+    lost_from  TEXT,
+    loss_note  TEXT,
+    definition TEXT,
+    odd_strays INTEGER NOT NULL,
     PRIMARY KEY (series, lo)
 ) WITHOUT ROWID;
 
@@ -141,7 +150,7 @@ CREATE TABLE stale_spans (
 CREATE VIEW current_entries AS
 SELECT r.target, r.model, i.uid, r.id, i.lo, hi, status, origin, regular, as_of, rank, read_at,
        written_at, row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash,
-       checksum, inputs, job,
+       checksum, inputs, job, definition, rewrites, reads_after, loss, lost_from,
        CASE WHEN status = 0 THEN EXISTS (
            SELECT 1 FROM lock_notes AS n
            WHERE (n.target, n.model, n.kind, n.value) = (r.target, r.model, 'running', r.seq))
@@ -167,7 +176,7 @@ SELECT e.id, s.target, s.model,
        CASE status
            WHEN 0 THEN CASE WHEN in_flight THEN 'running' ELSE 'failed' END
            WHEN 1 THEN 'success' WHEN 2 THEN 'failed' WHEN 3 THEN 'stale'
-           WHEN 4 THEN 'accepted' WHEN 5 THEN 'void'
+           WHEN 4 THEN 'accepted' WHEN 5 THEN 'void' WHEN 11 THEN 'current' WHEN 12 THEN 'withheld'
        END AS status,
        strftime('%Y-%m-%dT%H:%M:%SZ', as_of / 1000000, 'unixepoch') AS as_of,
        coalesce(row_count, rows_affected) AS "rows", duration / 1e6 AS duration,
@@ -180,7 +189,7 @@ SELECT e.id, s.target, s.model,
        stray_rows, bytes_billed, sql_hash, job
 FROM current_entries AS e
 JOIN series AS s ON s.id = e.series
-WHERE status <= 5;
+WHERE status NOT BETWEEN 6 AND 10;
 
 CREATE VIEW coverage AS
 SELECT s.target, s.model,
@@ -193,6 +202,7 @@ SELECT s.target, s.model,
        END AS state,
        CASE WHEN p.state > 1 THEN strftime('%Y-%m-%dT%H:%M:%SZ', p.as_of / 1000000, 'unixepoch')
        END AS as_of,
-       p.shrunk, p.note
+       p.loss BETWEEN 2 AND 4 AS shrunk, coalesce(p.note, p.loss_note) AS note
 FROM spans AS p
-JOIN series AS s ON s.id = p.series;
+JOIN series AS s ON s.id = p.series
+WHERE p.state <> 7;

@@ -145,7 +145,7 @@ char *mb_secret_redact(const char *text)
 #define SHELL_WORD "(?:[-\\w+.,:/@]|'[^']*'|\\\\')++"
 #define FLAGS                                                                                      \
     "(?: --(?:select|start|end|target|ledger|profiles-dir|project-dir)[ =]" SHELL_WORD             \
-    "| --(?:execute|full-refresh|start)| --status success)*"
+    "| --(?:execute|full-refresh|allow-shrink|start)| --status success)*"
 #define COMMAND                                                                                    \
     "(?:dbt parse|mbplan (?:run|backfill|adopt|import|check|gaps|record(?: (?!-)" SHELL_WORD       \
     ")?))" FLAGS

@@ -5,7 +5,9 @@
 #define FLAG(name) MB_FLAG_BIT(MB_FLAG_##name)
 #define SELECTION (FLAG(SELECT) | FLAG(EXCLUDE))
 #define RANGE (FLAG(START) | FLAG(END))
-#define BATCHES (SELECTION | RANGE | FLAG(NEWEST_FIRST) | FLAG(MAX_BATCHES) | FLAG(ALLOW_CREATE))
+#define BATCHES                                                                                    \
+    (SELECTION | RANGE | FLAG(NEWEST_FIRST) | FLAG(MAX_BATCHES) | FLAG(ALLOW_CREATE) |             \
+     FLAG(ALLOW_SHRINK))
 #define WORKERS (FLAG(THREADS) | FLAG(COALESCE))
 #define REGULAR_RUN (BATCHES | FLAG(FULL_REFRESH) | FLAG(LOOKBACK) | FLAG(CATCHUP))
 
@@ -78,8 +80,8 @@ const MbCommand mb_commands[] = {
     },
     {
         .name = "backfill",
-        .flags = BATCHES | FLAG(ONLY_GAPS) | FLAG(VERIFY) | WORKERS | FLAG(ESTIMATE) |
-                 FLAG(EXECUTE) | FLAG(DIALECT),
+        .flags = BATCHES | FLAG(ONLY_GAPS) | FLAG(OUTDATED) | FLAG(CHILDREN) | FLAG(VERIFY) |
+                 WORKERS | FLAG(ESTIMATE) | FLAG(EXECUTE) | FLAG(DIALECT),
         .formats = plan_formats,
         .run = mb_cli_backfill,
         .summary = "Plan the repair of the gaps, or a range; --execute builds it",
@@ -142,8 +144,9 @@ const MbCommand mb_commands[] = {
         .formats = text_or_json,
         .run = mb_cli_record,
         .summary = "Record work done elsewhere, or accept a hole",
-        .description = "Records work done elsewhere, marks batches stale, or accepts a hole. It\n"
-                       "needs --start, --end and --status, and widens to whole batches.\n",
+        .description = "Records work done elsewhere, marks batches stale, accepts a hole, or lets\n"
+                       "outdated batches stay as current. It needs --start, --end and --status,\n"
+                       "and widens to whole batches.\n",
         .examples = "  mbplan record clicks --start yesterday --end today --status success\n"
                     "  mbplan record orders --start 2025-03-04 --end 2025-03-05 \\\n"
                     "    --status accepted --reason 'the shop was closed'\n",

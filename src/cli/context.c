@@ -64,6 +64,8 @@ static bool load_project(MbContext *context, GError **error)
         .ledger = mb_arguments_text(arguments, MB_FLAG_LEDGER),
         .dbt = context->project->dbt,
         .allow_create = mb_arguments_has(arguments, MB_FLAG_ALLOW_CREATE),
+        .allow_shrink = mb_arguments_has(arguments, MB_FLAG_ALLOW_SHRINK),
+        .outdated = mb_arguments_has(arguments, MB_FLAG_OUTDATED),
         .coalesce = (int)arguments->numbers[MB_FLAG_COALESCE],
         .threads = (int)arguments->numbers[MB_FLAG_THREADS],
     };
@@ -83,6 +85,10 @@ static bool load_project(MbContext *context, GError **error)
                        "the project has no microbatch model; one needs event_time, begin and "
                        "batch_size, and `mbplan check` says which files were passed over");
     }
+    if (context->models != NULL && mb_arguments_has(arguments, MB_FLAG_CHILDREN)) {
+        context->parents = context->models;
+        context->models = mb_project_with_children(context->project, context->parents);
+    }
     return context->models != NULL;
 }
 
@@ -101,6 +107,7 @@ bool mb_context_load(MbContext *context, GError **error)
 void mb_context_clear(MbContext *context)
 {
     g_clear_pointer(&context->models, g_ptr_array_unref);
+    g_clear_pointer(&context->parents, g_ptr_array_unref);
     g_clear_pointer(&context->project, mb_project_free);
     g_clear_pointer(&context->ledger_path, g_free);
 }
@@ -152,6 +159,11 @@ MbRequest mb_context_request(const MbContext *context)
         .backfill = g_str_equal(arguments->command->name, "backfill"),
         .range = mb_context_range(context),
         .only_gaps = mb_arguments_has(arguments, MB_FLAG_ONLY_GAPS),
+        .outdated = context->invocation.outdated,
+        .allow_shrink = context->invocation.allow_shrink,
+        .is_for_script =
+            mb_arguments_format_is(arguments, "sql") || mb_arguments_format_is(arguments, "shell"),
+        .parents = context->parents,
         .full_refresh = mb_arguments_has(arguments, MB_FLAG_FULL_REFRESH),
         .catchup = mb_arguments_has(arguments, MB_FLAG_CATCHUP),
         .has_lookback = mb_arguments_has(arguments, MB_FLAG_LOOKBACK),

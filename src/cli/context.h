@@ -25,7 +25,8 @@ struct MbContext {
 
     /* These are unset for a command that needs no project. */
     MbProject *project;
-    GPtrArray *models; /* The selected MbModel. */
+    GPtrArray *models;  /* The selected MbModel. */
+    GPtrArray *parents; /* With --children, which adds to `models`, those that were named. */
     char *ledger_path;
     MbInvocation invocation;
 };

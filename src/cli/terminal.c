@@ -168,3 +168,26 @@ void mb_terminal_hint_command(const char *command)
         mb_terminal_unlock();
     }
 }
+
+bool mb_terminal_can_ask(void)
+{
+    return isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+bool mb_terminal_ask(const char *question, GCancellable *stop)
+{
+    mb_page_say(mb_terminal_lock(), MB_TONE_STRONG, "%s [y/N] ", question);
+    mb_terminal_unlock();
+    GPollFD awaited[2] = {{.fd = STDIN_FILENO, .events = G_IO_IN}};
+    bool can_stop = g_cancellable_make_pollfd(stop, &awaited[1]);
+    g_poll(awaited, can_stop ? 2 : 1, -1);
+    if (can_stop) {
+        g_cancellable_release_fd(stop);
+    }
+    char answer[80];
+    if (g_cancellable_is_cancelled(stop) || fgets(answer, sizeof answer, stdin) == NULL) {
+        return false;
+    }
+    g_strstrip(answer);
+    return g_ascii_strcasecmp(answer, "y") == 0 || g_ascii_strcasecmp(answer, "yes") == 0;
+}

@@ -5,6 +5,7 @@
 #include "cli/syntax/arguments.h"
 #include "mbplan/base/log.h"
 #include "mbplan/report/page.h"
+#include <gio/gio.h>
 
 /* Applies --color, --quiet and --debug, takes over the library's log, and returns the page for
  * results. The arguments may be ones that failed to parse. */
@@ -36,3 +37,10 @@ void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages);
  * masked, so a hint must not quote an error. */
 void mb_terminal_hint(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void mb_terminal_hint_command(const char *command);
+
+/* Whether a person is there: standard input and standard error are a terminal, and this process is
+ * in its foreground. */
+bool mb_terminal_can_ask(void);
+
+/* True only for an answer of yes. Cancelling `stop` answers no. */
+bool mb_terminal_ask(const char *question, GCancellable *stop);

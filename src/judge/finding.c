@@ -1,7 +1,9 @@
 #include "mbplan/judge/finding.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/judge/shrink.h"
+#include "mbplan/judge/definition.h"
+#include "mbplan/judge/loss.h"
+#include <string.h>
 
 /* One window's counts then and now, and what comparing them has shown so far. */
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     bool is_finished;      /* It was built after its end, or has been proved whole. */
 
     char *drifted, *late, *shrunk; /* The first of each that was found, in words. */
+    MbLoss loss;
     bool all_match; /* Every input has a count from before the read, and still matches it. */
 } Comparison;
 
@@ -43,9 +46,9 @@ static const MbMeasure *count_in(const Comparison *c, const MbEntry *entry, cons
 /*   On record   The input now                             It shows
  *   nothing     has a row loaded after the build          late
  *   a count     has more rows, or rows loaded later       late
- *   a count     has as many, with another checksum        late
+ *   a count     has as many, but others                   late
  *   a count     has fewer, explained by a parent          late
- *   a count     has fewer                                 shrunk */
+ *   a count     has fewer                                 only the loss: see judge/loss.h */
 static void compare_input(Comparison *c, const MbInput *input, bool explained)
 {
     const char *key = input->table->key;
@@ -59,10 +62,9 @@ static void compare_input(Comparison *c, const MbInput *input, bool explained)
         return;
     }
     MbShift shift = then != NULL ? mb_measure_shift(then, now) : MB_SHIFT_NONE;
-    if (shift != MB_SHIFT_NONE) {
+    if (shift != MB_SHIFT_NONE && (shift != MB_SHIFT_SHRANK || explained)) {
         const char *when = when_counted(c->attempt, c->attempt->inputs != NULL);
-        keep_first(shift == MB_SHIFT_SHRANK && !explained ? &c->shrunk : &c->late,
-                   mb_shift_describe(key, then, now, when));
+        keep_first(&c->late, mb_shift_describe(key, then, now, when));
     } else if (then == NULL && now->loaded_at > c->attempt->as_of) {
         keep_first(&c->late, g_strdup_printf("%s has rows loaded at %s, after it was built", key,
                                              mb_time_iso(now->loaded_at).text));
@@ -76,7 +78,7 @@ static bool expected_of_table(const Comparison *c, MbMeasure *expected)
     if (source->rows == MB_UNKNOWN || !mb_window_equal(source->window, c->built->measured)) {
         return false;
     }
-    *expected = (MbMeasure){.rows = source->rows, .loaded_at = MB_TIME_MIN};
+    *expected = (MbMeasure){.rows = source->rows, .loaded_at = MB_TIME_MIN, .oldest = MB_TIME_MIN};
     g_strlcpy(expected->checksum, source->checksum ? source->checksum : "",
               sizeof expected->checksum);
     return true;
@@ -98,50 +100,114 @@ static void compare_table(Comparison *c)
 
 /* For work that something else did, which needs no count from the time:
  *
- *   The table                                Its inputs   It shows
- *   is empty, and has no counts on record    have rows    late
- *   has other rows, under `reconcile: rows`  have rows    late
- *   has rows, under `reconcile: rows`        are empty    shrunk: no rebuild could put that right
+ *   The table                                  Its inputs   It shows
+ *   is empty, and has no counts on record      have rows    late
+ *   is one-to-one, and lacks half of the rows  have rows    late: they were short as it read them
+ *   has other rows, under `reconcile: rows`    have rows    late
+ *   has rows, under `reconcile: rows`          are empty    a deletion
  *
  * A rebuild that fails these again settles the matter: that is what the model yields. */
 static void compare_table_with_inputs(Comparison *c)
 {
     const MbWindowCounts *now = c->now;
-    if ((c->attempt->origin == MB_ORIGIN_RUN && c->attempt->inputs != NULL) || c->built->was_late ||
-        c->shrunk != NULL || now->inputs->len == 0) {
+    bool was_counted = c->attempt->origin == MB_ORIGIN_RUN && c->attempt->inputs != NULL;
+    bool by_command = c->model->command[0] != NULL;
+    if (c->built->was_late || c->shrunk != NULL || now->inputs->len == 0) {
         return;
     }
     MbPhrase input_rows = mb_count(now->input_rows, "row", "rows");
-    if (c->record == NULL && now->table.rows == 0 && now->input_rows > 0) {
+    bool must_match = c->model->reconcile_rows && (!was_counted || by_command);
+    bool is_short = c->built->is_one_to_one && now->table.rows <= now->input_rows / 2;
+    if ((c->record == NULL || (by_command && c->record == c->attempt)) && now->table.rows == 0 &&
+        now->input_rows > 0) {
         keep_first(&c->late, g_strdup_printf("the table has no rows, but its inputs have %s",
                                              input_rows.text));
-    } else if (c->model->reconcile_rows && now->table.rows != now->input_rows) {
+    } else if ((must_match || is_short) && now->table.rows != now->input_rows) {
         keep_first(now->input_rows > 0 ? &c->late : &c->shrunk,
                    g_strdup_printf("the table has %s, but its inputs have %s",
                                    mb_count(now->table.rows, "row", "rows").text, input_rows.text));
+        c->loss.kind = now->input_rows > 0 ? c->loss.kind : MB_LOSS_DELETED;
     }
 }
 
-static void compare(Comparison *c, GPtrArray *explained)
+/* Only mbplan's own SQL and dbt are kept from creating a table that was once built. */
+static void note_table_gone(Comparison *c)
 {
-    if (c->now->table_is_gone) {
-        c->drifted = g_strdup("the table is gone; restore it, or rebuild it with "
-                              "`mbplan run --full-refresh`");
+    const MbModel *model = c->model;
+    if (mb_definition_is_of_other_table(model, c->built->span->definition)) {
+        c->drifted = g_strdup("the model now names another table, which does not exist yet");
         return;
     }
+    c->drifted = g_strdup("the table is gone; restore it, or rebuild it with "
+                          "`mbplan run --full-refresh`");
+    c->loss.kind = model->sql != NULL || model->dbt != NULL ? MB_LOSS_TABLE : MB_LOSS_NONE;
+}
+
+static void compare(Comparison *c, const MbLossFound *found)
+{
+    if (c->now->table_is_gone) {
+        note_table_gone(c);
+        return;
+    }
+    c->loss = found->loss;
+    c->shrunk = g_strdup(found->note);
     c->all_match = c->model->inputs->len > 0;
     mb_foreach_ptr (const MbInput, input, c->model->inputs) {
-        compare_input(c, input, g_ptr_array_find(explained, input->table, NULL));
+        compare_input(c, input,
+                      found->explained != NULL &&
+                          g_ptr_array_find(found->explained, input->table, NULL));
     }
     compare_table(c);
     compare_table_with_inputs(c);
 }
 
+/* Another tool writes the table, at times that nobody records.
+ *
+ *   Its inputs    The table                                    It shows
+ *   changed       changed                                      that tool's work: a new baseline
+ *   did not       has caught up with them, while within reach  the same
+ *   changed       did not                                      late, or a loss
+ *   did not       changed                                      drifted */
+static bool was_rewritten_by_its_tool(const Comparison *c)
+{
+    const MbModel *model = c->model;
+    const MbWindowCounts *now = c->now;
+    MbMeasure then;
+    if (!model->observe || c->drifted == NULL || now->table_is_gone || c->record == NULL ||
+        !mb_window_equal(c->built->window, c->built->measured) || !expected_of_table(c, &then)) {
+        return false;
+    }
+    bool was_in_reach =
+        mb_grid_step(&model->grid, c->record->as_of, -model->lookback) < c->built->window.end;
+    bool caught_up = now->table.rows > then.rows &&
+                     (now->inputs->len == 0 || now->table.rows <= now->input_rows);
+    return c->late != NULL || c->shrunk != NULL || (was_in_reach && caught_up);
+}
+
+static MbEntry *finding_on(const MbEntry *judged, MbWindow window, MbEntryStatus status,
+                           const MbWindowCounts *counts)
+{
+    MbEntry *finding = mb_entry_new(window, status, MB_ORIGIN_VERIFY, counts->counted_at);
+    finding->rank = judged != NULL ? judged->rank : MB_TIME_MIN;
+    return finding;
+}
+
+/* Counts cannot show what made a repair give fewer rows, so they cannot end that loss either. */
+static bool has_unexplained_loss(const MbReplayedSpan *span)
+{
+    return span != NULL && mb_replayed_loss(span).kind == MB_LOSS_UNEXPLAINED;
+}
+
 static MbEntry *new_finding(const Comparison *c, MbEntryStatus status, const char *note)
 {
-    MbEntry *finding = mb_entry_new(c->built->window, status, MB_ORIGIN_VERIFY, c->now->counted_at);
-    finding->rank = c->attempt->rank;
-    finding->note = g_strdup(note);
+    MbEntry *finding = finding_on(c->attempt, c->built->window, status, c->now);
+    bool tells_both = note != NULL && c->shrunk != NULL && strcmp(note, c->shrunk) != 0;
+    finding->note = tells_both ? g_strconcat(note, "; ", c->shrunk, NULL) : g_strdup(note);
+    finding->loss = c->loss;
+    if (c->loss.kind == MB_LOSS_NONE && status != MB_ENTRY_SOUND &&
+        has_unexplained_loss(c->built->span)) {
+        finding->loss.kind = MB_LOSS_UNEXPLAINED;
+    }
     return finding;
 }
 
@@ -164,7 +230,8 @@ static MbEntry *verdict(const Comparison *c)
     if (c->shrunk != NULL) {
         return new_finding(c, MB_ENTRY_SHRUNK, c->shrunk);
     }
-    bool proved = !c->is_finished && c->built->measured.end <= c->now->now && c->all_match;
+    bool has_ended = c->built->measured.end + c->attempt->reads_after <= c->now->now;
+    bool proved = !c->is_finished && has_ended && c->all_match;
     return new_finding(c, proved ? MB_ENTRY_WHOLE : MB_ENTRY_SOUND, NULL);
 }
 
@@ -189,10 +256,36 @@ static bool fill_inputs(GArray *inputs, const GArray *more)
     return filled;
 }
 
+/* Takes the checksum and the load time of `now` where `then` has none to compare them with, as
+ * after a change of settings or of columns. Returns whether it took any. */
+static bool renew_measure(MbMeasure *then, const MbMeasure *now)
+{
+    bool takes_checksum =
+        now->checksum[0] != '\0' && !mb_checksums_compare(now->checksum, then->checksum);
+    bool takes_load = then->loaded_at == MB_TIME_MIN && now->loaded_at != MB_TIME_MIN;
+    if (takes_checksum) {
+        memcpy(then->checksum, now->checksum, sizeof then->checksum);
+    }
+    then->loaded_at = takes_load ? now->loaded_at : then->loaded_at;
+    return takes_checksum || takes_load;
+}
+
+static bool renew_counts(GArray *inputs, MbMeasure *table, const MbWindowCounts *now)
+{
+    MbMeasure own = now->table;
+    own.loaded_at = MB_TIME_MIN; /* It is not kept. */
+    bool renewed = renew_measure(table, &own);
+    mb_foreach (MbInputCount, count, inputs) {
+        const MbMeasure *today = mb_inputs_find(now->inputs, count->table, count->window);
+        renewed |= today != NULL && renew_measure(&count->measure, today);
+    }
+    return renewed;
+}
+
 /* Counts stay on record from one finding to the next. Where one is lacking, today's is taken, but
  * only from a finished batch that passed: any other would make a fault the standard. Returns
  * whether any was. */
-static bool carry_counts(const Comparison *c, MbEntry *finding)
+static bool carry_counts(const Comparison *c, MbEntry *finding, bool *renewed)
 {
     if (!mb_window_equal(finding->window, c->built->measured)) {
         return false;
@@ -201,15 +294,25 @@ static bool carry_counts(const Comparison *c, MbEntry *finding)
     fill_inputs(inputs, c->record != NULL ? c->record->inputs : NULL);
     MbMeasure table = c->now->table;
     bool knew_table = expected_of_table(c, &table);
-    bool learnt = c->is_finished && finding->status == MB_ENTRY_SOUND &&
-                  (fill_inputs(inputs, c->now->inputs) || !knew_table || c->record == NULL);
+    bool learnt = false;
+    if (c->is_finished && finding->status == MB_ENTRY_SOUND) {
+        *renewed = renew_counts(inputs, &table, c->now);
+        learnt =
+            fill_inputs(inputs, c->now->inputs) || *renewed || !knew_table || c->record == NULL;
+    }
     if (learnt || (c->record != NULL && c->record != c->attempt)) {
         set_counts(finding, inputs, &table);
     }
     return learnt;
 }
 
-static bool is_news(const MbEntry *finding, const MbEntry *last)
+static bool changes_loss(const MbEntry *finding, const MbReplayedSpan *span)
+{
+    bool stands = finding->loss.kind == MB_LOSS_NONE && has_unexplained_loss(span);
+    return !stands && !mb_loss_equal(finding->loss, span ? mb_replayed_loss(span) : (MbLoss){0});
+}
+
+static bool changes_state(const MbEntry *finding, const MbEntry *last)
 {
     MbEntryStatus said = last != NULL ? last->status : MB_ENTRY_SOUND;
     if (said == MB_ENTRY_WHOLE && finding->status == MB_ENTRY_SOUND) {
@@ -218,49 +321,64 @@ static bool is_news(const MbEntry *finding, const MbEntry *last)
     return finding->status != said || g_strcmp0(finding->note, last ? last->note : NULL) != 0;
 }
 
-MbEntry *mb_judge_built(const MbModel *model, const MbBuiltWindow *built,
-                        const MbWindowCounts *counts, GPtrArray *explained, bool *passed)
+static MbJudgement conclude(const Comparison *c)
+{
+    const MbReplayedSpan *span = c->built->span;
+    MbJudgement judgement = {0};
+    if (was_rewritten_by_its_tool(c)) {
+        judgement.finding = mb_judge_baseline(c->built, c->now);
+        return judgement;
+    }
+    g_autoptr(MbEntry) finding = verdict(c);
+    bool learnt = carry_counts(c, finding, &judgement.took_baseline);
+    /* Once it has failed or was marked stale, all that matters is what its rebuild would lose. */
+    bool decides = span->decided_by == span->built_by;
+    judgement.took_baseline &= decides;
+    judgement.passed = decides && (finding->status == MB_ENTRY_WHOLE ||
+                                   (finding->status == MB_ENTRY_SOUND && c->is_finished));
+    if (changes_loss(finding, span) ||
+        (decides && (learnt || changes_state(finding, span->finding)))) {
+        judgement.finding = g_steal_pointer(&finding);
+    }
+    return judgement;
+}
+
+MbJudgement mb_judge_built(const MbModel *model, const MbBuiltWindow *built,
+                           const MbWindowCounts *counts, const MbLossFound *found)
 {
     const MbReplayedSpan *span = built->span;
     Comparison c = {
         .model = model,
         .built = built,
         .now = counts,
-        .attempt = span->decided_by,
+        .attempt = span->built_by,
         .record = mb_replayed_counts(span),
-        .is_finished = span->decided_by->as_of >= built->window.end || span->proved_whole,
+        .is_finished =
+            mb_entry_whole_until(span->built_by) >= built->window.end || span->proved_whole,
     };
-    compare(&c, explained);
-    g_autoptr(MbEntry) finding = verdict(&c);
-    bool learnt = carry_counts(&c, finding);
+    compare(&c, found);
+    MbJudgement judgement = conclude(&c);
     g_free(c.drifted);
     g_free(c.late);
     g_free(c.shrunk);
-    *passed =
-        finding->status == MB_ENTRY_WHOLE || (finding->status == MB_ENTRY_SOUND && c.is_finished);
-    return learnt || is_news(finding, span->finding) ? g_steal_pointer(&finding) : NULL;
+    return judgement;
 }
 
 MbEntry *mb_judge_baseline(const MbBuiltWindow *built, const MbWindowCounts *counts)
 {
-    MbEntry *finding =
-        mb_entry_new(counts->window, MB_ENTRY_SOUND, MB_ORIGIN_VERIFY, counts->counted_at);
-    finding->rank = built->span->decided_by->rank;
+    MbEntry *finding = finding_on(built->span->built_by, counts->window, MB_ENTRY_SOUND, counts);
     set_counts(finding, counts->inputs, &counts->table);
     return finding;
 }
 
-/*   The table   The batch                          Its state
- *   has rows    has ended, and rows follow it      done
- *   has rows    is open, or comes before a hole    partial: its builder may have stopped half way
- *   is empty    has ended, and its inputs are too  empty
- *   is empty    any other                          missing */
-MbState mb_judge_unrecorded(const MbWindowCounts *counts, bool before_hole)
+MbEntry *mb_judge_unbuilt(const MbReplayedSpan *span, const MbWindowCounts *counts,
+                          const MbLossFound *found)
 {
-    bool has_ended = counts->window.end <= counts->now;
-    if (counts->table.rows > 0) {
-        return before_hole || !has_ended ? MB_STATE_PARTIAL : MB_STATE_DONE;
-    }
-    bool inputs_empty = counts->inputs->len > 0 && counts->input_rows == 0;
-    return inputs_empty && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
+    const MbEntry *judged =
+        span != NULL && span->decided_by != span->loss_seen_by ? span->decided_by : NULL;
+    MbEntryStatus status = found->loss.kind != MB_LOSS_NONE ? MB_ENTRY_SHRUNK : MB_ENTRY_SOUND;
+    g_autoptr(MbEntry) finding = finding_on(judged, counts->window, status, counts);
+    finding->loss = found->loss;
+    finding->note = g_strdup(found->note);
+    return changes_loss(finding, span) ? g_steal_pointer(&finding) : NULL;
 }

@@ -1,2 +1,2 @@
 sources += files(
-  'finding.c', 'shrink.c', 'staleness.c')
+  'adoption.c', 'definition.c', 'finding.c', 'loss.c', 'shrink.c', 'staleness.c', 'strays.c')

@@ -2,97 +2,102 @@
 
 #include "mbplan/base/text.h"
 
-/* An input that is a parent's own table concerns only that parent. Any other that is not a source
- * may derive from any of them. */
-bool mb_shrink_may_concern(const MbModel *model, const MbParent *parent, const MbLoss *loss)
+/* `keep` wins wherever it is stated, and otherwise the model's setting goes before its source's. */
+static MbOnShrink policy_for(const MbModel *model, const MbTable *input)
 {
-    for (guint i = 0; i < model->parents->len; i++) {
-        if (&g_array_index(model->parents, MbParent, i).model->table == loss->input) {
-            return &parent->model->table == loss->input;
-        }
+    MbOnShrink own = model->table.on_shrink;
+    MbOnShrink its = input != NULL && input->is_source ? input->on_shrink : MB_ON_SHRINK_UNSET;
+    if (own == MB_ON_SHRINK_UNSET || its == MB_ON_SHRINK_KEEP) {
+        return its != MB_ON_SHRINK_UNSET ? its : MB_ON_SHRINK_ASK;
     }
-    return !loss->input->is_source;
+    return own;
 }
 
-static bool any_built_since(const GPtrArray *entries, MbTime since)
+MbOnShrink mb_shrink_policy(const MbModel *model, MbLoss loss)
 {
-    mb_foreach_ptr (const MbEntry, entry, entries) {
-        if (entry->status == MB_ENTRY_SUCCESS && entry->origin != MB_ORIGIN_ADOPT &&
-            entry->written_at > since) {
-            return true;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        if (g_strcmp0(input->table->key, loss.input) == 0) {
+            return policy_for(model, input->table);
         }
     }
-    return false;
+    return policy_for(model, NULL);
 }
 
-/* The least that `window` should hold: the rows of the builds that lie in it and stand whole. */
-static int64_t rows_written(const GPtrArray *entries, MbWindow window)
+bool mb_shrink_keeps_any(const MbModel *model)
 {
-    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
-    int64_t rows = 0;
-    for (guint first = 0, end = 0; first < replay->len; first = end) {
-        const MbEntry *build = g_array_index(replay, MbReplayedSpan, first).built_by;
-        MbWindow standing = {0};
-        for (; end < replay->len && g_array_index(replay, MbReplayedSpan, end).built_by == build;
-             end++) {
-            standing = mb_window_hull(standing, g_array_index(replay, MbReplayedSpan, end).window);
-        }
-        if (build != NULL && build->rows != MB_UNKNOWN &&
-            mb_window_equal(standing, build->window)) {
-            rows += build->rows;
-        }
+    bool keeps = policy_for(model, NULL) == MB_ON_SHRINK_KEEP;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        keeps |= policy_for(model, input->table) == MB_ON_SHRINK_KEEP;
     }
-    return rows;
+    return keeps;
 }
 
-/* Rows that a parent's rebuild left out were removed on purpose. They did not expire.
+/* Whether the batch is built. "Allowed" means with --allow-shrink.
  *
- *   The parent, since the read   Its table now                 The loss is
- *   was not rebuilt there        anything                      unexplained
- *   was rebuilt                  has less than that wrote      unexplained
- *   was rebuilt                  has all that it wrote         explained */
-bool mb_shrink_is_explained(const MbParent *parent, const GPtrArray *entries, const MbLoss *loss)
+ *   The loss           For a range           In a regular run      As a repair
+ *   unexplained        yes                   yes                   if allowed
+ *   deleted            unless it is `keep`   unless it is `keep`   with `follow`, or if allowed
+ *   expired, emptied   unless it is `keep`   never                 never
+ *
+ * --allow-shrink lifts `keep`. That a table is gone is for the creation guard to judge. */
+bool mb_shrink_permits(const MbModel *model, MbLoss loss, MbPurpose purpose, bool allow_shrink)
 {
-    bool lost_since = &parent->model->table == loss->input &&
-                      loss->rows_left < rows_written(entries, loss->window);
-    return !lost_since && any_built_since(entries, loss->read_at);
-}
-
-/*   The input, against the last build   The repair
- *   has as many rows, or more           goes ahead
- *   has fewer, explained by a parent    goes ahead
- *   has fewer                           is refused, even if other rows were loaded since */
-char *mb_shrink_refuse_input(const MbTable *input, MbMeasure then, MbMeasure now, bool explained)
-{
-    if (now.rows >= then.rows || explained) {
-        return NULL;
+    MbOnShrink policy = mb_shrink_policy(model, loss);
+    if (!mb_loss_is_of_input(loss)) {
+        return loss.kind != MB_LOSS_UNEXPLAINED || purpose != MB_FOR_REPAIR || allow_shrink;
     }
-    then.loaded_at = MB_TIME_MIN;
-    g_autofree char *loss = mb_shift_describe(input->key, &then, &now, "when built");
-    return g_strdup_printf("an input shrank (%s), so the repair could lose rows and the old ones "
-                           "were kept; to rebuild from what is left",
-                           loss);
+    if (loss.kind != MB_LOSS_DELETED && purpose != MB_FOR_RANGE) {
+        return false;
+    }
+    return allow_shrink ||
+           (purpose == MB_FOR_REPAIR ? policy == MB_ON_SHRINK_FOLLOW : policy != MB_ON_SHRINK_KEEP);
 }
 
-/*   Old rows   New rows   The ledger       The repair
- *   none       any        anything         goes ahead
- *   some       none       anything         is refused
- *   some       fewer      never built it   is refused: there are no input counts to tell by
- *   some       fewer      built it         goes ahead: mb_shrink_refuse_input() has passed it
- *   some       no fewer   anything         goes ahead
+MbRemedy mb_shrink_remedy(const MbModel *model, MbLoss loss)
+{
+    static const MbRemedy by_kind[MB_LOSS_KIND_COUNT] = {
+        [MB_LOSS_NONE] = MB_REMEDY_REPAIR,        [MB_LOSS_UNEXPLAINED] = MB_REMEDY_ALLOW_SHRINK,
+        [MB_LOSS_EXPIRED] = MB_REMEDY_ACCEPT,     [MB_LOSS_EMPTIED] = MB_REMEDY_WAIT,
+        [MB_LOSS_TABLE] = MB_REMEDY_FULL_REFRESH,
+    };
+    static const MbRemedy by_policy[] = {
+        [MB_ON_SHRINK_ASK] = MB_REMEDY_ALLOW_SHRINK,
+        [MB_ON_SHRINK_FOLLOW] = MB_REMEDY_REPAIR,
+        [MB_ON_SHRINK_KEEP] = MB_REMEDY_ACCEPT,
+    };
+    return loss.kind == MB_LOSS_DELETED ? by_policy[mb_shrink_policy(model, loss)]
+                                        : by_kind[loss.kind];
+}
+
+bool mb_shrink_is_graver(const MbModel *model, MbLoss loss, MbLoss than)
+{
+    return loss.kind != than.kind ? loss.kind > than.kind
+                                  : mb_shrink_remedy(model, loss) > mb_shrink_remedy(model, than);
+}
+
+static bool is_accounted_for(MbReplaceCounts counts)
+{
+    return counts.old_rows <= counts.rows_accounted_for;
+}
+
+/*   Old rows        New rows   The ledger       The repair
+ *   accounted for   any        anything         goes ahead: the model now yields just that
+ *   others          none       anything         is refused
+ *   others          fewer      never built it   is refused: there are no input counts to tell by
+ *   others          fewer      built it         goes ahead: its inputs have been checked
+ *   others          no fewer   anything         goes ahead
  *
  * In a group one batch's gain could hide another's loss, so its new rows count as fewer. A group
  * that is refused gets split. */
 char *mb_shrink_refuse_result(MbReplaceCounts counts)
 {
     bool fewer = counts.is_in_group || counts.new_rows < counts.old_rows;
-    if (counts.old_rows == 0 || (counts.new_rows > 0 && !(fewer && counts.was_never_built))) {
+    if (is_accounted_for(counts) || (counts.new_rows > 0 && !(fewer && counts.was_never_built))) {
         return NULL;
     }
-    return g_strdup_printf(
-        "the repair would replace %s with %s, so they were kept; if that is intended",
-        mb_count(counts.old_rows, "row", "rows").text,
-        counts.new_rows == 0 ? "none" : mb_number(counts.new_rows).text);
+    return g_strdup_printf("the repair would replace %s with %s",
+                           mb_count(counts.old_rows, "row", "rows").text,
+                           counts.new_rows == 0 ? "none" : mb_number(counts.new_rows).text);
 }
 
 bool mb_shrink_reads_nothing(const MbModel *model, const MbEntry *attempt)
@@ -106,14 +111,14 @@ bool mb_shrink_reads_nothing(const MbModel *model, const MbEntry *attempt)
     return model->inputs->len > 0;
 }
 
-/*   The inputs                      Old rows   The repair
- *   have rows, or were not counted  any        goes ahead
- *   are all empty                   none       goes ahead
- *   are all empty                   some       is refused */
-char *mb_shrink_refuse_unseen(const MbModel *model, const MbEntry *attempt, int64_t old_rows)
+/*   The inputs                      Old rows        The repair
+ *   have rows, or were not counted  any             goes ahead
+ *   are all empty                   accounted for   goes ahead
+ *   are all empty                   others          is refused */
+char *mb_shrink_refuse_unseen(const MbModel *model, const MbEntry *attempt, MbReplaceCounts counts)
 {
-    return old_rows > 0 && mb_shrink_reads_nothing(model, attempt)
+    return !is_accounted_for(counts) && mb_shrink_reads_nothing(model, attempt)
                ? g_strdup("its inputs have no rows for it, so the repair could replace its rows "
-                          "with none and they were kept; to rebuild it anyway")
+                          "with none")
                : NULL;
 }

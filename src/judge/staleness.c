@@ -26,37 +26,100 @@ static bool comparable(const MbEntry *earlier, const MbEntry *later)
     return earlier != NULL && mb_window_equal(earlier->window, later->window);
 }
 
+static bool definitions_differ(const MbEntry *a, const MbEntry *b)
+{
+    return a->definition != NULL && b->definition != NULL
+               ? a->definition != b->definition
+               : known_to_differ(a->sql_hash, b->sql_hash);
+}
+
+static bool inputs_differ(const MbEntry *earlier, const MbEntry *later)
+{
+    for (guint i = 0; later->inputs != NULL && i < later->inputs->len; i++) {
+        const MbInputCount *now = &g_array_index(later->inputs, MbInputCount, i);
+        const MbMeasure *then = mb_inputs_find(earlier->inputs, now->table, now->window);
+        if (then != NULL && mb_measure_shift(then, &now->measure) != MB_SHIFT_NONE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_known_to_differ(const MbEntry *earlier, const MbEntry *later)
+{
+    return rows_differ(earlier, later) || known_to_differ(earlier->checksum, later->checksum) ||
+           inputs_differ(earlier, later);
+}
+
+static bool copies_rows(const MbEntry *build)
+{
+    return mb_entry_rows(build) != MB_UNKNOWN && mb_entry_rows(build) == mb_entry_rows_read(build);
+}
+
+bool mb_stale_only_adds(const MbEntry *earlier, const MbEntry *later)
+{
+    return copies_rows(earlier) && copies_rows(later) &&
+           mb_entry_rows(later) > mb_entry_rows(earlier);
+}
+
+static bool read_the_same(const MbEntry *earlier, const MbEntry *later)
+{
+    return earlier->inputs != NULL && later->inputs != NULL && later->inputs->len > 0 &&
+           !is_known_to_differ(earlier, later);
+}
+
+typedef enum {
+    NO_CHANGE,
+    ADDITION, /* Only in the time that the last build could not see. */
+    REWRITE,
+} Change;
+
 /* The first row that fits decides.
  *
- *   The success                                      Is a change
- *   is an adoption                                   no: the rows were there already
- *   has the checksum of the last one                 no, even after a full refresh
- *   is a first build, a range or a repair            yes: it was run because something was wrong
- *   has other SQL, or another window, than the last  yes
- *   is a regular run's rebuild of a finished batch   if its rows or its checksum differ
- *   is a regular run's rebuild of an open batch      only in the time that the last could not see
+ *   The success                                         Changes
+ *   is an adoption                                      nothing: the rows were there already
+ *   has the checksum of the last one                    nothing, even after a full refresh
+ *   is a first build, a range or a repair               all: it was run because something was wrong
+ *   has another definition or window than the last      all
+ *   is known to rewrite rows: see MbEntry               all
+ *   is a regular run's rebuild of a finished batch      all if its rows, checksum or inputs differ
+ *   is that of an open one, and has only added rows     the time that the last could not see
+ *   is that of an open one                              all: a total dated Monday changes on Friday
  *
  * Lookback rebuilds finished batches on every run. Were that a change without evidence, a child
- * with a shorter lookback would be stale every day. An open batch is expected to grow, so its count
- * proves nothing, and the hours that a child has read of an open day stay good. */
-bool mb_stale_is_change(const MbReplayedSpan *before, const MbEntry *last_success,
+ * with a shorter lookback would be stale every day. An open batch is expected to change, so there
+ * it takes evidence to keep good the hours that a child has read of it. */
+static Change change_by(const MbEntry *previous, const MbEntry *last_success,
                         const MbEntry *success)
 {
-    const MbEntry *previous = before->built_by;
     if (success->origin == MB_ORIGIN_ADOPT ||
         (comparable(last_success, success) &&
          known_equal(last_success->checksum, success->checksum))) {
-        return false;
+        return NO_CHANGE;
     }
-    if (!success->regular || !comparable(previous, success) ||
-        known_to_differ(previous->sql_hash, success->sql_hash)) {
-        return true;
+    if (!success->regular || success->rewrites || !comparable(previous, success) ||
+        definitions_differ(previous, success)) {
+        return REWRITE;
     }
-    if (previous->as_of >= previous->window.end) {
-        return rows_differ(previous, success) ||
-               known_to_differ(previous->checksum, success->checksum);
+    if (mb_entry_is_whole(previous)) {
+        return is_known_to_differ(previous, success) ? REWRITE : NO_CHANGE;
     }
-    return before->window.start >= previous->as_of;
+    return read_the_same(previous, success) || mb_stale_only_adds(previous, success) ? ADDITION
+                                                                                     : REWRITE;
+}
+
+bool mb_stale_is_change(const MbReplayedSpan *before, const MbEntry *last_success,
+                        const MbEntry *success)
+{
+    Change change = change_by(before->built_by, last_success, success);
+    return change == REWRITE ||
+           (change == ADDITION && before->window.start >= mb_entry_whole_until(before->built_by));
+}
+
+bool mb_stale_is_rewrite(const MbReplayedSpan *before, const MbEntry *last_success,
+                         const MbEntry *success)
+{
+    return change_by(before->built_by, last_success, success) == REWRITE;
 }
 
 /* ---- What a change makes stale ---- */
@@ -83,7 +146,8 @@ char *mb_stale_advice(const MbParent *parent)
 char *mb_stale_premises(const MbModel *model)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s %s %d %d", mb_period_format(model->grid.size).text,
+    /* The first word is the version of the rules above. */
+    g_string_printf(text, "2 %s %s %d %d", mb_period_format(model->grid.size).text,
                     mb_zone_name(model->grid.zone), model->grid.week_start, model->reads_this);
     mb_foreach (const MbParent, parent, model->parents) {
         g_autofree char *advice = mb_stale_advice(parent);
@@ -129,7 +193,7 @@ GArray *mb_stale_by_parent(const MbModel *model, const GArray *replay, const MbP
             }
             if (was_read_before(replayed, above->changed_at)) {
                 mb_spans_fill(stale,
-                              &(MbSpan){window, MB_STATE_STALE, false, above->changed_at, note});
+                              &(MbSpan){window, MB_STATE_STALE, above->changed_at, .note = note});
             }
         }
     }
@@ -154,37 +218,8 @@ GArray *mb_stale_by_itself(const MbModel *model, const GArray *replay)
             char note[] =
                 "an earlier batch, which it reads through `this`, changed after it was built";
             mb_spans_append(
-                stale, &(MbSpan){replayed->window, MB_STATE_STALE, false, latest_change, note});
+                stale, &(MbSpan){replayed->window, MB_STATE_STALE, latest_change, .note = note});
         }
     }
     return stale;
-}
-
-void mb_stale_apply(MbCoverage *coverage, const GArray *stale)
-{
-    g_autoptr(GArray) before = coverage->spans;
-    coverage->spans = mb_spans_new();
-    guint first = 0;
-    for (guint i = 0; i < before->len; i++) {
-        MbSpan rest = g_array_index(before, MbSpan, i);
-        bool passes = rest.state == MB_STATE_DONE || rest.state == MB_STATE_EMPTY ||
-                      rest.state == MB_STATE_PARTIAL;
-        while (first < stale->len &&
-               g_array_index(stale, MbSpan, first).window.end <= rest.window.start) {
-            first++;
-        }
-        for (guint j = first; passes && j < stale->len; j++) {
-            MbSpan mark = g_array_index(stale, MbSpan, j);
-            mark.window = mb_window_intersect(mark.window, rest.window);
-            if (mb_window_is_empty(mark.window)) {
-                break;
-            }
-            MbSpan head = rest;
-            head.window.end = mark.window.start;
-            mb_spans_append(coverage->spans, &head);
-            mb_spans_append(coverage->spans, &mark);
-            rest.window.start = mark.window.end;
-        }
-        mb_spans_append(coverage->spans, &rest);
-    }
 }

@@ -1,6 +1,8 @@
 #include "mbplan/plan/batch_spans.h"
 
+#include "mbplan/base/definition.h"
 #include "mbplan/base/text.h"
+#include "mbplan/judge/definition.h"
 #include "mbplan/plan/range.h"
 
 /* When a batch that may be written becomes a gap. */
@@ -21,7 +23,9 @@ static const struct {
     [MB_STATE_DONE] = {NEVER, "built after it ended"},
     [MB_STATE_ACCEPTED] = {NEVER, "accepted"},
     [MB_STATE_RUNNING] = {NEVER, "being built now"},
-    [MB_STATE_PARTIAL] = {OUT_OF_REACH, NULL}, /* See explain_partial(). */
+    [MB_STATE_SHRUNK] = {OUT_OF_REACH, "an input has lost rows since it was built"},
+    [MB_STATE_OUTDATED] = {OUT_OF_REACH, NULL}, /* Only with rebuild_on_change. */
+    [MB_STATE_PARTIAL] = {OUT_OF_REACH, NULL},  /* See explain_partial(). */
     [MB_STATE_STALE] = {OUT_OF_REACH, "marked stale"},
     [MB_STATE_LATE] = {OUT_OF_REACH, "an input changed after it was built"},
     [MB_STATE_MISSING] = {WHEN_DUE, "never built"},
@@ -33,7 +37,7 @@ static const struct {
 typedef struct {
     MbWindow writable;
     MbTime before[GAP_TIME_COUNT];
-    bool expect_rows;
+    const MbModel *model;
 } GapLimits;
 
 static GapLimits limits_of(const MbModel *model, MbTime now)
@@ -43,14 +47,20 @@ static GapLimits limits_of(const MbModel *model, MbTime now)
     return (GapLimits){
         mb_model_writable(model, now),
         {[NEVER] = MB_TIME_MIN, [AT_ONCE] = MB_TIME_MAX, [WHEN_DUE] = due, [OUT_OF_REACH] = reach},
-        model->expect_rows,
+        model,
     };
 }
 
+/* Nobody knows when another tool writes a table that is only observed, so it is given its time. */
 static MbTime gaps_end(const GapLimits *limits, MbState state)
 {
-    bool is_allowed = state == MB_STATE_EMPTY && !limits->expect_rows;
-    return limits->before[is_allowed ? NEVER : states[state].is_gap];
+    GapTime when = states[state].is_gap;
+    if (state == MB_STATE_EMPTY && !limits->model->expect_rows) {
+        when = NEVER;
+    } else if (limits->model->observe && (state == MB_STATE_MISSING || state == MB_STATE_DRIFTED)) {
+        when = OUT_OF_REACH;
+    }
+    return limits->before[when];
 }
 
 static void append(GArray *batch_spans, MbBatchSpan batch_span)
@@ -60,7 +70,8 @@ static void append(GArray *batch_spans, MbBatchSpan batch_span)
     }
     if (batch_spans->len > 0) {
         MbBatchSpan *last = &g_array_index(batch_spans, MbBatchSpan, batch_spans->len - 1);
-        if (last->cause == batch_span.cause && last->is_gap == batch_span.is_gap) {
+        if (last->cause == batch_span.cause && last->is_gap == batch_span.is_gap &&
+            last->at_risk == batch_span.at_risk && last->outdated == batch_span.outdated) {
             last->window.end = batch_span.window.end;
             return;
         }
@@ -68,21 +79,47 @@ static void append(GArray *batch_spans, MbBatchSpan batch_span)
     g_array_append_val(batch_spans, batch_span);
 }
 
-static MbState state_of(const MbSpan *span)
+static MbState state_of(const MbModel *model, const MbSpan *span)
 {
-    return span != NULL ? span->state : MB_STATE_MISSING;
+    if (span == NULL || mb_state_is_worse(span->state, MB_STATE_DONE)) {
+        return span != NULL ? span->state : MB_STATE_MISSING;
+    }
+    if (model->rebuild_on_change && mb_span_is_outdated(model, span)) {
+        return MB_STATE_OUTDATED;
+    }
+    bool is_shrunk = span->loss.kind == MB_LOSS_DELETED &&
+                     mb_shrink_policy(model, span->loss) != MB_ON_SHRINK_KEEP;
+    return is_shrunk ? MB_STATE_SHRUNK : span->state;
 }
 
-/* Appends `window` as up to three spans: before its gap, the gap, and after it. */
-static void append_cut(GArray *batch_spans, const GapLimits *limits, MbWindow window,
-                       const MbSpan *span)
+/* `part` is NULL for a hole. */
+static void add_part(MbBatchSpan *whole, const MbModel *model, const MbSpan *part, bool is_first)
 {
-    MbState state = state_of(span);
+    MbState state = state_of(model, part);
+    if (is_first || mb_state_is_worse(state, whole->state)) {
+        whole->state = state;
+        whole->cause = part;
+    }
+    if (part != NULL && part->loss.kind > mb_batch_span_loss(whole).kind) {
+        whole->at_risk = part;
+    }
+    if (part != NULL && whole->outdated == NULL && mb_span_is_outdated(model, part)) {
+        whole->outdated = part;
+    }
+}
+
+/* Appends `whole` as up to three spans: before its gap, the gap, and after it. */
+static void append_cut(GArray *batch_spans, const GapLimits *limits, MbBatchSpan whole)
+{
+    MbWindow window = whole.window;
     MbTime from = CLAMP(limits->writable.start, window.start, window.end);
-    MbTime to = CLAMP(MIN(limits->writable.end, gaps_end(limits, state)), from, window.end);
-    append(batch_spans, (MbBatchSpan){{window.start, from}, state, false, span});
-    append(batch_spans, (MbBatchSpan){{from, to}, state, true, span});
-    append(batch_spans, (MbBatchSpan){{to, window.end}, state, false, span});
+    MbTime to = CLAMP(MIN(limits->writable.end, gaps_end(limits, whole.state)), from, window.end);
+    const MbTime cuts[] = {window.start, from, to, window.end};
+    for (int i = 0; i < 3; i++) {
+        whole.window = (MbWindow){cuts[i], cuts[i + 1]};
+        whole.is_gap = i == 1;
+        append(batch_spans, whole);
+    }
 }
 
 /* Walks forward through spans and the holes between them. */
@@ -118,17 +155,18 @@ GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindo
     Cursor cursor = {coverage->spans, 0};
     for (MbTime start = window.start; start < window.end;) {
         MbTime until = 0;
-        const MbSpan *worst = part_at(&cursor, start, &until);
+        MbBatchSpan whole = {0};
+        add_part(&whole, model, part_at(&cursor, start, &until), true);
         MbTime end = mb_grid_floor(&model->grid, MIN(until, window.end));
         if (end <= start) {
             /* This one batch has several parts. */
             end = mb_grid_batch(&model->grid, start).end;
             while (until < end) {
-                const MbSpan *part = part_at(&cursor, until, &until);
-                worst = state_of(part) > state_of(worst) ? part : worst;
+                add_part(&whole, model, part_at(&cursor, until, &until), false);
             }
         }
-        append_cut(batch_spans, &limits, (MbWindow){start, end}, worst);
+        whole.window = (MbWindow){start, end};
+        append_cut(batch_spans, &limits, whole);
         start = end;
     }
     return batch_spans;
@@ -137,18 +175,27 @@ GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindo
 static char *explain_partial(const MbModel *model, const MbBatchSpan *batch_span)
 {
     MbTime read = batch_span->cause->as_of;
-    const char *when = batch_span->window.start <= read ? "ended" : "began";
-    return g_strdup_printf("last read at %s, before the batch %s",
+    MbWindow window = batch_span->window;
+    const char *when = read < window.start ? "the batch began"
+                       : read < window.end ? "the batch ended"
+                                           : "the end of all that it reads";
+    return g_strdup_printf("last read at %s, before %s",
                            mb_zone_format(model->grid.zone, read).text, when);
 }
 
 char *mb_batch_span_explain(const MbModel *model, const MbBatchSpan *batch_span)
 {
     const MbSpan *cause = batch_span->cause;
-    if (cause != NULL && cause->note != NULL && !cause->shrunk) {
-        return g_strdup(cause->note);
+    MbState state = batch_span->state;
+    if (cause == NULL) {
+        return g_strdup(states[state].why);
     }
-    return cause != NULL && batch_span->state == MB_STATE_PARTIAL
-               ? explain_partial(model, batch_span)
-               : g_strdup(states[batch_span->state].why);
+    if (state == MB_STATE_OUTDATED) {
+        return mb_definition_changes(cause->definition, model->definition);
+    }
+    const char *note = state == MB_STATE_SHRUNK ? cause->loss_note : cause->note;
+    if (note == NULL && state == MB_STATE_PARTIAL) {
+        return explain_partial(model, batch_span);
+    }
+    return g_strdup(note != NULL ? note : states[state].why);
 }

@@ -7,9 +7,12 @@
 
 typedef struct {
     MbWindows *all;
-    MbWindows *regular; /* These three are parts of `all`. */
+    MbWindows *regular; /* These four are parts of `all`. */
     MbWindows *repairs;
     MbWindows *fed; /* The repairs that are not gaps yet. */
+    MbWindows
+        *optional;     /* The repairs that are skipped, and do not fail, if they would lose rows. */
+    bool may_go_stale; /* By this very run. */
     bool first_build;
     bool from_begin;
     bool full_refresh;
@@ -21,6 +24,7 @@ typedef struct {
     const MbPresence *presence;
     MbChoice *choices; /* By MbModel.index. `all` is NULL for a model not yet chosen for. */
     GPtrArray *notices;
+    GPtrArray *warnings;
 } MbChooser;
 
 /* Fills in the model's choice. Its parents' must have been made. */

@@ -27,6 +27,9 @@ static void append_run_options(GString *command, const MbInvocation *invocation)
     if (invocation->allow_create) {
         g_string_append(command, " --allow-create");
     }
+    if (invocation->allow_shrink) {
+        g_string_append(command, " --allow-shrink");
+    }
     if (invocation->threads > 0) {
         g_string_append_printf(command, " --threads %d", invocation->threads);
     }
@@ -60,24 +63,43 @@ char *mb_pasteable_command(const MbInvocation *invocation, const char *words, co
     return finish(start(words, model), invocation);
 }
 
+static char *finish_backfill(GString *command, const MbInvocation *invocation)
+{
+    append_run_options(command, invocation);
+    g_string_append(command, " --execute");
+    return finish(command, invocation);
+}
+
 static char *backfill(const MbInvocation *invocation, const MbModel *model, MbWindow window,
                       bool only_gaps, bool newest_first)
 {
     GString *command = start("backfill", model);
     append_range(command, model, window);
     g_string_append(command, only_gaps ? " --only-gaps" : "");
+    g_string_append(command, only_gaps && invocation->outdated ? " --outdated" : "");
     g_string_append(command, newest_first ? " --newest-first" : "");
-    append_run_options(command, invocation);
-    g_string_append(command, " --execute");
-    return finish(command, invocation);
+    return finish_backfill(command, invocation);
 }
 
-char *mb_pasteable_repair(const MbInvocation *invocation, const MbBatches *batches)
+static char *repair(const MbInvocation *invocation, const MbProposal *proposal)
 {
-    return backfill(invocation, batches->model, batches->window, true, false);
+    const MbModel *model = proposal->batches.model;
+    MbInvocation decided = *invocation;
+    decided.allow_shrink = proposal->remedy == MB_REMEDY_ALLOW_SHRINK;
+    GString *command = start("backfill", proposal->upstream == NULL ? model : NULL);
+    if (proposal->upstream != NULL) {
+        mb_text_append_flag(command, "select", proposal->upstream);
+    } else {
+        append_range(command, model, proposal->batches.window);
+        g_string_append(command, " --only-gaps");
+    }
+    if (proposal->upstream != NULL || mb_model_feeds_batches(model)) {
+        g_string_append(command, " --children");
+    }
+    return finish_backfill(command, &decided);
 }
 
-char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches)
+static char *record(const MbInvocation *invocation, const MbBatches *batches, const char *status)
 {
     /* A name that starts with a dash would be taken for a flag anywhere but after "--". */
     bool name_goes_last = batches->model->name[0] == '-';
@@ -87,9 +109,30 @@ char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batch
         g_string_append_printf(command, " %s", name);
     }
     append_range(command, batches->model, batches->window);
-    g_string_append(command, " --status success");
+    g_string_append_printf(command, " --status %s", status);
     g_autofree char *flags = finish(command, invocation);
     return name_goes_last ? g_strconcat(flags, " -- ", name, NULL) : g_steal_pointer(&flags);
+}
+
+char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches)
+{
+    return record(invocation, batches, "success");
+}
+
+char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *proposal)
+{
+    const MbModel *model = proposal->batches.model;
+    if (proposal->remedy == MB_REMEDY_ACCEPT) {
+        return record(invocation, &proposal->batches,
+                      "accepted --reason 'its input no longer has these rows'");
+    }
+    if (proposal->remedy == MB_REMEDY_FULL_REFRESH) {
+        return mb_pasteable_command(invocation,
+                                    model->block_creation ? "run --full-refresh --allow-create"
+                                                          : "run --full-refresh",
+                                    model);
+    }
+    return repair(invocation, proposal);
 }
 
 /* --only-gaps keeps the rule that a repair never wipes rows. A batch that a parent's repair feeds

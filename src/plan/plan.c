@@ -29,6 +29,8 @@ void mb_plan_free(MbPlan *plan)
 {
     g_ptr_array_unref(plan->steps);
     g_ptr_array_unref(plan->notices);
+    g_ptr_array_unref(plan->warnings);
+    g_ptr_array_unref(plan->may_go_stale);
     g_free(plan);
 }
 
@@ -37,6 +39,15 @@ guint mb_step_count(const MbStep *step, MbBatchStatus status)
     guint count = 0;
     for (guint i = 0; i < step->batches->len; i++) {
         count += mb_step_batch(step, i)->status == status;
+    }
+    return count;
+}
+
+guint mb_step_count_kept(const MbStep *step)
+{
+    guint count = 0;
+    mb_foreach (const MbBatch, batch, step->batches) {
+        count += batch->is_kept;
     }
     return count;
 }
@@ -133,6 +144,9 @@ static MbStep *list_batches(const MbModel *model, const MbChoice *choice, const 
                 .window = window,
                 .is_regular = mb_windows_overlap(choice->regular, window),
                 .is_repair = mb_windows_overlap(choice->repairs, window),
+                .is_needed =
+                    choice->full_refresh || (mb_windows_overlap(choice->repairs, window) &&
+                                             !mb_windows_overlap(choice->optional, window)),
                 .rows = MB_UNKNOWN,
                 .stray_rows = MB_UNKNOWN,
                 .duration = MB_UNKNOWN,
@@ -162,6 +176,9 @@ static bool fill_plan(MbPlan *plan, MbChooser *chooser, GError **error)
         if (choice->all->len > 0) {
             g_ptr_array_add(plan->steps, list_batches(model, choice, chooser->request));
         }
+        if (choice->may_go_stale) {
+            g_ptr_array_add(plan->may_go_stale, (void *)model);
+        }
     }
     return true;
 }
@@ -185,13 +202,63 @@ MbPlan *mb_plan_make(const MbSurvey *survey, const MbRequest *request, const MbP
     g_autoptr(MbPlan) plan = g_new0(MbPlan, 1);
     plan->steps = g_ptr_array_new_with_free_func(free_step);
     plan->notices = g_ptr_array_new_with_free_func(g_free);
+    plan->warnings = g_ptr_array_new_with_free_func(g_free);
+    plan->may_go_stale = g_ptr_array_new();
 
     guint model_count = survey->project->models->len;
     g_autofree MbChoice *choices = g_new0(MbChoice, model_count);
-    MbChooser chooser = {survey, request, presence, choices, plan->notices};
+    MbChooser chooser = {survey, request, presence, choices, plan->notices, plan->warnings};
     bool filled = fill_plan(plan, &chooser, error);
     for (guint i = 0; i < model_count; i++) {
         mb_choice_clear(&choices[i]);
     }
     return filled ? g_steal_pointer(&plan) : NULL;
+}
+
+/* Both arrays are in time order, and give up their batches. */
+static GArray *merge_batches(GArray *first, GArray *second)
+{
+    GArray *merged = mb_array_new(sizeof(MbBatch), clear_batch);
+    guint next = 0;
+    mb_foreach (MbBatch, later, second) {
+        for (; next < first->len &&
+               g_array_index(first, MbBatch, next).window.start <= later->window.start;
+             next++) {
+            g_array_append_val(merged, g_array_index(first, MbBatch, next));
+        }
+        if (merged->len > 0 &&
+            mb_window_equal(g_array_index(merged, MbBatch, merged->len - 1).window,
+                            later->window)) {
+            g_array_set_size(merged, merged->len - 1);
+        }
+        g_array_append_val(merged, *later);
+    }
+    g_array_append_vals(merged, &g_array_index(first, MbBatch, next), first->len - next);
+    g_free(g_array_steal(first, NULL));
+    g_free(g_array_steal(second, NULL));
+    return merged;
+}
+
+void mb_plan_absorb(MbPlan *plan, MbPlan *second)
+{
+    guint place = 0;
+    while (second->steps->len > 0) {
+        MbStep *later = g_ptr_array_steal_index(second->steps, 0);
+        MbStep **steps = (MbStep **)plan->steps->pdata;
+        while (place < plan->steps->len && steps[place]->model->index < later->model->index) {
+            place++;
+        }
+        if (place == plan->steps->len || steps[place]->model != later->model) {
+            plan->batches += later->batches->len;
+            g_ptr_array_insert(plan->steps, (int)place, later);
+            continue;
+        }
+        MbStep *step = steps[place];
+        g_autoptr(GArray) before = step->batches;
+        plan->batches -= before->len;
+        step->batches = merge_batches(before, later->batches);
+        plan->batches += step->batches->len;
+        step->error = step->error != NULL ? step->error : g_steal_pointer(&later->error);
+        free_step(later);
+    }
 }

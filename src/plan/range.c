@@ -77,6 +77,9 @@ MbWindow mb_model_regular_run(const MbModel *model, MbTime now, int lookback)
 {
     /* Without the open batch, a lookback of 0 would never build anything. */
     int earlier = model->complete_only ? MAX(lookback, 1) : lookback;
-    return mb_window_intersect(mb_model_writable(model, now),
-                               (MbWindow){mb_grid_step(&model->grid, now, -earlier), MB_TIME_MAX});
+    /* A batch is open until all that it reads has ended, so the lookback counts from the oldest
+     * such. */
+    MbTime oldest_open = now - mb_model_reads_after(model, (MbWindow){now, now});
+    MbTime start = mb_grid_step(&model->grid, oldest_open, -earlier);
+    return mb_window_intersect(mb_model_writable(model, now), (MbWindow){start, MB_TIME_MAX});
 }

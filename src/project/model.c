@@ -8,6 +8,29 @@ MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, M
                       mb_period_after(after, model->grid.zone, window.end)};
 }
 
+int64_t mb_model_reads_after(const MbModel *model, MbWindow window)
+{
+    MbTime until = window.end;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        until = MAX(until, mb_period_after(input->after, model->grid.zone, window.end));
+    }
+    mb_foreach (const MbParent, parent, model->parents) {
+        until = MAX(until, mb_period_after(parent->after, model->grid.zone, window.end));
+    }
+    return model->dbt == NULL ? until - window.end : 0;
+}
+
+bool mb_model_feeds_batches(const MbModel *model)
+{
+    bool feeds = model->reads_this;
+    mb_foreach_ptr (const MbModel, child, model->children) {
+        mb_foreach (const MbParent, parent, child->parents) {
+            feeds |= parent->model == model && parent->by_window;
+        }
+    }
+    return feeds;
+}
+
 /* An upper bound on the error in undoing a margin. A calendar margin cannot be undone exactly: a
  * month before both 28 and 31 March is 28 February. */
 static MbTime slack(MbPeriod margin)

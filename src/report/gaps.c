@@ -7,7 +7,7 @@
 MbSlice mb_slice_at(GArray *list, guint first, const MbModel *model)
 {
     G_STATIC_ASSERT(offsetof(MbGap, model) == 0 && offsetof(MbBatches, model) == 0 &&
-                    offsetof(MbAdvice, model) == 0);
+                    offsetof(MbProposal, batches) == 0 && offsetof(MbAdvice, model) == 0);
     const void *items = list->data;
     gsize stride = g_array_get_element_size(list) / sizeof(void *);
     MbSlice slice = {first, first};
@@ -30,19 +30,31 @@ MbGapTally mb_gaps_tally(const MbGaps *gaps)
 
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps)
 {
-    mb_foreach (const MbBatches, backfill, gaps->backfills) {
-        const MbModel *model = backfill->model;
-        if (mb_model_is_tracked(model) || !mb_survey_coverage(survey, model)->has_history) {
+    if (gaps->decisions->len + gaps->waits->len > 0) {
+        return false;
+    }
+    mb_foreach (const MbProposal, backfill, gaps->backfills) {
+        const MbModel *model = backfill->batches.model;
+        if (backfill->upstream != NULL || mb_model_is_tracked(model) ||
+            !mb_survey_coverage(survey, model)->has_history) {
             return false;
         }
     }
     return gaps->backfills->len > 1;
 }
 
-char *mb_gaps_remedy_lead(const MbBatches *batches)
+char *mb_gaps_remedy_lead(const MbProposal *proposal)
 {
+    const MbBatches *batches = &proposal->batches;
     g_autofree char *range = mb_words_batches(batches->model, batches->window);
+    g_autofree char *why =
+        g_strdup_printf("Your decision: %s. ", proposal->why != NULL ? proposal->why : "");
+    const char *first = proposal->why != NULL ? why : "";
+    if (proposal->remedy == MB_REMEDY_ACCEPT) {
+        return g_strdup_printf("%sTo accept %s", first, range);
+    }
     return mb_model_is_tracked(batches->model)
-               ? g_strdup_printf("It is built elsewhere. After repairing %s, record that", range)
-               : g_strdup_printf("To repair %s", range);
+               ? g_strdup_printf("%sIt is built elsewhere. After repairing %s, record that", first,
+                                 range)
+               : g_strdup_printf("%sTo repair %s", first, range);
 }

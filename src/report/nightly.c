@@ -62,15 +62,15 @@ char *mb_nightly_age(const MbReport *report, guint gap)
 char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
 {
     const MbSurvey *survey = nightly->report->survey;
-    const MbBatches *batches =
-        &g_array_index(nightly->report->gaps->backfills, MbBatches, backfill);
-    const MbModel *model = batches->model;
+    const MbProposal *proposal =
+        &g_array_index(nightly->report->gaps->backfills, MbProposal, backfill);
+    const MbModel *model = proposal->batches.model;
     if (!mb_survey_coverage(survey, model)->has_history && model->table.event_time != NULL &&
         survey->project->target.type != NULL) {
         *lead = g_strdup("It has no history. Run it if it is new; if its table exists, adopt that");
         return mb_pasteable_command(nightly->invocation, "adopt", model);
     }
-    g_autofree char *words = mb_gaps_remedy_lead(batches);
+    g_autofree char *words = mb_gaps_remedy_lead(proposal);
     int64_t estimate = g_array_index(nightly->report->estimates, int64_t, backfill);
     if (estimate == MB_UNKNOWN || mb_model_is_tracked(model)) {
         *lead = g_strdup(words);
@@ -79,7 +79,7 @@ char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
     } else {
         *lead = g_strdup_printf("%s (about %s)", words, mb_duration(estimate).text);
     }
-    return mb_builders_remedy(nightly->invocation, batches);
+    return mb_builders_remedy(nightly->invocation, proposal);
 }
 
 static void add_exceptions(GPtrArray *sentences, const GArray *verified)
@@ -95,6 +95,10 @@ static void add_exceptions(GPtrArray *sentences, const GArray *verified)
                 sentences,
                 g_strdup_printf("%s was verified only from %s on.", model->name,
                                 mb_grid_label(&model->grid, inspection->window.start).text));
+        }
+        if (inspection->new_baselines > 0) {
+            g_autofree char *taken = mb_words_new_baselines(inspection);
+            g_ptr_array_add(sentences, g_strdup_printf("%s %s.", model->name, taken));
         }
     }
 }

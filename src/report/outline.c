@@ -2,6 +2,7 @@
 
 #include "mbplan/base/text.h"
 #include "mbplan/report/words.h"
+#include "mbplan/run/builders.h"
 
 GArray *mb_outline_sections(const MbReport *report)
 {
@@ -12,6 +13,8 @@ GArray *mb_outline_sections(const MbReport *report)
             .model = model,
             .gaps = mb_slice_at(report->gaps->gaps, section.gaps.end, model),
             .backfills = mb_slice_at(report->gaps->backfills, section.backfills.end, model),
+            .decisions = mb_slice_at(report->gaps->decisions, section.decisions.end, model),
+            .waits = mb_slice_at(report->gaps->waits, section.waits.end, model),
             .notices = mb_slice_at(report->gaps->notices, section.notices.end, model),
             .repaired = mb_slice_at(report->repaired, section.repaired.end, model),
             .advice = mb_slice_at(report->advice, section.advice.end, model),
@@ -41,6 +44,22 @@ static void clear_block(void *element)
     g_free(block->text);
 }
 
+static void add_decisions(GArray *blocks, const MbNightly *nightly, const MbSection *section)
+{
+    const MbGaps *gaps = nightly->report->gaps;
+    for (guint i = section->decisions.first; i < section->decisions.end; i++) {
+        const MbProposal *decision = &g_array_index(gaps->decisions, MbProposal, i);
+        g_autofree char *lead = mb_gaps_remedy_lead(decision);
+        g_autofree char *command = mb_builders_remedy(nightly->invocation, decision);
+        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_WARY, NULL, "%s:", lead);
+        add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", command);
+    }
+    for (guint i = section->waits.first; i < section->waits.end; i++) {
+        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_WARY, NULL, "%s.",
+            g_array_index(gaps->waits, MbProposal, i).why);
+    }
+}
+
 static void add_section(GArray *blocks, const MbNightly *nightly, const MbSection *section)
 {
     const MbReport *report = nightly->report;
@@ -60,6 +79,7 @@ static void add_section(GArray *blocks, const MbNightly *nightly, const MbSectio
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s:", lead);
         add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", command);
     }
+    add_decisions(blocks, nightly, section);
 }
 
 /* Of the models that have gaps, either those with a new one or the others. */
@@ -116,6 +136,8 @@ GArray *mb_outline(const MbNightly *nightly)
     g_autofree char *verdict = mb_nightly_verdict(report);
     add(blocks, MB_BLOCK_TITLE, mb_report_is_fine(report) ? MB_TONE_GOOD : MB_TONE_BAD, NULL, "%s",
         verdict);
+    g_autofree char *basis = mb_gaps_basis(report->survey, report->gaps);
+    add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s", basis);
     if (report->previous == MB_TIME_MIN) {
         add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL,
             "As of %s UTC. This is the first report.",

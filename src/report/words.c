@@ -37,3 +37,11 @@ char *mb_words_why_not(const MbInspection *inspection)
     return inspection->error != NULL ? mb_secret_redact_message(inspection->error->message)
                                      : g_strdup(inspection->skipped);
 }
+
+char *mb_words_new_baselines(const MbInspection *inspection)
+{
+    return g_strdup_printf(
+        "took a fresh baseline for %s, since checksum or loaded_at_field is new, "
+        "or columns changed; values that changed before now went unseen",
+        mb_count(inspection->new_baselines, "batch", "batches").text);
+}

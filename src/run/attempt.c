@@ -2,6 +2,8 @@
  * only after the commit; so a crash can cause a needless rerun, but never a false `done`. */
 #include "journal.h"
 #include "mbplan/base/error.h"
+#include "mbplan/judge/strays.h"
+#include "shrink.h"
 
 static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
 {
@@ -11,6 +13,7 @@ static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
         const MbBatch *batch = mb_task_batch(task, i);
         MbEntry *entry = mb_entry_new(batch->window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, as_of);
         entry->regular = batch->is_regular;
+        entry->reads_after = mb_model_reads_after(task->step->model, batch->window);
         entry->sql_hash = g_strdup(task->step->model->sql_hash);
         g_ptr_array_add(entries, entry);
     }
@@ -24,6 +27,9 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
 {
     g_autofree int64_t *rows = g_new(int64_t, task->count);
     for (guint i = 0; i < task->count; i++) {
+        MbEntry *entry = entries->pdata[i];
+        entry->status = MB_ENTRY_RUNNING;
+        entry->loss = (MbLoss){0};
         rows[i] = MB_UNKNOWN;
     }
     MbRowsWritten rows_written = {rows, MB_UNKNOWN};
@@ -36,6 +42,9 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
 
     for (guint i = 0; i < task->count; i++) {
         MbEntry *entry = entries->pdata[i];
+        if (entry->status == MB_ENTRY_WITHHELD) {
+            continue;
+        }
         entry->status = written ? MB_ENTRY_SUCCESS : MB_ENTRY_FAILED;
         entry->duration = took / task->count;
         entry->bytes_billed =
@@ -44,6 +53,8 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         if (written) {
             entry->rows = rows[i];
             entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
+            entry->definition = g_intern_string(task->step->model->definition);
+            mb_rewrites_note(worker, task->step->model, entry);
         } else {
             entry->note = g_strdup((*failure)->message);
         }
@@ -89,11 +100,16 @@ static bool attempt_or_split(MbWorker *worker, const MbTask *task, MbWriteWindow
 }
 
 /* No other thread looks at a batch until its task is done. */
-static void copy_outcomes(const MbTask *task, const GPtrArray *entries)
+static void copy_outcomes(const MbSession *session, const MbTask *task, const GPtrArray *entries)
 {
     for (guint i = 0; i < task->count; i++) {
         const MbEntry *entry = entries->pdata[i];
         MbBatch *batch = mb_task_batch(task, i);
+        if (entry->status == MB_ENTRY_WITHHELD) {
+            mb_shrink_settle_batch(session, task->step->model, entry, batch);
+            continue;
+        }
+        batch->has_odd_strays = mb_strays_are_odd(task->step->model, entry);
         batch->status = entry->status == MB_ENTRY_SUCCESS ? MB_BATCH_SUCCESS : MB_BATCH_FAILED;
         batch->rows = entry->rows;
         batch->stray_rows = entry->stray_rows;
@@ -123,11 +139,8 @@ bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GErro
     if (in_place && !mb_journal_add(session, model, entries, error)) {
         return false;
     }
-    if (build->builder->owns_table && build->defect == NULL) {
-        mb_counts_record_inputs(worker, task, entries);
-    }
     bool written = attempt_or_split(worker, task, write, entries, &failure);
-    copy_outcomes(task, entries);
+    copy_outcomes(session, task, entries);
     if (in_place && !mb_journal_finish(session, model, entries, error)) {
         return false;
     }

@@ -13,8 +13,8 @@ bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error)
 
 static bool is_scheduled_run(const MbSession *session)
 {
-    const MbRequest *request = &session->options->request;
-    return !request->backfill && !mb_range_is_given(request->range);
+    const MbRequest *request = &session->request;
+    return !request->backfill && request->before == NULL && !mb_range_is_given(request->range);
 }
 
 bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error)

@@ -2,12 +2,13 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
+#include "mbplan/judge/definition.h"
 #include "mbplan/run/builders.h"
 
 static bool admit_absent(const MbModel *model, const char *table, const MbCoverage *coverage,
                          MbIntent intent, GError **error)
 {
-    bool vanished = coverage->has_success && !intent.full_refresh;
+    bool vanished = mb_table_was_built(model, coverage) && !intent.full_refresh;
     if (model->block_creation && !intent.allow_create) {
         return mb_fail(error, MB_ERROR_REFUSED,
                        "table %s does not exist, and block_creation forbids creating it; if that "

@@ -7,7 +7,7 @@
 typedef struct {
     bool full_refresh;
     bool allow_create;
-    bool repairs;             /* mbplan chose some of the batches itself. */
+    bool repairs;             /* mbplan chose some batches itself, and the table may have rows. */
     const char *target_flags; /* As in MbRunOptions. */
 } MbIntent;
 

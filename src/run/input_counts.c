@@ -46,7 +46,7 @@ static void want_for_every_reader(const MbSession *session, MbRowCounts *row_cou
 {
     mb_foreach_ptr (const MbStep, step, session->plan->steps) {
         const MbModel *reader = step->model;
-        bool is_counted = mb_session_build(session, reader)->builder->owns_table;
+        bool is_counted = mb_session_build(session, reader)->builder->build != NULL;
         for (guint j = 0; is_counted && j < reader->inputs->len; j++) {
             const MbInput *input = reader->inputs->pdata[j];
             bool shares = input->table == table && !may_change_in_run(session, reader, table);
@@ -138,25 +138,28 @@ void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArra
 {
     const MbBuild *build = mb_session_build(worker->session, model);
     MbTable written = model->table;
-    written.relation = *build->sql.into;
     written.loaded_at_field = NULL;
-    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
-    mb_known_columns_put(known_columns, &written,
-                         build->staging.name != NULL
-                             ? build->output
-                             : g_hash_table_lookup(build->sql.known_columns, written.key));
     g_autoptr(MbRowCounts) row_counts = mb_row_counts_new(&written);
     for (guint i = 0; i < entries->len; i++) {
         mb_row_counts_want(row_counts, model, ((const MbEntry *)entries->pdata[i])->window);
     }
     g_autoptr(GError) error = NULL;
-    if (!mb_row_counts_ask(row_counts, worker->reader, known_columns, mb_model_timeout(model),
-                           &error) ||
-        !mb_reader_send(worker->reader)) {
+    if (!mb_worker_count(worker, build, row_counts, &error)) {
         mb_log(MB_LOG_WARNING, "%s: no checksum was recorded: %s", model->name, error->message);
         return;
     }
     mb_foreach_ptr (MbEntry, entry, entries) {
         entry->checksum = g_strdup(mb_row_counts_read(row_counts, model, entry->window).checksum);
     }
+}
+
+bool mb_inputs_look_up(MbWorker *worker, const MbBuild *build, GError **error)
+{
+    mb_foreach_ptr (const MbInput, input, build->model->inputs) {
+        if (!g_hash_table_contains(build->sql.known_columns, input->table->key)) {
+            mb_ask_lookup(worker->reader, input->table, mb_model_lookup_timeout(build->model),
+                          build->sql.known_columns, NULL, error);
+        }
+    }
+    return mb_reader_send(worker->reader);
 }

@@ -181,8 +181,7 @@ static bool has_ranges(const MbPlan *plan)
 void mb_pool_work(MbWorker *first)
 {
     MbSession *session = first->session;
-    g_autoptr(MbSchedule) schedule =
-        mb_schedule_new(session->plan, session->options->request.coalesce);
+    g_autoptr(MbSchedule) schedule = mb_schedule_new(session->plan, session->request.coalesce);
     session->schedule = schedule;
     Pool pool = {session, PTHREAD_COND_INITIALIZER};
     if (session->project->dbt != NULL || has_ranges(session->plan)) {

@@ -1,11 +1,13 @@
 #include "mbplan/run/run.h"
 
+#include "erasure.h"
 #include "guard.h"
 #include "session.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/ledger/locks.h"
+#include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/run/builders.h"
 
@@ -21,15 +23,15 @@ static GPtrArray *models_to_run(const MbRunOptions *options)
     return models;
 }
 
-static bool make_plan(MbSession *session, GPtrArray *models, GError **error)
+static bool make_plan(MbSession *session, GError **error)
 {
     const MbRunOptions *options = session->options;
     g_clear_pointer(&session->plan, mb_plan_free);
     g_clear_pointer(&session->survey, mb_survey_free);
-    session->survey =
-        mb_survey_read(options->ledger, session->project, models, options->clock.now, error);
+    session->survey = mb_survey_read(options->ledger, session->project, session->models,
+                                     options->clock.now, error);
     if (session->survey != NULL) {
-        session->plan = mb_plan_make(session->survey, &options->request, session->presence, error);
+        session->plan = mb_plan_make(session->survey, &session->request, session->presence, error);
     }
     return session->plan != NULL;
 }
@@ -42,6 +44,18 @@ static bool has_repairs(const MbStep *step)
         }
     }
     return false;
+}
+
+/* A table that is empty and has no history has nothing to lose, so it gets a first build. If that
+ * cannot be told, it is taken to have rows. */
+static MbPresence presence_of(MbWorker *worker, const MbBuild *build)
+{
+    bool has_rows = true;
+    if (build->lookup.found == MB_FOUND_TABLE &&
+        !mb_survey_coverage(worker->session->survey, build->model)->has_success) {
+        mb_table_has_rows(worker, build, &has_rows, NULL);
+    }
+    return !build->table_exists ? MB_TABLE_ABSENT : has_rows ? MB_TABLE_PRESENT : MB_TABLE_EMPTY;
 }
 
 static bool look_up(MbWorker *worker, MbBuild *build, GError **error)
@@ -61,7 +75,7 @@ static bool look_up(MbWorker *worker, MbBuild *build, GError **error)
     if (build->obstacle == NULL) {
         build->table_exists = lookup->found != MB_FOUND_NOTHING;
         build->sql.into_is_plain = lookup->is_plain;
-        session->presence[model->index] = build->table_exists ? MB_TABLE_PRESENT : MB_TABLE_ABSENT;
+        session->presence[model->index] = presence_of(worker, build);
     } else if (mb_warehouse_is_down(worker->warehouse)) {
         g_propagate_error(error, g_steal_pointer(&build->obstacle));
         return false;
@@ -101,9 +115,8 @@ static bool claim(MbWorker *worker, const MbModel *model, GError **error)
 static bool settle_plan(MbWorker *worker, GError **error)
 {
     MbSession *session = worker->session;
-    g_autoptr(GPtrArray) models = models_to_run(session->options);
     for (bool claimed = true; claimed;) {
-        if (!make_plan(session, models, error)) {
+        if (!make_plan(session, error)) {
             return false;
         }
         claimed = false;
@@ -169,9 +182,8 @@ static bool sweep_leftovers(MbWorker *worker, GError **error)
 /* Once the ledger has one run in it, the years before look like a hole. */
 static void suggest_adopting(const MbSession *session, const MbStep *step)
 {
-    const MbBuild *build = mb_session_build(session, step->model);
-    if (build->table_exists && !step->full_refresh && step->error == NULL &&
-        !mb_survey_coverage(session->survey, step->model)->has_history) {
+    if (session->presence[step->model->index] == MB_TABLE_PRESENT && !step->full_refresh &&
+        step->error == NULL && !mb_survey_coverage(session->survey, step->model)->has_history) {
         mb_log(MB_LOG_NOTICE,
                "%s: its table is older than its ledger, so the batches before these will show as "
                "missing; to record what it holds: mbplan adopt%s",
@@ -183,7 +195,8 @@ static void admit_steps(MbSession *session)
 {
     mb_foreach_ptr (MbStep, step, session->plan->steps) {
         const MbModel *model = step->model;
-        MbIntent intent = {step->full_refresh, session->options->allow_create, has_repairs(step),
+        MbIntent intent = {step->full_refresh, session->options->allow_create,
+                           has_repairs(step) && session->presence[model->index] != MB_TABLE_EMPTY,
                            session->options->target_flags};
         MbBuild *build = mb_session_build(session, model);
         bool was_looked_up = session->presence[model->index] != MB_TABLE_UNASKED;
@@ -208,11 +221,33 @@ static void close_build(const MbSession *session, MbBuild *build)
     g_clear_pointer(&build->sql.known_columns, g_hash_table_unref);
     g_clear_pointer(&build->output, g_array_unref);
     g_free(build->defect);
+    g_clear_pointer(&build->own_rows, mb_row_counts_free);
+    g_clear_pointer(&build->retentions, mb_retentions_free);
     g_free(build->staging.name);
     g_clear_pointer(&build->staged, g_ptr_array_unref);
 }
 
-MbPlan *mb_run(const MbRunOptions *options, GError **error)
+static bool carry_out(MbWorker *worker, GError **error)
+{
+    MbSession *session = worker->session;
+    const MbObserver *observer = &session->options->observer;
+    if (!settle_plan(worker, error) || !sweep_leftovers(worker, error)) {
+        return false;
+    }
+    admit_steps(session);
+    if (!mb_erasure_confirm(worker, error)) {
+        return false;
+    }
+    if (observer->planned != NULL) {
+        observer->planned(session->plan, observer->context);
+    }
+    mb_pool_work(worker);
+    return true;
+}
+
+/* `survey` gets what the plan was made from. */
+static MbPlan *run_pass(const MbRunOptions *options, GPtrArray *models, MbRequest request,
+                        MbSurvey **survey, GError **error)
 {
     guint model_count = options->project->models->len;
     g_autofree MbBuild *builds = g_new0(MbBuild, model_count);
@@ -220,31 +255,78 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     g_autoptr(GHashTable) scanned = g_hash_table_new(NULL, NULL);
     MbSession session = {
         .options = options,
+        .request = request,
         .project = options->project,
         .ledger = options->ledger,
+        .models = models,
         .builds = builds,
         .presence = presence,
         .counts = mb_counts_new(),
+        .assessing = PTHREAD_MUTEX_INITIALIZER,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .scanned = scanned,
     };
     MbWorker worker = {.session = &session};
-
-    if (settle_plan(&worker, error) && sweep_leftovers(&worker, error)) {
-        admit_steps(&session);
-        if (options->observer.planned != NULL) {
-            options->observer.planned(session.plan, options->observer.context);
-        }
-        mb_pool_work(&worker);
-    } else {
+    if (!carry_out(&worker, error)) {
         g_clear_pointer(&session.plan, mb_plan_free);
     }
-
     g_clear_pointer(&worker.reader, mb_reader_free);
     mb_counts_free(session.counts);
     for (guint i = 0; i < model_count; i++) {
         close_build(&session, &builds[i]);
     }
-    g_clear_pointer(&session.survey, mb_survey_free);
+    *survey = session.survey;
     return session.plan;
+}
+
+/* Those that the first pass may have made stale, unless something stopped their step. */
+static GPtrArray *models_for_second_pass(const MbPlan *plan)
+{
+    g_autoptr(GHashTable) troubled = g_hash_table_new(NULL, NULL);
+    mb_foreach_ptr (const MbStep, step, plan->steps) {
+        if (step->error != NULL ||
+            mb_step_count(step, MB_BATCH_SUCCESS) + mb_step_count_kept(step) == 0) {
+            g_hash_table_add(troubled, (void *)step->model);
+        }
+    }
+    GPtrArray *models = g_ptr_array_new();
+    mb_foreach_ptr (MbModel, model, plan->may_go_stale) {
+        if (!g_hash_table_contains(troubled, model)) {
+            g_ptr_array_add(models, model);
+        }
+    }
+    return models;
+}
+
+/* Whether a parent's rebuild is a change is known only once it is over. So the batches that the run
+ * has made stale get a pass of their own. If that cannot start, they stay stale, and say so. */
+static void build_what_went_stale(const MbRunOptions *options, MbPlan *plan, const MbSurvey *before)
+{
+    g_autoptr(GPtrArray) models = models_for_second_pass(plan);
+    if (models->len == 0 || g_cancellable_is_cancelled(options->stop)) {
+        return;
+    }
+    mb_staleness_settle(options->ledger, options->project);
+    MbRequest request = {.before = before,
+                         .coalesce = options->request.coalesce,
+                         .allow_shrink = options->request.allow_shrink};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(MbSurvey) survey = NULL;
+    g_autoptr(MbPlan) second = run_pass(options, models, request, &survey, &error);
+    if (second != NULL) {
+        mb_plan_absorb(plan, second);
+    } else {
+        mb_log(MB_LOG_WARNING, "cannot rebuild what this run has made stale: %s", error->message);
+    }
+}
+
+MbPlan *mb_run(const MbRunOptions *options, GError **error)
+{
+    g_autoptr(GPtrArray) models = models_to_run(options);
+    g_autoptr(MbSurvey) before = NULL;
+    MbPlan *plan = run_pass(options, models, options->request, &before, error);
+    if (plan != NULL) {
+        build_what_went_stale(options, plan, before);
+    }
+    return plan;
 }

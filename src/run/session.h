@@ -5,6 +5,8 @@
 #include "mbplan/run/options.h"
 #include "mbplan/run/schedule.h"
 #include "mbplan/verify/driver_reader.h"
+#include "mbplan/verify/questions.h"
+#include "mbplan/verify/retention.h"
 #include "mbplan/verify/row_counts.h"
 
 #include <pthread.h>
@@ -25,6 +27,10 @@ typedef struct {
     GArray *output; /* Owns sql.output. */
     char *defect;   /* The model's query does not compile, so every batch fails with this. */
 
+    /* What risks.c has counted; under the session's `assessing`. */
+    MbRowCounts *own_rows;
+    MbRetentions *retentions;
+
     /* A full refresh. It owns the name only. */
     MbRelation staging;
     GPtrArray *staged; /* MbEntry, kept until the switch; under the session's mutex. */
@@ -32,14 +38,18 @@ typedef struct {
 
 typedef struct {
     const MbRunOptions *options;
+    MbRequest request;        /* The options', or that of a second pass. */
     const MbProject *project; /* These two are the options', for short. */
     MbLedger *ledger;
+    GPtrArray *models; /* Those that it plans for. */
     MbSurvey *survey;
     MbPlan *plan;
     MbBuild *builds; /* By MbModel.index, like `presence`. */
     MbPresence *presence;
     MbCounts *counts;
     bool cannot_look; /* dbt can reach the warehouse, and mbplan cannot. */
+
+    pthread_mutex_t assessing; /* Taken before `mutex`, where both are. */
 
     /* Guards the ledger, the plan's outcomes, the observer and the two below. It is never held
      * while the warehouse works. */
@@ -87,6 +97,14 @@ static inline bool mb_worker_count(MbWorker *worker, const MbBuild *build, MbRow
            mb_reader_send(worker->reader);
 }
 
+static inline bool mb_table_has_rows(MbWorker *worker, const MbBuild *build, bool *has_rows,
+                                     GError **error)
+{
+    mb_ask_has_rows(worker->reader, &build->model->table, mb_model_lookup_timeout(build->model),
+                    has_rows, error);
+    return mb_reader_send(worker->reader);
+}
+
 /* What came of a build task. */
 typedef struct {
     int64_t *rows; /* One per batch. */
@@ -107,18 +125,17 @@ bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error);
 bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_first_build_end(MbWorker *worker, const MbStep *step, GError **error);
 
-/* input_counts.c. Neither fails: a batch is built even if it cannot be measured. */
+/* input_counts.c. Recording never fails: a batch is built even if it cannot be measured. */
 MbCounts *mb_counts_new(void);
 void mb_counts_free(MbCounts *counts);
 void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *entries);
 void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArray *entries);
 
-/* shrink.c. Both fail with MB_ERROR_REFUSED: the first if an input of the repair `attempt` has lost
- * rows, and the second unless `why`, which it frees, is NULL. */
-bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *attempt,
-                     GError **error);
-bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow window, char *why,
-                      GError **error);
+/* Looks up those of the model's inputs that the build does not know yet. */
+bool mb_inputs_look_up(MbWorker *worker, const MbBuild *build, GError **error);
+
+/* rewrites.c: sets MbEntry.rewrites on a regular batch that has just been written. */
+void mb_rewrites_note(MbWorker *worker, const MbModel *model, MbEntry *entry);
 
 /* jobs.c. Call the second only with the model's lock, and before any worker starts. */
 void mb_jobs_watch(MbWorker *worker, const MbModel *model);

@@ -1,94 +1,104 @@
-/* Applies the rules of judge/shrink.h to a repair that is about to run. */
-#include "session.h"
+#include "shrink.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
-#include "mbplan/verify/losses.h"
 
-bool mb_shrink_refuse(const MbSession *session, const MbModel *model, MbWindow window, char *why,
-                      GError **error)
+/* --allow-shrink speaks for the models that were selected, and not for a child that keeps its rows.
+ */
+static bool is_allowed(const MbSession *session, const MbModel *model)
 {
-    if (why == NULL) {
-        return true;
-    }
-    g_autoptr(GString) message = g_string_new(why);
-    g_free(why);
-    g_string_append(message, ": mbplan backfill");
-    mb_text_append_flag(message, "select", model->name);
-    mb_text_append_flag(message, "start", mb_grid_label(&model->grid, window.start).text);
-    mb_text_append_flag(message, "end", mb_grid_label(&model->grid, window.end).text);
-    return mb_fail(error, MB_ERROR_REFUSED, "%s --execute%s", message->str,
-                   session->options->target_flags);
+    const MbRequest *request = &session->request;
+    return request->allow_shrink && (request->parents == NULL || !mb_shrink_keeps_any(model) ||
+                                     g_ptr_array_find(request->parents, model, NULL));
 }
 
-typedef struct {
-    MbWorker *worker;
-    const MbModel *model;
-    const MbEntry *attempt; /* The one about to be made, with today's counts. */
-} Repair;
-
-/* Today's count came with the attempt, unless the one on record is of another window: the batch
- * size has changed, or the counting failed. */
-static bool count_today(const Repair *repair, const MbTable *input, MbWindow read, MbMeasure *now,
-                        GError **error)
+bool mb_shrink_lets(const MbSession *session, const MbTask *task, guint index, MbLoss loss)
 {
-    const MbMeasure *taken = mb_inputs_find(repair->attempt->inputs, input->key, read);
-    if (taken != NULL) {
-        *now = *taken;
-        return true;
-    }
-    g_autoptr(MbRowCounts) counts = mb_row_counts_new(input);
-    mb_row_counts_want(counts, repair->model, read);
-    bool ok = mb_worker_count(
-        repair->worker, mb_session_build(repair->worker->session, repair->model), counts, error);
-    *now = mb_row_counts_read(counts, repair->model, read);
-    return ok;
+    const MbModel *model = task->step->model;
+    return mb_shrink_permits(model, loss, mb_batch_purpose(mb_task_batch(task, index)),
+                             is_allowed(session, model));
 }
 
-static bool check_input(const Repair *repair, const MbReplayedSpan *span, const MbInput *input,
-                        GError **error)
+bool mb_shrink_applies(const MbSession *session, const MbTask *task)
 {
-    MbSession *session = repair->worker->session;
-    const MbEntry *record = mb_replayed_counts(span);
-    MbWindow read = mb_model_reads(repair->model, input->before, input->after, record->window);
-    const MbMeasure *then = mb_inputs_find(record->inputs, input->table->key, read);
-    MbMeasure now;
-    if (then == NULL || !count_today(repair, input->table, read, &now, error)) {
-        return then == NULL;
+    const MbModel *model = task->step->model;
+    bool applies = mb_shrink_keeps_any(model) && !is_allowed(session, model);
+    for (guint i = 0; i < task->count; i++) {
+        applies |= mb_batch_purpose(mb_task_batch(task, i)) != MB_FOR_RANGE;
     }
-    bool explained = false;
-    MbLoss loss = {input->table, read, span->built_by->read_at, now.rows};
-    pthread_mutex_lock(&session->mutex);
-    bool ok =
-        now.rows >= then->rows || mb_loss_is_explained(session->ledger, session->project,
-                                                       repair->model, &loss, &explained, error);
-    pthread_mutex_unlock(&session->mutex);
-    return ok &&
-           mb_shrink_refuse(session, repair->model, repair->attempt->window,
-                            mb_shrink_refuse_input(input->table, *then, now, explained), error);
+    return applies && session->presence[model->index] != MB_TABLE_ABSENT &&
+           session->presence[model->index] != MB_TABLE_EMPTY;
 }
 
-bool mb_shrink_check(MbWorker *worker, const MbModel *model, const MbEntry *attempt, GError **error)
+GArray *mb_shrink_assess(MbWorker *worker, const MbTask *task, const GPtrArray *entries,
+                         GError **error)
 {
-    MbSession *session = worker->session;
-    pthread_mutex_lock(&session->mutex);
-    g_autoptr(GPtrArray) entries = mb_ledger_entries(
-        session->ledger, mb_series(session->project, model), attempt->window, error);
-    pthread_mutex_unlock(&session->mutex);
-    if (entries == NULL) {
-        return false;
+    if (mb_shrink_applies(worker->session, task)) {
+        return mb_risks_assess(worker, task->step, entries, error);
     }
-    Repair repair = {worker, model, attempt};
-    g_autoptr(GArray) spans = mb_replay(entries, attempt->window, NULL);
-    const MbEntry *checked = NULL;
-    mb_foreach (const MbReplayedSpan, span, spans) {
-        const MbEntry *record = mb_replayed_counts(span);
-        for (guint j = 0; record != NULL && record != checked && j < model->inputs->len; j++) {
-            if (!check_input(&repair, span, model->inputs->pdata[j], error)) {
-                return false;
-            }
+    return g_array_set_size(g_array_new(FALSE, TRUE, sizeof(MbRisk)), entries->len);
+}
+
+static bool withhold(MbEntry *entry, MbLoss loss, char *note, GError **error)
+{
+    g_free(entry->note);
+    entry->status = MB_ENTRY_WITHHELD;
+    entry->loss = loss;
+    entry->note = note;
+    return mb_fail(error, MB_ERROR_REFUSED, "it would lose rows");
+}
+
+bool mb_shrink_check(const MbSession *session, const MbTask *task, guint index, const MbRisk *risk,
+                     MbEntry *entry, GError **error)
+{
+    return mb_shrink_lets(session, task, index, risk->found.loss) ||
+           withhold(entry, risk->found.loss, g_strdup(risk->found.note), error);
+}
+
+GArray *mb_shrink_guard(MbWorker *worker, const MbTask *task, GPtrArray *entries, GError **error)
+{
+    g_autoptr(GArray) risks = mb_shrink_assess(worker, task, entries, error);
+    for (guint i = 0; risks != NULL && i < task->count; i++) {
+        if (!mb_shrink_check(worker->session, task, i, &g_array_index(risks, MbRisk, i),
+                             entries->pdata[i], error)) {
+            return NULL;
         }
-        checked = record;
     }
-    return true;
+    return g_steal_pointer(&risks);
+}
+
+bool mb_shrink_check_result(const MbSession *session, const MbTask *task, guint index, char *why,
+                            MbEntry *entry, GError **error)
+{
+    MbLoss loss = {MB_LOSS_UNEXPLAINED, NULL};
+    if (why == NULL || mb_shrink_lets(session, task, index, loss)) {
+        g_free(why);
+        return true;
+    }
+    return withhold(entry, loss, why, error);
+}
+
+void mb_shrink_settle_batch(const MbSession *session, const MbModel *model, const MbEntry *entry,
+                            MbBatch *batch)
+{
+    const char *note = entry->note != NULL ? entry->note : "it has lost rows";
+    bool is_of_input = mb_loss_is_of_input(entry->loss);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text,
+                    is_of_input ? "an input shrank (%s), so the old rows were kept"
+                                : "%s, so they were kept",
+                    note);
+    if (batch->is_needed) {
+        g_string_append(text,
+                        is_of_input ? "; to rebuild from what is left" : "; if that is intended");
+        g_string_append(text, ": mbplan backfill");
+        mb_text_append_flag(text, "select", model->name);
+        mb_text_append_flag(text, "start", mb_grid_label(&model->grid, batch->window.start).text);
+        mb_text_append_flag(text, "end", mb_grid_label(&model->grid, batch->window.end).text);
+        g_string_append_printf(text, " --allow-shrink --execute%s", session->options->target_flags);
+    }
+    batch->status = batch->is_needed ? MB_BATCH_FAILED : MB_BATCH_SKIPPED;
+    batch->is_kept = !batch->is_needed;
+    g_free(batch->error);
+    batch->error = g_string_free(text, FALSE);
 }

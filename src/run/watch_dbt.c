@@ -83,11 +83,15 @@ void mb_dbt_watch_free(MbDbtWatch *watch)
     g_free(watch);
 }
 
-static void add_counts(const MbModel *model, MbEntry *entry, void *counts)
+static void describe_attempt(const MbModel *model, MbEntry *entry, void *context)
 {
-    if (counts != NULL) {
-        mb_counts_before_dbt_apply(counts, model, entry);
+    const MbDbtWatch *watch = context;
+    if (watch->counts != NULL) {
+        mb_counts_before_dbt_apply(watch->counts, model, entry);
     }
+    entry->rewrites =
+        entry->regular && mb_model_feeds_batches(model) &&
+        mb_staleness_was_rewritten(watch->ledger, watch->project, model, entry->window);
 }
 
 static bool start_recording(MbDbtWatch *watch, GError **error)
@@ -105,8 +109,8 @@ static bool start_recording(MbDbtWatch *watch, GError **error)
         .ledger = watch->ledger,
         .clock = watch->clock,
         .flags = watch->launch->flags,
-        .starting = add_counts,
-        .context = watch->counts,
+        .starting = describe_attempt,
+        .context = watch,
     });
     for (guint i = 0; i < watch->backlog->len; i++) {
         mb_dbt_recorder_feed(watch->recorder, watch->backlog->pdata[i]);

@@ -8,14 +8,40 @@ const char *mb_state_name(MbState state)
         [MB_STATE_PARTIAL] = "partial",   [MB_STATE_STALE] = "stale",
         [MB_STATE_LATE] = "late",         [MB_STATE_MISSING] = "missing",
         [MB_STATE_DRIFTED] = "drifted",   [MB_STATE_FAILED] = "failed",
+        [MB_STATE_SHRUNK] = "shrunk",     [MB_STATE_OUTDATED] = "outdated",
     };
     return names[state];
 }
+
+bool mb_state_is_worse(MbState state, MbState than)
+{
+    static const MbState best_first[MB_STATE_COUNT] = {
+        MB_STATE_EMPTY,  MB_STATE_DONE,     MB_STATE_ACCEPTED, MB_STATE_RUNNING,
+        MB_STATE_SHRUNK, MB_STATE_OUTDATED, MB_STATE_PARTIAL,  MB_STATE_STALE,
+        MB_STATE_LATE,   MB_STATE_MISSING,  MB_STATE_DRIFTED,  MB_STATE_FAILED,
+    };
+    const MbState *better = best_first;
+    while (*better != state && *better != than) {
+        better++;
+    }
+    return *better != state;
+}
+
+const char *const mb_checked_by_names[] = {"ledger", "counts", "checksums", NULL};
 
 static void clear_span(void *element)
 {
     MbSpan *span = element;
     g_free(span->note);
+    g_free(span->loss_note);
+}
+
+static MbSpan copy_of(const MbSpan *span)
+{
+    MbSpan copy = *span;
+    copy.note = g_strdup(span->note);
+    copy.loss_note = g_strdup(span->loss_note);
+    return copy;
 }
 
 GArray *mb_spans_new(void)
@@ -26,8 +52,13 @@ GArray *mb_spans_new(void)
 static bool continues(const MbSpan *earlier, const MbSpan *later)
 {
     return earlier->window.end == later->window.start && earlier->state == later->state &&
-           earlier->shrunk == later->shrunk && earlier->as_of == later->as_of &&
-           g_strcmp0(earlier->note, later->note) == 0;
+           earlier->as_of == later->as_of && g_strcmp0(earlier->note, later->note) == 0 &&
+           mb_loss_equal(earlier->loss, later->loss) &&
+           g_strcmp0(earlier->loss_note, later->loss_note) == 0 &&
+           earlier->definition == later->definition &&
+           earlier->has_odd_strays == later->has_odd_strays &&
+           earlier->stale_from == later->stale_from &&
+           earlier->awaits_decision == later->awaits_decision;
 }
 
 void mb_spans_append(GArray *spans, const MbSpan *span)
@@ -42,8 +73,7 @@ void mb_spans_append(GArray *spans, const MbSpan *span)
             return;
         }
     }
-    MbSpan copy = *span;
-    copy.note = g_strdup(span->note);
+    MbSpan copy = copy_of(span);
     g_array_append_val(spans, copy);
 }
 
@@ -54,7 +84,7 @@ static void insert_part(GArray *spans, guint place, const MbSpan *span, MbWindow
     if (place == spans->len) {
         mb_spans_append(spans, &part);
     } else if (!mb_window_is_empty(part.window)) {
-        part.note = g_strdup(span->note);
+        part = copy_of(&part);
         g_array_insert_val(spans, place, part);
     }
 }
@@ -68,6 +98,52 @@ void mb_spans_fill(GArray *spans, const MbSpan *span)
                                     : (MbWindow){MB_TIME_MIN, MB_TIME_MIN};
         insert_part(spans, place, span, (MbWindow){before.end, hole_end});
         hole_end = before.start;
+    }
+}
+
+static bool takes_mark(const MbSpan *span, const MbSpan *mark)
+{
+    return mb_state_is_worse(mark->state, span->state) && span->state != MB_STATE_ACCEPTED &&
+           span->state != MB_STATE_RUNNING;
+}
+
+/* Appends `span` as far as the end of `mark`, and leaves the rest of it in `span`. */
+static void append_marked(GArray *spans, MbSpan *span, const MbSpan *mark)
+{
+    MbSpan head = *span;
+    MbSpan marked = *span;
+    marked.window = mb_window_intersect(mark->window, span->window);
+    marked.state = mark->state;
+    marked.as_of = mark->as_of;
+    marked.note = mark->note;
+    marked.stale_from = mark->stale_from;
+    marked.awaits_decision = mark->awaits_decision;
+    head.window.end = marked.window.start;
+    mb_spans_append(spans, &head);
+    mb_spans_append(spans, &marked);
+    span->window.start = marked.window.end;
+}
+
+void mb_spans_mark(GArray **spans, const GArray *marks)
+{
+    if (marks->len == 0) {
+        return;
+    }
+    g_autoptr(GArray) before = *spans;
+    *spans = mb_spans_new();
+    mb_foreach (const MbSpan, span, before) {
+        MbSpan rest = *span;
+        guint first = mb_array_first_above(marks, offsetof(MbSpan, window.end), rest.window.start);
+        for (guint i = first; i < marks->len; i++) {
+            const MbSpan *mark = &g_array_index(marks, MbSpan, i);
+            if (!mb_window_overlaps(mark->window, rest.window)) {
+                break;
+            }
+            if (takes_mark(span, mark)) {
+                append_marked(*spans, &rest, mark);
+            }
+        }
+        mb_spans_append(*spans, &rest);
     }
 }
 

@@ -40,7 +40,18 @@ GPtrArray *mb_entries_new(void)
 
 bool mb_entry_is_finding(const MbEntry *entry)
 {
-    return entry->status >= MB_ENTRY_SOUND;
+    return MB_ENTRY_SOUND <= entry->status && entry->status <= MB_ENTRY_DRIFTED;
+}
+
+bool mb_entry_has_odd_strays(const MbEntry *entry)
+{
+    for (guint i = 0; entry->inputs != NULL && i < entry->inputs->len; i++) {
+        const MbInputCount *count = &g_array_index(entry->inputs, MbInputCount, i);
+        if (count->measure.rows == 0 || !mb_window_equal(count->window, entry->window)) {
+            return false;
+        }
+    }
+    return entry->stray_rows > 0;
 }
 
 static bool is_time(MbTime time)
@@ -52,7 +63,8 @@ bool mb_entry_has_sound_times(const MbEntry *entry)
 {
     return !mb_window_is_empty(entry->window) && is_time(entry->window.start) &&
            is_time(entry->window.end) && is_time(entry->as_of) && is_time(entry->rank) &&
-           is_time(entry->read_at) && is_time(entry->written_at);
+           is_time(entry->read_at) && is_time(entry->written_at) && entry->reads_after >= 0 &&
+           is_time(entry->reads_after);
 }
 
 void mb_entry_take_rows(MbEntry *entry, const MbEntry *told)
@@ -89,7 +101,8 @@ const char *mb_entry_status_name(MbEntryStatus status)
         [MB_ENTRY_ACCEPTED] = "accepted", [MB_ENTRY_VOID] = "void",
         [MB_ENTRY_SOUND] = "sound",       [MB_ENTRY_WHOLE] = "whole",
         [MB_ENTRY_SHRUNK] = "shrunk",     [MB_ENTRY_LATE] = "late",
-        [MB_ENTRY_DRIFTED] = "drifted",
+        [MB_ENTRY_DRIFTED] = "drifted",   [MB_ENTRY_CURRENT] = "current",
+        [MB_ENTRY_WITHHELD] = "withheld",
     };
     return names[status];
 }

@@ -4,10 +4,20 @@
 
 #include <string.h>
 
-static bool checksums_differ(const char *a, const char *b)
+bool mb_checksums_compare(const char *a, const char *b)
 {
     size_t columns = strcspn(a, ":");
-    return a[columns] == ':' && strncmp(a, b, columns + 1) == 0 && strcmp(a, b) != 0;
+    return a[columns] == ':' && strncmp(a, b, columns + 1) == 0;
+}
+
+static bool checksums_differ(const char *a, const char *b)
+{
+    return mb_checksums_compare(a, b) && strcmp(a, b) != 0;
+}
+
+static bool oldest_differs(const MbMeasure *then, const MbMeasure *now)
+{
+    return MIN(then->oldest, now->oldest) != MB_TIME_MIN && then->oldest != now->oldest;
 }
 
 MbShift mb_measure_shift(const MbMeasure *then, const MbMeasure *now)
@@ -21,7 +31,8 @@ MbShift mb_measure_shift(const MbMeasure *then, const MbMeasure *now)
     if (now->rows < then->rows) {
         return MB_SHIFT_SHRANK;
     }
-    return checksums_differ(then->checksum, now->checksum) ? MB_SHIFT_ALTERED : MB_SHIFT_NONE;
+    bool differs = checksums_differ(then->checksum, now->checksum) || oldest_differs(then, now);
+    return differs ? MB_SHIFT_ALTERED : MB_SHIFT_NONE;
 }
 
 char *mb_shift_describe(const char *table, const MbMeasure *then, const MbMeasure *now,
@@ -34,8 +45,8 @@ char *mb_shift_describe(const char *table, const MbMeasure *then, const MbMeasur
                                mb_time_iso(now->loaded_at).text, when,
                                mb_time_iso(then->loaded_at).text);
     case MB_SHIFT_ALTERED:
-        return g_strdup_printf("%s has %s as %s, but their checksum differs", table, rows.text,
-                               when);
+        return g_strdup_printf("%s has %s as %s, but their %s differs", table, rows.text, when,
+                               oldest_differs(then, now) ? "oldest event time" : "checksum");
     default:
         return g_strdup_printf("%s has %s, %s %s", table, rows.text, mb_number(then->rows).text,
                                when);

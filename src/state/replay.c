@@ -22,20 +22,34 @@ static void paint_attempt(Cell *cell, const MbEntry *entry, MbChangeRule is_chan
         return;
     }
     replayed->decided_by = entry;
-    replayed->finding = NULL; /* It judged the attempt that this one replaces. */
-    cell->replayed.proved_whole = false;
 
-    /* Only these two touch the table. After the rest it holds what it held before. */
+    /* Only these two touch the table. After the rest it holds what it held before, and what was
+     * found out about those rows stands. */
     if (entry->status == MB_ENTRY_SUCCESS) {
-        if (is_change != NULL && is_change(replayed, cell->last_success, entry)) {
-            replayed->changed_at = entry->written_at;
-        }
-        replayed->built_by = entry;
-        replayed->baseline = entry->inputs != NULL ? entry : NULL;
+        bool changes = is_change != NULL && is_change(replayed, cell->last_success, entry);
+        *replayed = (MbReplayedSpan){
+            .window = replayed->window,
+            .decided_by = entry,
+            .built_by = entry,
+            .definition = entry->definition,
+            .loss_seen_by = entry->loss.kind != MB_LOSS_NONE ? entry : NULL,
+            .baseline = entry->inputs != NULL ? entry : NULL,
+            .changed_at = changes ? entry->written_at : replayed->changed_at,
+        };
         cell->last_success = entry;
     } else if (entry->status == MB_ENTRY_VOID) {
-        replayed->built_by = NULL;
-        replayed->baseline = NULL;
+        *replayed = (MbReplayedSpan){
+            .window = replayed->window, .decided_by = entry, .changed_at = replayed->changed_at};
+    }
+}
+
+/* A finding that is made after an attempt may share its stamp, so a finding wins a tie. */
+static void paint_loss(MbReplayedSpan *replayed, const MbEntry *entry)
+{
+    const MbEntry *last = replayed->loss_seen_by;
+    if (last == NULL || entry->read_at > last->read_at ||
+        (entry->read_at == last->read_at && mb_entry_is_finding(entry))) {
+        replayed->loss_seen_by = entry;
     }
 }
 
@@ -58,10 +72,14 @@ static bool is_better_baseline(const MbEntry *finding, const MbEntry *baseline)
 static void paint_finding(Cell *cell, const MbEntry *finding)
 {
     MbReplayedSpan *replayed = &cell->replayed;
-    const MbEntry *judged = replayed->decided_by;
+    const MbEntry *judged = replayed->built_by != NULL ? replayed->built_by : replayed->decided_by;
 
-    /* Where another attempt has come in since, the finding is about rows that are gone. */
-    if (judged == NULL || judged->status != MB_ENTRY_SUCCESS || judged->rank != finding->rank) {
+    /* Where another build has come in since, the finding is about rows that are gone. */
+    if (finding->rank != (judged != NULL ? judged->rank : MB_TIME_MIN)) {
+        return;
+    }
+    paint_loss(replayed, finding);
+    if (replayed->built_by == NULL) {
         return;
     }
     if (replayed->finding == NULL || finding->read_at >= replayed->finding->read_at) {
@@ -72,6 +90,18 @@ static void paint_finding(Cell *cell, const MbEntry *finding)
     }
     /* The proof stands for good: inputs that expire later cannot give it again. */
     cell->replayed.proved_whole = cell->replayed.proved_whole || finding->status == MB_ENTRY_WHOLE;
+}
+
+/* What a success did not count itself, a baseline may have. One that follows an adoption is of rows
+ * that another tool has written since. */
+static bool is_empty(const MbReplayedSpan *replayed)
+{
+    const MbEntry *success = replayed->built_by;
+    const MbEntry *counts = mb_replayed_counts(replayed);
+    bool goes_by_counts =
+        counts != NULL && counts->rows != MB_UNKNOWN &&
+        (mb_entry_rows(success) == MB_UNKNOWN || success->origin == MB_ORIGIN_ADOPT);
+    return (goes_by_counts ? counts->rows : mb_entry_rows(success)) == 0;
 }
 
 static MbState state_of_success(const Cell *cell)
@@ -85,10 +115,11 @@ static MbState state_of_success(const Cell *cell)
         return MB_STATE_DRIFTED;
     }
     /* It cannot have read rows that had not happened yet. */
-    if (cell->replayed.window.start >= success->as_of && !cell->replayed.proved_whole) {
+    if (cell->replayed.window.start >= mb_entry_whole_until(success) &&
+        !cell->replayed.proved_whole) {
         return MB_STATE_PARTIAL;
     }
-    return mb_entry_rows(success) == 0 ? MB_STATE_EMPTY : MB_STATE_DONE;
+    return is_empty(&cell->replayed) ? MB_STATE_EMPTY : MB_STATE_DONE;
 }
 
 static MbState state_of(const Cell *cell)
@@ -141,9 +172,10 @@ static GArray *cut_into_cells(const GPtrArray *entries, MbWindow within)
         MbWindow window = mb_window_intersect(entry->window, within);
         g_array_append_val(cuts, window.start);
         g_array_append_val(cuts, window.end);
-        if (entry->status == MB_ENTRY_SUCCESS && window.start < entry->as_of &&
-            entry->as_of < window.end) {
-            g_array_append_val(cuts, entry->as_of);
+        MbTime whole_until = mb_entry_whole_until(entry);
+        if (entry->status == MB_ENTRY_SUCCESS && window.start < whole_until &&
+            whole_until < window.end) {
+            g_array_append_val(cuts, whole_until);
         }
     }
     g_array_sort(cuts, mb_compare_first_member);
@@ -171,6 +203,10 @@ static void paint(GArray *cells, const MbEntry *entry, MbChangeRule is_change)
         }
         if (is_finding) {
             paint_finding(cell, entry);
+        } else if (entry->status == MB_ENTRY_WITHHELD) {
+            paint_loss(&cell->replayed, entry);
+        } else if (entry->status == MB_ENTRY_CURRENT) {
+            cell->replayed.definition = cell->replayed.built_by != NULL ? entry->definition : NULL;
         } else {
             paint_attempt(cell, entry, is_change);
         }
@@ -185,6 +221,8 @@ static void append_replayed(GArray *replay, const MbReplayedSpan *replayed)
             last->decided_by == replayed->decided_by && last->built_by == replayed->built_by &&
             last->finding == replayed->finding && last->baseline == replayed->baseline &&
             last->proved_whole == replayed->proved_whole &&
+            last->definition == replayed->definition &&
+            last->loss_seen_by == replayed->loss_seen_by &&
             last->changed_at == replayed->changed_at) {
             last->window.end = replayed->window.end;
             return;
@@ -203,6 +241,9 @@ GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_cha
 
     GArray *replay = g_array_sized_new(FALSE, FALSE, sizeof(MbReplayedSpan), cells->len);
     mb_foreach (Cell, cell, cells) {
+        if (cell->replayed.decided_by == NULL) {
+            cell->replayed.decided_by = cell->replayed.loss_seen_by;
+        }
         if (cell->replayed.decided_by != NULL) {
             cell->replayed.state = state_of(cell);
             append_replayed(replay, &cell->replayed);
@@ -213,25 +254,39 @@ GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_cha
 
 /* ---- Spans ---- */
 
-/* The span borrows its note. */
+/* A finding of format 1 does not say how the rows were lost, and in doubt they are kept. */
+MbLoss mb_replayed_loss(const MbReplayedSpan *span)
+{
+    const MbEntry *entry = span->loss_seen_by;
+    if (entry != NULL && entry->status == MB_ENTRY_SHRUNK && entry->loss.kind == MB_LOSS_NONE) {
+        return (MbLoss){MB_LOSS_EXPIRED, NULL};
+    }
+    return entry != NULL ? entry->loss : (MbLoss){0};
+}
+
+/* The span borrows its notes. */
 static MbSpan span_of(const MbReplayedSpan *replayed)
 {
-    MbSpan span = {.window = replayed->window, .state = replayed->state};
-    if (replayed->state == MB_STATE_LATE || replayed->state == MB_STATE_DRIFTED) {
-        span.as_of = replayed->finding->as_of;
-        span.note = replayed->finding->note;
+    MbState state = replayed->state;
+    const MbEntry *built_by = replayed->built_by;
+    MbSpan span = {
+        .window = replayed->window,
+        .state = state,
+        .loss = mb_replayed_loss(replayed),
+        .definition = replayed->definition,
+        /* An attempt without a definition may be from before the model had its margins. */
+        .has_odd_strays =
+            built_by != NULL && built_by->definition != NULL && mb_entry_has_odd_strays(built_by),
+    };
+    span.loss_note = span.loss.kind != MB_LOSS_NONE ? replayed->loss_seen_by->note : NULL;
+    if (state == MB_STATE_DONE || state == MB_STATE_EMPTY || state == MB_STATE_MISSING) {
         return span;
     }
-    if (replayed->state != MB_STATE_DONE && replayed->state != MB_STATE_EMPTY) {
-        span.as_of = replayed->decided_by->as_of;
-    }
-    if (replayed->finding != NULL && replayed->finding->status == MB_ENTRY_SHRUNK) {
-        span.shrunk = true;
-        span.note = replayed->finding->note;
-    } else if (replayed->decided_by->status != MB_ENTRY_SUCCESS ||
-               (replayed->state == MB_STATE_PARTIAL &&
-                replayed->decided_by->origin == MB_ORIGIN_ADOPT)) {
-        span.note = replayed->decided_by->note;
+    bool was_found = state == MB_STATE_LATE || state == MB_STATE_DRIFTED;
+    const MbEntry *cause = was_found ? replayed->finding : replayed->decided_by;
+    span.as_of = cause->as_of;
+    if (cause->status != MB_ENTRY_SUCCESS || cause->origin == MB_ORIGIN_ADOPT) {
+        span.note = cause->note;
     }
     return span;
 }
@@ -240,8 +295,8 @@ GArray *mb_replayed_to_spans(const GArray *replay)
 {
     GArray *spans = mb_spans_new();
     mb_foreach (const MbReplayedSpan, replayed, replay) {
-        if (replayed->state != MB_STATE_MISSING) {
-            MbSpan span = span_of(replayed);
+        MbSpan span = span_of(replayed);
+        if (span.state != MB_STATE_MISSING || span.loss.kind != MB_LOSS_NONE) {
             mb_spans_append(spans, &span);
         }
     }

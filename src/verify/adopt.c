@@ -1,24 +1,18 @@
-/* Starts a ledger from tables that exist. Only time that the ledger knows nothing of is adopted, so
- * adopting again cannot bless what --verify has found wrong. */
-#include "mbplan/verify/verify.h"
+/* Starts a ledger from tables that exist. Only time that the ledger knows nothing of is adopted, or
+ * that an earlier adoption left in doubt. So adopting again cannot bless what --verify has found
+ * wrong. */
+#include "adopt.h"
 
-#include "inspector.h"
-#include "mbplan/base/error.h"
-#include "mbplan/base/limits.h"
-#include "mbplan/base/text.h"
+#include "mbplan/judge/adoption.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/survey.h"
+#include "mbplan/verify/verify.h"
 
-static bool want_batches(MbInspector *inspector, const MbInspection *inspection, GError **error)
+bool mb_adopt_want(MbInspector *inspector, const MbInspection *inspection, GError **error)
 {
     const MbModel *model = inspection->model;
-    int64_t count = mb_grid_count(&model->grid, inspection->window);
-    if (count > MB_MAX_PLAN_BATCHES) {
-        return mb_fail(error, MB_ERROR_INPUT,
-                       "%s has %s to adopt, past the limit of %s; check its begin and batch_size, "
-                       "or give --start and --end",
-                       model->name, mb_count(count, "batch", "batches").text,
-                       mb_number(MB_MAX_PLAN_BATCHES).text);
+    if (!mb_inspector_check_size(inspection, "adopt", error)) {
+        return false;
     }
     for (MbTime start = inspection->window.start; start < inspection->window.end;) {
         MbWindow batch = mb_grid_batch(&model->grid, start);
@@ -28,87 +22,111 @@ static bool want_batches(MbInspector *inspector, const MbInspection *inspection,
     return true;
 }
 
-static MbEntry *entry_for(const MbWindowCounts *counts, MbState state)
+static bool is_one_to_one(const MbJudging *judging)
 {
-    MbEntry *entry = mb_entry_new(counts->window, MB_ENTRY_SUCCESS, MB_ORIGIN_ADOPT, counts->now);
-    entry->rank = MB_TIME_MIN;
-    if (state == MB_STATE_PARTIAL) {
-        /* It has no counts, since whatever fills it may go on doing so. */
-        entry->as_of = counts->window.start;
-        entry->note = g_strdup("adopted, and may be incomplete: no rows follow it");
-        return entry;
+    const MbInspection *inspection = judging->inspection;
+    const MbModel *model = inspection->model;
+    MbRowMatches matches = {0};
+    for (MbTime start = inspection->window.start; start < inspection->window.end;) {
+        MbWindow batch = mb_grid_batch(&model->grid, start);
+        g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch);
+        mb_row_matches_add(&matches, &counts);
+        start = batch.end;
     }
+    return mb_is_one_to_one(model, matches);
+}
+
+/* `doubt` is NULL unless it is partial. It then has no counts, since whatever fills it may go on.
+ */
+static bool add_adoption(MbJudging *judging, const MbWindowCounts *counts, const char *doubt,
+                         GError **error)
+{
+    g_auto(MbLossFound) found = {0};
+    if (!mb_losses_find(&judging->losses, NULL, counts, &found, error)) {
+        return false;
+    }
+    MbEntry *entry = mb_entry_new(counts->window, MB_ENTRY_SUCCESS, MB_ORIGIN_ADOPT, counts->now);
+    g_ptr_array_add(judging->entries, entry);
+    entry->rank = MB_TIME_MIN;
+    entry->loss = found.loss;
+    if (doubt != NULL) {
+        entry->as_of = counts->window.start;
+        entry->note = g_strconcat(doubt, found.note != NULL ? "; " : "", found.note, NULL);
+        return true;
+    }
+    entry->note = g_strdup(found.note);
     entry->rows = counts->table.rows;
     entry->checksum = g_strdup(counts->table.checksum);
     entry->inputs = g_array_ref(counts->inputs);
-    return entry;
+    return true;
+}
+
+/* Of the partial spans, only those of an adoption have a note. */
+static bool was_left_in_doubt(const MbBatchSpan *span)
+{
+    return span->state == MB_STATE_PARTIAL && span->cause->note != NULL;
 }
 
 /* Goes from the newest batch back, since a batch's state depends on those after it. */
-static bool adopt_span(const MbInspector *inspector, MbInspection *inspection,
-                       const MbBatchSpan *span, bool *before_hole, GError **error)
+static bool adopt_span(MbJudging *judging, const MbBatchSpan *span, MbSurroundings *around,
+                       GError **error)
 {
-    const MbInspectOptions *options = inspector->options;
-    const MbModel *model = inspection->model;
+    const MbModel *model = judging->inspection->model;
     for (MbTime end = span->window.end; end > span->window.start;) {
         MbWindow batch = mb_grid_batch(&model->grid, end - 1);
-        g_auto(MbWindowCounts) counts = mb_inspector_read(inspector, model, batch);
-        MbState state = mb_judge_unrecorded(&counts, *before_hole);
-        *before_hole = state == MB_STATE_MISSING || (state == MB_STATE_EMPTY && *before_hole);
+        g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch);
+        g_autofree char *doubt = NULL;
+        MbState state = mb_judge_unrecorded(&counts, *around, &doubt);
+        around->before_hole =
+            state == MB_STATE_MISSING || (state == MB_STATE_EMPTY && around->before_hole);
         end = batch.start;
-        if (span->state != MB_STATE_MISSING) {
+        if (span->state != MB_STATE_MISSING &&
+            !(was_left_in_doubt(span) && state == MB_STATE_DONE)) {
             continue;
         }
-        inspection->batches[state]++;
-        g_autoptr(MbEntry) entry = state != MB_STATE_MISSING ? entry_for(&counts, state) : NULL;
-        if (entry != NULL &&
-            !mb_ledger_add_own(options->ledger, mb_series(options->project, model), entry, error)) {
+        judging->inspection->batches[state]++;
+        if (state != MB_STATE_MISSING && !add_adoption(judging, &counts, doubt, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool adopt_model(const MbInspector *inspector, MbInspection *inspection, GError **error)
+/* Even a table with no rows has now been looked at, and its holes may be repaired. */
+static void begin_history(MbJudging *judging)
 {
-    const MbInspectOptions *options = inspector->options;
-    MbSeries series = mb_series(options->project, inspection->model);
-    g_autoptr(MbCoverage) coverage = mb_ledger_coverage(options->ledger, series, error);
+    MbEntry *start = mb_entry_new(judging->inspection->window, MB_ENTRY_VOID, MB_ORIGIN_ADOPT,
+                                  judging->inspector->options->clock.now);
+    start->rank = MB_TIME_MIN;
+    g_ptr_array_add(judging->entries, start);
+}
+
+bool mb_adopt_model(MbJudging *judging, GError **error)
+{
+    const MbInspectOptions *options = judging->inspector->options;
+    MbInspection *inspection = judging->inspection;
+    const MbModel *model = inspection->model;
+    if (mb_inspector_is_absent(judging->inspector, &model->table)) {
+        inspection->skipped = "its table does not exist";
+        return true;
+    }
+    g_autoptr(MbCoverage) coverage =
+        mb_ledger_coverage(options->ledger, mb_series(options->project, model), error);
     if (coverage == NULL) {
         return false;
     }
-    /* Even a table with no rows has now been looked at, and its holes may be repaired. */
-    g_autoptr(MbEntry) start =
-        mb_entry_new(inspection->window, MB_ENTRY_VOID, MB_ORIGIN_ADOPT, options->clock.now);
-    start->rank = MB_TIME_MIN;
-    if (!coverage->has_history && !mb_ledger_add_own(options->ledger, series, start, error)) {
-        return false;
+    if (!coverage->has_history) {
+        begin_history(judging);
     }
     g_autoptr(GArray) spans =
-        mb_batch_spans(inspection->model, coverage, inspection->window, options->clock.now);
-    bool before_hole = true;
+        mb_batch_spans(model, coverage, inspection->window, options->clock.now);
+    MbSurroundings around = {.before_hole = true, .is_one_to_one = is_one_to_one(judging)};
     for (guint i = spans->len; i-- > 0;) {
-        if (!adopt_span(inspector, inspection, &g_array_index(spans, MbBatchSpan, i), &before_hole,
-                        error)) {
+        if (!adopt_span(judging, &g_array_index(spans, MbBatchSpan, i), &around, error)) {
             return false;
         }
     }
     return true;
-}
-
-static bool adopt_all(const MbInspector *inspector, GError **error)
-{
-    mb_foreach (MbInspection, inspection, inspector->inspections) {
-        if (mb_inspection_why_not(inspection) != NULL) {
-            continue;
-        }
-        if (mb_inspector_is_absent(inspector, &inspection->model->table)) {
-            inspection->skipped = "its table does not exist";
-        } else if (!adopt_model(inspector, inspection, error)) {
-            return false;
-        }
-    }
-    return mb_inspector_remember(inspector, error);
 }
 
 GArray *mb_adopt(const MbInspectOptions *options, GError **error)
@@ -117,9 +135,9 @@ GArray *mb_adopt(const MbInspectOptions *options, GError **error)
     bool ok = mb_inspector_init(&inspector, options, false, error);
     for (guint i = 0; ok && i < inspector.inspections->len; i++) {
         const MbInspection *inspection = &g_array_index(inspector.inspections, MbInspection, i);
-        ok = inspection->skipped != NULL || want_batches(&inspector, inspection, error);
+        ok = inspection->skipped != NULL || mb_adopt_want(&inspector, inspection, error);
     }
-    ok = ok && mb_inspector_count(&inspector, error) && mb_ledger_begin(options->ledger, error) &&
-         mb_ledger_end(options->ledger, adopt_all(&inspector, error), error);
+    ok = ok && mb_inspector_count(&inspector, error) &&
+         mb_judge_inspections(&inspector, mb_adopt_model, NULL, error);
     return ok ? g_steal_pointer(&inspector.inspections) : NULL;
 }

@@ -1,7 +1,8 @@
 #include "inspector.h"
 
 #include "mbplan/base/error.h"
-#include "mbplan/ledger/facts.h"
+#include "mbplan/base/limits.h"
+#include "mbplan/base/text.h"
 #include "mbplan/verify/driver_reader.h"
 
 typedef struct {
@@ -92,6 +93,18 @@ void mb_inspector_clear(MbInspector *inspector)
     g_clear_pointer(&inspector->inspections, g_array_unref);
 }
 
+bool mb_inspector_check_size(const MbInspection *inspection, const char *verb, GError **error)
+{
+    const MbModel *model = inspection->model;
+    int64_t count = mb_grid_count(&model->grid, inspection->window);
+    return count <= MB_MAX_PLAN_BATCHES ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "%s has %s to %s, past the limit of %s; check its begin and batch_size, or give "
+                   "--start and --end",
+                   model->name, mb_count(count, "batch", "batches").text, verb,
+                   mb_number(MB_MAX_PLAN_BATCHES).text);
+}
+
 static void want(MbInspector *inspector, const MbModel *model, const MbTable *of, MbWindow window)
 {
     Table *table = g_hash_table_lookup(inspector->tables, of);
@@ -139,7 +152,7 @@ static Table *table_at(const MbInspector *inspector, const MbModel *model, guint
 static guint tables_needed(const MbInspector *inspector, const MbInspection *inspection)
 {
     const Table *own = table_at(inspector, inspection->model, 0);
-    if (inspection->skipped != NULL || own == NULL) {
+    if (mb_inspection_why_not(inspection) != NULL || own == NULL) {
         return 0;
     }
     return own->lookup.found == MB_FOUND_NOTHING ? 1 : inspection->model->inputs->len + 1;
@@ -205,13 +218,6 @@ bool mb_inspector_count(MbInspector *inspector, GError **error)
         find_error(inspector, &g_array_index(inspector->inspections, MbInspection, i));
     }
     return true;
-}
-
-bool mb_inspector_remember(const MbInspector *inspector, GError **error)
-{
-    const MbInspectOptions *options = inspector->options;
-    return mb_ledger_remember_columns(options->ledger, options->project->target.name,
-                                      inspector->known_columns, options->clock.now, error);
 }
 
 MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *model,

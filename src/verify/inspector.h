@@ -21,6 +21,9 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
 void mb_inspector_clear(MbInspector *inspector);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbInspector, mb_inspector_clear)
 
+/* Fails if the inspection has more batches than can be looked at. `verb` is "adopt" or "verify". */
+bool mb_inspector_check_size(const MbInspection *inspection, const char *verb, GError **error);
+
 /* Asks for `window` of the model's table, and for what it reads of each input. */
 void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window);
 
@@ -32,9 +35,6 @@ MbRowCounts *mb_inspector_counts(const MbInspector *inspector, const MbTable *ta
 bool mb_inspector_count(MbInspector *inspector, GError **error);
 
 bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *table);
-
-/* Remembers the columns that were seen. Call it in a transaction. */
-bool mb_inspector_remember(const MbInspector *inspector, GError **error);
 
 /* A window that was wanted, as it is now. */
 MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *model,

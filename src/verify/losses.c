@@ -1,21 +1,120 @@
 #include "mbplan/verify/losses.h"
 
+#include "mbplan/judge/shrink.h"
 #include "mbplan/plan/survey.h"
 
-bool mb_loss_is_explained(MbLedger *ledger, const MbProject *project, const MbModel *model,
-                          const MbLoss *loss, bool *explained, GError **error)
+static bool is_explained(const MbLossSearch *search, const MbShortfall *shortfall, bool *explained,
+                         GError **error)
 {
     *explained = false;
-    mb_foreach (const MbParent, parent, model->parents) {
-        if (!mb_shrink_may_concern(model, parent, loss)) {
+    mb_foreach (const MbParent, parent, search->model->parents) {
+        if (!mb_loss_may_concern(search->model, parent, shortfall)) {
             continue;
         }
-        g_autoptr(GPtrArray) entries =
-            mb_ledger_entries(ledger, mb_series(project, parent->model), loss->window, error);
+        g_autoptr(GPtrArray) entries = mb_ledger_entries(
+            search->ledger, mb_series(search->project, parent->model), shortfall->window, error);
         if (entries == NULL) {
             return false;
         }
-        *explained |= mb_shrink_is_explained(parent, entries, loss);
+        *explained |= mb_loss_is_explained(parent, entries, shortfall);
+    }
+    return true;
+}
+
+static MbEvidence evidence_on(const MbModel *model, const MbInput *input,
+                              const MbReplayedSpan *span, const MbWindowCounts *now)
+{
+    MbEvidence evidence = {
+        .window = now->window,
+        .now = *mb_input_count(now->inputs, model, input, now->window),
+        .table = now->table,
+    };
+    const MbEntry *record = span != NULL ? mb_replayed_counts(span) : NULL;
+    if (record != NULL) {
+        const MbEntry *build = span->built_by;
+        MbLoss known = mb_replayed_loss(span);
+        evidence.then = mb_input_count(record->inputs, model, input, now->window);
+        evidence.was_read = evidence.then != NULL && build->origin != MB_ORIGIN_ADOPT &&
+                            mb_input_count(build->inputs, model, input, build->window) != NULL;
+        evidence.was_expired =
+            known.kind == MB_LOSS_EXPIRED && g_strcmp0(known.input, input->table->key) == 0;
+    }
+    return evidence;
+}
+
+/* Where an input starts late, some window has rows without any in the input, or more and earlier
+ * ones. Once that window has asked for the retention, all the others are judged by it too. */
+static bool is_worth_asking(const MbLossSearch *search, const MbEvidence *evidence)
+{
+    const MbMeasure *now = &evidence->now;
+    return search->is_wary || (evidence->then != NULL && mb_loss_shows(evidence->then, now)) ||
+           now->rows == 0 ||
+           (evidence->table.rows > now->rows && evidence->table.oldest < now->oldest);
+}
+
+static void note_loss(MbLossFound *found, const MbModel *model, const MbInput *input,
+                      MbLossKind kind, const MbEvidence *evidence)
+{
+    MbLoss loss = {kind, g_intern_string(input->table->key)};
+    /* A window without rows has none to keep, but nothing is built from an input that is empty. */
+    bool is_at_risk = evidence->table.rows > 0 || kind != MB_LOSS_EXPIRED;
+    if (kind != MB_LOSS_NONE && is_at_risk && mb_shrink_is_graver(model, loss, found->loss)) {
+        g_free(found->note);
+        found->loss = loss;
+        found->note = mb_loss_describe(input->table, evidence);
+    }
+}
+
+/* A model that keeps its rows does so even against a parent's rebuild. */
+static void note_explained(MbLossFound *found, const MbModel *model, const MbInput *input,
+                           const MbEvidence *evidence)
+{
+    if (model->table.on_shrink == MB_ON_SHRINK_KEEP && evidence->now.rows < evidence->then->rows) {
+        note_loss(found, model, input, MB_LOSS_DELETED, evidence);
+        return;
+    }
+    found->explained = found->explained != NULL ? found->explained : g_ptr_array_new();
+    g_ptr_array_add(found->explained, (void *)input->table);
+}
+
+static bool search_input(MbLossSearch *search, const MbInput *input, const MbReplayedSpan *span,
+                         const MbWindowCounts *now, MbLossFound *found, GError **error)
+{
+    const MbModel *model = search->model;
+    MbEvidence evidence = evidence_on(model, input, span, now);
+    if (!mb_loss_is_possible(&evidence)) {
+        return true;
+    }
+    if (evidence.then != NULL && mb_loss_shows(evidence.then, &evidence.now)) {
+        MbShortfall shortfall = {input->table,
+                                 mb_model_reads(model, input->before, input->after, now->window),
+                                 span->built_by->read_at, evidence.now.rows};
+        bool explained = false;
+        if (!is_explained(search, &shortfall, &explained, error)) {
+            return false;
+        }
+        if (explained) {
+            note_explained(found, model, input, &evidence);
+            return true;
+        }
+    }
+    const MbRetention *retention = mb_retentions_get(search->retentions, model, input);
+    if (retention != NULL) {
+        note_loss(found, model, input, mb_loss_classify(&evidence, retention), &evidence);
+    } else {
+        search->lacks_retention |= is_worth_asking(search, &evidence);
+    }
+    return true;
+}
+
+bool mb_losses_find(MbLossSearch *search, const MbReplayedSpan *span, const MbWindowCounts *now,
+                    MbLossFound *found, GError **error)
+{
+    mb_foreach_ptr (const MbInput, input, search->model->inputs) {
+        if (mb_input_count(now->inputs, search->model, input, now->window) != NULL &&
+            !search_input(search, input, span, now, found, error)) {
+            return false;
+        }
     }
     return true;
 }

@@ -49,6 +49,22 @@ static GPtrArray *one_statement(char *statement)
     return statements;
 }
 
+static bool receive_has_rows(const MbQuestion *question, MbAnswer *answer, GError **error)
+{
+    (void)error;
+    *(bool *)question->result = answer->rows->height > 0;
+    return true;
+}
+
+void mb_ask_has_rows(MbReader *reader, const MbTable *table, MbTimeout timeout, bool *has_rows,
+                     GError **error)
+{
+    g_autofree char *name = mb_sql_relation(reader->dialect, &table->relation);
+    GPtrArray *query = one_statement(g_strdup_printf("SELECT 1 FROM %s LIMIT 1", name));
+    mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, table, query, NULL, timeout, receive_has_rows,
+                                       has_rows, NULL, error});
+}
+
 static bool receive_output(const MbQuestion *question, MbAnswer *answer, GError **error)
 {
     (void)error;

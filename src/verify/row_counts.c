@@ -15,9 +15,6 @@ typedef struct {
     MbTime oldest;
 } Slice;
 
-/* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
-static const MbWindow plausible_times = {-25567 * MB_DAY, 84006 * MB_DAY};
-
 enum {
     KINDS = MB_COUNT_REPEATS_IN_DAY + 1
 };
@@ -110,7 +107,7 @@ void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const M
     }
 }
 
-static void leave_out_hash(MbRowCounts *counts)
+void mb_row_counts_leave_out_hash(MbRowCounts *counts)
 {
     counts->never_hash = true;
     counts->hash = false;
@@ -118,9 +115,9 @@ static void leave_out_hash(MbRowCounts *counts)
 
 void mb_row_counts_want_everything(MbRowCounts *counts)
 {
-    mb_windows_add(counts->wanted, plausible_times);
-    mb_windows_add(counts->where, plausible_times);
-    leave_out_hash(counts);
+    mb_windows_add(counts->wanted, MB_PLAUSIBLE_TIMES);
+    mb_windows_add(counts->where, MB_PLAUSIBLE_TIMES);
+    mb_row_counts_leave_out_hash(counts);
 }
 
 void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key)
@@ -250,7 +247,7 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
 char *mb_row_counts_expression(MbRowCounts *counts, const MbDialect *dialect,
                                MbKnownColumns *known_columns, GError **error)
 {
-    leave_out_hash(counts);
+    mb_row_counts_leave_out_hash(counts);
     MbSqlRowCounts sql = sql_for(counts, dialect, known_columns);
     return mb_sql_row_counts_as_text(&sql, error);
 }

@@ -21,23 +21,43 @@ static inline void mb_window_counts_clear(MbWindowCounts *counts)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbWindowCounts, mb_window_counts_clear)
 
-/* Adjacent spans that one success decides, and that are counted together. */
+/* What a rebuild of a window would lose. */
+typedef struct {
+    MbLoss loss;
+    char *note;           /* NULL without a loss. */
+    GPtrArray *explained; /* The MbTable whose lost rows a parent's rebuild explains; or NULL. */
+} MbLossFound;
+
+static inline void mb_loss_found_clear(MbLossFound *found)
+{
+    g_clear_pointer(&found->note, g_free);
+    g_clear_pointer(&found->explained, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbLossFound, mb_loss_found_clear)
+
+/* Adjacent spans that hold the rows of one success, and that are counted together. */
 typedef struct {
     MbWindow window;   /* What a finding would cover. */
     MbWindow measured; /* The window of the counts on record, which may have outlived part of it. */
     const MbReplayedSpan *span;
-    bool was_late; /* An earlier attempt here was found late. */
+    bool was_late;      /* An earlier attempt here was found late. */
+    bool is_one_to_one; /* The model is. */
 } MbBuiltWindow;
 
-/* The finding to add, or NULL if the ledger says as much already. `counts` are of the measured
- * window, and `explained` lists the MbTable whose lost rows a parent's rebuild explains. `passed`
- * is set if the window is finished and nothing is amiss. */
-MbEntry *mb_judge_built(const MbModel *model, const MbBuiltWindow *built,
-                        const MbWindowCounts *counts, GPtrArray *explained, bool *passed);
+typedef struct {
+    MbEntry *finding;   /* The one to add; NULL if the ledger says as much already. */
+    bool passed;        /* The window is finished, and nothing is amiss. */
+    bool took_baseline; /* Of a checksum or a load time that had none to be compared with. */
+} MbJudgement;
+
+/* `counts` are of the measured window. */
+MbJudgement mb_judge_built(const MbModel *model, const MbBuiltWindow *built,
+                           const MbWindowCounts *counts, const MbLossFound *found);
 
 /* A finding that makes `counts` the baseline of their part of a window that passed. */
 MbEntry *mb_judge_baseline(const MbBuiltWindow *built, const MbWindowCounts *counts);
 
-/* The state that adoption gives a batch of which the ledger knows nothing. `before_hole` says that
- * no later batch has rows, up to the next missing one or up to the end. */
-MbState mb_judge_unrecorded(const MbWindowCounts *counts, bool before_hole);
+/* A finding of what a window that was never built would lose; or NULL if the ledger says as much.
+ * `span` is NULL where the ledger has nothing. */
+MbEntry *mb_judge_unbuilt(const MbReplayedSpan *span, const MbWindowCounts *counts,
+                          const MbLossFound *found);

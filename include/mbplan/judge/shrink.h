@@ -1,48 +1,52 @@
-/* The rules about lost rows. A source may expire its old rows, and the table may then hold the only
- * copy, so a repair that mbplan chose must not rebuild from what is left.
- *
- * Each mb_shrink_refuse_*() returns why a repair must not go ahead, or NULL if it may. The sentence
- * leads up to the command that would rebuild the batch all the same. */
+/* What may be done to a window whose rebuild would lose rows. judge/loss.h finds those. */
 #pragma once
 
-#include "mbplan/project/model.h"
-#include "mbplan/state/replay.h"
+#include "mbplan/judge/loss.h"
 
-/* What `inputs` has on record for that input of the model's `window`, margins included; or NULL. */
-static inline const MbMeasure *mb_input_count(const GArray *inputs, const MbModel *model,
-                                              const MbInput *input, MbWindow window)
-{
-    return mb_inputs_find(inputs, input->table->key,
-                          mb_model_reads(model, input->before, input->after, window));
-}
+/* The `on_shrink` that applies to what the model has lost from that input; never UNSET. */
+MbOnShrink mb_shrink_policy(const MbModel *model, MbLoss loss);
 
-/* An input has fewer rows in a window than when a model read it. */
-typedef struct {
-    const MbTable *input;
-    MbWindow window;
-    MbTime read_at;
-    int64_t rows_left;
-} MbLoss;
+/* Whether it is `keep` for any input. */
+bool mb_shrink_keeps_any(const MbModel *model);
 
-/* Whether the loss could be the doing of this parent of `model`. */
-bool mb_shrink_may_concern(const MbModel *model, const MbParent *parent, const MbLoss *loss);
+/* Why a batch is to be built. */
+typedef enum {
+    MB_FOR_RANGE,   /* The user asked for it: a range, a first build or a full refresh. */
+    MB_FOR_REGULAR, /* It is within the lookback of a regular run. */
+    MB_FOR_REPAIR,  /* mbplan chose it. */
+} MbPurpose;
 
-/* Whether it is, given the parent's MbEntry in the loss's window. */
-bool mb_shrink_is_explained(const MbParent *parent, const GPtrArray *entries, const MbLoss *loss);
+bool mb_shrink_permits(const MbModel *model, MbLoss loss, MbPurpose purpose, bool allow_shrink);
 
-/* Before any repair, for each input. */
-char *mb_shrink_refuse_input(const MbTable *input, MbMeasure then, MbMeasure now, bool explained);
+/* What ends a gap that has a loss. */
+typedef enum {
+    MB_REMEDY_REPAIR,
+    MB_REMEDY_ALLOW_SHRINK,
+    MB_REMEDY_ACCEPT,
+    MB_REMEDY_FULL_REFRESH,
+    MB_REMEDY_WAIT,
+} MbRemedy;
 
-/* Where the new rows can be counted before they replace the old. */
+MbRemedy mb_shrink_remedy(const MbModel *model, MbLoss loss);
+
+/* Among losses of one kind, the graver is the one that is harder to follow. */
+bool mb_shrink_is_graver(const MbModel *model, MbLoss loss, MbLoss than);
+
+/* What a repair would do to a batch's rows, where those can be counted before the commit. */
 typedef struct {
     int64_t old_rows; /* In all the batches that share the statement. */
     int64_t new_rows; /* In this one. */
     bool is_in_group;
     bool was_never_built;
+
+    /* The rows of its last build, if all that this read is known and has not been lost against the
+     * user's will. Otherwise 0. */
+    int64_t rows_accounted_for;
 } MbReplaceCounts;
 
+/* These two return why a repair without --allow-shrink must not go ahead, or NULL if it may. The
+ * second is for a builder whose rows cannot be seen in time, and leaves `new_rows` unread. */
 char *mb_shrink_refuse_result(MbReplaceCounts counts);
+char *mb_shrink_refuse_unseen(const MbModel *model, const MbEntry *attempt, MbReplaceCounts counts);
 
-/* Where they cannot. `old_rows` matters only to a batch that reads nothing. */
 bool mb_shrink_reads_nothing(const MbModel *model, const MbEntry *attempt);
-char *mb_shrink_refuse_unseen(const MbModel *model, const MbEntry *attempt, int64_t old_rows);

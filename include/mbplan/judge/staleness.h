@@ -8,6 +8,13 @@
 bool mb_stale_is_change(const MbReplayedSpan *before, const MbEntry *last_success,
                         const MbEntry *success);
 
+/* The same, less the changes that only add rows, which the counts of a reader's inputs show. */
+bool mb_stale_is_rewrite(const MbReplayedSpan *before, const MbEntry *last_success,
+                         const MbEntry *success);
+
+/* Whether two builds of a batch each wrote a row for every row read, and the later has more. */
+bool mb_stale_only_adds(const MbEntry *earlier, const MbEntry *later);
+
 /* Whether anything can make the model stale. */
 bool mb_stale_applies(const MbModel *model);
 
@@ -19,9 +26,6 @@ char *mb_stale_premises(const MbModel *model);
 GArray *mb_stale_by_parent(const MbModel *model, const GArray *replay, const MbParent *parent,
                            const GArray *parent_replay);
 GArray *mb_stale_by_itself(const MbModel *model, const GArray *replay);
-
-/* Marks the time that would otherwise pass for built. */
-void mb_stale_apply(MbCoverage *coverage, const GArray *stale);
 
 /* Tells the user to rebuild the tables between a parent and its child; or "" if there are none. */
 char *mb_stale_advice(const MbParent *parent);

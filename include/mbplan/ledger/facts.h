@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mbplan/ledger/ledger.h"
+#include "mbplan/time/windows.h"
 
 #include <jansson.h>
 
@@ -15,13 +16,25 @@ bool mb_ledger_first_build(MbLedger *ledger, MbSeries series, bool *unfinished, 
 bool mb_ledger_add_notice(MbLedger *ledger, MbSeries series, const MbNotice *notice,
                           GError **error);
 
-/* The result of a search made now. A notice with no detail withdraws the one that stands, if that
- * concerns some of `searched`. */
-bool mb_ledger_set_notice(MbLedger *ledger, MbSeries series, MbWindow searched,
-                          const MbNotice *notice, GError **error);
+/* The result of a search made now: a notice with `detail` for each of `where`, which replaces the
+ * one of its kind. If `where` is empty it withdraws that one, if that concerns some of `searched`.
+ */
+typedef struct {
+    const char *kind;
+    MbWindow searched;
+    const MbWindows *where;
+    const char *detail;
+    MbTime at;
+} MbSearch;
+
+bool mb_ledger_set_notice(MbLedger *ledger, MbSeries series, const MbSearch *search,
+                          GError **error);
 
 /* Appends the MbNotice that stand. */
 bool mb_ledger_notices(MbLedger *ledger, MbSeries series, GArray *notices, GError **error);
+
+bool mb_ledger_set_checked(MbLedger *ledger, MbSeries series, MbChecked checked, GError **error);
+bool mb_ledger_checked(MbLedger *ledger, MbSeries series, MbChecked *checked, GError **error);
 
 /* The columns last seen in tables, for SQL that is written without connecting. Both take a table
  * from each MbTable.key to a GArray of MbColumn. */

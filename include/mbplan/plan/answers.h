@@ -13,6 +13,8 @@ typedef struct {
     const char *skipped; /* Why there was nothing to look at, or NULL. */
     GError *error;       /* Why it could not be looked at, or NULL. */
 
+    int64_t new_baselines; /* Windows whose checksums or load times had none to be compared with. */
+
     /* Adoption: the batches that it gave each state; and those it left missing. */
     int64_t batches[MB_STATE_COUNT];
 } MbInspection;

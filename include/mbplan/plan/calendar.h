@@ -15,6 +15,8 @@ typedef enum {
 
     /* The gaps. */
     MB_MARK_NO_ROWS,
+    MB_MARK_SHRUNK,
+    MB_MARK_OUTDATED,
     MB_MARK_PARTIAL,
     MB_MARK_STALE,
     MB_MARK_LATE,

@@ -1,6 +1,7 @@
 /* What needs attention, and the backfills that would repair it. */
 #pragma once
 
+#include "mbplan/judge/shrink.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/plan/survey.h"
 
@@ -29,11 +30,23 @@ typedef struct {
 /* Appends to an array of MbBatches, or grows its last. */
 void mb_batches_add(GArray *windows, const MbModel *model, MbWindow window);
 
+/* What would end adjacent gaps of one model. */
+typedef struct {
+    MbBatches batches;
+    MbRemedy remedy;
+    char *why; /* Why a person must decide; NULL for a plain repair. */
+
+    /* The model upstream whose repair would end them, if that is not among those surveyed. */
+    const char *upstream;
+} MbProposal;
+
 /* Each list is in dependency order, then by time. */
 typedef struct {
     GArray *gaps;      /* MbGap */
     GArray *notices;   /* MbGap */
-    GArray *backfills; /* MbBatches: a model's adjacent gaps of any kind, joined. */
+    GArray *backfills; /* MbProposal that lose nothing, and so can be run unread. */
+    GArray *decisions; /* MbProposal that remove rows, or accept a hole. */
+    GArray *waits;     /* MbProposal for the models that can only wait for an input. */
 } MbGaps;
 
 MbGaps *mb_gaps_find(const MbSurvey *survey, MbRange range, GError **error);

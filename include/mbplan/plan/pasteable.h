@@ -12,6 +12,8 @@ typedef struct {
     const char *profiles_dir; /* Absolute, if --profiles-dir was given; else NULL. */
     const MbDbtProject *dbt;  /* NULL in a standalone project. */
     bool allow_create;
+    bool allow_shrink;
+    bool outdated;
     int threads;  /* 0: the target's. */
     int coalesce; /* 0: the model's. */
 } MbInvocation;
@@ -22,8 +24,8 @@ char *mb_pasteable_flags(const MbInvocation *invocation);
 /* "mbplan `words`" for one model, or for all if it is NULL. */
 char *mb_pasteable_command(const MbInvocation *invocation, const char *words, const MbModel *model);
 
-/* Repairs the gaps in `batches`, and rebuilds nothing else. */
-char *mb_pasteable_repair(const MbInvocation *invocation, const MbBatches *batches);
+/* Carries out a proposal. A repair builds the gaps among its batches, and then what they feed. */
+char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *proposal);
 
 /* Records that `batches` was built elsewhere. */
 char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches);

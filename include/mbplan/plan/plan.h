@@ -1,6 +1,7 @@
 /* Which batches to build, and what became of them. */
 #pragma once
 
+#include "mbplan/judge/shrink.h"
 #include "mbplan/plan/gaps.h"
 #include "mbplan/plan/request.h"
 
@@ -17,13 +18,21 @@ typedef struct {
     MbWindow window;
     bool is_regular; /* A regular run builds it anyway. */
     bool is_repair;  /* mbplan chose it, so it must not wipe what the source no longer has. */
+    bool is_needed;  /* It is a failure if the batch must be left as it is, to keep its rows. */
 
     MbBatchStatus status;
+    bool is_kept; /* It was skipped to keep its rows, which its readers may go on to use. */
     int64_t rows; /* These three are MB_UNKNOWN until it has run, and may stay so. */
     int64_t stray_rows;
     int64_t duration;
-    char *error; /* Why it failed or was skipped. */
+    bool has_odd_strays; /* See judge/strays.h. */
+    char *error;         /* Why it failed or was skipped. */
 } MbBatch;
+
+static inline MbPurpose mb_batch_purpose(const MbBatch *batch)
+{
+    return batch->is_repair ? MB_FOR_REPAIR : batch->is_regular ? MB_FOR_REGULAR : MB_FOR_RANGE;
+}
 
 /* One model's part of a plan. */
 typedef struct {
@@ -53,15 +62,20 @@ static inline MbWindow mb_step_window(const MbStep *step)
 }
 
 guint mb_step_count(const MbStep *step, MbBatchStatus status);
+guint mb_step_count_kept(const MbStep *step);
 
 /* The step's batches as MbBatches. */
 GArray *mb_step_adjacent_batches(const MbStep *step);
 
 typedef struct {
-    GPtrArray *steps;   /* MbStep, in dependency order. */
-    int64_t batches;    /* In all steps. */
-    int64_t left_out;   /* Batches beyond max_batches. */
-    GPtrArray *notices; /* Sentences for the user: a range was widened, a batch is frozen. */
+    GPtrArray *steps;    /* MbStep, in dependency order. */
+    int64_t batches;     /* In all steps. */
+    int64_t left_out;    /* Batches beyond max_batches. */
+    GPtrArray *notices;  /* Sentences for the user: a range was widened, a batch is frozen. */
+    GPtrArray *warnings; /* Likewise, of batches that are left out to keep their rows. */
+
+    /* The MbModel of which a regular run also builds the batches that it has itself made stale. */
+    GPtrArray *may_go_stale;
 } MbPlan;
 
 /* `presence` is by MbModel.index, or NULL. Errors are MB_ERROR_INPUT. */
@@ -69,3 +83,6 @@ MbPlan *mb_plan_make(const MbSurvey *survey, const MbRequest *request, const MbP
                      GError **error);
 void mb_plan_free(MbPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbPlan, mb_plan_free)
+
+/* Moves the steps of a second pass into `plan`. A batch that is in both keeps the later outcome. */
+void mb_plan_absorb(MbPlan *plan, MbPlan *second);

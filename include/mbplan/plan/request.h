@@ -2,12 +2,25 @@
 #pragma once
 
 #include "mbplan/plan/range.h"
+#include "mbplan/plan/survey.h"
 
 /* What the user asks for. */
 typedef struct {
     bool backfill; /* Without a range it then repairs gaps, in place of the regular run. */
     MbRange range;
     bool only_gaps;
+    bool outdated; /* A repair also takes the batches that are outdated. */
+    bool allow_shrink;
+    bool is_for_script; /* No guard will stand between the plan and the tables. */
+
+    /* With --children, the models that were selected. The others in the survey get only the batches
+     * that these feed. Otherwise NULL. */
+    GPtrArray *parents;
+
+    /* Set for the second pass of a regular run, to the survey from before its first. The plan is
+     * then of what has become stale since, and of what that feeds. */
+    const MbSurvey *before;
+
     bool full_refresh;
     bool catchup;
     bool has_lookback;
@@ -21,5 +34,6 @@ typedef struct {
 typedef enum {
     MB_TABLE_UNASKED, /* Then a first build is assumed if the ledger holds no success. */
     MB_TABLE_PRESENT,
+    MB_TABLE_EMPTY, /* Present, with no rows and no history. */
     MB_TABLE_ABSENT,
 } MbPresence;

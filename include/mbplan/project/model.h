@@ -165,6 +165,12 @@ struct MbModel {
 /* The window of an input or parent that `window` of `model` reads, margins included. */
 MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, MbWindow window);
 
+/* How far past its end `window` reads, in microseconds. dbt gives its batches no margins. */
+int64_t mb_model_reads_after(const MbModel *model, MbWindow window);
+
+/* Whether a change in it can make anything stale: a child's batches, or its own later ones. */
+bool mb_model_feeds_batches(const MbModel *model);
+
 /* The whole batches of `child` that read some of `changed` in its parent. */
 MbWindow mb_model_fed_by(const MbModel *child, const MbParent *parent, MbWindow changed);
 

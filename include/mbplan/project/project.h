@@ -57,3 +57,6 @@ const MbModel *mb_project_model(const MbProject *project, const char *name, GErr
  * project's order. A selector that matches nothing is an error. */
 GPtrArray *mb_project_select(const MbProject *project, const char *const *select,
                              const char *const *exclude, GError **error);
+
+/* `models` and all that read them by the batch, at any depth, in the project's order. */
+GPtrArray *mb_project_with_children(const MbProject *project, const GPtrArray *models);

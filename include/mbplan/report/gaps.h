@@ -9,7 +9,8 @@ typedef struct {
     guint first, end;
 } MbSlice;
 
-/* The model's part of a list of MbGap, MbBatches or MbAdvice, which begins at `first`. */
+/* The model's part of a list of MbGap, MbBatches, MbProposal or MbAdvice, which begins at `first`.
+ */
 MbSlice mb_slice_at(GArray *list, guint first, const MbModel *model);
 
 typedef struct {
@@ -32,4 +33,7 @@ void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps);
 
 /* The words that introduce the command of mb_builders_remedy(). */
-char *mb_gaps_remedy_lead(const MbBatches *batches);
+char *mb_gaps_remedy_lead(const MbProposal *proposal);
+
+/* What a verdict rests on: "Row counts checked 2 hours ago; values never compared." and so on. */
+char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps);

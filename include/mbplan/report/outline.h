@@ -8,7 +8,7 @@
 /* One model's part of each of the report's lists. */
 typedef struct {
     const MbModel *model;
-    MbSlice gaps, backfills, notices, repaired, advice;
+    MbSlice gaps, backfills, decisions, waits, notices, repaired, advice;
 } MbSection;
 
 /* An MbSection for each of the survey's models, in their order. */

@@ -16,3 +16,6 @@ MbTimeText mb_words_minute(const MbZone *zone, MbTime time);
 
 /* Why a model was not verified or adopted, with an error's secrets masked. NULL if it was. */
 char *mb_words_why_not(const MbInspection *inspection);
+
+/* "took a fresh baseline for 20 batches, since ..." */
+char *mb_words_new_baselines(const MbInspection *inspection);

@@ -54,7 +54,7 @@ typedef struct {
     /* ---- What can be known of the result? ---- */
 
     /* It creates and fills the table that the model names, from the inputs that the model lists. So
-     * the table is guarded, and the inputs are counted. A command may read and write anywhere. */
+     * the table is guarded. A command may read and write anywhere. */
     bool owns_table;
 } MbBuilder;
 

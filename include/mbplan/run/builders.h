@@ -11,8 +11,8 @@ static inline bool mb_model_is_tracked(const MbModel *model)
     return mb_builder_of(model)->build == NULL;
 }
 
-/* The command that ends a gap: a repair or, for a tracked model, the record of one. */
-char *mb_builders_remedy(const MbInvocation *invocation, const MbBatches *batches);
+/* The command of a proposal; or, where that would build a tracked model, the record of a build. */
+char *mb_builders_remedy(const MbInvocation *invocation, const MbProposal *proposal);
 
 /* The MbCall that carry out the plan, each after all that it reads. */
 GPtrArray *mb_builders_calls(const MbPlan *plan);

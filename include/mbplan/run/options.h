@@ -7,10 +7,12 @@
 
 #include <gio/gio.h>
 
-/* Called from any thread, but never two at once. Either may be NULL. */
+/* Called from any thread, but never two at once. Any may be NULL. `planned` is called again for the
+ * second pass of a regular run. */
 typedef struct {
     void (*planned)(const MbPlan *plan, void *context);
     void (*finished)(const MbStep *step, const MbBatch *batch, void *context);
+    bool (*confirm_erasure)(int64_t rows, void *context); /* Whether to go on. */
     void *context;
 } MbObserver;
 

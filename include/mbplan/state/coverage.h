@@ -3,9 +3,10 @@
 #pragma once
 
 #include "mbplan/base/array.h"
+#include "mbplan/state/loss.h"
 #include "mbplan/time/instant.h"
 
-/* From best to worst: a batch takes the worst state among its parts. The ledger stores these. */
+/* The ledger stores these numbers, so they never change. */
 typedef enum {
     MB_STATE_EMPTY = 0,
     MB_STATE_DONE = 1,
@@ -17,19 +18,35 @@ typedef enum {
     MB_STATE_MISSING = 7,
     MB_STATE_DRIFTED = 8,
     MB_STATE_FAILED = 9,
+
+    /* No span has these. They are what the project's settings make of a span that is done. */
+    MB_STATE_SHRUNK = 10,
+    MB_STATE_OUTDATED = 11,
 } MbState;
 
-#define MB_STATE_COUNT (MB_STATE_FAILED + 1)
+#define MB_STATE_COUNT (MB_STATE_OUTDATED + 1)
 
 const char *mb_state_name(MbState state);
+
+/* A batch takes the worst state among its parts. */
+bool mb_state_is_worse(MbState state, MbState than);
 
 /* Neighbours that agree in all but their windows are one span. */
 typedef struct {
     MbWindow window;
     MbState state;
-    bool shrunk;  /* A notice, whose text is `note`. */
     MbTime as_of; /* Of the deciding entry or finding. 0 when done or empty, so that those merge. */
     char *note;   /* Or NULL. */
+
+    MbLoss loss;
+    char *loss_note;        /* NULL without a loss. */
+    const char *definition; /* As in MbEntry. */
+    bool has_odd_strays;    /* Likewise. */
+
+    /* Set if it is stale only in that what it reads is: the name of the model upstream in which the
+     * staleness begins, and whether the repair of that one waits for a person. */
+    const char *stale_from;
+    bool awaits_decision;
 } MbSpan;
 
 /* An array of MbSpan that owns its notes. */
@@ -41,6 +58,10 @@ void mb_spans_append(GArray *spans, const MbSpan *span);
 
 /* Adds the parts of `span` that no span covers yet, wherever in time they lie. */
 void mb_spans_fill(GArray *spans, const MbSpan *span);
+
+/* Gives the time of each of `marks` that mark's state, with what goes with that, wherever the state
+ * is not as bad already and was not accepted. Both arrays are in time order. */
+void mb_spans_mark(GArray **spans, const GArray *marks);
 
 /* Something about a model's table that is worth knowing, and is no gap. */
 typedef struct {
@@ -54,12 +75,33 @@ typedef struct {
 #define MB_NOTICE_RECREATED "recreated"
 #define MB_RECREATED_SHOWN_FOR (14 * MB_DAY)
 
+/* This kind says that a post_hook has yet to run through. It makes its window a failed one. */
+#define MB_NOTICE_POST_HOOK "post_hook"
+
+/* From the least thorough to the most. */
+typedef enum {
+    MB_CHECKED_BY_LEDGER,
+    MB_CHECKED_BY_COUNTS,
+    MB_CHECKED_BY_CHECKSUMS,
+} MbCheckedBy;
+
+/* "ledger", "counts", "checksums" and a NULL. */
+extern const char *const mb_checked_by_names[];
+
+/* The last time that a model's table was compared with the ledger. */
+typedef struct {
+    MbCheckedBy by; /* MB_CHECKED_BY_LEDGER if it never was. */
+    MbTime at;
+    bool is_partial; /* A range or verify_window left some of its batches out. */
+} MbChecked;
+
 typedef struct {
     GArray *spans;    /* In time order. Time in no span is missing. */
     GArray *notices;  /* MbNotice */
     bool has_history; /* There is an entry, or a first build has begun. */
     bool has_success; /* So the table once existed. */
     bool first_build_unfinished;
+    MbChecked checked;
 } MbCoverage;
 
 MbCoverage *mb_coverage_new(void);

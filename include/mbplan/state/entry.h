@@ -2,6 +2,7 @@
  * Entries are the truth; every state is derived from them by mb_replay(). */
 #pragma once
 
+#include "mbplan/state/loss.h"
 #include "mbplan/state/measure.h"
 
 /* Whose history: each target's is kept apart. */
@@ -25,6 +26,10 @@ typedef enum {
     MB_ENTRY_SHRUNK = 8, /* An input lost rows. */
     MB_ENTRY_LATE = 9,
     MB_ENTRY_DRIFTED = 10,
+
+    /* These two leave the window in the state that it had. */
+    MB_ENTRY_CURRENT = 11,  /* Someone said that its rows will do for today's definition. */
+    MB_ENTRY_WITHHELD = 12, /* An attempt that wrote nothing, since it would have lost rows. */
 } MbEntryStatus;
 
 /* Stored too. */
@@ -37,7 +42,7 @@ typedef enum {
     MB_ORIGIN_DBT = 5,
 } MbOrigin;
 
-#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_DRIFTED + 1)
+#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_WITHHELD + 1)
 #define MB_ORIGIN_COUNT (MB_ORIGIN_DBT + 1)
 
 #define MB_UNKNOWN INT64_C(-1)
@@ -53,7 +58,12 @@ typedef struct {
     MbOrigin origin;
     bool regular; /* Part of a regular run, as against a range or a repair. */
 
-    MbTime as_of; /* The clock before it read anything. */
+    /* Though it is regular, it is known to change rows that its window had: a parent has rewritten
+     * what it reads, or it put rows into time that the last build had already seen. */
+    bool rewrites;
+
+    MbTime as_of;        /* The clock before it read anything. */
+    int64_t reads_after; /* How far past the end of its window it reads, in microseconds. */
 
     /* The highest rank decides, and the highest id breaks a tie. It is as_of, except that mbplan's
      * own attempt takes at least the rank of all that its window held, a finding takes that of
@@ -75,10 +85,13 @@ typedef struct {
 
     /* These five may be NULL. */
     char *note;     /* The error, the reason, or what differs. */
-    char *sql_hash; /* Of the definition that it was built from. */
+    char *sql_hash; /* Of the SQL that it was built from, as that was written. */
     char *checksum; /* Of the rows written. */
     char *job;      /* The warehouse's or dbt's name for the work. */
     GArray *inputs; /* An MbInputCount for each input that was counted before it was read. */
+
+    const char *definition; /* What it was built from, interned; NULL if that is not known. */
+    MbLoss loss;            /* What a rebuild was seen to put at risk. `note` tells of it. */
 } MbEntry;
 
 /* An entry with its rank and both stamps at `as_of`, and everything optional unknown. */
@@ -90,6 +103,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbEntry, mb_entry_free)
 GPtrArray *mb_entries_new(void);
 
 bool mb_entry_is_finding(const MbEntry *entry);
+
+/* The event time up to which it had all that it reads. From there on, it is partial. */
+static inline MbTime mb_entry_whole_until(const MbEntry *entry)
+{
+    return entry->as_of - entry->reads_after;
+}
+
+static inline bool mb_entry_is_whole(const MbEntry *entry)
+{
+    return mb_entry_whole_until(entry) >= entry->window.end;
+}
+
+/* Whether it left out rows for no reason that its counts show. A margin is such a reason, and so is
+ * an empty input, over which a total still yields a row. */
+bool mb_entry_has_odd_strays(const MbEntry *entry);
 
 /* Whether its window is not empty, and every time lies within MB_ALL_TIME. */
 bool mb_entry_has_sound_times(const MbEntry *entry);

@@ -13,11 +13,14 @@ typedef struct {
     char checksum[32];
 } MbMeasure;
 
+/* Whether both were taken, and over the same columns. */
+bool mb_checksums_compare(const char *a, const char *b);
+
 typedef enum {
     MB_SHIFT_NONE,
     MB_SHIFT_GREW,
     MB_SHIFT_RELOADED, /* No more rows, but some came later than any before. */
-    MB_SHIFT_ALTERED,  /* As many rows, with another checksum. */
+    MB_SHIFT_ALTERED,  /* As many rows, with another checksum or another oldest one. */
     MB_SHIFT_SHRANK,   /* And nothing else is known to have happened. */
 } MbShift;
 

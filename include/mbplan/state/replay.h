@@ -9,11 +9,15 @@
 typedef struct {
     MbWindow window;
     MbState state;
-    const MbEntry *decided_by; /* The highest-ranking entry that is not a finding. */
+    const MbEntry *decided_by; /* The highest-ranking attempt or word; else `loss_seen_by`. */
     const MbEntry *built_by;   /* The last success since any void, or NULL. */
-    const MbEntry *finding;    /* The latest on decided_by, by read_at, or NULL. */
+    const MbEntry *finding;    /* The latest on built_by, by read_at, or NULL. */
 
-    bool proved_whole; /* A finding showed that decided_by missed nothing. */
+    bool proved_whole;      /* A finding showed that built_by missed nothing. */
+    const char *definition; /* That of built_by, unless its rows were since declared current. */
+
+    /* The latest entry that looked at what a rebuild would lose, or NULL. */
+    const MbEntry *loss_seen_by;
 
     /* What the table and its inputs are known to have held: built_by if it recorded its inputs,
      * else the first finding on it that did, else NULL. */
@@ -30,6 +34,8 @@ static inline const MbEntry *mb_replayed_counts(const MbReplayedSpan *span)
     return span->finding != NULL && span->finding->inputs != NULL ? span->finding : span->baseline;
 }
 
+MbLoss mb_replayed_loss(const MbReplayedSpan *span);
+
 /* Whether `success` changed the rows of `before`, which is as the earlier entries left it.
  * `last_success` is the one before, even if a full refresh has voided it; or NULL. */
 typedef bool (*MbChangeRule)(const MbReplayedSpan *before, const MbEntry *last_success,
@@ -40,5 +46,5 @@ typedef bool (*MbChangeRule)(const MbReplayedSpan *before, const MbEntry *last_s
  * only for changed_at, and may be NULL. */
 GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_change);
 
-/* The replay as merged MbSpan, the missing ones left out. */
+/* The replay as merged MbSpan, the missing ones left out unless they have a loss. */
 GArray *mb_replayed_to_spans(const GArray *spans);

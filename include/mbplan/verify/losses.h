@@ -1,9 +1,26 @@
-/* Applies mb_shrink_is_explained() to what the ledger knows of a model's parents. */
+/* Applies the rules of judge/loss.h to one window of a model, with what the ledger knows of it and
+ * of its parents. */
 #pragma once
 
-#include "mbplan/judge/shrink.h"
-#include "mbplan/ledger/ledger.h"
-#include "mbplan/project/project.h"
+#include "mbplan/judge/finding.h"
+#include "mbplan/verify/retention.h"
 
-bool mb_loss_is_explained(MbLedger *ledger, const MbProject *project, const MbModel *model,
-                          const MbLoss *loss, bool *explained, GError **error);
+typedef struct {
+    MbLedger *ledger;
+    const MbProject *project;
+    const MbModel *model;
+    MbRetentions *retentions;
+
+    /* Set when a window could not be judged without the model's retention, and so was given no
+     * loss. Ask for that, and search again. */
+    bool lacks_retention;
+
+    /* Look into every window that holds rows of unknown origin. Without this, only into those whose
+     * counts suggest a loss: enough where all of a table's windows are searched together. */
+    bool is_wary;
+} MbLossSearch;
+
+/* `span` is NULL where the ledger has nothing. `now` must count the inputs over the window of the
+ * span's counts, if it has any. */
+bool mb_losses_find(MbLossSearch *search, const MbReplayedSpan *span, const MbWindowCounts *now,
+                    MbLossFound *found, GError **error);

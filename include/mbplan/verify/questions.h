@@ -12,7 +12,11 @@ MbTimeout mb_model_lookup_timeout(const MbModel *model);
 void mb_ask_lookup(MbReader *reader, const MbTable *table, MbTimeout timeout,
                    MbKnownColumns *known_columns, MbLookup *lookup, GError **error);
 
-/* The same for each of the model's inputs. */
+/* Whether a table that is there holds any row. */
+void mb_ask_has_rows(MbReader *reader, const MbTable *table, MbTimeout timeout, bool *has_rows,
+                     GError **error);
+
+/* mb_ask_lookup() for each of the model's inputs. */
 void mb_ask_inputs(MbReader *reader, const MbSqlModel *sql, GError **error);
 
 /* The MbColumn that the model's query yields, as the warehouse compiles it for `batch`. */

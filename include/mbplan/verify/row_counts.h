@@ -8,6 +8,9 @@
 
 typedef struct MbRowCounts MbRowCounts;
 
+/* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
+#define MB_PLAUSIBLE_TIMES ((MbWindow){-25567 * MB_DAY, 84006 * MB_DAY})
+
 MbRowCounts *mb_row_counts_new(const MbTable *table);
 void mb_row_counts_free(MbRowCounts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRowCounts, mb_row_counts_free)
@@ -19,7 +22,10 @@ void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow wind
 void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const MbInput *input,
                               MbWindow window);
 
-/* All of the table's time, though with no hash. Nothing else that is wanted gets one then. */
+/* Saves the cost of a hash, whatever the settings say. */
+void mb_row_counts_leave_out_hash(MbRowCounts *counts);
+
+/* All of the table's time, and with no hash. */
 void mb_row_counts_want_everything(MbRowCounts *counts);
 
 void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key);

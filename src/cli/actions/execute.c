@@ -6,6 +6,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/judge/strays.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
@@ -63,17 +64,28 @@ static void warn_of_stray_rows(const MbStep *step)
     int64_t rows = 0;
     int64_t batches = 0;
     mb_foreach (const MbBatch, batch, step->batches) {
-        if (batch->status == MB_BATCH_SUCCESS && batch->stray_rows > 0) {
+        if (batch->status == MB_BATCH_SUCCESS && batch->has_odd_strays) {
             rows += batch->stray_rows;
             batches++;
         }
     }
     if (rows > 0) {
-        mb_log(MB_LOG_WARNING,
-               "%s: left out %s in %s, because %s was outside the batch or null; check how the "
-               "model filters its inputs",
-               step->model->name, mb_count(rows, "stray row", "stray rows").text,
-               mb_count(batches, "batch", "batches").text, step->model->table.event_time);
+        g_autofree char *why = mb_strays_explain(step->model);
+        mb_log(MB_LOG_WARNING, "%s: %s in %s: %s", step->model->name,
+               mb_count(rows, "stray row", "stray rows").text,
+               mb_count(batches, "batch", "batches").text, why);
+    }
+}
+
+static void warn_of_kept_batches(const MbStep *step)
+{
+    mb_foreach (const MbBatch, batch, step->batches) {
+        if (batch->is_kept) {
+            mb_log(MB_LOG_WARNING, "%s: skipped %s, from %s on: %s", step->model->name,
+                   mb_count(mb_step_count_kept(step), "batch", "batches").text,
+                   mb_grid_label(&step->model->grid, batch->window.start).text, batch->error);
+            return;
+        }
     }
 }
 
@@ -82,6 +94,7 @@ static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 {
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         warn_of_stray_rows(step);
+        warn_of_kept_batches(step);
         mb_context_complain(context, step->model->name, step->error);
         if (mb_step_count(step, MB_BATCH_FAILED) > 0) {
             mb_context_raise(context, MB_EXIT_ATTENTION);

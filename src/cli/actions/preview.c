@@ -117,6 +117,7 @@ bool mb_preview(MbContext *context, GError **error)
         }
     }
     mb_terminal_log_each(MB_LOG_NOTICE, plan->notices);
+    mb_terminal_log_each(MB_LOG_WARNING, plan->warnings);
     warn_of_refusals(plan);
     if (mb_arguments_format_is(arguments, "text")) {
         print_text(context, plan, estimates, request.backfill);

@@ -16,6 +16,7 @@ typedef struct {
     int64_t skipped;
     int64_t started_at; /* On the monotonic clock. */
     int name_width;
+    GCancellable *stop;
 } Progress;
 
 static void draw_bar(const Progress *progress)
@@ -47,12 +48,13 @@ static void draw_bar(const Progress *progress)
 static void on_planned(const MbPlan *plan, void *context)
 {
     Progress *progress = context;
-    progress->total = plan->batches;
-    progress->started_at = g_get_monotonic_time();
+    progress->started_at = progress->total == 0 ? g_get_monotonic_time() : progress->started_at;
+    progress->total += plan->batches;
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         progress->name_width = MAX(progress->name_width, mb_page_width(step->model->name));
     }
     mb_terminal_log_each(MB_LOG_NOTICE, plan->notices);
+    mb_terminal_log_each(MB_LOG_WARNING, plan->warnings);
     draw_bar(progress);
 }
 
@@ -72,10 +74,16 @@ static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
     draw_bar(progress);
 }
 
+static bool confirm_erasure(int64_t rows, void *context)
+{
+    g_autofree char *question = g_strdup_printf("Erase %s?", mb_count(rows, "row", "rows").text);
+    return !mb_terminal_can_ask() || mb_terminal_ask(question, ((const Progress *)context)->stop);
+}
+
 MbPlan *mb_run_with_progress(MbRunOptions options, GError **error)
 {
-    Progress progress = {0};
-    options.observer = (MbObserver){on_planned, on_finished, &progress};
+    Progress progress = {.stop = options.stop};
+    options.observer = (MbObserver){on_planned, on_finished, confirm_erasure, &progress};
     MbPlan *plan = mb_run(&options, error);
     mb_terminal_set_status(NULL);
     return plan;

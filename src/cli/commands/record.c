@@ -21,7 +21,7 @@ static bool check_needed(const MbArguments *arguments, GError **error)
         if (!mb_arguments_has(arguments, needed[i])) {
             return mb_fail(error, MB_ERROR_INPUT,
                            "record needs --%s: mbplan record MODEL --start TIME --end TIME "
-                           "--status success|failed|stale|accepted",
+                           "--status success|failed|stale|accepted|current",
                            mb_flags[needed[i]].name);
         }
     }
@@ -39,8 +39,9 @@ static bool check_details(const MbArguments *arguments, MbEntryStatus status, GE
         return mb_fail(error, MB_ERROR_INPUT, "--error goes with --status failed");
     }
     if (reason != NULL && is_work) {
-        return mb_fail(error, MB_ERROR_INPUT,
-                       "--reason goes with --status accepted or stale; a failure takes --error");
+        return mb_fail(
+            error, MB_ERROR_INPUT,
+            "--reason goes with --status accepted, stale or current; a failure takes --error");
     }
     g_autofree char *words = g_strstrip(g_strdup(reason != NULL ? reason : ""));
     if (status == MB_ENTRY_ACCEPTED && words[0] == '\0') {
@@ -87,6 +88,8 @@ static MbEntry *entry_from_flags(const MbContext *context, const MbModel *model,
                model->name, mb_zone_format(model->grid.zone, as_of).text);
     }
     MbEntry *entry = mb_entry_new(window, status, MB_ORIGIN_RECORD, as_of);
+    entry->reads_after = status == MB_ENTRY_SUCCESS ? mb_model_reads_after(model, window) : 0;
+    entry->definition = status == MB_ENTRY_CURRENT ? g_intern_string(model->definition) : NULL;
     entry->note = g_strdup(
         mb_arguments_text(arguments, status == MB_ENTRY_FAILED ? MB_FLAG_ERROR : MB_FLAG_REASON));
     if (mb_arguments_has(arguments, MB_FLAG_ROWS)) {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static const char *const statuses[] = {"success", "failed", "stale", "accepted", NULL};
+static const char *const statuses[] = {"success", "failed", "stale", "accepted", "current", NULL};
 static const char *const colors[] = {"auto", "always", "never", NULL};
 
 const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
@@ -19,6 +19,9 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
     [MB_FLAG_END] = {"end", .alias = "event-time-end", .takes = MB_TAKES_TEXT, .value = "TIME",
                      .help = "Where the range ends; the end is exclusive"},
     [MB_FLAG_ONLY_GAPS] = {"only-gaps", .help = "Of the range, build only the gaps"},
+    [MB_FLAG_OUTDATED] = {"outdated", .help = "Also repair batches built from another definition"},
+    [MB_FLAG_CHILDREN] = {"children",
+                          .help = "Also rebuild the children's batches that these feed"},
     [MB_FLAG_VERIFY] = {"verify", .help = "First compare the ledger with the tables"},
     [MB_FLAG_FULL_REFRESH] = {"full-refresh", .help = "Rebuild from begin, and replace the table"},
     [MB_FLAG_LOOKBACK] = {"lookback", .takes = MB_TAKES_NUMBER, .value = "N",
@@ -29,6 +32,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
     [MB_FLAG_MAX_BATCHES] = {"max-batches", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,
                              .most = INT64_MAX, .help = "Stop after the first N batches"},
     [MB_FLAG_ALLOW_CREATE] = {"allow-create", .help = "Create tables in spite of block_creation"},
+    [MB_FLAG_ALLOW_SHRINK] = {"allow-shrink", .help = "Remove rows that the inputs no longer have"},
     [MB_FLAG_THREADS] = {"threads", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,
                          .most = 1024, .help = "Build up to N batches at once"},
     [MB_FLAG_COALESCE] = {"coalesce", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,
@@ -47,7 +51,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
                       .help = "How many rows a success wrote"},
     [MB_FLAG_ERROR] = {"error", .takes = MB_TAKES_TEXT, .value = "TEXT", .help = "Why it failed"},
     [MB_FLAG_REASON] = {"reason", .takes = MB_TAKES_TEXT, .value = "TEXT",
-                        .help = "Why it is accepted or stale"},
+                        .help = "Why it is accepted, stale or current"},
     [MB_FLAG_LIMIT] = {"limit", .takes = MB_TAKES_NUMBER, .value = "N", .most = G_MAXINT,
                        .help = "Show the newest N; 0 for all (text shows 20)"},
     [MB_FLAG_OUTPUT] = {"output", .letter = "o", .takes = MB_TAKES_TEXT, .value = "FILE",

@@ -93,6 +93,10 @@ MbEntry *mb_build_entry(const MbDbtBuild *build, MbWindow window, MbEntryStatus 
     if (build->checksum != NULL && strspn(build->checksum, "0123456789abcdef") >= SQL_HASH_DIGITS) {
         entry->sql_hash = g_strndup(build->checksum, SQL_HASH_DIGITS);
     }
+    /* Other code may differ only by a comment, so its definition is not known. */
+    if (entry->sql_hash != NULL && g_strcmp0(entry->sql_hash, build->model->sql_hash) == 0) {
+        entry->definition = g_intern_string(build->model->definition);
+    }
     return entry;
 }
 

@@ -35,7 +35,8 @@ bool mb_recreated_review(MbLedger *ledger, const char *target, const MbModel *mo
     }
     MbNotice notice = {.kind = MB_NOTICE_RECREATED, .at = rebuild->as_of + 1};
     if (rebuild->origin != MB_ORIGIN_DBT || !rebuild->regular) {
-        return mb_ledger_set_notice(ledger, series, MB_ALL_TIME, &notice, error);
+        MbSearch search = {notice.kind, MB_ALL_TIME, &(MbWindows){0}, NULL, notice.at};
+        return mb_ledger_set_notice(ledger, series, &search, error);
     }
     bool had_history = false;
     g_autoptr(MbCoverage) coverage = mb_ledger_coverage(ledger, series, error);

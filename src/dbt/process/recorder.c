@@ -47,6 +47,8 @@ static MbEntry *entry_for(const MbDbtRecording *recording, const MbModel *model,
     entry->regular = told->regular;
     entry->sql_hash = g_strdup(told->sql_hash);
     if (told->status != MB_ENTRY_VOID) {
+        bool is_of_other_code = told->sql_hash != NULL && told->definition == NULL;
+        entry->definition = is_of_other_code ? NULL : g_intern_string(model->definition);
         recording->starting(model, entry, recording->context);
     } else if (recording->clock.frozen) {
         entry->rank--; /* It is stored after the batch that replaced the table, and must lose. */

@@ -13,6 +13,38 @@ static bool read_detail(const json_t *line, const char *key, json_t **value, GEr
     return ok;
 }
 
+static json_t *window_json(MbWindow window)
+{
+    json_t *object = json_object();
+    mb_line_put_time(object, "start", window.start);
+    mb_line_put_time(object, "end", window.end);
+    return object;
+}
+
+enum {
+    MOST_WINDOWS = 1000 /* More are joined with their neighbours, so that the line stays short. */
+};
+
+/* [{"start", "end"}, ...]: the parts of the notice's window that it concerns, if not all. */
+static bool read_windows(const json_t *line, const char *key, json_t **value, GError **error)
+{
+    static const char *const ends[] = {"start", "end", NULL};
+    const json_t *given = json_object_get(line, key);
+    json_auto_t *windows = json_array();
+    for (size_t i = 0; i < json_array_size(given); i++) {
+        const json_t *item = json_array_get(given, i);
+        MbWindow window = {0};
+        if (!mb_line_require(item, ends, error) ||
+            !mb_line_time(item, "start", NULL, &window.start, error) ||
+            !mb_line_time(item, "end", NULL, &window.end, error)) {
+            return false;
+        }
+        json_array_append_new(windows, window_json(window));
+    }
+    *value = json_array_size(windows) > 0 ? json_incref(windows) : NULL;
+    return true;
+}
+
 const MbFactKind mb_kind_notice = {
     "notice",
     {
@@ -22,6 +54,7 @@ const MbFactKind mb_kind_notice = {
         {"end", mb_fact_time, MB_FIELD_REQUIRED},
         {"at", mb_fact_time, MB_FIELD_REQUIRED},
         {"detail", read_detail, MB_FIELD_OPTIONAL},
+        {"windows", read_windows, MB_FIELD_OPTIONAL},
     },
 };
 
@@ -30,32 +63,52 @@ static MbWindow window_of(const json_t *fact)
     return (MbWindow){mb_fact_time_of(fact, "start"), mb_fact_time_of(fact, "end")};
 }
 
-bool mb_ledger_add_notice(MbLedger *ledger, MbSeries series, const MbNotice *notice, GError **error)
+static json_t *line_of(MbSeries series, const MbNotice *notice)
 {
-    json_auto_t *line = json_pack("{s:s}", "kind", notice->kind);
+    json_t *line = window_json(notice->window);
+    mb_line_put_text(line, "kind", notice->kind);
     mb_line_put_text(line, "model", series.model);
-    mb_line_put_time(line, "start", notice->window.start);
-    mb_line_put_time(line, "end", notice->window.end);
     mb_line_put_time(line, "at", notice->at);
     mb_line_put_text(line, "detail", notice->detail);
+    return line;
+}
+
+bool mb_ledger_add_notice(MbLedger *ledger, MbSeries series, const MbNotice *notice, GError **error)
+{
+    json_auto_t *line = line_of(series, notice);
     return mb_facts_merge(ledger, &mb_kind_notice, series, line, NULL, error);
 }
 
-bool mb_ledger_set_notice(MbLedger *ledger, MbSeries series, MbWindow searched,
-                          const MbNotice *notice, GError **error)
+static json_t *list_windows(const MbWindows *where)
 {
-    json_auto_t *line = json_pack("{s:s}", "kind", notice->kind);
+    json_t *windows = json_array();
+    guint step = (where->len + MOST_WINDOWS - 1) / MOST_WINDOWS;
+    for (guint i = 0; where->len > 1 && i < where->len; i += step) {
+        MbWindow joined = {where->at[i].start, where->at[MIN(i + step, where->len) - 1].end};
+        json_array_append_new(windows, window_json(joined));
+    }
+    return windows;
+}
+
+bool mb_ledger_set_notice(MbLedger *ledger, MbSeries series, const MbSearch *search, GError **error)
+{
+    json_auto_t *kind = json_pack("{s:s}", "kind", search->kind);
     json_auto_t *known = NULL;
-    if (!mb_facts_find(ledger, &mb_kind_notice, series, line, &known, error)) {
+    if (!mb_facts_find(ledger, &mb_kind_notice, series, kind, &known, error)) {
         return false;
     }
-    bool stands =
-        mb_json_text(known, "detail") != NULL && mb_window_overlaps(window_of(known), searched);
-    MbNotice newest = *notice;
-    newest.window = notice->detail != NULL ? notice->window : searched;
-    newest.at = MAX(notice->at, mb_fact_time_of(known, "at") + 1);
-    return (notice->detail == NULL && !stands) ||
-           mb_ledger_add_notice(ledger, series, &newest, error);
+    bool is_found = search->where->len > 0;
+    bool stands = mb_json_text(known, "detail") != NULL &&
+                  mb_window_overlaps(window_of(known), search->searched);
+    if (!is_found && !stands) {
+        return true;
+    }
+    MbNotice notice = {search->kind, is_found ? mb_windows_hull(search->where) : search->searched,
+                       is_found ? (char *)search->detail : NULL,
+                       MAX(search->at, mb_fact_time_of(known, "at") + 1)};
+    json_auto_t *line = line_of(series, &notice);
+    json_object_set_new(line, "windows", list_windows(search->where));
+    return mb_facts_merge(ledger, &mb_kind_notice, series, line, NULL, error);
 }
 
 bool mb_ledger_notices(MbLedger *ledger, MbSeries series, GArray *notices, GError **error)
@@ -63,9 +116,12 @@ bool mb_ledger_notices(MbLedger *ledger, MbSeries series, GArray *notices, GErro
     json_auto_t *facts = mb_facts_list(ledger, &mb_kind_notice, series, error);
     for (size_t i = 0; i < json_array_size(facts); i++) {
         const json_t *fact = json_array_get(facts, i);
-        MbNotice notice = {g_intern_string(mb_json_text(fact, "kind")), window_of(fact),
-                           g_strdup(mb_json_text(fact, "detail")), mb_fact_time_of(fact, "at")};
-        if (notice.detail != NULL) {
+        const json_t *windows = json_object_get(fact, "windows");
+        const char *detail = mb_json_text(fact, "detail");
+        for (size_t j = 0; detail != NULL && j < MAX(json_array_size(windows), 1); j++) {
+            MbNotice notice = {g_intern_string(mb_json_text(fact, "kind")),
+                               window_of(windows != NULL ? json_array_get(windows, j) : fact),
+                               g_strdup(detail), mb_fact_time_of(fact, "at")};
             g_array_append_val(notices, notice);
         }
     }

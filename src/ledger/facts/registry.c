@@ -1,7 +1,8 @@
 #include "registry.h"
 
 /* Each is in a file of its own, beside this one. */
-extern const MbFactKind mb_kind_first_build, mb_kind_columns, mb_kind_notice, mb_kind_memo;
+extern const MbFactKind mb_kind_first_build, mb_kind_columns, mb_kind_notice, mb_kind_memo,
+    mb_kind_checked;
 
 const MbFactKind *const mb_fact_kinds[] = {&mb_kind_first_build, &mb_kind_columns, &mb_kind_notice,
-                                           &mb_kind_memo, NULL};
+                                           &mb_kind_memo,        &mb_kind_checked, NULL};

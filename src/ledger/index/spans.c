@@ -8,22 +8,29 @@ enum {
     CHUNK_ENTRIES = 4096 /* Of each reach. It bounds the memory of a replay. */
 };
 
-#define SELECT_SPANS "SELECT lo, hi, state, shrunk, as_of, note FROM spans WHERE series = ?1 "
+#define SELECT_SPANS                                                                               \
+    "SELECT lo, hi, state, as_of, note, loss, lost_from, loss_note, definition, odd_strays "       \
+    "FROM spans WHERE series = ?1 "
 
 /* Appends the rows of a SELECT_SPANS query. */
 static bool read_spans(MbQuery *query, GArray *spans, GError **error)
 {
     while (mb_query_next(query)) {
         int64_t state = mb_query_int(query, 2);
+        int64_t loss = mb_query_int(query, 5);
         MbSpan span = {
             .window = mb_query_window(query, 0),
             .state = (MbState)state,
-            .shrunk = mb_query_int(query, 3) != 0,
-            .as_of = mb_query_int(query, 4),
-            .note = (char *)mb_query_text(query, 5),
+            .as_of = mb_query_int(query, 3),
+            .note = (char *)mb_query_text(query, 4),
+            .loss = {(MbLossKind)loss, g_intern_string(mb_query_text(query, 6))},
+            .loss_note = (char *)mb_query_text(query, 7),
+            .definition = g_intern_string(mb_query_text(query, 8)),
+            .has_odd_strays = mb_query_int(query, 9) != 0,
         };
-        if (state < 0 || state >= MB_STATE_COUNT || mb_window_is_empty(span.window) ||
-            span.window.start < MB_TIME_MIN || span.window.end > MB_TIME_MAX) {
+        if (state < 0 || state > MB_STATE_FAILED || loss < 0 || loss >= MB_LOSS_KIND_COUNT ||
+            mb_window_is_empty(span.window) || span.window.start < MB_TIME_MIN ||
+            span.window.end > MB_TIME_MAX) {
             return mb_database_damaged(query->db, "a span holds an impossible value", error);
         }
         mb_spans_append(spans, &span);
@@ -67,10 +74,13 @@ static bool append_replay(MbDatabase *db, MbSeries series, MbWindow window, GArr
 
 static bool insert_span(MbDatabase *db, int64_t series_id, const MbSpan *span, GError **error)
 {
-    return mb_query_run(db, "INSERT OR REPLACE INTO spans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    return mb_query_run(db, "INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                         MB_PARAMS(mb_param_int(series_id), MB_PARAM_WINDOW(span->window),
-                                  mb_param_int(span->state), mb_param_int(span->shrunk),
-                                  mb_param_int(span->as_of), mb_param_text(span->note)),
+                                  mb_param_int(span->state), mb_param_int(span->as_of),
+                                  mb_param_text(span->note), mb_param_int(span->loss.kind),
+                                  mb_param_text(span->loss.input), mb_param_text(span->loss_note),
+                                  mb_param_text(span->definition),
+                                  mb_param_int(span->has_odd_strays)),
                         error);
 }
 

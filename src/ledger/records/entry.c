@@ -3,6 +3,7 @@
 #include "fields.h"
 #include "record.h"
 
+#include "mbplan/base/definition.h"
 #include "mbplan/base/digest.h"
 #include "mbplan/base/limits.h"
 
@@ -101,6 +102,9 @@ int64_t mb_entry_content_uid(const MbEntry *entry)
 
 /* ---- Writing ---- */
 
+static const char *const loss_names[MB_LOSS_KIND_COUNT + 1] = {"none",    "unexplained", "deleted",
+                                                               "expired", "emptied",     "table"};
+
 static const char *note_key(MbEntryStatus status)
 {
     switch (status) {
@@ -146,6 +150,33 @@ static void put_rows(json_t *line, const MbEntry *entry)
     }
 }
 
+static void put_definition(json_t *line, const char *definition)
+{
+    g_auto(GStrv) parts = mb_definition_split(definition);
+    json_t *object = json_object();
+    for (MbDefinitionPart part = 0; part < MB_DEFINITION_PARTS; part++) {
+        mb_line_put_text(object, mb_definition_part_name(part), parts[part]);
+    }
+    json_object_set_new(line, "definition", object);
+}
+
+static void put_premises(json_t *line, const MbEntry *entry)
+{
+    if (entry->definition != NULL) {
+        put_definition(line, entry->definition);
+    }
+    if (entry->rewrites) {
+        json_object_set_new(line, "rewrites", json_true());
+    }
+    if (entry->reads_after > 0) {
+        mb_line_put_count(line, "reads_after", entry->reads_after);
+    }
+    if (entry->loss.kind != MB_LOSS_NONE) {
+        mb_line_put_text(line, "loss", loss_names[entry->loss.kind]);
+        mb_line_put_text(line, "lost_from", entry->loss.input);
+    }
+}
+
 static void put_own_fields(json_t *line, const MbEntry *entry)
 {
     g_autofree char *inputs = mb_entry_encode_inputs(entry);
@@ -174,6 +205,7 @@ json_t *mb_entry_encode(MbSeries series, const MbEntry *entry, bool died)
     mb_line_put_text(line, "model", series.model);
     put_plain_fields(line, entry, died);
     put_own_fields(line, entry);
+    put_premises(line, entry);
     if (entry->status == MB_ENTRY_RUNNING) {
         /* Even if it shows as failed, a later record may bring its true outcome. */
         json_object_set_new(line, "unfinished", json_true());
@@ -320,12 +352,47 @@ static bool read_own_fields(const json_t *line, MbEntry *entry, GError **error)
     return ok;
 }
 
+static bool read_definition(const json_t *line, MbEntry *entry, GError **error)
+{
+    const json_t *object = json_object_get(line, "definition");
+    const char *parts[MB_DEFINITION_PARTS] = {0};
+    if (!json_is_object(object)) {
+        return object == NULL || json_is_null(object) ||
+               mb_line_refuse(line, "definition", "leave it as it was exported", error);
+    }
+    for (MbDefinitionPart part = 0; part < MB_DEFINITION_PARTS; part++) {
+        if (!mb_line_text(object, mb_definition_part_name(part), &parts[part], error)) {
+            return false;
+        }
+    }
+    g_autofree char *definition = mb_definition_join(parts);
+    entry->definition = g_intern_string(definition);
+    return true;
+}
+
+/* The reverse of put_premises(). */
+static bool read_premises(const json_t *line, MbEntry *entry, GError **error)
+{
+    int loss = MB_LOSS_NONE;
+    const char *input = NULL;
+    bool ok = read_definition(line, entry, error) &&
+              mb_line_flag(line, "rewrites", &entry->rewrites, error) &&
+              mb_line_count(line, "reads_after", &entry->reads_after, error) &&
+              (entry->reads_after <= MB_TIME_MAX ||
+               mb_line_refuse(line, "reads_after", "leave it as it was exported", error)) &&
+              mb_line_word(line, "loss", loss_names, &loss, error) &&
+              mb_line_text(line, "lost_from", &input, error);
+    entry->loss = (MbLoss){(MbLossKind)loss, loss != MB_LOSS_NONE ? g_intern_string(input) : NULL};
+    return ok;
+}
+
 MbEntry *mb_entry_decode(const json_t *line, GError **error)
 {
     g_autoptr(MbEntry) entry = read_status_and_origin(line, error);
     bool unfinished = false;
     if (entry == NULL || !read_times(line, NULL, entry, error) ||
         !read_outcome(line, entry, error) || !read_own_fields(line, entry, error) ||
+        !read_premises(line, entry, error) ||
         !mb_line_flag(line, "unfinished", &unfinished, error)) {
         return NULL;
     }

@@ -24,6 +24,9 @@ static void finish(MbEntry *known, const MbEntry *told)
     known->stray_rows = told->stray_rows;
     known->duration = told->duration;
     known->bytes_billed = told->bytes_billed;
+    known->definition = told->definition != NULL ? told->definition : known->definition;
+    known->rewrites |= told->rewrites;
+    known->loss = told->loss;
     replace_text(&known->sql_hash, told->sql_hash);
     replace_text(&known->checksum, told->checksum);
     replace_text(&known->job, told->job);
@@ -83,6 +86,10 @@ static bool fill_blanks(MbEntry *known, const MbEntry *told)
     }
     if (known->sql_hash == NULL && told->sql_hash != NULL) {
         known->sql_hash = g_strdup(told->sql_hash);
+        changed = true;
+    }
+    if (known->definition == NULL && told->definition != NULL) {
+        known->definition = told->definition;
         changed = true;
     }
     if (known->inputs == NULL && told->inputs != NULL) {

@@ -5,7 +5,7 @@
 char *mb_note_masked(const MbEntry *entry, const char *note)
 {
     if (mb_entry_is_finding(entry) || entry->origin == MB_ORIGIN_ADOPT ||
-        g_strcmp0(note, MB_NOTE_DIED) == 0) {
+        entry->status == MB_ENTRY_WITHHELD || g_strcmp0(note, MB_NOTE_DIED) == 0) {
         return g_strdup(note);
     }
     return entry->origin == MB_ORIGIN_RUN ? mb_secret_redact_message(note) : mb_secret_redact(note);
@@ -13,7 +13,7 @@ char *mb_note_masked(const MbEntry *entry, const char *note)
 
 static bool has_own_note(const MbSpan *span)
 {
-    return span->shrunk || span->state == MB_STATE_LATE || span->state == MB_STATE_DRIFTED ||
+    return span->state == MB_STATE_LATE || span->state == MB_STATE_DRIFTED ||
            span->state == MB_STATE_PARTIAL || g_strcmp0(span->note, MB_NOTE_DIED) == 0;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 #define ENTRY_COLUMNS                                                                              \
     "target, model, uid, id, lo, hi, status, origin, regular, as_of, rank, read_at, written_at, "  \
     "row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash, checksum, "     \
-    "inputs, job"
+    "inputs, job, definition, rewrites, reads_after, loss, lost_from"
 
 /* Their positions. The view current_entries starts with the same columns. */
 enum {
@@ -44,6 +44,11 @@ enum {
     CHECKSUM,
     INPUTS,
     JOB,
+    DEFINITION,
+    REWRITES,
+    READS_AFTER,
+    LOSS,
+    LOST_FROM,
     NEXT_COLUMN,
 };
 
@@ -60,7 +65,7 @@ static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, 
         db,
         "INSERT INTO records (kind, " ENTRY_COLUMNS ") VALUES ('" MB_KIND_ENTRY "', "
         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ?10), nullif(?, ?10), nullif(?, ?10), "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         MB_PARAMS(MB_PARAM_SERIES(series), mb_param_int(entry->uid), mb_param_int(entry->id),
                   MB_PARAM_WINDOW(entry->window), mb_param_int(entry->status),
                   mb_param_int(entry->origin), mb_param_int(entry->regular),
@@ -70,7 +75,9 @@ static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, 
                   mb_param_count(entry->stray_rows), mb_param_count(entry->duration),
                   mb_param_count(entry->bytes_billed), text_if_any(entry->note),
                   text_if_any(entry->sql_hash), text_if_any(entry->checksum), mb_param_text(inputs),
-                  text_if_any(entry->job)),
+                  text_if_any(entry->job), text_if_any(entry->definition),
+                  mb_param_int(entry->rewrites), mb_param_int(entry->reads_after),
+                  mb_param_int(entry->loss.kind), text_if_any(entry->loss.input)),
         error);
 }
 
@@ -98,6 +105,7 @@ MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **erro
 {
     int64_t status = mb_query_int(row, STATUS);
     int64_t origin = mb_query_int(row, ORIGIN);
+    int64_t loss = mb_query_int(row, LOSS);
     MbTime as_of = mb_query_int(row, AS_OF);
     g_autoptr(MbEntry) entry = g_new(MbEntry, 1);
     *entry = (MbEntry){
@@ -107,7 +115,9 @@ MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **erro
         .status = (MbEntryStatus)status,
         .origin = (MbOrigin)origin,
         .regular = mb_query_int(row, REGULAR) != 0,
+        .rewrites = mb_query_int(row, REWRITES) != 0,
         .as_of = as_of,
+        .reads_after = mb_query_int(row, READS_AFTER),
         .rank = mb_query_int_or(row, RANK, as_of),
         .read_at = mb_query_int_or(row, READ_AT, as_of),
         .written_at = mb_query_int_or(row, WRITTEN_AT, as_of),
@@ -119,11 +129,13 @@ MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **erro
         .sql_hash = g_strdup(mb_query_text(row, SQL_HASH)),
         .checksum = g_strdup(mb_query_text(row, CHECKSUM)),
         .job = g_strdup(mb_query_text(row, JOB)),
+        .definition = g_intern_string(mb_query_text(row, DEFINITION)),
+        .loss = {(MbLossKind)loss, g_intern_string(mb_query_text(row, LOST_FROM))},
     };
     entry->note = mb_note_masked(entry, mb_query_text(row, NOTE));
     mb_entry_decode_inputs(entry, mb_query_text(row, INPUTS));
     if (status < 0 || status >= MB_ENTRY_STATUS_COUNT || origin < 0 || origin >= MB_ORIGIN_COUNT ||
-        !mb_entry_has_sound_times(entry)) {
+        loss < 0 || loss >= MB_LOSS_KIND_COUNT || !mb_entry_has_sound_times(entry)) {
         mb_database_damaged(row->db, "an entry holds an impossible value", error);
         return NULL;
     }

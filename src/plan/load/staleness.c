@@ -30,14 +30,14 @@ static void fill_all(GArray *spans, GArray *more)
 }
 
 static bool find_stale(MbLedger *ledger, const MbProject *project, const MbModel *model,
-                       MbWindow window, GArray *stale, GError **error)
+                       MbWindow window, MbChangeRule rule, GArray *stale, GError **error)
 {
     g_autoptr(GPtrArray) entries =
         mb_ledger_entries(ledger, mb_series(project, model), window, error);
     if (entries == NULL) {
         return false;
     }
-    g_autoptr(GArray) replay = mb_replay(entries, window, mb_stale_is_change);
+    g_autoptr(GArray) replay = mb_replay(entries, window, rule);
     for (guint i = 0; replay->len > 0 && i < model->parents->len; i++) {
         const MbParent *parent = &g_array_index(model->parents, MbParent, i);
         if (!parent->by_window) {
@@ -49,7 +49,7 @@ static bool find_stale(MbLedger *ledger, const MbProject *project, const MbModel
         if (above == NULL) {
             return false;
         }
-        g_autoptr(GArray) parent_replay = mb_replay(above, read, mb_stale_is_change);
+        g_autoptr(GArray) parent_replay = mb_replay(above, read, rule);
         fill_all(stale, mb_stale_by_parent(model, replay, parent, parent_replay));
     }
     if (model->reads_this) {
@@ -96,7 +96,8 @@ static bool bring_up_to_date(MbLedger *ledger, const MbProject *project, const M
     doubtful = mb_grid_widen(&model->grid, doubtful);
     g_autoptr(GArray) stored = staleness->spans;
     staleness->spans = spans_outside(stored, doubtful);
-    return find_stale(ledger, project, model, doubtful, staleness->spans, error);
+    return find_stale(ledger, project, model, doubtful, mb_stale_is_change, staleness->spans,
+                      error);
 }
 
 MbCoverage *mb_staleness_coverage(MbLedger *ledger, const MbProject *project, const MbModel *model,
@@ -109,9 +110,21 @@ MbCoverage *mb_staleness_coverage(MbLedger *ledger, const MbProject *project, co
         if (!bring_up_to_date(ledger, project, model, &staleness, &changed, error)) {
             return NULL;
         }
-        mb_stale_apply(coverage, staleness.spans);
+        mb_spans_mark(&coverage->spans, staleness.spans);
     }
     return g_steal_pointer(&coverage);
+}
+
+bool mb_staleness_was_rewritten(MbLedger *ledger, const MbProject *project, const MbModel *model,
+                                MbWindow batch)
+{
+    g_autoptr(GArray) stale = mb_spans_new();
+    MbWindow read = {model->reads_this ? MB_TIME_MIN : batch.start, batch.end};
+    if (mb_stale_applies(model) &&
+        !find_stale(ledger, project, model, read, mb_stale_is_rewrite, stale, NULL)) {
+        return true;
+    }
+    return stale->len > 0 && g_array_index(stale, MbSpan, stale->len - 1).window.end > batch.start;
 }
 
 static bool settle_all(MbLedger *ledger, const MbProject *project, GError **error)

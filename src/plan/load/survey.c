@@ -1,15 +1,60 @@
 #include "mbplan/plan/load/survey.h"
 
+#include "mbplan/plan/inherit.h"
 #include "mbplan/plan/load/staleness.h"
+
+/* By MbModel.index: the selected models, and all that they read by the batch. */
+static bool *with_ancestors(const MbSurvey *survey)
+{
+    const GPtrArray *all = survey->project->models;
+    bool *is_needed = g_new0(bool, all->len);
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        is_needed[model->index] = true;
+    }
+    for (guint i = all->len; i-- > 0;) {
+        const MbModel *model = all->pdata[i];
+        mb_foreach (const MbParent, parent, model->parents) {
+            is_needed[parent->model->index] |= is_needed[i] && parent->by_window;
+        }
+    }
+    return is_needed;
+}
+
+/* A hook that was taken out of the model is owed no longer. */
+static void mark_failed_hook(const MbModel *model, MbCoverage *coverage)
+{
+    mb_foreach (const MbNotice, notice, coverage->notices) {
+        if (model->post_hooks->len > 0 && g_str_equal(notice->kind, MB_NOTICE_POST_HOOK)) {
+            g_autoptr(GArray) marks = mb_spans_new();
+            mb_spans_append(marks, &(MbSpan){notice->window, MB_STATE_FAILED, notice->at,
+                                             .note = notice->detail});
+            mb_spans_mark(&coverage->spans, marks);
+        }
+    }
+}
 
 static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
 {
-    mb_foreach_ptr (const MbModel, model, survey->models) {
+    g_autofree bool *is_needed = with_ancestors(survey);
+    mb_foreach_ptr (const MbModel, model, survey->project->models) {
+        if (!is_needed[model->index]) {
+            continue;
+        }
         MbCoverage *coverage = mb_staleness_coverage(ledger, survey->project, model, error);
         if (coverage == NULL) {
             return false;
         }
         survey->coverages->pdata[model->index] = coverage;
+        mark_failed_hook(model, coverage);
+        mb_inherit_staleness(survey, model);
+    }
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        is_needed[model->index] = false;
+    }
+    for (guint i = 0; i < survey->coverages->len; i++) {
+        if (is_needed[i]) {
+            mb_coverage_free(g_steal_pointer(&survey->coverages->pdata[i]));
+        }
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/report/outline.h"
 #include "mbplan/report/words.h"
+#include "mbplan/run/builders.h"
 
 #include <string.h>
 
@@ -117,6 +118,8 @@ void mb_html_summary(FILE *file, const MbNightly *nightly)
     guint new_gaps = mb_report_count_new(report);
     say(file, "<header class=\"%s\">\n", mb_report_is_fine(report) ? "well" : "troubled");
     print_verdict(file, report);
+    g_autofree char *basis = mb_gaps_basis(report->survey, report->gaps);
+    say(file, "<p id=\"basis\" class=\"meta\">%s</p>\n", basis);
     print_tallies(file, report, new_gaps);
     if (new_gaps > 0) {
         print_headlines(file, report, new_gaps);
@@ -124,9 +127,9 @@ void mb_html_summary(FILE *file, const MbNightly *nightly)
     if (nightly->repair_all != NULL) {
         print_command(file, "To repair them all, paste this in the project's folder",
                       nightly->repair_all);
-    } else if (report->gaps->backfills->len == 1) {
+    } else if (report->gaps->backfills->len == 1 && report->gaps->decisions->len == 0) {
         print_remedy(file, nightly, 0);
-    } else if (report->gaps->backfills->len > 1) {
+    } else if (report->gaps->backfills->len + report->gaps->decisions->len > 0) {
         fputs("<p class=\"lead\">Each model below has its commands, parents first.</p>\n", file);
     }
     g_auto(GStrv) sentences = mb_nightly_verification(report);
@@ -212,6 +215,20 @@ static Group group_of(const MbSection *section)
     return remarks > 0 ? GROUP_NOTEWORTHY : GROUP_QUIET;
 }
 
+static void print_decisions(FILE *file, const MbNightly *nightly, const MbSection *section)
+{
+    const MbGaps *gaps = nightly->report->gaps;
+    for (guint i = first_listed(section->decisions); i < section->decisions.end; i++) {
+        const MbProposal *decision = &g_array_index(gaps->decisions, MbProposal, i);
+        g_autofree char *lead = mb_gaps_remedy_lead(decision);
+        g_autofree char *command = mb_builders_remedy(nightly->invocation, decision);
+        print_command(file, lead, command);
+    }
+    for (guint i = section->waits.first; i < section->waits.end; i++) {
+        say(file, "<p class=\"lead\">%s.</p>\n", g_array_index(gaps->waits, MbProposal, i).why);
+    }
+}
+
 static void print_section(FILE *file, const MbNightly *nightly, const MbSection *section)
 {
     const MbModel *model = section->model;
@@ -231,6 +248,7 @@ static void print_section(FILE *file, const MbNightly *nightly, const MbSection 
     for (guint i = first_listed(section->backfills); i < section->backfills.end; i++) {
         print_remedy(file, nightly, i);
     }
+    print_decisions(file, nightly, section);
     if (gaps > MOST_LISTED) {
         g_autofree char *command = mb_pasteable_command(nightly->invocation, "gaps", model);
         print_command(file, "To list all of its gaps, with their repairs", command);

@@ -36,6 +36,9 @@ void mb_verified_write(MbDocument *document, const GArray *inspections)
     mb_foreach (const MbInspection, inspection, inspections) {
         json_t *item = inspection_json(inspection);
         json_object_set_new(item, "limited", json_boolean(inspection->limited));
+        if (inspection->new_baselines > 0) {
+            json_object_set_new(item, "new_baselines", json_integer(inspection->new_baselines));
+        }
         mb_document_item(document, item);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "mbplan/report/answers.h"
 #include "mbplan/report/nightly.h"
+#include "mbplan/run/builders.h"
 
 /* `ages` has an MbGapAge for each gap, or is NULL. */
 static void write_gaps(MbDocument *document, const char *key, const GArray *gaps,
@@ -25,6 +26,51 @@ static void write_gaps(MbDocument *document, const char *key, const GArray *gaps
     }
 }
 
+static json_t *proposal_json(const MbProposal *proposal, char *command)
+{
+    json_t *item = mb_document_batches(proposal->batches.model, proposal->batches.window);
+    json_object_set_new(item, "command", mb_document_text(command));
+    g_free(command);
+    return item;
+}
+
+static void write_decisions(MbDocument *document, const MbGaps *gaps,
+                            const MbInvocation *invocation, const MbReport *report)
+{
+    mb_document_open_list(document, "decisions");
+    mb_foreach (const MbProposal, decision, gaps->decisions) {
+        json_t *item = proposal_json(decision, mb_builders_remedy(invocation, decision));
+        if (report != NULL) {
+            json_object_set_new(item, "estimated_seconds", json_null());
+        }
+        json_object_set_new(item, "why", mb_document_text(decision->why));
+        mb_document_item(document, item);
+    }
+}
+
+static void write_basis(MbDocument *document, const MbSurvey *survey)
+{
+    mb_document_open_list(document, "checked");
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        MbChecked checked = mb_survey_coverage(survey, model)->checked;
+        json_t *item = mb_document_model(model);
+        json_object_set_new(item, "by", json_string(mb_checked_by_names[checked.by]));
+        json_object_set_new(
+            item, "at",
+            mb_document_time(checked.by != MB_CHECKED_BY_LEDGER ? checked.at : survey->now));
+        if (checked.is_partial) {
+            json_object_set_new(item, "partial", json_true());
+        }
+        mb_document_item(document, item);
+    }
+    mb_document_open_list(document, "unwatched");
+    mb_foreach (const MbUnwatched, unwatched, survey->project->unwatched) {
+        mb_document_item(document,
+                         json_pack("{s:o, s:o}", "model", mb_document_text(unwatched->name),
+                                   "reason", mb_document_message(unwatched->reason)));
+    }
+}
+
 /* The lists that both have. `report` is NULL for `gaps`. */
 static void write_findings(MbDocument *document, const MbSurvey *survey, const MbGaps *gaps,
                            const MbInvocation *invocation, const MbReport *report)
@@ -34,16 +80,16 @@ static void write_findings(MbDocument *document, const MbSurvey *survey, const M
     mb_document_messages(document, "warnings", survey->project->notices);
     mb_document_open_list(document, "backfills");
     for (guint i = 0; i < gaps->backfills->len; i++) {
-        const MbBatches *batches = &g_array_index(gaps->backfills, MbBatches, i);
-        g_autofree char *command = mb_pasteable_repair(invocation, batches);
-        json_t *item = mb_document_batches(batches->model, batches->window);
-        json_object_set_new(item, "command", mb_document_text(command));
+        const MbProposal *backfill = &g_array_index(gaps->backfills, MbProposal, i);
+        json_t *item = proposal_json(backfill, mb_pasteable_proposal(invocation, backfill));
         if (report != NULL) {
             json_object_set_new(item, "estimated_seconds",
                                 mb_document_seconds(g_array_index(report->estimates, int64_t, i)));
         }
         mb_document_item(document, item);
     }
+    write_decisions(document, gaps, invocation, report);
+    write_basis(document, survey);
 }
 
 void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,

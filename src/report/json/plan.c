@@ -61,6 +61,10 @@ void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *es
         }
     }
 
+    mb_document_open_list(&document, "may_go_stale");
+    mb_foreach_ptr (const MbModel, model, plan->may_go_stale) {
+        mb_document_item(&document, mb_document_text(model->name));
+    }
     mb_document_field(&document, "left_out", json_integer(plan->left_out));
     if (estimates != NULL) {
         mb_document_field(&document, "estimate", mb_estimates_json(estimates));

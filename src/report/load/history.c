@@ -1,7 +1,7 @@
 #include "mbplan/report/load/history.h"
 
 #include "mbplan/plan/advice.h"
-#include "mbplan/plan/load/staleness.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/survey.h"
 
 static int oldest_first(const void *a, const void *b)
@@ -27,13 +27,15 @@ bool mb_history_read(MbHistory *history, MbLedger *ledger, const MbProject *proj
         }
         of_states = of_attempts = mb_grid_widen(&model->grid, of_states);
     }
-    if (!mb_ledger_begin(ledger, error)) {
+    g_autoptr(GPtrArray) models = g_ptr_array_new();
+    g_ptr_array_add(models, (void *)model);
+    g_autoptr(MbSurvey) survey = mb_survey_read(ledger, project, models, now, error);
+    if (survey == NULL || !mb_ledger_begin(ledger, error)) {
         return false;
     }
     MbSeries series = mb_series(project, model);
-    history->coverage = mb_staleness_coverage(ledger, project, model, error);
-    history->entries =
-        history->coverage != NULL ? mb_ledger_entries(ledger, series, of_attempts, error) : NULL;
+    history->coverage = g_steal_pointer(&survey->coverages->pdata[model->index]);
+    history->entries = mb_ledger_entries(ledger, series, of_attempts, error);
     g_autoptr(GPtrArray) recent =
         history->entries != NULL
             ? mb_ledger_entries(ledger, series, mb_advice_window(model, now), error)

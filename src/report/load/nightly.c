@@ -81,7 +81,7 @@ static void add_estimates(MbReport *report, const MbModel *model, MbSlice backfi
         (!builder->uses_connection || mb_warehouse_writes_in_parallel(target->type));
     int64_t workers = side_by_side ? target->threads : 1;
     for (guint i = backfills.first; i < backfills.end; i++) {
-        int64_t batches = g_array_index(report->gaps->backfills, MbBatches, i).count;
+        int64_t batches = g_array_index(report->gaps->backfills, MbProposal, i).batches.count;
         int64_t rounds = (batches + workers - 1) / workers;
         int64_t estimate =
             each == MB_UNKNOWN || each > INT64_MAX / rounds ? MB_UNKNOWN : each * rounds;

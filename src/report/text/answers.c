@@ -69,6 +69,11 @@ void mb_verified_print_text(const MbPage *page, const GArray *inspections)
                            "only from %s on, by verify_window; --start looks further back",
                            mb_grid_label(&model->grid, inspection->window.start).text);
         }
+        if (inspection->new_baselines > 0) {
+            g_autofree char *taken = mb_words_new_baselines(inspection);
+            mb_listing_put(listing, MB_TONE_PLAIN, model->name);
+            mb_listing_put(listing, MB_TONE_WARY, taken);
+        }
     }
     g_autofree char *summary = mb_verified_summary(inspections);
     mb_page_line(page, MB_TONE_PLAIN, "%s", summary);

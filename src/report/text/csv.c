@@ -33,17 +33,43 @@ static void put_row(FILE *file, const char *status, const MbGap *row, const MbGa
     put_cell(file, command, '\n');
 }
 
+/* The repair of the gap, as far as the first backfill that meets it goes; or NULL. The gaps must
+ * come in their order, and `next` starts at 0. */
+static char *safe_command(const MbNightly *nightly, const MbGap *gap, guint *next)
+{
+    const GArray *backfills = nightly->report->gaps->backfills;
+    for (; *next < backfills->len; ++*next) {
+        MbProposal part = g_array_index(backfills, MbProposal, *next);
+        if (part.batches.model->index > gap->model->index) {
+            break;
+        }
+        if (part.batches.model == gap->model && part.batches.window.end > gap->window.start) {
+            part.batches.window = mb_window_intersect(part.batches.window, gap->window);
+            return mb_window_is_empty(part.batches.window)
+                       ? NULL
+                       : mb_builders_remedy(nightly->invocation, &part);
+        }
+    }
+    return NULL;
+}
+
 void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
     fputs("model,kind,status,start,end,last_batch,batches,first_reported,detail,command\n",
           page->file);
-    for (guint i = 0; i < report->gaps->gaps->len; i++) {
+    for (guint i = 0, backfill = 0; i < report->gaps->gaps->len; i++) {
         const MbGap *gap = mb_report_gap(report, i);
         const MbGapAge *age = mb_report_age(report, i);
-        MbBatches batches = {gap->model, gap->window, gap->batches};
-        g_autofree char *command = mb_builders_remedy(nightly->invocation, &batches);
+        g_autofree char *command = safe_command(nightly, gap, &backfill);
         put_row(page->file, age->is_new ? "new" : "open", gap, age, command);
+    }
+    mb_foreach (const MbProposal, decision, report->gaps->decisions) {
+        const MbBatches *batches = &decision->batches;
+        MbGap row = {batches->model, NULL, batches->window, batches->count,
+                     .detail = decision->why};
+        g_autofree char *command = mb_builders_remedy(nightly->invocation, decision);
+        put_row(page->file, "decision", &row, NULL, command);
     }
     for (guint i = 0; i < report->gaps->notices->len; i++) {
         put_row(page->file, "notice", &g_array_index(report->gaps->notices, MbGap, i), NULL, NULL);

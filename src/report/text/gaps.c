@@ -77,30 +77,59 @@ static void print_how_to_start(const Printer *printer, const MbModel *model)
 }
 
 /* With --only-gaps, a command over all of them builds nothing in between. */
-static void print_joint_repair(const Printer *printer, const MbBatches *windows, guint count)
+static void print_joint_repair(const Printer *printer, const MbProposal *backfills, guint count)
 {
-    MbBatches all = {windows->model, mb_window_hull(windows->window, windows[count - 1].window), 0};
+    MbProposal all = {.batches.model = backfills->batches.model};
     for (guint i = 0; i < count; i++) {
-        all.count += windows[i].count;
+        all.batches.window = mb_window_hull(all.batches.window, backfills[i].batches.window);
+        all.batches.count += backfills[i].batches.count;
     }
     g_autofree char *lead =
-        g_strdup_printf("To repair these %s batches", mb_number(all.count).text);
-    offer(printer, lead, mb_pasteable_repair(printer->invocation, &all));
+        g_strdup_printf("To repair these %s batches", mb_number(all.batches.count).text);
+    offer(printer, lead, mb_pasteable_proposal(printer->invocation, &all));
 }
 
-static void print_remedies_of(const Printer *printer, const MbModel *model, MbSlice slice)
+static void print_proposals(const Printer *printer, const GArray *list, MbSlice slice)
 {
-    const MbBatches *windows = &g_array_index(printer->gaps->backfills, MbBatches, slice.first);
-    guint count = slice.end - slice.first;
-    bool has_history = mb_survey_coverage(printer->survey, model)->has_history;
-    if (has_history && count > MOST_REPAIRS_LISTED && !mb_model_is_tracked(model)) {
-        print_joint_repair(printer, windows, count);
-    } else if (has_history || !mb_builder_of(model)->owns_table) {
-        for (guint i = 0; i < count; i++) {
-            g_autofree char *lead = mb_gaps_remedy_lead(&windows[i]);
-            offer(printer, lead, mb_builders_remedy(printer->invocation, &windows[i]));
+    for (guint i = slice.first; i < slice.end; i++) {
+        const MbProposal *proposal = &g_array_index(list, MbProposal, i);
+        if (proposal->remedy == MB_REMEDY_WAIT) {
+            mb_page_line(printer->page, MB_TONE_WARY, "  %s.", proposal->why);
+            continue;
         }
+        g_autofree char *lead = mb_gaps_remedy_lead(proposal);
+        offer(printer, lead, mb_builders_remedy(printer->invocation, proposal));
     }
+}
+
+/* One model's part of each list. */
+typedef struct {
+    MbSlice gaps, backfills, decisions, waits;
+} Slices;
+
+static bool can_join(const GArray *backfills, const Slices *its)
+{
+    bool can = its->backfills.end - its->backfills.first > MOST_REPAIRS_LISTED &&
+               its->decisions.first == its->decisions.end;
+    for (guint i = its->backfills.first; i < its->backfills.end; i++) {
+        can &= g_array_index(backfills, MbProposal, i).upstream == NULL;
+    }
+    return can;
+}
+
+static void print_remedies_of(const Printer *printer, const MbModel *model, const Slices *its)
+{
+    const MbGaps *gaps = printer->gaps;
+    bool has_history = mb_survey_coverage(printer->survey, model)->has_history;
+    if (has_history && can_join(gaps->backfills, its) && !mb_model_is_tracked(model)) {
+        print_joint_repair(printer,
+                           &g_array_index(gaps->backfills, MbProposal, its->backfills.first),
+                           its->backfills.end - its->backfills.first);
+    } else if (has_history || !mb_builder_of(model)->owns_table) {
+        print_proposals(printer, gaps->backfills, its->backfills);
+    }
+    print_proposals(printer, gaps->decisions, its->decisions);
+    print_proposals(printer, gaps->waits, its->waits);
     if (!has_history) {
         print_how_to_start(printer, model);
     }
@@ -126,36 +155,43 @@ static void print_verdict(const Printer *printer)
 {
     const GArray *gaps = printer->gaps->gaps;
     MbPhrase models = mb_count(printer->survey->models->len, "model", "models");
-    if (gaps->len == 0) {
-        mb_page_line(printer->page, MB_TONE_GOOD, "No gaps in %s on target %s.", models.text,
-                     printer->invocation->target);
-        return;
-    }
     MbGapTally tally = mb_gaps_tally(printer->gaps);
-    mb_page_line(printer->page, MB_TONE_BAD, "%s (%s) in %s of %s on target %s.",
-                 mb_count(gaps->len, "gap", "gaps").text,
-                 mb_count(tally.batches, "batch", "batches").text, mb_number(tally.models).text,
-                 models.text, printer->invocation->target);
+    g_autofree char *basis = mb_gaps_basis(printer->survey, printer->gaps);
+    if (gaps->len == 0) {
+        mb_page_say(printer->page, MB_TONE_GOOD, "No gaps in %s on target %s.", models.text,
+                    printer->invocation->target);
+    } else {
+        mb_page_say(printer->page, MB_TONE_BAD, "%s (%s) in %s of %s on target %s.",
+                    mb_count(gaps->len, "gap", "gaps").text,
+                    mb_count(tally.batches, "batch", "batches").text, mb_number(tally.models).text,
+                    models.text, printer->invocation->target);
+    }
+    mb_page_line(printer->page, MB_TONE_PLAIN, " %s", basis);
 }
 
 void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
                         const MbInvocation *invocation, const char *repair_all)
 {
     Printer printer = {page, survey, gaps, invocation};
-    for (MbSlice its_gaps = {0}, its_backfills = {0}; its_gaps.end < gaps->gaps->len;) {
-        const MbModel *model = g_array_index(gaps->gaps, MbGap, its_gaps.end).model;
-        its_gaps = mb_slice_at(gaps->gaps, its_gaps.end, model);
-        its_backfills = mb_slice_at(gaps->backfills, its_backfills.end, model);
-        print_gaps_of(&printer, model, its_gaps);
-        print_remedies_of(&printer, model, its_backfills);
+    for (Slices its = {0}; its.gaps.end < gaps->gaps->len;) {
+        const MbModel *model = g_array_index(gaps->gaps, MbGap, its.gaps.end).model;
+        its = (Slices){
+            mb_slice_at(gaps->gaps, its.gaps.end, model),
+            mb_slice_at(gaps->backfills, its.backfills.end, model),
+            mb_slice_at(gaps->decisions, its.decisions.end, model),
+            mb_slice_at(gaps->waits, its.waits.end, model),
+        };
+        print_gaps_of(&printer, model, its.gaps);
+        print_remedies_of(&printer, model, &its);
         mb_page_newline(page);
     }
     if (gaps->notices->len > 0) {
         print_notices(page, gaps->notices);
     }
-    print_verdict(&printer);
     if (mb_gaps_share_repair(survey, gaps)) {
         mb_page_line(page, MB_TONE_PLAIN, "To repair them all, parents first:");
         mb_page_command(page, 2, repair_all);
+        mb_page_newline(page);
     }
+    print_verdict(&printer);
 }

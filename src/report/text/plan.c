@@ -41,6 +41,16 @@ static void list_step(MbListing *listing, const MbStep *step)
     }
 }
 
+static void print_may_go_stale(const MbPage *page, const GPtrArray *models)
+{
+    if (models->len > 0) {
+        MbPhrase count = mb_count(models->len, "model", "models");
+        mb_page_line(page, MB_TONE_PLAIN,
+                     "The run may also rebuild batches of %s that it makes stale.",
+                     models->len == 1 ? ((const MbModel *)models->pdata[0])->name : count.text);
+    }
+}
+
 void mb_plan_print_text(const MbPage *page, const MbPlan *plan, const char *target)
 {
     if (plan->batches == 0) {
@@ -53,6 +63,7 @@ void mb_plan_print_text(const MbPage *page, const MbPlan *plan, const char *targ
     }
     mb_listing_print(listing, page, 0);
     mb_page_newline(page);
+    print_may_go_stale(page, plan->may_go_stale);
     mb_page_say(page, MB_TONE_PLAIN, "Planned %s in %s on target %s",
                 mb_count(plan->batches, "batch", "batches").text,
                 mb_count(plan->steps->len, "model", "models").text, target);

@@ -16,10 +16,12 @@ const MbBuilder *mb_builder_of(const MbModel *model)
     return builders[model->built_by];
 }
 
-char *mb_builders_remedy(const MbInvocation *invocation, const MbBatches *batches)
+char *mb_builders_remedy(const MbInvocation *invocation, const MbProposal *proposal)
 {
-    return mb_model_is_tracked(batches->model) ? mb_pasteable_record(invocation, batches)
-                                               : mb_pasteable_repair(invocation, batches);
+    bool is_record =
+        mb_model_is_tracked(proposal->batches.model) && proposal->remedy != MB_REMEDY_ACCEPT;
+    return is_record ? mb_pasteable_record(invocation, &proposal->batches)
+                     : mb_pasteable_proposal(invocation, proposal);
 }
 
 static guint place(GPtrArray *calls, guint earliest, MbStep *step, MbWindow window)

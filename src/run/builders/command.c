@@ -3,6 +3,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/process.h"
 #include "run/session.h"
+#include "run/shrink.h"
 
 static char **environment_for(const MbSession *session, const MbModel *model, MbWindow window)
 {
@@ -35,11 +36,8 @@ static void relay_line(const char *line, void *context)
     output->last_line = g_utf8_make_valid(line, -1);
 }
 
-/* Nothing is known of the result but that it succeeded. */
-static bool run_command(MbWorker *worker, const MbTask *task, GPtrArray *entries,
-                        MbRowsWritten *rows_written, GError **error)
+static bool run_command(MbWorker *worker, const MbTask *task, GError **error)
 {
-    (void)entries, (void)rows_written;
     const MbSession *session = worker->session;
     const MbModel *model = task->step->model;
     g_auto(GStrv) environment = environment_for(session, model, mb_task_window(task));
@@ -64,10 +62,86 @@ static bool run_command(MbWorker *worker, const MbTask *task, GPtrArray *entries
     return succeeded;
 }
 
+/* Whether there is something to count, and counting cannot get in the program's way: a file that
+ * one worker reads is locked against the program of another. */
+static bool is_worth_counting(const MbSession *session, const MbModel *model)
+{
+    const MbTarget *target = &session->project->target;
+    int threads = session->options->threads > 0 ? session->options->threads : target->threads;
+    return (model->expect_rows || model->inputs->len > 0) && model->table.event_time != NULL &&
+           mb_warehouse_has_driver(target->type) &&
+           (mb_warehouse_writes_in_parallel(target->type) || threads == 1);
+}
+
+/* The program may write anywhere, so a table that is not found only goes uncounted. */
+static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
+{
+    const MbModel *model = step->model;
+    MbBuild *build = mb_session_build(worker->session, model);
+    g_auto(MbLookup) lookup = {0};
+    g_autoptr(GError) failure = NULL;
+    if (is_worth_counting(worker->session, model) && mb_worker_open(worker, true, &failure)) {
+        if (build->sql.known_columns == NULL) {
+            build->sql = mb_sql_model(worker->reader->dialect, model, mb_known_columns_new());
+        }
+        mb_ask_lookup(worker->reader, &model->table, mb_model_lookup_timeout(model),
+                      build->sql.known_columns, &lookup, &failure);
+        mb_inputs_look_up(worker, build, &failure);
+    }
+    if (failure != NULL) {
+        mb_log(MB_LOG_WARNING, "%s: its rows will not be counted: %s", model->name,
+               failure->message);
+    }
+    build->table_exists = failure == NULL && lookup.found != MB_FOUND_NOTHING;
+    return mb_first_build_begin(worker, step, error);
+}
+
+static void count_rows(MbWorker *worker, const MbTask *task, int64_t *rows)
+{
+    const MbModel *model = task->step->model;
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&model->table);
+    g_autoptr(GError) error = NULL;
+    mb_row_counts_leave_out_hash(counts);
+    for (guint i = 0; i < task->count; i++) {
+        mb_row_counts_want(counts, model, mb_task_batch(task, i)->window);
+    }
+    if (!mb_worker_count(worker, mb_session_build(worker->session, model), counts, &error)) {
+        mb_log(MB_LOG_WARNING, "%s: expect_rows must wait for --verify: %s", model->name,
+               error->message);
+        return;
+    }
+    for (guint i = 0; i < task->count; i++) {
+        rows[i] = mb_row_counts_read(counts, model, mb_task_batch(task, i)->window).rows;
+    }
+}
+
+static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries,
+                         MbRowsWritten *rows_written, GError **error)
+{
+    const MbModel *model = task->step->model;
+    bool is_counted = mb_session_build(worker->session, model)->table_exists &&
+                      mb_worker_open(worker, true, NULL);
+    if (is_counted && ((const MbEntry *)entries->pdata[0])->inputs == NULL) {
+        mb_counts_record_inputs(worker, task, entries);
+    }
+    g_autoptr(GArray) risks = mb_shrink_guard(worker, task, entries, error);
+    /* DuckDB lets one process at a time have a file. */
+    if (is_counted && !mb_warehouse_writes_in_parallel(worker->session->project->target.type)) {
+        mb_warehouse_hang_up(worker->warehouse);
+    }
+    if (risks == NULL || !run_command(worker, task, error)) {
+        return false;
+    }
+    if (is_counted && model->expect_rows) {
+        count_rows(worker, task, rows_written->rows);
+    }
+    return true;
+}
+
 static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError **error)
 {
     (void)count;
-    return mb_attempt(worker, task, run_command, error);
+    return mb_attempt(worker, task, write_window, error);
 }
 
 /* Its table, if it has one here, matters only while the ledger cannot say whether this is a first
@@ -83,7 +157,7 @@ const MbBuilder mb_builder_command = {
     .how = "by its command",
     .show = mb_show_own_commands,
     .wants_lookup = wants_lookup,
-    .prepare = mb_first_build_begin,
+    .prepare = prepare,
     .build = build_task,
     .finish = mb_first_build_end,
 };

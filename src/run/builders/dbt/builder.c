@@ -15,6 +15,7 @@
 #include "mbplan/dbt/process/options.h"
 #include "mbplan/dbt/process/recorder.h"
 #include "mbplan/dbt/process/tail.h"
+#include "mbplan/plan/load/staleness.h"
 
 /* A batch on its way through dbt. */
 typedef struct {
@@ -42,10 +43,14 @@ static Pending *find_pending(const DbtRun *run, const MbModel *model, MbWindow w
 
 static void on_starting(const MbModel *model, MbEntry *entry, void *context)
 {
+    const MbSession *session = ((const DbtRun *)context)->session;
     const Pending *pending = find_pending(context, model, entry->window);
     entry->origin = MB_ORIGIN_RUN;
     if (pending != NULL) {
         entry->regular = pending->batch->is_regular;
+        entry->rewrites =
+            entry->regular &&
+            mb_staleness_was_rewritten(session->ledger, session->project, model, entry->window);
         entry->inputs = pending->draft->inputs != NULL ? g_array_ref(pending->draft->inputs) : NULL;
     }
 }

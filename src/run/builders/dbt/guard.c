@@ -1,7 +1,8 @@
 #include "guard.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/judge/shrink.h"
+#include "run/erasure.h"
+#include "run/shrink.h"
 
 bool mb_dbt_can_look(MbWorker *worker, const MbModel *model)
 {
@@ -26,65 +27,61 @@ bool mb_dbt_can_look(MbWorker *worker, const MbModel *model)
     return !session->cannot_look;
 }
 
-static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
-{
-    for (guint i = 0; i < build->model->inputs->len; i++) {
-        const MbTable *table = ((const MbInput *)build->model->inputs->pdata[i])->table;
-        if (!g_hash_table_contains(build->sql.known_columns, table->key)) {
-            mb_ask_lookup(worker->reader, table, mb_model_lookup_timeout(build->model),
-                          build->sql.known_columns, NULL, error);
-        }
-    }
-    return mb_reader_send(worker->reader);
-}
-
-/* Counts the model's own rows wherever a repair has nothing to read. */
-static MbRowCounts *count_rows_at_risk(MbWorker *worker, const MbTask *task,
-                                       const GPtrArray *drafts, GError **error)
+/* dbt's rows cannot be seen before they replace the old, so a repair that reads nothing is taken to
+ * yield nothing. */
+static bool check_batch(MbWorker *worker, const MbTask *task, guint index, const MbRisk *risk,
+                        MbEntry *draft, GError **error)
 {
     const MbModel *model = task->step->model;
-    const MbBuild *build = mb_session_build(worker->session, model);
-    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&model->table);
-    for (guint i = 0; build->table_exists && i < drafts->len; i++) {
-        const MbEntry *draft = drafts->pdata[i];
-        if (mb_task_batch(task, i)->is_repair && mb_shrink_reads_nothing(model, draft)) {
-            mb_row_counts_want(counts, model, draft->window);
-        }
+    MbMeasure held = {0};
+    if (mb_task_batch(task, index)->is_repair && mb_shrink_reads_nothing(model, draft) &&
+        mb_session_build(worker->session, model)->table_exists &&
+        !mb_risks_own_rows(worker, task->step, draft->window, &held, error)) {
+        return false;
     }
-    return mb_worker_count(worker, build, counts, error) ? g_steal_pointer(&counts) : NULL;
+    MbReplaceCounts counts = {.old_rows = held.rows,
+                              .rows_accounted_for = risk->rows_accounted_for};
+    if (mb_shrink_check(worker->session, task, index, risk, draft, NULL)) {
+        mb_shrink_check_result(worker->session, task, index,
+                               mb_shrink_refuse_unseen(model, draft, counts), draft, NULL);
+    }
+    return true;
 }
 
-static bool check_repair(MbWorker *worker, const MbModel *model, const MbEntry *draft,
-                         const MbRowCounts *at_risk, GError **error)
-{
-    int64_t old_rows = mb_row_counts_read(at_risk, model, draft->window).rows;
-    return mb_shrink_check(worker, model, draft, error) &&
-           mb_shrink_refuse(worker->session, model, draft->window,
-                            mb_shrink_refuse_unseen(model, draft, old_rows), error);
-}
-
-static bool refuse_lossy_repairs(MbWorker *worker, const MbTask *task, GPtrArray *drafts,
-                                 GError **error)
+static bool withhold_lossy_batches(MbWorker *worker, const MbTask *task, GPtrArray *drafts,
+                                   GError **error)
 {
     const MbModel *model = task->step->model;
-    g_autoptr(MbRowCounts) at_risk = count_rows_at_risk(worker, task, drafts, error);
-    g_autoptr(GPtrArray) refused = g_ptr_array_new();
-    for (guint i = 0; at_risk != NULL && i < drafts->len; i++) {
+    g_autoptr(GArray) risks = mb_shrink_assess(worker, task, drafts, error);
+    g_autoptr(GPtrArray) withheld = g_ptr_array_new();
+    bool has_failed = false;
+    for (guint i = 0; risks != NULL && i < drafts->len; i++) {
         MbBatch *batch = mb_task_batch(task, i);
         MbEntry *draft = drafts->pdata[i];
-        g_autoptr(GError) refusal = NULL;
-        if (model->reads_this && refused->len > 0) {
+        if (model->reads_this && has_failed) {
             batch->status = MB_BATCH_SKIPPED;
             batch->error = g_strdup("an earlier batch did not succeed");
-        } else if (batch->is_repair && !check_repair(worker, model, draft, at_risk, &refusal)) {
-            batch->status = MB_BATCH_FAILED;
-            batch->error = g_strdup(refusal->message);
-            draft->status = MB_ENTRY_FAILED;
-            draft->note = g_strdup(refusal->message);
-            g_ptr_array_add(refused, draft);
+        } else if (!check_batch(worker, task, i, &g_array_index(risks, MbRisk, i), draft, error)) {
+            return false;
+        } else if (draft->status == MB_ENTRY_WITHHELD) {
+            mb_shrink_settle_batch(worker->session, model, draft, batch);
+            has_failed |= batch->status == MB_BATCH_FAILED;
+            g_ptr_array_add(withheld, draft);
         }
     }
-    return at_risk != NULL && mb_journal_add(worker->session, model, refused, error);
+    return risks != NULL && mb_journal_add(worker->session, model, withheld, error);
+}
+
+/* It is all or nothing, and what it would erase has been looked at before the run. */
+static bool check_full_refresh(MbWorker *worker, const MbTask *task, const GPtrArray *drafts,
+                               GError **error)
+{
+    mb_foreach_ptr (const MbEntry, draft, drafts) {
+        if (!mb_shrink_reads_nothing(task->step->model, draft)) {
+            return true;
+        }
+    }
+    return mb_erasure_check_emptying(worker, task->step, error);
 }
 
 GPtrArray *mb_dbt_check_batches(MbWorker *worker, const MbTask *task, GError **error)
@@ -93,15 +90,18 @@ GPtrArray *mb_dbt_check_batches(MbWorker *worker, const MbTask *task, GError **e
     g_autoptr(GPtrArray) drafts = mb_entries_new();
     MbTime now = mb_clock_read(&session->options->clock);
     for (guint i = 0; i < task->count; i++) {
-        MbWindow window = mb_task_batch(task, i)->window;
-        g_ptr_array_add(drafts, mb_entry_new(window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, now));
+        const MbBatch *batch = mb_task_batch(task, i);
+        MbEntry *draft = mb_entry_new(batch->window, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, now);
+        draft->regular = batch->is_regular;
+        g_ptr_array_add(drafts, draft);
     }
-    if (session->cannot_look) {
-        return g_steal_pointer(&drafts);
+    if (!session->cannot_look) {
+        if (!mb_inputs_look_up(worker, mb_session_build(session, task->step->model), error)) {
+            return NULL;
+        }
+        mb_counts_record_inputs(worker, task, drafts);
     }
-    if (!look_at_inputs(worker, mb_session_build(session, task->step->model), error)) {
-        return NULL;
-    }
-    mb_counts_record_inputs(worker, task, drafts);
-    return refuse_lossy_repairs(worker, task, drafts, error) ? g_steal_pointer(&drafts) : NULL;
+    bool ok = task->step->full_refresh ? check_full_refresh(worker, task, drafts, error)
+                                       : withhold_lossy_batches(worker, task, drafts, error);
+    return ok ? g_steal_pointer(&drafts) : NULL;
 }

@@ -7,6 +7,6 @@
  * so that is said once and is no error. */
 bool mb_dbt_can_look(MbWorker *worker, const MbModel *model);
 
-/* Counts the inputs of a build task, and fails the repairs that would lose rows. Returns an MbEntry
- * for each batch; they are only drafts, but for those that failed. */
+/* Counts the inputs of a build task, and withholds the batches that would lose rows. Returns an
+ * MbEntry for each batch; they are only drafts, but for those that were withheld. */
 GPtrArray *mb_dbt_check_batches(MbWorker *worker, const MbTask *task, GError **error);

@@ -4,35 +4,11 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "run/shrink.h"
 
-static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
-                      const GPtrArray *hooks, GError **error)
-{
-    MbSqlModel sql = mb_session_build(worker->session, step->model)->sql;
-    sql.into = &step->model->table.relation;
-    for (guint i = 0; i < hooks->len; i++) {
-        g_autofree char *script = mb_sql_render(&sql, hooks->pdata[i], mb_step_window(step));
-        if (!mb_warehouse_run_script(worker->warehouse, step->model->batch_timeout, script,
-                                     error)) {
-            g_prefix_error(error, "%s %u failed: ", kind, i + 1);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool look_at_table(MbWorker *worker, MbBuild *build, GError **error)
-{
-    g_auto(MbLookup) lookup = {0};
-    mb_ask_lookup(worker->reader, &build->model->table, mb_model_lookup_timeout(build->model),
-                  build->sql.known_columns, &lookup, error);
-    if (!mb_reader_send(worker->reader)) {
-        return false;
-    }
-    build->table_exists = lookup.found == MB_FOUND_TABLE;
-    build->sql.into_is_plain = lookup.is_plain;
-    return true;
-}
+enum {
+    MOST_TRIES = 3
+};
 
 static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
 {
@@ -92,20 +68,16 @@ static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GE
  * taken back so that no later run goes on to rebuild it. */
 static bool created_after_all(MbWorker *worker, MbBuild *build)
 {
-    g_autofree char *table = mb_sql_relation(build->sql.dialect, build->sql.into);
-    g_autofree char *query = g_strdup_printf("SELECT 1 FROM %s LIMIT 1", table);
-    if (!look_at_table(worker, build, NULL)) {
+    bool has_rows = false;
+    if (!mb_look_at_table(worker, build, NULL) ||
+        (build->table_exists && !mb_table_has_rows(worker, build, &has_rows, NULL))) {
         return false;
     }
-    g_autoptr(MbRows) rows =
-        build->table_exists ? mb_warehouse_query(worker->warehouse,
-                                                 mb_model_lookup_timeout(build->model), query, NULL)
-                            : NULL;
-    if (!build->table_exists || (rows != NULL && rows->height > 0)) {
+    if (!build->table_exists || has_rows) {
         build->marked_first_build =
             !mb_journal_first_build(worker->session, build->model, false, NULL);
     }
-    return rows != NULL && rows->height == 0;
+    return build->table_exists && !has_rows;
 }
 
 static bool create_table(MbWorker *worker, MbBuild *build, MbWindow batch, GError **error)
@@ -113,7 +85,7 @@ static bool create_table(MbWorker *worker, MbBuild *build, MbWindow batch, GErro
     g_autoptr(GPtrArray) statements = mb_sql_create(&build->sql, batch);
     g_autoptr(GError) failure = NULL;
     if (mb_warehouse_run(worker->warehouse, mb_model_timeout(build->model), statements, &failure)) {
-        return look_at_table(worker, build, error);
+        return mb_look_at_table(worker, build, error);
     }
     if (created_after_all(worker, build)) {
         return true;
@@ -128,8 +100,8 @@ static bool create_table(MbWorker *worker, MbBuild *build, MbWindow batch, GErro
 static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
 {
     bool existed = build->table_exists;
-    if (!run_hooks(worker, step, "pre_hook", build->model->pre_hooks, error) ||
-        !look_at_table(worker, build, error) || !look_at_inputs(worker, build, error)) {
+    if (!mb_hooks_run_pre(worker, step, error) || !mb_look_at_table(worker, build, error) ||
+        !look_at_inputs(worker, build, error)) {
         return false;
     }
     return build->table_exists || !existed ||
@@ -148,8 +120,10 @@ static bool prepare_table(MbWorker *worker, const MbStep *step, MbBuild *build, 
                create_table(worker, build, first, error);
     }
     bool altered = false;
-    return mb_columns_reconcile(worker, build, &altered, error) &&
-           (!altered || look_at_table(worker, build, error));
+    bool is_empty = worker->session->presence[build->model->index] == MB_TABLE_EMPTY;
+    return (!is_empty || mb_first_build_begin(worker, step, error)) &&
+           mb_columns_reconcile(worker, build, &altered, error) &&
+           (!altered || mb_look_at_table(worker, build, error));
 }
 
 static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
@@ -179,24 +153,40 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
            mb_journal_columns(worker->session, build, error);
 }
 
+static bool write_once(MbWorker *worker, MbReads *reads, MbRowsWritten *rows_written,
+                       GError **error)
+{
+    g_autoptr(GArray) risks = mb_shrink_guard(worker, reads->task, reads->entries, error);
+    return risks != NULL && mb_replace_window(worker, reads, risks, rows_written, error) &&
+           mb_reads_confirm(worker, reads, rows_written->rows, error);
+}
+
+/* If an input loses rows between its count and its read, the guard has judged by the wrong counts,
+ * and all is done again. */
 static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries,
                          MbRowsWritten *rows_written, GError **error)
 {
     const MbModel *model = task->step->model;
-    const char *defect = mb_session_build(worker->session, model)->defect;
-    if (defect != NULL) {
-        return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", defect);
+    const MbBuild *build = mb_session_build(worker->session, model);
+    if (build->defect != NULL) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "%s", build->defect);
     }
-    for (guint i = 0; i < task->count; i++) {
-        if (mb_task_batch(task, i)->is_repair &&
-            !mb_shrink_check(worker, model, entries->pdata[i], error)) {
+    g_auto(MbReads) reads = mb_reads_begin(worker, task, entries);
+    for (int tries = 1; !write_once(worker, &reads, rows_written, error); tries++) {
+        if (reads.has_written) {
+            /* The old rows are gone already, so it is too late to say that they were kept. */
+            mb_foreach_ptr (MbEntry, entry, entries) {
+                entry->status = MB_ENTRY_RUNNING;
+                entry->loss = (MbLoss){0};
+            }
+        }
+        if (!reads.has_moved || tries == MOST_TRIES) {
             return false;
         }
+        reads.has_moved = false;
+        g_clear_error(error);
     }
-    if (!mb_replace_window(worker, task, rows_written, error)) {
-        return false;
-    }
-    if (model->table.checksum) {
+    if (model->table.checksum && build->staging.name == NULL) {
         mb_counts_record_checksums(worker, model, entries);
     }
     return true;
@@ -210,22 +200,9 @@ static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError
 
 static bool finish(MbWorker *worker, const MbStep *step, GError **error)
 {
-    MbSession *session = worker->session;
-    const MbModel *model = step->model;
-    MbBuild *build = mb_session_build(session, model);
-    if (build->staging.name != NULL && !mb_refresh_end(worker, step, error)) {
-        return false;
-    }
-    if (build->staging.name != NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
-        !(look_at_table(worker, build, error) && mb_journal_columns(session, build, error))) {
-        return false;
-    }
-    if (!mb_first_build_end(worker, step, error)) {
-        return false;
-    }
-    bool wants_hooks = step->error == NULL && mb_step_count(step, MB_BATCH_SUCCESS) > 0 &&
-                       !mb_session_is_stopped(session);
-    return !wants_hooks || run_hooks(worker, step, "post_hook", model->post_hooks, error);
+    const MbBuild *build = mb_session_build(worker->session, step->model);
+    return (build->staging.name == NULL || mb_refresh_end(worker, step, error)) &&
+           mb_first_build_end(worker, step, error) && mb_hooks_run_post(worker, step, error);
 }
 
 static bool always(MbWorker *worker, const MbModel *model)

@@ -3,6 +3,20 @@
 
 #include "run/journal.h"
 
+/* Looks the model's table up again. */
+static inline bool mb_look_at_table(MbWorker *worker, MbBuild *build, GError **error)
+{
+    g_auto(MbLookup) lookup = {0};
+    mb_ask_lookup(worker->reader, &build->model->table, mb_model_lookup_timeout(build->model),
+                  build->sql.known_columns, &lookup, error);
+    if (!mb_reader_send(worker->reader)) {
+        return false;
+    }
+    build->table_exists = lookup.found == MB_FOUND_TABLE;
+    build->sql.into_is_plain = lookup.is_plain;
+    return true;
+}
+
 /* columns.c */
 bool mb_columns_check_time_type(const MbBuild *build, GError **error);
 bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error);
@@ -12,6 +26,32 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
 bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_refresh_recover(MbWorker *worker, const MbModel *model, char *note, GError **error);
 
-/* replace.c */
-bool mb_replace_window(MbWorker *worker, const MbTask *task, MbRowsWritten *rows_written,
-                       GError **error);
+/* hooks.c. The second does nothing unless a batch has succeeded. */
+bool mb_hooks_run_pre(MbWorker *worker, const MbStep *step, GError **error);
+bool mb_hooks_run_post(MbWorker *worker, const MbStep *step, GError **error);
+
+/* reads.c sees to it that the counts in a task's entries are of what its query reads. */
+typedef struct {
+    const MbTask *task;
+    GPtrArray *entries;
+    GPtrArray *inputs;      /* The MbInput that the writing statement counts. */
+    GPtrArray *counts;      /* An MbRowCounts for each of those. */
+    GPtrArray *expressions; /* Likewise, for MbSqlModel.input_counts. */
+    bool has_moved;         /* The last failure was that an input lost rows after it was counted. */
+    bool has_written;       /* Some try has committed. */
+} MbReads;
+
+MbReads mb_reads_begin(MbWorker *worker, const MbTask *task, GPtrArray *entries);
+void mb_reads_clear(MbReads *reads);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbReads, mb_reads_clear)
+
+/* Before the commit: takes what the expression at `index` gave. */
+bool mb_reads_take(const MbSession *session, MbReads *reads, guint index, const char *text,
+                   GError **error);
+
+/* After it, given the rows of each batch: counts again what the statement could not count. */
+bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GError **error);
+
+/* replace.c. `risks` has an MbRisk for each batch. */
+bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
+                       MbRowsWritten *rows_written, GError **error);

@@ -10,6 +10,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/dialect/alter.h"
+#include "run/erasure.h"
 
 #include <string.h>
 
@@ -204,17 +205,42 @@ static void discard_batches(MbSession *session, const MbStep *step)
     pthread_mutex_unlock(&session->mutex);
 }
 
+static bool yields_rows(const MbStep *step)
+{
+    mb_foreach (const MbBatch, batch, step->batches) {
+        if (batch->rows > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The table may spell its columns otherwise than the staging table did, so the checksums are taken
+ * only now. The switch is recorded even if the table cannot be looked at. */
+static bool conclude_switch(MbWorker *worker, MbBuild *build, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (mb_look_at_table(worker, build, &failure) && build->model->table.checksum) {
+        mb_counts_record_checksums(worker, build->model, build->staged);
+    }
+    return record_switch(worker->session, build, error) &&
+           (mb_sql_switch_drops_staging(build->sql.dialect) ||
+            drop_switched(worker, build, build->staging.name, error)) &&
+           (failure != NULL ? mb_fail_with(error, &failure)
+                            : mb_journal_columns(worker->session, build, error));
+}
+
 bool mb_refresh_end(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbBuild *build = mb_session_build(worker->session, step->model);
     bool complete = step->error == NULL && !mb_session_is_stopped(worker->session) &&
                     mb_step_count(step, MB_BATCH_SUCCESS) == step->batches->len;
-    Switch outcome = complete ? switch_over(worker, build, error) : NOT_SWITCHED;
+    bool switches =
+        complete && (yields_rows(step) || mb_erasure_check_emptying(worker, step, error));
+    Switch outcome = switches ? switch_over(worker, build, error) : NOT_SWITCHED;
     build->sql.into = &build->model->table.relation;
     if (outcome == SWITCHED) {
-        return record_switch(worker->session, build, error) &&
-               (mb_sql_switch_drops_staging(build->sql.dialect) ||
-                drop_switched(worker, build, build->staging.name, error));
+        return conclude_switch(worker, build, error);
     }
     discard_batches(worker->session, step);
     if (outcome == IN_DOUBT) {

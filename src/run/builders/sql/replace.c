@@ -4,15 +4,18 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
-#include "mbplan/judge/shrink.h"
-#include "mbplan/plan/batch_spans.h"
+#include "mbplan/judge/strays.h"
+#include "run/shrink.h"
 
 typedef struct {
     MbWorker *worker;
     const MbTask *task;
+    MbReads *reads;
+    const GArray *risks;
     const MbReplacement *statements;
     MbRowsWritten *rows_written;
     int64_t replaced;
+    int64_t left;
     int64_t unreadable;
 } Replace;
 
@@ -25,29 +28,43 @@ static int64_t *counter_for(Replace *replace, int64_t bucket)
         return &replace->unreadable;
     case MB_TALLY_REPLACED:
         return &replace->replaced;
+    case MB_TALLY_LEFT:
+        return &replace->left;
     default:
         return bucket >= 0 && bucket < replace->task->count ? &replace->rows_written->rows[bucket]
                                                             : NULL;
     }
 }
 
+static bool read_tally_row(Replace *replace, const MbRows *tally, guint row, GError **error)
+{
+    int64_t bucket = 0;
+    int64_t count = 0;
+    if (!mb_rows_integer(tally, row, 0, &bucket, error)) {
+        return false;
+    }
+    if (bucket <= MB_TALLY_READ && bucket > MB_TALLY_READ - (int64_t)replace->reads->inputs->len) {
+        return mb_reads_take(replace->worker->session, replace->reads,
+                             (guint)(MB_TALLY_READ - bucket), mb_rows_text(tally, row, 1), error);
+    }
+    int64_t *counter = counter_for(replace, bucket);
+    if (counter == NULL) {
+        return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no batch");
+    }
+    bool ok = mb_rows_integer(tally, row, 1, &count, error);
+    *counter += count;
+    return ok;
+}
+
 static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
 {
-    for (int64_t bucket = MB_TALLY_REPLACED; bucket < replace->task->count; bucket++) {
+    for (int64_t bucket = MB_TALLY_LEFT; bucket < replace->task->count; bucket++) {
         *counter_for(replace, bucket) = 0;
     }
     for (guint row = 0; row < tally->height; row++) {
-        int64_t bucket = 0;
-        int64_t count = 0;
-        if (!mb_rows_integer(tally, row, 0, &bucket, error) ||
-            !mb_rows_integer(tally, row, 1, &count, error)) {
+        if (!read_tally_row(replace, tally, row, error)) {
             return false;
         }
-        int64_t *counter = counter_for(replace, bucket);
-        if (counter == NULL) {
-            return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no batch");
-        }
-        *counter += count;
     }
     if (replace->statements->tallied == MB_TALLIED_BY_INSERT) {
         replace->rows_written->rows[0] = tally->inserted;
@@ -56,31 +73,56 @@ static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
     return true;
 }
 
-static bool was_never_built(const MbSession *session, const MbModel *model, MbWindow batch)
-{
-    const MbSurvey *survey = session->survey;
-    g_autoptr(GArray) spans =
-        mb_batch_spans(model, mb_survey_coverage(survey, model), batch, survey->now);
-    return g_array_index(spans, MbBatchSpan, 0).state == MB_STATE_MISSING;
-}
-
 static bool check_repairs(const Replace *replace, GError **error)
 {
-    const MbSession *session = replace->worker->session;
     const MbTask *task = replace->task;
-    const MbModel *model = task->step->model;
     bool ok = true;
     for (guint i = 0; ok && i < task->count; i++) {
-        const MbBatch *batch = mb_task_batch(task, i);
-        if (batch->is_repair) {
-            MbReplaceCounts counts = {replace->replaced, replace->rows_written->rows[i],
-                                      task->count > 1,
-                                      was_never_built(session, model, batch->window)};
-            ok = mb_shrink_refuse(session, model, batch->window, mb_shrink_refuse_result(counts),
-                                  error);
-        }
+        const MbRisk *risk = &g_array_index(replace->risks, MbRisk, i);
+        MbReplaceCounts counts = {replace->replaced, replace->rows_written->rows[i],
+                                  task->count > 1, risk->was_never_built, risk->rows_accounted_for};
+        ok = mb_shrink_check_result(replace->worker->session, task, i,
+                                    mb_shrink_refuse_result(counts),
+                                    replace->reads->entries->pdata[i], error);
     }
     return ok;
+}
+
+static bool check_delete(const Replace *replace, GError **error)
+{
+    return replace->left == 0 ||
+           mb_fail(
+               error, MB_ERROR_WAREHOUSE,
+               "its DELETE left %s behind, which the new ones would double; a trigger, a rule or "
+               "a row security policy on the table keeps them",
+               mb_count(replace->left, "row", "rows").text);
+}
+
+/* Whether any stray rows of the task would be odd ones. */
+static bool would_strays_be_odd(const MbReads *reads)
+{
+    bool odd = true;
+    mb_foreach_ptr (const MbEntry, entry, reads->entries) {
+        MbEntry with_strays = *entry;
+        with_strays.stray_rows = 1;
+        odd &= mb_strays_are_odd(reads->task->step->model, &with_strays);
+    }
+    return odd;
+}
+
+static bool check_strays(const Replace *replace, GError **error)
+{
+    int64_t strays = replace->rows_written->stray_rows;
+    int64_t rows = 0;
+    for (guint i = 0; i < replace->task->count; i++) {
+        rows += replace->rows_written->rows[i];
+    }
+    if (rows > 0 || strays == 0 || !would_strays_be_odd(replace->reads)) {
+        return true;
+    }
+    g_autofree char *why = mb_strays_explain(replace->task->step->model);
+    return mb_fail(error, MB_ERROR_WAREHOUSE, "nothing was written: all %s of its %s",
+                   mb_number(strays).text, why);
 }
 
 static bool has_repair(const MbTask *task)
@@ -98,7 +140,8 @@ static bool prepare(MbConn *conn, Replace *replace, GError **error)
     g_autoptr(MbRows) tally = NULL;
     return (replace->statements->tallied == MB_TALLIED_BY_APPLY && !has_repair(replace->task)) ||
            (mb_conn_run(conn, replace->statements->prepare, &tally, error) &&
-            read_tally(replace, tally, error) && check_repairs(replace, error));
+            read_tally(replace, tally, error) && check_delete(replace, error) &&
+            check_strays(replace, error) && check_repairs(replace, error));
 }
 
 static bool apply(MbConn *conn, Replace *replace, GError **error)
@@ -116,7 +159,7 @@ static bool apply(MbConn *conn, Replace *replace, GError **error)
     if (statements->tallied == MB_TALLIED_BY_BOTH) {
         replace->rows_written->stray_rows = strays_forecast;
     }
-    return true;
+    return statements->tallied == MB_TALLIED_BY_BOTH || check_strays(replace, error);
 }
 
 static bool try_replace(MbConn *conn, void *context, GError **error)
@@ -130,15 +173,16 @@ static bool try_replace(MbConn *conn, void *context, GError **error)
     return applied;
 }
 
-bool mb_replace_window(MbWorker *worker, const MbTask *task, MbRowsWritten *rows_written,
-                       GError **error)
+bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
+                       MbRowsWritten *rows_written, GError **error)
 {
-    const MbModel *model = task->step->model;
-    MbWindow window = mb_task_window(task);
-    g_autoptr(MbReplacement) statements =
-        mb_sql_replace(&mb_session_build(worker->session, model)->sql, window);
-    Replace replace = {
-        .worker = worker, .task = task, .statements = statements, .rows_written = rows_written};
+    const MbModel *model = reads->task->step->model;
+    MbWindow window = mb_task_window(reads->task);
+    MbSqlModel sql = mb_session_build(worker->session, model)->sql;
+    sql.input_counts = reads->expressions;
+    sql.refuses_only_strays = would_strays_be_odd(reads);
+    g_autoptr(MbReplacement) statements = mb_sql_replace(&sql, window);
+    Replace replace = {worker, reads->task, reads, risks, statements, .rows_written = rows_written};
     if (!mb_warehouse_try(worker->warehouse, mb_model_timeout(model), try_replace, &replace,
                           error)) {
         return false;

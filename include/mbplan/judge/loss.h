@@ -1,0 +1,74 @@
+/* Tells whether rows have left an input, and how. A source may let its old rows expire, and a table
+ * that was built from them then holds the only copy. Any other loss is a deletion, which the table
+ * ought to follow. */
+#pragma once
+
+#include "mbplan/project/model.h"
+#include "mbplan/state/replay.h"
+
+/* What `inputs` has on record for that input of the model's `window`, margins included; or NULL. */
+static inline const MbMeasure *mb_input_count(const GArray *inputs, const MbModel *model,
+                                              const MbInput *input, MbWindow window)
+{
+    return mb_inputs_find(inputs, input->table->key,
+                          mb_model_reads(model, input->before, input->after, window));
+}
+
+/* ---- Rows that a parent's rebuild left out ---- */
+
+/* An input has fewer rows in a window than when a model read it. */
+typedef struct {
+    const MbTable *input;
+    MbWindow window;
+    MbTime read_at;
+    int64_t rows_left;
+} MbShortfall;
+
+/* Whether it could be the doing of this parent of `model`. */
+bool mb_loss_may_concern(const MbModel *model, const MbParent *parent,
+                         const MbShortfall *shortfall);
+
+/* Whether it is, given the parent's MbEntry in that window. */
+bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
+                          const MbShortfall *shortfall);
+
+/* ---- Expiry ---- */
+
+/* How many rows one window read from an input, and how many the input has there now. */
+typedef struct {
+    MbWindow window;
+    int64_t then, now;
+} MbRowsRead;
+
+/* The time up to which the windows have all lost most of their rows, or MB_TIME_MIN. `windows` has
+ * an MbRowsRead for each that was built, in time order, and `rows_before` counts the input's rows
+ * before the first. */
+MbTime mb_loss_thinned_until(const GArray *windows, int64_t rows_before);
+
+/* How far back one input of a model still reaches. */
+typedef struct {
+    MbTime oldest;        /* Its oldest row; MB_TIME_MAX if it is empty. */
+    MbTime thinned_until; /* See above. */
+    MbTime table_oldest;  /* Likewise for the model's own table. */
+} MbRetention;
+
+/* One input of one window, then and now. */
+typedef struct {
+    MbWindow window;
+    const MbMeasure *then; /* NULL if no count is on record. */
+    bool was_read;    /* `then` is what a build read, and not a baseline that was taken later. */
+    bool was_expired; /* It has been found expired before. */
+    MbMeasure now;
+    MbMeasure table; /* The model's own rows. */
+} MbEvidence;
+
+/* Whether rows that were counted `then` are gone, even if as many others have come. */
+bool mb_loss_shows(const MbMeasure *then, const MbMeasure *now);
+
+/* Whether there may be a loss. Only then is the retention worth a query. */
+bool mb_loss_is_possible(const MbEvidence *evidence);
+
+MbLossKind mb_loss_classify(const MbEvidence *evidence, const MbRetention *retention);
+
+/* "raw.orders has 0 rows, 1,150 when built" */
+char *mb_loss_describe(const MbTable *input, const MbEvidence *evidence);

@@ -1,0 +1,45 @@
+#include "mbplan/judge/adoption.h"
+
+#include "mbplan/base/text.h"
+
+enum {
+    LEAST_EQUAL_WINDOWS = 5
+};
+
+/* A window without rows on either side is a hole or has expired, and says nothing of the model. */
+void mb_row_matches_add(MbRowMatches *matches, const MbWindowCounts *counts)
+{
+    if (counts->window.end <= counts->now && counts->table.rows > 0 && counts->input_rows > 0) {
+        matches->windows++;
+        matches->equal += counts->table.rows == counts->input_rows;
+    }
+}
+
+bool mb_is_one_to_one(const MbModel *model, MbRowMatches matches)
+{
+    return model->reconcile_rows ||
+           (matches.equal >= LEAST_EQUAL_WINDOWS && matches.equal * 10 >= matches.windows * 9);
+}
+
+/*   The table   The batch                                    Its state
+ *   has rows    is open, or comes before a hole              partial: its builder may have stopped
+ *   has rows    has fewer than a one-to-one model should     partial
+ *   has rows    any other                                    done
+ *   is empty    has ended, and its inputs are empty too      empty
+ *   is empty    any other                                    missing */
+MbState mb_judge_unrecorded(const MbWindowCounts *counts, MbSurroundings around, char **doubt)
+{
+    bool has_ended = counts->window.end <= counts->now;
+    if (counts->table.rows == 0) {
+        bool inputs_empty = counts->inputs->len > 0 && counts->input_rows == 0;
+        return inputs_empty && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
+    }
+    if (around.before_hole || !has_ended) {
+        *doubt = g_strdup("adopted, and may be incomplete: no rows follow it");
+    } else if (around.is_one_to_one && counts->table.rows < counts->input_rows) {
+        *doubt = g_strdup_printf("adopted with %s, but its inputs have %s",
+                                 mb_count(counts->table.rows, "row", "rows").text,
+                                 mb_number(counts->input_rows).text);
+    }
+    return *doubt != NULL ? MB_STATE_PARTIAL : MB_STATE_DONE;
+}

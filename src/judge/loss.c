@@ -1,0 +1,176 @@
+#include "mbplan/judge/loss.h"
+
+#include "mbplan/base/text.h"
+
+/* ---- Rows that a parent's rebuild left out ---- */
+
+/* An input that is a parent's own table concerns only that parent. Any other that is not a source
+ * may derive from any of them. */
+bool mb_loss_may_concern(const MbModel *model, const MbParent *parent, const MbShortfall *shortfall)
+{
+    for (guint i = 0; i < model->parents->len; i++) {
+        if (&g_array_index(model->parents, MbParent, i).model->table == shortfall->input) {
+            return &parent->model->table == shortfall->input;
+        }
+    }
+    return !shortfall->input->is_source;
+}
+
+static bool any_built_since(const GPtrArray *entries, MbTime since)
+{
+    mb_foreach_ptr (const MbEntry, entry, entries) {
+        if (entry->status == MB_ENTRY_SUCCESS && entry->origin != MB_ORIGIN_ADOPT &&
+            entry->written_at > since) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The least that `window` should hold: the rows of the builds that lie in it and stand whole. */
+static int64_t rows_written(const GPtrArray *entries, MbWindow window)
+{
+    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
+    int64_t rows = 0;
+    for (guint first = 0, end = 0; first < replay->len; first = end) {
+        const MbEntry *build = g_array_index(replay, MbReplayedSpan, first).built_by;
+        MbWindow standing = {0};
+        for (; end < replay->len && g_array_index(replay, MbReplayedSpan, end).built_by == build;
+             end++) {
+            standing = mb_window_hull(standing, g_array_index(replay, MbReplayedSpan, end).window);
+        }
+        if (build != NULL && build->rows != MB_UNKNOWN &&
+            mb_window_equal(standing, build->window)) {
+            rows += build->rows;
+        }
+    }
+    return rows;
+}
+
+/* Rows that a parent's rebuild left out were removed on purpose. They did not expire.
+ *
+ *   The parent, since the read   Its table now                 The loss is
+ *   was not rebuilt there        anything                      unexplained
+ *   was rebuilt                  has less than that wrote      unexplained
+ *   was rebuilt                  has all that it wrote         explained */
+bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
+                          const MbShortfall *shortfall)
+{
+    bool lost_since = &parent->model->table == shortfall->input &&
+                      shortfall->rows_left < rows_written(entries, shortfall->window);
+    return !lost_since && any_built_since(entries, shortfall->read_at);
+}
+
+/* ---- Expiry ---- */
+
+/* One old row that is left, or that arrives late, would hide retention from the rule about the
+ * oldest row. In a sparse table that row may be all that its window had, so one such window is
+ * passed over if at least two after it have lost their rows. An input with more rows before the
+ * first window than the windows have lost is not being trimmed by age. */
+MbTime mb_loss_thinned_until(const GArray *windows, int64_t rows_before)
+{
+    MbTime until = MB_TIME_MIN;
+    int64_t lost = 0;
+    int64_t rows_passed_over = 0;
+    int thinned_since = 0;
+    mb_foreach (const MbRowsRead, read, windows) {
+        if (read->then == 0) {
+            continue;
+        }
+        if (read->now >= read->then - read->now) {
+            rows_passed_over += read->now;
+            thinned_since = 0;
+            if (rows_passed_over > 1) {
+                break;
+            }
+            continue;
+        }
+        lost += read->then - read->now;
+        thinned_since++;
+        if (lost > rows_before && (rows_passed_over == 0 || thinned_since > 1)) {
+            until = read->window.end;
+        }
+    }
+    return until;
+}
+
+bool mb_loss_shows(const MbMeasure *then, const MbMeasure *now)
+{
+    return now->rows < then->rows || (then->oldest != MB_TIME_MIN && now->oldest > then->oldest);
+}
+
+static bool has_lost_rows(const MbEvidence *evidence)
+{
+    return evidence->then != NULL && mb_loss_shows(evidence->then, &evidence->now);
+}
+
+/* A baseline may have been taken after the input had expired, so it cannot clear a window. */
+static bool is_unaccounted_for(const MbEvidence *evidence)
+{
+    return !evidence->was_read && evidence->table.rows > 0;
+}
+
+bool mb_loss_is_possible(const MbEvidence *evidence)
+{
+    return has_lost_rows(evidence) || is_unaccounted_for(evidence);
+}
+
+/* For want of the oldest time that it read. Inside the window that holds the input's oldest row, a
+ * total that is dated at midnight is earlier too, so there the table must also have more rows. */
+static bool predates_input(const MbEvidence *evidence, const MbRetention *retention)
+{
+    MbWindow window = evidence->window;
+    if (window.end <= retention->oldest || retention->oldest < window.start) {
+        return window.end <= retention->oldest;
+    }
+    return retention->table_oldest < window.start ||
+           (retention->table_oldest < retention->oldest &&
+            (has_lost_rows(evidence) || evidence->table.rows > evidence->now.rows));
+}
+
+static bool has_expired(const MbEvidence *evidence, const MbRetention *retention)
+{
+    const MbMeasure *then = evidence->then;
+    bool knows_oldest = then != NULL && then->oldest != MB_TIME_MIN;
+    if (has_lost_rows(evidence) &&
+        (evidence->was_expired || evidence->window.end <= retention->thinned_until ||
+         (knows_oldest && retention->oldest > then->oldest))) {
+        return true;
+    }
+    bool lacks_time = is_unaccounted_for(evidence) || (has_lost_rows(evidence) && !knows_oldest);
+    return lacks_time && predates_input(evidence, retention);
+}
+
+/* The first row that fits decides.
+ *
+ *   The window                  The input                                       The loss
+ *   has lost rows               is empty                                        emptied
+ *   has lost rows               now starts after the oldest row that it read    expired
+ *   has lost most of its rows   has lost most in all earlier windows too        expired
+ *   has lost rows               was found expired here before                   expired
+ *   read an unknown oldest row  starts after it, or after the table's first row expired
+ *   has fewer rows              any other                                       deleted */
+MbLossKind mb_loss_classify(const MbEvidence *evidence, const MbRetention *retention)
+{
+    if (has_lost_rows(evidence) && retention->oldest == MB_TIME_MAX) {
+        return MB_LOSS_EMPTIED;
+    }
+    if (has_expired(evidence, retention)) {
+        return MB_LOSS_EXPIRED;
+    }
+    bool has_fewer = evidence->then != NULL && evidence->now.rows < evidence->then->rows;
+    return has_fewer ? MB_LOSS_DELETED : MB_LOSS_NONE;
+}
+
+/* It leaves out how far back the input reaches, which changes daily: each new wording would be a
+ * new finding. */
+char *mb_loss_describe(const MbTable *input, const MbEvidence *evidence)
+{
+    const MbMeasure *then = evidence->then;
+    if (then != NULL && evidence->now.rows < then->rows) {
+        return g_strdup_printf(
+            "%s has %s, %s when %s", input->key, mb_count(evidence->now.rows, "row", "rows").text,
+            mb_number(then->rows).text, evidence->was_read ? "built" : "first counted");
+    }
+    return g_strdup_printf("%s no longer reaches back this far", input->key);
+}

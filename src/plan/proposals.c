@@ -1,0 +1,138 @@
+/* What to propose for each gap, so that the proposal ends it. */
+#include "gap_list.h"
+
+static void clear_proposal(void *proposal)
+{
+    g_free(((MbProposal *)proposal)->why);
+}
+
+GArray *mb_proposals_new(void)
+{
+    return mb_array_new(sizeof(MbProposal), clear_proposal);
+}
+
+static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpan *at_risk)
+{
+    const char *what = at_risk->loss_note != NULL ? at_risk->loss_note : "an input has lost rows";
+    switch (remedy) {
+    case MB_REMEDY_ALLOW_SHRINK:
+        return g_strdup_printf("%s, so the repair removes rows from the table", what);
+    case MB_REMEDY_ACCEPT:
+        return g_strdup_printf("%s, and %s; accepting keeps the rows as they are", what,
+                               at_risk->loss.kind == MB_LOSS_DELETED
+                                   ? "on_shrink is keep"
+                                   : "a rebuild would erase that history");
+    case MB_REMEDY_FULL_REFRESH:
+        return g_strdup_printf(
+            "the table is gone, and a full refresh builds it from what the inputs "
+            "still have%s; restore it instead if you can",
+            model->full_refresh == MB_REFRESH_NEVER ? ", once `full_refresh: false` is taken out"
+                                                    : "");
+    default:
+        return g_strdup_printf("%s is empty, so nothing is proposed until it has rows again",
+                               at_risk->loss.input != NULL ? at_risk->loss.input : "an input");
+    }
+}
+
+static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
+{
+    const MbModel *model = proposal.batches.model;
+    MbWindow window = proposal.batches.window;
+    GArray *list = proposal.remedy == MB_REMEDY_REPAIR ? gaps->backfills
+                   : proposal.remedy == MB_REMEDY_WAIT ? gaps->waits
+                                                       : gaps->decisions;
+    MbProposal *last = list->len > 0 ? &g_array_index(list, MbProposal, list->len - 1) : NULL;
+    if (last == NULL || last->batches.model != model || last->batches.window.end != window.start ||
+        last->remedy != proposal.remedy || last->upstream != proposal.upstream) {
+        if (proposal.remedy != MB_REMEDY_REPAIR) {
+            proposal.why = explain_decision(model, proposal.remedy, at_risk);
+        }
+        g_array_append_val(list, proposal);
+        last = &g_array_index(list, MbProposal, list->len - 1);
+    }
+    last->batches.window.end = window.end;
+    last->batches.count = mb_grid_count(&model->grid, last->batches.window);
+}
+
+static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverage, MbWindow window)
+{
+    guint first = mb_array_first_above(coverage->spans, offsetof(MbSpan, window.end), window.start);
+    for (guint i = first; i < coverage->spans->len; i++) {
+        const MbSpan *span = &g_array_index(coverage->spans, MbSpan, i);
+        if (span->window.start >= window.end) {
+            break;
+        }
+        if (span->state == MB_STATE_DRIFTED &&
+            mb_shrink_remedy(model, span->loss) == MB_REMEDY_REPAIR) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Rows that a damaged parent has lost come back with its repair, which is proposed first. */
+static MbRemedy remedy_for(const MbSurvey *survey, const MbModel *model, const MbBatchSpan *span)
+{
+    MbLoss loss = mb_batch_span_loss(span);
+    mb_foreach (const MbParent, parent, model->parents) {
+        const MbCoverage *above = mb_survey_coverage(survey, parent->model);
+        if (above != NULL && g_strcmp0(parent->model->table.key, loss.input) == 0 &&
+            has_repairable_drift(
+                parent->model, above,
+                mb_model_reads(model, parent->before, parent->after, span->window))) {
+            return MB_REMEDY_REPAIR;
+        }
+    }
+    return mb_shrink_remedy(model, loss);
+}
+
+/* A table that is gone, or an input that is empty, stands in the way of every repair of the model.
+ * Returns whether there is such a thing. */
+static bool propose_for_whole(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
+                              const GArray *spans)
+{
+    MbProposal whole = {.batches.model = model};
+    const MbSpan *at_risk = NULL;
+    mb_foreach (const MbBatchSpan, span, spans) {
+        MbRemedy remedy = remedy_for(survey, model, span);
+        if (remedy == MB_REMEDY_FULL_REFRESH || remedy == MB_REMEDY_WAIT) {
+            whole.remedy = remedy;
+            at_risk = span->at_risk;
+        }
+        if (span->is_gap) {
+            whole.batches.window = mb_window_hull(whole.batches.window, span->window);
+        }
+    }
+    if (at_risk != NULL && !mb_window_is_empty(whole.batches.window)) {
+        propose(gaps, whole, at_risk);
+    }
+    return at_risk != NULL;
+}
+
+static const char *unsurveyed_upstream(const MbSurvey *survey, const MbSpan *cause)
+{
+    const MbModel *upstream = cause != NULL && cause->stale_from != NULL
+                                  ? mb_project_model(survey->project, cause->stale_from, NULL)
+                                  : NULL;
+    return upstream != NULL && mb_survey_coverage(survey, upstream) == NULL ? upstream->name : NULL;
+}
+
+void mb_proposals_add(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
+                      const GArray *spans)
+{
+    if (propose_for_whole(gaps, survey, model, spans)) {
+        return;
+    }
+    mb_foreach (const MbBatchSpan, span, spans) {
+        if (span->is_gap && (span->cause == NULL || !span->cause->awaits_decision)) {
+            MbProposal proposal = {{model, span->window, 0},
+                                   remedy_for(survey, model, span),
+                                   .upstream = unsurveyed_upstream(survey, span->cause)};
+            /* It is stale only through a parent, whose repair may yet change what is at risk. */
+            bool is_inherited = span->cause != NULL && span->cause->stale_from != NULL;
+            if (!is_inherited || proposal.remedy == MB_REMEDY_REPAIR) {
+                propose(gaps, proposal, span->at_risk);
+            }
+        }
+    }
+}

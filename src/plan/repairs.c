@@ -1,0 +1,213 @@
+#include "repairs.h"
+
+#include "mbplan/base/text.h"
+#include "mbplan/plan/batch_spans.h"
+
+static GArray *spans_in(const MbSurvey *survey, const MbModel *model, MbWindow window)
+{
+    window = mb_window_intersect(window, mb_model_writable(model, survey->now));
+    return mb_batch_spans(model, mb_survey_coverage(survey, model), window, survey->now);
+}
+
+static void remove_all(MbWindows *set, const MbWindows *unwanted)
+{
+    for (guint i = 0; i < unwanted->len; i++) {
+        mb_windows_remove(set, unwanted->at[i]);
+    }
+}
+
+static bool is_permitted(const MbChooser *chooser, const MbModel *model, const MbBatchSpan *span,
+                         MbPurpose purpose)
+{
+    return mb_shrink_permits(model, mb_batch_span_loss(span), purpose,
+                             chooser->request->allow_shrink);
+}
+
+static void warn_of_left_out(const MbChooser *chooser, const MbModel *model, const MbWindows *left,
+                             const char *why)
+{
+    int64_t count = 0;
+    for (guint i = 0; i < left->len; i++) {
+        count += mb_grid_count(&model->grid, left->at[i]);
+    }
+    if (count > 0) {
+        g_ptr_array_add(chooser->warnings,
+                        g_strdup_printf("%s: left out %s, from %s on, %s", model->name,
+                                        mb_count(count, "batch", "batches").text,
+                                        mb_grid_label(&model->grid, left->at[0].start).text, why));
+    }
+}
+
+/* A gap that is only a deletion goes to `undecided` unless it may be followed. Any other that would
+ * lose rows is planned, and refused by the run, which looks at the inputs afresh. */
+static void add_gaps(const MbChooser *chooser, const MbModel *model, MbWindow within,
+                     MbChoice *choice, MbWindows *undecided)
+{
+    g_autoptr(GArray) spans = spans_in(chooser->survey, model, within);
+    mb_foreach (const MbBatchSpan, span, spans) {
+        bool is_outdated = chooser->request->outdated && mb_batch_span_is_outdated(span);
+        bool is_only_shrunk = span->state == MB_STATE_SHRUNK;
+        if (!span->is_gap && !is_outdated) {
+            continue;
+        }
+        bool is_barred = !is_permitted(chooser, model, span, MB_FOR_REPAIR);
+        mb_windows_add(is_only_shrunk && is_barred ? undecided : choice->repairs, span->window);
+        if (is_only_shrunk || !span->is_gap) {
+            mb_windows_add(choice->optional, span->window);
+        }
+    }
+}
+
+/* mbplan cannot rebuild a table that stands in between, so it does not follow a change through one
+ * of its own accord. */
+static bool is_direct(const MbParent *parent)
+{
+    return parent->by_window && parent->through[0] == NULL;
+}
+
+bool mb_is_fed_by_choice(const MbChooser *chooser, const MbModel *model)
+{
+    mb_foreach (const MbParent, parent, model->parents) {
+        const MbWindows *chosen = chooser->choices[parent->model->index].all;
+        if (is_direct(parent) && chosen != NULL && chosen->len > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_newly_stale(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    mb_foreach (const MbParent, parent, model->parents) {
+        if (parent->by_window && !is_direct(parent)) {
+            return;
+        }
+    }
+    g_autoptr(GArray) now = spans_in(chooser->survey, model, MB_ALL_TIME);
+    mb_foreach (const MbBatchSpan, span, now) {
+        if (span->state == MB_STATE_STALE && span->cause->stale_from == NULL) {
+            mb_windows_add(choice->repairs, span->window);
+        }
+    }
+    g_autoptr(GArray) before =
+        spans_in(chooser->request->before, model, mb_windows_hull(choice->repairs));
+    mb_foreach (const MbBatchSpan, span, before) {
+        if (span->state == MB_STATE_STALE) {
+            mb_windows_remove(choice->repairs, span->window);
+        }
+    }
+}
+
+/* The model's batches that read what is about to change. */
+static MbWindows *reached_by_changes(const MbChooser *chooser, const MbModel *model,
+                                     const MbChoice *choice)
+{
+    const MbRequest *request = chooser->request;
+    bool follows_all = request->parents != NULL || request->before != NULL;
+    MbWindows *reached = mb_windows_new();
+    mb_foreach (const MbParent, parent, model->parents) {
+        const MbChoice *above = &chooser->choices[parent->model->index];
+        const MbWindows *changing = follows_all ? above->all : above->repairs;
+        bool feeds = follows_all ? is_direct(parent) : parent->by_window;
+        for (guint j = 0; feeds && changing != NULL && j < changing->len; j++) {
+            mb_windows_add(reached, mb_model_fed_by(model, parent, changing->at[j]));
+        }
+    }
+    MbWindow changing = mb_window_hull(mb_windows_hull(reached), mb_windows_hull(choice->repairs));
+    changing = follows_all ? mb_window_hull(changing, mb_windows_hull(choice->all)) : changing;
+    if (model->reads_this && !mb_window_is_empty(changing)) {
+        mb_windows_add(reached, (MbWindow){changing.start, MB_TIME_MAX});
+    }
+    return reached;
+}
+
+/* What was never built cannot go stale, and what a person accepted stays as it is. A run does not
+ * try again what has just failed. */
+static bool can_go_stale(const MbChooser *chooser, const MbBatchSpan *span)
+{
+    return span->state != MB_STATE_MISSING && span->state != MB_STATE_ACCEPTED &&
+           (span->state != MB_STATE_FAILED || chooser->request->before == NULL);
+}
+
+static void add_fed(const MbChooser *chooser, const MbModel *model, MbWindow within,
+                    MbChoice *choice)
+{
+    g_autoptr(MbWindows) reached = reached_by_changes(chooser, model, choice);
+    g_autoptr(MbWindows) at_risk = mb_windows_new();
+    mb_windows_clip(reached, chooser->request->parents != NULL ? MB_ALL_TIME : within);
+    for (guint i = 0; i < reached->len; i++) {
+        g_autoptr(GArray) spans = spans_in(chooser->survey, model, reached->at[i]);
+        mb_foreach (const MbBatchSpan, span, spans) {
+            if (can_go_stale(chooser, span)) {
+                mb_windows_add(choice->fed, span->window);
+            }
+            if (span->at_risk != NULL) {
+                mb_windows_add(at_risk, span->window);
+            }
+        }
+    }
+    remove_all(choice->fed, choice->repairs);
+    remove_all(choice->fed, choice->all);
+    /* What is known to be at risk has a proposal of its own, so it must not fail a parent's. */
+    remove_all(at_risk, choice->repairs);
+    mb_windows_add_all(choice->optional, at_risk);
+}
+
+void mb_choose_repairs(const MbChooser *chooser, const MbModel *model, MbWindow within, bool gaps,
+                       MbChoice *choice)
+{
+    g_autoptr(MbWindows) undecided = mb_windows_new();
+    if (chooser->request->before != NULL) {
+        add_newly_stale(chooser, model, choice);
+        mb_windows_add(choice->optional, MB_ALL_TIME);
+    } else if (gaps) {
+        add_gaps(chooser, model, within, choice, undecided);
+        remove_all(choice->repairs, choice->all);
+    }
+    add_fed(chooser, model, within, choice);
+    mb_windows_add_all(choice->repairs, choice->fed);
+    mb_windows_add_all(choice->all, choice->repairs);
+    remove_all(undecided, choice->all);
+    warn_of_left_out(chooser, model, undecided,
+                     "where an input has lost rows; to remove them from the table too, add "
+                     "--allow-shrink, or set on_shrink: follow");
+}
+
+void mb_choose_unbuilt(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    g_autoptr(GArray) spans = spans_in(chooser->survey, model, MB_ALL_TIME);
+    mb_foreach (const MbBatchSpan, span, spans) {
+        if (span->state == MB_STATE_MISSING || span->state == MB_STATE_FAILED) {
+            mb_windows_add(choice->all, span->window);
+        }
+    }
+}
+
+static void add_barred(MbWindows *barred, const MbChooser *chooser, const MbModel *model,
+                       const MbWindows *chosen, MbPurpose purpose)
+{
+    for (guint i = 0; i < chosen->len; i++) {
+        g_autoptr(GArray) spans = spans_in(chooser->survey, model, chosen->at[i]);
+        mb_foreach (const MbBatchSpan, span, spans) {
+            if (!is_permitted(chooser, model, span, purpose)) {
+                mb_windows_add(barred, span->window);
+            }
+        }
+    }
+}
+
+void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    g_autoptr(MbWindows) barred = mb_windows_new();
+    add_barred(barred, chooser, model, choice->all, MB_FOR_RANGE);
+    add_barred(barred, chooser, model, choice->regular, MB_FOR_REGULAR);
+    add_barred(barred, chooser, model, choice->repairs, MB_FOR_REPAIR);
+    if (choice->full_refresh && barred->len > 0) {
+        mb_windows_add_all(barred, choice->all);
+    }
+    remove_all(choice->all, barred);
+    remove_all(choice->repairs, barred);
+    warn_of_left_out(
+        chooser, model, barred,
+        "to keep rows that an input no longer has; `mbplan gaps` says what can be done");
+}

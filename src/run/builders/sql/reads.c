@@ -1,0 +1,184 @@
+/* A source may be emptied and reloaded while a run is under way. A count from before, or after,
+ * then matches the source of tomorrow though the batch read half of it. So where the engine can,
+ * the inputs are counted in the very snapshot that the query reads. Elsewhere they are counted
+ * before and again after each statement. A hash is always taken before: if the rows change in
+ * between, it makes the batch look late, which is the safe side. */
+#include "parts.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/plan/batch_spans.h"
+#include "run/shrink.h"
+
+static bool is_in_query(const MbModel *model, const MbInput *input)
+{
+    mb_foreach (const MbPart, part, model->sql->parts) {
+        if (part->kind == MB_PART_INPUT && part->input == input) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static MbRowCounts *want_reads(const MbTask *task, const MbInput *input)
+{
+    MbRowCounts *counts = mb_row_counts_new(input->table);
+    mb_row_counts_leave_out_hash(counts);
+    mb_row_counts_want_reads(counts, task->step->model, input, mb_task_window(task));
+    return counts;
+}
+
+static bool count_in_statement(MbReads *reads, const MbBuild *build, const MbInput *input)
+{
+    if (!mb_sql_counts_while_writing(build->sql.dialect) || !is_in_query(build->model, input) ||
+        !g_hash_table_contains(build->sql.known_columns, input->table->key)) {
+        return false;
+    }
+    g_autoptr(MbRowCounts) counts = want_reads(reads->task, input);
+    char *expression =
+        mb_row_counts_expression(counts, build->sql.dialect, build->sql.known_columns, NULL);
+    if (expression != NULL) {
+        g_ptr_array_add(reads->inputs, (void *)input);
+        g_ptr_array_add(reads->counts, g_steal_pointer(&counts));
+        g_ptr_array_add(reads->expressions, expression);
+    }
+    return expression != NULL;
+}
+
+/* The guard compares counts only where there is history. */
+static bool guard_needs_counts(const MbSession *session, const MbTask *task)
+{
+    if (!mb_shrink_applies(session, task)) {
+        return false;
+    }
+    const MbModel *model = task->step->model;
+    g_autoptr(GArray) spans = mb_batch_spans(model, mb_survey_coverage(session->survey, model),
+                                             mb_task_window(task), session->survey->now);
+    mb_foreach (const MbBatchSpan, span, spans) {
+        if (span->state != MB_STATE_MISSING) {
+            return true;
+        }
+    }
+    return false;
+}
+
+MbReads mb_reads_begin(MbWorker *worker, const MbTask *task, GPtrArray *entries)
+{
+    const MbModel *model = task->step->model;
+    const MbBuild *build = mb_session_build(worker->session, model);
+    MbReads reads = {
+        .task = task,
+        .entries = entries,
+        .inputs = g_ptr_array_new(),
+        .counts = g_ptr_array_new_with_free_func((GDestroyNotify)mb_row_counts_free),
+        .expressions = g_ptr_array_new_with_free_func(g_free),
+    };
+    bool counts_first = model->inputs->len == 0 || model->table.checksum ||
+                        guard_needs_counts(worker->session, task);
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        counts_first |= !count_in_statement(&reads, build, input) || input->table->checksum;
+    }
+    if (counts_first && ((const MbEntry *)entries->pdata[0])->inputs == NULL) {
+        mb_counts_record_inputs(worker, task, entries);
+    }
+    return reads;
+}
+
+void mb_reads_clear(MbReads *reads)
+{
+    g_ptr_array_unref(reads->inputs);
+    g_ptr_array_unref(reads->counts);
+    g_ptr_array_unref(reads->expressions);
+}
+
+static void replace_count(const MbModel *model, const MbInput *input, MbEntry *entry, MbMeasure now)
+{
+    const MbMeasure *first = mb_input_count(entry->inputs, model, input, entry->window);
+    g_strlcpy(now.checksum, first != NULL ? first->checksum : "", sizeof now.checksum);
+    entry->inputs = entry->inputs != NULL ? entry->inputs : mb_inputs_new();
+    mb_inputs_put(entry->inputs, input->table->key,
+                  mb_model_reads(model, input->before, input->after, entry->window), now);
+}
+
+static MbMeasure read_count(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
+                            const MbEntry *entry)
+{
+    return mb_row_counts_read(counts, model,
+                              mb_model_reads(model, input->before, input->after, entry->window));
+}
+
+static bool fail_moved(MbReads *reads, const MbInput *input, GError **error)
+{
+    reads->has_moved = true;
+    return mb_fail(error, MB_ERROR_WAREHOUSE,
+                   "%s was losing rows while it was read; try again once "
+                   "whatever loads it has finished",
+                   input->table->key);
+}
+
+/* Whether the guard might have refused the batch, had it known what the query would find. */
+static bool misled_guard(const MbSession *session, const MbTask *task, guint index,
+                         const MbInput *input, const MbMeasure *first, const MbMeasure *now)
+{
+    bool keeps_oldest = now->rows > 0 && now->oldest <= first->oldest;
+    MbLoss loss = {keeps_oldest ? MB_LOSS_DELETED : MB_LOSS_EXPIRED, input->table->key};
+    return mb_loss_shows(first, now) && mb_shrink_applies(session, task) &&
+           !mb_shrink_lets(session, task, index, loss);
+}
+
+bool mb_reads_take(const MbSession *session, MbReads *reads, guint index, const char *text,
+                   GError **error)
+{
+    const MbModel *model = reads->task->step->model;
+    const MbInput *input = reads->inputs->pdata[index];
+    if (!mb_row_counts_take_text(reads->counts->pdata[index], text != NULL ? text : "", error)) {
+        return false;
+    }
+    bool has_moved = false;
+    for (guint i = 0; i < reads->entries->len; i++) {
+        MbEntry *entry = reads->entries->pdata[i];
+        const MbMeasure *first = mb_input_count(entry->inputs, model, input, entry->window);
+        MbMeasure now = read_count(reads->counts->pdata[index], model, input, entry);
+        has_moved |= first != NULL && misled_guard(session, reads->task, i, input, first, &now);
+        replace_count(model, input, entry, now);
+    }
+    return !has_moved || fail_moved(reads, input, error);
+}
+
+/* Rows that have come since the first count leave it as it is, and so make the batch late. */
+static bool confirm_input(MbWorker *worker, MbReads *reads, const MbInput *input, GError **error)
+{
+    const MbModel *model = reads->task->step->model;
+    g_autoptr(MbRowCounts) counts = want_reads(reads->task, input);
+    if (!mb_worker_count(worker, mb_session_build(worker->session, model), counts, error)) {
+        return false;
+    }
+    bool has_moved = false;
+    mb_foreach_ptr (MbEntry, entry, reads->entries) {
+        MbMeasure now = read_count(counts, model, input, entry);
+        if (mb_loss_shows(mb_input_count(entry->inputs, model, input, entry->window), &now)) {
+            replace_count(model, input, entry, now);
+            has_moved = true;
+        }
+    }
+    return !has_moved || fail_moved(reads, input, error);
+}
+
+bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GError **error)
+{
+    const MbModel *model = reads->task->step->model;
+    const MbEntry *first = reads->entries->pdata[0];
+    /* A batch that has written a row for each that was counted has seen them all. */
+    bool is_proved = true;
+    for (guint i = 0; i < reads->entries->len; i++) {
+        is_proved &= rows[i] == mb_entry_rows_read(reads->entries->pdata[i]);
+    }
+    reads->has_written = true;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        if (!is_proved && !g_ptr_array_find(reads->inputs, input, NULL) &&
+            mb_input_count(first->inputs, model, input, first->window) != NULL &&
+            !confirm_input(worker, reads, input, error)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,56 @@
+/* The ledger cannot always tell from two builds' counts that a regular run has changed rows, since
+ * a total can change and stay one row. This finds out what it can while the run is there. */
+#include "session.h"
+
+#include "mbplan/judge/staleness.h"
+#include "mbplan/plan/load/staleness.h"
+
+/* Whether all the rows that `entry` has gained over `last` lie in the time that it could not see.
+ */
+static bool added_after(MbWorker *worker, const MbModel *model, const MbEntry *last,
+                        const MbEntry *entry)
+{
+    MbWindow unseen = {MAX(mb_entry_whole_until(last), entry->window.start), entry->window.end};
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&model->table);
+    mb_row_counts_leave_out_hash(counts);
+    mb_row_counts_want(counts, model, unseen);
+    return mb_worker_count(worker, mb_session_build(worker->session, model), counts, NULL) &&
+           mb_row_counts_read(counts, model, unseen).rows >= entry->rows - last->rows;
+}
+
+/* To a child with the same batches, it is all one where in a batch the rows have come. */
+static bool has_child_with_other_batches(const MbModel *model, MbWindow batch)
+{
+    mb_foreach_ptr (const MbModel, child, model->children) {
+        if (!mb_window_equal(mb_grid_batch(&child->grid, batch.start), batch) ||
+            mb_model_reads_after(child, batch) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void mb_rewrites_note(MbWorker *worker, const MbModel *model, MbEntry *entry)
+{
+    MbSession *session = worker->session;
+    if (!entry->regular || !mb_model_feeds_batches(model)) {
+        return;
+    }
+    pthread_mutex_lock(&session->mutex);
+    entry->rewrites =
+        mb_staleness_was_rewritten(session->ledger, session->project, model, entry->window);
+    g_autoptr(GPtrArray) entries =
+        entry->rewrites || !has_child_with_other_batches(model, entry->window)
+            ? NULL
+            : mb_ledger_entries(session->ledger, mb_series(session->project, model), entry->window,
+                                NULL);
+    pthread_mutex_unlock(&session->mutex);
+    if (entries == NULL) {
+        return;
+    }
+    g_autoptr(GArray) replay = mb_replay(entries, entry->window, NULL);
+    const MbEntry *last = g_array_index(replay, MbReplayedSpan, 0).built_by;
+    if (last != NULL && !mb_entry_is_whole(last) && mb_stale_only_adds(last, entry)) {
+        entry->rewrites = !added_after(worker, model, last, entry);
+    }
+}

@@ -1,0 +1,336 @@
+#include "risks.h"
+
+#include "mbplan/verify/losses.h"
+
+/* A batch, or a part of it whose counts are on record for another window, as after a change of
+ * batch size. */
+typedef struct {
+    guint batch;
+    const MbReplayedSpan *span; /* NULL where the ledger has nothing. */
+    MbWindowCounts now;
+    bool is_looked_at;
+} Part;
+
+typedef struct {
+    MbWorker *worker;
+    const MbStep *step;
+    MbBuild *build;
+    const GPtrArray *entries;
+    GArray *parts;
+} Assessment;
+
+static void clear_part(void *part)
+{
+    mb_window_counts_clear(&((Part *)part)->now);
+}
+
+static void clear_risk(void *risk)
+{
+    mb_loss_found_clear(&((MbRisk *)risk)->found);
+}
+
+static const MbEntry *entry_of(const Assessment *a, const Part *part)
+{
+    return a->entries->pdata[part->batch];
+}
+
+static const MbEntry *record_of(const Part *part)
+{
+    return part->span != NULL ? mb_replayed_counts(part->span) : NULL;
+}
+
+static void add_part(Assessment *a, guint batch, const MbReplayedSpan *span)
+{
+    Part part = {batch, span, .now.inputs = NULL};
+    const Part *last = a->parts->len > 0 ? &g_array_index(a->parts, Part, a->parts->len - 1) : NULL;
+    if (last == NULL || last->batch != batch || record_of(last) != record_of(&part) ||
+        (last->span == NULL) != (span == NULL)) {
+        part.now.window =
+            (record_of(&part) != NULL ? record_of(&part) : entry_of(a, &part))->window;
+        part.now.inputs = mb_inputs_new();
+        g_array_append_val(a->parts, part);
+    }
+}
+
+static void cut_into_parts(Assessment *a, const GArray *replay)
+{
+    for (guint batch = 0; batch < a->entries->len; batch++) {
+        MbWindow window = ((const MbEntry *)a->entries->pdata[batch])->window;
+        guint i = mb_array_first_above(replay, offsetof(MbReplayedSpan, window.end), window.start);
+        for (;
+             i < replay->len && g_array_index(replay, MbReplayedSpan, i).window.start < window.end;
+             i++) {
+            const MbReplayedSpan *span = &g_array_index(replay, MbReplayedSpan, i);
+            if (span->window.start > window.start) {
+                add_part(a, batch, NULL);
+            }
+            add_part(a, batch, span);
+            window.start = span->window.end;
+        }
+        if (!mb_window_is_empty(window)) {
+            add_part(a, batch, NULL);
+        }
+    }
+}
+
+/* ---- Counting ---- */
+
+static bool own_rows(MbWorker *worker, const MbStep *step, MbWindow batch, MbMeasure *rows,
+                     GError **error)
+{
+    MbBuild *build = mb_session_build(worker->session, step->model);
+    if (build->own_rows == NULL) {
+        g_autoptr(MbRowCounts) counts = mb_row_counts_new(&step->model->table);
+        mb_row_counts_leave_out_hash(counts);
+        mb_foreach (const MbBatch, each, step->batches) {
+            mb_row_counts_want(counts, step->model, each->window);
+        }
+        if (!mb_worker_count(worker, build, counts, error)) {
+            return false;
+        }
+        build->own_rows = g_steal_pointer(&counts);
+    }
+    *rows = mb_row_counts_read(build->own_rows, step->model, batch);
+    return true;
+}
+
+bool mb_risks_own_rows(MbWorker *worker, const MbStep *step, MbWindow batch, MbMeasure *rows,
+                       GError **error)
+{
+    pthread_mutex_lock(&worker->session->assessing);
+    bool ok = own_rows(worker, step, batch, rows, error);
+    pthread_mutex_unlock(&worker->session->assessing);
+    return ok;
+}
+
+/* Whether the part's last build counted every input as it read it. */
+static bool knows_what_it_read(const MbModel *model, const Part *part)
+{
+    const MbEntry *build = part->span != NULL ? part->span->built_by : NULL;
+    bool knows = build != NULL && build->origin != MB_ORIGIN_ADOPT;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        knows = knows && mb_input_count(build->inputs, model, input, build->window) != NULL;
+    }
+    return knows;
+}
+
+/* Where nothing was read, only rows in the table can be at risk. The batch that is still open has
+ * no history, so a regular run that meets it for the first time need not count them. */
+static bool choose_parts(const Assessment *a, GError **error)
+{
+    MbTime now = a->worker->session->options->clock.now;
+    mb_foreach (Part, part, a->parts) {
+        MbWindow batch = entry_of(a, part)->window;
+        if (!knows_what_it_read(a->step->model, part) &&
+            (batch.end <= now || record_of(part) != NULL) &&
+            !own_rows(a->worker, a->step, batch, &part->now.table, error)) {
+            return false;
+        }
+        part->is_looked_at = record_of(part) != NULL || part->now.table.rows > 0;
+    }
+    return true;
+}
+
+/* An entry that has counts, but none of this input, has been warned of. Only a repair stops at
+ * that. */
+static bool count_input(const Assessment *a, const MbInput *input, GError **error)
+{
+    const MbModel *model = a->step->model;
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(input->table);
+    g_autoptr(GPtrArray) uncounted = g_ptr_array_new();
+    mb_row_counts_leave_out_hash(counts);
+    mb_foreach (Part, part, a->parts) {
+        const MbEntry *entry = entry_of(a, part);
+        MbWindow read = mb_model_reads(model, input->before, input->after, part->now.window);
+        const MbMeasure *taken = mb_inputs_find(entry->inputs, input->table->key, read);
+        bool has_failed = entry->regular && entry->inputs != NULL &&
+                          mb_input_count(entry->inputs, model, input, entry->window) == NULL;
+        if (part->is_looked_at && taken != NULL) {
+            mb_inputs_put(part->now.inputs, input->table->key, read, *taken);
+        } else if (part->is_looked_at && !has_failed) {
+            mb_row_counts_want(counts, model, read);
+            g_ptr_array_add(uncounted, part);
+        }
+    }
+    if (!mb_worker_count(a->worker, a->build, counts, error)) {
+        return false;
+    }
+    mb_foreach_ptr (Part, part, uncounted) {
+        mb_row_counts_put_input(counts, model, input, part->now.window, part->now.inputs);
+    }
+    return true;
+}
+
+static bool shows_loss(const Part *part)
+{
+    const MbEntry *record = record_of(part);
+    mb_foreach (const MbInputCount, now, part->now.inputs) {
+        const MbMeasure *then =
+            record != NULL ? mb_inputs_find(record->inputs, now->table, now->window) : NULL;
+        if (then != NULL && mb_loss_shows(then, &now->measure)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool count_parts(const Assessment *a, GError **error)
+{
+    bool ok = choose_parts(a, error);
+    mb_foreach_ptr (const MbInput, input, a->step->model->inputs) {
+        ok = ok && (input->table->event_time == NULL || count_input(a, input, error));
+    }
+    mb_foreach (Part, part, a->parts) {
+        ok = ok && (!shows_loss(part) || own_rows(a->worker, a->step, entry_of(a, part)->window,
+                                                  &part->now.table, error));
+    }
+    return ok;
+}
+
+static bool ask_retention(const Assessment *a, GError **error)
+{
+    MbSession *session = a->worker->session;
+    g_autoptr(MbRetentions) retentions = mb_retentions_new();
+    pthread_mutex_lock(&session->mutex);
+    bool ok =
+        mb_retentions_want(retentions, session->ledger, session->project, a->step->model, error);
+    pthread_mutex_unlock(&session->mutex);
+    if (ok) {
+        mb_retentions_ask(retentions, a->worker->reader, a->build->sql.known_columns);
+        mb_reader_send(a->worker->reader);
+    }
+    if (!ok || !mb_retentions_check(retentions, a->step->model, error)) {
+        return false;
+    }
+    g_clear_pointer(&a->build->retentions, mb_retentions_free);
+    a->build->retentions = g_steal_pointer(&retentions);
+    return true;
+}
+
+/* ---- Judging ---- */
+
+static bool search(const Assessment *a, const Part *part, MbLossFound *found, bool *lacks_retention,
+                   GError **error)
+{
+    MbSession *session = a->worker->session;
+    MbLossSearch search = {session->ledger, session->project, a->step->model, a->build->retentions,
+                           .is_wary = true};
+    mb_loss_found_clear(found);
+    found->loss = (MbLoss){0};
+    pthread_mutex_lock(&session->mutex);
+    bool ok = mb_losses_find(&search, part->span, &part->now, found, error);
+    pthread_mutex_unlock(&session->mutex);
+    *lacks_retention = search.lacks_retention;
+    return ok;
+}
+
+/* The retention is asked for once, and again if the input has lost more rows since. */
+static bool find_loss(const Assessment *a, const Part *part, MbLossFound *found, GError **error)
+{
+    MbBuild *build = a->build;
+    if (build->retentions == NULL ||
+        mb_retentions_are_outdated(build->retentions, a->step->model, part->now.inputs)) {
+        g_clear_pointer(&build->retentions, mb_retentions_free);
+        build->retentions = mb_retentions_new();
+    }
+    bool lacks_retention = false;
+    return search(a, part, found, &lacks_retention, error) &&
+           (!lacks_retention ||
+            (ask_retention(a, error) && search(a, part, found, &lacks_retention, error)));
+}
+
+static void recall_loss(const Part *part, MbLossFound *found)
+{
+    if (part->span != NULL && mb_loss_is_of_input(mb_replayed_loss(part->span))) {
+        found->loss = mb_replayed_loss(part->span);
+        found->note = g_strdup(part->span->loss_seen_by->note);
+    }
+}
+
+/* Where the table has more rows than the inputs have left, it is taken to copy them. */
+static int64_t rows_lost(const Part *part)
+{
+    int64_t left = 0;
+    mb_foreach (const MbInputCount, count, part->now.inputs) {
+        left += count->measure.rows;
+    }
+    return part->now.table.rows - (left < part->now.table.rows ? left : 0);
+}
+
+static bool has_all_inputs(const MbModel *model, const Part *part)
+{
+    bool has_all = part->now.inputs->len == model->inputs->len && !shows_loss(part);
+    mb_foreach (const MbInputCount, count, part->now.inputs) {
+        has_all &= count->measure.rows > 0;
+    }
+    return has_all;
+}
+
+/* A table that is read whole has no count, so it may have lost rows unseen. */
+static int64_t rows_accounted_for(const MbModel *model, const Part *part, MbLoss loss)
+{
+    const MbEntry *record = record_of(part);
+    bool is_known =
+        loss.kind == MB_LOSS_DELETED ||
+        (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
+    return is_known && record != NULL ? MAX(mb_entry_rows(record), 0) : 0;
+}
+
+static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, MbLossFound *found)
+{
+    risk->has_all_inputs &= has_all_inputs(model, part);
+    risk->was_never_built |= part->span == NULL || part->span->built_by == NULL;
+    risk->rows_accounted_for += rows_accounted_for(model, part, found->loss);
+    if (mb_shrink_is_graver(model, found->loss, risk->found.loss)) {
+        mb_loss_found_clear(&risk->found);
+        risk->found = (MbLossFound){found->loss, g_steal_pointer(&found->note), NULL};
+        risk->rows_lost = rows_lost(part);
+    }
+}
+
+static GArray *assess(const Assessment *a, GError **error)
+{
+    const MbModel *model = a->step->model;
+    bool can_count =
+        a->build->table_exists && a->worker->reader != NULL && model->table.event_time != NULL;
+    if (can_count && !count_parts(a, error)) {
+        return NULL;
+    }
+    g_autoptr(GArray) risks = mb_array_new(sizeof(MbRisk), clear_risk);
+    mb_foreach (const Part, part, a->parts) {
+        g_auto(MbLossFound) found = {0};
+        if (!can_count) {
+            recall_loss(part, &found);
+        } else if (part->is_looked_at && !find_loss(a, part, &found, error)) {
+            return NULL;
+        }
+        if (part->batch == risks->len) {
+            g_array_append_vals(risks, &(MbRisk){.has_all_inputs = true}, 1);
+        }
+        add_to_risk(&g_array_index(risks, MbRisk, part->batch), model, part, &found);
+    }
+    return g_steal_pointer(&risks);
+}
+
+GArray *mb_risks_assess(MbWorker *worker, const MbStep *step, const GPtrArray *entries,
+                        GError **error)
+{
+    MbSession *session = worker->session;
+    MbWindow window = mb_window_hull(((const MbEntry *)entries->pdata[0])->window,
+                                     ((const MbEntry *)entries->pdata[entries->len - 1])->window);
+    pthread_mutex_lock(&session->mutex);
+    g_autoptr(GPtrArray) history =
+        mb_ledger_entries(session->ledger, mb_series(session->project, step->model), window, error);
+    pthread_mutex_unlock(&session->mutex);
+    if (history == NULL) {
+        return NULL;
+    }
+    g_autoptr(GArray) replay = mb_replay(history, window, NULL);
+    g_autoptr(GArray) parts = mb_array_new(sizeof(Part), clear_part);
+    Assessment assessment = {worker, step, mb_session_build(session, step->model), entries, parts};
+    cut_into_parts(&assessment, replay);
+    pthread_mutex_lock(&session->assessing);
+    GArray *risks = assess(&assessment, error);
+    pthread_mutex_unlock(&session->assessing);
+    return risks;
+}

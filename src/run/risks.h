@@ -1,0 +1,23 @@
+/* What rebuilding batches would lose, by the counts of this moment. */
+#pragma once
+
+#include "session.h"
+
+#include "mbplan/judge/finding.h"
+
+typedef struct {
+    MbLossFound found;
+    int64_t rows_lost;   /* Of the table's, if the loss is of an input. */
+    bool has_all_inputs; /* Each has rows for it, and has lost none. */
+    bool was_never_built;
+    int64_t rows_accounted_for; /* As in MbReplaceCounts. */
+} MbRisk;
+
+/* An MbRisk for each of `entries`, which are batches of the step in time order. Inputs that those
+ * have counts of are not counted again. Without a connection it goes by the ledger's findings. */
+GArray *mb_risks_assess(MbWorker *worker, const MbStep *step, const GPtrArray *entries,
+                        GError **error);
+
+/* The rows that a batch of the step holds. They are counted for all of its batches at once. */
+bool mb_risks_own_rows(MbWorker *worker, const MbStep *step, MbWindow batch, MbMeasure *rows,
+                       GError **error);
