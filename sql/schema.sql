@@ -189,7 +189,7 @@ SELECT e.id, s.target, s.model,
        stray_rows, bytes_billed, sql_hash, job
 FROM current_entries AS e
 JOIN series AS s ON s.id = e.series
-WHERE status NOT BETWEEN 6 AND 10;
+WHERE status <= 5 OR status IN (11, 12);
 
 CREATE VIEW coverage AS
 SELECT s.target, s.model,

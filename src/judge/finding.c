@@ -213,12 +213,13 @@ static MbEntry *new_finding(const Comparison *c, MbEntryStatus status, const cha
 
 /* The first row that fits decides.
  *
- *   What was shown     The batch                            The finding
- *   drifted            any                                  drifted
- *   late               is finished                          late
- *   shrunk             any                                  shrunk
- *   every input equal  was built early, and has since ended whole: it missed nothing
- *   anything else      any                                  sound */
+ *   What was shown      The batch                              The finding
+ *   drifted             any                                    drifted
+ *   late                is finished                            late
+ *   a loss              any                                    shrunk
+ *   no rows             expects some, and was never counted    empty
+ *   every input equal   was built early, and has since ended   whole: it missed nothing
+ *   anything else       any                                    sound */
 static MbEntry *verdict(const Comparison *c)
 {
     if (c->drifted != NULL) {
@@ -229,6 +230,10 @@ static MbEntry *verdict(const Comparison *c)
     }
     if (c->shrunk != NULL) {
         return new_finding(c, MB_ENTRY_SHRUNK, c->shrunk);
+    }
+    if (c->is_finished && c->model->expect_rows && c->now->table.rows == 0 &&
+        c->attempt->rows == MB_UNKNOWN) {
+        return new_finding(c, MB_ENTRY_EMPTY, NULL);
     }
     bool has_ended = c->built->measured.end + c->attempt->reads_after <= c->now->now;
     bool proved = !c->is_finished && has_ended && c->all_match;
@@ -295,7 +300,8 @@ static bool carry_counts(const Comparison *c, MbEntry *finding, bool *renewed)
     MbMeasure table = c->now->table;
     bool knew_table = expected_of_table(c, &table);
     bool learnt = false;
-    if (c->is_finished && finding->status == MB_ENTRY_SOUND) {
+    if (c->is_finished &&
+        (finding->status == MB_ENTRY_SOUND || finding->status == MB_ENTRY_EMPTY)) {
         *renewed = renew_counts(inputs, &table, c->now);
         learnt =
             fill_inputs(inputs, c->now->inputs) || *renewed || !knew_table || c->record == NULL;

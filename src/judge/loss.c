@@ -172,5 +172,7 @@ char *mb_loss_describe(const MbTable *input, const MbEvidence *evidence)
             "%s has %s, %s when %s", input->key, mb_count(evidence->now.rows, "row", "rows").text,
             mb_number(then->rows).text, evidence->was_read ? "built" : "first counted");
     }
-    return g_strdup_printf("%s no longer reaches back this far", input->key);
+    return g_strdup_printf(
+        "%s no longer reaches back this far%s", input->key,
+        evidence->now.rows == 0 ? ", so a rebuild would replace the rows with none" : "");
 }

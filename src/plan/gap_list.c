@@ -1,4 +1,4 @@
-#include "gap_list.h"
+#include "mbplan/plan/gap_list.h"
 
 #include <string.h>
 

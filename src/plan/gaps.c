@@ -1,6 +1,7 @@
 #include "mbplan/plan/gaps.h"
 
-#include "gap_list.h"
+#include "notices.h"
+#include "proposals.h"
 
 void mb_gaps_free(MbGaps *gaps)
 {

@@ -1,8 +1,8 @@
-/* What is worth knowing about a model's batches, and is no gap. */
-#include "gap_list.h"
+#include "notices.h"
 
 #include "mbplan/base/definition.h"
 #include "mbplan/judge/strays.h"
+#include "mbplan/plan/range.h"
 
 typedef struct {
     GArray *list;

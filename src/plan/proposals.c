@@ -1,5 +1,4 @@
-/* What to propose for each gap, so that the proposal ends it. */
-#include "gap_list.h"
+#include "proposals.h"
 
 static void clear_proposal(void *proposal)
 {

@@ -327,6 +327,7 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
     MbPlan *plan = run_pass(options, models, options->request, &before, error);
     if (plan != NULL) {
         build_what_went_stale(options, plan, before);
+        mb_warn_of_left_out(plan);
     }
     return plan;
 }

@@ -137,6 +137,9 @@ bool mb_inputs_look_up(MbWorker *worker, const MbBuild *build, GError **error);
 /* rewrites.c: sets MbEntry.rewrites on a regular batch that has just been written. */
 void mb_rewrites_note(MbWorker *worker, const MbModel *model, MbEntry *entry);
 
+/* warnings.c */
+void mb_warn_of_left_out(const MbPlan *plan);
+
 /* jobs.c. Call the second only with the model's lock, and before any worker starts. */
 void mb_jobs_watch(MbWorker *worker, const MbModel *model);
 bool mb_jobs_settle(MbWorker *worker, const MbModel *model, GError **error);

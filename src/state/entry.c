@@ -40,7 +40,8 @@ GPtrArray *mb_entries_new(void)
 
 bool mb_entry_is_finding(const MbEntry *entry)
 {
-    return MB_ENTRY_SOUND <= entry->status && entry->status <= MB_ENTRY_DRIFTED;
+    return entry->status >= MB_ENTRY_SOUND && entry->status != MB_ENTRY_CURRENT &&
+           entry->status != MB_ENTRY_WITHHELD;
 }
 
 bool mb_entry_has_odd_strays(const MbEntry *entry)
@@ -102,7 +103,7 @@ const char *mb_entry_status_name(MbEntryStatus status)
         [MB_ENTRY_SOUND] = "sound",       [MB_ENTRY_WHOLE] = "whole",
         [MB_ENTRY_SHRUNK] = "shrunk",     [MB_ENTRY_LATE] = "late",
         [MB_ENTRY_DRIFTED] = "drifted",   [MB_ENTRY_CURRENT] = "current",
-        [MB_ENTRY_WITHHELD] = "withheld",
+        [MB_ENTRY_WITHHELD] = "withheld", [MB_ENTRY_EMPTY] = "empty",
     };
     return names[status];
 }

@@ -92,16 +92,13 @@ static void paint_finding(Cell *cell, const MbEntry *finding)
     cell->replayed.proved_whole = cell->replayed.proved_whole || finding->status == MB_ENTRY_WHOLE;
 }
 
-/* What a success did not count itself, a baseline may have. One that follows an adoption is of rows
- * that another tool has written since. */
+/* A baseline that follows an adoption is of rows that another tool has written since. */
 static bool is_empty(const MbReplayedSpan *replayed)
 {
-    const MbEntry *success = replayed->built_by;
     const MbEntry *counts = mb_replayed_counts(replayed);
-    bool goes_by_counts =
-        counts != NULL && counts->rows != MB_UNKNOWN &&
-        (mb_entry_rows(success) == MB_UNKNOWN || success->origin == MB_ORIGIN_ADOPT);
-    return (goes_by_counts ? counts->rows : mb_entry_rows(success)) == 0;
+    bool goes_by_counts = counts != NULL && replayed->built_by->origin == MB_ORIGIN_ADOPT;
+    return mb_entry_rows(goes_by_counts ? counts : replayed->built_by) == 0 ||
+           (replayed->finding != NULL && replayed->finding->status == MB_ENTRY_EMPTY);
 }
 
 static MbState state_of_success(const Cell *cell)

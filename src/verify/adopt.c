@@ -6,7 +6,6 @@
 #include "mbplan/judge/adoption.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/survey.h"
-#include "mbplan/verify/verify.h"
 
 bool mb_adopt_want(MbInspector *inspector, const MbInspection *inspection, GError **error)
 {
@@ -127,17 +126,4 @@ bool mb_adopt_model(MbJudging *judging, GError **error)
         }
     }
     return true;
-}
-
-GArray *mb_adopt(const MbInspectOptions *options, GError **error)
-{
-    g_auto(MbInspector) inspector = {0};
-    bool ok = mb_inspector_init(&inspector, options, false, error);
-    for (guint i = 0; ok && i < inspector.inspections->len; i++) {
-        const MbInspection *inspection = &g_array_index(inspector.inspections, MbInspection, i);
-        ok = inspection->skipped != NULL || mb_adopt_want(&inspector, inspection, error);
-    }
-    ok = ok && mb_inspector_count(&inspector, error) &&
-         mb_judge_inspections(&inspector, mb_adopt_model, NULL, error);
-    return ok ? g_steal_pointer(&inspector.inspections) : NULL;
 }

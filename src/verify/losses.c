@@ -42,14 +42,20 @@ static MbEvidence evidence_on(const MbModel *model, const MbInput *input,
     return evidence;
 }
 
-/* Where an input starts late, some window has rows without any in the input, or more and earlier
- * ones. Once that window has asked for the retention, all the others are judged by it too. */
-static bool is_worth_asking(const MbLossSearch *search, const MbEvidence *evidence)
+/* Where an input starts later than the table, some window has rows and none in the input. Once that
+ * one has asked for the retention, all the others are judged by it too. Where the input may start
+ * inside the table's first window, it matters only if that window is to be rebuilt. */
+static bool is_worth_asking(const MbLossSearch *search, const MbReplayedSpan *span,
+                            const MbEvidence *evidence)
 {
+    const MbMeasure *then = evidence->then;
     const MbMeasure *now = &evidence->now;
-    return search->is_wary || (evidence->then != NULL && mb_loss_shows(evidence->then, now)) ||
-           now->rows == 0 ||
-           (evidence->table.rows > now->rows && evidence->table.oldest < now->oldest);
+    bool has_shifted = then != NULL && mb_measure_shift(then, now) != MB_SHIFT_NONE;
+    bool is_settled = span != NULL && span->state == MB_STATE_DONE && !has_shifted;
+    return search->is_wary || evidence->was_expired || now->rows == 0 ||
+           (then != NULL && mb_loss_shows(then, now)) ||
+           (!is_settled && evidence->table.rows > now->rows &&
+            evidence->table.oldest < now->oldest);
 }
 
 static void note_loss(MbLossFound *found, const MbModel *model, const MbInput *input,
@@ -102,7 +108,7 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
     if (retention != NULL) {
         note_loss(found, model, input, mb_loss_classify(&evidence, retention), &evidence);
     } else {
-        search->lacks_retention |= is_worth_asking(search, &evidence);
+        search->lacks_retention |= is_worth_asking(search, span, &evidence);
     }
     return true;
 }

@@ -242,3 +242,16 @@ GArray *mb_verify(const MbInspectOptions *options, GError **error)
     }
     return ok ? g_steal_pointer(&inspector.inspections) : NULL;
 }
+
+GArray *mb_adopt(const MbInspectOptions *options, GError **error)
+{
+    g_auto(MbInspector) inspector = {0};
+    bool ok = mb_inspector_init(&inspector, options, false, error);
+    for (guint i = 0; ok && i < inspector.inspections->len; i++) {
+        const MbInspection *inspection = &g_array_index(inspector.inspections, MbInspection, i);
+        ok = inspection->skipped != NULL || mb_adopt_want(&inspector, inspection, error);
+    }
+    ok = ok && mb_inspector_count(&inspector, error) &&
+         mb_judge_inspections(&inspector, mb_adopt_model, NULL, error);
+    return ok ? g_steal_pointer(&inspector.inspections) : NULL;
+}

@@ -106,7 +106,7 @@ def test_completion_offers_values_and_writes_nothing(named):
         "plan --format ": ["text", "json", "sql", "shell"],
         "gaps --format=": ["text", "json"],
         "--color ": ["auto", "always", "never"],
-        "record orders --status ": ["success", "failed", "stale", "accepted"],
+        "record orders --status ": ["success", "failed", "stale", "accepted", "current"],
         "run -t ": ["dev", "prod"],
         "run -s ": selectors,
         "run --exclude orders cl": selectors,

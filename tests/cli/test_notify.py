@@ -75,8 +75,9 @@ def test_slack_gets_the_outline(gappy, serve):
     gappy.mbplan("report --notify", 1).complains("sent to slack (mbplan.yml:9)")
     (post,) = server.received
     assert post.json["text"] == VERDICT
-    assert sections(post)[0].splitlines()[:7] == [
+    assert sections(post)[0].splitlines()[:8] == [
         f"*{VERDICT}*",
+        "Row counts never checked (--verify); values never compared.",
         "As of 2025-03-05 12:00 UTC. This is the first report.",
         "",
         "*clicks*",

@@ -65,6 +65,7 @@ def test_a_model_that_names_its_own_table_sees_the_window_as_it_was(served):
 def test_a_query_that_the_planner_knows_to_be_empty_still_cannot_wipe_a_window(served):
     served.load(1, 5)
     served.mbplan("run")
+    served.record("orders", 2, 3)  # Nothing then says what its rows were built from.
     served.record("orders", 2, 3, "stale")
     served.orders(f"{ORDERS_SQL} where false")
     result = served.mbplan("backfill --execute", code=1)

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from harness import ORDERS_SQL, march, order_ids
 
 
@@ -77,10 +78,11 @@ def test_a_project_with_no_batched_model_does_not_pass_for_healthy(local):
     local.refuses("gaps", "no microbatch model")
 
 
-def test_adopting_an_empty_table_lets_its_holes_be_repaired(local):
+@pytest.mark.parametrize("adopts", [True, False])
+def test_the_holes_of_an_empty_table_can_be_repaired(local, adopts):
     local.load(1, 5)
     local.warehouse.execute("create table orders (id integer, total integer, ordered_at timestamp)")
-    local.mbplan("backfill --execute", code=3).complains("mbplan adopt")
-    local.mbplan("adopt")
+    if adopts:
+        local.mbplan("adopt")
     local.mbplan("backfill --execute")
     assert local.warehouse.ids("orders") == order_ids(1, 4)

@@ -60,16 +60,15 @@ def test_a_password_that_is_a_name_spoils_no_proposal(served):
     assert served.warehouse.ids("orders") == order_ids(1, 5)
 
 
-def test_a_command_in_a_stored_note_can_be_pasted(local):
+def test_a_command_in_a_batch_error_can_be_pasted(local):
     local.load(1, 5)
     local.mbplan("run")
     local.warehouse.execute("delete from raw.orders where id = 20")
     local.record("orders", 2, 3, "stale")
     env = as_secrets("orders", "dev", "backfill", "2025")
-    local.mbplan("backfill --execute", 1, env=env)
-    (detail,) = pick(local.json("gaps", code=1, env=env)["gaps"], "detail")
-    assert "raw.*****" in detail
-    local.paste(detail.rsplit(": ", 1)[1])
+    (error,) = pick(local.json("backfill --execute", code=1, env=env)["batches"], "error")
+    assert "raw.*****" in error
+    local.paste(error.rsplit(": ", 1)[1])
     assert 20 not in local.warehouse.ids("orders")
 
 

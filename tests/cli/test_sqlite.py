@@ -131,9 +131,10 @@ def test_a_mistyped_attachment_is_not_created(local):
 
 def test_table_names_are_looked_up_without_regard_to_case(local):
     local.warehouse.execute("create table ORDERS (ID, TOTAL, ORDERED_AT)")
+    local.warehouse.insert("orders", [(1, 1, "2025-03-01 08:00:00")])
     local.load(1, 5)
     local.mbplan("run")
-    assert local.warehouse.ids("orders") == order_ids(4, 5)
+    assert local.warehouse.ids("orders") == [1, *order_ids(4, 5)]
 
 
 @pytest.fixture

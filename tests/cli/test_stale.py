@@ -36,7 +36,7 @@ def test_a_repair_goes_down_every_depth_and_no_wider(project):
     project.model("whole", "select * from {{ ref('orders').render() }}")
     build(project)
     rebuild(project, "orders", 3)
-    assert gaps(project) == [stale("child", 3, 4)]
+    assert gaps(project) == [stale("child", 3, 4), stale("grandchild", 3, 4)]
     for command in "backfill", "backfill --execute":
         assert pick(project.json(command)["batches"], "model", "label") == [
             ("child", "2025-03-03"),
@@ -72,7 +72,7 @@ def test_a_model_that_reads_this_makes_its_later_batches_stale(project):
     rebuild(project, "orders", 4)
     assert gaps(project) == [stale("orders", 5, 9)]
     assert project.labels("backfill --execute") == days(5, 10)
-    project.assert_gaps([])
+    project.assert_gaps([], [("outdated", 1, 4)])
 
 
 def test_lineage_passes_through_an_unbatched_table_and_names_it(project):
@@ -106,10 +106,10 @@ def test_a_regular_rebuild_is_a_change_only_with_other_rows_or_other_sql(project
     project.mbplan("run")
     project.assert_gaps([])
     project.warehouse.insert("raw.orders", [(75, 7, "2025-03-07 08:00:00")])
-    project.mbplan("run")
+    project.mbplan("run -s orders")
     assert gaps(project) == [stale("child", 7, 8)]
     project.orders(f"{ORDERS_SQL} where id > 0", lookback=4)
-    project.mbplan("run")
+    project.mbplan("run -s orders")
     assert gaps(project) == [stale("child", 6, 9)]
 
 

@@ -204,7 +204,7 @@ def test_repeated_keys_are_a_notice_until_they_are_gone(project):
     project.load(1, 5)
     project.warehouse.insert("raw.orders", [(10, 3, "2025-03-03 08:00:00")])
     project.mbplan("run")
-    assert verify(project, [], [("duplicates", 1, 6)]) == [
+    assert verify(project, [], [("duplicates", 1, 2), ("duplicates", 3, 4)]) == 2 * [
         "1 value of unique_key (id) appears more than once"
     ]
     project.warehouse.execute("delete from raw.orders where id = 10 and total = 3")
@@ -234,6 +234,7 @@ def test_counts_of_a_coarser_batch_are_handed_down_to_finer_ones(project):
     project.now = "2025-04-01T12:00:00Z"
     project.mbplan("run")
     project.orders(complete_only=True)
+    project.mbplan("record orders --start 2025-03-01 --end 2025-04-01 --status current")
     verify(project, [])
     arrive(project, 2)
     assert verify(project, [("late", 2, 3)]) == ["raw.orders has 3 rows, 2 when built"]
@@ -294,7 +295,7 @@ def test_each_table_is_counted_once_however_many_read_it(project):
     def counted(command):
         return Counter(findall(r"counting (\S+)", project.mbplan(f"{command} --debug").stderr))
 
-    assert counted("run --threads 1") == {"raw.orders": 1, "orders": 1}
+    assert counted("run --threads 1") == {}, "each batch counts what it reads as it writes"
     assert counted("gaps --verify") == {"raw.orders": 1, "orders": 1, "hourly": 1, "child": 1}
 
 
@@ -351,7 +352,7 @@ def test_a_child_keeps_rows_that_its_parent_lost_after_a_rebuild(project):
     project.mbplan("run")
     project.mbplan("run -s orders --lookback 4")
     delete(project, "orders", 20)
-    verify(project, [], [("shrunk", 2, 3)], "-s child")
+    verify(project, [("shrunk", 2, 3)], [], "-s child")
     project.record("child", 2, 3, "stale")
     assert "an input shrank" in refusal(project, "backfill -s child --execute")
     assert project.warehouse.ids("child") == order_ids(1, 5)

@@ -30,6 +30,8 @@ typedef enum {
     /* These two leave the window in the state that it had. */
     MB_ENTRY_CURRENT = 11,  /* Someone said that its rows will do for today's definition. */
     MB_ENTRY_WITHHELD = 12, /* An attempt that wrote nothing, since it would have lost rows. */
+
+    MB_ENTRY_EMPTY = 13, /* A finding: rows were expected, and what built it left none. */
 } MbEntryStatus;
 
 /* Stored too. */
@@ -42,7 +44,7 @@ typedef enum {
     MB_ORIGIN_DBT = 5,
 } MbOrigin;
 
-#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_WITHHELD + 1)
+#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_EMPTY + 1)
 #define MB_ORIGIN_COUNT (MB_ORIGIN_DBT + 1)
 
 #define MB_UNKNOWN INT64_C(-1)

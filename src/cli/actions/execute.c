@@ -6,7 +6,6 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
-#include "mbplan/judge/strays.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
@@ -59,42 +58,10 @@ static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *sto
     return mb_run_with_progress(options, error);
 }
 
-static void warn_of_stray_rows(const MbStep *step)
-{
-    int64_t rows = 0;
-    int64_t batches = 0;
-    mb_foreach (const MbBatch, batch, step->batches) {
-        if (batch->status == MB_BATCH_SUCCESS && batch->has_odd_strays) {
-            rows += batch->stray_rows;
-            batches++;
-        }
-    }
-    if (rows > 0) {
-        g_autofree char *why = mb_strays_explain(step->model);
-        mb_log(MB_LOG_WARNING, "%s: %s in %s: %s", step->model->name,
-               mb_count(rows, "stray row", "stray rows").text,
-               mb_count(batches, "batch", "batches").text, why);
-    }
-}
-
-static void warn_of_kept_batches(const MbStep *step)
-{
-    mb_foreach (const MbBatch, batch, step->batches) {
-        if (batch->is_kept) {
-            mb_log(MB_LOG_WARNING, "%s: skipped %s, from %s on: %s", step->model->name,
-                   mb_count(mb_step_count_kept(step), "batch", "batches").text,
-                   mb_grid_label(&step->model->grid, batch->window.start).text, batch->error);
-            return;
-        }
-    }
-}
-
 /* Prints what went wrong with whole models, and sets the exit status. */
 static void review(MbContext *context, const MbPlan *plan, bool interrupted)
 {
     mb_foreach_ptr (const MbStep, step, plan->steps) {
-        warn_of_stray_rows(step);
-        warn_of_kept_batches(step);
         mb_context_complain(context, step->model->name, step->error);
         if (mb_step_count(step, MB_BATCH_FAILED) > 0) {
             mb_context_raise(context, MB_EXIT_ATTENTION);

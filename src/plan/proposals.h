@@ -1,0 +1,11 @@
+/* What to propose for each gap, so that the proposal ends it. */
+#pragma once
+
+#include "mbplan/plan/gap_list.h"
+#include "mbplan/plan/survey.h"
+
+GArray *mb_proposals_new(void);
+
+/* For the gaps among the model's MbBatchSpan. */
+void mb_proposals_add(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
+                      const GArray *spans);
