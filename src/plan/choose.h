@@ -1,31 +1,7 @@
-/* Which windows of one model a request asks for, and why. */
+/* Which windows of one model a request asks for. */
 #pragma once
 
-#include "mbplan/plan/request.h"
-#include "mbplan/plan/survey.h"
-#include "mbplan/time/windows.h"
-
-typedef struct {
-    MbWindows *all;
-    MbWindows *regular; /* These four are parts of `all`. */
-    MbWindows *repairs;
-    MbWindows *fed; /* The repairs that are not gaps yet. */
-    MbWindows
-        *optional;     /* The repairs that are skipped, and do not fail, if they would lose rows. */
-    bool may_go_stale; /* By this very run. */
-    bool first_build;
-    bool from_begin;
-    bool full_refresh;
-} MbChoice;
-
-typedef struct {
-    const MbSurvey *survey;
-    const MbRequest *request;
-    const MbPresence *presence;
-    MbChoice *choices; /* By MbModel.index. `all` is NULL for a model not yet chosen for. */
-    GPtrArray *notices;
-    GPtrArray *warnings;
-} MbChooser;
+#include "choice.h"
 
 /* Fills in the model's choice. Its parents' must have been made. */
 bool mb_choose(MbChooser *chooser, const MbModel *model, GError **error);

@@ -1,7 +1,7 @@
 /* The batches that mbplan chooses itself: gaps, and what their repair feeds. */
 #pragma once
 
-#include "choose.h"
+#include "choice.h"
 
 /* Adds to what is chosen already: the batches that a parent's repair feeds and, with `gaps`, the
  * model's own gaps in `within`. */
