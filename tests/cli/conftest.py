@@ -1,8 +1,12 @@
 """Fixtures for the command-line tests, which run the program that MBPLAN names."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
-pytest.register_assert_rewrite("harness", "warehouses", "world")
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # For the package `simulation`.
+pytest.register_assert_rewrite("harness", "warehouses")
 
 from harness import PROGRAM, Project  # noqa: E402
 from postgres import PostgresWarehouse  # noqa: E402

@@ -1,0 +1,267 @@
+"""What counts as a failure of mbplan, and the few things that excuse a wrong window."""
+
+from datetime import datetime
+
+from .builds import Builds, changed_origins, difference
+from .models import HOUR, SOURCES, THIS, Window, origins, stamp
+
+WRONG_TABLE = "wrong table with a clean verdict"
+HEALTHY_GAP = "gap in a healthy project"
+FUTILE_PROPOSAL = "proposal that does not end its gap"
+NO_PROPOSAL = "gap without a proposal"
+LOST_HISTORY = "lost history"
+FAILED_COMMAND = "command that failed for no reason"
+FAILURES = [WRONG_TABLE, HEALTHY_GAP, FUTILE_PROPOSAL, NO_PROPOSAL, LOST_HISTORY, FAILED_COMMAND]
+
+MISS = "the change kept every count"
+INHERITED = "true to a parent's window that is excused or missed"
+NEXT_RUN = "within reach, and made stale by a repair since the last run"
+
+
+class Failure(Exception):
+    def __init__(self, kind, detail):
+        super().__init__(f"{kind}: {detail}")
+        self.kind = kind
+
+
+def window_of(item):
+    return Window(*(int(datetime.fromisoformat(item[key]).timestamp()) for key in ("start", "end")))
+
+
+def overlapping(items, name, window):
+    return [item for item in items if item["model"] == name and window_of(item).overlaps(window)]
+
+
+def summary(item):
+    return f"{item['model']} {item['kind']} {window_of(item)} ({item['detail']})"
+
+
+def listed(rows):
+    return ", ".join(f"#{row.id} ({row.amount}) of {stamp(row.sec)}" for row in rows[:4]) or "none"
+
+
+def lost_from(build, name, rows):
+    """The rows that the build read from an input, and that have left its window."""
+    events = {row.event for row in build.margins.select(rows)}
+    return [row for row in build.read[name] if row.event not in events]
+
+
+class Judge:
+    def __init__(self, world):
+        self.world = world
+        self.builds = Builds(world)
+
+    def check_quiet(self, report):
+        notices = [notice for notice in report["notices"] if notice["kind"] != "empty"]
+        if findings := report["gaps"] + notices:
+            raise Failure(HEALTHY_GAP, summary(findings[0]))
+
+    def check_ended(self, proposal, before, after):
+        """A proposal's gap may give way to one of another kind, but not to a failure."""
+        name, window = proposal["model"], window_of(proposal)
+        for old in overlapping(before["gaps"], name, window):
+            for new in overlapping(overlapping(after["gaps"], name, window), name, window_of(old)):
+                if new["kind"] in (old["kind"], "failed"):
+                    raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} left {summary(new)}")
+
+    def check_waiting_for_rows(self, gaps):
+        """Only an input that is wholly empty explains gaps without a proposal."""
+        waiting = {name for name, rows in self.builds.tables().items() if not rows}
+        explained = set()
+        for name, model in self.world.models.items():
+            if (waiting | explained).intersection(model.inputs):
+                explained.add(name)
+        for gap in gaps:
+            if gap["model"] not in explained:
+                raise Failure(NO_PROPOSAL, summary(gap))
+        self.world.count("excuses", "gaps without a proposal, under an empty input")
+
+    def witness(self, batches, before):
+        """Takes note of a command's batches. It must have kept the rows of expired history."""
+        built = {}
+        for batch in batches:
+            if batch.get("status") == "success":
+                built.setdefault(batch["model"], []).append(window_of(batch))
+        writers = {name: list(parts) for name, parts in self.builds.latest.items()}
+        after = self.builds.record(built, before)
+        gone = self.builds.expired_events()
+        gone |= {row.event for row in self.world.rows.get(self.world.reloading, [])}
+        for model in self.world.models.values() if gone else []:
+            left, _ = difference(before[model.name], after[model.name])
+            for row in left:
+                self.check_loss(model, row, gone, writers[model.name], after)
+
+    def check_loss(self, model, row, gone, writers, after):
+        history = {(id, amount, sec) for id, amount, sec in row.origins if (id, sec) in gone}
+        events = {(id, sec) for id, _, sec in history}
+        for part, build in writers:
+            if part.select([row]) and events & build.events_read():
+                raise Failure(LOST_HISTORY, f"{model.name} lost {listed([row])}")
+        # A parent that lost history through a command has been condemned already.
+        if history - origins(r for name in (model.name, *model.parents) for r in after[name]):
+            self.world.count("excuses", "rows of history that went because the parent lacks them")
+
+    def witness_acceptance(self, proposal):
+        model, window = self.world.models[proposal["model"]], window_of(proposal)
+        self.builds.accepted[model.name].append(window)
+        # The reason can pass, as when an older row arrives, while the acceptance stays.
+        for build in self.builds.of(model, window):
+            build.reason_to_accept = self.reason_to_keep(model, build, self.builds.tables())
+
+    def reason_to_keep(self, model, build, tables):
+        """Why the world gives mbplan the right to leave a build's rows as they are, if it does."""
+        for name in model.inputs:
+            rows = self.world.rows[name] if name in SOURCES else tables[name]
+            lost = lost_from(build, name, rows)
+            if reason := lost and self.reason_for_loss(model, build, name, lost):
+                return reason
+        return None
+
+    def reason_for_loss(self, model, build, name, lost):
+        if any((id, sec) in self.builds.expired_events() for id, _, sec in origins(lost)):
+            return "rows expired"
+        if self.world.keeps(model, name):
+            return "rows deleted under keep"
+        if name in SOURCES and self.looks_expired(model, build, name):
+            return "the oldest rows deleted"
+        return None
+
+    def looks_expired(self, model, build, source):
+        rows = self.world.rows[source]
+        oldest_read = min(row.sec for row in build.read[source])
+        if all(row.sec > oldest_read for row in rows):
+            return True
+        earlier = self.builds.of(model, Window(0, build.window.end))
+        return all(
+            2 * sum(len(lost_from(b, source, rows)) for b in builds)
+            > sum(len(b.read[source]) for b in builds)
+            for builds in ([build], earlier)
+        )
+
+    def check_tables(self, report, after_full_run, repaired=False):
+        """Under a clean verdict, each window is right, excused or an allowed miss."""
+        Comparison(self, report["notices"], repaired).check(self.horizons(after_full_run))
+
+    def horizons(self, after_full_run):
+        """For each model, the end of the batches that owe nothing to the next regular run."""
+        now = self.world.now
+        if after_full_run:
+            return dict.fromkeys(self.world.models, now)
+        ends = dict.fromkeys(SOURCES, now)
+        for name, model in self.world.models.items():
+            fed = min(ends[input] for input in model.inputs) - model.after * HOUR
+            ends[name] = min(model.reach(now), model.batch(fed).start)
+        return ends
+
+
+class Comparison:
+    """The tables at one moment against their truth, parents first."""
+
+    def __init__(self, judge, notices, repaired):
+        self.judge = judge
+        self.world = judge.world
+        self.builds = judge.builds
+        self.notices = notices
+        self.repaired = repaired
+        self.held = self.builds.tables()
+        self.truth = {}
+        self.wrong = {name: {} for name in self.held}  # Each wrong window, with its excuse or None.
+
+    def check(self, horizons):
+        for name, model in self.world.models.items():
+            windows = self.world.batches(model)
+            # An edit can leave rows before the first batch, and those are no longer mbplan's.
+            self.truth[name] = [row for row in self.held[name] if row.sec < windows[0].start]
+            for window in windows:
+                self.check_window(model, window, due=window.end <= horizons[name])
+
+    def check_window(self, model, window, due):
+        held = window.select(self.held[model.name])
+        expected = self.rebuilt(model, window, self.truth)
+        self.truth[model.name] += expected
+        self.world.count("compared", "batches", due)
+        self.world.count("compared", "rows", due * len(held))
+        if held == expected:
+            return
+        excuse = self.wrong[model.name][window] = self.excuse(model, window, held)
+        if due and excuse:
+            self.world.count("allowed misses" if excuse == MISS else "excuses", excuse)
+        elif due:
+            extra, lacking = difference(held, expected)
+            detail = f"{model.name} {window} lacks {listed(lacking)}; too many: {listed(extra)}"
+            raise Failure(WRONG_TABLE, detail)
+
+    def rebuilt(self, model, window, tables):
+        """The window from those tables, had the sources let nothing expire that it stands for.
+        A row that expired before any batch read it is lost to everyone."""
+        events = set().union(*(build.events for build in self.builds.of(model, window)))
+        sources = {
+            name: rows + [row for row in self.world.expired[name] if row.event in events]
+            for name, rows in self.world.rows.items()
+        }
+        return model.compute(window, model.read(window, tables | sources))
+
+    def excuse(self, model, window, held):
+        if held == self.rebuilt(model, window, self.held):
+            return INHERITED if all(self.excuses_upstream(model, window)) else None
+        if excuse := self.admitted(model, window):
+            return excuse
+        if self.left_to_next_run(model, window):
+            return NEXT_RUN
+        return MISS if not self.world.strict and self.kept_every_count(model, window) else None
+
+    def excuses_upstream(self, model, window):
+        read = dict.fromkeys(model.parents, model.with_margins(window))
+        if model.reads_itself:
+            read[model.name] = Window(0, window.start)
+        for name, margins in read.items():
+            for wrong, excuse in self.wrong[name].items():
+                part = Window(max(wrong.start, margins.start), min(wrong.end, margins.end))
+                if part.select(self.held[name]) != part.select(self.truth[name]):
+                    yield excuse
+
+    def admitted(self, model, window):
+        """mbplan must say that the window is in doubt, and the world must bear that out."""
+        said = {notice["kind"] for notice in overlapping(self.notices, model.name, window)}
+        accepted = any(window.overlaps(hole) for hole in self.builds.accepted[model.name])
+        for build in self.builds.of(model, window):
+            reason = self.judge.reason_to_keep(model, build, self.held)
+            if accepted and (reason or build.reason_to_accept):
+                return f"accepted, {reason or build.reason_to_accept}"
+            if "shrunk" in said and reason:
+                return f"notice shrunk, {reason}"
+            if "outdated" in said and build.edits != model.edits:
+                return f"notice outdated, edited{f' and {reason}' if reason else ''}"
+        return None
+
+    def left_to_next_run(self, model, window):
+        if not self.repaired or window.start < model.reach(self.world.now):
+            return False
+        read = model.read(window, self.held)
+        return any(
+            sorted(build.read[name]) != sorted(read[name])
+            for build in self.builds.of(model, window)
+            for name in read.keys() - SOURCES
+        )
+
+    def kept_every_count(self, model, window):
+        builds = self.builds.of(model, window)
+        if [(build.window, build.edits) for build in builds] != [(window, model.edits)]:
+            return False
+        then = builds[0].read | {model.name: builds[0].wrote}
+        now = model.read(window, self.held) | {model.name: window.select(self.held[model.name])}
+        changed = [name for name in then if sorted(then[name]) != sorted(now[name])]
+        return bool(changed) and all(self.hidden(model, n, then[n], now[n]) for n in changed)
+
+    def hidden(self, model, name, then, now):
+        """A parent's total keeps its count when a row comes late, but that change was counted
+        further up. So a change in a parent must stem from one that no count showed."""
+        if name != THIS and len(then) != len(now):
+            return False
+        if name in SOURCES or name == model.name:
+            return True
+        parent = model if name == THIS else self.world.models[name]
+        for _, build in self.builds.latest[parent.name]:
+            self.builds.note_uncounted(parent, build, self.held)
+        changed = changed_origins(then, now)
+        return bool(changed) and changed <= self.builds.uncounted

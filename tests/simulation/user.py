@@ -1,0 +1,132 @@
+"""The user runs the scheduled job, and beyond that does only what mbplan proposes."""
+
+import json
+
+from harness import PATIENCE
+
+from .judge import (
+    FAILED_COMMAND,
+    FUTILE_PROPOSAL,
+    HEALTHY_GAP,
+    Failure,
+    Judge,
+    summary,
+    window_of,
+)
+from .models import stamp
+
+ROUNDS = 3
+
+
+class User:
+    def __init__(self, world):
+        self.world = world
+        self.judge = Judge(world)
+        self.edits_rebuilt = 0
+
+    def mbplan(self, command, codes, failure=FAILED_COMMAND):
+        """Returns the exit code, the JSON result and standard error."""
+        world = self.world
+        world.now += 1
+        world.project.now = stamp(world.now)
+        with world.project.background(f"{command} --format json --quiet") as process:
+            stdout, stderr = process.communicate(timeout=PATIENCE)
+        code = process.returncode
+        world.count("played", "commands")
+        world.tell(f"$ mbplan {command}" + (f"  (exit {code})" if code else ""))
+        world.story += [f"{'':23}{line}" for line in stderr.splitlines()]
+        if code not in codes:
+            lines = (line for line in stderr.splitlines() if not line.startswith("warning"))
+            said = next(lines, "")
+            raise Failure(failure, f"mbplan {command} exited {code}: {said}")
+        return code, json.loads(stdout or "{}"), stderr
+
+    def build(self, command, codes=(0,), failure=FAILED_COMMAND):
+        """Runs a command that may change tables. Returns the exit code and standard error."""
+        before = self.judge.builds.tables()
+        code, result, stderr = self.mbplan(command, codes, failure)
+        self.tell_batches(result.get("batches", []))
+        self.judge.witness(result.get("batches", []), before)
+        return code, stderr
+
+    def tell_batches(self, batches):
+        labels = {}
+        for batch in batches:
+            labels.setdefault((batch["model"], batch.get("status")), []).append(batch["label"])
+        for (name, status), all_labels in labels.items():
+            shown = all_labels if len(all_labels) < 9 else [*all_labels[:4], "...", all_labels[-1]]
+            self.world.story.append(f"{'':23}{name} {status}: {' '.join(shown)}")
+
+    def run(self, flags="", may_fail=False):
+        """The scheduled job. Returns whether it went through."""
+        codes = (0, 1, 3) if may_fail or self.world.dropped else (0,)
+        code, _ = self.build(f"run {flags}".strip(), codes)
+        return code == 0
+
+    def gaps(self, flags="--verify"):
+        # A model cannot be verified while a table that it reads is gone.
+        _, report, _ = self.mbplan(f"gaps {flags}", (0, 1, 3) if self.world.dropped else (0, 1))
+        for key in "gaps", "notices":
+            found = [item for item in report[key] if (key, item["kind"]) != ("notices", "empty")]
+            self.world.story += [f"{'':23}{key[:-1]} {summary(item)}" for item in found]
+        return report
+
+    def follow(self, proposal):
+        command = proposal["command"].removeprefix("mbplan ")
+        self.build(command, failure=FUTILE_PROPOSAL)
+        if "--status accepted" in command:
+            self.judge.witness_acceptance(proposal)
+
+    def follow_all(self, report):
+        """One round. Returns the next report."""
+        for key in "backfills", "decisions":
+            for proposal in report[key]:
+                self.world.count("proposals followed", key)
+                self.world.tell(f"for {proposal['model']} {window_of(proposal)}, from {key}:")
+                self.follow(proposal)
+        after = self.gaps()
+        for proposal in proposals(report):
+            self.judge.check_ended(proposal, report, after)
+        return after
+
+    def repair(self, report):
+        for _ in range(ROUNDS):
+            if proposals(report):
+                report = self.follow_all(report)
+        if proposals(report):
+            command = proposals(report)[0]["command"]
+            raise Failure(FUTILE_PROPOSAL, f"after {ROUNDS} rounds there is still {command}")
+        return report
+
+    def rebuild_outdated(self, report):
+        """Once for each edit, since the notice stays on windows that may not be rebuilt."""
+        edits = sum(model.edits for model in self.world.models.values())
+        outdated = any(notice["kind"] == "outdated" for notice in report["notices"])
+        if not outdated or report["gaps"] or edits == self.edits_rebuilt:
+            return report
+        self.edits_rebuilt = edits
+        self.world.count("proposals followed", "backfill --outdated")
+        # It exits 1 if it refuses a batch, and the notice then stays.
+        self.build("backfill --outdated --execute", codes=(0, 1))
+        return self.repair(self.gaps())
+
+    def check_up(self, after_full_run):
+        first = self.gaps()
+        report = self.rebuild_outdated(self.repair(first))
+        if report["gaps"]:
+            self.judge.check_waiting_for_rows(report["gaps"])
+        elif not self.world.reloading:
+            self.judge.check_tables(report, after_full_run, repaired=report is not first)
+
+    def run_healthy(self, looks=("", "--verify")):
+        _, stderr = self.build("run")
+        if "warning" in stderr:
+            raise Failure(HEALTHY_GAP, stderr.strip())
+        for flags in looks:
+            report = self.gaps(flags)
+            self.judge.check_quiet(report)
+            self.judge.check_tables(report, after_full_run=True)
+
+
+def proposals(report):
+    return report["backfills"] + report["decisions"]
