@@ -40,6 +40,14 @@ def listed(rows):
     return ", ".join(f"#{row.id} ({row.amount}) of {stamp(row.sec)}" for row in rows[:4]) or "none"
 
 
+def first(reasons):
+    return next(filter(None, reasons), None)
+
+
+def events_behind(rows):
+    return {(id, sec) for id, _, sec in origins(rows)}
+
+
 def lost_from(build, name, rows):
     """The rows that the build read from an input, and that have left its window."""
     events = {row.event for row in build.margins.select(rows)}
@@ -50,6 +58,8 @@ class Judge:
     def __init__(self, world):
         self.world = world
         self.builds = Builds(world)
+        self.last_seen = {}  # The tables after the last command.
+        self.destroyed = set()  # Source events that a mishap took out of some table.
 
     def check_quiet(self, report):
         notices = [notice for notice in report["notices"] if notice["kind"] != "empty"]
@@ -82,24 +92,37 @@ class Judge:
         for batch in batches:
             if batch.get("status") == "success":
                 built.setdefault(batch["model"], []).append(window_of(batch))
+        self.note_damage(before)
         writers = {name: list(parts) for name, parts in self.builds.latest.items()}
-        after = self.builds.record(built, before)
+        after = self.last_seen = self.builds.record(built, before)
         gone = self.builds.expired_events()
         gone |= {row.event for row in self.world.rows.get(self.world.reloading, [])}
         for model in self.world.models.values() if gone else []:
             left, _ = difference(before[model.name], after[model.name])
             for row in left:
-                self.check_loss(model, row, gone, writers[model.name], after)
+                self.check_loss(model, row, events_behind([row]) & gone, writers[model.name], after)
 
-    def check_loss(self, model, row, gone, writers, after):
-        history = {(id, amount, sec) for id, amount, sec in row.origins if (id, sec) in gone}
-        events = {(id, sec) for id, _, sec in history}
+    def note_damage(self, tables):
+        for name in self.world.models:
+            then = self.last_seen.get(name, [])
+            if then != tables[name]:
+                self.destroyed |= events_behind(then) - events_behind(tables[name])
+
+    def check_loss(self, model, row, history, writers, after):
         for part, build in writers:
-            if part.select([row]) and events & build.events_read():
+            if part.select([row]) and history & build.events_read():
                 raise Failure(LOST_HISTORY, f"{model.name} lost {listed([row])}")
-        # A parent that lost history through a command has been condemned already.
-        if history - origins(r for name in (model.name, *model.parents) for r in after[name]):
-            self.world.count("excuses", "rows of history that went because the parent lacks them")
+        # What came through a parent may give way to a new total, or to a filter. But where the
+        # parent was damaged, the child can hold all that is left of it.
+        if last_copy := history & self.destroyed:
+            lineage = [kept for name in self.lineage(model) for kept in after[name]]
+            if last_copy - events_behind(lineage):
+                detail = f"{model.name} lost {listed([row])}, which its damaged parent lacks too"
+                raise Failure(LOST_HISTORY, detail)
+
+    def lineage(self, model):
+        parents = (self.world.models[name] for name in model.parents)
+        return {model.name}.union(*map(self.lineage, parents))
 
     def witness_acceptance(self, proposal):
         model, window = self.world.models[proposal["model"]], window_of(proposal)
@@ -118,7 +141,7 @@ class Judge:
         return None
 
     def reason_for_loss(self, model, build, name, lost):
-        if any((id, sec) in self.builds.expired_events() for id, _, sec in origins(lost)):
+        if events_behind(lost) & self.builds.expired_events():
             return "rows expired"
         if self.world.keeps(model, name):
             return "rows deleted under keep"
@@ -224,14 +247,15 @@ class Comparison:
         """mbplan must say that the window is in doubt, and the world must bear that out."""
         said = {notice["kind"] for notice in overlapping(self.notices, model.name, window)}
         accepted = any(window.overlaps(hole) for hole in self.builds.accepted[model.name])
-        for build in self.builds.of(model, window):
-            reason = self.judge.reason_to_keep(model, build, self.held)
-            if accepted and (reason or build.reason_to_accept):
-                return f"accepted, {reason or build.reason_to_accept}"
-            if "shrunk" in said and reason:
-                return f"notice shrunk, {reason}"
-            if "outdated" in said and build.edits != model.edits:
-                return f"notice outdated, edited{f' and {reason}' if reason else ''}"
+        builds = self.builds.of(model, window)
+        reason = first(self.judge.reason_to_keep(model, build, self.held) for build in builds)
+        reason_to_accept = reason or first(build.reason_to_accept for build in builds)
+        if accepted and reason_to_accept:
+            return f"accepted, {reason_to_accept}"
+        if "shrunk" in said and reason:
+            return f"notice shrunk, {reason}"
+        if "outdated" in said and any(build.edits != model.edits for build in builds):
+            return f"notice outdated, edited{f' and {reason}' if reason else ''}"
         return None
 
     def left_to_next_run(self, model, window):

@@ -107,7 +107,9 @@ class User:
         self.edits_rebuilt = edits
         self.world.count("proposals followed", "backfill --outdated")
         # It exits 1 if it refuses a batch, and the notice then stays.
-        self.build("backfill --outdated --execute", codes=(0, 1))
+        code, _ = self.build("backfill --outdated --execute", codes=(0, 1))
+        if code:
+            self.world.count("excuses", "backfill --outdated refused a batch")
         return self.repair(self.gaps())
 
     def check_up(self, after_full_run):
