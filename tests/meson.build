@@ -9,7 +9,8 @@ endif
 suites = {}
 # Those that need an engine from outside Debian are only built; tests/interop runs them.
 interop_suites = {}
-foreach folder : ['base', 'time', 'project', 'state', 'ledger', 'plan', 'dialect', 'warehouse']
+foreach folder : ['base', 'time', 'project', 'state', 'ledger', 'plan', 'judge', 'dialect',
+                  'warehouse']
   subdir(folder)
 endforeach
 

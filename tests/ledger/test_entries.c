@@ -47,8 +47,9 @@ START_TEST(spans_equal_a_naive_replay_in_any_order_and_grouping)
     /* Reading merges spans too, so look at how they are stored. */
     assert_sql("ledger.db",
                "SELECT count(*) FROM spans AS a JOIN spans AS b ON b.series = a.series AND "
-               "b.lo = a.hi AND (a.state, a.shrunk, a.as_of, a.note) IS "
-               "(b.state, b.shrunk, b.as_of, b.note)",
+               "b.lo = a.hi AND (a.state, a.as_of, a.note, a.loss, a.lost_from, a.loss_note, "
+               "a.definition, a.odd_strays) IS (b.state, b.as_of, b.note, b.loss, b.lost_from, "
+               "b.loss_note, b.definition, b.odd_strays)",
                "0\n");
 }
 END_TEST
@@ -234,18 +235,24 @@ START_TEST(the_views_use_the_words_of_the_program)
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
     add_done_day(ledger, ORDERS, 0);
     assert_sql("ledger.db", "DROP TRIGGER records_never_change", "");
-    for (int i = MB_ENTRY_SUCCESS; i <= MB_ENTRY_VOID; i++) {
-        assert_view_says("records SET status", i, "status FROM attempts",
-                         mb_entry_status_name((MbEntryStatus)i));
+    for (MbEntryStatus status = MB_ENTRY_SUCCESS; status < MB_ENTRY_STATUS_COUNT; status++) {
+        if (!mb_entry_is_finding(&(MbEntry){.status = status})) {
+            assert_view_says("records SET status", (int)status, "status FROM attempts",
+                             mb_entry_status_name(status));
+        }
     }
     for (int i = 0; i < MB_ORIGIN_COUNT; i++) {
         assert_view_says("records SET origin", i, "origin FROM attempts",
                          mb_origin_name((MbOrigin)i));
     }
-    for (int i = 0; i < MB_STATE_COUNT; i++) {
-        assert_view_says("spans SET state", i, "state FROM coverage",
-                         i == MB_STATE_MISSING ? "" : mb_state_name((MbState)i));
+    for (int i = 0; i <= MB_STATE_FAILED; i++) {
+        if (i != MB_STATE_MISSING) {
+            assert_view_says("spans SET state", i, "state FROM coverage",
+                             mb_state_name((MbState)i));
+        }
     }
+    /* A missing span is stored only for its loss. */
+    assert_view_says("spans SET state", MB_STATE_MISSING, "count(*) FROM coverage", "0");
 }
 END_TEST
 

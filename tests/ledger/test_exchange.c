@@ -1,6 +1,7 @@
 #include "fixture.h"
 #include "state/naive.h"
 
+#include "mbplan/base/definition.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/relation.h"
 
@@ -54,6 +55,9 @@ static void assert_exports(MbLedger *ledger, const char *expected)
 
 #define DAY_0 "{`model`:`orders`,`start`:`1970-01-01`,`end`:`1970-01-02`,"
 #define BUILT DAY_0 "`as_of`:`1970-01-05`,`status`:`success`"
+#define OWN BUILT ",`mbplan`:`entry`,"
+#define CHECKED "{`mbplan`:`checked`,`model`:`orders`,`at`:`1970-01-05`,"
+#define NOTICE DAY_0 "`mbplan`:`notice`,`kind`:`duplicates`,`at`:`1970-01-05`,`detail`:`d`,"
 
 START_TEST(lines_are_read_as_people_write_them)
 {
@@ -122,6 +126,22 @@ static const struct {
     {"{`mbplan`:`memo`,`kind`:`report`,`key`:`k`,`at`:`1970-01-01`,"
      "`value`:{`n`:[1.7976931348623157e308]}}",
      "leave it as it was exported"},
+    {DAY_0 "`status`:`withheld`,`as_of`:`1970-01-05`}", "'status' is \"withheld\"; use one of"},
+    {OWN "`loss`:`expird`}", "did you mean 'expired'?"},
+    {OWN "`loss`:`deleted`,`lost_from`:7}", "'lost_from' is 7"},
+    {OWN "`definition`:`abc`}", "'definition' is \"abc\""},
+    {OWN "`definition`:{`sql`:7}}", "'sql' is 7"},
+    {OWN "`rewrites`:[]}", "'rewrites' is []"},
+    {OWN "`reads_after`:-1}", "'reads_after' is -1"},
+    {OWN "`reads_after`:9223372036854775807}", "'reads_after' is 9223372036854775807"},
+    {CHECKED "`by`:`eye`,`partial`:false}", "use one of: ledger, counts, checksums"},
+    {CHECKED "`partial`:false}", "'by' is missing"},
+    {CHECKED "`by`:`counts`,`partial`:[]}", "'partial' is []"},
+    {NOTICE "`windows`:[{`start`:`1970-01-01`}]}", "'end' is missing"},
+    {NOTICE "`windows`:[{`start`:`soon`,`end`:`1970-01-02`}]}", "start: 'soon'"},
+    {NOTICE "`windows`:[7]}", "'start' is missing"},
+    {NOTICE "`windows`:7}", "'windows' is 7"},
+    {NOTICE "`windows`:[{`start`:`1970-01-02`,`end`:`1970-01-01`}]}", "must be after 'start'"},
 };
 
 START_TEST(a_bad_line_is_named_and_nothing_is_kept)
@@ -183,8 +203,17 @@ static const char everything[] =
     "`rows`: 9007199254740993, `detail`: `caf\xC3\xA9\\n`, `duration`: 0.123457, `sql_hash`: `s`, "
     "`uid`: `f000000000000001`, `origin`: `run`, `regular`: true, `rank`: `2025-03-06T00:00:00Z`, "
     "`read_at`: `2025-03-07T00:00:00Z`, `written_at`: `2025-03-08T00:00:00Z`, `stray_rows`: 0, "
-    "`bytes_billed`: 7, `checksum`: `c`, `inputs`: `{\\`a\\`:{\\`rows\\`:1}}`, "
-    "`job`: `j`}\n"
+    "`bytes_billed`: 7, `checksum`: `c`, "
+    "`inputs`: `{\\`a\\`:{\\`rows\\`:1,\\`oldest\\`:5}}`, `job`: `j`, `definition`: {`sql`: `s`, "
+    "`timezone`: `UTC`, `batch_size`: `1 day`, `event_time`: `at`, `reads`: ``, `table`: `t`}, "
+    "`rewrites`: true, `reads_after`: 3600000000, `loss`: `deleted`, `lost_from`: `a`}\n"
+    "{`mbplan`: `entry`, `target`: `prod`, `model`: `gone`, `start`: `2025-03-04T00:00:00Z`, "
+    "`end`: `2025-03-05T00:00:00Z`, `status`: `withheld`, `as_of`: `2025-03-09T00:00:00Z`, "
+    "`detail`: `fewer`, `uid`: `0000000000000005`, `origin`: `run`, `loss`: `unexplained`}\n"
+    "{`mbplan`: `entry`, `target`: `prod`, `model`: `gone`, `start`: `2025-03-04T00:00:00Z`, "
+    "`end`: `2025-03-05T00:00:00Z`, `status`: `current`, `as_of`: `2025-03-10T00:00:00Z`, "
+    "`uid`: `0000000000000006`, `origin`: `record`, `definition`: {`sql`: `t`, `timezone`: ``, "
+    "`batch_size`: ``, `event_time`: ``, `reads`: ``, `table`: ``}}\n"
     "{`mbplan`: `entry`, `target`: `dev`, `model`: `orders`, `start`: `-infinity`, "
     "`end`: `infinity`, `status`: `void`, `as_of`: `1970-01-01T00:00:00Z`, "
     "`uid`: `0000000000000002`, `origin`: `dbt`}\n"
@@ -198,15 +227,21 @@ static const char everything[] =
     "{`mbplan`: `first_build`, `target`: `dev`, `model`: `orders`, `unfinished`: true, "
     "`at`: `1970-01-03T00:00:00Z`}\n"
     "{`mbplan`: `columns`, `target`: `dev`, `table`: `main.orders`, `at`: `1970-01-03T00:00:00Z`, "
-    "`columns`: [{`name`: `id`, `type`: ``}]}\n";
+    "`columns`: [{`name`: `id`, `type`: ``}]}\n"
+    "{`mbplan`: `notice`, `target`: `dev`, `model`: `orders`, `kind`: `duplicates`, "
+    "`start`: `1970-01-01T00:00:00Z`, `end`: `1970-01-04T00:00:00Z`, `at`: `1970-01-05T00:00:00Z`, "
+    "`detail`: `d`, `windows`: [{`start`: `1970-01-01T00:00:00Z`, `end`: `1970-01-02T00:00:00Z`}, "
+    "{`start`: `1970-01-03T00:00:00Z`, `end`: `1970-01-04T00:00:00Z`}]}\n"
+    "{`mbplan`: `checked`, `target`: `dev`, `model`: `orders`, `by`: `checksums`, "
+    "`partial`: true, `at`: `1970-01-05T00:00:00Z`}\n";
 
 START_TEST(an_export_comes_back_as_the_same_text)
 {
     g_autofree char *text = json(everything);
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
-    ck_assert_int_eq(import_text(ledger, text).added, 6);
+    ck_assert_int_eq(import_text(ledger, text).added, 10);
     assert_exports(ledger, text);
-    ck_assert_int_eq(import_text(ledger, text).known, 6);
+    ck_assert_int_eq(import_text(ledger, text).known, 10);
     assert_exports(ledger, text);
 }
 END_TEST
@@ -248,7 +283,8 @@ static char *export_some(GRand *random, const GPtrArray *history, const char *na
         MbEntry *entry = history->pdata[i];
         MbEntry copy = *entry;
         if (g_rand_int_range(random, 0, 3) > 0 &&
-            (!mb_entry_is_finding(entry) || g_hash_table_contains(ranks, &entry->rank))) {
+            (!mb_entry_is_finding(entry) || entry->rank == MB_TIME_MIN ||
+             g_hash_table_contains(ranks, &entry->rank))) {
             ck_assert(mb_ledger_add(ledger, ORDERS, &copy, NULL, NULL));
             g_hash_table_add(ranks, &entry->rank);
             g_hash_table_add(exported, entry);
@@ -351,6 +387,103 @@ START_TEST(an_export_that_cannot_be_written_fails)
 }
 END_TEST
 
+/* `order` is 0 or 1. */
+static MbLedger *merge_of(const char *first, const char *second, int order)
+{
+    MbLedger *merged = open_ledger("merged.db", MB_LEDGER_WRITE);
+    import_text(merged, order == 0 ? first : second);
+    import_text(merged, order == 0 ? second : first);
+    return merged;
+}
+
+/* Records a --verify that found duplicates on the days whose bits are set. */
+static char *export_after_verify(MbLedger *ledger, MbChecked checked, unsigned days)
+{
+    g_autoptr(MbWindows) where = mb_windows_new();
+    for (int day = 0; days >> day != 0; day++) {
+        if ((days >> day & 1) != 0) {
+            mb_windows_add(where, (MbWindow){day * MB_DAY, (day + 1) * MB_DAY});
+        }
+    }
+    MbSearch search = {"duplicates", MB_ALL_TIME, where, "2 values", checked.at};
+    ck_assert(mb_ledger_begin(ledger, NULL));
+    ck_assert(mb_ledger_set_checked(ledger, ORDERS, checked, NULL));
+    ck_assert(mb_ledger_set_notice(ledger, ORDERS, &search, NULL));
+    ck_assert(mb_ledger_end(ledger, true, NULL));
+    return export_text(ledger);
+}
+
+static unsigned days_with_notices(const MbCoverage *coverage)
+{
+    unsigned days = 0;
+    mb_foreach (const MbNotice, notice, coverage->notices) {
+        for (MbTime time = notice->window.start; time < notice->window.end; time += MB_DAY) {
+            days |= 1U << (time / MB_DAY);
+        }
+    }
+    return days;
+}
+
+static const unsigned days_found_later[] = {0x0, 0x2, 0x15};
+
+START_TEST(the_later_verify_stands_in_either_order)
+{
+    unsigned days = days_found_later[_i / 2];
+    g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
+    g_autofree char *earlier =
+        export_after_verify(ledger, (MbChecked){MB_CHECKED_BY_CHECKSUMS, 9 * MB_DAY, false}, 0x9);
+    g_autofree char *later =
+        export_after_verify(ledger, (MbChecked){MB_CHECKED_BY_COUNTS, 10 * MB_DAY, true}, days);
+    g_autoptr(MbLedger) merged = merge_of(earlier, later, _i % 2);
+    g_autoptr(MbCoverage) coverage = coverage_of(merged, ORDERS);
+    ck_assert_int_eq(coverage->checked.by, MB_CHECKED_BY_COUNTS);
+    ck_assert(coverage->checked.at == 10 * MB_DAY && coverage->checked.is_partial);
+    ck_assert_uint_eq(days_with_notices(coverage), days);
+}
+END_TEST
+
+START_TEST(an_attempt_keeps_its_premises_whichever_account_comes_first)
+{
+    const char *parts[MB_DEFINITION_PARTS] = {"hash", "UTC"};
+    g_autofree char *definition = mb_definition_join(parts);
+    g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
+    g_autoptr(MbEntry) entry = day_entry(0, MB_ENTRY_RUNNING, MB_ORIGIN_RUN, 9 * MB_DAY);
+    entry->definition = g_intern_string(definition);
+    entry->reads_after = MB_HOUR;
+    ck_assert(take_lock(ledger, ORDERS));
+    add_own_entry(ledger, ORDERS, entry);
+    g_autofree char *during = export_text(ledger);
+    entry->status = MB_ENTRY_WITHHELD;
+    entry->rewrites = true;
+    entry->loss = (MbLoss){MB_LOSS_EXPIRED, g_intern_string("raw.orders")};
+    finish_entry(ledger, ORDERS, entry, 10 * MB_DAY);
+    g_autofree char *after = export_text(ledger);
+
+    g_autoptr(MbLedger) merged = merge_of(during, after, _i);
+    g_autoptr(GPtrArray) entries = entries_of(merged, ORDERS);
+    ck_assert_uint_eq(entries->len, 1);
+    const MbEntry *got = entries->pdata[0];
+    ck_assert(got->status == MB_ENTRY_WITHHELD && mb_loss_equal(got->loss, entry->loss));
+    ck_assert(got->definition == entry->definition && got->reads_after == MB_HOUR && got->rewrites);
+    assert_spans(merged, ORDERS, "0-1 missing");
+}
+END_TEST
+
+/* Only the mbplan that watched dbt live knows that the attempt rewrote rows. */
+START_TEST(two_accounts_from_dbt_add_up_in_either_order)
+{
+    g_autofree char *watched =
+        json(OWN "`uid`:`b1`,`origin`:`dbt`,`regular`:true,`rewrites`:true,`definition`:{}}");
+    g_autofree char *imported = json(OWN "`uid`:`b1`,`origin`:`dbt`,`regular`:true,`duration`:2}");
+    g_autoptr(MbLedger) merged = merge_of(watched, imported, _i);
+    g_autoptr(GPtrArray) entries = entries_of(merged, ORDERS);
+    ck_assert_uint_eq(entries->len, 1);
+    const MbEntry *got = entries->pdata[0];
+    ck_assert(got->definition != NULL && got->duration == 2 * MB_SECOND);
+    ck_assert(got->rewrites);
+}
+END_TEST
+
 void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, lines_are_read_as_people_write_them);
@@ -364,4 +497,8 @@ void mb_test_cases(TCase *cases)
     tcase_add_loop_test(cases, notices_of_one_instant_merge_alike_in_either_order, 0, 2);
     tcase_add_test(cases, an_export_made_during_a_run_yields_to_a_later_one);
     tcase_add_test(cases, an_export_that_cannot_be_written_fails);
+    tcase_add_loop_test(cases, the_later_verify_stands_in_either_order, 0,
+                        2 * G_N_ELEMENTS(days_found_later));
+    tcase_add_loop_test(cases, an_attempt_keeps_its_premises_whichever_account_comes_first, 0, 2);
+    tcase_add_loop_test(cases, two_accounts_from_dbt_add_up_in_either_order, 0, 2);
 }

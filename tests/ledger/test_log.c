@@ -88,6 +88,7 @@ START_TEST(inputs_come_back_as_they_were_read)
     const MbMeasure *wide = mb_inputs_find(inputs, "b", wider);
     ck_assert(plain->rows == 3 && plain->loaded_at == MB_TIME_MIN && plain->checksum[0] == '\0');
     ck_assert(wide->rows == 4 && wide->loaded_at == 7 && g_str_equal(wide->checksum, "a:1"));
+    ck_assert(plain->oldest == MB_TIME_MIN && wide->oldest == 5);
 }
 END_TEST
 

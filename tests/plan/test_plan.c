@@ -5,15 +5,7 @@
 static void assert_plan(const World *world, MbRequest request, const char *expected)
 {
     g_autoptr(MbPlan) plan = world_plan(world, request);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < plan->steps->len; i++) {
-        g_autoptr(GArray) windows = mb_step_adjacent_batches(plan->steps->pdata[i]);
-        for (guint j = 0; j < windows->len; j++) {
-            const MbBatches *batches = &g_array_index(windows, MbBatches, j);
-            describe_window(text, batches->model->name, batches->model, batches->window);
-        }
-    }
-    ck_assert_str_eq(text->str, expected);
+    assert_steps(plan, expected);
 }
 
 /* The 1st and 2nd are done, and it is noon on the 8th. */
@@ -115,6 +107,40 @@ START_TEST(bad_requests_are_refused_with_the_remedy)
 }
 END_TEST
 
+START_TEST(an_empty_table_without_history_gets_a_first_build)
+{
+    g_auto(World) world = world_new(DAILY(""), "2025-03-08");
+    MbPresence empty = MB_TABLE_EMPTY;
+    g_autoptr(MbPlan) plan = mb_plan_make(world.survey, &(MbRequest){0}, &empty, NULL);
+    assert_steps(plan, "m 2025-03-01..2025-03-08");
+}
+END_TEST
+
+/* It is noon on the 8th. Runs are daily, so the last batch that has closed must be among these. */
+static const struct {
+    const char *settings;
+    const char *plan;
+} margins[] = {
+    {"reads: {p: {before: 3 days}}", "m 2025-03-07..2025-03-08"},
+    {"reads: {p: {after: 1 hour}}", "m 2025-03-07..2025-03-08"},
+    {"reads: {p: {after: 13 hours}}", "m 2025-03-06..2025-03-08"},
+    {"reads: {p: {after: 3 days}}", "m 2025-03-04..2025-03-08"},
+    {"reads: {p: {after: 3 days}}, complete_only: true", "m 2025-03-04..2025-03-07"},
+    {"reads: {p: {after: 30 days}}", "m 2025-03-01..2025-03-08"},
+};
+
+START_TEST(a_regular_run_reaches_back_to_finish_what_reads_ahead)
+{
+    g_autofree char *config =
+        g_strdup_printf("defaults: {begin: 2025-03-01, batch_size: day}\n"
+                        "models: {p: {end: 2025-03-02}, m: {depends_on: p, %s}}",
+                        margins[_i].settings);
+    g_auto(World) world = world_new(config, "2025-03-08 12:00");
+    world_rest_is_done(&world);
+    assert_plan(&world, (MbRequest){0}, margins[_i].plan);
+}
+END_TEST
+
 void mb_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, each_request_plans_its_batches, 0, G_N_ELEMENTS(requests));
@@ -122,4 +148,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, a_first_build_that_was_cut_short_goes_on);
     tcase_add_test(cases, a_repair_takes_along_the_batches_that_it_feeds);
     tcase_add_loop_test(cases, bad_requests_are_refused_with_the_remedy, 0, G_N_ELEMENTS(refused));
+    tcase_add_test(cases, an_empty_table_without_history_gets_a_first_build);
+    tcase_add_loop_test(cases, a_regular_run_reaches_back_to_finish_what_reads_ahead, 0,
+                        G_N_ELEMENTS(margins));
 }

@@ -8,17 +8,19 @@ static const struct {
     MbMeasure then, now;
     MbShift shift;
 } shifts[] = {
-    {{2, 5, "a:1"}, {2, 5, "a:1"}, MB_SHIFT_NONE},
-    {{2, 5, "a:1"}, {3, 6, "a:2"}, MB_SHIFT_GREW},
-    {{2, 5, ""}, {2, 6, ""}, MB_SHIFT_RELOADED},
-    {{2, 5, ""}, {1, 6, ""}, MB_SHIFT_RELOADED},
-    {{2, 5, "a:1"}, {1, 4, "a:2"}, MB_SHIFT_SHRANK},
-    {{2, 5, "a:1"}, {2, 5, "a:2"}, MB_SHIFT_ALTERED},
+    {{2, 5, 0, "a:1"}, {2, 5, 0, "a:1"}, MB_SHIFT_NONE},
+    {{2, 5, 0, "a:1"}, {3, 6, 0, "a:2"}, MB_SHIFT_GREW},
+    {{2, 5, 0, ""}, {2, 6, 0, ""}, MB_SHIFT_RELOADED},
+    {{2, 5, 0, ""}, {1, 6, 0, ""}, MB_SHIFT_RELOADED},
+    {{2, 5, 0, "a:1"}, {1, 4, 0, "a:2"}, MB_SHIFT_SHRANK},
+    {{2, 5, 0, "a:1"}, {2, 5, 0, "a:2"}, MB_SHIFT_ALTERED},
+    {{2, 5, 0, ""}, {2, 5, 1, ""}, MB_SHIFT_ALTERED},
 
     /* What was not measured both times, or over other columns, shows nothing. */
-    {{2, MB_TIME_MIN, ""}, {2, 6, "a:2"}, MB_SHIFT_NONE},
-    {{2, 5, "a:1"}, {2, MB_TIME_MIN, ""}, MB_SHIFT_NONE},
-    {{2, 5, "a:1"}, {2, 5, "ab:2"}, MB_SHIFT_NONE},
+    {{2, MB_TIME_MIN, 0, ""}, {2, 6, 0, "a:2"}, MB_SHIFT_NONE},
+    {{2, 5, 0, "a:1"}, {2, MB_TIME_MIN, 0, ""}, MB_SHIFT_NONE},
+    {{2, 5, 0, "a:1"}, {2, 5, 0, "ab:2"}, MB_SHIFT_NONE},
+    {{2, 5, MB_TIME_MIN, ""}, {2, 5, 1, ""}, MB_SHIFT_NONE},
 };
 
 START_TEST(two_measures_differ_in_one_way)

@@ -167,18 +167,77 @@ START_TEST(a_rebuild_is_a_change_by_these_rules)
 }
 END_TEST
 
-START_TEST(an_open_batch_changes_only_where_it_grew)
+static void set_rows(MbEntry *build, int64_t read, int64_t written)
+{
+    build->rows = written;
+    build->inputs = mb_inputs_new();
+    mb_inputs_put(build->inputs, "raw", build->window, (MbMeasure){.rows = read});
+}
+
+START_TEST(an_open_batch_that_only_gained_rows_changes_only_where_it_grew)
 {
     MbEntry *first = add(MB_ENTRY_SUCCESS, 5);
     MbEntry *second = add(MB_ENTRY_SUCCESS, 9);
-    first->rows = 5;
-    second->rows = 9;
+    set_rows(first, 5, 5);
+    set_rows(second, 9, 9);
     second->regular = true;
     ck_assert_int_eq(replayed_at(4).changed_at, 5 * MB_HOUR);
     ck_assert_int_eq(replayed_at(5).changed_at, 9 * MB_HOUR);
     first->sql_hash = g_strdup("a");
     second->sql_hash = g_strdup("b");
     ck_assert_int_eq(replayed_at(4).changed_at, 9 * MB_HOUR);
+}
+END_TEST
+
+START_TEST(a_success_is_partial_until_all_that_it_reads_has_ended)
+{
+    add(MB_ENTRY_SUCCESS, 25)->reads_after = 3 * MB_HOUR;
+    assert_state(21, "done");
+    assert_state(22, "partial");
+    add(MB_ENTRY_SUCCESS, 27)->reads_after = 3 * MB_HOUR;
+    assert_state(23, "done");
+}
+END_TEST
+
+static MbLossKind loss_at(int hour)
+{
+    MbReplayedSpan replayed = replayed_at(hour);
+    return mb_replayed_loss(&replayed).kind;
+}
+
+START_TEST(a_withheld_attempt_keeps_the_state_and_tells_the_loss)
+{
+    const MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    judge(success, MB_ENTRY_LATE, 31);
+    add(MB_ENTRY_WITHHELD, 32)->loss.kind = MB_LOSS_DELETED;
+    assert_state(0, "late");
+    ck_assert_int_eq(loss_at(0), MB_LOSS_DELETED);
+    judge(success, MB_ENTRY_SOUND, 33);
+    assert_state(0, "done");
+    ck_assert_int_eq(loss_at(0), MB_LOSS_NONE);
+}
+END_TEST
+
+START_TEST(a_loss_outlasts_all_but_a_rebuild)
+{
+    judge(add(MB_ENTRY_SUCCESS, 30), MB_ENTRY_SHRUNK, 31)->loss.kind = MB_LOSS_EXPIRED;
+    add(MB_ENTRY_FAILED, 32);
+    add(MB_ENTRY_ACCEPTED, 33);
+    ck_assert_int_eq(loss_at(0), MB_LOSS_EXPIRED);
+    add(MB_ENTRY_SUCCESS, 34);
+    ck_assert_int_eq(loss_at(0), MB_LOSS_NONE);
+}
+END_TEST
+
+START_TEST(current_changes_the_definition_and_nothing_else)
+{
+    MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    success->definition = g_intern_string("old");
+    judge(success, MB_ENTRY_LATE, 31);
+    add(MB_ENTRY_CURRENT, 32)->definition = g_intern_string("new");
+    assert_state(0, "late");
+    ck_assert_str_eq(replayed_at(0).definition, "new");
+    ck_assert_int_eq(replayed_at(0).changed_at, 30 * MB_HOUR);
 }
 END_TEST
 
@@ -217,7 +276,11 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, the_latest_finding_counts_and_whole_stays_in_force);
     tcase_add_test(cases, the_baseline_is_the_earliest_record_of_the_inputs);
     tcase_add_loop_test(cases, a_rebuild_is_a_change_by_these_rules, 0, G_N_ELEMENTS(rebuilds));
-    tcase_add_test(cases, an_open_batch_changes_only_where_it_grew);
+    tcase_add_test(cases, an_open_batch_that_only_gained_rows_changes_only_where_it_grew);
+    tcase_add_test(cases, a_success_is_partial_until_all_that_it_reads_has_ended);
+    tcase_add_test(cases, a_withheld_attempt_keeps_the_state_and_tells_the_loss);
+    tcase_add_test(cases, a_loss_outlasts_all_but_a_rebuild);
+    tcase_add_test(cases, current_changes_the_definition_and_nothing_else);
     tcase_add_test(cases, no_entries_give_no_replay);
     tcase_add_test(cases, spans_agree_with_a_naive_replay_however_time_is_divided);
 }

@@ -1,4 +1,4 @@
-#include "world.h"
+#include "plan/world.h"
 
 #include "mbplan/judge/staleness.h"
 
@@ -6,19 +6,14 @@
     "defaults: {begin: 2025-03-01, batch_size: day}\n"                                             \
     "models: {p: , c: {depends_on: p, " settings "}}"
 
-static MbWindow day(int number)
-{
-    MbTime start = at("2025-03-01") + (number - 1) * MB_DAY;
-    return (MbWindow){start, start + MB_DAY};
-}
-
 /* The 1st through the 9th, read at time 100, and changed then. */
 static GArray *nine_days(MbEntry builds[9])
 {
     GArray *replay = g_array_new(FALSE, FALSE, sizeof(MbReplayedSpan));
     for (int i = 0; i < 9; i++) {
-        builds[i] = (MbEntry){.window = day(i + 1), .read_at = 100};
-        MbReplayedSpan replayed = {.window = day(i + 1), .built_by = &builds[i], .changed_at = 100};
+        builds[i] = (MbEntry){.window = march(i + 1), .read_at = 100};
+        MbReplayedSpan replayed = {
+            .window = march(i + 1), .built_by = &builds[i], .changed_at = 100};
         g_array_append_val(replay, replayed);
     }
     return replay;
@@ -84,11 +79,78 @@ START_TEST(only_what_would_pass_for_built_is_marked)
     world_span(&world, "c", "2025-03-06", "2025-03-08", MB_STATE_EMPTY);
     g_autoptr(GArray) stale = mb_spans_new();
     mb_spans_append(stale,
-                    &(MbSpan){.window = {day(2).start, day(6).end}, .state = MB_STATE_STALE});
-    mb_stale_apply(world_coverage(&world, "c"), stale);
+                    &(MbSpan){.window = {march(2).start, march(6).end}, .state = MB_STATE_STALE});
+    mb_spans_mark(&world_coverage(&world, "c")->spans, stale);
     assert_spans(world_model(&world, "c"), world_coverage(&world, "c")->spans,
                  "done 2025-03-01, stale 2025-03-02, failed 2025-03-03, accepted 2025-03-04, "
                  "stale 2025-03-06, empty 2025-03-07");
+}
+END_TEST
+
+typedef struct {
+    int64_t read; /* Or MB_UNKNOWN. */
+    int64_t written;
+} Rows;
+
+static MbEntry *regular_build(MbTime as_of, Rows rows)
+{
+    MbEntry *build = mb_entry_new(march(1), MB_ENTRY_SUCCESS, MB_ORIGIN_RUN, as_of);
+    build->regular = true;
+    build->rows = rows.written;
+    if (rows.read != MB_UNKNOWN) {
+        build->inputs = mb_inputs_new();
+        mb_inputs_put(build->inputs, "raw", build->window, (MbMeasure){.rows = rows.read});
+    }
+    return build;
+}
+
+/* Whether the first hour changes, which even the earlier build could see. */
+static const struct {
+    Rows earlier, later;
+    bool was_open, rewrites, redefined, reloaded;
+    bool is_change;
+} regular_rebuilds[] = {
+    {{9, 1}, {9, 1}, .is_change = false},
+    {{MB_UNKNOWN, 1}, {9, 1}, .is_change = false},
+    {{9, 1}, {10, 1}, .is_change = true},
+    {{9, 1}, {8, 1}, .is_change = true},
+    {{9, 1}, {9, 1}, .reloaded = true, .is_change = true},
+    {{9, 1}, {9, 1}, .rewrites = true, .is_change = true},
+    {{9, 1}, {9, 1}, .redefined = true, .is_change = true},
+
+    {{5, 5}, {9, 9}, .was_open = true, .is_change = false},
+    {{5, 1}, {5, 1}, .was_open = true, .is_change = false},
+    {{5, 1}, {9, 1}, .was_open = true, .is_change = true},
+    {{5, 2}, {9, 3}, .was_open = true, .is_change = true},
+    {{5, 5}, {4, 4}, .was_open = true, .is_change = true},
+    {{MB_UNKNOWN, 5}, {MB_UNKNOWN, 9}, .was_open = true, .is_change = true},
+    {{5, 5}, {9, 9}, .was_open = true, .rewrites = true, .is_change = true},
+};
+
+START_TEST(a_regular_rebuild_is_a_change_by_what_it_read)
+{
+    MbTime first_run = regular_rebuilds[_i].was_open ? at("2025-03-01 12:00") : at("2025-03-02");
+    g_autoptr(MbEntry) earlier = regular_build(first_run, regular_rebuilds[_i].earlier);
+    g_autoptr(MbEntry) later = regular_build(at("2025-03-03"), regular_rebuilds[_i].later);
+    earlier->definition = g_intern_string("old");
+    later->definition = g_intern_string(regular_rebuilds[_i].redefined ? "new" : "old");
+    later->rewrites = regular_rebuilds[_i].rewrites;
+    if (regular_rebuilds[_i].reloaded) {
+        g_array_index(later->inputs, MbInputCount, 0).measure.loaded_at++;
+    }
+    MbReplayedSpan hour = {.window = {march(1).start, march(1).start + MB_HOUR},
+                           .built_by = earlier};
+    ck_assert_int_eq(mb_stale_is_change(&hour, earlier, later), regular_rebuilds[_i].is_change);
+}
+END_TEST
+
+START_TEST(added_rows_are_a_change_but_no_rewrite)
+{
+    g_autoptr(MbEntry) earlier = regular_build(at("2025-03-01 12:00"), (Rows){5, 5});
+    g_autoptr(MbEntry) later = regular_build(at("2025-03-02"), (Rows){9, 9});
+    MbReplayedSpan unseen = {.window = {earlier->as_of, march(1).end}, .built_by = earlier};
+    ck_assert(mb_stale_is_change(&unseen, earlier, later));
+    ck_assert(!mb_stale_is_rewrite(&unseen, earlier, later));
 }
 END_TEST
 
@@ -98,4 +160,7 @@ void mb_test_cases(TCase *cases)
                         G_N_ELEMENTS(changes));
     tcase_add_test(cases, a_change_to_itself_reaches_later_batches_not_rebuilt_since);
     tcase_add_test(cases, only_what_would_pass_for_built_is_marked);
+    tcase_add_loop_test(cases, a_regular_rebuild_is_a_change_by_what_it_read, 0,
+                        G_N_ELEMENTS(regular_rebuilds));
+    tcase_add_test(cases, added_rows_are_a_change_but_no_rewrite);
 }
