@@ -95,6 +95,10 @@ static void compare_table(Comparison *c)
         mb_measure_shift(&expected, &c->now->table) != MB_SHIFT_NONE) {
         c->drifted = mb_shift_describe("the table", &expected, &c->now->table,
                                        when_counted(c->attempt, c->attempt->rows != MB_UNKNOWN));
+        /* Rows in a window that was built empty may be history that someone has restored. */
+        if (expected.rows == 0 && c->late == NULL && c->loss.kind == MB_LOSS_NONE) {
+            c->loss.kind = MB_LOSS_UNEXPLAINED;
+        }
     }
 }
 

@@ -63,6 +63,18 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
 
 /* ---- Expiry ---- */
 
+bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window)
+{
+    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
+    mb_foreach (const MbReplayedSpan, span, replay) {
+        MbLossKind kind = mb_replayed_loss(span).kind;
+        if (kind == MB_LOSS_EXPIRED || kind == MB_LOSS_EMPTIED) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* One old row that is left, or that arrives late, would hide retention from the rule about the
  * oldest row. In a sparse table that row may be all that its window had, so one such window is
  * passed over if at least two after it have lost their rows. An input with more rows before the
@@ -144,15 +156,15 @@ static bool has_expired(const MbEvidence *evidence, const MbRetention *retention
 /* The first row that fits decides.
  *
  *   The window                  The input                                       The loss
- *   has lost rows               is empty                                        emptied
+ *   may have lost rows          is empty                                        emptied
  *   has lost rows               now starts after the oldest row that it read    expired
  *   has lost most of its rows   has lost most in all earlier windows too        expired
- *   has lost rows               was found expired here before                   expired
+ *   has lost rows               was found expired here, or its own input was    expired
  *   read an unknown oldest row  starts after it, or after the table's first row expired
  *   has fewer rows              any other                                       deleted */
 MbLossKind mb_loss_classify(const MbEvidence *evidence, const MbRetention *retention)
 {
-    if (has_lost_rows(evidence) && retention->oldest == MB_TIME_MAX) {
+    if (mb_loss_is_possible(evidence) && retention->oldest == MB_TIME_MAX) {
         return MB_LOSS_EMPTIED;
     }
     if (has_expired(evidence, retention)) {

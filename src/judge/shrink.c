@@ -75,9 +75,9 @@ bool mb_shrink_is_graver(const MbModel *model, MbLoss loss, MbLoss than)
                                   : mb_shrink_remedy(model, loss) > mb_shrink_remedy(model, than);
 }
 
-static bool is_accounted_for(MbReplaceCounts counts)
+static bool has_nothing_to_lose(MbReplaceCounts counts)
 {
-    return counts.old_rows <= counts.rows_accounted_for;
+    return counts.old_rows == 0 || counts.is_accounted_for;
 }
 
 /*   Old rows        New rows   The ledger       The repair
@@ -92,7 +92,8 @@ static bool is_accounted_for(MbReplaceCounts counts)
 char *mb_shrink_refuse_result(MbReplaceCounts counts)
 {
     bool fewer = counts.is_in_group || counts.new_rows < counts.old_rows;
-    if (is_accounted_for(counts) || (counts.new_rows > 0 && !(fewer && counts.was_never_built))) {
+    if (has_nothing_to_lose(counts) ||
+        (counts.new_rows > 0 && !(fewer && counts.was_never_built))) {
         return NULL;
     }
     return g_strdup_printf("the repair would replace %s with %s",
@@ -117,7 +118,7 @@ bool mb_shrink_reads_nothing(const MbModel *model, const MbEntry *attempt)
  *   are all empty                   others          is refused */
 char *mb_shrink_refuse_unseen(const MbModel *model, const MbEntry *attempt, MbReplaceCounts counts)
 {
-    return !is_accounted_for(counts) && mb_shrink_reads_nothing(model, attempt)
+    return !has_nothing_to_lose(counts) && mb_shrink_reads_nothing(model, attempt)
                ? g_strdup("its inputs have no rows for it, so the repair could replace its rows "
                           "with none")
                : NULL;

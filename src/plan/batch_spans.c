@@ -100,7 +100,7 @@ static void add_part(MbBatchSpan *whole, const MbModel *model, const MbSpan *par
         whole->state = state;
         whole->cause = part;
     }
-    if (part != NULL && part->loss.kind > mb_batch_span_loss(whole).kind) {
+    if (part != NULL && mb_shrink_is_graver(model, part->loss, mb_batch_span_loss(whole))) {
         whole->at_risk = part;
     }
     if (part != NULL && whole->outdated == NULL && mb_span_is_outdated(model, part)) {

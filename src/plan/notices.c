@@ -53,10 +53,16 @@ static void add_outdated(const Notices *notices, const GArray *spans)
     mb_foreach (const MbBatchSpan, span, spans) {
         if (mb_batch_span_is_outdated(span) &&
             !(span->is_gap && span->state == MB_STATE_OUTDATED)) {
+            bool can_rebuild =
+                mb_shrink_remedy(notices->model, mb_batch_span_loss(span)) == MB_REMEDY_REPAIR;
             g_autofree char *changes =
                 mb_definition_changes(span->outdated->definition, notices->model->definition);
             add(notices, "outdated", span->window,
-                g_strdup_printf("%s; backfill --outdated rebuilds them", changes), MB_TIME_MAX);
+                g_strdup_printf("%s; %s", changes,
+                                can_rebuild ? "backfill --outdated rebuilds them"
+                                            : "an input has lost rows since, and record --status "
+                                              "current lets them stay"),
+                MB_TIME_MAX);
         }
     }
 }

@@ -43,7 +43,7 @@ static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
     MbProposal *last = list->len > 0 ? &g_array_index(list, MbProposal, list->len - 1) : NULL;
     if (last == NULL || last->batches.model != model || last->batches.window.end != window.start ||
         last->remedy != proposal.remedy || last->upstream != proposal.upstream) {
-        if (proposal.remedy != MB_REMEDY_REPAIR) {
+        if (proposal.remedy != MB_REMEDY_REPAIR && proposal.why == NULL) {
             proposal.why = explain_decision(model, proposal.remedy, at_risk);
         }
         g_array_append_val(list, proposal);
@@ -86,7 +86,7 @@ static MbRemedy remedy_for(const MbSurvey *survey, const MbModel *model, const M
 }
 
 /* A table that is gone, or an input that is empty, stands in the way of every repair of the model.
- * Returns whether there is such a thing. */
+ * Returns whether that was proposed for. */
 static bool propose_for_whole(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
                               const GArray *spans)
 {
@@ -102,10 +102,18 @@ static bool propose_for_whole(MbGaps *gaps, const MbSurvey *survey, const MbMode
             whole.batches.window = mb_window_hull(whole.batches.window, span->window);
         }
     }
-    if (at_risk != NULL && !mb_window_is_empty(whole.batches.window)) {
-        propose(gaps, whole, at_risk);
+    const char *gone = mb_survey_coverage(survey, model)->lacks_table_of;
+    bool waits_for_parent = gone != NULL && gone != model->name;
+    if (mb_window_is_empty(whole.batches.window) || (at_risk == NULL && !waits_for_parent)) {
+        return false;
     }
-    return at_risk != NULL;
+    if (waits_for_parent) {
+        whole.remedy = MB_REMEDY_WAIT;
+        whole.why = g_strdup_printf(
+            "the table of %s is gone, so nothing is proposed until it is back", gone);
+    }
+    propose(gaps, whole, at_risk);
+    return true;
 }
 
 static const char *unsurveyed_upstream(const MbSurvey *survey, const MbSpan *cause)

@@ -38,21 +38,22 @@ static void warn_of_left_out(const MbChooser *chooser, const MbModel *model, con
     }
 }
 
-/* A gap that is only a deletion goes to `undecided` unless it may be followed. Any other that would
- * lose rows is planned, and refused by the run, which looks at the inputs afresh. */
+/* A gap that is only a deletion, or a batch that is only outdated, goes to `undecided` if it would
+ * lose rows. Any other that would is planned, and refused by the run, which looks at the inputs
+ * afresh. */
 static void add_gaps(const MbChooser *chooser, const MbModel *model, MbWindow within,
                      MbChoice *choice, MbWindows *undecided)
 {
     g_autoptr(GArray) spans = spans_in(chooser->survey, model, within);
     mb_foreach (const MbBatchSpan, span, spans) {
         bool is_outdated = chooser->request->outdated && mb_batch_span_is_outdated(span);
-        bool is_only_shrunk = span->state == MB_STATE_SHRUNK;
+        bool is_optional = span->state == MB_STATE_SHRUNK || !span->is_gap;
         if (!span->is_gap && !is_outdated) {
             continue;
         }
         bool is_barred = !is_permitted(chooser, model, span, MB_FOR_REPAIR);
-        mb_windows_add(is_only_shrunk && is_barred ? undecided : choice->repairs, span->window);
-        if (is_only_shrunk || !span->is_gap) {
+        mb_windows_add(is_optional && is_barred ? undecided : choice->repairs, span->window);
+        if (is_optional) {
             mb_windows_add(choice->optional, span->window);
         }
     }
@@ -132,6 +133,9 @@ static bool can_go_stale(const MbChooser *chooser, const MbBatchSpan *span)
 static void add_fed(const MbChooser *chooser, const MbModel *model, MbWindow within,
                     MbChoice *choice)
 {
+    if (mb_survey_coverage(chooser->survey, model)->lacks_table_of != NULL) {
+        return;
+    }
     g_autoptr(MbWindows) reached = reached_by_changes(chooser, model, choice);
     g_autoptr(MbWindows) at_risk = mb_windows_new();
     mb_windows_clip(reached, chooser->request->parents != NULL ? MB_ALL_TIME : within);
@@ -148,9 +152,11 @@ static void add_fed(const MbChooser *chooser, const MbModel *model, MbWindow wit
     }
     remove_all(choice->fed, choice->repairs);
     remove_all(choice->fed, choice->all);
-    /* What is known to be at risk has a proposal of its own, so it must not fail a parent's. */
+    /* What is known to be at risk gets a proposal of its own, so it must not fail a parent's. Nor
+     * must a child that was not selected, or one that is meant to keep its rows. */
+    bool is_optional = chooser->request->parents != NULL || mb_shrink_keeps_any(model);
     remove_all(at_risk, choice->repairs);
-    mb_windows_add_all(choice->optional, at_risk);
+    mb_windows_add_all(choice->optional, is_optional ? choice->fed : at_risk);
 }
 
 void mb_choose_repairs(const MbChooser *chooser, const MbModel *model, MbWindow within, bool gaps,
@@ -169,8 +175,8 @@ void mb_choose_repairs(const MbChooser *chooser, const MbModel *model, MbWindow 
     mb_windows_add_all(choice->all, choice->repairs);
     remove_all(undecided, choice->all);
     warn_of_left_out(chooser, model, undecided,
-                     "where an input has lost rows; to remove them from the table too, add "
-                     "--allow-shrink, or set on_shrink: follow");
+                     "where an input has lost rows; --allow-shrink removes those from the table "
+                     "too, unless they have expired");
 }
 
 void mb_choose_unbuilt(const MbChooser *chooser, const MbModel *model, MbChoice *choice)

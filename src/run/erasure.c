@@ -118,8 +118,9 @@ static void warn(const MbStep *step, const Erasure *erasure)
                                mb_count(erasure->before_begin, "row", "rows").text);
     }
     mb_log(MB_LOG_WARNING,
-           "%s: this %s erases %s; `on_shrink: keep` or `frozen_before` would protect them",
-           step->model->name, step->full_refresh ? "full refresh" : "range", which->str);
+           "%s: this %s erases %s%s; `on_shrink: keep` or `frozen_before` would protect them",
+           step->model->name, step->full_refresh ? "full refresh" : "range", which->str,
+           step->model->children->len > 0 ? ", and its children will follow" : "");
 }
 
 static bool is_given(const MbSession *session, const MbStep *step)

@@ -267,20 +267,18 @@ static bool has_all_inputs(const MbModel *model, const Part *part)
 }
 
 /* A table that is read whole has no count, so it may have lost rows unseen. */
-static int64_t rows_accounted_for(const MbModel *model, const Part *part, MbLoss loss)
+static bool knows_inputs(const MbModel *model, const Part *part, MbLoss loss)
 {
-    const MbEntry *record = record_of(part);
-    bool is_known =
-        loss.kind == MB_LOSS_DELETED ||
-        (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
-    return is_known && record != NULL ? MAX(mb_entry_rows(record), 0) : 0;
+    return loss.kind == MB_LOSS_DELETED ||
+           (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
 }
 
 static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, MbLossFound *found)
 {
     risk->has_all_inputs &= has_all_inputs(model, part);
     risk->was_never_built |= part->span == NULL || part->span->built_by == NULL;
-    risk->rows_accounted_for += rows_accounted_for(model, part, found->loss);
+    risk->knows_inputs &= knows_inputs(model, part, found->loss);
+    risk->wrote_rows |= record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0;
     if (mb_shrink_is_graver(model, found->loss, risk->found.loss)) {
         mb_loss_found_clear(&risk->found);
         risk->found = (MbLossFound){found->loss, g_steal_pointer(&found->note), NULL};
@@ -305,7 +303,7 @@ static GArray *assess(const Assessment *a, GError **error)
             return NULL;
         }
         if (part->batch == risks->len) {
-            g_array_append_vals(risks, &(MbRisk){.has_all_inputs = true}, 1);
+            g_array_append_vals(risks, &(MbRisk){.has_all_inputs = true, .knows_inputs = true}, 1);
         }
         add_to_risk(&g_array_index(risks, MbRisk, part->batch), model, part, &found);
     }

@@ -10,8 +10,14 @@ typedef struct {
     int64_t rows_lost;   /* Of the table's, if the loss is of an input. */
     bool has_all_inputs; /* Each has rows for it, and has lost none. */
     bool was_never_built;
-    int64_t rows_accounted_for; /* As in MbReplaceCounts. */
+    bool knows_inputs; /* What it read is known, and has not been lost against the user's will. */
+    bool wrote_rows;
 } MbRisk;
+
+static inline bool mb_risk_is_accounted_for(const MbRisk *risk)
+{
+    return risk->knows_inputs && risk->wrote_rows;
+}
 
 /* An MbRisk for each of `entries`, which are batches of the step in time order. Inputs that those
  * have counts of are not counted again. Without a connection it goes by the ledger's findings. */

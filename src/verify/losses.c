@@ -3,10 +3,9 @@
 #include "mbplan/judge/shrink.h"
 #include "mbplan/plan/survey.h"
 
-static bool is_explained(const MbLossSearch *search, const MbShortfall *shortfall, bool *explained,
-                         GError **error)
+static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall, bool *explained,
+                        bool *expired, GError **error)
 {
-    *explained = false;
     mb_foreach (const MbParent, parent, search->model->parents) {
         if (!mb_loss_may_concern(search->model, parent, shortfall)) {
             continue;
@@ -17,6 +16,7 @@ static bool is_explained(const MbLossSearch *search, const MbShortfall *shortfal
             return false;
         }
         *explained |= mb_loss_is_explained(parent, entries, shortfall);
+        *expired |= mb_loss_has_expired_above(entries, shortfall->window);
     }
     return true;
 }
@@ -36,6 +36,7 @@ static MbEvidence evidence_on(const MbModel *model, const MbInput *input,
         evidence.then = mb_input_count(record->inputs, model, input, now->window);
         evidence.was_read = evidence.then != NULL && build->origin != MB_ORIGIN_ADOPT &&
                             mb_input_count(build->inputs, model, input, build->window) != NULL;
+        evidence.has_lost_own_rows = now->table.rows < record->rows;
         evidence.was_expired =
             known.kind == MB_LOSS_EXPIRED && g_strcmp0(known.input, input->table->key) == 0;
     }
@@ -62,8 +63,10 @@ static void note_loss(MbLossFound *found, const MbModel *model, const MbInput *i
                       MbLossKind kind, const MbEvidence *evidence)
 {
     MbLoss loss = {kind, g_intern_string(input->table->key)};
-    /* A window without rows has none to keep, but nothing is built from an input that is empty. */
-    bool is_at_risk = evidence->table.rows > 0 || kind != MB_LOSS_EXPIRED;
+    /* A window without rows has none to keep. But its children may still have what it has lost, and
+     * would follow its rebuild. */
+    bool is_at_risk = evidence->table.rows > 0 || kind != MB_LOSS_EXPIRED ||
+                      (evidence->has_lost_own_rows && mb_model_feeds_batches(model));
     if (kind != MB_LOSS_NONE && is_at_risk && mb_shrink_is_graver(model, loss, found->loss)) {
         g_free(found->note);
         found->loss = loss;
@@ -96,7 +99,7 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
                                  mb_model_reads(model, input->before, input->after, now->window),
                                  span->built_by->read_at, evidence.now.rows};
         bool explained = false;
-        if (!is_explained(search, &shortfall, &explained, error)) {
+        if (!ask_parents(search, &shortfall, &explained, &evidence.was_expired, error)) {
             return false;
         }
         if (explained) {

@@ -34,6 +34,10 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
 
 /* ---- Expiry ---- */
 
+/* Whether a parent's own input has expired in the window, given the parent's MbEntry there. Rows
+ * that the parent has lost are then gone for good. */
+bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window);
+
 /* How many rows one window read from an input, and how many the input has there now. */
 typedef struct {
     MbWindow window;
@@ -57,9 +61,10 @@ typedef struct {
     MbWindow window;
     const MbMeasure *then; /* NULL if no count is on record. */
     bool was_read;    /* `then` is what a build read, and not a baseline that was taken later. */
-    bool was_expired; /* It has been found expired before. */
+    bool was_expired; /* It has been found expired before, or its parent has. */
     MbMeasure now;
     MbMeasure table; /* The model's own rows. */
+    bool has_lost_own_rows;
 } MbEvidence;
 
 /* Whether rows that were counted `then` are gone, even if as many others have come. */

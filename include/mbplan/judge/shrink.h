@@ -39,9 +39,9 @@ typedef struct {
     bool is_in_group;
     bool was_never_built;
 
-    /* The rows of its last build, if all that this read is known and has not been lost against the
-     * user's will. Otherwise 0. */
-    int64_t rows_accounted_for;
+    /* Its last build wrote rows, and nothing that this read has been lost against the user's will.
+     */
+    bool is_accounted_for;
 } MbReplaceCounts;
 
 /* These two return why a repair without --allow-shrink must not go ahead, or NULL if it may. The

@@ -102,6 +102,10 @@ typedef struct {
     bool has_success; /* So the table once existed. */
     bool first_build_unfinished;
     MbChecked checked;
+
+    /* Set in a survey, to the name of the model itself or of a parent, if its table was found gone.
+     * No repair can work until that is back. */
+    const char *lacks_table_of;
 } MbCoverage;
 
 MbCoverage *mb_coverage_new(void);

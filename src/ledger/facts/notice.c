@@ -31,12 +31,17 @@ static bool read_windows(const json_t *line, const char *key, json_t **value, GE
     static const char *const ends[] = {"start", "end", NULL};
     const json_t *given = json_object_get(line, key);
     json_auto_t *windows = json_array();
+    if (given != NULL && !json_is_null(given) && !json_is_array(given)) {
+        return mb_line_refuse(line, key, "give a list, as it was exported", error);
+    }
     for (size_t i = 0; i < json_array_size(given); i++) {
         const json_t *item = json_array_get(given, i);
         MbWindow window = {0};
         if (!mb_line_require(item, ends, error) ||
             !mb_line_time(item, "start", NULL, &window.start, error) ||
-            !mb_line_time(item, "end", NULL, &window.end, error)) {
+            !mb_line_time(item, "end", NULL, &window.end, error) ||
+            (mb_window_is_empty(window) &&
+             !mb_line_refuse(item, "end", "it must be after 'start'", error))) {
             return false;
         }
         json_array_append_new(windows, window_json(window));

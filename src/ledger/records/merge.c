@@ -115,5 +115,7 @@ bool mb_entry_merge(MbEntry *known, const MbEntry *told)
     changed |= merge_stamps(known, told);
     changed |= known->regular && !told->regular;
     known->regular &= told->regular;
+    changed |= told->rewrites && !known->rewrites;
+    known->rewrites |= told->rewrites;
     return fill_blanks(known, told) || changed;
 }

@@ -33,6 +33,22 @@ static void mark_failed_hook(const MbModel *model, MbCoverage *coverage)
     }
 }
 
+static const char *missing_table(const MbSurvey *survey, const MbModel *model)
+{
+    mb_foreach (const MbSpan, span, mb_survey_coverage(survey, model)->spans) {
+        if (span->loss.kind == MB_LOSS_TABLE && span->state == MB_STATE_DRIFTED) {
+            return model->name;
+        }
+    }
+    mb_foreach (const MbParent, parent, model->parents) {
+        const MbCoverage *above = mb_survey_coverage(survey, parent->model);
+        if (above != NULL && above->lacks_table_of == parent->model->name) {
+            return parent->model->name;
+        }
+    }
+    return NULL;
+}
+
 static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
 {
     g_autofree bool *is_needed = with_ancestors(survey);
@@ -45,6 +61,7 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
             return false;
         }
         survey->coverages->pdata[model->index] = coverage;
+        coverage->lacks_table_of = missing_table(survey, model);
         mark_failed_hook(model, coverage);
         mb_inherit_staleness(survey, model);
     }

@@ -40,7 +40,7 @@ static bool check_batch(MbWorker *worker, const MbTask *task, guint index, const
         return false;
     }
     MbReplaceCounts counts = {.old_rows = held.rows,
-                              .rows_accounted_for = risk->rows_accounted_for};
+                              .is_accounted_for = mb_risk_is_accounted_for(risk)};
     if (mb_shrink_check(worker->session, task, index, risk, draft, NULL)) {
         mb_shrink_check_result(worker->session, task, index,
                                mb_shrink_refuse_unseen(model, draft, counts), draft, NULL);
