@@ -87,7 +87,9 @@ static bool load_project(MbContext *context, GError **error)
     }
     if (context->models != NULL && mb_arguments_has(arguments, MB_FLAG_CHILDREN)) {
         context->parents = context->models;
-        context->models = mb_project_with_children(context->project, context->parents);
+        g_autoptr(GPtrArray) allowed = mb_project_select(
+            context->project, NULL, mb_arguments_words(arguments, MB_FLAG_EXCLUDE), NULL);
+        context->models = mb_project_with_children(context->project, context->parents, allowed);
     }
     return context->models != NULL;
 }

@@ -47,18 +47,55 @@ static int64_t rows_written(const GPtrArray *entries, MbWindow window)
     return rows;
 }
 
+static bool read_less(const MbEntry *earlier, const MbEntry *later)
+{
+    for (guint i = 0; later->inputs != NULL && i < later->inputs->len; i++) {
+        const MbInputCount *now = &g_array_index(later->inputs, MbInputCount, i);
+        const MbMeasure *then = mb_inputs_find(earlier->inputs, now->table, now->window);
+        if (then != NULL && mb_loss_shows(then, &now->measure)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the parent's table was found gone, and was then built again from fewer rows than before.
+ * Nobody chose to lose those, and the child may have the last copy. */
+static bool was_restored_in_part(const GPtrArray *entries, MbTime since)
+{
+    MbTime gone_at = MB_TIME_MAX;
+    mb_foreach_ptr (const MbEntry, entry, entries) {
+        if (entry->loss.kind == MB_LOSS_TABLE && entry->read_at >= since) {
+            gone_at = MIN(gone_at, entry->read_at);
+        }
+    }
+    for (guint i = 0; gone_at != MB_TIME_MAX && i < entries->len; i++) {
+        const MbEntry *earlier = entries->pdata[i];
+        mb_foreach_ptr (const MbEntry, later, entries) {
+            if (earlier->status == MB_ENTRY_SUCCESS && earlier->written_at <= gone_at &&
+                later->status == MB_ENTRY_SUCCESS && later->written_at > gone_at &&
+                read_less(earlier, later)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* Rows that a parent's rebuild left out were removed on purpose. They did not expire.
  *
  *   The parent, since the read   Its table now                 The loss is
  *   was not rebuilt there        anything                      unexplained
  *   was rebuilt                  has less than that wrote      unexplained
+ *   was dropped, and rebuilt     anything                      unexplained, if it read less
  *   was rebuilt                  has all that it wrote         explained */
 bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
                           const MbShortfall *shortfall)
 {
     bool lost_since = &parent->model->table == shortfall->input &&
                       shortfall->rows_left < rows_written(entries, shortfall->window);
-    return !lost_since && any_built_since(entries, shortfall->read_at);
+    return !lost_since && any_built_since(entries, shortfall->read_at) &&
+           !was_restored_in_part(entries, shortfall->read_at);
 }
 
 /* ---- Expiry ---- */

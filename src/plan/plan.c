@@ -47,7 +47,7 @@ guint mb_step_count_kept(const MbStep *step)
 {
     guint count = 0;
     mb_foreach (const MbBatch, batch, step->batches) {
-        count += batch->is_kept;
+        count += mb_batch_is_kept(batch);
     }
     return count;
 }

@@ -23,9 +23,10 @@ static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpa
                                    : "a rebuild would erase that history");
     case MB_REMEDY_FULL_REFRESH:
         return g_strdup_printf(
-            "the table is gone, and a full refresh builds it from what the inputs "
-            "still have%s; restore it instead if you can",
-            model->full_refresh == MB_REFRESH_NEVER ? ", once `full_refresh: false` is taken out"
+            "the table is gone; restore it if you can, since a full refresh builds only what the "
+            "inputs still have%s%s",
+            model->children->len > 0 ? ", and the children will follow that" : "",
+            model->full_refresh == MB_REFRESH_NEVER ? "; first take out `full_refresh: false`"
                                                     : "");
     default:
         return g_strdup_printf("%s is empty, so nothing is proposed until it has rows again",

@@ -202,6 +202,27 @@ static void add_barred(MbWindows *barred, const MbChooser *chooser, const MbMode
     }
 }
 
+/* A range is written out as it was given. Only a run could count the rows that it erases. */
+static void warn_of_erasing(const MbChooser *chooser, const MbModel *model, const MbWindows *chosen)
+{
+    int64_t count = 0;
+    for (guint i = 0; i < chosen->len; i++) {
+        g_autoptr(GArray) spans = spans_in(chooser->survey, model, chosen->at[i]);
+        mb_foreach (const MbBatchSpan, span, spans) {
+            MbLossKind kind = mb_batch_span_loss(span).kind;
+            bool has_expired = kind == MB_LOSS_EXPIRED || kind == MB_LOSS_EMPTIED;
+            count += has_expired ? mb_grid_count(&model->grid, span->window) : 0;
+        }
+    }
+    if (count > 0) {
+        g_ptr_array_add(
+            chooser->warnings,
+            g_strdup_printf("%s: this script erases %s whose rows its inputs no longer "
+                            "have; `on_shrink: keep` or `frozen_before` would protect them",
+                            model->name, mb_count(count, "batch", "batches").text));
+    }
+}
+
 void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
     g_autoptr(MbWindows) barred = mb_windows_new();
@@ -213,6 +234,7 @@ void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoi
     }
     remove_all(choice->all, barred);
     remove_all(choice->repairs, barred);
+    warn_of_erasing(chooser, model, choice->all);
     warn_of_left_out(
         chooser, model, barred,
         "to keep rows that an input no longer has; `mbplan gaps` says what can be done");

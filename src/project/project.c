@@ -58,14 +58,15 @@ const MbModel *mb_project_model(const MbProject *project, const char *name, GErr
     return NULL;
 }
 
-GPtrArray *mb_project_with_children(const MbProject *project, const GPtrArray *models)
+GPtrArray *mb_project_with_children(const MbProject *project, const GPtrArray *models,
+                                    const GPtrArray *among)
 {
     g_autofree bool *is_in = g_new0(bool, project->models->len);
     mb_foreach_ptr (const MbModel, model, models) {
         is_in[model->index] = true;
     }
     GPtrArray *all = g_ptr_array_new();
-    mb_foreach_ptr (MbModel, model, project->models) {
+    mb_foreach_ptr (MbModel, model, among) {
         mb_foreach (const MbParent, parent, model->parents) {
             is_in[model->index] |= parent->by_window && is_in[parent->model->index];
         }

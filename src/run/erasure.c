@@ -1,4 +1,5 @@
 #include "erasure.h"
+#include "input_counts.h"
 
 #include "risks.h"
 

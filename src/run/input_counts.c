@@ -1,12 +1,12 @@
-/* Counts a batch's inputs before it reads them. Rows that arrive in between then make it look late,
- * which costs a rebuild; counting afterwards would hide them for good.
+/* A batch's inputs are counted before it reads them. Rows that arrive in between then make it look
+ * late, which costs a rebuild; counting afterwards would hide them for good.
  *
- * An input that this run leaves alone is counted once, for every model that reads it. One that a
- * parent is rewriting can be counted only where that is over, so its reader counts all that is
- * ready whenever it comes to a batch that has no count. */
+ * In a shared count, an input that this run leaves alone is counted once, for every model that
+ * reads it. One that a parent is rewriting can be counted only where that is over, so its reader
+ * counts all that is ready whenever it comes to a batch that has no count. */
+#include "input_counts.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "session.h"
 
 struct MbCounts {
     pthread_mutex_t mutex; /* Held while counting, so that no two workers count the same. */
@@ -46,7 +46,7 @@ static void want_for_every_reader(const MbSession *session, MbRowCounts *row_cou
 {
     mb_foreach_ptr (const MbStep, step, session->plan->steps) {
         const MbModel *reader = step->model;
-        bool is_counted = mb_session_build(session, reader)->builder->build != NULL;
+        bool is_counted = mb_session_build(session, reader)->builder->owns_table;
         for (guint j = 0; is_counted && j < reader->inputs->len; j++) {
             const MbInput *input = reader->inputs->pdata[j];
             bool shares = input->table == table && !may_change_in_run(session, reader, table);
@@ -81,7 +81,21 @@ static bool answers_for(const MbRowCounts *row_counts, const MbTask *task, const
     return true;
 }
 
-/* NULL if the input cannot be counted. That is no reason not to build. */
+/* Takes `row_counts` over. NULL if the input cannot be counted, which is no reason not to build. */
+static MbRowCounts *count_or_warn(MbWorker *worker, const MbBuild *build, MbRowCounts *row_counts)
+{
+    g_autoptr(GError) error = NULL;
+    if (mb_worker_count(worker, build, row_counts, &error)) {
+        return row_counts;
+    }
+    if (error->code != MB_ERROR_CANCELLED) {
+        mb_log(MB_LOG_WARNING, "%s: %s; --verify will have no count to compare with",
+               build->model->name, error->message);
+    }
+    mb_row_counts_free(row_counts);
+    return NULL;
+}
+
 static const MbRowCounts *counts_for(MbWorker *worker, const MbTask *task, const MbInput *input)
 {
     MbSession *session = worker->session;
@@ -99,14 +113,7 @@ static const MbRowCounts *counts_for(MbWorker *worker, const MbTask *task, const
     } else {
         want_for_every_reader(session, row_counts, input->table);
     }
-    g_autoptr(GError) error = NULL;
-    if (!mb_worker_count(worker, build, row_counts, &error)) {
-        g_clear_pointer(&row_counts, mb_row_counts_free);
-        if (error->code != MB_ERROR_CANCELLED) {
-            mb_log(MB_LOG_WARNING, "%s: %s; --verify will have no count to compare with",
-                   build->model->name, error->message);
-        }
-    }
+    row_counts = count_or_warn(worker, build, row_counts);
     g_hash_table_insert(session->counts->taken, key, row_counts);
     return row_counts;
 }
@@ -132,6 +139,90 @@ void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *en
         entry->inputs = inputs;
     }
     pthread_mutex_unlock(&counts->mutex);
+}
+
+static MbRowCounts *want_reads(const MbTask *task, const MbInput *input)
+{
+    MbRowCounts *counts = mb_row_counts_new(input->table);
+    mb_row_counts_want_reads(counts, task->step->model, input, mb_task_window(task));
+    return counts;
+}
+
+/* An input that could not be counted is not tried again, so that it draws one warning. */
+static MbRowCounts *count_afresh(MbWorker *worker, const MbTask *task, const MbInput *input)
+{
+    MbCounts *counts = worker->session->counts;
+    pthread_mutex_lock(&counts->mutex);
+    bool has_failed = g_hash_table_contains(counts->taken, input);
+    pthread_mutex_unlock(&counts->mutex);
+    if (has_failed || input->table->event_time == NULL) {
+        return NULL;
+    }
+    const MbBuild *build = mb_session_build(worker->session, task->step->model);
+    MbRowCounts *row_counts = count_or_warn(worker, build, want_reads(task, input));
+    if (row_counts == NULL) {
+        pthread_mutex_lock(&counts->mutex);
+        g_hash_table_insert(counts->taken, (void *)input, NULL);
+        pthread_mutex_unlock(&counts->mutex);
+    }
+    return row_counts;
+}
+
+void mb_counts_record_afresh(MbWorker *worker, const MbTask *task, GPtrArray *entries)
+{
+    const MbModel *model = task->step->model;
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        g_clear_pointer(&entry->inputs, g_array_unref);
+        entry->inputs = mb_inputs_new();
+    }
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        g_autoptr(MbRowCounts) row_counts = count_afresh(worker, task, input);
+        for (guint i = 0; row_counts != NULL && i < entries->len; i++) {
+            MbEntry *entry = entries->pdata[i];
+            mb_row_counts_put_input(row_counts, model, input, entry->window, entry->inputs);
+        }
+    }
+}
+
+void mb_counts_replace(const MbModel *model, const MbInput *input, MbEntry *entry, MbMeasure now)
+{
+    const MbMeasure *first = mb_input_count(entry->inputs, model, input, entry->window);
+    g_strlcpy(now.checksum, first != NULL ? first->checksum : "", sizeof now.checksum);
+    entry->inputs = entry->inputs != NULL ? entry->inputs : mb_inputs_new();
+    mb_inputs_put(entry->inputs, input->table->key,
+                  mb_model_reads(model, input->before, input->after, entry->window), now);
+}
+
+bool mb_counts_fail_moved(const MbInput *input, GError **error)
+{
+    return mb_fail(
+        error, MB_ERROR_WAREHOUSE,
+        "%s was losing rows while it was read; try again once whatever loads it has finished",
+        input->table->key);
+}
+
+bool mb_counts_confirm(MbWorker *worker, const MbTask *task, const MbInput *input,
+                       GPtrArray *entries, bool *has_lost, GError **error)
+{
+    const MbModel *model = task->step->model;
+    const MbEntry *first = entries->pdata[0];
+    if (mb_input_count(first->inputs, model, input, first->window) == NULL) {
+        return true;
+    }
+    g_autoptr(MbRowCounts) counts = want_reads(task, input);
+    mb_row_counts_leave_out_hash(counts);
+    if (!mb_worker_count(worker, mb_session_build(worker->session, model), counts, error)) {
+        return false;
+    }
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        MbMeasure now = mb_row_counts_read(
+            counts, model, mb_model_reads(model, input->before, input->after, entry->window));
+        if (mb_loss_shows(mb_input_count(entry->inputs, model, input, entry->window), &now)) {
+            mb_counts_replace(model, input, entry, now);
+            *has_lost = true;
+        }
+    }
+    return !*has_lost || mb_counts_fail_moved(input, error);
 }
 
 void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArray *entries)

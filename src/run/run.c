@@ -2,6 +2,7 @@
 
 #include "erasure.h"
 #include "guard.h"
+#include "input_counts.h"
 #include "session.h"
 
 #include "mbplan/base/error.h"

@@ -125,15 +125,6 @@ bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error);
 bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_first_build_end(MbWorker *worker, const MbStep *step, GError **error);
 
-/* input_counts.c. Recording never fails: a batch is built even if it cannot be measured. */
-MbCounts *mb_counts_new(void);
-void mb_counts_free(MbCounts *counts);
-void mb_counts_record_inputs(MbWorker *worker, const MbTask *task, GPtrArray *entries);
-void mb_counts_record_checksums(MbWorker *worker, const MbModel *model, GPtrArray *entries);
-
-/* Looks up those of the model's inputs that the build does not know yet. */
-bool mb_inputs_look_up(MbWorker *worker, const MbBuild *build, GError **error);
-
 /* rewrites.c: sets MbEntry.rewrites on a regular batch that has just been written. */
 void mb_rewrites_note(MbWorker *worker, const MbModel *model, MbEntry *entry);
 

@@ -78,27 +78,48 @@ bool mb_shrink_check_result(const MbSession *session, const MbTask *task, guint 
     return withhold(entry, loss, why, error);
 }
 
+static const char *reason_to_keep(const MbModel *model, MbLoss loss)
+{
+    if (mb_shrink_policy(model, loss) == MB_ON_SHRINK_KEEP) {
+        return "on_shrink is keep";
+    }
+    if (loss.kind == MB_LOSS_DELETED) {
+        return "on_shrink is not follow";
+    }
+    return loss.kind == MB_LOSS_EMPTIED ? "the input is now empty" : "they have expired there";
+}
+
+static void append_override(GString *text, const MbSession *session, const MbModel *model,
+                            MbWindow window)
+{
+    g_string_append(text, ": mbplan backfill");
+    mb_text_append_flag(text, "select", model->name);
+    mb_text_append_flag(text, "start", mb_grid_label(&model->grid, window.start).text);
+    mb_text_append_flag(text, "end", mb_grid_label(&model->grid, window.end).text);
+    g_string_append_printf(text, " --allow-shrink --execute%s", session->options->target_flags);
+}
+
 void mb_shrink_settle_batch(const MbSession *session, const MbModel *model, const MbEntry *entry,
                             MbBatch *batch)
 {
     const char *note = entry->note != NULL ? entry->note : "it has lost rows";
     bool is_of_input = mb_loss_is_of_input(entry->loss);
     GString *text = g_string_new(NULL);
-    g_string_printf(text,
-                    is_of_input ? "an input shrank (%s), so the old rows were kept"
-                                : "%s, so they were kept",
-                    note);
+    if (is_of_input) {
+        g_string_printf(text, "an input shrank (%s), and the old rows were kept since %s", note,
+                        reason_to_keep(model, entry->loss));
+    } else {
+        g_string_printf(text, "%s, so they were kept", note);
+    }
     if (batch->is_needed) {
-        g_string_append(text,
-                        is_of_input ? "; to rebuild from what is left" : "; if that is intended");
-        g_string_append(text, ": mbplan backfill");
-        mb_text_append_flag(text, "select", model->name);
-        mb_text_append_flag(text, "start", mb_grid_label(&model->grid, batch->window.start).text);
-        mb_text_append_flag(text, "end", mb_grid_label(&model->grid, batch->window.end).text);
-        g_string_append_printf(text, " --allow-shrink --execute%s", session->options->target_flags);
+        g_string_append(text, is_of_input ? "; to give them up and rebuild from what is left"
+                                          : "; if that is intended");
+        append_override(text, session, model, batch->window);
+    } else if (mb_shrink_permits(model, entry->loss, mb_batch_purpose(batch), true)) {
+        g_string_append(text, "; --allow-shrink gives them up");
     }
     batch->status = batch->is_needed ? MB_BATCH_FAILED : MB_BATCH_SKIPPED;
-    batch->is_kept = !batch->is_needed;
+    batch->is_withheld = true;
     g_free(batch->error);
     batch->error = g_string_free(text, FALSE);
 }

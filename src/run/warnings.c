@@ -26,7 +26,7 @@ static void warn_of_stray_rows(const MbStep *step)
 static void warn_of_kept_batches(const MbStep *step)
 {
     mb_foreach (const MbBatch, batch, step->batches) {
-        if (batch->is_kept) {
+        if (mb_batch_is_kept(batch)) {
             mb_log(MB_LOG_WARNING, "%s: skipped %s, from %s on: %s", step->model->name,
                    mb_count(mb_step_count_kept(step), "batch", "batches").text,
                    mb_grid_label(&step->model->grid, batch->window.start).text, batch->error);

@@ -348,7 +348,8 @@ def test_a_sql_script_for_a_full_refresh_does_not_erase_what_is_kept(trimmed):
 
 def test_a_sql_script_for_a_range_warns_of_history_that_is_known_to_have_expired(trimmed):
     expect(trimmed, [], ["orders shrunk 1-8"])
-    warns_of(trimmed.mbplan(f"backfill {between(1, 9)} --format sql"), 14, "on_shrink")
+    result = trimmed.mbplan(f"backfill {between(1, 9)} --format sql")
+    result.complains("erases 7 batches", "on_shrink")
 
 
 def test_a_command_is_not_started_on_expired_windows(local):

@@ -83,7 +83,7 @@ def test_a_source_that_is_short_while_a_command_reads_it_leaves_no_wrong_batch(l
     without_sql(local, command=f"{LOADER}; {reload}")
     local.load(1, 6)
     local.now = march(6, "12:00")
-    local.mbplan("run --start 2025-03-01")
+    assert "was losing rows" in local.mbplan("run --start 2025-03-01", code=1).stdout
     local.track("orders", event_time="ordered_at", depends_on=["raw.orders"], command=LOADER)
     settle(local)
     assert local.warehouse.ids("orders") == order_ids(1, 6)

@@ -100,10 +100,9 @@ static const struct {
 } results[] = {
     {{.old_rows = 0, .new_rows = 0}, NULL},
     {{.old_rows = 5, .new_rows = 3}, NULL},
-    {{.old_rows = 5, .new_rows = 0, .rows_accounted_for = 5}, NULL},
+    {{.old_rows = 5, .new_rows = 0, .is_accounted_for = true}, NULL},
     {{.old_rows = 5, .new_rows = 5, .was_never_built = true}, NULL},
     {{.old_rows = 5, .new_rows = 0}, "the repair would replace 5 rows with none"},
-    {{.old_rows = 6, .rows_accounted_for = 5}, "the repair would replace 6 rows with none"},
     {{.old_rows = 5, .new_rows = 3, .was_never_built = true},
      "the repair would replace 5 rows with 3"},
 };
@@ -117,9 +116,9 @@ END_TEST
 
 /* The window has 5 rows. */
 static const struct {
-    int64_t input_rows, rows_accounted_for;
-    bool is_refused;
-} unseen[] = {{3, 0, false}, {MB_UNKNOWN, 0, false}, {0, 5, false}, {0, 0, true}};
+    int64_t input_rows;
+    bool is_accounted_for, is_refused;
+} unseen[] = {{3, false, false}, {MB_UNKNOWN, false, false}, {0, true, false}, {0, false, true}};
 
 START_TEST(a_repair_whose_rows_cannot_be_seen_goes_by_its_inputs)
 {
@@ -130,7 +129,7 @@ START_TEST(a_repair_whose_rows_cannot_be_seen_goes_by_its_inputs)
         mb_inputs_put(attempt->inputs, source.key, attempt->window,
                       (MbMeasure){.rows = unseen[_i].input_rows});
     }
-    MbReplaceCounts counts = {.old_rows = 5, .rows_accounted_for = unseen[_i].rows_accounted_for};
+    MbReplaceCounts counts = {.old_rows = 5, .is_accounted_for = unseen[_i].is_accounted_for};
     g_autofree char *refusal = mb_shrink_refuse_unseen(&model, attempt, counts);
     ck_assert_int_eq(refusal != NULL, unseen[_i].is_refused);
 }

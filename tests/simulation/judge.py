@@ -60,6 +60,7 @@ class Judge:
         self.builds = Builds(world)
         self.last_seen = {}  # The tables after the last command.
         self.destroyed = set()  # Source events that a mishap took out of some table.
+        self.given_up = set()  # Of those, the ones that the user has decided to do without.
 
     def check_quiet(self, report):
         notices = [notice for notice in report["notices"] if notice["kind"] != "empty"]
@@ -116,13 +117,21 @@ class Judge:
         # parent was damaged, the child can hold all that is left of it.
         if last_copy := history & self.destroyed:
             lineage = [kept for name in self.lineage(model) for kept in after[name]]
-            if last_copy - events_behind(lineage):
+            lost = last_copy - events_behind(lineage)
+            if lost and lost <= self.given_up:
+                self.world.count("excuses", "rows that followed a dropped parent's full refresh")
+            elif lost:
                 detail = f"{model.name} lost {listed([row])}, which its damaged parent lacks too"
                 raise Failure(LOST_HISTORY, detail)
 
     def lineage(self, model):
         parents = (self.world.models[name] for name in model.parents)
         return {model.name}.union(*map(self.lineage, parents))
+
+    def witness_full_refresh(self):
+        """Its `why` says that the children will follow what the inputs still have."""
+        self.note_damage(self.builds.tables())
+        self.given_up |= self.destroyed & self.builds.expired_events()
 
     def witness_acceptance(self, proposal):
         model, window = self.world.models[proposal["model"]], window_of(proposal)

@@ -73,6 +73,8 @@ class User:
 
     def follow(self, proposal):
         command = proposal["command"].removeprefix("mbplan ")
+        if "--full-refresh" in command:
+            self.judge.witness_full_refresh()
         self.build(command, failure=FUTILE_PROPOSAL)
         if "--status accepted" in command:
             self.judge.witness_acceptance(proposal)

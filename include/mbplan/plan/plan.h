@@ -21,13 +21,19 @@ typedef struct {
     bool is_needed;  /* It is a failure if the batch must be left as it is, to keep its rows. */
 
     MbBatchStatus status;
-    bool is_kept; /* It was skipped to keep its rows, which its readers may go on to use. */
-    int64_t rows; /* These three are MB_UNKNOWN until it has run, and may stay so. */
+    bool is_withheld; /* It was failed or skipped to keep its rows. */
+    int64_t rows;     /* These three are MB_UNKNOWN until it has run, and may stay so. */
     int64_t stray_rows;
     int64_t duration;
     bool has_odd_strays; /* See judge/strays.h. */
     char *error;         /* Why it failed or was skipped. */
 } MbBatch;
+
+/* It was skipped to keep its rows, which its readers may go on to use. */
+static inline bool mb_batch_is_kept(const MbBatch *batch)
+{
+    return batch->is_withheld && batch->status == MB_BATCH_SKIPPED;
+}
 
 static inline MbPurpose mb_batch_purpose(const MbBatch *batch)
 {

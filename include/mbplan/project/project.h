@@ -58,5 +58,7 @@ const MbModel *mb_project_model(const MbProject *project, const char *name, GErr
 GPtrArray *mb_project_select(const MbProject *project, const char *const *select,
                              const char *const *exclude, GError **error);
 
-/* `models` and all that read them by the batch, at any depth, in the project's order. */
-GPtrArray *mb_project_with_children(const MbProject *project, const GPtrArray *models);
+/* `models` and those of `among` that read them by the batch, at any depth. Both are in the
+ * project's order, as the result is, and `among` includes `models`. */
+GPtrArray *mb_project_with_children(const MbProject *project, const GPtrArray *models,
+                                    const GPtrArray *among);

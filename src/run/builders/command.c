@@ -2,6 +2,7 @@
  * never in its arguments, so no value can become part of a command. */
 #include "mbplan/base/log.h"
 #include "mbplan/base/process.h"
+#include "run/input_counts.h"
 #include "run/session.h"
 #include "run/shrink.h"
 
@@ -73,6 +74,15 @@ static bool is_worth_counting(const MbSession *session, const MbModel *model)
            (mb_warehouse_writes_in_parallel(target->type) || threads == 1);
 }
 
+/* DuckDB lets one process at a time have a file, and the next program may want it. */
+static void release_file(MbWorker *worker)
+{
+    if (worker->warehouse != NULL &&
+        !mb_warehouse_writes_in_parallel(worker->session->project->target.type)) {
+        mb_warehouse_hang_up(worker->warehouse);
+    }
+}
+
 /* The program may write anywhere, so a table that is not found only goes uncounted. */
 static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
 {
@@ -87,6 +97,7 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
         mb_ask_lookup(worker->reader, &model->table, mb_model_lookup_timeout(model),
                       build->sql.known_columns, &lookup, &failure);
         mb_inputs_look_up(worker, build, &failure);
+        release_file(worker);
     }
     if (failure != NULL) {
         mb_log(MB_LOG_WARNING, "%s: its rows will not be counted: %s", model->name,
@@ -115,27 +126,34 @@ static void count_rows(MbWorker *worker, const MbTask *task, int64_t *rows)
     }
 }
 
+static bool run_and_count(MbWorker *worker, const MbTask *task, GPtrArray *entries, int64_t *rows,
+                          GError **error)
+{
+    const MbModel *model = task->step->model;
+    mb_counts_record_afresh(worker, task, entries);
+    g_autoptr(GArray) risks = mb_shrink_guard(worker, task, entries, error);
+    release_file(worker);
+    bool ok = risks != NULL && run_command(worker, task, error);
+    bool has_lost = false;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        ok = ok && mb_counts_confirm(worker, task, input, entries, &has_lost, error);
+    }
+    if (ok && model->expect_rows) {
+        count_rows(worker, task, rows);
+    }
+    release_file(worker);
+    return ok;
+}
+
 static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries,
                          MbRowsWritten *rows_written, GError **error)
 {
-    const MbModel *model = task->step->model;
-    bool is_counted = mb_session_build(worker->session, model)->table_exists &&
-                      mb_worker_open(worker, true, NULL);
-    if (is_counted && ((const MbEntry *)entries->pdata[0])->inputs == NULL) {
-        mb_counts_record_inputs(worker, task, entries);
+    if (mb_session_build(worker->session, task->step->model)->table_exists &&
+        mb_worker_open(worker, true, NULL)) {
+        return run_and_count(worker, task, entries, rows_written->rows, error);
     }
     g_autoptr(GArray) risks = mb_shrink_guard(worker, task, entries, error);
-    /* DuckDB lets one process at a time have a file. */
-    if (is_counted && !mb_warehouse_writes_in_parallel(worker->session->project->target.type)) {
-        mb_warehouse_hang_up(worker->warehouse);
-    }
-    if (risks == NULL || !run_command(worker, task, error)) {
-        return false;
-    }
-    if (is_counted && model->expect_rows) {
-        count_rows(worker, task, rows_written->rows);
-    }
-    return true;
+    return risks != NULL && run_command(worker, task, error);
 }
 
 static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError **error)

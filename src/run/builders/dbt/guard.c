@@ -2,6 +2,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "run/erasure.h"
+#include "run/input_counts.h"
 #include "run/shrink.h"
 
 bool mb_dbt_can_look(MbWorker *worker, const MbModel *model)

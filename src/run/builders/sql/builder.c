@@ -4,6 +4,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "run/input_counts.h"
 #include "run/shrink.h"
 
 enum {

@@ -1,12 +1,13 @@
 /* A source may be emptied and reloaded while a run is under way. A count from before, or after,
  * then matches the source of tomorrow though the batch read half of it. So where the engine can,
- * the inputs are counted in the very snapshot that the query reads. Elsewhere they are counted
- * before and again after each statement. A hash is always taken before: if the rows change in
+ * the inputs are counted in the very snapshot that the query reads. Elsewhere they are counted just
+ * before each statement and again after it. A hash is always taken before: if the rows change in
  * between, it makes the batch look late, which is the safe side. */
 #include "parts.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/plan/batch_spans.h"
+#include "run/input_counts.h"
 #include "run/shrink.h"
 
 static bool is_in_query(const MbModel *model, const MbInput *input)
@@ -19,21 +20,14 @@ static bool is_in_query(const MbModel *model, const MbInput *input)
     return false;
 }
 
-static MbRowCounts *want_reads(const MbTask *task, const MbInput *input)
-{
-    MbRowCounts *counts = mb_row_counts_new(input->table);
-    mb_row_counts_leave_out_hash(counts);
-    mb_row_counts_want_reads(counts, task->step->model, input, mb_task_window(task));
-    return counts;
-}
-
 static bool count_in_statement(MbReads *reads, const MbBuild *build, const MbInput *input)
 {
     if (!mb_sql_counts_while_writing(build->sql.dialect) || !is_in_query(build->model, input) ||
         !g_hash_table_contains(build->sql.known_columns, input->table->key)) {
         return false;
     }
-    g_autoptr(MbRowCounts) counts = want_reads(reads->task, input);
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(input->table);
+    mb_row_counts_want_reads(counts, build->model, input, mb_task_window(reads->task));
     char *expression =
         mb_row_counts_expression(counts, build->sql.dialect, build->sql.known_columns, NULL);
     if (expression != NULL) {
@@ -77,7 +71,9 @@ MbReads mb_reads_begin(MbWorker *worker, const MbTask *task, GPtrArray *entries)
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         counts_first |= !count_in_statement(&reads, build, input) || input->table->checksum;
     }
-    if (counts_first && ((const MbEntry *)entries->pdata[0])->inputs == NULL) {
+    if (!mb_sql_counts_while_writing(build->sql.dialect)) {
+        mb_counts_record_afresh(worker, task, entries);
+    } else if (counts_first && ((const MbEntry *)entries->pdata[0])->inputs == NULL) {
         mb_counts_record_inputs(worker, task, entries);
     }
     return reads;
@@ -88,31 +84,6 @@ void mb_reads_clear(MbReads *reads)
     g_ptr_array_unref(reads->inputs);
     g_ptr_array_unref(reads->counts);
     g_ptr_array_unref(reads->expressions);
-}
-
-static void replace_count(const MbModel *model, const MbInput *input, MbEntry *entry, MbMeasure now)
-{
-    const MbMeasure *first = mb_input_count(entry->inputs, model, input, entry->window);
-    g_strlcpy(now.checksum, first != NULL ? first->checksum : "", sizeof now.checksum);
-    entry->inputs = entry->inputs != NULL ? entry->inputs : mb_inputs_new();
-    mb_inputs_put(entry->inputs, input->table->key,
-                  mb_model_reads(model, input->before, input->after, entry->window), now);
-}
-
-static MbMeasure read_count(const MbRowCounts *counts, const MbModel *model, const MbInput *input,
-                            const MbEntry *entry)
-{
-    return mb_row_counts_read(counts, model,
-                              mb_model_reads(model, input->before, input->after, entry->window));
-}
-
-static bool fail_moved(MbReads *reads, const MbInput *input, GError **error)
-{
-    reads->has_moved = true;
-    return mb_fail(error, MB_ERROR_WAREHOUSE,
-                   "%s was losing rows while it was read; try again once "
-                   "whatever loads it has finished",
-                   input->table->key);
 }
 
 /* Whether the guard might have refused the batch, had it known what the query would find. */
@@ -137,36 +108,19 @@ bool mb_reads_take(const MbSession *session, MbReads *reads, guint index, const 
     for (guint i = 0; i < reads->entries->len; i++) {
         MbEntry *entry = reads->entries->pdata[i];
         const MbMeasure *first = mb_input_count(entry->inputs, model, input, entry->window);
-        MbMeasure now = read_count(reads->counts->pdata[index], model, input, entry);
+        MbMeasure now =
+            mb_row_counts_read(reads->counts->pdata[index], model,
+                               mb_model_reads(model, input->before, input->after, entry->window));
         has_moved |= first != NULL && misled_guard(session, reads->task, i, input, first, &now);
-        replace_count(model, input, entry, now);
+        mb_counts_replace(model, input, entry, now);
     }
-    return !has_moved || fail_moved(reads, input, error);
-}
-
-/* Rows that have come since the first count leave it as it is, and so make the batch late. */
-static bool confirm_input(MbWorker *worker, MbReads *reads, const MbInput *input, GError **error)
-{
-    const MbModel *model = reads->task->step->model;
-    g_autoptr(MbRowCounts) counts = want_reads(reads->task, input);
-    if (!mb_worker_count(worker, mb_session_build(worker->session, model), counts, error)) {
-        return false;
-    }
-    bool has_moved = false;
-    mb_foreach_ptr (MbEntry, entry, reads->entries) {
-        MbMeasure now = read_count(counts, model, input, entry);
-        if (mb_loss_shows(mb_input_count(entry->inputs, model, input, entry->window), &now)) {
-            replace_count(model, input, entry, now);
-            has_moved = true;
-        }
-    }
-    return !has_moved || fail_moved(reads, input, error);
+    reads->has_moved = has_moved;
+    return !has_moved || mb_counts_fail_moved(input, error);
 }
 
 bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GError **error)
 {
     const MbModel *model = reads->task->step->model;
-    const MbEntry *first = reads->entries->pdata[0];
     /* A batch that has written a row for each that was counted has seen them all. */
     bool is_proved = true;
     for (guint i = 0; i < reads->entries->len; i++) {
@@ -175,8 +129,8 @@ bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GEr
     reads->has_written = true;
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         if (!is_proved && !g_ptr_array_find(reads->inputs, input, NULL) &&
-            mb_input_count(first->inputs, model, input, first->window) != NULL &&
-            !confirm_input(worker, reads, input, error)) {
+            !mb_counts_confirm(worker, reads->task, input, reads->entries, &reads->has_moved,
+                               error)) {
             return false;
         }
     }

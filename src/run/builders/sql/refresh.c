@@ -11,6 +11,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/dialect/alter.h"
 #include "run/erasure.h"
+#include "run/input_counts.h"
 
 #include <string.h>
 
