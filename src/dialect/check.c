@@ -90,8 +90,8 @@ char *mb_sql_unreadable_times(const MbDialect *dialect, const MbTable *table,
     if (dialect->loose_typing == NULL || table->event_time == NULL) {
         return NULL;
     }
-    g_auto(MbTimeColumn) column = {dialect, mb_sql_name(dialect, table->event_time),
-                                   MB_TIME_TYPE_UNKNOWN, mb_zone_utc()};
+    g_auto(MbTimeColumn) column = {
+        .dialect = dialect, .name = mb_sql_name(dialect, table->event_time), .zone = mb_zone_utc()};
     mb_sql_time_type(dialect, table, known_columns, &column.type, NULL);
     g_autofree char *relation = mb_sql_relation(dialect, &table->relation);
     g_autofree char *readable = dialect->loose_typing->readable(&column);

@@ -135,6 +135,38 @@ static char *spell(const MbSqlModel *sql, const char *name, const GArray *column
     return mb_name_folded(sql->dialect, name);
 }
 
+const MbZone *mb_local_zone_of(const MbTable *table)
+{
+    return table->event_time_zone != mb_zone_utc() ? table->event_time_zone : NULL;
+}
+
+static bool may_be_timestamp(MbTimeType type)
+{
+    return type == MB_TIME_TYPE_UNKNOWN || type == MB_TIME_TYPE_TIMESTAMP ||
+           type == MB_TIME_TYPE_TIMESTAMPTZ;
+}
+
+void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, const MbZone *zone)
+{
+    if (column->dialect->loose_typing != NULL) {
+        column->local_zone = mb_time_type_is_number(column->type) ? NULL : zone;
+        return;
+    }
+    if (zone == NULL || !may_be_timestamp(column->type)) {
+        return;
+    }
+    /* People write `event_time_type: timestamp` for both kinds, so the warehouse's word counts. */
+    MbTimeType actual = MB_TIME_TYPE_UNKNOWN;
+    if (declared != NULL && classify(column->dialect, declared->type, &actual) &&
+        actual != MB_TIME_TYPE_UNKNOWN) {
+        column->type = actual;
+    }
+    if (column->type == MB_TIME_TYPE_UNKNOWN || column->type == MB_TIME_TYPE_TIMESTAMP) {
+        column->type = MB_TIME_TYPE_TIMESTAMP;
+        column->local_zone = zone;
+    }
+}
+
 MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const GArray *columns)
 {
     MbTimeColumn column = {
@@ -144,6 +176,9 @@ MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const G
     };
     /* mb_sql_check() reports any error. */
     mb_time_type_among(sql->dialect, table, columns, &column.type, NULL);
+    mb_time_column_localize(&column,
+                            columns != NULL ? mb_columns_find(columns, table->event_time) : NULL,
+                            mb_sql_local_zone(sql->model, table));
     return column;
 }
 
@@ -166,11 +201,17 @@ char *mb_time_expression(const MbTimeColumn *column, const MbTimePatterns *patte
                       : column->type == MB_TIME_TYPE_TIMESTAMPTZ ? patterns->timestamptz
                       : column->type == MB_TIME_TYPE_YYYYMMDD    ? patterns->yyyymmdd
                                                                  : NULL;
+    if (column->local_zone != NULL && patterns->local != NULL) {
+        own = patterns->local;
+    }
     if (own == NULL && patterns->other == NULL) {
         return NULL;
     }
     GString *sql = g_string_new(own != NULL ? own : patterns->other);
     g_string_replace(sql, "{zone}", mb_zone_name(column->zone), 0);
+    if (column->local_zone != NULL) {
+        g_string_replace(sql, "{local}", mb_zone_name(column->local_zone), 0);
+    }
     g_string_replace(sql, "{}", value, 0);
     return g_string_free(sql, FALSE);
 }

@@ -7,8 +7,15 @@ struct MbTimeColumn {
     const MbDialect *dialect;
     char *name; /* Quoted. */
     MbTimeType type;
-    const MbZone *zone; /* Whose days its dates are. */
+    const MbZone *zone;       /* Whose days its dates are. */
+    const MbZone *local_zone; /* Whose local times it holds, or NULL. */
 };
+
+static inline bool mb_time_type_is_number(MbTimeType type)
+{
+    return type == MB_TIME_TYPE_EPOCH_SECONDS || type == MB_TIME_TYPE_EPOCH_MILLIS ||
+           type == MB_TIME_TYPE_YYYYMMDD;
+}
 
 /* The columns of `table`, or NULL if they are unknown. */
 const GArray *mb_known_columns_of(MbKnownColumns *known_columns, const MbTable *table);
@@ -19,6 +26,13 @@ const GArray *mb_columns_of_into(const MbSqlModel *sql);
 /* mb_sql_time_type() for a table that has these `columns`, which may be NULL. */
 bool mb_time_type_among(const MbDialect *dialect, const MbTable *table, const GArray *columns,
                         MbTimeType *type, GError **error);
+
+/* The table's event_time_zone, or NULL for UTC. */
+const MbZone *mb_local_zone_of(const MbTable *table);
+
+/* Takes the column's timestamps for local times of `zone`, unless that is NULL or they have a zone
+ * of their own. `declared` is the column in the warehouse, or NULL if that is unknown. */
+void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, const MbZone *zone);
 
 /* The event time of `table`, which has `columns` if they are known, as the model sees it. */
 MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const GArray *columns);

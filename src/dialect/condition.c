@@ -19,6 +19,34 @@ MbTime mb_sql_day(const MbZone *zone, MbTime time)
                            (MbCivil){.year = at.year, .month = at.month, .day = at.day});
 }
 
+const MbZone *mb_sql_local_zone(const MbModel *model, const MbTable *table)
+{
+    return model->built_by != MB_BUILT_BY_DBT ? mb_local_zone_of(table) : NULL;
+}
+
+static bool is_shown_before(const MbZone *zone, MbTime local, MbTime time)
+{
+    return mb_zone_instant(zone, mb_zone_civil(mb_zone_utc(), local)) < time;
+}
+
+MbTime mb_sql_local_time(const MbZone *zone, MbTime time)
+{
+    if (zone == NULL) {
+        return time;
+    }
+    MbTime shown = mb_zone_instant(mb_zone_utc(), mb_zone_civil(zone, time - 1));
+    if (!is_shown_before(zone, shown + 1, time)) {
+        return shown + 1;
+    }
+    /* The clocks have gone back, by a day at most. Search for the time that they had reached. */
+    MbTime unseen = shown + 2 * MB_DAY;
+    while (unseen - shown > 1) {
+        MbTime middle = shown + (unseen - shown) / 2;
+        *(is_shown_before(zone, middle, time) ? &shown : &unseen) = middle;
+    }
+    return unseen;
+}
+
 char *mb_condition_bound(const MbTimeColumn *column, MbTime time)
 {
     const MbDialect *dialect = column->dialect;
@@ -41,7 +69,8 @@ char *mb_condition_bound(const MbTimeColumn *column, MbTime time)
         time % MB_DAY == 0) {
         return g_strdup_printf("'%.10s'", mb_condition_timestamp(time).text);
     }
-    return mb_time_expression(column, &dialect->literal, mb_condition_timestamp(time).text);
+    MbTime stored = mb_sql_local_time(column->local_zone, time);
+    return mb_time_expression(column, &dialect->literal, mb_condition_timestamp(stored).text);
 }
 
 char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow window)

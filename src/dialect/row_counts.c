@@ -11,11 +11,15 @@ enum {
     MOST_WINDOWS = 32
 };
 
+static const MbColumn *find_column(const MbSqlRowCounts *counts, const char *name)
+{
+    return mb_columns_find(mb_known_columns_of(counts->known_columns, counts->table), name);
+}
+
 static char *named_column(const MbSqlRowCounts *counts, const char *setting, const char *name,
                           GError **error)
 {
-    const MbColumn *column =
-        mb_columns_find(mb_known_columns_of(counts->known_columns, counts->table), name);
+    const MbColumn *column = find_column(counts, name);
     if (column == NULL) {
         mb_fail(error, MB_ERROR_INPUT, "%s: %s '%s' is not one of its columns", counts->table->key,
                 setting, name);
@@ -24,13 +28,35 @@ static char *named_column(const MbSqlRowCounts *counts, const char *setting, con
     return mb_name_exact(counts->dialect, column->name);
 }
 
-static char *where_clause(const MbTimeColumn *time, const MbWindows *where)
+static bool mixes_kinds(const MbTimeColumn *time)
 {
-    GString *clause = g_string_new(NULL);
+    return time->dialect->loose_typing != NULL && !mb_time_type_is_number(time->type);
+}
+
+/* For a column that does not mix them. */
+static MbCountKind kind_of(const MbTimeColumn *time)
+{
+    if (time->type == MB_TIME_TYPE_DATE || time->type == MB_TIME_TYPE_YYYYMMDD) {
+        return MB_COUNT_DATES;
+    }
+    return time->local_zone != NULL ? MB_COUNT_LOCAL_TIMES : MB_COUNT_INSTANTS;
+}
+
+static char *where_clause(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+{
+    g_autoptr(MbWindows) where = mb_windows_new();
+    for (MbCountKind kind = 0; kind <= MB_COUNT_LOCAL_TIMES; kind++) {
+        if (mixes_kinds(time) || kind == kind_of(time)) {
+            mb_windows_add_all(where, counts->where[kind]);
+        }
+    }
+    MbTimeColumn in_utc = *time;
+    in_utc.local_zone = NULL;
+    GString *clause = g_string_new(where->len == 0 ? "1 = 0" : NULL);
     guint step = (where->len + MOST_WINDOWS - 1) / MOST_WINDOWS;
     for (guint i = 0; i < where->len; i += step) {
         MbWindow joined = {where->at[i].start, where->at[MIN(i + step, where->len) - 1].end};
-        g_autofree char *condition = mb_condition(time, NULL, joined);
+        g_autofree char *condition = mb_condition(&in_utc, NULL, joined);
         g_string_append_printf(clause, "%s(%s)", i > 0 ? "\n  OR " : "", condition);
     }
     return g_string_free(clause, FALSE);
@@ -66,23 +92,34 @@ static char *seconds_of(const MbTimeColumn *time)
     return mb_time_expression(time, &counting->seconds, time->name);
 }
 
-/* The first two columns of the result. `of_slice` is the kind for a slice, and the next for a day.
- */
-static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time, int of_slice)
+static char *kind_of_each_value(const MbTimeColumn *time, const char *is_date, int first_kind)
 {
-    int of_day = of_slice + 1;
+    GString *kind = g_string_new(NULL);
+    g_string_printf(kind, "CASE WHEN %s THEN %d", is_date, first_kind + MB_COUNT_DATES);
+    if (time->local_zone != NULL) {
+        g_autofree char *is_local = time->dialect->loose_typing->lacks_zone(time->name);
+        g_string_append_printf(kind, "\n  WHEN %s THEN %d", is_local,
+                               first_kind + MB_COUNT_LOCAL_TIMES);
+    }
+    g_string_append_printf(kind, " ELSE %d END", first_kind + MB_COUNT_INSTANTS);
+    return g_string_free(kind, FALSE);
+}
+
+/* The first two columns of the result, with `first_kind` added to the first. */
+static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time, int first_kind)
+{
     const MbCounting *counting = counts->dialect->counting;
     g_autofree char *seconds = seconds_of(time);
     g_autofree char *slice = divide(counting, seconds, counts->slice_seconds);
     g_autofree char *day = divide(counting, seconds, MB_DAY / MB_SECOND);
-    g_autofree char *is_date = counting->is_date != NULL ? counting->is_date(time) : NULL;
-    if (is_date != NULL) {
-        return g_strdup_printf(
-            "CASE WHEN %s THEN %d ELSE %d END,\n  CASE WHEN %s THEN %s ELSE %s END", is_date,
-            of_day, of_slice, is_date, day, slice);
+    if (!mixes_kinds(time)) {
+        MbCountKind kind = kind_of(time);
+        return g_strdup_printf("%d, %s", first_kind + (int)kind,
+                               kind == MB_COUNT_DATES ? day : slice);
     }
-    bool by_day = time->type == MB_TIME_TYPE_DATE || time->type == MB_TIME_TYPE_YYYYMMDD;
-    return g_strdup_printf("%d, %s", by_day ? of_day : of_slice, by_day ? day : slice);
+    g_autofree char *is_date = counts->dialect->loose_typing->is_date(time->name);
+    g_autofree char *kind = kind_of_each_value(time, is_date, first_kind);
+    return g_strdup_printf("%s,\n  CASE WHEN %s THEN %s ELSE %s END", kind, is_date, day, slice);
 }
 
 /* Where a column has one type, it is cheaper to convert its least value than all of them. */
@@ -144,28 +181,42 @@ static char *hash_sum(const MbSqlRowCounts *counts)
     return fill(counting->hash_sum, "{}", list);
 }
 
-/* NULL is a value in a key, as it is to PARTITION BY. */
-static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const MbTimeColumn *time,
-                           const char *from, GError **error)
+static char *key_list(const MbSqlRowCounts *counts, GError **error)
 {
+    const MbCounting *counting = counts->dialect->counting;
     g_autoptr(GString) keys = g_string_new(NULL);
     for (GStrv key = counts->unique_key; *key != NULL; key++) {
         g_autofree char *name = named_column(counts, "unique_key", *key, error);
         if (name == NULL) {
-            return false;
+            return NULL;
         }
-        g_string_append_printf(keys, "%s%s", keys->len > 0 ? ", " : "", name);
+        g_autofree char *value =
+            counting->partitionable != NULL
+                ? counting->partitionable(name, find_column(counts, *key)->type)
+                : g_strdup(name);
+        g_string_append_printf(keys, "%s%s", keys->len > 0 ? ", " : "", value);
+    }
+    return g_string_free(g_steal_pointer(&keys), FALSE);
+}
+
+/* NULL is a value in a key, as it is to PARTITION BY. */
+static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const MbTimeColumn *time,
+                           const char *from, GError **error)
+{
+    g_autofree char *keys = key_list(counts, error);
+    if (keys == NULL) {
+        return false;
     }
     const char *no_number = counts->dialect->counting->no_number;
-    g_autofree char *groups = grouping(counts, time, MB_COUNT_REPEATS_IN_SLICE);
+    g_autofree char *groups = grouping(counts, time, MB_COUNT_KINDS);
     g_string_append_printf(query,
                            "\nUNION ALL SELECT %s,\n  count(CASE WHEN mbplan_place = 2 THEN 1 "
                            "END), %s, %s, %s FROM (\n"
                            "  SELECT %s, count(*) OVER (PARTITION BY %s) AS mbplan_copies,\n"
                            "    row_number() OVER (PARTITION BY %s ORDER BY %s) AS mbplan_place\n"
                            "  %s) AS repeats\nWHERE mbplan_copies > 1 GROUP BY 1, 2",
-                           groups, no_number, no_number, no_number, time->name, keys->str,
-                           keys->str, time->name, from);
+                           groups, no_number, no_number, no_number, time->name, keys, keys,
+                           time->name, from);
     return true;
 }
 
@@ -181,16 +232,18 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
     if (loaded == NULL) {
         return NULL;
     }
+    mb_time_column_localize(&time, find_column(counts, counts->table->event_time),
+                            mb_local_zone_of(counts->table));
     const MbCounting *counting = dialect->counting;
     g_autofree char *start =
         counting->slice_start != NULL ? counting->slice_start(&time, counts->slice_seconds) : NULL;
     MbTimeColumn rounded = time;
     rounded.name = start != NULL ? start : time.name;
-    g_autofree char *groups = grouping(counts, &rounded, MB_COUNT_SLICE);
+    g_autofree char *groups = grouping(counts, &rounded, 0);
     g_autofree char *hash = hash_sum(counts);
     g_autofree char *oldest = oldest_second(&time);
     g_autofree char *table = mb_sql_relation(dialect, &counts->table->relation);
-    g_autofree char *where = where_clause(&time, counts->where);
+    g_autofree char *where = where_clause(counts, &time);
     g_autofree char *from = g_strdup_printf("FROM %s\nWHERE %s", table, where);
     g_autoptr(GString) query = g_string_new(NULL);
     g_string_printf(query, "SELECT %s, count(*), %s, %s, %s\n%s\nGROUP BY %s", groups, loaded, hash,
@@ -212,10 +265,11 @@ char *mb_sql_row_counts_as_text(const MbSqlRowCounts *counts, GError **error)
     if (statements == NULL) {
         return NULL;
     }
+    /* A NULL would drop its whole row from the text, without a word. */
     return g_strdup_printf(
         "(WITH mbplan_counts (kind, number, total, loaded, hash, oldest) AS (\n%s)\n"
-        "SELECT coalesce(%s(kind || ' ' || number || ' ' || total || ' '\n"
-        "  || coalesce(CAST(loaded AS text), '-') || ' - ' || oldest, ' '), '') FROM "
-        "mbplan_counts)",
+        "SELECT coalesce(%s(kind || ' ' || coalesce(CAST(number AS text), '-') || ' ' || total\n"
+        "  || ' ' || coalesce(CAST(loaded AS text), '-')\n"
+        "  || ' - ' || coalesce(CAST(oldest AS text), '-'), ' '), '') FROM mbplan_counts)",
         (const char *)statements->pdata[0], counts->dialect->counting->join_texts);
 }

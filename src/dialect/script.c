@@ -147,7 +147,18 @@ static void remark_on_time_type(GString *script, const MbSqlModel *sql, const Mb
 {
     MbTimeType type = MB_TIME_TYPE_UNKNOWN;
     mb_sql_time_type(sql->dialect, table, sql->known_columns, &type, NULL);
-    if (table->event_time != NULL && type == MB_TIME_TYPE_UNKNOWN) {
+    if (table->event_time == NULL || type != MB_TIME_TYPE_UNKNOWN) {
+        return;
+    }
+    const MbGrid *grid = &sql->model->grid;
+    const MbZone *local_zone = mb_sql_local_zone(sql->model, table);
+    if (local_zone != NULL) {
+        remark(script,
+               "%s.%s is taken to be a timestamp without a zone, in %s. If it is not, these "
+               "bounds are wrong for it: set event_time_type.",
+               table->key, table->event_time, mb_zone_name(local_zone));
+    } else if (grid->zone != mb_zone_utc() || !mb_grid_is_whole_days(grid)) {
+        /* One literal suits dates and timestamps alike only at midnight in UTC. */
         remark(script,
                "%s.%s is taken to be a timestamp. If it is a date, these bounds are "
                "wrong for it: set event_time_type: date.",
@@ -155,12 +166,10 @@ static void remark_on_time_type(GString *script, const MbSqlModel *sql, const Mb
     }
 }
 
-/* One literal suits dates and timestamps alike only at midnight in UTC. */
 static void remark_on_time_types(GString *script, const MbSqlModel *sql)
 {
     const MbModel *model = sql->model;
-    bool utc_days = model->grid.zone == mb_zone_utc() && mb_grid_is_whole_days(&model->grid);
-    if (utc_days || sql->dialect->loose_typing != NULL) {
+    if (sql->dialect->loose_typing != NULL) {
         return;
     }
     mb_foreach_ptr (const MbInput, input, model->inputs) {

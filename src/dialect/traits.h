@@ -25,12 +25,18 @@ typedef enum {
  * for the name of the model's zone. A type without a pattern takes `other`. */
 typedef struct {
     const char *date, *timestamp, *timestamptz, *yyyymmdd, *other;
+    const char *local; /* In place of `timestamp`, for a local time of the zone "{local}". */
 } MbTimePatterns;
 
 /* For an engine whose columns hold any kind of value, whatever their declared type. */
 typedef struct {
     char *(*condition)(const MbTimeColumn *column, const char *name, MbWindow window);
     char *(*readable)(const MbTimeColumn *column); /* Never yields NULL for a value. */
+
+    /* Tests of a value in a column that is not of numbers. The second may hold for a date too. */
+    char *(*is_date)(const char *name);
+    char *(*lacks_zone)(const char *name);
+
     char *(*define_columns)(const MbSqlModel *sql);
 } MbLooseTyping;
 
@@ -41,17 +47,14 @@ typedef struct {
     const char *divide;           /* "{}" by "{by}", rounded down. */
     const char *hash_sum;         /* An aggregate of "{}", a list of values. */
     bool wraps_hashed_list;       /* That list is broken into lines. */
-    char *(*hashable)(const char *name, const char *type); /* NULL if every column is. */
-    const char *no_number;                                 /* NULL, as an integer. */
+    char *(*hashable)(const char *name, const char *type);      /* NULL if every column is. */
+    char *(*partitionable)(const char *name, const char *type); /* The same, for PARTITION BY. */
+    const char *no_number;                                      /* NULL, as an integer. */
     const char *before_hashing; /* Makes a value's text the same in every session. Or NULL. */
 
     /* The aggregate that joins texts with a separator. It is set only if `write_and_tally` counts
      * the inputs in the snapshot that the model's query reads. */
     const char *join_texts;
-
-    /* Where one column may hold both dates and instants: a test for a date. It or its result may
-     * be NULL. */
-    char *(*is_date)(const MbTimeColumn *column);
 
     /* A value rounded down to a slice, where that is cheaper to group by than the slice's number.
      * It or its result may be NULL. */

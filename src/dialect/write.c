@@ -91,10 +91,20 @@ void mb_write_convert_time(MbWrite *write)
     const MbDialect *dialect = write->dialect;
     const MbTimeColumn *time = &write->output_time;
     g_autofree char *instant = mb_time_expression(time, &dialect->to_instant, time->name);
-    if (instant != NULL && time->type != write->table_time.type) {
-        g_autofree char *stored =
-            mb_time_expression(&write->table_time, &dialect->from_instant, instant);
-        mb_write_substitute(write->output_columns, time->name, stored != NULL ? stored : instant);
+    if (instant == NULL || time->type == write->table_time.type) {
+        return;
+    }
+    g_autofree char *converted =
+        mb_time_expression(&write->table_time, &dialect->from_instant, instant);
+    const char *stored = converted != NULL ? converted : instant;
+    mb_write_substitute(write->output_columns, time->name, stored);
+
+    /* Around a clock change, converting can carry a time into another batch. So a row's batch goes
+     * by the value that is stored, which is the one that the next DELETE sees. */
+    if (time->local_zone != NULL || write->table_time.local_zone != NULL) {
+        mb_time_column_clear(&write->output_time);
+        write->output_time = write->table_time;
+        write->output_time.name = g_strdup_printf("(%s)", stored);
     }
 }
 

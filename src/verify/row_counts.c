@@ -8,7 +8,7 @@
 
 /* The rows of one slice of time, or of one date. */
 typedef struct {
-    MbTime start; /* For a date, its midnight in UTC. */
+    MbTime start; /* A date or a local time is taken as if it were in UTC, here and in `oldest`. */
     int64_t rows;
     MbTime loaded_at;
     uint64_t hash;
@@ -18,33 +18,26 @@ typedef struct {
 /* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
 static const MbWindow plausible_times = {-25567 * MB_DAY, 84006 * MB_DAY};
 
-enum {
-    KINDS = MB_COUNT_REPEATS_IN_DAY + 1
-};
-
 struct MbRowCounts {
     const MbTable *table;
-    MbWindows *wanted;
-    MbWindows *where; /* `wanted`, and the same dates as days of UTC. */
-    MbTime slice;     /* Divides a day, and every boundary that was wanted. */
+    const MbModel *writer;            /* The table's own model, once that has wanted a window. */
+    MbWindows *where[MB_COUNT_KINDS]; /* What is wanted, as each kind of time spells it. */
+    MbTime slice;                     /* Divides a day, and every boundary that was wanted. */
     bool hash, never_hash;
     GStrv unique_key;
 
-    GArray *found[KINDS]; /* By MbCountKind: Slice, in time order. */
+    GArray *found[MB_COUNT_KINDS], *repeats[MB_COUNT_KINDS]; /* Slice, in time order. */
     guint columns_hash;
 };
 
 MbRowCounts *mb_row_counts_new(const MbTable *table)
 {
     MbRowCounts *counts = g_new(MbRowCounts, 1);
-    *counts = (MbRowCounts){
-        .table = table,
-        .wanted = mb_windows_new(),
-        .where = mb_windows_new(),
-        .slice = MB_DAY,
-    };
-    for (int kind = 0; kind < KINDS; kind++) {
+    *counts = (MbRowCounts){.table = table, .slice = MB_DAY};
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        counts->where[kind] = mb_windows_new();
         counts->found[kind] = g_array_new(FALSE, FALSE, sizeof(Slice));
+        counts->repeats[kind] = g_array_new(FALSE, FALSE, sizeof(Slice));
     }
     return counts;
 }
@@ -54,10 +47,10 @@ void mb_row_counts_free(MbRowCounts *counts)
     if (counts == NULL) {
         return;
     }
-    mb_windows_free(counts->wanted);
-    mb_windows_free(counts->where);
-    for (int kind = 0; kind < KINDS; kind++) {
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        mb_windows_free(counts->where[kind]);
         g_array_unref(counts->found[kind]);
+        g_array_unref(counts->repeats[kind]);
     }
     g_free(counts);
 }
@@ -72,16 +65,34 @@ static int64_t common_divisor(int64_t a, int64_t b)
     return ABS(a);
 }
 
-/* Event times are measured to the second, and recorded windows need not be. */
-static MbWindow in_seconds(MbWindow window)
+/* A window's start or end, as a time of that kind. Event times are measured to the second, and
+ * recorded windows need not be. */
+static MbTime bound_as(int kind, const MbRowCounts *counts, const MbModel *model, MbTime time)
 {
-    return (MbWindow){window.start - window.start % MB_SECOND, window.end - window.end % MB_SECOND};
+    if (time <= MB_TIME_MIN || time >= MB_TIME_MAX) {
+        return time < 0 ? plausible_times.start : plausible_times.end;
+    }
+    time -= time % MB_SECOND;
+    if (kind == MB_COUNT_LOCAL_TIMES) {
+        return mb_sql_local_time(mb_sql_local_zone(model, counts->table), time);
+    }
+    return kind == MB_COUNT_DATES ? mb_sql_day(model->grid.zone, time) : time;
 }
 
-static MbWindow dates_of(const MbModel *model, MbWindow window)
+static MbWindow window_as(int kind, const MbRowCounts *counts, const MbModel *model,
+                          MbWindow window)
 {
-    return (MbWindow){mb_sql_day(model->grid.zone, window.start),
-                      mb_sql_day(model->grid.zone, window.end)};
+    return (MbWindow){bound_as(kind, counts, model, window.start),
+                      bound_as(kind, counts, model, window.end)};
+}
+
+/* The instant that a time of that kind stands for. */
+static MbTime instant_of(int kind, const MbRowCounts *counts, const MbModel *model, MbTime time)
+{
+    const MbZone *zone = kind == MB_COUNT_DATES         ? model->grid.zone
+                         : kind == MB_COUNT_LOCAL_TIMES ? mb_sql_local_zone(model, counts->table)
+                                                        : NULL;
+    return zone != NULL ? mb_zone_instant(zone, mb_zone_civil(mb_zone_utc(), time)) : time;
 }
 
 static bool wants_hash(const MbRowCounts *counts, const MbModel *model)
@@ -89,13 +100,35 @@ static bool wants_hash(const MbRowCounts *counts, const MbModel *model)
     return !counts->never_hash && (counts->table->checksum || model->table.checksum);
 }
 
+static void cut_slices_at(MbRowCounts *counts, const MbModel *model, MbTime time)
+{
+    counts->slice = common_divisor(counts->slice, bound_as(MB_COUNT_INSTANTS, counts, model, time));
+    counts->slice =
+        common_divisor(counts->slice, bound_as(MB_COUNT_LOCAL_TIMES, counts, model, time));
+}
+
+/* A repeated key is traced to its batch by its slice, however many batches were wanted as one. */
+static void cut_slices_between_batches(MbRowCounts *counts, const MbModel *model)
+{
+    const MbWindows *wanted = counts->where[MB_COUNT_INSTANTS];
+    for (guint i = 0; i < wanted->len; i++) {
+        for (MbTime at = wanted->at[i].start; at < wanted->at[i].end;
+             at = mb_grid_batch(&model->grid, at).end) {
+            cut_slices_at(counts, model, at);
+        }
+    }
+}
+
 void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
-    window = in_seconds(window);
-    mb_windows_add(counts->wanted, window);
-    mb_windows_add(counts->where, window);
-    mb_windows_add(counts->where, dates_of(model, window));
-    counts->slice = common_divisor(common_divisor(counts->slice, window.start), window.end);
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        mb_windows_add(counts->where[kind], window_as(kind, counts, model, window));
+    }
+    cut_slices_at(counts, model, window.start);
+    cut_slices_at(counts, model, window.end);
+    if (counts->table == &model->table) {
+        counts->writer = model;
+    }
     counts->hash |= wants_hash(counts, model);
 }
 
@@ -118,8 +151,9 @@ static void leave_out_hash(MbRowCounts *counts)
 
 void mb_row_counts_want_everything(MbRowCounts *counts)
 {
-    mb_windows_add(counts->wanted, plausible_times);
-    mb_windows_add(counts->where, plausible_times);
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        mb_windows_add(counts->where[kind], plausible_times);
+    }
     leave_out_hash(counts);
 }
 
@@ -130,11 +164,14 @@ void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key)
 
 bool mb_row_counts_has(const MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
-    window = in_seconds(window);
-    return mb_windows_cover(counts->wanted, window) &&
-           mb_windows_cover(counts->where, dates_of(model, window)) &&
-           window.start % counts->slice == 0 && window.end % counts->slice == 0 &&
-           (counts->hash || !wants_hash(counts, model));
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        MbWindow own = window_as(kind, counts, model, window);
+        if (!mb_windows_cover(counts->where[kind], own) || own.start % counts->slice != 0 ||
+            own.end % counts->slice != 0) {
+            return false;
+        }
+    }
+    return counts->hash || !wants_hash(counts, model);
 }
 
 static bool read_optional(const MbRows *rows, guint row, guint column, int64_t *value,
@@ -142,11 +179,6 @@ static bool read_optional(const MbRows *rows, guint row, guint column, int64_t *
 {
     return mb_rows_text(rows, row, column) == NULL ||
            mb_rows_integer(rows, row, column, value, error);
-}
-
-static bool is_date_kind(int64_t kind)
-{
-    return kind == MB_COUNT_DAY || kind == MB_COUNT_REPEATS_IN_DAY;
 }
 
 static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError **error)
@@ -166,29 +198,32 @@ static bool add_row(MbRowCounts *counts, const MbRows *rows, guint row, GError *
         !read_optional(rows, row, 5, &oldest, error)) {
         return false;
     }
-    MbTime width = is_date_kind(kind) ? MB_DAY : counts->slice;
-    if (kind < 0 || kind >= KINDS || number < MB_TIME_MIN / width || number > MB_TIME_MAX / width ||
-        oldest < MB_TIME_MIN / MB_SECOND || oldest > MB_TIME_MAX / MB_SECOND) {
+    MbTime width = kind % MB_COUNT_KINDS == MB_COUNT_DATES ? MB_DAY : counts->slice;
+    if (kind < 0 || kind / MB_COUNT_KINDS > 1 || number < MB_TIME_MIN / width ||
+        number > MB_TIME_MAX / width || oldest < MB_TIME_MIN / MB_SECOND ||
+        oldest > MB_TIME_MAX / MB_SECOND) {
         return mb_fail(error, MB_ERROR_WAREHOUSE, "the warehouse counted rows in no window");
     }
     bool has_load = loaded > no_load && loaded < -no_load;
     Slice slice = {number * width, count, has_load ? loaded * 1000 : MB_TIME_MIN, (uint64_t)hash,
                    oldest * MB_SECOND};
-    g_array_append_val(counts->found[kind], slice);
+    GArray **by_kind = kind < MB_COUNT_KINDS ? counts->found : counts->repeats;
+    g_array_append_val(by_kind[kind % MB_COUNT_KINDS], slice);
     return true;
 }
 
 static bool take_rows(MbRowCounts *counts, const MbRows *rows, GError **error)
 {
-    for (int kind = 0; kind < KINDS; kind++) {
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
         g_array_set_size(counts->found[kind], 0);
+        g_array_set_size(counts->repeats[kind], 0);
     }
     for (guint row = 0; row < rows->height; row++) {
         if (!add_row(counts, rows, row, error)) {
             return false;
         }
     }
-    for (int kind = 0; kind < KINDS; kind++) {
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
         g_array_sort(counts->found[kind], mb_compare_first_member);
     }
     return true;
@@ -227,7 +262,7 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
 {
     g_autofree char *name = mb_relation_describe(&counts->table->relation);
     const GArray *columns = g_hash_table_lookup(known_columns, counts->table->key);
-    if (counts->where->len == 0) {
+    if (counts->where[MB_COUNT_INSTANTS]->len == 0) {
         return true;
     }
     if (columns == NULL) {
@@ -235,6 +270,9 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
     }
     mb_log(MB_LOG_DEBUG, "counting %s", counts->table->key);
     counts->columns_hash = hash_columns(columns);
+    if (counts->unique_key != NULL && counts->writer != NULL) {
+        cut_slices_between_batches(counts, counts->writer);
+    }
     MbSqlRowCounts sql = sql_for(counts, reader->dialect, known_columns);
     GPtrArray *statements = mb_sql_row_counts(&sql, error);
     if (statements == NULL) {
@@ -267,34 +305,32 @@ bool mb_row_counts_take_text(MbRowCounts *counts, const char *text, GError **err
     return take_rows(counts, rows, error);
 }
 
-/* When a date, given as its midnight in UTC, starts in the model's zone. */
-static MbTime start_of_date(const MbModel *model, MbTime date)
+static void add_slices(Slice *total, int kind, const MbRowCounts *counts, const MbModel *model,
+                       MbWindow window)
 {
-    return mb_zone_instant(model->grid.zone, mb_zone_civil(mb_zone_utc(), date));
-}
-
-static void add_slices(Slice *total, const GArray *slices, MbWindow window)
-{
-    guint low = mb_array_first_above(slices, offsetof(Slice, start), window.start - 1);
-    for (guint i = low; i < slices->len && g_array_index(slices, Slice, i).start < window.end;
-         i++) {
+    const GArray *slices = counts->found[kind];
+    if (slices->len == 0) {
+        return;
+    }
+    MbWindow own = window_as(kind, counts, model, window);
+    guint low = mb_array_first_above(slices, offsetof(Slice, start), own.start - 1);
+    for (guint i = low; i < slices->len && g_array_index(slices, Slice, i).start < own.end; i++) {
         const Slice *slice = &g_array_index(slices, Slice, i);
         total->rows += slice->rows;
         total->loaded_at = MAX(total->loaded_at, slice->loaded_at);
         total->hash += slice->hash;
-        total->oldest = MIN(total->oldest, slice->oldest);
+        if (i == low) {
+            total->oldest = MIN(total->oldest, instant_of(kind, counts, model, slice->oldest));
+        }
     }
 }
 
 MbMeasure mb_row_counts_read(const MbRowCounts *counts, const MbModel *model, MbWindow window)
 {
     Slice total = {.loaded_at = MB_TIME_MIN, .oldest = MB_TIME_MAX};
-    window = in_seconds(window);
-    if (counts->found[MB_COUNT_DAY]->len > 0) {
-        add_slices(&total, counts->found[MB_COUNT_DAY], dates_of(model, window));
-        total.oldest = total.rows > 0 ? start_of_date(model, total.oldest) : MB_TIME_MAX;
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        add_slices(&total, kind, counts, model, window);
     }
-    add_slices(&total, counts->found[MB_COUNT_SLICE], window);
     MbMeasure measure = {.rows = total.rows,
                          .loaded_at = total.loaded_at,
                          .oldest = total.rows > 0 ? total.oldest : MB_TIME_MIN};
@@ -316,9 +352,9 @@ void mb_row_counts_put_input(const MbRowCounts *counts, const MbModel *model, co
 int64_t mb_row_counts_repeats(const MbRowCounts *counts, const MbModel *model, MbWindows *where)
 {
     int64_t keys = 0;
-    for (int kind = MB_COUNT_REPEATS_IN_SLICE; kind < KINDS; kind++) {
-        mb_foreach (const Slice, slice, counts->found[kind]) {
-            MbTime start = is_date_kind(kind) ? start_of_date(model, slice->start) : slice->start;
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        mb_foreach (const Slice, slice, counts->repeats[kind]) {
+            MbTime start = instant_of(kind, counts, model, slice->start);
             mb_windows_add(where, mb_grid_batch(&model->grid, start));
             keys += slice->rows;
         }

@@ -9,6 +9,16 @@
  * that date's midnight in UTC. */
 MbTime mb_sql_day(const MbZone *zone, MbTime time);
 
+/* A local time is a timestamp without a zone, in a table whose event_time_zone is not UTC. This is
+ * that zone as `model` reads or writes the table, or NULL. It is always NULL for a model that dbt
+ * builds, since dbt's own filter and DELETE take such a timestamp for UTC. */
+const MbZone *mb_sql_local_zone(const MbModel *model, const MbTable *table);
+
+/* A local time stands for its mb_zone_instant(). This is the first one that stands for `time` or
+ * later, as if it were in UTC. It never decreases with `time`, so adjacent windows share out all
+ * local times, even those that the clocks repeat or skip. `zone` may be NULL. */
+MbTime mb_sql_local_time(const MbZone *zone, MbTime time);
+
 /* What is known of the tables' columns, from the warehouse or from the ledger's memory:
  * MbTable.key to a GArray of MbColumn. A table that is not in it is unknown. */
 typedef GHashTable MbKnownColumns;

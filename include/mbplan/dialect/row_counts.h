@@ -5,29 +5,34 @@
 #include "mbplan/dialect/dialect.h"
 #include "mbplan/time/windows.h"
 
+/* The kinds of event time. The query takes each as if it were in UTC, so it is the caller who
+ * converts its windows: with mb_sql_day() and mb_sql_local_time(). */
+typedef enum {
+    MB_COUNT_INSTANTS,
+    MB_COUNT_DATES,
+    MB_COUNT_LOCAL_TIMES,
+} MbCountKind;
+
+enum {
+    MB_COUNT_KINDS = MB_COUNT_LOCAL_TIMES + 1
+};
+
 typedef struct {
     const MbDialect *dialect;
     const MbTable *table;
     MbKnownColumns *known_columns; /* Must know the table. */
-    const MbWindows *where;        /* Dates count as days of UTC here. */
+    MbWindows *const *where;       /* By MbCountKind. */
     int64_t slice_seconds;
     bool hash;
     GStrv unique_key; /* Or NULL. */
 } MbSqlRowCounts;
 
 /* Each row of the result is (kind, number, rows, latest load in epoch milliseconds, hash sum,
- * oldest event time in epoch seconds). The load and the hash are NULL if not measured. Hashes have
- * 32 bits, so sums add up without overflow. */
-typedef enum {
-    MB_COUNT_SLICE, /* `number` counts slices from 1970. */
-    MB_COUNT_DAY,   /* Values that are dates; `number` counts days from 1970. */
-
-    /* The same two, for the rows whose key repeats. `rows` is how many of those are the second of
-     * their key, so it adds up to the number of keys. */
-    MB_COUNT_REPEATS_IN_SLICE,
-    MB_COUNT_REPEATS_IN_DAY,
-} MbCountKind;
-
+ * oldest event time in epoch seconds). `number` counts slices from 1970, or days for dates. The
+ * load and the hash are NULL if not measured. Hashes have 32 bits, so sums add up without overflow.
+ *
+ * With MB_COUNT_KINDS added to its kind, a row is about the rows whose key repeats. `rows` is how
+ * many of those are the second of their key, so it adds up to the number of keys. */
 enum {
     MB_COUNT_COLUMNS = 6
 };

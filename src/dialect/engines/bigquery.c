@@ -43,9 +43,11 @@ static char *new_values(const MbWrite *write)
     const MbTimeColumn *time = &write->output_time;
     g_auto(GStrv) values = g_strdupv(write->output_columns);
     if (time->type == MB_TIME_TYPE_DATE && write->table_time.type == MB_TIME_TYPE_TIMESTAMP) {
-        g_autofree char *zone = mb_sql_string(write->dialect, mb_zone_name(time->zone));
-        g_autofree char *converted =
-            g_strdup_printf("DATETIME(TIMESTAMP(%s, %s))", time->name, zone);
+        static const MbTimePatterns from_date = {
+            .timestamp = "DATETIME(TIMESTAMP({}, '{zone}'))",
+            .local = "DATETIME(TIMESTAMP({}, '{zone}'), '{local}')",
+        };
+        g_autofree char *converted = mb_time_expression(&write->table_time, &from_date, time->name);
         mb_write_substitute(values, time->name, converted);
     }
     return mb_write_list(values, "");
@@ -92,6 +94,14 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     replacement->tallied = MB_TALLIED_BY_APPLY;
 }
 
+/* PARTITION BY takes fewer types than GROUP BY. */
+static char *partitionable(const char *name, const char *type)
+{
+    bool is_refused =
+        g_regex_match_simple("^(float|struct|record|array|json)", type, G_REGEX_CASELESS, 0);
+    return is_refused ? g_strdup_printf("TO_JSON_STRING(%s)", name) : g_strdup(name);
+}
+
 static const MbCounting counting = {
     .seconds = {.yyyymmdd = "(UNIX_DATE(DATE(DIV({}, 10000), MOD(DIV({}, 100), 100), 1))"
                             " + MOD({}, 100) - 1) * 86400",
@@ -100,6 +110,7 @@ static const MbCounting counting = {
     .divide = "CAST(FLOOR(({}) / {by}) AS INT64)",
     .hash_sum = "sum(FARM_FINGERPRINT(TO_JSON_STRING(STRUCT({}))) & 4294967295)",
     .wraps_hashed_list = true,
+    .partitionable = partitionable,
     .no_number = "CAST(NULL AS INT64)",
 };
 

@@ -188,19 +188,26 @@ static const MbCounting counting = {
                       "set_config('extra_float_digits', '1', true)",
 };
 
+/* The engine takes a repeated local time for its second occurrence. With the offset of the day
+ * before, it is the first. */
+#define AS_THE_DAY_BEFORE "(({} - interval '24 h') AT TIME ZONE ':{local}' + interval '24 h')"
+
 const MbDialect mb_dialect_postgres = {
     .name = "postgres",
     .quote = '"',
     .string_escape = MB_ESCAPE_DOUBLED_OR_FLAG,
     .fold = MB_FOLD_LOWER,
     /* A literal without a type takes the column's, and so owes nothing to the session's zone. */
-    .literal = {.other = "'{}+00:00'"},
+    .literal = {.local = "'{}'", .other = "'{}+00:00'"},
     /* The colon asks for the zone called CET, say, and not for the abbreviation. */
     .to_instant = {.date = "{}::timestamp AT TIME ZONE ':{zone}'",
                    .timestamp = "{} AT TIME ZONE 'UTC'",
-                   .timestamptz = "{}"},
+                   .timestamptz = "{}",
+                   .local = "CASE WHEN " AS_THE_DAY_BEFORE " AT TIME ZONE ':{local}' = {}\n"
+                            "  THEN " AS_THE_DAY_BEFORE " ELSE {} AT TIME ZONE ':{local}' END"},
     .from_instant = {.date = "({} AT TIME ZONE ':{zone}')::date",
-                     .timestamp = "{} AT TIME ZONE 'UTC'"},
+                     .timestamp = "{} AT TIME ZONE 'UTC'",
+                     .local = "{} AT TIME ZONE ':{local}'"},
     .create_schema = create_schema,
     .create_index = create_index,
     .retypes_with_using = true,

@@ -16,12 +16,6 @@
 /* The years 1 to 9999, less a margin for the days that bounds are widened by. */
 static const MbWindow calendar = {-719158 * MB_DAY, 2932893 * MB_DAY};
 
-static bool is_numeric(MbTimeType type)
-{
-    return type == MB_TIME_TYPE_EPOCH_SECONDS || type == MB_TIME_TYPE_EPOCH_MILLIS ||
-           type == MB_TIME_TYPE_YYYYMMDD;
-}
-
 /* A bound with integer affinity makes digits stored as text compare as numbers too. */
 static char *numeric_condition(const MbTimeColumn *column, const char *name, MbWindow window)
 {
@@ -55,46 +49,61 @@ static void append_between(GString *out, MbWindow window)
                            window.end / MB_SECOND - 1);
 }
 
-static char *bare_date_test(const char *name)
+static char *is_date(const char *name)
 {
     return g_strdup_printf("%s LIKE '____-%%' AND %s NOT LIKE '%%:%%'", name, name);
 }
 
-static char *is_date(const MbTimeColumn *column)
+static char *lacks_zone(const char *name)
 {
-    return is_numeric(column->type) ? NULL : bare_date_test(column->name);
+    return g_strdup_printf("%s LIKE '____-%%' AND substr(%s, 11) NOT GLOB '*[-+Zz]*'", name, name);
+}
+
+/* Opens an iif() that holds the values which pass `test` to a window of their own. */
+static void append_case(GString *out, const char *test, const char *seconds, MbWindow window)
+{
+    g_string_append_printf(out, "iif(%s,\n    %s ", test, seconds);
+    append_between(out, window);
+    g_string_append(out, ",\n    ");
 }
 
 static char *condition(const MbTimeColumn *column, const char *name, MbWindow window)
 {
     window = mb_window_intersect(window, calendar);
-    if (is_numeric(column->type)) {
+    if (mb_time_type_is_number(column->type)) {
         return numeric_condition(column, name, window);
     }
     GString *out = g_string_new(NULL);
     append_index_ranges(out, name, window);
     g_string_append(out, "\n  AND ");
 
-    bool has_own_days = column->zone != mb_zone_utc();
-    if (has_own_days) {
-        g_autofree char *is_bare_date = bare_date_test(name);
-        g_string_append_printf(out, "iif(%s,\n    unixepoch(%s) ", is_bare_date, name);
-        append_between(out, (MbWindow){mb_sql_day(column->zone, window.start),
-                                       mb_sql_day(column->zone, window.end)});
-        g_string_append(out, ",\n    ");
-    }
     g_autofree char *seconds = g_strdup_printf(TEXT_SECONDS("%s"), name);
+    const MbZone *local_zone = column->local_zone;
+    bool tells_dates_apart = column->zone != mb_zone_utc() || local_zone != NULL;
+    if (tells_dates_apart) {
+        g_autofree char *test = is_date(name);
+        g_autofree char *midnight = g_strdup_printf("unixepoch(%s)", name);
+        append_case(out, test, midnight,
+                    (MbWindow){mb_sql_day(column->zone, window.start),
+                               mb_sql_day(column->zone, window.end)});
+    }
+    if (local_zone != NULL) {
+        g_autofree char *test = lacks_zone(name);
+        append_case(out, test, seconds,
+                    (MbWindow){mb_sql_local_time(local_zone, window.start),
+                               mb_sql_local_time(local_zone, window.end)});
+    }
     g_string_append_printf(out, "iif(%s LIKE '____-%%', %s,\n      CAST(%s AS INTEGER)) ", name,
                            seconds, name);
     append_between(out, window);
-    g_string_append(out, has_own_days ? ")" : "");
+    g_string_append(out, local_zone != NULL ? "))" : tells_dates_apart ? ")" : "");
     return g_string_free(out, FALSE);
 }
 
 static char *readable(const MbTimeColumn *column)
 {
     const char *name = column->name;
-    if (is_numeric(column->type)) {
+    if (mb_time_type_is_number(column->type)) {
         return numeric_condition(column, name, calendar);
     }
     g_autofree char *seconds = g_strdup_printf(TEXT_SECONDS("%s"), name);
@@ -115,7 +124,7 @@ static char *define_columns(const MbSqlModel *sql)
     GString *list = g_string_new(NULL);
     mb_foreach (const MbColumn, column, sql->output) {
         const char *type = column->type;
-        if (column == time && type[0] == '\0' && is_numeric(table->event_time_type)) {
+        if (column == time && type[0] == '\0' && mb_time_type_is_number(table->event_time_type)) {
             type = "INTEGER"; /* Else its index would not serve numeric_condition(). */
         }
         bool is_plain = g_regex_match_simple("^([a-z_][\\w ]*(\\([\\d, ]+\\))?)?\\z", type,
@@ -181,10 +190,10 @@ static const MbCounting counting = {
     .write_hash_sum = hash_sum,
     .no_number = "NULL",
     .join_texts = "group_concat",
-    .is_date = is_date,
 };
 
-static const MbLooseTyping loose_typing = {condition, readable, define_columns};
+static const MbLooseTyping loose_typing = {condition, readable, is_date, lacks_zone,
+                                           define_columns};
 
 const MbDialect mb_dialect_sqlite = {
     .name = "sqlite",

@@ -48,7 +48,8 @@ static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow
     bool in_millis = time->type == MB_TIME_TYPE_EPOCH_MILLIS;
     g_autoptr(GString) starts = g_string_new(NULL);
     for (MbTime at = window.start; at < window.end; at = mb_grid_step(grid, at, 1)) {
-        MbTime start = by_day ? mb_sql_day(time->zone, at) : at;
+        MbTime start =
+            by_day ? mb_sql_day(time->zone, at) : mb_sql_local_time(time->local_zone, at);
         g_string_append_printf(starts, "%s%" PRId64, starts->len > 0 ? "," : "",
                                start / MB_SECOND * (in_millis ? 1000 : 1));
     }
@@ -157,8 +158,10 @@ const MbDialect mb_dialect_trino = {
     /* In a UTC session, a literal with a zone is right for every type. */
     .literal = {.timestamp = "TIMESTAMP '{}'", .other = "TIMESTAMP '{} UTC'"},
     .to_instant = {.date = "with_timezone(CAST({} AS timestamp(6)), '{zone}') AT TIME ZONE 'UTC'",
+                   .local = "with_timezone({}, '{local}') AT TIME ZONE 'UTC'",
                    .other = "{}"},
-    .from_instant = {.date = "CAST({} AT TIME ZONE '{zone}' AS date)"},
+    .from_instant = {.date = "CAST({} AT TIME ZONE '{zone}' AS date)",
+                     .local = "CAST({} AT TIME ZONE '{local}' AS timestamp(6))"},
     .table_options = table_options,
     .replace_method = MB_REPLACE_ONE_STATEMENT,
     .one_statement = one_statement,
