@@ -108,10 +108,13 @@ static void switch_in_transaction(GPtrArray *statements, const MbSqlModel *sql, 
         g_array_set_size(changes.retyped, 0);
     }
     mb_write_begin(statements, old, MB_ALL_TIME);
-    int after_lock = (int)statements->len;
-    add_alterations(statements, old, &changes, false);
-    g_ptr_array_insert(statements, sql->dialect->alters_before_writing ? -1 : after_lock,
-                       mb_write_delete(old));
+    if (sql->dialect->alters_before_writing) {
+        add_alterations(statements, old, &changes, false);
+        mb_write_checked_delete(statements, old);
+    } else {
+        mb_write_checked_delete(statements, old);
+        add_alterations(statements, old, &changes, false);
+    }
 
     MbSqlModel altered = *sql;
     altered.known_columns = NULL;

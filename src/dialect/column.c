@@ -140,6 +140,11 @@ const MbZone *mb_local_zone_of(const MbTable *table)
     return table->event_time_zone != mb_zone_utc() ? table->event_time_zone : NULL;
 }
 
+const MbZone *mb_sql_local_zone(const MbModel *model, const MbTable *table)
+{
+    return model->dbt == NULL ? mb_local_zone_of(table) : NULL;
+}
+
 static bool may_be_timestamp(MbTimeType type)
 {
     return type == MB_TIME_TYPE_UNKNOWN || type == MB_TIME_TYPE_TIMESTAMP ||

@@ -19,11 +19,6 @@ MbTime mb_sql_day(const MbZone *zone, MbTime time)
                            (MbCivil){.year = at.year, .month = at.month, .day = at.day});
 }
 
-const MbZone *mb_sql_local_zone(const MbModel *model, const MbTable *table)
-{
-    return model->built_by != MB_BUILT_BY_DBT ? mb_local_zone_of(table) : NULL;
-}
-
 static bool is_shown_before(const MbZone *zone, MbTime local, MbTime time)
 {
     return mb_zone_instant(zone, mb_zone_civil(mb_zone_utc(), local)) < time;

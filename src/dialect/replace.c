@@ -51,6 +51,39 @@ char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *
     return g_string_free(tally, FALSE);
 }
 
+/* A bucket without rows is not in a tally, and the strays' is the one just below the batches'. */
+char *mb_replace_is_not_all_stray(const char *tally)
+{
+    return g_strdup_printf("(SELECT coalesce(max(bucket), 0) FROM %s WHERE bucket >= %d) >= 0",
+                           tally, MB_TALLY_STRAY);
+}
+
+/* Counts the window and the inputs, before either can change, into the one row of `counts`. */
+static void count_before_writing(GPtrArray *statements, const MbSqlModel *sql, const char *old_rows,
+                                 const char *counts)
+{
+    g_autoptr(GString) query = g_string_new("SELECT count(*) AS held, count(*) AS remaining");
+    for (guint i = 0; i < mb_input_counts_length(sql); i++) {
+        g_string_append_printf(query, ",\n%s AS read_%u", (const char *)sql->input_counts->pdata[i],
+                               i);
+    }
+    g_string_append_printf(query, " FROM %s", old_rows);
+    mb_create_temporary(statements, sql->dialect, counts, query->str);
+}
+
+static char *tally_with_counts(const MbSqlModel *sql, const MbWrite *write, const char *counts)
+{
+    g_autoptr(GString) rest = g_string_new(NULL);
+    g_string_printf(rest,
+                    "held FROM %s\nUNION ALL SELECT %d, remaining FROM %s WHERE remaining > 0",
+                    counts, MB_TALLY_LEFT, counts);
+    for (guint i = 0; i < mb_input_counts_length(sql); i++) {
+        g_string_append_printf(rest, "\nUNION ALL SELECT %d, read_%u FROM %s",
+                               MB_TALLY_READ - (int)i, i, counts);
+    }
+    return mb_replace_tally(sql, write, rest->str);
+}
+
 void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     GPtrArray *prepare = replacement->prepare;
@@ -59,24 +92,16 @@ void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql
     mb_create_temporary(prepare, sql->dialect, stage, new_rows);
     mb_write_read_from(write, stage);
 
-    g_autofree char *old_count = mb_name_temporary(sql->dialect, "held", sql->into);
-    g_autofree char *in_window = mb_condition(&write->table_time, NULL, write->window);
-    g_autoptr(GString) count = g_string_new("SELECT count(*) AS held");
-    g_autoptr(GString) counted = g_string_new(NULL);
-    g_string_printf(counted, "held FROM %s", old_count);
-    for (guint i = 0; i < mb_input_counts_length(sql); i++) {
-        g_string_append_printf(count, ",\n%s AS read_%u", (const char *)sql->input_counts->pdata[i],
-                               i);
-        g_string_append_printf(counted, "\nUNION ALL SELECT %d, read_%u FROM %s",
-                               MB_TALLY_READ - (int)i, i, old_count);
-    }
-    g_string_append_printf(count, " FROM %s\nWHERE %s", write->table, in_window);
-    mb_create_temporary(prepare, sql->dialect, old_count, count->str);
-
-    mb_write_replace(prepare, write);
-    g_ptr_array_add(prepare, mb_replace_tally(sql, write, counted->str));
+    g_autofree char *counts = mb_name_temporary(sql->dialect, "held", sql->into);
+    g_autofree char *old_rows = mb_write_old_rows(write);
+    count_before_writing(prepare, sql, old_rows, counts);
+    g_ptr_array_add(prepare, mb_write_delete(write));
+    mb_statements_add(prepare, "UPDATE %s SET remaining = (SELECT count(*) FROM %s) WHERE held > 0",
+                      counts, old_rows);
+    g_ptr_array_add(prepare, mb_write_insert(write));
+    g_ptr_array_add(prepare, tally_with_counts(sql, write, counts));
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", stage);
-    mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", old_count);
+    mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", counts);
 }
 
 bool mb_sql_counts_while_writing(const MbDialect *dialect)

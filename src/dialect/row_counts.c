@@ -42,14 +42,8 @@ static MbCountKind kind_of(const MbTimeColumn *time)
     return time->local_zone != NULL ? MB_COUNT_LOCAL_TIMES : MB_COUNT_INSTANTS;
 }
 
-static char *where_clause(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+static char *is_in(const MbTimeColumn *time, const MbWindows *where)
 {
-    g_autoptr(MbWindows) where = mb_windows_new();
-    for (MbCountKind kind = 0; kind <= MB_COUNT_LOCAL_TIMES; kind++) {
-        if (mixes_kinds(time) || kind == kind_of(time)) {
-            mb_windows_add_all(where, counts->where[kind]);
-        }
-    }
     MbTimeColumn in_utc = *time;
     in_utc.local_zone = NULL;
     GString *clause = g_string_new(where->len == 0 ? "1 = 0" : NULL);
@@ -60,6 +54,19 @@ static char *where_clause(const MbSqlRowCounts *counts, const MbTimeColumn *time
         g_string_append_printf(clause, "%s(%s)", i > 0 ? "\n  OR " : "", condition);
     }
     return g_string_free(clause, FALSE);
+}
+
+/* Where kinds are mixed, this lets more rows through than are wanted, and an index serves it. */
+static char *where_clause(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+{
+    if (!mixes_kinds(time)) {
+        return is_in(time, counts->where[kind_of(time)]);
+    }
+    g_autoptr(MbWindows) of_any_kind = mb_windows_new();
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        mb_windows_add_all(of_any_kind, counts->where[kind]);
+    }
+    return is_in(time, of_any_kind);
 }
 
 static char *fill(const char *pattern, const char *mark, const char *value)
@@ -92,17 +99,35 @@ static char *seconds_of(const MbTimeColumn *time)
     return mb_time_expression(time, &counting->seconds, time->name);
 }
 
-static char *kind_of_each_value(const MbTimeColumn *time, const char *is_date, int first_kind)
+/* The MbCountKind of a value, in a column that mixes them. */
+static char *kind_of_value(const MbTimeColumn *time)
 {
+    const MbLooseTyping *typing = time->dialect->loose_typing;
+    g_autofree char *is_date = typing->is_date(time->name);
     GString *kind = g_string_new(NULL);
-    g_string_printf(kind, "CASE WHEN %s THEN %d", is_date, first_kind + MB_COUNT_DATES);
+    g_string_printf(kind, "CASE WHEN %s THEN %d", is_date, MB_COUNT_DATES);
     if (time->local_zone != NULL) {
-        g_autofree char *is_local = time->dialect->loose_typing->lacks_zone(time->name);
-        g_string_append_printf(kind, "\n  WHEN %s THEN %d", is_local,
-                               first_kind + MB_COUNT_LOCAL_TIMES);
+        g_autofree char *is_local = typing->lacks_zone(time->name);
+        g_string_append_printf(kind, "\n  WHEN %s THEN %d", is_local, MB_COUNT_LOCAL_TIMES);
     }
-    g_string_append_printf(kind, " ELSE %d END", first_kind + MB_COUNT_INSTANTS);
+    g_string_append_printf(kind, " ELSE %d END", MB_COUNT_INSTANTS);
     return g_string_free(kind, FALSE);
+}
+
+/* What to add to where_clause() to get just the rows that are wanted. */
+static char *only_wanted(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+{
+    if (!mixes_kinds(time)) {
+        return g_strdup("");
+    }
+    g_autofree char *own_kind = kind_of_value(time);
+    GString *clause = g_string_new(NULL);
+    g_string_printf(clause, "\n  AND CASE %s", own_kind);
+    for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
+        g_autofree char *is_wanted = is_in(time, counts->where[kind]);
+        g_string_append_printf(clause, "\n  WHEN %d THEN %s", kind, is_wanted);
+    }
+    return g_string_free(g_string_append(clause, " END"), FALSE);
 }
 
 /* The first two columns of the result, with `first_kind` added to the first. */
@@ -118,8 +143,9 @@ static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time, in
                                kind == MB_COUNT_DATES ? day : slice);
     }
     g_autofree char *is_date = counts->dialect->loose_typing->is_date(time->name);
-    g_autofree char *kind = kind_of_each_value(time, is_date, first_kind);
-    return g_strdup_printf("%s,\n  CASE WHEN %s THEN %s ELSE %s END", kind, is_date, day, slice);
+    g_autofree char *kind = kind_of_value(time);
+    return g_strdup_printf("%d + %s,\n  CASE WHEN %s THEN %s ELSE %s END", first_kind, kind,
+                           is_date, day, slice);
 }
 
 /* Where a column has one type, it is cheaper to convert its least value than all of them. */
@@ -209,14 +235,15 @@ static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const M
     }
     const char *no_number = counts->dialect->counting->no_number;
     g_autofree char *groups = grouping(counts, time, MB_COUNT_KINDS);
+    g_autofree char *filter = only_wanted(counts, time);
     g_string_append_printf(query,
                            "\nUNION ALL SELECT %s,\n  count(CASE WHEN mbplan_place = 2 THEN 1 "
                            "END), %s, %s, %s FROM (\n"
                            "  SELECT %s, count(*) OVER (PARTITION BY %s) AS mbplan_copies,\n"
                            "    row_number() OVER (PARTITION BY %s ORDER BY %s) AS mbplan_place\n"
-                           "  %s) AS repeats\nWHERE mbplan_copies > 1 GROUP BY 1, 2",
+                           "  %s%s) AS repeats\nWHERE mbplan_copies > 1 GROUP BY 1, 2",
                            groups, no_number, no_number, no_number, time->name, keys, keys,
-                           time->name, from);
+                           time->name, from, filter);
     return true;
 }
 
@@ -244,7 +271,7 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
     g_autofree char *oldest = oldest_second(&time);
     g_autofree char *table = mb_sql_relation(dialect, &counts->table->relation);
     g_autofree char *where = where_clause(counts, &time);
-    g_autofree char *from = g_strdup_printf("FROM %s\nWHERE %s", table, where);
+    g_autofree char *from = g_strdup_printf("FROM %s\nWHERE (%s)", table, where);
     g_autoptr(GString) query = g_string_new(NULL);
     g_string_printf(query, "SELECT %s, count(*), %s, %s, %s\n%s\nGROUP BY %s", groups, loaded, hash,
                     oldest, from, start != NULL ? start : "1, 2");

@@ -143,6 +143,12 @@ struct MbDialect {
      * needs columns that are unknown; a DELETE and an INSERT then take its place. */
     char *(*one_statement)(const MbWrite *write);
 
+    /* Where a trigger or a policy can keep rows from a DELETE, and no tally will be read: these add
+     * statements that fail if the window has rows left. The first follows a DELETE, and the second
+     * goes before `one_statement`. Either may be NULL. */
+    void (*check_after_delete)(GPtrArray *statements, const MbWrite *write);
+    void (*check_before_one_statement)(GPtrArray *statements, const MbWrite *write);
+
     /* Adds the statements that write and tally the window, less the BEGIN, lock and COMMIT of a
      * transaction that stays open. */
     void (*write_and_tally)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);

@@ -133,10 +133,24 @@ char *mb_write_select(const MbWrite *write)
                            where);
 }
 
-char *mb_write_delete(const MbWrite *write)
+char *mb_write_old_rows(const MbWrite *write)
 {
     g_autofree char *where = where_clause(&write->table_time, write->window);
-    return g_strconcat("DELETE FROM ", write->table, where, NULL);
+    return g_strconcat(write->table, where, NULL);
+}
+
+char *mb_write_delete(const MbWrite *write)
+{
+    g_autofree char *old_rows = mb_write_old_rows(write);
+    return g_strconcat("DELETE FROM ", old_rows, NULL);
+}
+
+void mb_write_checked_delete(GPtrArray *statements, const MbWrite *write)
+{
+    g_ptr_array_add(statements, mb_write_delete(write));
+    if (write->dialect->check_after_delete != NULL) {
+        write->dialect->check_after_delete(statements, write);
+    }
 }
 
 char *mb_write_insert(const MbWrite *write)
@@ -171,12 +185,15 @@ char *mb_write_one_statement(const MbWrite *write)
 void mb_write_replace(GPtrArray *statements, const MbWrite *write)
 {
     char *statement = mb_write_one_statement(write);
-    if (statement != NULL) {
-        g_ptr_array_add(statements, statement);
-    } else {
-        g_ptr_array_add(statements, mb_write_delete(write));
+    if (statement == NULL) {
+        mb_write_checked_delete(statements, write);
         g_ptr_array_add(statements, mb_write_insert(write));
+        return;
     }
+    if (write->dialect->check_before_one_statement != NULL) {
+        write->dialect->check_before_one_statement(statements, write);
+    }
+    g_ptr_array_add(statements, statement);
 }
 
 /* A script runs one batch at a time, so it locks the whole table, which is the simplest to read. */

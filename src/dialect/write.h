@@ -35,8 +35,14 @@ void mb_write_convert_time(MbWrite *write);
 /* The new rows that lie in the window. Unless it is for all time, it ends in a WHERE clause. */
 char *mb_write_select(const MbWrite *write);
 
+/* The window's rows in the table, as what follows a FROM. */
+char *mb_write_old_rows(const MbWrite *write);
+
 char *mb_write_delete(const MbWrite *write);
 char *mb_write_insert(const MbWrite *write);
+
+/* The DELETE, and whatever the engine needs to fail if that leaves rows behind. */
+void mb_write_checked_delete(GPtrArray *statements, const MbWrite *write);
 
 /* BEGIN and the lock on `window`, and COMMIT; each only where the engine has it. */
 void mb_write_begin(GPtrArray *statements, const MbWrite *write, MbWindow window);
@@ -67,6 +73,9 @@ static inline guint mb_input_counts_length(const MbSqlModel *sql)
 /* The tally of `write->from`. `replaced` counts the rows replaced, and is what follows the bucket
  * in a SELECT, as in "count(*) FROM gone". NULL counts those that the window has in the table. */
 char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *replaced);
+
+/* A condition on `tally`, a table of (bucket, count): that the rows are not all stray. */
+char *mb_replace_is_not_all_stray(const char *tally);
 
 /* A `write_and_tally` for engines whose temporary tables are cheap, and part of the transaction. */
 void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);

@@ -248,6 +248,7 @@ START_TEST(postgres_locks_what_a_window_covers_and_shares_what_holds_it)
 {
     g_autoptr(Fixture) fixture = fixture_new("postgres", "select * from @events");
     fixture->model.grid.size.unit = MB_UNIT_HOUR;
+    fixture->sql.into_is_plain = true;
     assert_text(lock_for(fixture, "1970-01-02", "1970-01-04"), "SELECT _shared(0), (-2), (-3)");
     assert_text(lock_for(fixture, "1970-01-02T23", "1970-01-03T01"),
                 "SELECT _shared(0), _shared(-2), _shared(-3), (48), (49)");

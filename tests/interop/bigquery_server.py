@@ -21,6 +21,8 @@ PROJECT = "acme"
 LOCATION = "europe-west2"
 BYTES_PER_TABLE = 10 << 20
 PAGE_ROWS = 2
+# sqlglot has no grammar for it.
+IF_STATEMENT = re.compile(r"^IF (?P<condition>.+?) THEN$(?P<body>.+;)\s*END IF", re.M | re.S)
 TYPES = {
     "bigint": "INTEGER",
     "double": "FLOAT",
@@ -68,7 +70,15 @@ def for_duckdb(node):
     if isinstance(node, exp.FarmFingerprint):
         text = node.expressions[0].sql("duckdb")
         return sqlglot.parse_one(f"CAST(hash({text}) >> 1 AS BIGINT)", "duckdb")
+    if isinstance(node, exp.UnixSeconds):  # sqlglot rounds to the nearest, and BigQuery down.
+        text = node.this.sql("duckdb")
+        return sqlglot.parse_one(f"CAST(floor(epoch({text})) AS BIGINT)", "duckdb")
     return node
+
+
+def translated(script):
+    for statement in filter(None, sqlglot.parse(script, "bigquery")):
+        yield statement, statement.transform(for_duckdb).sql("duckdb")
 
 
 def bytes_read(statement):
@@ -94,8 +104,13 @@ class Job:
         self.cursor.execute(f"USE {PROJECT}")
         if has_dataset(self.cursor, dataset := self.query["defaultDataset"]["datasetId"]):
             self.cursor.execute(f'USE {PROJECT}."{dataset}"')
-        for statement in filter(None, sqlglot.parse(self.query["query"], "bigquery")):
-            yield statement, statement.transform(for_duckdb).sql("duckdb")
+        script = self.query["query"]
+        if branch := IF_STATEMENT.search(script):
+            yield from translated(script[: branch.start()])
+            [(_, condition)] = translated(f"SELECT {branch['condition']}")
+            [(holds,)] = self.cursor.execute(condition).fetchall()
+            script = (branch["body"] if holds else "") + script[branch.end() :]
+        yield from translated(script)
 
     def dry_run(self):
         [(statement, sql)] = self.statements()

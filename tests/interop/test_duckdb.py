@@ -9,6 +9,7 @@ import test_refresh
 import test_run
 import test_story
 import test_verify
+import test_zones
 from environments import installed
 from harness import PROGRAM, Project, environment, order_ids
 from warehouses import Warehouse
@@ -25,6 +26,8 @@ SHARED = {
     test_verify: """late_by_load_time changed_values_take_a_checksum_to_see
         adopt_shows_the_real_holes repeated_keys_are_a_notice_until_they_are_gone
         every_type_of_event_time_is_counted_in_the_models_zone""",
+    test_zones: """a_source_in_local_time_is_read_and_verified_by_its_own_clock
+        a_table_in_local_time_is_replaced_and_refreshed_by_its_own_clock""",
 }
 for module, names in SHARED.items():
     globals().update({f"test_{name}": getattr(module, f"test_{name}") for name in names.split()})
@@ -163,6 +166,11 @@ def test_a_time_of_another_type_stays_in_its_window(project, kept, yielded, zone
     for _ in range(2):
         project.mbplan("run --start 2025-03-02 --end 2025-03-03")
     assert project.warehouse.column("select ordered_at::varchar from orders") == [stored]
+
+
+@pytest.mark.parametrize("case", test_zones.CONVERSIONS)
+def test_a_converted_time_is_stored_by_the_batch_that_deletes_it(project, case):
+    test_zones.check_conversion(project, *case)
 
 
 def test_an_unknown_database_is_not_an_absent_table(project):

@@ -13,6 +13,7 @@ import test_refresh
 import test_run
 import test_story
 import test_verify
+import test_zones
 from environments import installed
 from harness import ORDERS_SQL, PROGRAM, Project, between, environment, march, order_ids, wait_until
 from proxy import Proxy, Reply
@@ -25,6 +26,7 @@ SHARED = {
         frozen_batches_are_never_rewritten hooks_run_once_around_all_batches""",
     test_verify: """late_by_load_time changed_values_take_a_checksum_to_see
         adopt_shows_the_real_holes every_type_of_event_time_is_counted_in_the_models_zone""",
+    test_zones: "a_source_in_local_time_is_read_and_verified_by_its_own_clock",
 }
 for module, names in SHARED.items():
     globals().update({f"test_{name}": getattr(module, f"test_{name}") for name in names.split()})

@@ -127,6 +127,26 @@ def test_build_verify_repair_and_refresh(project):
     assert project.sql("show tables from @") == ["events", "orders", "recent"]
 
 
+ZONED, LOCAL = "timestamp(6) with time zone", "timestamp(6)"
+
+
+@pytest.mark.parametrize(
+    ("kept", "yielded", "stored"),
+    [
+        (LOCAL, "timestamp '2025-10-26 00:30:00 UTC'", "2025-10-26 02:30:00.000000"),
+        (ZONED, "timestamp '2025-10-26 02:30:00'", "2025-10-26 00:30:00.000000 UTC"),
+    ],
+)
+def test_a_local_time_is_converted_to_the_tables_type(project, kept, yielded, stored):
+    project.sql(f"create table @.orders (id integer, ordered_at {kept})")
+    project.now = "2025-10-27T00:00:00Z"
+    sql = f"select 1 as id, {yielded} as ordered_at"
+    project.orders(sql, batch_size="hour", event_time_zone="Europe/Berlin")
+    for _ in range(2):
+        project.mbplan("run --start 2025-10-26T00:00 --end 2025-10-26T01:00")
+    assert project.sql("select cast(ordered_at as varchar) from @.orders") == [stored]
+
+
 def test_a_refresh_keeps_frozen_rows(project):
     project.with_old_row()
     project.orders(ORDERS_SQL.replace("id,", "id, 'eu' as region,"), frozen_before="2025-03-02")

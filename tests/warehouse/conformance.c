@@ -171,6 +171,30 @@ START_TEST(stray_rows_are_counted_and_left_out)
 }
 END_TEST
 
+START_TEST(a_write_that_is_tallied_afterwards_spares_the_window_if_all_rows_stray)
+{
+    g_autoptr(MbConn) conn = start_with_events();
+    harness_run(conn, "CREATE TABLE orders AS SELECT id + 10 AS id, \"at\" FROM raw.events");
+    g_autoptr(Fixture) fixture = model_on(conn, "select * from @all where id < 3");
+    fixture->sql.refuses_only_strays = true;
+    g_autoptr(MbReplacement) replacement =
+        mb_sql_replace(&fixture->sql, fixture_window(fixture, "2025-03-02", "2025-03-03"));
+    g_autoptr(MbRows) tally = NULL;
+    bool is_too_late = replacement->tallied == MB_TALLIED_BY_APPLY;
+    ck_assert(
+        mb_conn_run(conn, is_too_late ? replacement->apply : replacement->prepare, &tally, NULL));
+    ck_assert(mb_conn_run(conn, replacement->abandon, NULL, NULL));
+    assert_text(harness_format_tally(tally, 1), "-3:1 -1:2");
+    assert_text(harness_query(conn, IDS), "11 12 13 14");
+
+    harness_run(conn, "UPDATE raw.events SET id = 0 WHERE id = 3");
+    assert_text(replace(conn, fixture, "2025-03-02", "2025-03-03"), "-3:1 -1:2 0:1");
+    harness_run(conn, "DELETE FROM raw.events WHERE id < 3");
+    assert_text(replace(conn, fixture, "2025-03-04", "2025-03-05"), "-3:1");
+    assert_text(harness_query(conn, IDS), "0 11 12");
+}
+END_TEST
+
 START_TEST(a_model_that_reads_this_sees_its_window_as_it_was)
 {
     g_autoptr(MbConn) conn = start_with_events();
@@ -311,6 +335,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, a_batch_replaces_exactly_its_window);
     tcase_add_test(cases, a_window_of_many_batches_is_tallied_by_batch);
     tcase_add_test(cases, stray_rows_are_counted_and_left_out);
+    tcase_add_test(cases, a_write_that_is_tallied_afterwards_spares_the_window_if_all_rows_stray);
     tcase_add_test(cases, a_model_that_reads_this_sees_its_window_as_it_was);
     tcase_add_test(cases, nothing_shows_before_apply_or_after_abandon);
     tcase_add_test(cases, a_failed_insert_keeps_the_old_rows);
@@ -318,4 +343,5 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, writers_of_one_window_never_double_it);
     tcase_add_loop_test(cases, a_batch_that_is_stopped_changes_nothing, 0, 2);
     tcase_add_test(cases, a_lookup_out_of_time_is_unknown_not_absent);
+    add_count_cases(cases);
 }

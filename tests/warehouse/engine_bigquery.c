@@ -28,6 +28,8 @@ static char *translate(const char *script)
 
 const Engine engine = {
     .type = "bigquery",
+    .local_type = "datetime",
+    .zoned_type = "timestamp",
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT count(*) FROM range(9000000000000000) AS r WHERE random() < 2",

@@ -13,6 +13,8 @@ static json_t *keys(void)
 
 const Engine engine = {
     .type = "duckdb",
+    .local_type = "timestamp",
+    .zoned_type = "timestamptz",
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT count(*)::integer FROM range(1000000000000) AS n(i) WHERE hash(i) = 7",

@@ -78,6 +78,8 @@ static void reset(void)
 
 const Engine engine = {
     .type = "postgres",
+    .local_type = "timestamp",
+    .zoned_type = "timestamptz",
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT 1 FROM pg_sleep(3600)",

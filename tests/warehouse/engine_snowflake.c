@@ -17,6 +17,8 @@ static void reset(void)
 
 const Engine engine = {
     .type = "snowflake",
+    .local_type = "timestamp_ntz",
+    .zoned_type = "timestamp_tz",
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT count(*) FROM slow.endless WHERE n % 7 = 3",

@@ -13,6 +13,8 @@ static json_t *keys(void)
 
 const Engine engine = {
     .type = "sqlite",
+    .local_type = "timestamp",
+    .zoned_type = "text",
     .reset = reset,
     .keys = keys,
     .endless_query = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "

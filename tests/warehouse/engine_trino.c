@@ -34,6 +34,8 @@ static char *translate(const char *script)
 
 const Engine engine = {
     .type = "trino",
+    .local_type = "timestamp(6)",
+    .zoned_type = "timestamp(6) with time zone",
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT CAST(count_if(a * b + c = 0) AS integer) "

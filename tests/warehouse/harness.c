@@ -45,7 +45,7 @@ char *harness_query(MbConn *conn, const char *query)
     return g_string_free(text, FALSE);
 }
 
-static bool learn_columns(MbConn *conn, Fixture *fixture, const MbTable *table)
+bool harness_learn_columns(MbConn *conn, Fixture *fixture, const MbTable *table)
 {
     g_autoptr(GError) error = NULL;
     g_auto(MbLookup) lookup = {0};
@@ -61,34 +61,34 @@ void harness_prepare_table(MbConn *conn, Fixture *fixture)
 {
     g_autoptr(GError) error = NULL;
     MbWindow batch = fixture_window(fixture, "2025-03-01", "2025-03-02");
-    ck_assert(learn_columns(conn, fixture, &fixture->source));
+    ck_assert(harness_learn_columns(conn, fixture, &fixture->source));
     g_autofree char *query = mb_sql_render(&fixture->sql, fixture->model.sql, batch);
     fixture->sql.output = fixture->output = mb_conn_describe(conn, query, &error);
     assert_ok(error);
-    if (!learn_columns(conn, fixture, &fixture->model.table)) {
+    if (!harness_learn_columns(conn, fixture, &fixture->model.table)) {
         g_autoptr(GPtrArray) statements = mb_sql_create(&fixture->sql, batch);
         mb_conn_run(conn, statements, NULL, &error);
         assert_ok(error);
-        ck_assert(learn_columns(conn, fixture, &fixture->model.table));
+        ck_assert(harness_learn_columns(conn, fixture, &fixture->model.table));
     }
     mb_sql_check(&fixture->sql, &error);
     assert_ok(error);
 }
 
-static char *format_tally(const MbRows *tally, int64_t batches)
+char *harness_format_tally(const MbRows *tally, int64_t batches)
 {
-    g_autofree int64_t *counts = g_new0(int64_t, (size_t)(batches - MB_TALLY_REPLACED));
+    g_autofree int64_t *counts = g_new0(int64_t, (size_t)(batches - MB_TALLY_LEFT));
     for (guint row = 0; row < tally->height; row++) {
         int64_t bucket = 0;
         ck_assert(mb_rows_integer(tally, row, 0, &bucket, NULL));
-        ck_assert(bucket >= MB_TALLY_REPLACED && bucket < batches);
-        ck_assert(mb_rows_integer(tally, row, 1, &counts[bucket - MB_TALLY_REPLACED], NULL));
+        ck_assert(bucket >= MB_TALLY_LEFT && bucket < batches);
+        ck_assert(mb_rows_integer(tally, row, 1, &counts[bucket - MB_TALLY_LEFT], NULL));
     }
     GString *text = g_string_new(NULL);
-    for (int64_t bucket = MB_TALLY_REPLACED; bucket < batches; bucket++) {
-        if (counts[bucket - MB_TALLY_REPLACED] != 0) {
+    for (int64_t bucket = MB_TALLY_LEFT; bucket < batches; bucket++) {
+        if (counts[bucket - MB_TALLY_LEFT] != 0) {
             g_string_append_printf(text, "%s%" PRId64 ":%" PRId64, text->len > 0 ? " " : "", bucket,
-                                   counts[bucket - MB_TALLY_REPLACED]);
+                                   counts[bucket - MB_TALLY_LEFT]);
         }
     }
     return g_string_free(text, FALSE);
@@ -103,5 +103,6 @@ char *harness_replace(MbConn *conn, const Fixture *fixture, MbWindow window, GEr
     mb_conn_limit(conn, NULL, 0);
     ck_assert(applied || mb_conn_run(conn, replacement->abandon, NULL, NULL));
     ck_assert(mb_conn_run(conn, replacement->cleanup, NULL, NULL));
-    return applied ? format_tally(tally, mb_grid_count(&fixture->model.grid, window)) : NULL;
+    return applied ? harness_format_tally(tally, mb_grid_count(&fixture->model.grid, window))
+                   : NULL;
 }

@@ -16,7 +16,8 @@ typedef struct {
 
     /* Puts the script that sets up a test into the engine's own SQL. May be NULL. */
     char *(*translate)(const char *script);
-    bool is_slow; /* A batch takes seconds, so races get fewer rounds. */
+    const char *local_type, *zoned_type; /* A timestamp without a zone, and one with. */
+    bool is_slow;                        /* A batch takes seconds, so races get fewer rounds. */
 } Engine;
 
 extern const Engine engine;
@@ -31,12 +32,20 @@ void harness_run(MbConn *conn, const char *script);
 /* Rows are joined by " " and cells by ":". */
 char *harness_query(MbConn *conn, const char *query);
 
+/* False if the table is not there. */
+bool harness_learn_columns(MbConn *conn, Fixture *fixture, const MbTable *table);
+
 /* Learns the columns of the source and of the query, and creates the table if it is absent. */
 void harness_prepare_table(MbConn *conn, Fixture *fixture);
 
-/* Replaces `window` and returns its tally, as "bucket:count" in order with no zeros. On an error
- * it abandons, and returns NULL. */
+/* "bucket:count", in order and with no zeros. */
+char *harness_format_tally(const MbRows *tally, int64_t batches);
+
+/* Replaces `window` and returns its formatted tally. On an error it abandons, and returns NULL. */
 char *harness_replace(MbConn *conn, const Fixture *fixture, MbWindow window, GError **error);
+
+/* The part of the conformance suite that is in conformance_counts.c. */
+void add_count_cases(TCase *cases);
 
 #define assert_error(error, expected_code, words)                                                  \
     do {                                                                                           \

@@ -57,6 +57,32 @@ START_TEST(every_kind_of_relation_is_told_apart)
 }
 END_TEST
 
+static const struct {
+    bool is_plain;
+    const char *change;
+} changes[] = {
+    {true, "CREATE INDEX ON t (n)"},
+    {false, "ALTER TABLE t ENABLE ROW LEVEL SECURITY"},
+    {false, "CREATE TRIGGER same BEFORE UPDATE ON leaf FOR EACH ROW "
+            "EXECUTE FUNCTION suppress_redundant_updates_trigger()"},
+    {false, "CREATE FOREIGN DATA WRAPPER w; CREATE SERVER f FOREIGN DATA WRAPPER w;"
+            "CREATE FOREIGN TABLE far PARTITION OF branch FOR VALUES IN (1) SERVER f"},
+    {false, "DROP TABLE t; CREATE TABLE t (n integer); CREATE TABLE child () INHERITS (t)"},
+};
+
+START_TEST(a_table_is_plain_only_if_all_of_its_partitions_are)
+{
+    g_autoptr(MbConn) conn = harness_start();
+    harness_run(conn, "CREATE TABLE t (n integer) PARTITION BY LIST (n);"
+                      "CREATE TABLE branch PARTITION OF t DEFAULT PARTITION BY LIST (n);"
+                      "CREATE TABLE leaf PARTITION OF branch DEFAULT");
+    harness_run(conn, changes[_i].change);
+    g_auto(MbLookup) lookup = {0};
+    ck_assert(mb_conn_lookup(conn, &(MbRelation){.name = (char *)"t"}, &lookup, NULL));
+    ck_assert(lookup.found == MB_FOUND_TABLE && lookup.is_plain == changes[_i].is_plain);
+}
+END_TEST
+
 START_TEST(a_bare_name_is_what_the_server_takes_it_for)
 {
     static const char *const paths[] = {
@@ -182,6 +208,8 @@ END_TEST
 void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, every_kind_of_relation_is_told_apart);
+    tcase_add_loop_test(cases, a_table_is_plain_only_if_all_of_its_partitions_are, 0,
+                        G_N_ELEMENTS(changes));
     tcase_add_test(cases, a_bare_name_is_what_the_server_takes_it_for);
     tcase_add_test(cases, what_the_role_may_not_see_is_unknown);
     tcase_add_test(cases, another_database_is_unknown);

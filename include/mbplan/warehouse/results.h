@@ -34,7 +34,10 @@ typedef struct {
     MbFound found;
     char *kind;      /* The engine's word: "table", "view", ... NULL when nothing was found. */
     GArray *columns; /* MbColumn, for whatever has columns; else NULL. */
-    bool is_plain;   /* Known to have no trigger or rule, which could falsify an INSERT's count. */
+
+    /* Known to have nothing that could falsify an INSERT's count or keep rows from a DELETE: no
+     * trigger, rule, row security, inheritance or foreign table, in any partition. */
+    bool is_plain;
 } MbLookup;
 
 /* Sets `found` and `kind` from the catalog's word, such as "BASE TABLE" or "VIEW". */

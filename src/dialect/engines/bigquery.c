@@ -74,6 +74,14 @@ static char *one_statement(const MbWrite *write)
     return g_string_free(merge, FALSE);
 }
 
+/* The test stands outside the MERGE, whose conditions so stay constants. */
+static char *merge_unless_all_stray(const MbWrite *write)
+{
+    g_autofree char *is_wanted = mb_replace_is_not_all_stray("mbplan_tally");
+    g_autofree char *merge = one_statement(write);
+    return g_strdup_printf("IF %s THEN\n%s;\nEND IF", is_wanted, merge);
+}
+
 /* `apply` is one script, whose temporary tables no other job sees. Only its MERGE touches the
  * table: a transaction would abort every other batch that is being written to it. `prepare` has to
  * run the model a second time, though only as far as its event time needs. */
@@ -88,7 +96,8 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_autofree char *tally = mb_replace_tally(sql, write, NULL);
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_tally (bucket INT64, n INT64) AS\n%s",
                       tally);
-    g_ptr_array_add(apply, one_statement(write));
+    g_ptr_array_add(apply, sql->refuses_only_strays ? merge_unless_all_stray(write)
+                                                    : one_statement(write));
     mb_statements_add(apply, "DROP TABLE mbplan_stage"); /* Or it is billed for a day. */
     mb_statements_add(apply, "SELECT bucket, n FROM mbplan_tally");
     replacement->tallied = MB_TALLIED_BY_APPLY;

@@ -5,15 +5,20 @@
 #include <inttypes.h>
 #include <string.h>
 
+static char *do_block(const MbDialect *dialect, const char *body)
+{
+    g_autofree char *quoted = strstr(body, "$$") == NULL ? g_strconcat("$$", body, "$$", NULL)
+                                                         : mb_sql_string(dialect, body);
+    return g_strconcat("DO ", quoted, NULL);
+}
+
 /* Runs `statement` if `condition` holds. `handler` is an EXCEPTION clause, or "". */
 static char *only_if(const MbSqlModel *sql, const char *condition, const char *statement,
                      const char *handler)
 {
     g_autofree char *body = g_strdup_printf(" BEGIN IF %s THEN\n    %s;\nEND IF; %sEND ", condition,
                                             statement, handler);
-    g_autofree char *quoted = strstr(body, "$$") == NULL ? g_strconcat("$$", body, "$$", NULL)
-                                                         : mb_sql_string(sql->dialect, body);
-    return g_strconcat("DO ", quoted, NULL);
+    return do_block(sql->dialect, body);
 }
 
 /* IF NOT EXISTS would need the right to create schemas even when this one is there, and would
@@ -91,6 +96,49 @@ static char *one_statement(const MbWrite *write)
                            mb_window_equal(write->window, MB_ALL_TIME) ? "WHERE" : "  AND");
 }
 
+/* ---- Rows that a DELETE leaves behind ---- */
+
+#define FAIL_IF_LEFT "IF mbplan_left > 0 THEN RAISE 'the DELETE left rows behind'; END IF"
+
+static void check_after_delete(GPtrArray *statements, const MbWrite *write)
+{
+    g_autofree char *old_rows = mb_write_old_rows(write);
+    g_autofree char *body = g_strdup_printf(
+        " DECLARE mbplan_left bigint := count(*) FROM %s;\nBEGIN " FAIL_IF_LEFT "; END ", old_rows);
+    g_ptr_array_add(statements, do_block(write->dialect, body));
+}
+
+/* One statement cannot look between its DELETE and its INSERT, and two would break a foreign key to
+ * rows that are about to come back. So where the DELETE could leave rows, it is first tried alone
+ * and undone. `ending` gets their number as mbplan_left. In tgtype, 8 stands for DELETE.
+ *
+ * Under a script's exit_on_error no error can be caught. So that is off for the trial, and any
+ * other error is raised anew once it is back on. */
+static char *try_delete(const MbWrite *write, const char *ending)
+{
+    g_autofree char *table = mb_sql_string(write->dialect, write->table);
+    g_autofree char *old_rows = mb_write_old_rows(write);
+    g_autofree char *body = g_strdup_printf(
+        " DECLARE mbplan_left bigint := 0; BEGIN\n"
+        "IF relrowsecurity OR relhassubclass OR EXISTS (SELECT FROM pg_trigger\n"
+        "    WHERE tgrelid = pg_class.oid AND NOT tgisinternal AND tgtype & 8 > 0)\n"
+        "  FROM pg_class WHERE oid = %s::regclass\n"
+        "THEN BEGIN\nSET LOCAL exit_on_error = off;\nDELETE FROM %s;\nmbplan_left := count(*) FROM "
+        "%s;\n"
+        "RAISE 'that was only a trial';\n"
+        "EXCEPTION WHEN raise_exception OR integrity_constraint_violation THEN NULL;\n"
+        "WHEN OTHERS OR query_canceled THEN RAISE '%%', SQLERRM USING ERRCODE = SQLSTATE;\n"
+        "END; END IF;\n"
+        "%s; END ",
+        table, old_rows, old_rows, ending);
+    return do_block(write->dialect, body);
+}
+
+static void check_before_one_statement(GPtrArray *statements, const MbWrite *write)
+{
+    g_ptr_array_add(statements, try_delete(write, FAIL_IF_LEFT));
+}
+
 /* ---- Executing ----
  *
  * Staging the model's rows to count them would add a fifth to the time of a batch. So they
@@ -98,6 +146,7 @@ static char *one_statement(const MbWrite *write)
  * transaction. The inputs are counted in that same statement, since each has its own snapshot. */
 
 #define STRAYS "coalesce(nullif(current_setting('mbplan.strays', true), ''), '0')::bigint"
+#define LEFT "current_setting('mbplan.left')"
 #define REPLACED "current_setting('mbplan.replaced')::bigint"
 
 /* The OFFSET is always 0. Working it out runs the DELETE before the first row is inserted, and its
@@ -137,6 +186,11 @@ static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
 
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
+    if (!sql->into_is_plain) {
+        g_ptr_array_add(
+            replacement->prepare,
+            try_delete(write, "PERFORM set_config('mbplan.left', mbplan_left::text, true)"));
+    }
     g_ptr_array_add(replacement->prepare, replace_and_count(sql, write));
 
     bool by_insert = sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
@@ -149,6 +203,10 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
         query,
         "SELECT bucket, total::text FROM (%s\nUNION ALL SELECT %d, %s) AS tally (bucket, total)",
         tally, MB_TALLY_STRAY, STRAYS);
+    if (!sql->into_is_plain) {
+        g_string_append_printf(query, "\nUNION ALL SELECT %d, " LEFT " WHERE " LEFT " <> '0'",
+                               MB_TALLY_LEFT);
+    }
     for (guint i = 0; i < mb_input_counts_length(sql); i++) {
         g_string_append_printf(query, "\nUNION ALL SELECT %d, current_setting('mbplan.read_%u')",
                                MB_TALLY_READ - (int)i, i);
@@ -217,6 +275,8 @@ const MbDialect mb_dialect_postgres = {
     .temp_prefix = "pg_temp.",
     .lock = lock,
     .one_statement = one_statement,
+    .check_after_delete = check_after_delete,
+    .check_before_one_statement = check_before_one_statement,
     .write_and_tally = write_and_tally,
     .counting = &counting,
     .script_advice = "For PostgreSQL: psql -f FILE. The first error ends the session.",

@@ -2,6 +2,13 @@
 #include "dialect/names.h"
 #include "dialect/write.h"
 
+static void delete_unless_all_stray(GPtrArray *statements, const MbWrite *write, const char *tally)
+{
+    g_autofree char *delete = mb_write_delete(write);
+    g_autofree char *is_wanted = mb_replace_is_not_all_stray(tally);
+    mb_statements_add(statements, "%s\n  AND %s", delete, is_wanted);
+}
+
 /* The model's query and the counting come before the transaction. So batches do their real work
  * side by side, and little can fail after the commit. */
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
@@ -21,7 +28,14 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     mb_statements_add(
         apply, "CREATE OR REPLACE TEMPORARY TABLE %s AS\nSELECT * FROM (%s) AS t (bucket, total)",
         counts, tally);
-    mb_write_transaction(apply, write);
+    mb_write_begin(apply, write, write->window);
+    if (sql->refuses_only_strays) {
+        delete_unless_all_stray(apply, write, counts);
+    } else {
+        g_ptr_array_add(apply, mb_write_delete(write));
+    }
+    g_ptr_array_add(apply, mb_write_insert(write));
+    mb_write_commit(apply, sql->dialect);
     mb_statements_add(apply, "SELECT bucket, total FROM %s", counts);
     replacement->tallied = MB_TALLIED_BY_APPLY;
 }
@@ -29,7 +43,7 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
 static const MbCounting counting = {
     .seconds = {.date = "DATE_PART(EPOCH_SECOND, {}::TIMESTAMP_NTZ)",
                 .yyyymmdd = "DATE_PART(EPOCH_SECOND, TO_TIMESTAMP_NTZ({}::VARCHAR, 'YYYYMMDD'))",
-                .other = "DATE_PART(EPOCH_SECOND, {})"},
+                .other = "DATE_PART(EPOCH_SECOND, DATE_TRUNC('second', {}))"},
     .latest_millis = {.date = "DATE_PART(EPOCH_MILLISECOND, max({})::TIMESTAMP_NTZ)::BIGINT",
                       .other = "DATE_PART(EPOCH_MILLISECOND, max({}))::BIGINT"},
     .divide = "FLOOR(({}) / {by})::BIGINT",

@@ -154,6 +154,16 @@ static char *lock(const MbWrite *write, MbWindow window)
     return g_strdup_printf("DELETE FROM %s WHERE 0 /* takes the write lock */", write->table);
 }
 
+/* Only a trigger may use RAISE. A bad JSON path fails too, and the error quotes it. */
+static void check_after_delete(GPtrArray *statements, const MbWrite *write)
+{
+    g_autofree char *old_rows = mb_write_old_rows(write);
+    mb_statements_add(statements,
+                      "SELECT json_extract('{}', 'the DELETE left rows behind') "
+                      "/* fails if it did */\nFROM %s",
+                      old_rows);
+}
+
 /* Division rounds towards zero, so the number is first moved past the year 1 by whole days. */
 static char *divide(const char *number, int64_t by)
 {
@@ -207,6 +217,7 @@ const MbDialect mb_dialect_sqlite = {
     .begin = "BEGIN",
     .temp_prefix = "temp.",
     .lock = lock,
+    .check_after_delete = check_after_delete,
     .write_and_tally = mb_replace_in_transaction,
     .rollback_guard = "SAVEPOINT mbplan",
     .counting = &counting,
