@@ -110,6 +110,7 @@ struct MbDialect {
      * double them. So the model's type is converted to an instant, and that to the table's type.
      * Without the first pattern nothing is converted; without the second the instant is written. */
     MbTimePatterns to_instant, from_instant;
+    const char *day_of_24_hours; /* An interval. It is needed where those have a `local`. */
 
     /* Creating. A hook that is NULL adds nothing; `create_schema` then means the standard form. */
     bool schemas_are_files;   /* They are attached, and never created. */

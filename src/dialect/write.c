@@ -86,11 +86,35 @@ void mb_write_substitute(GStrv columns, const char *name, const char *expression
     }
 }
 
+/* Engines differ on which instant a repeated local time is. With the offset of the day before,
+ * wherever that still gives the same time, it is the first. */
+static char *first_occurrence(const MbTimeColumn *time)
+{
+    const MbDialect *dialect = time->dialect;
+    g_autofree char *day_before =
+        g_strdup_printf("(%s - %s)", time->name, dialect->day_of_24_hours);
+    g_autofree char *then = mb_time_expression(time, &dialect->to_instant, day_before);
+    g_autofree char *first = g_strdup_printf("((%s) + %s)", then, dialect->day_of_24_hours);
+    g_autofree char *shown = mb_time_expression(time, &dialect->from_instant, first);
+    g_autofree char *only = mb_time_expression(time, &dialect->to_instant, time->name);
+    return g_strdup_printf("CASE WHEN %s = %s\n  THEN %s ELSE %s END", shown, time->name, first,
+                           only);
+}
+
+/* NULL where the dialect does not convert. */
+static char *instant_of(const MbTimeColumn *time)
+{
+    const MbTimePatterns *to_instant = &time->dialect->to_instant;
+    return time->local_zone != NULL && to_instant->local != NULL
+               ? first_occurrence(time)
+               : mb_time_expression(time, to_instant, time->name);
+}
+
 void mb_write_convert_time(MbWrite *write)
 {
     const MbDialect *dialect = write->dialect;
     const MbTimeColumn *time = &write->output_time;
-    g_autofree char *instant = mb_time_expression(time, &dialect->to_instant, time->name);
+    g_autofree char *instant = instant_of(time);
     if (instant == NULL || time->type == write->table_time.type) {
         return;
     }

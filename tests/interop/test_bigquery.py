@@ -69,6 +69,22 @@ def job_ids(requests):
     return {request.json()["jobReference"]["jobId"] for request in requests}
 
 
+def test_a_date_becomes_the_local_time_of_its_midnight(project):
+    project.warehouse.execute("create table marts.orders (id int64, ordered_at datetime)")
+    project.orders("select 1 as id, date '2025-03-02' as ordered_at", event_time_zone="Asia/Tokyo")
+    for _ in range(2):
+        project.mbplan(ONE_DAY)
+    stored = project.warehouse.column("select cast(ordered_at as string) from marts.orders")
+    assert stored == ["2025-03-02 09:00:00"]
+
+
+def test_keys_that_cannot_partition_a_window_are_compared_as_text(project, proxy):
+    project.orders(ORDERS_SQL.replace("total", "total / 2 as half"), unique_key="half")
+    project.mbplan("run")
+    assert "duplicates" in pick(project.json("gaps --verify")["notices"], "kind")
+    assert proxy.seen("POST", "/jobs$", r"PARTITION BY TO_JSON_STRING\(`half`\)")
+
+
 def test_conformance(port):
     program = PROGRAM.parent / "tests" / "test_conformance_bigquery"
     url = f"http://127.0.0.1:{port}"

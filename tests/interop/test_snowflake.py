@@ -165,6 +165,21 @@ def sign_in(project, **keys):
     project.configure(targets={"dev": project.warehouse.target(**keys)})
 
 
+@pytest.mark.parametrize(
+    ("kept", "yielded", "stored"),
+    [
+        ("timestamp_ntz", "date '2025-03-02'", "2025-03-02 09:00:00"),
+        ("date", "'2025-03-03 08:59:00'::timestamp_ntz", "2025-03-02"),
+    ],
+)
+def test_a_local_time_is_converted_to_the_tables_type(project, kept, yielded, stored):
+    project.warehouse.execute(f"create table orders (id integer, ordered_at {kept})")
+    project.orders(f"select 1 as id, {yielded} as ordered_at", event_time_zone="Asia/Tokyo")
+    for _ in range(2):
+        project.mbplan(REDO)
+    assert project.warehouse.column("select ordered_at::varchar from orders") == [stored]
+
+
 def test_conformance(account):
     keys = {**account.target(), "port": account.proxy.upstream_port}
     suite = subprocess.run(

@@ -13,10 +13,6 @@ static const MbCounting counting = {
     .join_texts = "string_agg",
 };
 
-/* The engine takes a repeated local time for its second occurrence. With the offset of the day
- * before, it is the first. */
-#define AS_THE_DAY_BEFORE "timezone('{local}', {}::TIMESTAMP - INTERVAL 24 HOUR) + INTERVAL 24 HOUR"
-
 const MbDialect mb_dialect_duckdb = {
     .name = "duckdb",
     .quote = '"',
@@ -25,13 +21,12 @@ const MbDialect mb_dialect_duckdb = {
                 .other = "'{}+00:00'"},
     .to_instant = {.date = "timezone('{zone}', {}::TIMESTAMP)",
                    .timestamptz = "{}",
-                   .local =
-                       "CASE WHEN timezone('{local}', " AS_THE_DAY_BEFORE ") = {}::TIMESTAMP\n"
-                       "  THEN " AS_THE_DAY_BEFORE " ELSE timezone('{local}', {}::TIMESTAMP) END",
+                   .local = "timezone('{local}', {}::TIMESTAMP)",
                    .other = "timezone('UTC', {}::TIMESTAMP)"},
     .from_instant = {.date = "timezone('{zone}', {})::DATE",
                      .timestamp = "timezone('UTC', {})",
                      .local = "timezone('{local}', {})"},
+    .day_of_24_hours = "INTERVAL '24 hours'",
     .replace_method = MB_REPLACE_DELETE_INSERT,
     .begin = "BEGIN",
     .temp_prefix = "temp.",

@@ -246,10 +246,6 @@ static const MbCounting counting = {
                       "set_config('extra_float_digits', '1', true)",
 };
 
-/* The engine takes a repeated local time for its second occurrence. With the offset of the day
- * before, it is the first. */
-#define AS_THE_DAY_BEFORE "(({} - interval '24 h') AT TIME ZONE ':{local}' + interval '24 h')"
-
 const MbDialect mb_dialect_postgres = {
     .name = "postgres",
     .quote = '"',
@@ -261,11 +257,11 @@ const MbDialect mb_dialect_postgres = {
     .to_instant = {.date = "{}::timestamp AT TIME ZONE ':{zone}'",
                    .timestamp = "{} AT TIME ZONE 'UTC'",
                    .timestamptz = "{}",
-                   .local = "CASE WHEN " AS_THE_DAY_BEFORE " AT TIME ZONE ':{local}' = {}\n"
-                            "  THEN " AS_THE_DAY_BEFORE " ELSE {} AT TIME ZONE ':{local}' END"},
+                   .local = "{} AT TIME ZONE ':{local}'"},
     .from_instant = {.date = "({} AT TIME ZONE ':{zone}')::date",
                      .timestamp = "{} AT TIME ZONE 'UTC'",
                      .local = "{} AT TIME ZONE ':{local}'"},
+    .day_of_24_hours = "INTERVAL '24 hours'",
     .create_schema = create_schema,
     .create_index = create_index,
     .retypes_with_using = true,

@@ -66,6 +66,7 @@ const MbDialect mb_dialect_snowflake = {
                    .local = "CONVERT_TIMEZONE('{local}', 'UTC', {})"},
     .from_instant = {.date = "CONVERT_TIMEZONE('UTC', '{zone}', {})::DATE",
                      .local = "CONVERT_TIMEZONE('UTC', '{local}', {})"},
+    .day_of_24_hours = "INTERVAL '24 hours'",
     .lookup_needs_schema = true,
     .keep_grants = " COPY GRANTS",
     .replace_method = MB_REPLACE_STAGE_DELETE_INSERT,

@@ -162,6 +162,7 @@ const MbDialect mb_dialect_trino = {
                    .other = "{}"},
     .from_instant = {.date = "CAST({} AT TIME ZONE '{zone}' AS date)",
                      .local = "CAST({} AT TIME ZONE '{local}' AS timestamp(6))"},
+    .day_of_24_hours = "INTERVAL '24' HOUR",
     .table_options = table_options,
     .replace_method = MB_REPLACE_ONE_STATEMENT,
     .one_statement = one_statement,
