@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/secret.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -136,7 +137,8 @@ void mb_terminal_set_status(const char *line)
 
 void mb_terminal_error(const char *message)
 {
-    print_labelled(MB_TONE_BAD, "error", message);
+    g_autofree char *redacted = mb_secret_redact_message(message);
+    print_labelled(MB_TONE_BAD, "error", redacted);
 }
 
 void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages)
@@ -165,4 +167,27 @@ void mb_terminal_hint_command(const char *command)
         mb_page_command(mb_terminal_lock(), 2, command);
         mb_terminal_unlock();
     }
+}
+
+bool mb_terminal_can_ask(void)
+{
+    return isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+bool mb_terminal_ask(const char *question, GCancellable *stop)
+{
+    mb_page_say(mb_terminal_lock(), MB_TONE_STRONG, "%s [y/N] ", question);
+    mb_terminal_unlock();
+    GPollFD awaited[2] = {{.fd = STDIN_FILENO, .events = G_IO_IN}};
+    bool can_stop = g_cancellable_make_pollfd(stop, &awaited[1]);
+    g_poll(awaited, can_stop ? 2 : 1, -1);
+    if (can_stop) {
+        g_cancellable_release_fd(stop);
+    }
+    char answer[80];
+    if (g_cancellable_is_cancelled(stop) || fgets(answer, sizeof answer, stdin) == NULL) {
+        return false;
+    }
+    g_strstrip(answer);
+    return g_ascii_strcasecmp(answer, "y") == 0 || g_ascii_strcasecmp(answer, "yes") == 0;
 }

@@ -5,6 +5,7 @@
 #include "cli/syntax/arguments.h"
 #include "mbplan/base/log.h"
 #include "mbplan/report/page.h"
+#include <gio/gio.h>
 
 /* Applies --color, --quiet and --debug, takes over the library's log, and returns the page for
  * results. The arguments may be ones that failed to parse. */
@@ -28,9 +29,18 @@ int mb_terminal_status_width(void);
 /* `line` must fit that width. NULL removes it. */
 void mb_terminal_set_status(const char *line);
 
+/* Both mask secrets. */
 void mb_terminal_error(const char *message);
 void mb_terminal_log_each(MbLogLevel level, const GPtrArray *messages);
 
-/* What to do next: a sentence and, after it, commands to paste. --quiet drops them. */
+/* What to do next: a sentence and, after it, commands to paste. --quiet drops them. Nothing is
+ * masked, so a hint must not quote an error. */
 void mb_terminal_hint(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void mb_terminal_hint_command(const char *command);
+
+/* Whether a person is there: standard input and standard error are a terminal, and this process is
+ * in its foreground. */
+bool mb_terminal_can_ask(void);
+
+/* True only for an answer of yes. Cancelling `stop` answers no. */
+bool mb_terminal_ask(const char *question, GCancellable *stop);

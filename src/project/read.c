@@ -92,6 +92,7 @@ static void list_nodes(MbProject *project)
         MbModel *model = &node->settings.model;
         g_ptr_array_add(project->tables, &model->table);
         if (node->is_batched) {
+            model->definition = mb_node_definition(node, project->config->context.scope.syntax);
             model->index = project->models->len;
             g_ptr_array_add(project->models, model);
         }
@@ -144,5 +145,8 @@ MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
     }
     mb_graph_trace_lineage(project->graph);
     list_nodes(project);
+    mb_project_list_unwatched(project);
+    mb_project_warn_of_no_effect(project);
+    mb_project_warn_of_null_vars(project, front_end->project_file);
     return g_steal_pointer(&project);
 }

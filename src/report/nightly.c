@@ -1,9 +1,11 @@
 /* What every format of the nightly report shares. */
 #include "mbplan/report/nightly.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/answers.h"
 #include "mbplan/report/gaps.h"
+#include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
 char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
@@ -60,15 +62,15 @@ char *mb_nightly_age(const MbReport *report, guint gap)
 char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
 {
     const MbSurvey *survey = nightly->report->survey;
-    const MbBatches *batches =
-        &g_array_index(nightly->report->gaps->backfills, MbBatches, backfill);
-    const MbModel *model = batches->model;
+    const MbProposal *proposal =
+        &g_array_index(nightly->report->gaps->backfills, MbProposal, backfill);
+    const MbModel *model = proposal->batches.model;
     if (!mb_survey_coverage(survey, model)->has_history && model->table.event_time != NULL &&
         survey->project->target.type != NULL) {
         *lead = g_strdup("It has no history. Run it if it is new; if its table exists, adopt that");
         return mb_pasteable_command(nightly->invocation, "adopt", model);
     }
-    g_autofree char *words = mb_gaps_remedy_lead(batches);
+    g_autofree char *words = mb_gaps_remedy_lead(proposal);
     int64_t estimate = g_array_index(nightly->report->estimates, int64_t, backfill);
     if (estimate == MB_UNKNOWN || mb_model_is_tracked(model)) {
         *lead = g_strdup(words);
@@ -77,14 +79,14 @@ char *mb_nightly_remedy(const MbNightly *nightly, guint backfill, char **lead)
     } else {
         *lead = g_strdup_printf("%s (about %s)", words, mb_duration(estimate).text);
     }
-    return mb_builders_remedy(nightly->invocation, batches);
+    return mb_builders_remedy(nightly->invocation, proposal);
 }
 
 static void add_exceptions(GPtrArray *sentences, const GArray *verified)
 {
     mb_foreach (const MbInspection, inspection, verified) {
         const MbModel *model = inspection->model;
-        const char *why = mb_inspection_why_not(inspection);
+        g_autofree char *why = mb_words_why_not(inspection);
         if (why != NULL) {
             g_ptr_array_add(sentences,
                             g_strdup_printf("%s was not verified: %s", model->name, why));
@@ -94,6 +96,10 @@ static void add_exceptions(GPtrArray *sentences, const GArray *verified)
                 g_strdup_printf("%s was verified only from %s on.", model->name,
                                 mb_grid_label(&model->grid, inspection->window.start).text));
         }
+        if (inspection->new_baselines > 0) {
+            g_autofree char *taken = mb_words_new_baselines(inspection);
+            g_ptr_array_add(sentences, g_strdup_printf("%s %s.", model->name, taken));
+        }
     }
 }
 
@@ -101,9 +107,10 @@ GStrv mb_nightly_verification(const MbReport *report)
 {
     GPtrArray *sentences = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     if (report->verify_error != NULL) {
-        g_ptr_array_add(sentences,
-                        g_strdup_printf("Verification failed, so this is from the ledger alone: %s",
-                                        report->verify_error->message));
+        g_autofree char *why = mb_secret_redact_message(report->verify_error->message);
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Verification failed, so this is from the ledger alone: %s", why));
     } else if (report->verified == NULL) {
         g_ptr_array_add(sentences, g_strdup("Not verified: this is from the ledger alone. --verify "
                                             "also counts the tables, to find late and lost rows."));
@@ -112,7 +119,7 @@ GStrv mb_nightly_verification(const MbReport *report)
         add_exceptions(sentences, report->verified);
     }
     mb_foreach_ptr (const char, notice, report->survey->project->notices) {
-        g_ptr_array_add(sentences, g_strdup(notice));
+        g_ptr_array_add(sentences, mb_secret_redact_message(notice));
     }
     return (GStrv)g_ptr_array_free(sentences, FALSE);
 }

@@ -15,9 +15,6 @@ typedef struct {
     MbTime oldest;
 } Slice;
 
-/* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
-static const MbWindow plausible_times = {-25567 * MB_DAY, 84006 * MB_DAY};
-
 struct MbRowCounts {
     const MbTable *table;
     const MbModel *writer;            /* The table's own model, once that has wanted a window. */
@@ -70,7 +67,7 @@ static int64_t common_divisor(int64_t a, int64_t b)
 static MbTime bound_as(int kind, const MbRowCounts *counts, const MbModel *model, MbTime time)
 {
     if (time <= MB_TIME_MIN || time >= MB_TIME_MAX) {
-        return time < 0 ? plausible_times.start : plausible_times.end;
+        return time < 0 ? MB_PLAUSIBLE_TIMES.start : MB_PLAUSIBLE_TIMES.end;
     }
     time -= time % MB_SECOND;
     if (kind == MB_COUNT_LOCAL_TIMES) {
@@ -143,7 +140,7 @@ void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const M
     }
 }
 
-static void leave_out_hash(MbRowCounts *counts)
+void mb_row_counts_leave_out_hash(MbRowCounts *counts)
 {
     counts->never_hash = true;
     counts->hash = false;
@@ -152,9 +149,9 @@ static void leave_out_hash(MbRowCounts *counts)
 void mb_row_counts_want_everything(MbRowCounts *counts)
 {
     for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
-        mb_windows_add(counts->where[kind], plausible_times);
+        mb_windows_add(counts->where[kind], MB_PLAUSIBLE_TIMES);
     }
-    leave_out_hash(counts);
+    mb_row_counts_leave_out_hash(counts);
 }
 
 void mb_row_counts_want_repeats(MbRowCounts *counts, GStrv unique_key)
@@ -288,7 +285,7 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
 char *mb_row_counts_expression(MbRowCounts *counts, const MbDialect *dialect,
                                MbKnownColumns *known_columns, GError **error)
 {
-    leave_out_hash(counts);
+    mb_row_counts_leave_out_hash(counts);
     MbSqlRowCounts sql = sql_for(counts, dialect, known_columns);
     return mb_sql_row_counts_as_text(&sql, error);
 }

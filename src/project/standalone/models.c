@@ -77,13 +77,15 @@ static bool read_model_file(MbProject *project, const char *file, GError **error
         return mb_fail(error, MB_ERROR_INPUT, "%s is empty; restore the model, or delete the file",
                        file);
     }
+    mb_node_find_null_vars(node, text, project->config);
     node->sql =
         mb_jinja_parse_model(text, node->place.file, &project->config->context.scope, error);
     for (guint i = 0; node->sql != NULL && i < node->sql->slots->len; i++) {
         const MbSlot *slot = &g_array_index(node->sql->slots, MbSlot, i);
         if (slot->key != NULL) {
-            MbDependency named = {slot->key, slot->is_source, slot->kind == MB_PART_INPUT,
-                                  slot->place};
+            bool is_filtered = slot->kind == MB_PART_INPUT;
+            MbUse use = {!slot->in_comment && is_filtered, !slot->in_comment && !is_filtered};
+            MbDependency named = {slot->key, slot->is_source, is_filtered, slot->place, use};
             g_array_append_val(node->dependencies, named);
         }
     }

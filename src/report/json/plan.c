@@ -30,7 +30,7 @@ static json_t *batch_json(const MbModel *model, const MbBatch *batch)
     if (batch->status != MB_BATCH_PLANNED) {
         json_object_set_new(item, "status", json_string(mb_batch_status_name(batch->status)));
         json_object_set_new(item, "rows", mb_document_count(batch->rows));
-        json_object_set_new(item, "error", mb_document_text(batch->error));
+        json_object_set_new(item, "error", mb_document_message(batch->error));
         json_object_set_new(item, "stray_rows", mb_document_count(batch->stray_rows));
         json_object_set_new(item, "seconds", mb_document_seconds(batch->duration));
     }
@@ -61,6 +61,10 @@ void mb_plan_print_json(const MbPage *page, const MbPlan *plan, const GArray *es
         }
     }
 
+    mb_document_open_list(&document, "may_go_stale");
+    mb_foreach_ptr (const MbModel, model, plan->may_go_stale) {
+        mb_document_item(&document, mb_document_text(model->name));
+    }
     mb_document_field(&document, "left_out", json_integer(plan->left_out));
     if (estimates != NULL) {
         mb_document_field(&document, "estimate", mb_estimates_json(estimates));

@@ -9,11 +9,13 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/process.h"
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/command.h"
 #include "mbplan/dbt/process/options.h"
 #include "mbplan/dbt/process/recorder.h"
 #include "mbplan/dbt/process/tail.h"
+#include "mbplan/plan/load/staleness.h"
 
 /* A batch on its way through dbt. */
 typedef struct {
@@ -41,10 +43,14 @@ static Pending *find_pending(const DbtRun *run, const MbModel *model, MbWindow w
 
 static void on_starting(const MbModel *model, MbEntry *entry, void *context)
 {
+    const MbSession *session = ((const DbtRun *)context)->session;
     const Pending *pending = find_pending(context, model, entry->window);
     entry->origin = MB_ORIGIN_RUN;
     if (pending != NULL) {
         entry->regular = pending->batch->is_regular;
+        entry->rewrites =
+            entry->regular &&
+            mb_staleness_was_rewritten(session->ledger, session->project, model, entry->window);
         entry->inputs = pending->draft->inputs != NULL ? g_array_ref(pending->draft->inputs) : NULL;
     }
 }
@@ -259,7 +265,8 @@ static GStrv show(const MbInvocation *invocation, const GPtrArray *calls, const 
                                                   invocation->threads, invocation->allow_create);
             for (char **word = argv; *word != NULL; word++) {
                 g_autofree char *bare = *word;
-                *word = mb_text_shell_word(bare);
+                bool is_configured = word < argv + g_strv_length(invocation->dbt->command);
+                *word = is_configured ? mb_secret_shell_word(bare) : mb_text_shell_word(bare);
             }
             g_autofree char *command = g_strjoinv(" ", argv);
             return g_strdupv((char *[]){command, NULL});
