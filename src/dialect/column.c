@@ -145,10 +145,9 @@ const MbZone *mb_sql_local_zone(const MbModel *model, const MbTable *table)
     return model->dbt == NULL ? mb_local_zone_of(table) : NULL;
 }
 
-static bool may_be_timestamp(MbTimeType type)
+static bool may_be_local(MbTimeType type)
 {
-    return type == MB_TIME_TYPE_UNKNOWN || type == MB_TIME_TYPE_TIMESTAMP ||
-           type == MB_TIME_TYPE_TIMESTAMPTZ;
+    return type == MB_TIME_TYPE_UNKNOWN || type == MB_TIME_TYPE_TIMESTAMP;
 }
 
 void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, const MbZone *zone)
@@ -157,7 +156,7 @@ void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, con
         column->local_zone = mb_time_type_is_number(column->type) ? NULL : zone;
         return;
     }
-    if (zone == NULL || !may_be_timestamp(column->type)) {
+    if (zone == NULL || !may_be_local(column->type)) {
         return;
     }
     /* People write `event_time_type: timestamp` for both kinds, so the warehouse's word counts. */
@@ -166,7 +165,7 @@ void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, con
         actual != MB_TIME_TYPE_UNKNOWN) {
         column->type = actual;
     }
-    if (column->type == MB_TIME_TYPE_UNKNOWN || column->type == MB_TIME_TYPE_TIMESTAMP) {
+    if (may_be_local(column->type)) {
         column->type = MB_TIME_TYPE_TIMESTAMP;
         column->local_zone = zone;
     }

@@ -1,9 +1,12 @@
-"""A DELETE that leaves rows behind fails its batch, its full refresh or its script."""
+"""A DELETE that leaves rows behind fails its batch, its full refresh or its script.
+
+Nor does a DELETE last if the rows that were to follow it all stray.
+"""
 
 import uuid
 
 import pytest
-from harness import Project, between, order_ids, pick
+from harness import ORDERS_SQL, Project, between, order_ids, pick
 
 COLUMNS = "id integer, total integer, ordered_at timestamp"
 TABLE = f"create table orders ({COLUMNS})"
@@ -140,3 +143,19 @@ def test_a_trigger_that_drops_new_rows_is_no_failure_in_sqlite(local):
         begin select raise(ignore); end"""
     built_and_changed(local, TABLE, dropping).mbplan(f"run {between(2, 3)}")
     assert local.warehouse.column("select id from orders where total = 99") == [20]
+
+
+def test_a_window_keeps_its_rows_if_all_new_ones_stray(project):
+    project.load(1, 5)
+    project.mbplan("run")
+    project.orders(
+        "select id + 100 as id, total, nullif(ordered_at, ordered_at) as ordered_at "
+        f"from ({ORDERS_SQL}) as undated"
+    )
+    [batch] = project.json(f"run {between(2, 3)}", code=1)["batches"]
+    assert "nothing was written" in batch["error"]
+    assert project.warehouse.ids("orders") == order_ids(1, 5)
+
+    project.orders(ORDERS_SQL.replace("id,", "id + 100 as id,"))
+    project.mbplan("backfill --execute")
+    assert project.warehouse.ids("orders") == [10, 11, *order_ids(3, 5), 120, 121]

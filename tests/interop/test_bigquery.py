@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
+import test_deletes
 from bigquery_warehouse import TOKEN, BigQueryWarehouse
 from environments import installed
 from harness import ORDERS_SQL, PROGRAM, Project, between, order_ids, pick, wait_until
@@ -67,6 +68,12 @@ def refusal(reason, message):
 
 def job_ids(requests):
     return {request.json()["jobReference"]["jobId"] for request in requests}
+
+
+def test_a_window_keeps_its_rows_if_all_new_ones_stray(project, proxy):
+    project.warehouse.execute("delete from raw.orders where true")
+    test_deletes.test_a_window_keeps_its_rows_if_all_new_ones_stray(project)
+    assert [request.text.count("nullif(") for request in proxy.seen(*BATCH)].count(1) == 1
 
 
 def test_a_date_becomes_the_local_time_of_its_midnight(project):

@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 
 import pytest
+import test_deletes
 import test_refresh
 import test_run
 import test_story
@@ -15,6 +16,7 @@ from harness import PROGRAM, Project, environment, order_ids
 from warehouses import Warehouse
 
 SHARED = {
+    test_deletes: "a_window_keeps_its_rows_if_all_new_ones_stray",
     test_story: """the_proposed_command_leaves_no_gap
         days_that_were_built_before_their_rows_arrived_are_empty_and_then_found_late""",
     test_run: """a_first_build_creates_the_table_and_nothing_else

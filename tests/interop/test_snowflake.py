@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import test_deletes
 import test_refresh
 import test_run
 import test_story
@@ -20,6 +21,7 @@ from proxy import Proxy, Reply
 from warehouses import Warehouse
 
 SHARED = {
+    test_deletes: "a_window_keeps_its_rows_if_all_new_ones_stray",
     test_story: "the_proposed_command_leaves_no_gap",
     test_run: "a_vanished_table_is_refused_until_a_full_refresh",
     test_refresh: """a_failure_leaves_table_and_ledger_as_they_were

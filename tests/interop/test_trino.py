@@ -147,6 +147,13 @@ def test_a_local_time_is_converted_to_the_tables_type(project, kept, yielded, st
     assert project.sql("select cast(ordered_at as varchar) from @.orders") == [stored]
 
 
+def test_a_window_keeps_its_rows_if_all_new_ones_stray(project):
+    project.with_old_row()
+    project.orders(ORDERS_SQL.replace("created_at", "created_at + interval '2' day"))
+    assert "nothing was written" in project.mbplan(FIRST_DAY, code=1).output
+    assert project.ids() == [99]
+
+
 def test_a_refresh_keeps_frozen_rows(project):
     project.with_old_row()
     project.orders(ORDERS_SQL.replace("id,", "id, 'eu' as region,"), frozen_before="2025-03-02")
