@@ -138,6 +138,7 @@ def test_adopt_reads_every_type_of_time(project, column, settings):
 
 
 def test_a_repair_never_wipes_rows(built):
+    built.record("orders", 2, 3)  # Nothing then says what its rows were built from.
     built.record("orders", 2, 3, "stale")
     built.orders(f"{ORDERS_SQL} where false")
     built.mbplan("backfill --execute", code=1).complains("would replace 2 rows with none")
@@ -195,8 +196,11 @@ def test_partitions_and_the_bill(project, proxy):
     [batch] = proxy.seen(*BATCH)
     assert "mbplan_old.`ordered_at` >= TIMESTAMP '2025-03-02 00:00:00+00:00'" in batch.text
     assert "mbplan_old.`ordered_at` < TIMESTAMP '2025-03-03 00:00:00+00:00'" in batch.text
-    assert pick(project.attempts(), "bytes_billed") == [3 * TABLE_BYTES]
-    assert "30.0 MiB billed" in project.mbplan("history orders").stdout.replace("\xa0", " ")
+    assert batch.text.count("`raw`.`orders`") == 1
+    assert proxy.seen("POST", "/jobs$", r"UNIX_SECONDS.*`raw`.`orders`")
+    # The batch's own job reads three tables, and the count of its input one more.
+    assert pick(project.attempts(), "bytes_billed") == [4 * TABLE_BYTES]
+    assert "40.0 MiB billed" in project.mbplan("history orders").stdout.replace("\xa0", " ")
 
     retarget(project, maximum_bytes_billed=TABLE_BYTES)
     project.mbplan(f"run {between(3, 4)}", code=1).complains("raise maximum_bytes_billed")
