@@ -25,12 +25,18 @@ typedef enum {
  * for the name of the model's zone. A type without a pattern takes `other`. */
 typedef struct {
     const char *date, *timestamp, *timestamptz, *yyyymmdd, *other;
+    const char *local; /* In place of `timestamp`, for a local time of the zone "{local}". */
 } MbTimePatterns;
 
 /* For an engine whose columns hold any kind of value, whatever their declared type. */
 typedef struct {
     char *(*condition)(const MbTimeColumn *column, const char *name, MbWindow window);
     char *(*readable)(const MbTimeColumn *column); /* Never yields NULL for a value. */
+
+    /* Tests of a value in a column that is not of numbers. The second may hold for a date too. */
+    char *(*is_date)(const char *name);
+    char *(*lacks_zone)(const char *name);
+
     char *(*define_columns)(const MbSqlModel *sql);
 } MbLooseTyping;
 
@@ -41,17 +47,14 @@ typedef struct {
     const char *divide;           /* "{}" by "{by}", rounded down. */
     const char *hash_sum;         /* An aggregate of "{}", a list of values. */
     bool wraps_hashed_list;       /* That list is broken into lines. */
-    char *(*hashable)(const char *name, const char *type); /* NULL if every column is. */
-    const char *no_number;                                 /* NULL, as an integer. */
+    char *(*hashable)(const char *name, const char *type);      /* NULL if every column is. */
+    char *(*partitionable)(const char *name, const char *type); /* The same, for PARTITION BY. */
+    const char *no_number;                                      /* NULL, as an integer. */
     const char *before_hashing; /* Makes a value's text the same in every session. Or NULL. */
 
     /* The aggregate that joins texts with a separator. It is set only if `write_and_tally` counts
      * the inputs in the snapshot that the model's query reads. */
     const char *join_texts;
-
-    /* Where one column may hold both dates and instants: a test for a date. It or its result may
-     * be NULL. */
-    char *(*is_date)(const MbTimeColumn *column);
 
     /* A value rounded down to a slice, where that is cheaper to group by than the slice's number.
      * It or its result may be NULL. */
@@ -107,6 +110,7 @@ struct MbDialect {
      * double them. So the model's type is converted to an instant, and that to the table's type.
      * Without the first pattern nothing is converted; without the second the instant is written. */
     MbTimePatterns to_instant, from_instant;
+    const char *day_of_24_hours; /* An interval. It is needed where those have a `local`. */
 
     /* Creating. A hook that is NULL adds nothing; `create_schema` then means the standard form. */
     bool schemas_are_files;   /* They are attached, and never created. */
@@ -139,6 +143,12 @@ struct MbDialect {
     /* The statement of the ONE_STATEMENT methods, and unset for the others. It returns NULL if it
      * needs columns that are unknown; a DELETE and an INSERT then take its place. */
     char *(*one_statement)(const MbWrite *write);
+
+    /* Where a trigger or a policy can keep rows from a DELETE, and no tally will be read: these add
+     * statements that fail if the window has rows left. The first follows a DELETE, and the second
+     * goes before `one_statement`. Either may be NULL. */
+    void (*check_after_delete)(GPtrArray *statements, const MbWrite *write);
+    void (*check_before_one_statement)(GPtrArray *statements, const MbWrite *write);
 
     /* Adds the statements that write and tally the window, less the BEGIN, lock and COMMIT of a
      * transaction that stays open. */

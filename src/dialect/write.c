@@ -86,15 +86,49 @@ void mb_write_substitute(GStrv columns, const char *name, const char *expression
     }
 }
 
+/* Engines differ on which instant a repeated local time is. With the offset of the day before,
+ * wherever that still gives the same time, it is the first. */
+static char *first_occurrence(const MbTimeColumn *time)
+{
+    const MbDialect *dialect = time->dialect;
+    g_autofree char *day_before =
+        g_strdup_printf("(%s - %s)", time->name, dialect->day_of_24_hours);
+    g_autofree char *then = mb_time_expression(time, &dialect->to_instant, day_before);
+    g_autofree char *first = g_strdup_printf("((%s) + %s)", then, dialect->day_of_24_hours);
+    g_autofree char *shown = mb_time_expression(time, &dialect->from_instant, first);
+    g_autofree char *only = mb_time_expression(time, &dialect->to_instant, time->name);
+    return g_strdup_printf("CASE WHEN %s = %s\n  THEN %s ELSE %s END", shown, time->name, first,
+                           only);
+}
+
+/* NULL where the dialect does not convert. */
+static char *instant_of(const MbTimeColumn *time)
+{
+    const MbTimePatterns *to_instant = &time->dialect->to_instant;
+    return time->local_zone != NULL && to_instant->local != NULL
+               ? first_occurrence(time)
+               : mb_time_expression(time, to_instant, time->name);
+}
+
 void mb_write_convert_time(MbWrite *write)
 {
     const MbDialect *dialect = write->dialect;
     const MbTimeColumn *time = &write->output_time;
-    g_autofree char *instant = mb_time_expression(time, &dialect->to_instant, time->name);
-    if (instant != NULL && time->type != write->table_time.type) {
-        g_autofree char *stored =
-            mb_time_expression(&write->table_time, &dialect->from_instant, instant);
-        mb_write_substitute(write->output_columns, time->name, stored != NULL ? stored : instant);
+    g_autofree char *instant = instant_of(time);
+    if (instant == NULL || time->type == write->table_time.type) {
+        return;
+    }
+    g_autofree char *converted =
+        mb_time_expression(&write->table_time, &dialect->from_instant, instant);
+    const char *stored = converted != NULL ? converted : instant;
+    mb_write_substitute(write->output_columns, time->name, stored);
+
+    /* Around a clock change, converting can carry a time into another batch. So a row's batch goes
+     * by the value that is stored, which is the one that the next DELETE sees. */
+    if (time->local_zone != NULL || write->table_time.local_zone != NULL) {
+        mb_time_column_clear(&write->output_time);
+        write->output_time = write->table_time;
+        write->output_time.name = g_strdup_printf("(%s)", stored);
     }
 }
 
@@ -123,10 +157,24 @@ char *mb_write_select(const MbWrite *write)
                            where);
 }
 
-char *mb_write_delete(const MbWrite *write)
+char *mb_write_old_rows(const MbWrite *write)
 {
     g_autofree char *where = where_clause(&write->table_time, write->window);
-    return g_strconcat("DELETE FROM ", write->table, where, NULL);
+    return g_strconcat(write->table, where, NULL);
+}
+
+char *mb_write_delete(const MbWrite *write)
+{
+    g_autofree char *old_rows = mb_write_old_rows(write);
+    return g_strconcat("DELETE FROM ", old_rows, NULL);
+}
+
+void mb_write_checked_delete(GPtrArray *statements, const MbWrite *write)
+{
+    g_ptr_array_add(statements, mb_write_delete(write));
+    if (write->dialect->check_after_delete != NULL) {
+        write->dialect->check_after_delete(statements, write);
+    }
 }
 
 char *mb_write_insert(const MbWrite *write)
@@ -161,12 +209,15 @@ char *mb_write_one_statement(const MbWrite *write)
 void mb_write_replace(GPtrArray *statements, const MbWrite *write)
 {
     char *statement = mb_write_one_statement(write);
-    if (statement != NULL) {
-        g_ptr_array_add(statements, statement);
-    } else {
-        g_ptr_array_add(statements, mb_write_delete(write));
+    if (statement == NULL) {
+        mb_write_checked_delete(statements, write);
         g_ptr_array_add(statements, mb_write_insert(write));
+        return;
     }
+    if (write->dialect->check_before_one_statement != NULL) {
+        write->dialect->check_before_one_statement(statements, write);
+    }
+    g_ptr_array_add(statements, statement);
 }
 
 /* A script runs one batch at a time, so it locks the whole table, which is the simplest to read. */

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
+import test_deletes
 from bigquery_warehouse import TOKEN, BigQueryWarehouse
 from environments import installed
 from harness import ORDERS_SQL, PROGRAM, Project, between, order_ids, pick, wait_until
@@ -69,6 +70,28 @@ def job_ids(requests):
     return {request.json()["jobReference"]["jobId"] for request in requests}
 
 
+def test_a_window_keeps_its_rows_if_all_new_ones_stray(project, proxy):
+    project.warehouse.execute("delete from raw.orders where true")
+    test_deletes.test_a_window_keeps_its_rows_if_all_new_ones_stray(project)
+    assert [request.text.count("nullif(") for request in proxy.seen(*BATCH)].count(1) == 1
+
+
+def test_a_date_becomes_the_local_time_of_its_midnight(project):
+    project.warehouse.execute("create table marts.orders (id int64, ordered_at datetime)")
+    project.orders("select 1 as id, date '2025-03-02' as ordered_at", event_time_zone="Asia/Tokyo")
+    for _ in range(2):
+        project.mbplan(ONE_DAY)
+    stored = project.warehouse.column("select cast(ordered_at as string) from marts.orders")
+    assert stored == ["2025-03-02 09:00:00"]
+
+
+def test_keys_that_cannot_partition_a_window_are_compared_as_text(project, proxy):
+    project.orders(ORDERS_SQL.replace("total", "total / 2 as half"), unique_key="half")
+    project.mbplan("run")
+    assert "duplicates" in pick(project.json("gaps --verify")["notices"], "kind")
+    assert proxy.seen("POST", "/jobs$", r"PARTITION BY TO_JSON_STRING\(`half`\)")
+
+
 def test_conformance(port):
     program = PROGRAM.parent / "tests" / "test_conformance_bigquery"
     url = f"http://127.0.0.1:{port}"
@@ -115,6 +138,7 @@ def test_adopt_reads_every_type_of_time(project, column, settings):
 
 
 def test_a_repair_never_wipes_rows(built):
+    built.record("orders", 2, 3)  # Nothing then says what its rows were built from.
     built.record("orders", 2, 3, "stale")
     built.orders(f"{ORDERS_SQL} where false")
     built.mbplan("backfill --execute", code=1).complains("would replace 2 rows with none")
@@ -172,8 +196,11 @@ def test_partitions_and_the_bill(project, proxy):
     [batch] = proxy.seen(*BATCH)
     assert "mbplan_old.`ordered_at` >= TIMESTAMP '2025-03-02 00:00:00+00:00'" in batch.text
     assert "mbplan_old.`ordered_at` < TIMESTAMP '2025-03-03 00:00:00+00:00'" in batch.text
-    assert pick(project.attempts(), "bytes_billed") == [3 * TABLE_BYTES]
-    assert "30.0 MiB billed" in project.mbplan("history orders").stdout.replace("\xa0", " ")
+    assert batch.text.count("`raw`.`orders`") == 1
+    assert proxy.seen("POST", "/jobs$", r"UNIX_SECONDS.*`raw`.`orders`")
+    # The batch's own job reads three tables, and the count of its input one more.
+    assert pick(project.attempts(), "bytes_billed") == [4 * TABLE_BYTES]
+    assert "40.0 MiB billed" in project.mbplan("history orders").stdout.replace("\xa0", " ")
 
     retarget(project, maximum_bytes_billed=TABLE_BYTES)
     project.mbplan(f"run {between(3, 4)}", code=1).complains("raise maximum_bytes_billed")

@@ -9,22 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import test_deletes
 import test_refresh
 import test_run
 import test_story
 import test_verify
+import test_zones
 from environments import installed
 from harness import ORDERS_SQL, PROGRAM, Project, between, environment, march, order_ids, wait_until
 from proxy import Proxy, Reply
 from warehouses import Warehouse
 
 SHARED = {
+    test_deletes: "a_window_keeps_its_rows_if_all_new_ones_stray",
     test_story: "the_proposed_command_leaves_no_gap",
     test_run: "a_vanished_table_is_refused_until_a_full_refresh",
     test_refresh: """a_failure_leaves_table_and_ledger_as_they_were
         frozen_batches_are_never_rewritten hooks_run_once_around_all_batches""",
     test_verify: """late_by_load_time changed_values_take_a_checksum_to_see
         adopt_shows_the_real_holes every_type_of_event_time_is_counted_in_the_models_zone""",
+    test_zones: "a_source_in_local_time_is_read_and_verified_by_its_own_clock",
 }
 for module, names in SHARED.items():
     globals().update({f"test_{name}": getattr(module, f"test_{name}") for name in names.split()})
@@ -161,6 +165,21 @@ def stocked(project):
 
 def sign_in(project, **keys):
     project.configure(targets={"dev": project.warehouse.target(**keys)})
+
+
+@pytest.mark.parametrize(
+    ("kept", "yielded", "stored"),
+    [
+        ("timestamp_ntz", "date '2025-03-02'", "2025-03-02 09:00:00"),
+        ("date", "'2025-03-03 08:59:00'::timestamp_ntz", "2025-03-02"),
+    ],
+)
+def test_a_local_time_is_converted_to_the_tables_type(project, kept, yielded, stored):
+    project.warehouse.execute(f"create table orders (id integer, ordered_at {kept})")
+    project.orders(f"select 1 as id, {yielded} as ordered_at", event_time_zone="Asia/Tokyo")
+    for _ in range(2):
+        project.mbplan(REDO)
+    assert project.warehouse.column("select ordered_at::varchar from orders") == [stored]
 
 
 def test_conformance(account):

@@ -43,9 +43,11 @@ static char *new_values(const MbWrite *write)
     const MbTimeColumn *time = &write->output_time;
     g_auto(GStrv) values = g_strdupv(write->output_columns);
     if (time->type == MB_TIME_TYPE_DATE && write->table_time.type == MB_TIME_TYPE_TIMESTAMP) {
-        g_autofree char *zone = mb_sql_string(write->dialect, mb_zone_name(time->zone));
-        g_autofree char *converted =
-            g_strdup_printf("DATETIME(TIMESTAMP(%s, %s))", time->name, zone);
+        static const MbTimePatterns from_date = {
+            .timestamp = "DATETIME(TIMESTAMP({}, '{zone}'))",
+            .local = "DATETIME(TIMESTAMP({}, '{zone}'), '{local}')",
+        };
+        g_autofree char *converted = mb_time_expression(&write->table_time, &from_date, time->name);
         mb_write_substitute(values, time->name, converted);
     }
     return mb_write_list(values, "");
@@ -72,6 +74,14 @@ static char *one_statement(const MbWrite *write)
     return g_string_free(merge, FALSE);
 }
 
+/* The test stands outside the MERGE, whose conditions so stay constants. */
+static char *merge_unless_all_stray(const MbWrite *write)
+{
+    g_autofree char *is_wanted = mb_replace_is_not_all_stray("mbplan_tally");
+    g_autofree char *merge = one_statement(write);
+    return g_strdup_printf("IF %s THEN\n%s;\nEND IF", is_wanted, merge);
+}
+
 /* `apply` is one script, whose temporary tables no other job sees. Only its MERGE touches the
  * table: a transaction would abort every other batch that is being written to it. `prepare` has to
  * run the model a second time, though only as far as its event time needs. */
@@ -86,10 +96,19 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_autofree char *tally = mb_replace_tally(sql, write, NULL);
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_tally (bucket INT64, n INT64) AS\n%s",
                       tally);
-    g_ptr_array_add(apply, one_statement(write));
+    g_ptr_array_add(apply, sql->refuses_only_strays ? merge_unless_all_stray(write)
+                                                    : one_statement(write));
     mb_statements_add(apply, "DROP TABLE mbplan_stage"); /* Or it is billed for a day. */
     mb_statements_add(apply, "SELECT bucket, n FROM mbplan_tally");
     replacement->tallied = MB_TALLIED_BY_APPLY;
+}
+
+/* PARTITION BY takes fewer types than GROUP BY. */
+static char *partitionable(const char *name, const char *type)
+{
+    bool is_refused =
+        g_regex_match_simple("^(float|struct|record|array|json)", type, G_REGEX_CASELESS, 0);
+    return is_refused ? g_strdup_printf("TO_JSON_STRING(%s)", name) : g_strdup(name);
 }
 
 static const MbCounting counting = {
@@ -100,6 +119,7 @@ static const MbCounting counting = {
     .divide = "CAST(FLOOR(({}) / {by}) AS INT64)",
     .hash_sum = "sum(FARM_FINGERPRINT(TO_JSON_STRING(STRUCT({}))) & 4294967295)",
     .wraps_hashed_list = true,
+    .partitionable = partitionable,
     .no_number = "CAST(NULL AS INT64)",
 };
 
