@@ -9,8 +9,8 @@ CREATE TEMP VIEW current_entries AS
 SELECT s.target, s.model, uid, e.id, lo, hi, status, origin, regular, as_of, rank, read_at,
        written_at, iif(origin = 5, NULL, row_count) AS row_count,
        iif(origin = 5, row_count, NULL) AS rows_affected, stray_rows, duration, bytes_billed, note,
-       sql_hash, checksum, inputs, job, NULL AS definition, 0 AS rewrites, 0 AS reads_after,
-       0 AS loss, NULL AS lost_from,
+       sql_hash, checksum, inputs, job, NULL AS definition, 0 AS rewrites, 0 AS odd_strays,
+       0 AS reads_after, 0 AS loss, NULL AS lost_from,
        CASE WHEN status = 0 THEN EXISTS (
            SELECT 1 FROM in_flight AS f
            WHERE (f.series, f.reach, f.lo, f.uid) = (e.series, e.reach, e.lo, e.uid))

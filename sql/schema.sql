@@ -38,6 +38,7 @@ CREATE TABLE records (
     job           TEXT,
     definition    TEXT,
     rewrites      INTEGER,
+    odd_strays    INTEGER,
     reads_after   INTEGER,
     loss          INTEGER,
     lost_from     TEXT
@@ -150,7 +151,7 @@ CREATE TABLE stale_spans (
 CREATE VIEW current_entries AS
 SELECT r.target, r.model, i.uid, r.id, i.lo, hi, status, origin, regular, as_of, rank, read_at,
        written_at, row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash,
-       checksum, inputs, job, definition, rewrites, reads_after, loss, lost_from,
+       checksum, inputs, job, definition, rewrites, odd_strays, reads_after, loss, lost_from,
        CASE WHEN status = 0 THEN EXISTS (
            SELECT 1 FROM lock_notes AS n
            WHERE (n.target, n.model, n.kind, n.value) = (r.target, r.model, 'running', r.seq))

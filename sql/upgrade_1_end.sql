@@ -8,7 +8,8 @@ INSERT INTO stale_spans SELECT * FROM old_stale_spans;
 INSERT INTO records
 SELECT id, 'entry', target, model, uid, NULL, id, lo, hi, status, origin, regular, as_of, rank,
        read_at, written_at, row_count, rows_affected, stray_rows, duration, bytes_billed, note,
-       sql_hash, checksum, inputs, job, definition, rewrites, reads_after, loss, lost_from
+       sql_hash, checksum, inputs, job, definition, rewrites, odd_strays, reads_after, loss,
+       lost_from
 FROM temp.current_entries
 ORDER BY id;
 

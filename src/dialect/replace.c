@@ -26,6 +26,20 @@ static void append_bucket(GString *out, const MbGrid *grid, const MbWrite *write
     g_string_append(out, " END");
 }
 
+char *mb_replace_within_margins(const MbSqlModel *sql, const MbWrite *write)
+{
+    MbWindow wider = mb_model_with_margins(sql->model, write->window);
+    return mb_window_equal(wider, write->window) ? NULL
+                                                 : mb_condition(&write->output_time, NULL, wider);
+}
+
+char *mb_replace_margin_bucket(const MbSqlModel *sql, const MbWrite *write)
+{
+    g_autofree char *is_within = mb_replace_within_margins(sql, write);
+    return is_within != NULL ? g_strdup_printf("\n  WHEN %s THEN %d", is_within, MB_TALLY_MARGIN)
+                             : g_strdup("");
+}
+
 char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *replaced)
 {
     const MbGrid *grid = &sql->model->grid;
@@ -34,6 +48,8 @@ char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *
     GString *tally = g_string_new(NULL);
     g_string_printf(tally, "SELECT CASE WHEN %s\n  THEN ", in_window);
     append_bucket(tally, grid, write, 0, mb_grid_count(grid, write->window));
+    g_autofree char *margin = mb_replace_margin_bucket(sql, write);
+    g_string_append(tally, margin);
     if (sql->dialect->loose_typing != NULL) {
         g_autofree char *readable = sql->dialect->loose_typing->readable(time);
         g_string_append_printf(tally, "\n  WHEN %s IS NOT NULL AND NOT (%s) THEN %d", time->name,

@@ -70,6 +70,12 @@ static inline guint mb_input_counts_length(const MbSqlModel *sql)
     return sql->input_counts != NULL ? sql->input_counts->len : 0;
 }
 
+/* The condition that an output row lies in the window or its margins; NULL if it has none. */
+char *mb_replace_within_margins(const MbSqlModel *sql, const MbWrite *write);
+
+/* The WHEN clause of a tally for the rows in the margins, which may be empty. */
+char *mb_replace_margin_bucket(const MbSqlModel *sql, const MbWrite *write);
+
 /* The tally of `write->from`. `replaced` counts the rows replaced, and is what follows the bucket
  * in a SELECT, as in "count(*) FROM gone". NULL counts those that the window has in the table. */
 char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *replaced);

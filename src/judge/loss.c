@@ -82,11 +82,31 @@ static bool was_restored_in_part(const GPtrArray *entries, MbTime since)
     return false;
 }
 
+static bool is_past_rebuilding(const MbReplayedSpan *span)
+{
+    MbLossKind kind = mb_replayed_loss(span).kind;
+    return kind == MB_LOSS_EXPIRED || kind == MB_LOSS_EMPTIED;
+}
+
+/* Rows that the parent has gained elsewhere in the window would hide this from the counts. */
+static bool is_damaged_for_good(const GPtrArray *entries, MbWindow window)
+{
+    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
+    mb_foreach (const MbReplayedSpan, span, replay) {
+        if (span->finding != NULL && span->finding->status == MB_ENTRY_DRIFTED &&
+            is_past_rebuilding(span)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Rows that a parent's rebuild left out were removed on purpose. They did not expire.
  *
  *   The parent, since the read   Its table now                 The loss is
  *   was not rebuilt there        anything                      unexplained
  *   was rebuilt                  has less than that wrote      unexplained
+ *   was rebuilt in part          is damaged past rebuilding    unexplained
  *   was dropped, and rebuilt     anything                      unexplained, if it read less
  *   was rebuilt                  has all that it wrote         explained */
 bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
@@ -95,6 +115,7 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
     bool lost_since = &parent->model->table == shortfall->input &&
                       shortfall->rows_left < rows_written(entries, shortfall->window);
     return !lost_since && any_built_since(entries, shortfall->read_at) &&
+           !is_damaged_for_good(entries, shortfall->window) &&
            !was_restored_in_part(entries, shortfall->read_at);
 }
 
@@ -104,8 +125,7 @@ bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window)
 {
     g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
-        MbLossKind kind = mb_replayed_loss(span).kind;
-        if (kind == MB_LOSS_EXPIRED || kind == MB_LOSS_EMPTIED) {
+        if (is_past_rebuilding(span)) {
             return true;
         }
     }

@@ -1,8 +1,12 @@
 #include "mbplan/judge/strays.h"
 
-bool mb_strays_are_odd(const MbModel *model, const MbEntry *entry)
+bool mb_strays_would_be_odd(const MbModel *model, const MbEntry *entry)
 {
-    return !model->reads_whole_table && mb_entry_has_odd_strays(entry);
+    bool odd = !model->reads_whole_table;
+    for (guint i = 0; entry->inputs != NULL && i < entry->inputs->len; i++) {
+        odd &= g_array_index(entry->inputs, MbInputCount, i).measure.rows > 0;
+    }
+    return odd;
 }
 
 char *mb_strays_explain(const MbModel *model)

@@ -70,7 +70,7 @@ static void add_outdated(const Notices *notices, const GArray *spans)
 static void add_strays(const Notices *notices)
 {
     mb_foreach (const MbSpan, span, notices->coverage->spans) {
-        if (span->has_odd_strays && !notices->model->reads_whole_table) {
+        if (span->has_odd_strays) {
             add(notices, "stray_rows", span->window, mb_strays_explain(notices->model),
                 MB_TIME_MAX);
         }

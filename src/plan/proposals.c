@@ -54,8 +54,10 @@ static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
     last->batches.count = mb_grid_count(&model->grid, last->batches.window);
 }
 
+/* Whether there is drift in the window, and a plain repair mends all of it. */
 static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverage, MbWindow window)
 {
+    bool has_drift = false;
     guint first = mb_array_first_above(coverage->spans, offsetof(MbSpan, window.end), window.start);
     for (guint i = first; i < coverage->spans->len; i++) {
         const MbSpan *span = &g_array_index(coverage->spans, MbSpan, i);
@@ -63,11 +65,12 @@ static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverag
             break;
         }
         if (span->state == MB_STATE_DRIFTED &&
-            mb_shrink_remedy(model, span->loss) == MB_REMEDY_REPAIR) {
-            return true;
+            mb_shrink_remedy(model, span->loss) != MB_REMEDY_REPAIR) {
+            return false;
         }
+        has_drift |= span->state == MB_STATE_DRIFTED;
     }
-    return false;
+    return has_drift;
 }
 
 /* Rows that a damaged parent has lost come back with its repair, which is proposed first. */

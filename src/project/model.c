@@ -8,6 +8,17 @@ MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, M
                       mb_period_after(after, model->grid.zone, window.end)};
 }
 
+MbWindow mb_model_with_margins(const MbModel *model, MbWindow window)
+{
+    MbWindow read = window;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        read = mb_window_hull(read, mb_model_reads(model, input->before, input->after, window));
+    }
+    read.start =
+        read.start < window.start ? mb_grid_batch(&model->grid, read.start).start : read.start;
+    return read;
+}
+
 int64_t mb_model_reads_after(const MbModel *model, MbWindow window)
 {
     MbTime until = window.end;

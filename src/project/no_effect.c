@@ -92,9 +92,21 @@ static const char *needs_event_time(const MbNode *node, const MbTargetTraits *en
     return model_of(node)->table.event_time == NULL ? "there is no event_time" : NULL;
 }
 
+static bool is_only_dbts(const MbNode *node)
+{
+    bool is_only = is_dbts(node);
+    mb_foreach_ptr (const MbNode, reader, node->readers) {
+        is_only &= is_dbts(reader);
+    }
+    return is_only;
+}
+
 static const char *needs_plain_timestamp(const MbNode *node, const MbTargetTraits *engine)
 {
     MbTimeType type = model_of(node)->table.event_time_type;
+    if (is_only_dbts(node)) {
+        return "only dbt builds from it, and dbt takes its times as UTC";
+    }
     return type != MB_TIME_TYPE_UNKNOWN && type != MB_TIME_TYPE_TIMESTAMP
                ? "the event_time_type is not timestamp"
                : needs_event_time(node, engine);

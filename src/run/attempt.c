@@ -2,7 +2,6 @@
  * only after the commit; so a crash can cause a needless rerun, but never a false `done`. */
 #include "journal.h"
 #include "mbplan/base/error.h"
-#include "mbplan/judge/strays.h"
 #include "shrink.h"
 
 static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
@@ -32,7 +31,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         entry->loss = (MbLoss){0};
         rows[i] = MB_UNKNOWN;
     }
-    MbRowsWritten rows_written = {rows, MB_UNKNOWN};
+    MbRowsWritten rows_written = {rows, MB_UNKNOWN, false};
     const MbJobWatch *jobs =
         worker->warehouse != NULL ? mb_warehouse_jobs(worker->warehouse) : &(MbJobWatch){0};
     int64_t billed_before = jobs->bytes_billed;
@@ -53,6 +52,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         if (written) {
             entry->rows = rows[i];
             entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
+            entry->has_odd_strays = i == 0 && rows_written.has_odd_strays;
             entry->definition = g_intern_string(task->step->model->definition);
             mb_rewrites_note(worker, task->step->model, entry);
         } else {
@@ -109,7 +109,7 @@ static void copy_outcomes(const MbSession *session, const MbTask *task, const GP
             mb_shrink_settle_batch(session, task->step->model, entry, batch);
             continue;
         }
-        batch->has_odd_strays = mb_strays_are_odd(task->step->model, entry);
+        batch->has_odd_strays = entry->has_odd_strays;
         batch->status = entry->status == MB_ENTRY_SUCCESS ? MB_BATCH_SUCCESS : MB_BATCH_FAILED;
         batch->rows = entry->rows;
         batch->stray_rows = entry->stray_rows;

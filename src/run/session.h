@@ -109,6 +109,7 @@ static inline bool mb_table_has_rows(MbWorker *worker, const MbBuild *build, boo
 typedef struct {
     int64_t *rows; /* One per batch. */
     int64_t stray_rows;
+    bool has_odd_strays;
 } MbRowsWritten;
 
 /* pool.c: does the whole plan, with `first` and as many more workers as are of use. */

@@ -44,17 +44,6 @@ bool mb_entry_is_finding(const MbEntry *entry)
            entry->status != MB_ENTRY_WITHHELD;
 }
 
-bool mb_entry_has_odd_strays(const MbEntry *entry)
-{
-    for (guint i = 0; entry->inputs != NULL && i < entry->inputs->len; i++) {
-        const MbInputCount *count = &g_array_index(entry->inputs, MbInputCount, i);
-        if (count->measure.rows == 0 || !mb_window_equal(count->window, entry->window)) {
-            return false;
-        }
-    }
-    return entry->stray_rows > 0;
-}
-
 static bool is_time(MbTime time)
 {
     return MB_TIME_MIN <= time && time <= MB_TIME_MAX;

@@ -271,9 +271,7 @@ static MbSpan span_of(const MbReplayedSpan *replayed)
         .state = state,
         .loss = mb_replayed_loss(replayed),
         .definition = replayed->definition,
-        /* An attempt without a definition may be from before the model had its margins. */
-        .has_odd_strays =
-            built_by != NULL && built_by->definition != NULL && mb_entry_has_odd_strays(built_by),
+        .has_odd_strays = built_by != NULL && built_by->has_odd_strays,
     };
     span.loss_note = span.loss.kind != MB_LOSS_NONE ? replayed->loss_seen_by->note : NULL;
     if (state == MB_STATE_DONE || state == MB_STATE_EMPTY || state == MB_STATE_MISSING) {

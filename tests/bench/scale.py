@@ -1,7 +1,8 @@
 """Every command at a usual size, with ten times the models, and with ten times the history.
 
-The models are daily, in chains of four, on SQLite. Each loses one day in 73. The files are in
-memory, or the warehouse's commits would hide what mbplan itself costs.
+The models are daily, in chains of four, on SQLite. Each loses one day in 73. At the end every
+day gets a late row, and then half of the source's history expires. The files are in memory,
+or the warehouse's commits would hide what mbplan itself costs.
 """
 
 import json
@@ -51,12 +52,17 @@ def lose_days(root, models):
             db.execute(f"delete from {name(number)} where id / 3 % 73 = {5 + number % 60}")
 
 
+def change_source(root, statement):
+    with closing(sqlite3.connect(root / "raw.db")) as db, db:
+        db.execute(statement)
+
+
 def story(root, models, days):
     """Returns a Timing for each command, in the order of a project's life."""
     timings = []
 
-    def mbplan(command, *more, code=0):
-        timings.append(Timing(command))
+    def mbplan(command, *more, code=0, when=""):
+        timings.append(Timing(command + when))
         argv = [MBPLAN, *command.split(), *more, f"--now={END}T01:00"]
         return timings[-1].run(argv, root, code)
 
@@ -80,6 +86,11 @@ def story(root, models, days):
     mbplan("backfill --execute")
     mbplan("record", name(0), "--start=2025-06-01", "--end=2025-06-02", "--status=stale")
     mbplan("run --full-refresh", "--select", f"{name(2)}+")
+    change_source(root, "insert into orders select -id, created_at from orders where id % 3 = 1")
+    mbplan("gaps --verify", code=1, when=", all days late")
+    mbplan("backfill --execute --coalesce 31", when=", all days late")
+    change_source(root, f"delete from orders where created_at < '{END - timedelta(days // 2)}'")
+    mbplan("gaps --verify", when=", then half expired")
     return timings
 
 

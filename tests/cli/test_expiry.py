@@ -132,6 +132,17 @@ def test_a_parent_that_was_trimmed_by_hand_does_not_take_its_childs_history(loca
     assert rows(local, "totals") == before
 
 
+def test_rows_that_a_damaged_parent_gains_do_not_hide_what_only_its_child_has(local):
+    local.model("child", copy_of("orders"), batch_size="week", timezone="Europe/Berlin")
+    build(local)
+    local.warehouse.execute("delete from orders where id between 30 and 39")
+    expire(local, 4)
+    arrive(local, 5)
+    for command in pick(local.json("gaps --verify", code=1)["backfills"], "command"):
+        local.paste(command)
+    assert set(order_ids(3, 3)) <= set(local.warehouse.ids("child"))
+
+
 def test_a_regular_run_skips_expired_windows_and_builds_the_rest_and_the_children(project):
     project.orders(lookback=6)
     project.model("totals", total_of("orders"), lookback=6)

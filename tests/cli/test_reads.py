@@ -230,10 +230,14 @@ def test_totals_by_local_date_in_utc_batches_are_strays(local):
     assert (notice["kind"], "timezone" in notice["detail"]) == ("stray_rows", True)
 
 
-def test_a_margin_does_not_explain_rows_that_lie_beyond_it(local):
-    local.orders(shifted(local, 5), reads={"raw.orders": {"after": "1 hour"}})
-    build(local)
-    assert "stray_rows" in pick(local.json("gaps")["notices"], "kind")
+@pytest.mark.parametrize(("margin", "notices"), [("1 hour", ["stray_rows"]), ("6 hours", [])])
+def test_a_margin_explains_only_rows_that_lie_in_it(project, margin, notices):
+    project.orders(shifted(project, 5), reads={"raw.orders": {"after": margin}})
+    project.warehouse.execute("delete from raw.orders")
+    project.warehouse.insert("raw.orders", [(1, 1, "2025-03-01 23:00:00")])
+    project.mbplan("run", now=march(2, "12:00"))
+    found = project.json("gaps", now=march(2, "13:00"))["notices"]
+    assert [kind for kind in pick(found, "kind") if kind != "empty"] == notices
 
 
 @pytest.mark.parametrize("flags", ["", "--coalesce 2"])

@@ -54,9 +54,9 @@ static const struct {
     {"", 7, MB_LOSS_DELETED, {0}, "c 2025-03-07..2025-03-08", 0},
     {"", 7, MB_LOSS_EXPIRED, {0}, "c 2025-03-08", 1},
     {"on_shrink: keep", 7, MB_LOSS_DELETED, {0}, "c 2025-03-08", 1},
-    {"", 2, MB_LOSS_EXPIRED, {RANGE}, "c" DAY, 0},
+    {"", 2, MB_LOSS_EXPIRED, {RANGE}, "c" DAY, 1},
     {"on_shrink: keep", 2, MB_LOSS_EXPIRED, {RANGE}, "", 1},
-    {"on_shrink: keep", 2, MB_LOSS_EXPIRED, {RANGE, .allow_shrink = true}, "c" DAY, 0},
+    {"on_shrink: keep", 2, MB_LOSS_EXPIRED, {RANGE, .allow_shrink = true}, "c" DAY, 1},
     {"on_shrink: keep", 2, MB_LOSS_EXPIRED, {.full_refresh = true}, "", 1},
 };
 

@@ -130,6 +130,8 @@ START_TEST(meta_holds_the_settings_of_a_model)
     ck_assert(model->rebuild_on_change && model->observe);
     ck_assert_int_eq(model->table.on_shrink, MB_ON_SHRINK_FOLLOW);
     ck_assert_str_eq(mb_zone_name(model->table.event_time_zone), "Asia/Tokyo");
+    g_autofree char *warnings = join_warnings(project);
+    assert_contains(warnings, "event_time_zone has no effect on 'm', since only dbt");
 }
 END_TEST
 

@@ -75,6 +75,15 @@ class Judge:
                 if new["kind"] in (old["kind"], "failed"):
                     raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} left {summary(new)}")
 
+    def check_overtaken(self, proposal, refusal):
+        """The one reason to refuse a proposal: an earlier one of the same list has since taken rows
+        from a parent, and the model is to keep them. The next report must settle it."""
+        model, tables = self.world.models[proposal["model"]], self.builds.tables()
+        builds = self.builds.of(model, window_of(proposal))
+        if not any(lost_from(b, name, tables[name]) for b in builds for name in model.parents):
+            raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} said: {refusal}")
+        self.world.count("excuses", "proposals overtaken by a parent's repair, under keep")
+
     def check_waiting_for_rows(self, gaps):
         """Only an input that is wholly empty explains gaps without a proposal."""
         waiting = {name for name, rows in self.builds.tables().items() if not rows}
@@ -225,8 +234,10 @@ class Comparison:
 
     def rebuilt(self, model, window, tables):
         """The window from those tables, had the sources let nothing expire that it stands for.
-        A row that expired before any batch read it is lost to everyone."""
-        events = set().union(*(build.events for build in self.builds.of(model, window)))
+        A row that expired before any batch read it is lost to everyone, and a window that was
+        built empty stands for none."""
+        builds = [build for build in self.builds.of(model, window) if build.wrote]
+        events = set().union(*(build.events for build in builds))
         sources = {
             name: rows + [row for row in self.world.expired[name] if row.event in events]
             for name, rows in self.world.rows.items()

@@ -71,23 +71,32 @@ class User:
             self.world.story += [f"{'':23}{key[:-1]} {summary(item)}" for item in found]
         return report
 
-    def follow(self, proposal):
+    def follow(self, proposal, after_parent):
+        """Returns whether it went through."""
         command = proposal["command"].removeprefix("mbplan ")
         if "--full-refresh" in command:
             self.judge.witness_full_refresh()
-        self.build(command, failure=FUTILE_PROPOSAL)
+        keeps = self.world.models[proposal["model"]].on_shrink == "keep"
+        codes = (0, 1) if keeps and after_parent else (0,)
+        code, stderr = self.build(command, codes, FUTILE_PROPOSAL)
+        if code:
+            self.judge.check_overtaken(proposal, stderr)
         if "--status accepted" in command:
             self.judge.witness_acceptance(proposal)
+        return code == 0
 
     def follow_all(self, report):
         """One round. Returns the next report."""
+        followed = []
         for key in "backfills", "decisions":
             for proposal in report[key]:
                 self.world.count("proposals followed", key)
                 self.world.tell(f"for {proposal['model']} {window_of(proposal)}, from {key}:")
-                self.follow(proposal)
+                above = self.judge.lineage(self.world.models[proposal["model"]]) - {proposal["model"]}
+                if self.follow(proposal, any(done["model"] in above for done in followed)):
+                    followed.append(proposal)
         after = self.gaps()
-        for proposal in proposals(report):
+        for proposal in followed:
             self.judge.check_ended(proposal, report, after)
         return after
 

@@ -45,7 +45,7 @@ static MbEntry *random_attempt(GRand *random, MbTime as_of)
     MbEntryStatus status = statuses[g_rand_int_range(random, 0, G_N_ELEMENTS(statuses))];
     MbEntry *entry = mb_entry_new(random_window(random), status, MB_ORIGIN_IMPORT, as_of);
     entry->rows = g_rand_int_range(random, -1, 2);
-    entry->stray_rows = g_rand_int_range(random, -1, 2);
+    entry->has_odd_strays = g_rand_boolean(random);
     entry->definition = random_definition(random);
     entry->reads_after = one_in(random, 3) ? random_hour(random, MB_HOUR, MB_DAY) : 0;
     if (status == MB_ENTRY_WITHHELD || (status == MB_ENTRY_SUCCESS && one_in(random, 5))) {
@@ -254,7 +254,7 @@ static MbSpan expected_at(Moment at)
     if (build != NULL) {
         const MbEntry *defining = highest(at, DEFINITIONS, NULL);
         span.definition = defining != NULL ? defining->definition : NULL;
-        span.has_odd_strays = build->definition != NULL && build->stray_rows > 0;
+        span.has_odd_strays = build->has_odd_strays;
     }
     return span;
 }

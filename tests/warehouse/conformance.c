@@ -167,6 +167,8 @@ START_TEST(stray_rows_are_counted_and_left_out)
     g_autoptr(Fixture) fixture = model_on(conn, "select * from @all");
     assert_text(replace(conn, fixture, "2025-03-02", "2025-03-03"), "-1:4 0:1");
     assert_text(replace(conn, fixture, "2025-03-02", "2025-03-03"), "-3:1 -1:4 0:1");
+    fixture->input.before = (MbPeriod){.count = 1, .unit = MB_UNIT_HOUR};
+    assert_text(replace(conn, fixture, "2025-03-02", "2025-03-03"), "-5:2 -3:1 -1:2 0:1");
     assert_text(harness_query(conn, IDS), "3");
 }
 END_TEST

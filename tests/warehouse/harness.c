@@ -77,18 +77,18 @@ void harness_prepare_table(MbConn *conn, Fixture *fixture)
 
 char *harness_format_tally(const MbRows *tally, int64_t batches)
 {
-    g_autofree int64_t *counts = g_new0(int64_t, (size_t)(batches - MB_TALLY_LEFT));
+    g_autofree int64_t *counts = g_new0(int64_t, (size_t)(batches - MB_TALLY_MARGIN));
     for (guint row = 0; row < tally->height; row++) {
         int64_t bucket = 0;
         ck_assert(mb_rows_integer(tally, row, 0, &bucket, NULL));
-        ck_assert(bucket >= MB_TALLY_LEFT && bucket < batches);
-        ck_assert(mb_rows_integer(tally, row, 1, &counts[bucket - MB_TALLY_LEFT], NULL));
+        ck_assert(bucket >= MB_TALLY_MARGIN && bucket < batches);
+        ck_assert(mb_rows_integer(tally, row, 1, &counts[bucket - MB_TALLY_MARGIN], NULL));
     }
     GString *text = g_string_new(NULL);
-    for (int64_t bucket = MB_TALLY_LEFT; bucket < batches; bucket++) {
-        if (counts[bucket - MB_TALLY_LEFT] != 0) {
+    for (int64_t bucket = MB_TALLY_MARGIN; bucket < batches; bucket++) {
+        if (counts[bucket - MB_TALLY_MARGIN] != 0) {
             g_string_append_printf(text, "%s%" PRId64 ":%" PRId64, text->len > 0 ? " " : "", bucket,
-                                   counts[bucket - MB_TALLY_LEFT]);
+                                   counts[bucket - MB_TALLY_MARGIN]);
         }
     }
     return g_string_free(text, FALSE);

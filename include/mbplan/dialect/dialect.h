@@ -72,11 +72,12 @@ GPtrArray *mb_sql_create(const MbSqlModel *sql, MbWindow first_batch);
 /* The rows of a tally are (bucket, count). Buckets from 0 up are the window's batches in order,
  * and count the rows written. A bucket that counts nothing may be left out. */
 enum {
-    MB_TALLY_STRAY = -1,      /* Output rows outside the window, or with no event time. */
+    MB_TALLY_STRAY = -1,      /* Output rows beyond the window's margins, or with no event time. */
     MB_TALLY_UNREADABLE = -2, /* Output rows whose event time the engine cannot read. */
     MB_TALLY_REPLACED = -3,   /* Rows that the window held before. */
     MB_TALLY_LEFT = -4,       /* Of those, the rows that the DELETE left behind. */
-    MB_TALLY_READ = -5,       /* From here down, the text that each of `input_counts` gave. */
+    MB_TALLY_MARGIN = -5,     /* Output rows outside the window, but within its margins. */
+    MB_TALLY_READ = -6,       /* From here down, the text that each of `input_counts` gave. */
 };
 
 /* Whether a replacement can count its inputs exactly as the model's query sees them. */

@@ -4,10 +4,10 @@
 #include "mbplan/project/model.h"
 #include "mbplan/state/entry.h"
 
-/* Whether the strays of an attempt mean that the model and its batches disagree. A margin, a table
- * that is read whole or an empty input would explain them. `entry` may also stand for a query that
- * has yet to run, with any number of stray rows. */
-bool mb_strays_are_odd(const MbModel *model, const MbEntry *entry);
+/* Whether rows that an attempt yields beyond its margins would mean that the model and its batches
+ * disagree. A table that is read whole explains them, and so does an empty input, over which a
+ * total still yields a row. */
+bool mb_strays_would_be_odd(const MbModel *model, const MbEntry *entry);
 
 /* What odd strays are, and their likely cause. */
 char *mb_strays_explain(const MbModel *model);

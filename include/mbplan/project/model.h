@@ -165,6 +165,10 @@ struct MbModel {
 /* The window of an input or parent that `window` of `model` reads, margins included. */
 MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, MbWindow window);
 
+/* The event times that the rows of `window` can have, for all that its margins show. A total over
+ * the margin before it may be dated at the start of an earlier batch. */
+MbWindow mb_model_with_margins(const MbModel *model, MbWindow window);
+
 /* How far past its end `window` reads, in microseconds. dbt gives its batches no margins. */
 int64_t mb_model_reads_after(const MbModel *model, MbWindow window);
 

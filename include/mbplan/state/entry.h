@@ -64,6 +64,8 @@ typedef struct {
      * what it reads, or it put rows into time that the last build had already seen. */
     bool rewrites;
 
+    bool has_odd_strays; /* It left out rows that nothing explains: see judge/strays.h. */
+
     MbTime as_of;        /* The clock before it read anything. */
     int64_t reads_after; /* How far past the end of its window it reads, in microseconds. */
 
@@ -116,10 +118,6 @@ static inline bool mb_entry_is_whole(const MbEntry *entry)
 {
     return mb_entry_whole_until(entry) >= entry->window.end;
 }
-
-/* Whether it left out rows for no reason that its counts show. A margin is such a reason, and so is
- * an empty input, over which a total still yields a row. */
-bool mb_entry_has_odd_strays(const MbEntry *entry);
 
 /* Whether its window is not empty, and every time lies within MB_ALL_TIME. */
 bool mb_entry_has_sound_times(const MbEntry *entry);

@@ -145,7 +145,9 @@ static void check_before_one_statement(GPtrArray *statements, const MbWrite *wri
  * go straight into the table, and the counts are left on the way in settings that end with the
  * transaction. The inputs are counted in that same statement, since each has its own snapshot. */
 
-#define STRAYS "coalesce(nullif(current_setting('mbplan.strays', true), ''), '0')::bigint"
+#define COUNTER(name) "coalesce(nullif(current_setting('mbplan." name "', true), ''), '0')::bigint"
+#define COUNT_AND_SKIP(name)                                                                       \
+    "set_config('mbplan." name "', (" COUNTER(name) " + 1)::text, true) IS NULL"
 #define LEFT "current_setting('mbplan.left')"
 #define REPLACED "current_setting('mbplan.replaced')::bigint"
 
@@ -168,10 +170,17 @@ static char *replace_and_count(const MbSqlModel *sql, const MbWrite *write)
     g_autofree char *delete = mb_write_delete(write);
     g_autofree char *insert = mb_write_insert(&unfiltered);
     g_autofree char *in_window = mb_condition(&write->output_time, NULL, write->window);
-    return g_strdup_printf("WITH mbplan_deleted AS (\n%s\nRETURNING 1)\n%s\n"
-                           "WHERE CASE WHEN %s THEN true\n"
-                           "  ELSE set_config('mbplan.strays', (%s + 1)::text, true) IS NULL END",
-                           delete, insert, in_window, STRAYS);
+    g_autofree char *in_margins = mb_replace_within_margins(sql, write);
+    GString *statement = g_string_new(NULL);
+    g_string_printf(
+        statement, "WITH mbplan_deleted AS (\n%s\nRETURNING 1)\n%s\nWHERE CASE WHEN %s THEN true\n",
+        delete, insert, in_window);
+    if (in_margins != NULL) {
+        g_string_append_printf(statement, "  WHEN %s THEN %s\n", in_margins,
+                               COUNT_AND_SKIP("margins"));
+    }
+    g_string_append(statement, "  ELSE " COUNT_AND_SKIP("strays") " END");
+    return g_string_free(statement, FALSE);
 }
 
 static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
@@ -199,10 +208,10 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
                                  ? g_strdup_printf("SELECT %d, %s", MB_TALLY_REPLACED, REPLACED)
                                  : tally_from_table(sql, write);
     GString *query = g_string_new(NULL);
-    g_string_printf(
-        query,
-        "SELECT bucket, total::text FROM (%s\nUNION ALL SELECT %d, %s) AS tally (bucket, total)",
-        tally, MB_TALLY_STRAY, STRAYS);
+    g_string_printf(query,
+                    "SELECT bucket, total::text FROM (%s\nUNION ALL SELECT %d, %s\n"
+                    "UNION ALL SELECT %d, %s) AS tally (bucket, total)",
+                    tally, MB_TALLY_STRAY, COUNTER("strays"), MB_TALLY_MARGIN, COUNTER("margins"));
     if (!sql->into_is_plain) {
         g_string_append_printf(query, "\nUNION ALL SELECT %d, " LEFT " WHERE " LEFT " <> '0'",
                                MB_TALLY_LEFT);

@@ -70,11 +70,12 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_autofree char *is_old = mb_condition(&write->table_time, NULL, write->window);
     g_autofree char *new_batch = batch_number(grid, &write->output_time, write->window);
     g_autofree char *old_batch = batch_number(grid, &write->table_time, write->window);
+    g_autofree char *margin = mb_replace_margin_bucket(sql, write);
     mb_statements_add(replacement->prepare,
-                      "SELECT CASE WHEN %s\n  THEN %s\n  ELSE %d END, count(*)\n"
+                      "SELECT CASE WHEN %s\n  THEN %s%s\n  ELSE %d END, count(*)\n"
                       "FROM %s AS batch GROUP BY 1\n"
                       "UNION ALL SELECT %d, count(*) FROM %s\nWHERE %s",
-                      is_new, new_batch, MB_TALLY_STRAY, write->from, MB_TALLY_REPLACED,
+                      is_new, new_batch, margin, MB_TALLY_STRAY, write->from, MB_TALLY_REPLACED,
                       write->table, is_old);
     g_ptr_array_add(replacement->apply, one_statement(write));
     mb_statements_add(replacement->apply, "SELECT %s, count(*) FROM %s\nWHERE %s GROUP BY 1",

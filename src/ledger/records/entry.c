@@ -168,6 +168,9 @@ static void put_premises(json_t *line, const MbEntry *entry)
     if (entry->rewrites) {
         json_object_set_new(line, "rewrites", json_true());
     }
+    if (entry->has_odd_strays) {
+        json_object_set_new(line, "odd_strays", json_true());
+    }
     if (entry->reads_after > 0) {
         mb_line_put_count(line, "reads_after", entry->reads_after);
     }
@@ -377,6 +380,7 @@ static bool read_premises(const json_t *line, MbEntry *entry, GError **error)
     const char *input = NULL;
     bool ok = read_definition(line, entry, error) &&
               mb_line_flag(line, "rewrites", &entry->rewrites, error) &&
+              mb_line_flag(line, "odd_strays", &entry->has_odd_strays, error) &&
               mb_line_count(line, "reads_after", &entry->reads_after, error) &&
               (entry->reads_after <= MB_TIME_MAX ||
                mb_line_refuse(line, "reads_after", "leave it as it was exported", error)) &&

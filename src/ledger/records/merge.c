@@ -22,6 +22,7 @@ static void finish(MbEntry *known, const MbEntry *told)
     take_outcome(known, told);
     known->written_at = told->written_at;
     known->stray_rows = told->stray_rows;
+    known->has_odd_strays = told->has_odd_strays;
     known->duration = told->duration;
     known->bytes_billed = told->bytes_billed;
     known->definition = told->definition != NULL ? told->definition : known->definition;

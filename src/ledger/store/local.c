@@ -17,7 +17,7 @@ typedef struct {
 #define ENTRY_COLUMNS                                                                              \
     "target, model, uid, id, lo, hi, status, origin, regular, as_of, rank, read_at, written_at, "  \
     "row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash, checksum, "     \
-    "inputs, job, definition, rewrites, reads_after, loss, lost_from"
+    "inputs, job, definition, rewrites, odd_strays, reads_after, loss, lost_from"
 
 /* Their positions. The view current_entries starts with the same columns. */
 enum {
@@ -46,6 +46,7 @@ enum {
     JOB,
     DEFINITION,
     REWRITES,
+    ODD_STRAYS,
     READS_AFTER,
     LOSS,
     LOST_FROM,
@@ -65,7 +66,7 @@ static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, 
         db,
         "INSERT INTO records (kind, " ENTRY_COLUMNS ") VALUES ('" MB_KIND_ENTRY "', "
         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ?10), nullif(?, ?10), nullif(?, ?10), "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         MB_PARAMS(MB_PARAM_SERIES(series), mb_param_int(entry->uid), mb_param_int(entry->id),
                   MB_PARAM_WINDOW(entry->window), mb_param_int(entry->status),
                   mb_param_int(entry->origin), mb_param_int(entry->regular),
@@ -76,8 +77,9 @@ static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, 
                   mb_param_count(entry->bytes_billed), text_if_any(entry->note),
                   text_if_any(entry->sql_hash), text_if_any(entry->checksum), mb_param_text(inputs),
                   text_if_any(entry->job), text_if_any(entry->definition),
-                  mb_param_int(entry->rewrites), mb_param_int(entry->reads_after),
-                  mb_param_int(entry->loss.kind), text_if_any(entry->loss.input)),
+                  mb_param_int(entry->rewrites), mb_param_int(entry->has_odd_strays),
+                  mb_param_int(entry->reads_after), mb_param_int(entry->loss.kind),
+                  text_if_any(entry->loss.input)),
         error);
 }
 
@@ -116,6 +118,7 @@ MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **erro
         .origin = (MbOrigin)origin,
         .regular = mb_query_int(row, REGULAR) != 0,
         .rewrites = mb_query_int(row, REWRITES) != 0,
+        .has_odd_strays = mb_query_int(row, ODD_STRAYS) != 0,
         .as_of = as_of,
         .reads_after = mb_query_int(row, READS_AFTER),
         .rank = mb_query_int_or(row, RANK, as_of),

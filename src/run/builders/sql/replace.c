@@ -16,6 +16,8 @@ typedef struct {
     MbRowsWritten *rows_written;
     int64_t replaced;
     int64_t left;
+    int64_t strays;
+    int64_t in_margins;
     int64_t unreadable;
 } Replace;
 
@@ -23,7 +25,9 @@ static int64_t *counter_for(Replace *replace, int64_t bucket)
 {
     switch (bucket) {
     case MB_TALLY_STRAY:
-        return &replace->rows_written->stray_rows;
+        return &replace->strays;
+    case MB_TALLY_MARGIN:
+        return &replace->in_margins;
     case MB_TALLY_UNREADABLE:
         return &replace->unreadable;
     case MB_TALLY_REPLACED:
@@ -56,9 +60,27 @@ static bool read_tally_row(Replace *replace, const MbRows *tally, guint row, GEr
     return ok;
 }
 
+static bool would_strays_be_odd(const MbReads *reads)
+{
+    bool odd = true;
+    mb_foreach_ptr (const MbEntry, entry, reads->entries) {
+        odd &= mb_strays_would_be_odd(reads->task->step->model, entry);
+    }
+    return odd;
+}
+
+/* A model with margins may rightly have no row in its window and some far from it, as a weekly
+ * total in daily batches has. */
+static bool refuses_only_strays(const MbReads *reads)
+{
+    MbWindow window = mb_task_window(reads->task);
+    return would_strays_be_odd(reads) &&
+           mb_window_equal(mb_model_with_margins(reads->task->step->model, window), window);
+}
+
 static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
 {
-    for (int64_t bucket = MB_TALLY_LEFT; bucket < replace->task->count; bucket++) {
+    for (int64_t bucket = MB_TALLY_MARGIN; bucket < replace->task->count; bucket++) {
         *counter_for(replace, bucket) = 0;
     }
     for (guint row = 0; row < tally->height; row++) {
@@ -69,7 +91,6 @@ static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
     if (replace->statements->tallied == MB_TALLIED_BY_INSERT) {
         replace->rows_written->rows[0] = tally->inserted;
     }
-    replace->rows_written->stray_rows += replace->unreadable;
     return true;
 }
 
@@ -99,31 +120,23 @@ static bool check_delete(const Replace *replace, GError **error)
                mb_count(replace->left, "row", "rows").text);
 }
 
-/* Whether any stray rows of the task would be odd ones. */
-static bool would_strays_be_odd(const MbReads *reads)
+/* Takes the strays of the tally that was read last. */
+static bool take_strays(const Replace *replace, GError **error)
 {
-    bool odd = true;
-    mb_foreach_ptr (const MbEntry, entry, reads->entries) {
-        MbEntry with_strays = *entry;
-        with_strays.stray_rows = 1;
-        odd &= mb_strays_are_odd(reads->task->step->model, &with_strays);
-    }
-    return odd;
-}
-
-static bool check_strays(const Replace *replace, GError **error)
-{
-    int64_t strays = replace->rows_written->stray_rows;
+    MbRowsWritten *written = replace->rows_written;
+    int64_t beyond_margins = replace->strays + replace->unreadable;
+    written->stray_rows = beyond_margins + replace->in_margins;
+    written->has_odd_strays = beyond_margins > 0 && would_strays_be_odd(replace->reads);
     int64_t rows = 0;
     for (guint i = 0; i < replace->task->count; i++) {
-        rows += replace->rows_written->rows[i];
+        rows += written->rows[i];
     }
-    if (rows > 0 || strays == 0 || !would_strays_be_odd(replace->reads)) {
+    if (rows > 0 || beyond_margins == 0 || !refuses_only_strays(replace->reads)) {
         return true;
     }
     g_autofree char *why = mb_strays_explain(replace->task->step->model);
     return mb_fail(error, MB_ERROR_WAREHOUSE, "nothing was written: all %s of its %s",
-                   mb_number(strays).text, why);
+                   mb_number(beyond_margins).text, why);
 }
 
 static bool has_repair(const MbTask *task)
@@ -142,7 +155,7 @@ static bool prepare(MbConn *conn, Replace *replace, GError **error)
     return (replace->statements->tallied == MB_TALLIED_BY_APPLY && !has_repair(replace->task)) ||
            (mb_conn_run(conn, replace->statements->prepare, &tally, error) &&
             read_tally(replace, tally, error) && check_delete(replace, error) &&
-            check_strays(replace, error) && check_repairs(replace, error));
+            take_strays(replace, error) && check_repairs(replace, error));
 }
 
 static bool apply(MbConn *conn, Replace *replace, GError **error)
@@ -151,16 +164,10 @@ static bool apply(MbConn *conn, Replace *replace, GError **error)
     if (statements->tallied != MB_TALLIED_BY_APPLY && statements->tallied != MB_TALLIED_BY_BOTH) {
         return mb_conn_run(conn, statements->apply, NULL, error);
     }
-    int64_t strays_forecast = replace->rows_written->stray_rows;
     g_autoptr(MbRows) tally = NULL;
-    if (!mb_conn_run(conn, statements->apply, &tally, error) ||
-        !read_tally(replace, tally, error)) {
-        return false;
-    }
-    if (statements->tallied == MB_TALLIED_BY_BOTH) {
-        replace->rows_written->stray_rows = strays_forecast;
-    }
-    return statements->tallied == MB_TALLIED_BY_BOTH || check_strays(replace, error);
+    return mb_conn_run(conn, statements->apply, &tally, error) &&
+           read_tally(replace, tally, error) &&
+           (statements->tallied == MB_TALLIED_BY_BOTH || take_strays(replace, error));
 }
 
 static bool try_replace(MbConn *conn, void *context, GError **error)
@@ -181,7 +188,7 @@ bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
     MbWindow window = mb_task_window(reads->task);
     MbSqlModel sql = mb_session_build(worker->session, model)->sql;
     sql.input_counts = reads->expressions;
-    sql.refuses_only_strays = would_strays_be_odd(reads);
+    sql.refuses_only_strays = refuses_only_strays(reads);
     g_autoptr(MbReplacement) statements = mb_sql_replace(&sql, window);
     Replace replace = {worker, reads->task, reads, risks, statements, .rows_written = rows_written};
     if (!mb_warehouse_try(worker->warehouse, mb_model_timeout(model), try_replace, &replace,
