@@ -11,6 +11,9 @@ enum {
     MOST_WINDOWS = 32
 };
 
+/* A NULL would drop its whole row from a text, without a word. */
+#define TEXT_OF(value) "coalesce(CAST(" value " AS text), '-')"
+
 static const MbColumn *find_column(const MbSqlRowCounts *counts, const char *name)
 {
     return mb_columns_find(mb_known_columns_of(counts->known_columns, counts->table), name);
@@ -67,6 +70,13 @@ static char *where_clause(const MbSqlRowCounts *counts, const MbTimeColumn *time
         mb_windows_add_all(of_any_kind, counts->where[kind]);
     }
     return is_in(time, of_any_kind);
+}
+
+static char *from_and_where(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+{
+    g_autofree char *table = mb_sql_relation(counts->dialect, &counts->table->relation);
+    g_autofree char *where = where_clause(counts, time);
+    return g_strdup_printf("FROM %s\nWHERE (%s)", table, where);
 }
 
 static char *fill(const char *pattern, const char *mark, const char *value)
@@ -227,7 +237,7 @@ static char *key_list(const MbSqlRowCounts *counts, GError **error)
 
 /* NULL is a value in a key, as it is to PARTITION BY. */
 static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const MbTimeColumn *time,
-                           const char *from, GError **error)
+                           GError **error)
 {
     g_autofree char *keys = key_list(counts, error);
     if (keys == NULL) {
@@ -235,6 +245,7 @@ static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const M
     }
     const char *no_number = counts->dialect->counting->no_number;
     g_autofree char *groups = grouping(counts, time, MB_COUNT_KINDS);
+    g_autofree char *from = from_and_where(counts, time);
     g_autofree char *filter = only_wanted(counts, time);
     g_string_append_printf(query,
                            "\nUNION ALL SELECT %s,\n  count(CASE WHEN mbplan_place = 2 THEN 1 "
@@ -247,36 +258,51 @@ static bool append_repeats(GString *query, const MbSqlRowCounts *counts, const M
     return true;
 }
 
-GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
+/* The event time, and the expression for the latest load. */
+static char *find_times(const MbSqlRowCounts *counts, MbTimeColumn *time, GError **error)
 {
-    const MbDialect *dialect = counts->dialect;
-    g_auto(MbTimeColumn) time = {.dialect = dialect, .zone = mb_zone_utc()};
-    if (!mb_sql_time_type(dialect, counts->table, counts->known_columns, &time.type, error)) {
+    *time = (MbTimeColumn){.dialect = counts->dialect, .zone = mb_zone_utc()};
+    if (!mb_sql_time_type(counts->dialect, counts->table, counts->known_columns, &time->type,
+                          error)) {
         return NULL;
     }
-    time.name = named_column(counts, "event_time", counts->table->event_time, error);
-    g_autofree char *loaded = time.name != NULL ? latest_load(counts, error) : NULL;
+    time->name = named_column(counts, "event_time", counts->table->event_time, error);
+    if (time->name == NULL) {
+        return NULL;
+    }
+    mb_time_column_localize(time, find_column(counts, counts->table->event_time),
+                            mb_local_zone_of(counts->table));
+    return latest_load(counts, error);
+}
+
+static GString *by_slice(const MbSqlRowCounts *counts, const MbTimeColumn *time, const char *loaded)
+{
+    const MbCounting *counting = counts->dialect->counting;
+    g_autofree char *start =
+        counting->slice_start != NULL ? counting->slice_start(time, counts->slice_seconds) : NULL;
+    MbTimeColumn rounded = *time;
+    rounded.name = start != NULL ? start : time->name;
+    g_autofree char *groups = grouping(counts, &rounded, 0);
+    g_autofree char *hash = hash_sum(counts);
+    g_autofree char *oldest = oldest_second(time);
+    g_autofree char *from = from_and_where(counts, time);
+    GString *query = g_string_new(NULL);
+    g_string_printf(query, "SELECT %s, count(*), %s, %s, %s\n%s\nGROUP BY %s", groups, loaded, hash,
+                    oldest, from, start != NULL ? start : "1, 2");
+    return query;
+}
+
+GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
+{
+    const MbCounting *counting = counts->dialect->counting;
+    g_auto(MbTimeColumn) time = {0};
+    g_autofree char *loaded = find_times(counts, &time, error);
     if (loaded == NULL) {
         return NULL;
     }
-    mb_time_column_localize(&time, find_column(counts, counts->table->event_time),
-                            mb_local_zone_of(counts->table));
-    const MbCounting *counting = dialect->counting;
-    g_autofree char *start =
-        counting->slice_start != NULL ? counting->slice_start(&time, counts->slice_seconds) : NULL;
-    MbTimeColumn rounded = time;
-    rounded.name = start != NULL ? start : time.name;
-    g_autofree char *groups = grouping(counts, &rounded, 0);
-    g_autofree char *hash = hash_sum(counts);
-    g_autofree char *oldest = oldest_second(&time);
-    g_autofree char *table = mb_sql_relation(dialect, &counts->table->relation);
-    g_autofree char *where = where_clause(counts, &time);
-    g_autofree char *from = g_strdup_printf("FROM %s\nWHERE (%s)", table, where);
-    g_autoptr(GString) query = g_string_new(NULL);
-    g_string_printf(query, "SELECT %s, count(*), %s, %s, %s\n%s\nGROUP BY %s", groups, loaded, hash,
-                    oldest, from, start != NULL ? start : "1, 2");
+    g_autoptr(GString) query = by_slice(counts, &time, loaded);
     if (counts->unique_key != NULL && counts->unique_key[0] != NULL &&
-        !append_repeats(query, counts, &time, from, error)) {
+        !append_repeats(query, counts, &time, error)) {
         return NULL;
     }
     GPtrArray *statements = mb_statements_new();
@@ -286,17 +312,50 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
     return statements;
 }
 
+/* Where kinds are mixed, they can be counted as one only if the window is the same for each. */
+static bool needs_no_slices(const MbSqlRowCounts *counts, const MbTimeColumn *time)
+{
+    for (int kind = 0; counts->is_one_window && kind < MB_COUNT_KINDS; kind++) {
+        if (counts->where[kind]->len != 1 ||
+            (mixes_kinds(time) &&
+             !mb_window_equal(counts->where[kind]->at[0], counts->where[0]->at[0]))) {
+            return false;
+        }
+    }
+    return counts->is_one_window;
+}
+
+/* Working out each row's slice costs more than all the rest, so the window passes for its first. */
+static char *total_as_text(const MbSqlRowCounts *counts, const MbTimeColumn *time,
+                           const char *loaded)
+{
+    MbCountKind kind = mixes_kinds(time) ? MB_COUNT_INSTANTS : kind_of(time);
+    MbTime width = kind == MB_COUNT_DATES ? MB_DAY : counts->slice_seconds * MB_SECOND;
+    g_autofree char *oldest = oldest_second(time);
+    g_autofree char *from = from_and_where(counts, time);
+    return g_strdup_printf(
+        "(SELECT '%d %" PRId64
+        " ' || count(*) || ' ' || " TEXT_OF("%s") "\n  || ' - ' || " TEXT_OF("%s") "\n%s)",
+        (int)kind, counts->where[kind]->at[0].start / width, loaded, oldest, from);
+}
+
 char *mb_sql_row_counts_as_text(const MbSqlRowCounts *counts, GError **error)
 {
-    g_autoptr(GPtrArray) statements = mb_sql_row_counts(counts, error);
-    if (statements == NULL) {
+    g_auto(MbTimeColumn) time = {0};
+    g_autofree char *loaded = find_times(counts, &time, error);
+    if (loaded == NULL) {
         return NULL;
     }
-    /* A NULL would drop its whole row from the text, without a word. */
+    if (needs_no_slices(counts, &time)) {
+        return total_as_text(counts, &time, loaded);
+    }
+    g_autoptr(GString) query = by_slice(counts, &time, loaded);
     return g_strdup_printf(
         "(WITH mbplan_counts (kind, number, total, loaded, hash, oldest) AS (\n%s)\n"
-        "SELECT coalesce(%s(kind || ' ' || coalesce(CAST(number AS text), '-') || ' ' || total\n"
-        "  || ' ' || coalesce(CAST(loaded AS text), '-')\n"
-        "  || ' - ' || coalesce(CAST(oldest AS text), '-'), ' '), '') FROM mbplan_counts)",
-        (const char *)statements->pdata[0], counts->dialect->counting->join_texts);
+        "SELECT coalesce(%s(kind || ' ' || " TEXT_OF(
+            "number") " || ' ' || total\n"
+                      "  || ' ' || " TEXT_OF("loaded") " || ' - ' || " TEXT_OF(
+                          "oldest") ", ' '), '')\n"
+                                    "FROM mbplan_counts)",
+        query->str, counts->dialect->counting->join_texts);
 }

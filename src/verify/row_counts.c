@@ -20,6 +20,7 @@ struct MbRowCounts {
     const MbModel *writer;            /* The table's own model, once that has wanted a window. */
     MbWindows *where[MB_COUNT_KINDS]; /* What is wanted, as each kind of time spells it. */
     MbTime slice;                     /* Divides a day, and every boundary that was wanted. */
+    guint windows_wanted;
     bool hash, never_hash;
     GStrv unique_key;
 
@@ -121,6 +122,7 @@ void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow wind
     for (int kind = 0; kind < MB_COUNT_KINDS; kind++) {
         mb_windows_add(counts->where[kind], window_as(kind, counts, model, window));
     }
+    counts->windows_wanted++;
     cut_slices_at(counts, model, window.start);
     cut_slices_at(counts, model, window.end);
     if (counts->table == &model->table) {
@@ -251,6 +253,7 @@ static MbSqlRowCounts sql_for(const MbRowCounts *counts, const MbDialect *dialec
         .slice_seconds = counts->slice / MB_SECOND,
         .hash = counts->hash,
         .unique_key = counts->unique_key,
+        .is_one_window = counts->windows_wanted == 1,
     };
 }
 

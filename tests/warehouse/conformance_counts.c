@@ -113,6 +113,16 @@ static char *count_while_writing(MbConn *conn, Fixture *fixture, MbWindow window
     return NULL;
 }
 
+/* One batch on its own is counted by a simpler query. */
+static void assert_each_batch_counts_alike(MbConn *conn, Fixture *fixture, MbWindow window)
+{
+    for (MbWindow batch = {.end = window.start}; batch.end < window.end;) {
+        batch = mb_grid_batch(&fixture->model.grid, batch.end);
+        g_autofree char *expected = count_source(conn, fixture, batch);
+        assert_text(count_while_writing(conn, fixture, batch), expected);
+    }
+}
+
 #define DATES_IN_KOLKATA "1@02-28T18:30:00 3@03-01T18:30:00"
 #define TIMES_IN_KOLKATA "1@03-01T18:29:59 3@03-01T18:30:01"
 
@@ -194,7 +204,8 @@ START_TEST(each_type_of_time_is_counted_with_its_oldest_row_and_its_repeats)
     if (mb_sql_counts_while_writing(fixture->sql.dialect)) {
         harness_prepare_table(conn, fixture);
         assert_text(count_while_writing(conn, fixture, window), types[_i].expected);
-        MbWindow empty = fixture_window(fixture, "2025-04-01", "2025-04-02");
+        assert_each_batch_counts_alike(conn, fixture, window);
+        MbWindow empty = fixture_window(fixture, "2025-04-01", "2025-04-03");
         assert_text(count_while_writing(conn, fixture, empty), "");
     }
 }
@@ -239,6 +250,7 @@ START_TEST(a_local_time_is_read_written_and_counted_in_one_and_the_same_batch)
     harness_prepare_table(conn, fixture);
     if (mb_sql_counts_while_writing(fixture->sql.dialect)) {
         assert_text(count_while_writing(conn, fixture, window), clock_changes[_i].counts);
+        assert_each_batch_counts_alike(conn, fixture, window);
     }
     assert_text(replace(conn, fixture, window), clock_changes[_i].tally);
     assert_repeats(

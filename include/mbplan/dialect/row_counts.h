@@ -24,7 +24,8 @@ typedef struct {
     MbWindows *const *where;       /* By MbCountKind. */
     int64_t slice_seconds;
     bool hash;
-    GStrv unique_key; /* Or NULL. */
+    GStrv unique_key;   /* Or NULL. */
+    bool is_one_window; /* Only the total of `where` will be read, so the text may be one row. */
 } MbSqlRowCounts;
 
 /* Each row of the result is (kind, number, rows, latest load in epoch milliseconds, hash sum,

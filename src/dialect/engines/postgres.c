@@ -145,11 +145,10 @@ static void check_before_one_statement(GPtrArray *statements, const MbWrite *wri
  * go straight into the table, and the counts are left on the way in settings that end with the
  * transaction. The inputs are counted in that same statement, since each has its own snapshot. */
 
-#define COUNTER(name) "coalesce(nullif(current_setting('mbplan." name "', true), ''), '0')::bigint"
+#define SETTING(name) "current_setting('mbplan." name "', true)"
+#define COUNTER(name) "coalesce(nullif(" SETTING(name) ", ''), '0')"
 #define COUNT_AND_SKIP(name)                                                                       \
-    "set_config('mbplan." name "', (" COUNTER(name) " + 1)::text, true) IS NULL"
-#define LEFT "current_setting('mbplan.left')"
-#define REPLACED "current_setting('mbplan.replaced')::bigint"
+    "set_config('mbplan." name "', (" COUNTER(name) "::bigint + 1)::text, true) IS NULL"
 
 /* The OFFSET is always 0. Working it out runs the DELETE before the first row is inserted, and its
  * presence keeps the planner from moving the count of stray rows into the model's joins. */
@@ -190,7 +189,7 @@ static char *tally_from_table(const MbSqlModel *sql, const MbWrite *write)
     MbWrite table = *write;
     table.from = written;
     table.output_time = write->table_time;
-    return mb_replace_tally(sql, &table, REPLACED);
+    return mb_replace_tally(sql, &table, SETTING("replaced") "::bigint");
 }
 
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
@@ -204,21 +203,23 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
 
     bool by_insert = sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
     replacement->tallied = by_insert ? MB_TALLIED_BY_INSERT : MB_TALLIED_BY_PREPARE;
-    g_autofree char *tally = by_insert
-                                 ? g_strdup_printf("SELECT %d, %s", MB_TALLY_REPLACED, REPLACED)
-                                 : tally_from_table(sql, write);
     GString *query = g_string_new(NULL);
-    g_string_printf(query,
-                    "SELECT bucket, total::text FROM (%s\nUNION ALL SELECT %d, %s\n"
-                    "UNION ALL SELECT %d, %s) AS tally (bucket, total)",
-                    tally, MB_TALLY_STRAY, COUNTER("strays"), MB_TALLY_MARGIN, COUNTER("margins"));
+    if (by_insert) {
+        g_string_printf(query, "VALUES (%d, " SETTING("replaced") "),", MB_TALLY_REPLACED);
+    } else {
+        g_autofree char *tally = tally_from_table(sql, write);
+        g_string_printf(query,
+                        "SELECT bucket, total::text FROM (%s) AS tally (bucket, total)\n"
+                        "UNION ALL VALUES",
+                        tally);
+    }
+    g_string_append_printf(query, " (%d, " COUNTER("strays") "), (%d, " COUNTER("margins") ")",
+                           MB_TALLY_STRAY, MB_TALLY_MARGIN);
     if (!sql->into_is_plain) {
-        g_string_append_printf(query, "\nUNION ALL SELECT %d, " LEFT " WHERE " LEFT " <> '0'",
-                               MB_TALLY_LEFT);
+        g_string_append_printf(query, ", (%d, " SETTING("left") ")", MB_TALLY_LEFT);
     }
     for (guint i = 0; i < mb_input_counts_length(sql); i++) {
-        g_string_append_printf(query, "\nUNION ALL SELECT %d, current_setting('mbplan.read_%u')",
-                               MB_TALLY_READ - (int)i, i);
+        g_string_append_printf(query, ", (%d, " SETTING("read_%u") ")", MB_TALLY_READ - (int)i, i);
     }
     g_ptr_array_add(replacement->prepare, g_string_free(query, FALSE));
 }
