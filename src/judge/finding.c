@@ -16,7 +16,8 @@ typedef struct {
 
     char *drifted, *late, *shrunk; /* The first of each that was found, in words. */
     MbLoss loss;
-    bool all_match; /* Every input has a count from before the read, and still matches it. */
+    bool all_match;    /* Every input has a count from before the read, and still matches it. */
+    bool lacks_counts; /* Something that is on record can no longer be compared. */
 } Comparison;
 
 static void keep_first(char **first, char *words)
@@ -37,10 +38,14 @@ static const char *when_counted(const MbEntry *attempt, bool has_own)
     return has_own ? "when built" : "when first verified";
 }
 
-static const MbMeasure *count_in(const Comparison *c, const MbEntry *entry, const MbInput *input)
+static const MbMeasure *count_in(const MbEntry *entry, const MbInputCount *now)
 {
-    return entry != NULL ? mb_input_count(entry->inputs, c->model, input, c->built->measured)
-                         : NULL;
+    return entry != NULL ? mb_inputs_find(entry->inputs, now->table, now->window) : NULL;
+}
+
+static bool lacks_checksum(const MbMeasure *then, const MbMeasure *now)
+{
+    return then->checksum[0] != '\0' && !mb_checksums_compare(now->checksum, then->checksum);
 }
 
 /*   On record   The input now                             It shows
@@ -52,15 +57,17 @@ static const MbMeasure *count_in(const Comparison *c, const MbEntry *entry, cons
 static void compare_input(Comparison *c, const MbInput *input, bool explained)
 {
     const char *key = input->table->key;
-    const MbMeasure *now = mb_input_count(c->now->inputs, c->model, input, c->built->measured);
-    const MbMeasure *then = count_in(c, c->record, input);
-    const MbMeasure *before_read =
-        c->attempt->origin != MB_ORIGIN_ADOPT ? count_in(c, c->attempt, input) : NULL;
-    c->all_match &=
-        now != NULL && before_read != NULL && mb_measure_shift(before_read, now) == MB_SHIFT_NONE;
-    if (now == NULL) {
+    const MbInputCount *count = mb_inputs_of(c->now->inputs, key);
+    if (count == NULL) {
+        c->all_match = false;
         return;
     }
+    const MbMeasure *now = &count->measure;
+    const MbMeasure *then = count_in(c->record, count);
+    const MbMeasure *before_read =
+        c->attempt->origin != MB_ORIGIN_ADOPT ? count_in(c->attempt, count) : NULL;
+    c->all_match &= before_read != NULL && mb_measure_shift(before_read, now) == MB_SHIFT_NONE;
+    c->lacks_counts |= then != NULL ? lacks_checksum(then, now) : c->record != NULL;
     MbShift shift = then != NULL ? mb_measure_shift(then, now) : MB_SHIFT_NONE;
     if (shift != MB_SHIFT_NONE && (shift != MB_SHIFT_SHRANK || explained)) {
         const char *when = when_counted(c->attempt, c->attempt->inputs != NULL);
@@ -91,8 +98,11 @@ static void compare_table(Comparison *c)
     MbMeasure expected;
     bool explained = !mb_window_equal(c->built->window, c->built->measured) &&
                      (c->late != NULL || c->shrunk != NULL);
-    if (!explained && expected_of_table(c, &expected) &&
-        mb_measure_shift(&expected, &c->now->table) != MB_SHIFT_NONE) {
+    if (explained || !expected_of_table(c, &expected)) {
+        return;
+    }
+    c->lacks_counts |= lacks_checksum(&expected, &c->now->table);
+    if (mb_measure_shift(&expected, &c->now->table) != MB_SHIFT_NONE) {
         c->drifted = mb_shift_describe("the table", &expected, &c->now->table,
                                        when_counted(c->attempt, c->attempt->rows != MB_UNKNOWN));
         /* Rows in a window that was built empty may be history that someone has restored. */
@@ -169,6 +179,7 @@ static void compare(Comparison *c, const MbLossFound *found)
  *
  *   Its inputs    The table                                    It shows
  *   changed       changed                                      that tool's work: a new baseline
+ *   changed       was emptied, though they have rows           drifted
  *   did not       has caught up with them, while within reach  the same
  *   changed       did not                                      late, or a loss
  *   did not       changed                                      drifted */
@@ -185,7 +196,8 @@ static bool was_rewritten_by_its_tool(const Comparison *c)
         mb_grid_step(&model->grid, c->record->as_of, -model->lookback) < c->built->window.end;
     bool caught_up = now->table.rows > then.rows &&
                      (now->inputs->len == 0 || now->table.rows <= now->input_rows);
-    return c->late != NULL || c->shrunk != NULL || (was_in_reach && caught_up);
+    bool is_emptied = now->table.rows == 0 && now->input_rows > 0;
+    return !is_emptied && (c->late != NULL || c->shrunk != NULL || (was_in_reach && caught_up));
 }
 
 static MbEntry *finding_on(const MbEntry *judged, MbWindow window, MbEntryStatus status,
@@ -331,6 +343,18 @@ static bool changes_state(const MbEntry *finding, const MbEntry *last)
     return finding->status != said || g_strcmp0(finding->note, last ? last->note : NULL) != 0;
 }
 
+/* A gap that has been seen does not end because the means to see it are gone, as when a table with
+ * a checksum gains a column. */
+static bool would_forget_gap(const Comparison *c, const MbEntry *finding)
+{
+    const MbEntry *last = c->built->span->finding;
+    bool was_gap =
+        last != NULL && (last->status == MB_ENTRY_LATE || last->status == MB_ENTRY_SHRUNK ||
+                         (last->status == MB_ENTRY_DRIFTED && last->loss.kind != MB_LOSS_TABLE));
+    return c->lacks_counts && was_gap && c->drifted == NULL && c->late == NULL &&
+           finding->loss.kind == MB_LOSS_NONE;
+}
+
 static MbJudgement conclude(const Comparison *c)
 {
     const MbReplayedSpan *span = c->built->span;
@@ -340,6 +364,9 @@ static MbJudgement conclude(const Comparison *c)
         return judgement;
     }
     g_autoptr(MbEntry) finding = verdict(c);
+    if (would_forget_gap(c, finding)) {
+        return judgement;
+    }
     bool learnt = carry_counts(c, finding, &judgement.took_baseline);
     /* Once it has failed or was marked stale, all that matters is what its rebuild would lose. */
     bool decides = span->decided_by == span->built_by;

@@ -1,6 +1,11 @@
 #include "mbplan/judge/loss.h"
 
+#include "mbplan/base/definition.h"
 #include "mbplan/base/text.h"
+
+enum {
+    LOST_FOR_EACH_STRAY_ROW = 10
+};
 
 /* ---- Rows that a parent's rebuild left out ---- */
 
@@ -59,22 +64,44 @@ static bool read_less(const MbEntry *earlier, const MbEntry *later)
     return false;
 }
 
-/* Whether the parent's table was found gone, and was then built again from fewer rows than before.
- * Nobody chose to lose those, and the child may have the last copy. */
-static bool was_restored_in_part(const GPtrArray *entries, MbTime since)
+static bool is_past_rebuilding(MbLoss loss)
 {
-    MbTime gone_at = MB_TIME_MAX;
+    return loss.kind == MB_LOSS_EXPIRED || loss.kind == MB_LOSS_EMPTIED;
+}
+
+/* When the table was first found, after `since`, to be gone or damaged past rebuilding. */
+static MbTime destroyed_at(const GPtrArray *entries, MbTime since)
+{
+    MbTime at = MB_TIME_MAX;
     mb_foreach_ptr (const MbEntry, entry, entries) {
-        if (entry->loss.kind == MB_LOSS_TABLE && entry->read_at >= since) {
-            gone_at = MIN(gone_at, entry->read_at);
+        bool is_damaged = entry->status == MB_ENTRY_DRIFTED && is_past_rebuilding(entry->loss);
+        if ((entry->loss.kind == MB_LOSS_TABLE || is_damaged) && entry->read_at >= since) {
+            at = MIN(at, entry->read_at);
         }
     }
-    for (guint i = 0; gone_at != MB_TIME_MAX && i < entries->len; i++) {
-        const MbEntry *earlier = entries->pdata[i];
-        mb_foreach_ptr (const MbEntry, later, entries) {
-            if (earlier->status == MB_ENTRY_SUCCESS && earlier->written_at <= gone_at &&
-                later->status == MB_ENTRY_SUCCESS && later->written_at > gone_at &&
-                read_less(earlier, later)) {
+    return at;
+}
+
+static bool is_of_another_table(const MbEntry *earlier, const MbEntry *later)
+{
+    return earlier->definition != NULL && later->definition != NULL &&
+           !mb_definition_has_same(earlier->definition, later->definition, MB_DEFINITION_TABLE);
+}
+
+/* Whether a build after `since` read less than one before it. With `only_anew`, only a build that
+ * did not have the earlier one's rows before it counts: the table had been destroyed, or is a new
+ * one. Nobody has then chosen to lose those rows, and the child may have the last copy. */
+static bool was_rebuilt_from_less(const GPtrArray *entries, MbTime since, bool only_anew)
+{
+    MbTime destroyed = destroyed_at(entries, since);
+    mb_foreach_ptr (const MbEntry, later, entries) {
+        bool is_later = later->status == MB_ENTRY_SUCCESS && later->written_at > since;
+        for (guint i = 0; is_later && i < entries->len; i++) {
+            const MbEntry *earlier = entries->pdata[i];
+            if (earlier->status == MB_ENTRY_SUCCESS && earlier->written_at <= since &&
+                read_less(earlier, later) &&
+                (!only_anew || later->written_at >= destroyed ||
+                 is_of_another_table(earlier, later))) {
                 return true;
             }
         }
@@ -82,19 +109,14 @@ static bool was_restored_in_part(const GPtrArray *entries, MbTime since)
     return false;
 }
 
-static bool is_past_rebuilding(const MbReplayedSpan *span)
-{
-    MbLossKind kind = mb_replayed_loss(span).kind;
-    return kind == MB_LOSS_EXPIRED || kind == MB_LOSS_EMPTIED;
-}
-
 /* Rows that the parent has gained elsewhere in the window would hide this from the counts. */
-static bool is_damaged_for_good(const GPtrArray *entries, MbWindow window)
+static bool is_damaged_for_good(const GPtrArray *entries, const MbShortfall *shortfall)
 {
-    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
+    g_autoptr(GArray) replay = mb_replay(entries, shortfall->window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
         if (span->finding != NULL && span->finding->status == MB_ENTRY_DRIFTED &&
-            is_past_rebuilding(span)) {
+            span->finding->read_at >= shortfall->read_at &&
+            is_past_rebuilding(mb_replayed_loss(span))) {
             return true;
         }
     }
@@ -107,7 +129,7 @@ static bool is_damaged_for_good(const GPtrArray *entries, MbWindow window)
  *   was not rebuilt there        anything                      unexplained
  *   was rebuilt                  has less than that wrote      unexplained
  *   was rebuilt in part          is damaged past rebuilding    unexplained
- *   was dropped, and rebuilt     anything                      unexplained, if it read less
+ *   was built anew, from less    anything                      unexplained
  *   was rebuilt                  has all that it wrote         explained */
 bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
                           const MbShortfall *shortfall)
@@ -115,8 +137,25 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
     bool lost_since = &parent->model->table == shortfall->input &&
                       shortfall->rows_left < rows_written(entries, shortfall->window);
     return !lost_since && any_built_since(entries, shortfall->read_at) &&
-           !is_damaged_for_good(entries, shortfall->window) &&
-           !was_restored_in_part(entries, shortfall->read_at);
+           !is_damaged_for_good(entries, shortfall) &&
+           !was_rebuilt_from_less(entries, shortfall->read_at, true);
+}
+
+bool mb_loss_was_provisional(const GPtrArray *entries, const MbShortfall *shortfall)
+{
+    g_autoptr(GPtrArray) before = g_ptr_array_new();
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        if (entry->status == MB_ENTRY_SUCCESS && entry->written_at <= shortfall->read_at) {
+            g_ptr_array_add(before, entry);
+        }
+    }
+    g_autoptr(GArray) replay = mb_replay(before, shortfall->window, NULL);
+    mb_foreach (const MbReplayedSpan, span, replay) {
+        if (span->built_by != NULL && !mb_entry_is_whole(span->built_by)) {
+            return !was_rebuilt_from_less(entries, shortfall->read_at, false);
+        }
+    }
+    return false;
 }
 
 /* ---- Expiry ---- */
@@ -125,22 +164,23 @@ bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window)
 {
     g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
-        if (is_past_rebuilding(span)) {
+        if (is_past_rebuilding(mb_replayed_loss(span))) {
             return true;
         }
     }
     return false;
 }
 
-/* One old row that is left, or that arrives late, would hide retention from the rule about the
- * oldest row. In a sparse table that row may be all that its window had, so one such window is
- * passed over if at least two after it have lost their rows. An input with more rows before the
+/* A few old rows that are left, or that arrive late, would hide retention from the rule about the
+ * oldest row. They may be all that their windows had, so those are passed over if at least two
+ * windows after them have lost their rows, and far more of them. An input with more rows before the
  * first window than the windows have lost is not being trimmed by age. */
 MbTime mb_loss_thinned_until(const GArray *windows, int64_t rows_before)
 {
     MbTime until = MB_TIME_MIN;
     int64_t lost = 0;
     int64_t rows_passed_over = 0;
+    int64_t lost_since = 0;
     int thinned_since = 0;
     mb_foreach (const MbRowsRead, read, windows) {
         if (read->then == 0) {
@@ -148,15 +188,14 @@ MbTime mb_loss_thinned_until(const GArray *windows, int64_t rows_before)
         }
         if (read->now >= read->then - read->now) {
             rows_passed_over += read->now;
-            thinned_since = 0;
-            if (rows_passed_over > 1) {
-                break;
-            }
+            lost_since = thinned_since = 0;
             continue;
         }
         lost += read->then - read->now;
+        lost_since += read->then - read->now;
         thinned_since++;
-        if (lost > rows_before && (rows_passed_over == 0 || thinned_since > 1)) {
+        bool are_few = rows_passed_over <= MAX(1, lost_since / LOST_FOR_EACH_STRAY_ROW);
+        if (lost > rows_before && (rows_passed_over == 0 || (thinned_since > 1 && are_few))) {
             until = read->window.end;
         }
     }
@@ -201,8 +240,10 @@ static bool has_expired(const MbEvidence *evidence, const MbRetention *retention
 {
     const MbMeasure *then = evidence->then;
     bool knows_oldest = then != NULL && then->oldest != MB_TIME_MIN;
+    bool holds_cut = knows_oldest && evidence->window.start <= retention->thinned_until &&
+                     evidence->now.oldest > then->oldest;
     if (has_lost_rows(evidence) &&
-        (evidence->was_expired || evidence->window.end <= retention->thinned_until ||
+        (evidence->was_expired || evidence->window.end <= retention->thinned_until || holds_cut ||
          (knows_oldest && retention->oldest > then->oldest))) {
         return true;
     }
@@ -213,16 +254,19 @@ static bool has_expired(const MbEvidence *evidence, const MbRetention *retention
 /* The first row that fits decides.
  *
  *   The window                  The input                                       The loss
+ *   has lost none that is known is empty, and another has rows for it           none
  *   may have lost rows          is empty                                        emptied
  *   has lost rows               now starts after the oldest row that it read    expired
  *   has lost most of its rows   has lost most in all earlier windows too        expired
+ *   has lost its oldest row     the same                                        expired
  *   has lost rows               was found expired here, or its own input was    expired
  *   read an unknown oldest row  starts after it, or after the table's first row expired
  *   has fewer rows              any other                                       deleted */
 MbLossKind mb_loss_classify(const MbEvidence *evidence, const MbRetention *retention)
 {
     if (mb_loss_is_possible(evidence) && retention->oldest == MB_TIME_MAX) {
-        return MB_LOSS_EMPTIED;
+        return has_lost_rows(evidence) || !evidence->has_other_rows ? MB_LOSS_EMPTIED
+                                                                    : MB_LOSS_NONE;
     }
     if (has_expired(evidence, retention)) {
         return MB_LOSS_EXPIRED;
@@ -241,7 +285,8 @@ char *mb_loss_describe(const MbTable *input, const MbEvidence *evidence)
             "%s has %s, %s when %s", input->key, mb_count(evidence->now.rows, "row", "rows").text,
             mb_number(then->rows).text, evidence->was_read ? "built" : "first counted");
     }
-    return g_strdup_printf(
-        "%s no longer reaches back this far%s", input->key,
-        evidence->now.rows == 0 ? ", so a rebuild would replace the rows with none" : "");
+    return g_strdup_printf("%s no longer reaches back this far%s", input->key,
+                           evidence->now.rows == 0 && !evidence->has_other_rows
+                               ? ", so a rebuild would replace the rows with none"
+                               : "");
 }

@@ -15,17 +15,18 @@ static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpa
     const char *what = at_risk->loss_note != NULL ? at_risk->loss_note : "an input has lost rows";
     switch (remedy) {
     case MB_REMEDY_ALLOW_SHRINK:
-        return g_strdup_printf("%s, so the repair removes rows from the table", what);
+        return at_risk->loss.kind == MB_LOSS_UNEXPLAINED
+                   ? g_strdup_printf("%s, and the ledger does not show why", what)
+                   : g_strdup_printf("%s, so the repair removes rows from the table", what);
     case MB_REMEDY_ACCEPT:
-        return g_strdup_printf("%s, and %s; accepting keeps the rows as they are", what,
+        return g_strdup_printf("%s, and %s; accepting leaves the table as it is", what,
                                at_risk->loss.kind == MB_LOSS_DELETED
                                    ? "on_shrink is keep"
-                                   : "a rebuild would erase that history");
+                                   : "a rebuild cannot bring that history back");
     case MB_REMEDY_FULL_REFRESH:
         return g_strdup_printf(
             "the table is gone; restore it if you can, since a full refresh builds only what the "
-            "inputs still have%s%s",
-            model->children->len > 0 ? ", and the children will follow that" : "",
+            "inputs still have%s",
             model->full_refresh == MB_REFRESH_NEVER ? "; first take out `full_refresh: false`"
                                                     : "");
     default:

@@ -57,11 +57,11 @@ bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfin
                           error);
 }
 
-bool mb_journal_post_hook(MbSession *session, const MbModel *model, MbWindow window,
+bool mb_journal_post_hook(MbSession *session, const MbModel *model, const MbWindows *owed,
                           const char *why, GError **error)
 {
     MbSeries series = mb_series(session->project, model);
-    MbSearch search = {MB_NOTICE_POST_HOOK, MB_ALL_TIME, &(MbWindows){&window, why != NULL}, why,
+    MbSearch search = {MB_NOTICE_POST_HOOK, MB_ALL_TIME, owed, why,
                        mb_clock_read(&session->options->clock)};
     return mb_journal_begin(session, error) &&
            mb_journal_end(session, mb_ledger_set_notice(session->ledger, series, &search, error),

@@ -18,8 +18,8 @@ bool mb_journal_finish(MbSession *session, const MbModel *model, GPtrArray *entr
 bool mb_journal_first_build(MbSession *session, const MbModel *model, bool unfinished,
                             GError **error);
 
-/* Sets the notice that a post_hook is owed for `window`, or with no `why` withdraws it. */
-bool mb_journal_post_hook(MbSession *session, const MbModel *model, MbWindow window,
+/* Sets the notice that a post_hook is `owed`, or withdraws it if that is empty. */
+bool mb_journal_post_hook(MbSession *session, const MbModel *model, const MbWindows *owed,
                           const char *why, GError **error);
 
 /* Notes the staging table of a full refresh, or with NULL that it is gone. */

@@ -4,4 +4,5 @@ sources += files(
   'schedule.c', 'shrink.c', 'warnings.c', 'watch_dbt.c', 'builders/builders.c',
   'builders/command.c', 'builders/dbt/builder.c', 'builders/dbt/guard.c',
   'builders/sql/builder.c', 'builders/sql/columns.c', 'builders/sql/hooks.c',
-  'builders/sql/reads.c', 'builders/sql/refresh.c', 'builders/sql/replace.c')
+  'builders/sql/reads.c', 'builders/sql/recount.c', 'builders/sql/refresh.c',
+  'builders/sql/replace.c')

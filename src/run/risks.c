@@ -39,16 +39,18 @@ static const MbEntry *record_of(const Part *part)
     return part->span != NULL ? mb_replayed_counts(part->span) : NULL;
 }
 
-static void add_part(Assessment *a, guint batch, const MbReplayedSpan *span)
+static void add_part(Assessment *a, guint batch, const MbReplayedSpan *span, MbWindow window)
 {
     Part part = {batch, span, .now.inputs = NULL};
-    const Part *last = a->parts->len > 0 ? &g_array_index(a->parts, Part, a->parts->len - 1) : NULL;
-    if (last == NULL || last->batch != batch || record_of(last) != record_of(&part) ||
+    const MbEntry *record = record_of(&part);
+    Part *last = a->parts->len > 0 ? &g_array_index(a->parts, Part, a->parts->len - 1) : NULL;
+    if (last == NULL || last->batch != batch || record_of(last) != record ||
         (last->span == NULL) != (span == NULL)) {
-        part.now.window =
-            (record_of(&part) != NULL ? record_of(&part) : entry_of(a, &part))->window;
+        part.now.window = record != NULL ? record->window : window;
         part.now.inputs = mb_inputs_new();
         g_array_append_val(a->parts, part);
+    } else if (record == NULL) {
+        last->now.window.end = window.end;
     }
 }
 
@@ -62,26 +64,29 @@ static void cut_into_parts(Assessment *a, const GArray *replay)
              i++) {
             const MbReplayedSpan *span = &g_array_index(replay, MbReplayedSpan, i);
             if (span->window.start > window.start) {
-                add_part(a, batch, NULL);
+                add_part(a, batch, NULL, (MbWindow){window.start, span->window.start});
             }
-            add_part(a, batch, span);
+            add_part(a, batch, span, mb_window_intersect(span->window, window));
             window.start = span->window.end;
         }
         if (!mb_window_is_empty(window)) {
-            add_part(a, batch, NULL);
+            add_part(a, batch, NULL, window);
         }
     }
 }
 
 /* ---- Counting ---- */
 
-static bool own_rows(MbWorker *worker, const MbStep *step, MbWindow batch, MbMeasure *rows,
+/* All of the step's batches are counted at once, and again only for a window that cuts one. */
+static bool own_rows(MbWorker *worker, const MbStep *step, MbWindow window, MbMeasure *rows,
                      GError **error)
 {
     MbBuild *build = mb_session_build(worker->session, step->model);
-    if (build->own_rows == NULL) {
-        g_autoptr(MbRowCounts) counts = mb_row_counts_new(&step->model->table);
+    if (build->own_rows == NULL || !mb_row_counts_has(build->own_rows, step->model, window)) {
+        g_autoptr(MbRowCounts) counts = g_steal_pointer(&build->own_rows);
+        counts = counts != NULL ? counts : mb_row_counts_new(&step->model->table);
         mb_row_counts_leave_out_hash(counts);
+        mb_row_counts_want(counts, step->model, window);
         mb_foreach (const MbBatch, each, step->batches) {
             mb_row_counts_want(counts, step->model, each->window);
         }
@@ -90,7 +95,7 @@ static bool own_rows(MbWorker *worker, const MbStep *step, MbWindow batch, MbMea
         }
         build->own_rows = g_steal_pointer(&counts);
     }
-    *rows = mb_row_counts_read(build->own_rows, step->model, batch);
+    *rows = mb_row_counts_read(build->own_rows, step->model, window);
     return true;
 }
 
@@ -109,7 +114,7 @@ static bool knows_what_it_read(const MbModel *model, const Part *part)
     const MbEntry *build = part->span != NULL ? part->span->built_by : NULL;
     bool knows = build != NULL && build->origin != MB_ORIGIN_ADOPT;
     mb_foreach_ptr (const MbInput, input, model->inputs) {
-        knows = knows && mb_input_count(build->inputs, model, input, build->window) != NULL;
+        knows = knows && mb_inputs_of(build->inputs, input->table->key) != NULL;
     }
     return knows;
 }
@@ -123,7 +128,8 @@ static bool choose_parts(const Assessment *a, GError **error)
         MbWindow batch = entry_of(a, part)->window;
         if (!knows_what_it_read(a->step->model, part) &&
             (batch.end <= now || record_of(part) != NULL) &&
-            !own_rows(a->worker, a->step, batch, &part->now.table, error)) {
+            !own_rows(a->worker, a->step, mb_window_intersect(batch, part->now.window),
+                      &part->now.table, error)) {
             return false;
         }
         part->is_looked_at = record_of(part) != NULL || part->now.table.rows > 0;
@@ -141,7 +147,7 @@ static bool count_input(const Assessment *a, const MbInput *input, GError **erro
     mb_row_counts_leave_out_hash(counts);
     mb_foreach (Part, part, a->parts) {
         const MbEntry *entry = entry_of(a, part);
-        MbWindow read = mb_model_reads(model, input->before, input->after, part->now.window);
+        MbWindow read = mb_input_window(record_of(part), model, input, part->now.window);
         const MbMeasure *taken = mb_inputs_find(entry->inputs, input->table->key, read);
         bool has_failed = entry->regular && entry->inputs != NULL &&
                           mb_input_count(entry->inputs, model, input, entry->window) == NULL;
@@ -156,7 +162,9 @@ static bool count_input(const Assessment *a, const MbInput *input, GError **erro
         return false;
     }
     mb_foreach_ptr (Part, part, uncounted) {
-        mb_row_counts_put_input(counts, model, input, part->now.window, part->now.inputs);
+        MbWindow read = mb_input_window(record_of(part), model, input, part->now.window);
+        mb_inputs_put(part->now.inputs, input->table->key, read,
+                      mb_row_counts_read(counts, model, read));
     }
     return true;
 }

@@ -63,7 +63,7 @@ GArray *mb_inputs_new(void)
     return mb_array_new(sizeof(MbInputCount), clear_input);
 }
 
-static MbInputCount *count_of(const GArray *inputs, const char *table)
+MbInputCount *mb_inputs_of(const GArray *inputs, const char *table)
 {
     for (guint i = 0; inputs != NULL && i < inputs->len; i++) {
         if (g_str_equal(g_array_index(inputs, MbInputCount, i).table, table)) {
@@ -75,7 +75,7 @@ static MbInputCount *count_of(const GArray *inputs, const char *table)
 
 void mb_inputs_put(GArray *inputs, const char *table, MbWindow window, MbMeasure measure)
 {
-    MbInputCount *earlier = count_of(inputs, table);
+    MbInputCount *earlier = mb_inputs_of(inputs, table);
     if (earlier != NULL) {
         *earlier = (MbInputCount){earlier->table, window, measure};
     } else {
@@ -85,6 +85,6 @@ void mb_inputs_put(GArray *inputs, const char *table, MbWindow window, MbMeasure
 
 const MbMeasure *mb_inputs_find(const GArray *inputs, const char *table, MbWindow window)
 {
-    const MbInputCount *count = count_of(inputs, table);
+    const MbInputCount *count = mb_inputs_of(inputs, table);
     return count != NULL && mb_window_equal(count->window, window) ? &count->measure : NULL;
 }

@@ -15,7 +15,7 @@ bool mb_adopt_want(MbInspector *inspector, const MbInspection *inspection, GErro
     }
     for (MbTime start = inspection->window.start; start < inspection->window.end;) {
         MbWindow batch = mb_grid_batch(&model->grid, start);
-        mb_inspector_want(inspector, model, batch);
+        mb_inspector_want(inspector, model, batch, NULL);
         start = batch.end;
     }
     return true;
@@ -28,7 +28,7 @@ static bool is_one_to_one(const MbJudging *judging)
     MbRowMatches matches = {0};
     for (MbTime start = inspection->window.start; start < inspection->window.end;) {
         MbWindow batch = mb_grid_batch(&model->grid, start);
-        g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch);
+        g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch, NULL);
         mb_row_matches_add(&matches, &counts);
         start = batch.end;
     }
@@ -73,7 +73,7 @@ static bool adopt_span(MbJudging *judging, const MbBatchSpan *span, MbSurroundin
     const MbModel *model = judging->inspection->model;
     for (MbTime end = span->window.end; end > span->window.start;) {
         MbWindow batch = mb_grid_batch(&model->grid, end - 1);
-        g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch);
+        g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch, NULL);
         g_autofree char *doubt = NULL;
         MbState state = mb_judge_unrecorded(&counts, *around, &doubt);
         around->before_hole =

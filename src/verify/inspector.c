@@ -3,6 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
+#include "mbplan/judge/loss.h"
 #include "mbplan/verify/driver_reader.h"
 
 typedef struct {
@@ -117,14 +118,14 @@ static void want(MbInspector *inspector, const MbModel *model, const MbTable *of
     mb_row_counts_want(table->counts, model, window);
 }
 
-void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window)
+void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window,
+                       const MbEntry *record)
 {
     want(inspector, model, &model->table, window);
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         if (input->table->event_time != NULL) {
             want(inspector, model, input->table, window);
-            want(inspector, model, input->table,
-                 mb_model_reads(model, input->before, input->after, window));
+            want(inspector, model, input->table, mb_input_window(record, model, input, window));
         }
     }
 }
@@ -221,7 +222,7 @@ bool mb_inspector_count(MbInspector *inspector, GError **error)
 }
 
 MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *model,
-                                 MbWindow window)
+                                 MbWindow window, const MbEntry *record)
 {
     MbWindowCounts now = {
         .window = window,
@@ -235,7 +236,9 @@ MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *mo
         const MbInput *input = model->inputs->pdata[i];
         if (input->table->event_time != NULL) {
             const MbRowCounts *counts = mb_inspector_counts(inspector, input->table);
-            mb_row_counts_put_input(counts, model, input, window, now.inputs);
+            MbWindow read = mb_input_window(record, model, input, window);
+            mb_inputs_put(now.inputs, input->table->key, read,
+                          mb_row_counts_read(counts, model, read));
             now.input_rows += mb_row_counts_read(counts, model, window).rows;
         }
     }

@@ -24,8 +24,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbInspector, mb_inspector_clear)
 /* Fails if the inspection has more batches than can be looked at. `verb` is "adopt" or "verify". */
 bool mb_inspector_check_size(const MbInspection *inspection, const char *verb, GError **error);
 
-/* Asks for `window` of the model's table, and for what it reads of each input. */
-void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window);
+/* Asks for `window` of the model's table, and for what it reads of each input: as `record` read it,
+ * if that is not NULL. */
+void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window,
+                       const MbEntry *record);
 
 /* NULL if nothing of the table was wanted. */
 MbRowCounts *mb_inspector_counts(const MbInspector *inspector, const MbTable *table);
@@ -38,4 +40,4 @@ bool mb_inspector_is_absent(const MbInspector *inspector, const MbTable *table);
 
 /* A window that was wanted, as it is now. */
 MbWindowCounts mb_inspector_read(const MbInspector *inspector, const MbModel *model,
-                                 MbWindow window);
+                                 MbWindow window, const MbEntry *record);

@@ -3,8 +3,13 @@
 #include "mbplan/judge/shrink.h"
 #include "mbplan/plan/survey.h"
 
-static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall, bool *explained,
-                        bool *expired, GError **error)
+/* What the parents' histories say of a shortfall. */
+typedef struct {
+    bool is_explained, was_provisional, has_expired;
+} Above;
+
+static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall, Above *above,
+                        GError **error)
 {
     mb_foreach (const MbParent, parent, search->model->parents) {
         if (!mb_loss_may_concern(search->model, parent, shortfall)) {
@@ -15,30 +20,30 @@ static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall
         if (entries == NULL) {
             return false;
         }
-        *explained |= mb_loss_is_explained(parent, entries, shortfall);
-        *expired |= mb_loss_has_expired_above(entries, shortfall->window);
+        above->is_explained |= mb_loss_is_explained(parent, entries, shortfall);
+        above->was_provisional |= mb_loss_was_provisional(entries, shortfall);
+        above->has_expired |= mb_loss_has_expired_above(entries, shortfall->window);
     }
     return true;
 }
 
-static MbEvidence evidence_on(const MbModel *model, const MbInput *input,
-                              const MbReplayedSpan *span, const MbWindowCounts *now)
+static MbEvidence evidence_on(const MbInputCount *count, const MbReplayedSpan *span,
+                              const MbWindowCounts *now)
 {
-    MbEvidence evidence = {
-        .window = now->window,
-        .now = *mb_input_count(now->inputs, model, input, now->window),
-        .table = now->table,
-    };
+    MbEvidence evidence = {.window = now->window, .now = count->measure, .table = now->table};
+    mb_foreach (const MbInputCount, other, now->inputs) {
+        evidence.has_other_rows |= other != count && other->measure.rows > 0;
+    }
     const MbEntry *record = span != NULL ? mb_replayed_counts(span) : NULL;
     if (record != NULL) {
         const MbEntry *build = span->built_by;
         MbLoss known = mb_replayed_loss(span);
-        evidence.then = mb_input_count(record->inputs, model, input, now->window);
+        evidence.then = mb_inputs_find(record->inputs, count->table, count->window);
         evidence.was_read = evidence.then != NULL && build->origin != MB_ORIGIN_ADOPT &&
-                            mb_input_count(build->inputs, model, input, build->window) != NULL;
+                            mb_inputs_of(build->inputs, count->table) != NULL;
         evidence.has_lost_own_rows = now->table.rows < record->rows;
         evidence.was_expired =
-            known.kind == MB_LOSS_EXPIRED && g_strcmp0(known.input, input->table->key) == 0;
+            known.kind == MB_LOSS_EXPIRED && g_strcmp0(known.input, count->table) == 0;
     }
     return evidence;
 }
@@ -74,11 +79,13 @@ static void note_loss(MbLossFound *found, const MbModel *model, const MbInput *i
     }
 }
 
-/* A model that keeps its rows does so even against a parent's rebuild. */
+/* A model that keeps its rows does so even against a parent's rebuild, unless that only finished
+ * the parent's batch. */
 static void note_explained(MbLossFound *found, const MbModel *model, const MbInput *input,
-                           const MbEvidence *evidence)
+                           const MbEvidence *evidence, Above above)
 {
-    if (model->table.on_shrink == MB_ON_SHRINK_KEEP && evidence->now.rows < evidence->then->rows) {
+    if (model->table.on_shrink == MB_ON_SHRINK_KEEP && !above.was_provisional &&
+        evidence->now.rows < evidence->then->rows) {
         note_loss(found, model, input, MB_LOSS_DELETED, evidence);
         return;
     }
@@ -90,22 +97,23 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
                          const MbWindowCounts *now, MbLossFound *found, GError **error)
 {
     const MbModel *model = search->model;
-    MbEvidence evidence = evidence_on(model, input, span, now);
+    const MbInputCount *count = mb_inputs_of(now->inputs, input->table->key);
+    MbEvidence evidence = evidence_on(count, span, now);
     if (!mb_loss_is_possible(&evidence)) {
         return true;
     }
     if (evidence.then != NULL && mb_loss_shows(evidence.then, &evidence.now)) {
-        MbShortfall shortfall = {input->table,
-                                 mb_model_reads(model, input->before, input->after, now->window),
-                                 span->built_by->read_at, evidence.now.rows};
-        bool explained = false;
-        if (!ask_parents(search, &shortfall, &explained, &evidence.was_expired, error)) {
+        MbShortfall shortfall = {input->table, count->window, span->built_by->read_at,
+                                 evidence.now.rows};
+        Above above = {0};
+        if (!ask_parents(search, &shortfall, &above, error)) {
             return false;
         }
-        if (explained) {
-            note_explained(found, model, input, &evidence);
+        if (above.is_explained) {
+            note_explained(found, model, input, &evidence, above);
             return true;
         }
+        evidence.was_expired |= above.has_expired;
     }
     const MbRetention *retention = mb_retentions_get(search->retentions, model, input);
     if (retention != NULL) {
@@ -120,7 +128,7 @@ bool mb_losses_find(MbLossSearch *search, const MbReplayedSpan *span, const MbWi
                     MbLossFound *found, GError **error)
 {
     mb_foreach_ptr (const MbInput, input, search->model->inputs) {
-        if (mb_input_count(now->inputs, search->model, input, now->window) != NULL &&
+        if (mb_inputs_of(now->inputs, input->table->key) != NULL &&
             !search_input(search, input, span, now, found, error)) {
             return false;
         }

@@ -73,14 +73,12 @@ static void want_input(MbRetentions *retentions, const MbModel *model, const MbI
     const MbEntry *last = NULL;
     mb_foreach (const MbReplayedSpan, span, replay) {
         const MbEntry *record = mb_replayed_counts(span);
-        const MbMeasure *then = record != NULL && record != last
-                                    ? mb_input_count(record->inputs, model, of, record->window)
-                                    : NULL;
+        const MbInputCount *then =
+            record != NULL && record != last ? mb_inputs_of(record->inputs, of->table->key) : NULL;
         if (then != NULL) {
-            MbRowsRead read = {record->window, then->rows, 0};
+            MbRowsRead read = {record->window, then->measure.rows, 0, then->window};
             g_array_append_val(input->windows, read);
-            mb_row_counts_want(counts, model,
-                               mb_model_reads(model, of->before, of->after, read.window));
+            mb_row_counts_want(counts, model, read.counted);
         }
         last = record;
     }
@@ -148,9 +146,8 @@ static MbRetention work_out(const MbRetentions *retentions, const MbModel *model
     const MbRowCounts *counts = counts_of(retentions, of->table);
     MbWindow before = MB_PLAUSIBLE_TIMES;
     mb_foreach (MbRowsRead, read, windows) {
-        MbWindow window = mb_model_reads(model, of->before, of->after, read->window);
-        read->now = mb_row_counts_read(counts, model, window).rows;
-        before.end = MIN(before.end, window.start);
+        read->now = mb_row_counts_read(counts, model, read->counted).rows;
+        before.end = MIN(before.end, read->counted.start);
     }
     return (MbRetention){
         .oldest = oldest_row(counts, model),

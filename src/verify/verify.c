@@ -20,13 +20,13 @@ static void want_history(MbInspector *inspector, const MbModel *model,
 {
     mb_foreach (const MbBuiltWindow, built, history->built) {
         g_autoptr(GArray) finer = mb_finer_windows(model, built);
-        mb_inspector_want(inspector, model, built->measured);
+        mb_inspector_want(inspector, model, built->measured, mb_replayed_counts(built->span));
         mb_foreach (const MbWindow, window, finer) {
-            mb_inspector_want(inspector, model, *window);
+            mb_inspector_want(inspector, model, *window, NULL);
         }
     }
     mb_foreach (const MbUnbuiltWindow, unbuilt, history->unbuilt) {
-        mb_inspector_want(inspector, model, unbuilt->window);
+        mb_inspector_want(inspector, model, unbuilt->window, NULL);
     }
 }
 
@@ -88,7 +88,7 @@ static void notice_repeats(MbJudging *judging)
     int64_t repeats = mb_row_counts_repeats(mb_inspector_counts(judging->inspector, &model->table),
                                             model, found.where);
     g_autofree char *key = g_strjoinv(", ", model->unique_key);
-    found.detail = g_strdup_printf("%s of unique_key (%s) %s more than once",
+    found.detail = g_strdup_printf("in the table, %s of unique_key (%s) %s more than once",
                                    mb_count(repeats, "value", "values").text, key,
                                    repeats == 1 ? "appears" : "appear");
     g_array_append_val(judging->notices, found);
@@ -128,7 +128,7 @@ static void refine_counts(MbJudging *judging, const MbBuiltWindow *built)
     const MbModel *model = judging->inspection->model;
     g_autoptr(GArray) finer = mb_finer_windows(model, built);
     mb_foreach (const MbWindow, window, finer) {
-        g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, *window);
+        g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, *window, NULL);
         g_ptr_array_add(judging->entries, mb_judge_baseline(built, &now));
     }
 }
@@ -136,7 +136,8 @@ static void refine_counts(MbJudging *judging, const MbBuiltWindow *built)
 static bool judge_built(MbJudging *judging, const MbBuiltWindow *built, GError **error)
 {
     const MbModel *model = judging->inspection->model;
-    g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, built->measured);
+    g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, built->measured,
+                                                   mb_replayed_counts(built->span));
     g_auto(MbLossFound) found = {0};
     if (!mb_losses_find(&judging->losses, built->span, &now, &found, error)) {
         return false;
@@ -155,7 +156,7 @@ static bool judge_built(MbJudging *judging, const MbBuiltWindow *built, GError *
 static bool judge_unbuilt(MbJudging *judging, const MbUnbuiltWindow *unbuilt, GError **error)
 {
     g_auto(MbWindowCounts) now =
-        mb_inspector_read(judging->inspector, judging->inspection->model, unbuilt->window);
+        mb_inspector_read(judging->inspector, judging->inspection->model, unbuilt->window, NULL);
     g_auto(MbLossFound) found = {0};
     if (!mb_losses_find(&judging->losses, NULL, &now, &found, error)) {
         return false;
@@ -173,8 +174,9 @@ static bool is_one_to_one_through_dbt(const MbJudging *judging, const MbBuiltHis
     const MbModel *model = judging->inspection->model;
     MbRowMatches matches = {0};
     for (guint i = 0; model->dbt != NULL && i < history->built->len; i++) {
-        MbWindow window = g_array_index(history->built, MbBuiltWindow, i).measured;
-        g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, window);
+        const MbBuiltWindow *built = &g_array_index(history->built, MbBuiltWindow, i);
+        g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, built->measured,
+                                                       mb_replayed_counts(built->span));
         mb_row_matches_add(&matches, &now);
     }
     return model->dbt != NULL && mb_is_one_to_one(model, matches);

@@ -103,7 +103,7 @@ START_TEST(a_window_has_thinned_only_along_with_all_earlier_ones)
 {
     g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(MbRowsRead));
     for (int i = 0; i < 4; i++) {
-        MbRowsRead window = {{i, i + 1}, thinnings[_i].then[i], thinnings[_i].now[i]};
+        MbRowsRead window = {{i, i + 1}, thinnings[_i].then[i], thinnings[_i].now[i], {0}};
         g_array_append_val(read, window);
     }
     ck_assert_int_eq(mb_loss_thinned_until(read, thinnings[_i].rows_before), thinnings[_i].until);

@@ -1,5 +1,6 @@
 """What counts as a failure of mbplan, and the few things that excuse a wrong window."""
 
+from collections import Counter
 from datetime import datetime
 
 from .builds import Builds, changed_origins, difference
@@ -50,8 +51,9 @@ def events_behind(rows):
 
 def lost_from(build, name, rows):
     """The rows that the build read from an input, and that have left its window."""
-    events = {row.event for row in build.margins.select(rows)}
-    return [row for row in build.read[name] if row.event not in events]
+    left = Counter(row.event for row in build.margins.select(rows))
+    left.subtract(row.event for row in build.read[name])
+    return [row for row in build.read[name] if left[row.event] < 0]
 
 
 class Judge:
@@ -59,6 +61,7 @@ class Judge:
         self.world = world
         self.builds = Builds(world)
         self.last_seen = {}  # The tables after the last command.
+        self.tables_at_report, self.reported_at = {}, 0  # When the proposals were made.
         self.destroyed = set()  # Source events that a mishap took out of some table.
         self.given_up = set()  # Of those, the ones that the user has decided to do without.
 
@@ -72,17 +75,26 @@ class Judge:
         name, window = proposal["model"], window_of(proposal)
         for old in overlapping(before["gaps"], name, window):
             for new in overlapping(overlapping(after["gaps"], name, window), name, window_of(old)):
-                if new["kind"] in (old["kind"], "failed"):
+                if new["kind"] in (old["kind"], "failed") and not self.is_overtaken(new):
                     raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} left {summary(new)}")
 
-    def check_overtaken(self, proposal, refusal):
-        """The one reason to refuse a proposal: an earlier one of the same list has since taken rows
-        from a parent, and the model is to keep them. The next report must settle it."""
-        model, tables = self.world.models[proposal["model"]], self.builds.tables()
-        builds = self.builds.of(model, window_of(proposal))
-        if not any(lost_from(b, name, tables[name]) for b in builds for name in model.parents):
-            raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} said: {refusal}")
-        self.world.count("excuses", "proposals overtaken by a parent's repair, under keep")
+    def is_overtaken(self, item):
+        """The one reason for a proposal to fail: another of the same list has since taken rows from
+        a parent, and the model is to keep them. The next report must settle it."""
+        model, tables = self.world.models[item["model"]], self.builds.tables()
+        lost = [
+            row
+            for build in self.builds.of(model, window_of(item))
+            for name in model.parents
+            for row in lost_from(build, name, tables[name])
+            if row in self.tables_at_report[name] or build.at >= self.reported_at
+        ]
+        if overtaken := model.on_shrink == "keep" and bool(lost):
+            self.world.count("excuses", "proposals overtaken by a parent's repair, under keep")
+        return overtaken
+
+    def witness_report(self):
+        self.tables_at_report, self.reported_at = self.builds.tables(), self.world.now
 
     def check_waiting_for_rows(self, gaps):
         """Only an input that is wholly empty explains gaps without a proposal."""
@@ -138,7 +150,7 @@ class Judge:
         return {model.name}.union(*map(self.lineage, parents))
 
     def witness_full_refresh(self):
-        """Its `why` says that the children will follow what the inputs still have."""
+        """Its `why` says that it builds only what the inputs still have, and children may follow."""
         self.note_damage(self.builds.tables())
         self.given_up |= self.destroyed & self.builds.expired_events()
 
@@ -154,18 +166,21 @@ class Judge:
         for name in model.inputs:
             rows = self.world.rows[name] if name in SOURCES else tables[name]
             lost = lost_from(build, name, rows)
-            if reason := lost and self.reason_for_loss(model, build, name, lost):
+            if reason := lost and self.reason_for_loss(model, build, name, lost, tables):
                 return reason
         return None
 
-    def reason_for_loss(self, model, build, name, lost):
+    def reason_for_loss(self, model, build, name, lost, tables):
         if events_behind(lost) & self.builds.expired_events():
             return "rows expired"
         if self.world.keeps(model, name):
             return "rows deleted under keep"
-        if name in SOURCES and self.looks_expired(model, build, name):
-            return "the oldest rows deleted"
-        return None
+        if name in SOURCES:
+            return "the oldest rows deleted" if self.looks_expired(model, build, name) else None
+        # A parent that was damaged cannot get back what looks expired in its own input.
+        parent = self.world.models[name]
+        above = [b for b in self.builds.of(parent, build.margins) if set(lost) & set(b.wrote)]
+        return first(self.reason_to_keep(parent, b, tables) for b in above)
 
     def looks_expired(self, model, build, source):
         rows = self.world.rows[source]
@@ -234,12 +249,13 @@ class Comparison:
 
     def rebuilt(self, model, window, tables):
         """The window from those tables, had the sources let nothing expire that it stands for.
-        A row that expired before any batch read it is lost to everyone, and a window that was
-        built empty stands for none."""
-        builds = [build for build in self.builds.of(model, window) if build.wrote]
+        A row or an update that expired before any batch read it is lost to everyone."""
+        builds = self.builds.of(model, window)
         events = set().union(*(build.events for build in builds))
+        as_read = {r.event: r for b in builds for name in SOURCES for r in b.read.get(name, [])}
         sources = {
-            name: rows + [row for row in self.world.expired[name] if row.event in events]
+            name: rows
+            + [as_read.get(r.event, r) for r in self.world.expired[name] if r.event in events]
             for name, rows in self.world.rows.items()
         }
         return model.compute(window, model.read(window, tables | sources))

@@ -71,30 +71,27 @@ class User:
             self.world.story += [f"{'':23}{key[:-1]} {summary(item)}" for item in found]
         return report
 
-    def follow(self, proposal, after_parent):
+    def follow(self, proposal):
         """Returns whether it went through."""
         command = proposal["command"].removeprefix("mbplan ")
         if "--full-refresh" in command:
             self.judge.witness_full_refresh()
-        keeps = self.world.models[proposal["model"]].on_shrink == "keep"
-        codes = (0, 1) if keeps and after_parent else (0,)
-        code, stderr = self.build(command, codes, FUTILE_PROPOSAL)
-        if code:
-            self.judge.check_overtaken(proposal, stderr)
+        code, stderr = self.build(command, (0, 1), FUTILE_PROPOSAL)
+        if code and not self.judge.is_overtaken(proposal):
+            raise Failure(FUTILE_PROPOSAL, f"mbplan {command} exited 1: {stderr.strip()}")
         if "--status accepted" in command:
             self.judge.witness_acceptance(proposal)
         return code == 0
 
     def follow_all(self, report):
         """One round. Returns the next report."""
+        self.judge.witness_report()
         followed = []
         for key in "backfills", "decisions":
             for proposal in report[key]:
                 self.world.count("proposals followed", key)
                 self.world.tell(f"for {proposal['model']} {window_of(proposal)}, from {key}:")
-                above = self.judge.lineage(self.world.models[proposal["model"]]) - {proposal["model"]}
-                if self.follow(proposal, any(done["model"] in above for done in followed)):
-                    followed.append(proposal)
+                followed += [proposal] if self.follow(proposal) else []
         after = self.gaps()
         for proposal in followed:
             self.judge.check_ended(proposal, report, after)

@@ -14,6 +14,17 @@ static inline const MbMeasure *mb_input_count(const GArray *inputs, const MbMode
                           mb_model_reads(model, input->before, input->after, window));
 }
 
+/* Where to count that input, to compare it with `record`, which is of `window` or NULL. The margins
+ * may have been edited since, and a count can only be compared over the time that it was of. */
+static inline MbWindow mb_input_window(const MbEntry *record, const MbModel *model,
+                                       const MbInput *input, MbWindow window)
+{
+    const MbInputCount *then = record != NULL && mb_window_equal(record->window, window)
+                                   ? mb_inputs_of(record->inputs, input->table->key)
+                                   : NULL;
+    return then != NULL ? then->window : mb_model_reads(model, input->before, input->after, window);
+}
+
 /* ---- Rows that a parent's rebuild left out ---- */
 
 /* An input has fewer rows in a window than when a model read it. */
@@ -32,6 +43,9 @@ bool mb_loss_may_concern(const MbModel *model, const MbParent *parent,
 bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
                           const MbShortfall *shortfall);
 
+/* Whether the rows that are gone were only those of a batch that the parent had not finished. */
+bool mb_loss_was_provisional(const GPtrArray *entries, const MbShortfall *shortfall);
+
 /* ---- Expiry ---- */
 
 /* Whether a parent's own input has expired in the window, given the parent's MbEntry there. Rows
@@ -42,6 +56,7 @@ bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window);
 typedef struct {
     MbWindow window;
     int64_t then, now;
+    MbWindow counted; /* With its margins. */
 } MbRowsRead;
 
 /* The time up to which the windows have all lost most of their rows, or MB_TIME_MIN. `windows` has
@@ -65,6 +80,7 @@ typedef struct {
     MbMeasure now;
     MbMeasure table; /* The model's own rows. */
     bool has_lost_own_rows;
+    bool has_other_rows; /* Another input has rows in the window. */
 } MbEvidence;
 
 /* Whether rows that were counted `then` are gone, even if as many others have come. */

@@ -43,5 +43,8 @@ GArray *mb_inputs_new(void);
 /* Adds a count, in place of any earlier one of that table. */
 void mb_inputs_put(GArray *inputs, const char *table, MbWindow window, MbMeasure measure);
 
+/* NULL unless `inputs`, which may be NULL, has a count of that table. */
+MbInputCount *mb_inputs_of(const GArray *inputs, const char *table);
+
 /* NULL unless `inputs`, which may be NULL, has a count of that table over exactly `window`. */
 const MbMeasure *mb_inputs_find(const GArray *inputs, const char *table, MbWindow window);

@@ -42,8 +42,8 @@ static const char *missing_table(const MbSurvey *survey, const MbModel *model)
     }
     mb_foreach (const MbParent, parent, model->parents) {
         const MbCoverage *above = mb_survey_coverage(survey, parent->model);
-        if (above != NULL && above->lacks_table_of == parent->model->name) {
-            return parent->model->name;
+        if (above != NULL && above->lacks_table_of != NULL) {
+            return above->lacks_table_of;
         }
     }
     return NULL;

@@ -27,12 +27,11 @@ bool mb_hooks_run_pre(MbWorker *worker, const MbStep *step, GError **error)
     return run_hooks(worker, step, "pre_hook", step->model->pre_hooks, error);
 }
 
-static bool names_its_batches(const GPtrArray *hooks)
+static bool has_part(const GPtrArray *hooks, MbPartKind kind)
 {
     mb_foreach_ptr (const MbTemplate, hook, hooks) {
         mb_foreach (const MbPart, part, hook->parts) {
-            if (part->kind == MB_PART_BATCH_START || part->kind == MB_PART_BATCH_END ||
-                part->kind == MB_PART_BATCH_ID) {
+            if (part->kind == kind) {
                 return true;
             }
         }
@@ -40,38 +39,50 @@ static bool names_its_batches(const GPtrArray *hooks)
     return false;
 }
 
-/* Empty if none is. */
-static MbWindow owed_before(const MbSession *session, const MbModel *model)
+static bool names_its_batches(const GPtrArray *hooks)
 {
-    mb_foreach (const MbNotice, notice, mb_survey_coverage(session->survey, model)->notices) {
-        if (g_str_equal(notice->kind, MB_NOTICE_POST_HOOK)) {
-            return notice->window;
-        }
-    }
-    return (MbWindow){0};
+    return has_part(hooks, MB_PART_BATCH_START) || has_part(hooks, MB_PART_BATCH_END) ||
+           has_part(hooks, MB_PART_BATCH_ID);
 }
 
-/* The batches whose repair runs the hook as it should have run. One is enough for that, unless the
- * hook works on the batches that were built. */
-static MbWindow owed_now(const MbSession *session, const MbStep *step)
+static const MbNotice *add_owed_before(MbWindows *owed, const MbSession *session,
+                                       const MbModel *model)
 {
-    if (names_its_batches(step->model->post_hooks)) {
-        return mb_window_hull(owed_before(session, step->model), mb_step_window(step));
+    const MbNotice *last = NULL;
+    mb_foreach (const MbNotice, notice, mb_survey_coverage(session->survey, model)->notices) {
+        if (g_str_equal(notice->kind, MB_NOTICE_POST_HOOK)) {
+            mb_windows_add(owed, notice->window);
+            last = notice;
+        }
     }
+    return last;
+}
+
+/* Notes the batches whose repair runs the hook as it should have run. One is enough for that,
+ * unless the hook works on the batches that were built. */
+static bool owe(MbSession *session, const MbStep *step, const char *why, GError **error)
+{
+    g_autoptr(MbWindows) owed = mb_windows_new();
     MbWindow newest = {0};
     mb_foreach (const MbBatch, batch, step->batches) {
         newest = batch->status == MB_BATCH_SUCCESS ? batch->window : newest;
     }
-    return newest;
+    mb_windows_add(owed, newest);
+    if (names_its_batches(step->model->post_hooks)) {
+        add_owed_before(owed, session, step->model);
+        mb_windows_add(owed, mb_step_window(step));
+    }
+    return mb_journal_post_hook(session, step->model, owed, why, error);
 }
 
 static bool settle_owed(MbSession *session, const MbStep *step, GError **error)
 {
-    MbWindow owed = owed_before(session, step->model);
-    bool is_settled = !names_its_batches(step->model->post_hooks) ||
-                      mb_window_equal(mb_window_intersect(owed, mb_step_window(step)), owed);
-    return mb_window_is_empty(owed) || !is_settled ||
-           mb_journal_post_hook(session, step->model, owed, NULL, error);
+    g_autoptr(MbWindows) owed = mb_windows_new();
+    const MbNotice *notice = add_owed_before(owed, session, step->model);
+    mb_windows_remove(owed, names_its_batches(step->model->post_hooks) ? mb_step_window(step)
+                                                                       : MB_ALL_TIME);
+    return notice == NULL ||
+           mb_journal_post_hook(session, step->model, owed, notice->detail, error);
 }
 
 bool mb_hooks_run_post(MbWorker *worker, const MbStep *step, GError **error)
@@ -82,14 +93,13 @@ bool mb_hooks_run_post(MbWorker *worker, const MbStep *step, GError **error)
         return true;
     }
     if (step->error != NULL || mb_session_is_stopped(session)) {
-        return mb_journal_post_hook(session, model, owed_now(session, step),
-                                    "the run ended before its post_hook", error);
+        return owe(session, step, "the run ended before its post_hook", error);
     }
     g_autoptr(GError) failure = NULL;
     if (run_hooks(worker, step, "post_hook", model->post_hooks, &failure)) {
-        return settle_owed(session, step, error);
+        return settle_owed(session, step, error) &&
+               (!has_part(model->post_hooks, MB_PART_THIS) || mb_recount_step(worker, step, error));
     }
     g_autofree char *why = mb_secret_redact_message(failure->message);
-    return mb_journal_post_hook(session, model, owed_now(session, step), why, error) &&
-           mb_fail_with(error, &failure);
+    return owe(session, step, why, error) && mb_fail_with(error, &failure);
 }

@@ -55,3 +55,6 @@ bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GEr
 /* replace.c. `risks` has an MbRisk for each batch. */
 bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
                        MbRowsWritten *rows_written, GError **error);
+
+/* recount.c: has --verify expect what the step's batches hold now. */
+bool mb_recount_step(MbWorker *worker, const MbStep *step, GError **error);

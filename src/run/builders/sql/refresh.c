@@ -138,7 +138,11 @@ static bool record_switch(MbSession *session, const MbBuild *build, GError **err
         began = MIN(began, ((const MbEntry *)build->staged->pdata[i])->as_of);
     }
     MbWindow thawed = {build->model->frozen_before, MB_TIME_MAX};
-    g_ptr_array_insert(build->staged, 0, mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began));
+    MbEntry *start = mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began);
+    if (session->presence[build->model->index] == MB_TABLE_ABSENT) {
+        start->loss.kind = MB_LOSS_TABLE; /* Its children may hold what it cannot build again. */
+    }
+    g_ptr_array_insert(build->staged, 0, start);
     return mb_journal_refresh(session, build->model, build->staged, error);
 }
 
