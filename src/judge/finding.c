@@ -319,8 +319,8 @@ static bool carry_counts(const Comparison *c, MbEntry *finding, bool *renewed)
     if (c->is_finished &&
         (finding->status == MB_ENTRY_SOUND || finding->status == MB_ENTRY_EMPTY)) {
         *renewed = renew_counts(inputs, &table, c->now);
-        learnt =
-            fill_inputs(inputs, c->now->inputs) || *renewed || !knew_table || c->record == NULL;
+        *renewed |= fill_inputs(inputs, c->now->inputs);
+        learnt = *renewed || !knew_table || c->record == NULL;
     }
     if (learnt || (c->record != NULL && c->record != c->attempt)) {
         set_counts(finding, inputs, &table);

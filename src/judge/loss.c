@@ -1,6 +1,5 @@
 #include "mbplan/judge/loss.h"
 
-#include "mbplan/base/definition.h"
 #include "mbplan/base/text.h"
 
 enum {
@@ -82,31 +81,49 @@ static MbTime destroyed_at(const GPtrArray *entries, MbTime since)
     return at;
 }
 
-static bool is_of_another_table(const MbEntry *earlier, const MbEntry *later)
+/* Whether a build from `from` on read less than one that the child had seen. */
+static bool was_rebuilt_from_less(const GPtrArray *entries, const MbShortfall *shortfall,
+                                  MbTime from)
 {
-    return earlier->definition != NULL && later->definition != NULL &&
-           !mb_definition_has_same(earlier->definition, later->definition, MB_DEFINITION_TABLE);
-}
-
-/* Whether a build after `since` read less than one before it. With `only_anew`, only a build that
- * did not have the earlier one's rows before it counts: the table had been destroyed, or is a new
- * one. Nobody has then chosen to lose those rows, and the child may have the last copy. */
-static bool was_rebuilt_from_less(const GPtrArray *entries, MbTime since, bool only_anew)
-{
-    MbTime destroyed = destroyed_at(entries, since);
     mb_foreach_ptr (const MbEntry, later, entries) {
-        bool is_later = later->status == MB_ENTRY_SUCCESS && later->written_at > since;
+        bool is_later = later->status == MB_ENTRY_SUCCESS && later->written_at >= from &&
+                        later->written_at > shortfall->read_at;
         for (guint i = 0; is_later && i < entries->len; i++) {
             const MbEntry *earlier = entries->pdata[i];
-            if (earlier->status == MB_ENTRY_SUCCESS && earlier->written_at <= since &&
-                read_less(earlier, later) &&
-                (!only_anew || later->written_at >= destroyed ||
-                 is_of_another_table(earlier, later))) {
+            if (earlier->status == MB_ENTRY_SUCCESS && earlier->written_at <= shortfall->read_at &&
+                read_less(earlier, later)) {
                 return true;
             }
         }
     }
     return false;
+}
+
+/* Nobody chose to lose the rest, and the child may have the last copy. */
+static bool was_restored_in_part(const GPtrArray *entries, const MbShortfall *shortfall)
+{
+    return was_rebuilt_from_less(entries, shortfall, destroyed_at(entries, shortfall->read_at));
+}
+
+/* The parent as the child read it. It points into `entries`. */
+static GPtrArray *builds_before(const GPtrArray *entries, const MbShortfall *shortfall)
+{
+    GPtrArray *before = g_ptr_array_new();
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        if (entry->status == MB_ENTRY_SUCCESS && entry->written_at <= shortfall->read_at) {
+            g_ptr_array_add(before, entry);
+        }
+    }
+    return before;
+}
+
+/* Where a source feeds the input too, a rebuild that only added rows explains nothing. */
+static bool may_be_of_source(const GPtrArray *entries, const MbShortfall *shortfall)
+{
+    g_autoptr(GPtrArray) before = builds_before(entries, shortfall);
+    return shortfall->input->has_source_rows &&
+           rows_written(entries, shortfall->window) >= rows_written(before, shortfall->window) &&
+           !was_rebuilt_from_less(entries, shortfall, MB_TIME_MIN);
 }
 
 /* Rows that the parent has gained elsewhere in the window would hide this from the counts. */
@@ -129,7 +146,8 @@ static bool is_damaged_for_good(const GPtrArray *entries, const MbShortfall *sho
  *   was not rebuilt there        anything                      unexplained
  *   was rebuilt                  has less than that wrote      unexplained
  *   was rebuilt in part          is damaged past rebuilding    unexplained
- *   was built anew, from less    anything                      unexplained
+ *   was made anew, from less     anything                      unexplained
+ *   was rebuilt, and lost none   is read along with a source   unexplained
  *   was rebuilt                  has all that it wrote         explained */
 bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
                           const MbShortfall *shortfall)
@@ -137,22 +155,17 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
     bool lost_since = &parent->model->table == shortfall->input &&
                       shortfall->rows_left < rows_written(entries, shortfall->window);
     return !lost_since && any_built_since(entries, shortfall->read_at) &&
-           !is_damaged_for_good(entries, shortfall) &&
-           !was_rebuilt_from_less(entries, shortfall->read_at, true);
+           !is_damaged_for_good(entries, shortfall) && !was_restored_in_part(entries, shortfall) &&
+           !may_be_of_source(entries, shortfall);
 }
 
 bool mb_loss_was_provisional(const GPtrArray *entries, const MbShortfall *shortfall)
 {
-    g_autoptr(GPtrArray) before = g_ptr_array_new();
-    mb_foreach_ptr (MbEntry, entry, entries) {
-        if (entry->status == MB_ENTRY_SUCCESS && entry->written_at <= shortfall->read_at) {
-            g_ptr_array_add(before, entry);
-        }
-    }
+    g_autoptr(GPtrArray) before = builds_before(entries, shortfall);
     g_autoptr(GArray) replay = mb_replay(before, shortfall->window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
         if (span->built_by != NULL && !mb_entry_is_whole(span->built_by)) {
-            return !was_rebuilt_from_less(entries, shortfall->read_at, false);
+            return !was_rebuilt_from_less(entries, shortfall, MB_TIME_MIN);
         }
     }
     return false;
@@ -160,15 +173,15 @@ bool mb_loss_was_provisional(const GPtrArray *entries, const MbShortfall *shortf
 
 /* ---- Expiry ---- */
 
-bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window)
+bool mb_loss_has_expired_above(const GPtrArray *entries, const MbShortfall *shortfall)
 {
-    g_autoptr(GArray) replay = mb_replay(entries, window, NULL);
+    g_autoptr(GArray) replay = mb_replay(entries, shortfall->window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
         if (is_past_rebuilding(mb_replayed_loss(span))) {
             return true;
         }
     }
-    return false;
+    return was_restored_in_part(entries, shortfall);
 }
 
 /* A few old rows that are left, or that arrive late, would hide retention from the rule about the
@@ -212,10 +225,14 @@ static bool has_lost_rows(const MbEvidence *evidence)
     return evidence->then != NULL && mb_loss_shows(evidence->then, &evidence->now);
 }
 
-/* A baseline may have been taken after the input had expired, so it cannot clear a window. */
+/* A baseline may have been taken after the input had expired, so it cannot clear a window. Nor can
+ * a count without the oldest time, once late rows have come. */
 static bool is_unaccounted_for(const MbEvidence *evidence)
 {
-    return !evidence->was_read && evidence->table.rows > 0;
+    const MbMeasure *then = evidence->then;
+    bool may_hide_loss = then != NULL && then->rows > 0 && then->oldest == MB_TIME_MIN &&
+                         evidence->now.rows > then->rows;
+    return (!evidence->was_read || may_hide_loss) && evidence->table.rows > 0;
 }
 
 bool mb_loss_is_possible(const MbEvidence *evidence)
@@ -224,14 +241,15 @@ bool mb_loss_is_possible(const MbEvidence *evidence)
 }
 
 /* For want of the oldest time that it read. Inside the window that holds the input's oldest row, a
- * total that is dated at midnight is earlier too, so there the table must also have more rows. */
+ * total that is dated at midnight is earlier too, so within a day the table must also have more
+ * rows. */
 static bool predates_input(const MbEvidence *evidence, const MbRetention *retention)
 {
     MbWindow window = evidence->window;
     if (window.end <= retention->oldest || retention->oldest < window.start) {
         return window.end <= retention->oldest;
     }
-    return retention->table_oldest < window.start ||
+    return retention->table_oldest < MAX(window.start, retention->oldest - MB_DAY) ||
            (retention->table_oldest < retention->oldest &&
             (has_lost_rows(evidence) || evidence->table.rows > evidence->now.rows));
 }

@@ -6,7 +6,8 @@
 static MbOnShrink policy_for(const MbModel *model, const MbTable *input)
 {
     MbOnShrink own = model->table.on_shrink;
-    MbOnShrink its = input != NULL && input->is_source ? input->on_shrink : MB_ON_SHRINK_UNSET;
+    MbOnShrink its =
+        input != NULL && input->has_source_rows ? input->on_shrink : MB_ON_SHRINK_UNSET;
     if (own == MB_ON_SHRINK_UNSET || its == MB_ON_SHRINK_KEEP) {
         return its != MB_ON_SHRINK_UNSET ? its : MB_ON_SHRINK_ASK;
     }

@@ -10,6 +10,15 @@ static bool has_accepted(const MbCoverage *coverage)
     return false;
 }
 
+static bool reads_copy(const MbModel *model)
+{
+    bool reads = false;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        reads |= input->table->may_lag;
+    }
+    return reads;
+}
+
 static int64_t count_in_doubt(const GArray *notices)
 {
     int64_t count = 0;
@@ -36,6 +45,7 @@ MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps)
             basis.checked_at = MIN(basis.checked_at, checked.at);
         }
         basis.reading_whole += model->reads_whole_table;
+        basis.reading_copy += reads_copy(model);
         basis.accepted += has_accepted(coverage);
         basis.frozen += model->frozen_before > model->begin;
     }

@@ -113,10 +113,36 @@ static void add_parent(MbModel *child, const Route *route)
     g_ptr_array_add(model->children, child);
 }
 
+/* `keep` on any source wins, and `follow` takes all of them. */
+static MbOnShrink stricter(MbOnShrink a, MbOnShrink b)
+{
+    if (a == MB_ON_SHRINK_KEEP || b == MB_ON_SHRINK_KEEP) {
+        return MB_ON_SHRINK_KEEP;
+    }
+    return a == b ? a : MB_ON_SHRINK_UNSET;
+}
+
+static void inherit_from_above(MbNode *node)
+{
+    MbTable *table = &node->settings.model.table;
+    table->has_source_rows = node->is_source;
+    table->may_lag = !node->is_batched && node->edges->len > 0 && stores_rows(node);
+    for (guint i = 0; !node->is_batched && i < node->edges->len; i++) {
+        const MbTable *above = &g_array_index(node->edges, MbEdge, i).node->settings.model.table;
+        table->may_lag |= above->may_lag;
+        if (above->has_source_rows) {
+            table->on_shrink = table->has_source_rows ? stricter(table->on_shrink, above->on_shrink)
+                                                      : above->on_shrink;
+            table->has_source_rows = true;
+        }
+    }
+}
+
 void mb_graph_trace_lineage(MbGraph *graph)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     mb_foreach_ptr (MbNode, node, graph->nodes) {
+        inherit_from_above(node);
         GPtrArray *routes = find_routes(node, known);
         g_ptr_array_add(known, routes);
         for (guint i = 0; node->is_batched && i < routes->len; i++) {

@@ -67,6 +67,8 @@ char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps)
                      "frozen batches, which are not looked at");
     append_exception(text, basis.reading_whole, "model reads", "models read",
                      "a table whole, where changes go unseen");
+    append_exception(text, basis.reading_copy, "model reads", "models read",
+                     "an unbatched table, which is not compared with its own inputs");
     append_exception(text, survey->project->unwatched->len, "incremental model is",
                      "incremental models are", "not watched");
     return g_string_free(text, FALSE);

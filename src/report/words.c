@@ -41,7 +41,7 @@ char *mb_words_why_not(const MbInspection *inspection)
 char *mb_words_new_baselines(const MbInspection *inspection)
 {
     return g_strdup_printf(
-        "took a fresh baseline for %s, since checksum or loaded_at_field is new, "
-        "or columns changed; values that changed before now went unseen",
+        "took a fresh baseline for %s, for want of an earlier count, checksum or load time to "
+        "compare with; changes before now went unseen",
         mb_count(inspection->new_baselines, "batch", "batches").text);
 }

@@ -100,7 +100,8 @@ static bool assess_step(MbWorker *worker, const MbStep *step, Erasure *erasure, 
 {
     const MbModel *model = step->model;
     const MbBuild *build = mb_session_build(worker->session, model);
-    MbWindow before_begin = {model->frozen_before, step->full_refresh ? model->begin : MB_TIME_MIN};
+    bool is_replaced = step->full_refresh && build->builder->owns_table;
+    MbWindow before_begin = {model->frozen_before, is_replaced ? model->begin : MB_TIME_MIN};
     mb_jobs_watch(worker, model);
     return mb_inputs_look_up(worker, build, error) &&
            (!knows_inputs(build) || assess_batches(worker, step, erasure, error)) &&
@@ -124,16 +125,36 @@ static void warn(const MbStep *step, const Erasure *erasure)
            step->model->children->len > 0 ? ", and its children will follow" : "");
 }
 
-static bool is_given(const MbSession *session, const MbStep *step)
+static bool is_given(const MbStep *step)
 {
-    const MbBuild *build = mb_session_build(session, step->model);
     bool has_range = false;
     mb_foreach (const MbBatch, batch, step->batches) {
         has_range |= mb_batch_purpose(batch) == MB_FOR_RANGE;
     }
-    return has_range && step->error == NULL && build->builder->owns_table &&
-           session->presence[step->model->index] == MB_TABLE_PRESENT &&
-           step->model->table.event_time != NULL;
+    return has_range && step->error == NULL && step->model->table.event_time != NULL;
+}
+
+static bool has_table(MbWorker *worker, const MbModel *model)
+{
+    const MbBuilder *builder = mb_session_build(worker->session, model)->builder;
+    if (builder->find_table != NULL) {
+        return builder->find_table(worker, model);
+    }
+    return builder->owns_table && worker->session->presence[model->index] == MB_TABLE_PRESENT;
+}
+
+/* For a builder whose rows cannot be seen before they replace the old ones. */
+static bool would_empty_table(const MbSession *session, const MbStep *step, const Erasure *erasure)
+{
+    const MbBuild *build = mb_session_build(session, step->model);
+    bool would = step->full_refresh && erasure->expired > 0 && !session->request.allow_shrink &&
+                 !build->builder->owns_table;
+    mb_foreach_ptr (const MbInput, input, step->model->inputs) {
+        const MbRetention *retention =
+            would ? mb_retentions_get(build->retentions, step->model, input) : NULL;
+        would = retention != NULL && retention->oldest == MB_TIME_MAX;
+    }
+    return would;
 }
 
 /* Returns the rows that the step would erase. */
@@ -160,6 +181,13 @@ static int64_t review_step(MbWorker *worker, MbStep *step)
             "if that is intended, run again with --allow-shrink");
         return 0;
     }
+    if (would_empty_table(worker->session, step, &erasure)) {
+        mb_fail(
+            &step->error, MB_ERROR_REFUSED,
+            "its inputs are empty, so a full refresh would empty its table; if that is intended, "
+            "run again with --allow-shrink");
+        return 0;
+    }
     if (erasure.expired + erasure.before_begin > 0) {
         warn(step, &erasure);
     }
@@ -172,7 +200,11 @@ bool mb_erasure_confirm(MbWorker *worker, GError **error)
     const MbObserver *observer = &session->options->observer;
     int64_t rows = 0;
     mb_foreach_ptr (MbStep, step, session->plan->steps) {
-        rows += is_given(session, step) ? review_step(worker, step) : 0;
+        const MbBuilder *builder = mb_session_build(session, step->model)->builder;
+        rows += is_given(step) && has_table(worker, step->model) ? review_step(worker, step) : 0;
+        if (builder->release != NULL) {
+            builder->release(worker);
+        }
     }
     return rows == 0 || session->request.allow_shrink || observer->confirm_erasure == NULL ||
            observer->confirm_erasure(rows, observer->context) ||

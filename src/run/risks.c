@@ -119,15 +119,15 @@ static bool knows_what_it_read(const MbModel *model, const Part *part)
     return knows;
 }
 
-/* Where nothing was read, only rows in the table can be at risk. The batch that is still open has
- * no history, so a regular run that meets it for the first time need not count them. */
+/* Where nothing was read, only rows in the table can be at risk. An open batch that is less than a
+ * day old has no history, so a regular run that meets it for the first time need not count them. */
 static bool choose_parts(const Assessment *a, GError **error)
 {
     MbTime now = a->worker->session->options->clock.now;
     mb_foreach (Part, part, a->parts) {
         MbWindow batch = entry_of(a, part)->window;
         if (!knows_what_it_read(a->step->model, part) &&
-            (batch.end <= now || record_of(part) != NULL) &&
+            (MIN(batch.end, batch.start + MB_DAY) <= now || record_of(part) != NULL) &&
             !own_rows(a->worker, a->step, mb_window_intersect(batch, part->now.window),
                       &part->now.table, error)) {
             return false;

@@ -22,7 +22,7 @@ static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall
         }
         above->is_explained |= mb_loss_is_explained(parent, entries, shortfall);
         above->was_provisional |= mb_loss_was_provisional(entries, shortfall);
-        above->has_expired |= mb_loss_has_expired_above(entries, shortfall->window);
+        above->has_expired |= mb_loss_has_expired_above(entries, shortfall);
     }
     return true;
 }

@@ -88,7 +88,7 @@ static void notice_repeats(MbJudging *judging)
     int64_t repeats = mb_row_counts_repeats(mb_inspector_counts(judging->inspector, &model->table),
                                             model, found.where);
     g_autofree char *key = g_strjoinv(", ", model->unique_key);
-    found.detail = g_strdup_printf("in the table, %s of unique_key (%s) %s more than once",
+    found.detail = g_strdup_printf("%s of unique_key (%s) %s more than once in the table",
                                    mb_count(repeats, "value", "values").text, key,
                                    repeats == 1 ? "appears" : "appear");
     g_array_append_val(judging->notices, found);

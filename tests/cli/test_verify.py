@@ -205,7 +205,7 @@ def test_repeated_keys_are_a_notice_until_they_are_gone(project):
     project.warehouse.insert("raw.orders", [(10, 3, "2025-03-03 08:00:00")])
     project.mbplan("run")
     assert verify(project, [], [("duplicates", 1, 2), ("duplicates", 3, 4)]) == 2 * [
-        "1 value of unique_key (id) appears more than once"
+        "1 value of unique_key (id) appears more than once in the table"
     ]
     project.warehouse.execute("delete from raw.orders where id = 10 and total = 3")
     project.mbplan(f"backfill {between(3, 4)} --execute")

@@ -97,6 +97,8 @@ static const struct {
     {{1, 1, 1, 1}, {1, 0, 0, 1}, 0, 3},
     {{1, 1, 1, 1}, {1, 0, 1, 1}, 0, NO_TIME},
     {{10, 10, 10, 10}, {0, 10, 10, 10}, 500, NO_TIME},
+    {{2, 10, 10, 10}, {2, 0, 0, 10}, 0, 3},
+    {{3, 10, 10, 10}, {3, 0, 0, 10}, 0, NO_TIME},
 };
 
 START_TEST(a_window_has_thinned_only_along_with_all_earlier_ones)

@@ -8,7 +8,7 @@
 #define KEEP MB_ON_SHRINK_KEEP
 
 static char source_key[] = "raw.orders";
-static MbTable source = {.key = source_key, .is_source = true};
+static MbTable source = {.key = source_key, .is_source = true, .has_source_rows = true};
 static MbInput input = {.table = &source};
 static MbModel model;
 

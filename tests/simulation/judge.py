@@ -63,7 +63,6 @@ class Judge:
         self.last_seen = {}  # The tables after the last command.
         self.tables_at_report, self.reported_at = {}, 0  # When the proposals were made.
         self.destroyed = set()  # Source events that a mishap took out of some table.
-        self.given_up = set()  # Of those, the ones that the user has decided to do without.
 
     def check_quiet(self, report):
         notices = [notice for notice in report["notices"] if notice["kind"] != "empty"]
@@ -139,20 +138,13 @@ class Judge:
         if last_copy := history & self.destroyed:
             lineage = [kept for name in self.lineage(model) for kept in after[name]]
             lost = last_copy - events_behind(lineage)
-            if lost and lost <= self.given_up:
-                self.world.count("excuses", "rows that followed a dropped parent's full refresh")
-            elif lost:
+            if lost:
                 detail = f"{model.name} lost {listed([row])}, which its damaged parent lacks too"
                 raise Failure(LOST_HISTORY, detail)
 
     def lineage(self, model):
         parents = (self.world.models[name] for name in model.parents)
         return {model.name}.union(*map(self.lineage, parents))
-
-    def witness_full_refresh(self):
-        """Its `why` says that it builds only what the inputs still have, and children may follow."""
-        self.note_damage(self.builds.tables())
-        self.given_up |= self.destroyed & self.builds.expired_events()
 
     def witness_acceptance(self, proposal):
         model, window = self.world.models[proposal["model"]], window_of(proposal)
@@ -177,6 +169,8 @@ class Judge:
             return "rows deleted under keep"
         if name in SOURCES:
             return "the oldest rows deleted" if self.looks_expired(model, build, name) else None
+        if name in self.world.made_anew and events_behind(lost) <= self.destroyed:
+            return "a parent made anew lacks them"
         # A parent that was damaged cannot get back what looks expired in its own input.
         parent = self.world.models[name]
         above = [b for b in self.builds.of(parent, build.margins) if set(lost) & set(b.wrote)]
@@ -187,12 +181,15 @@ class Judge:
         oldest_read = min(row.sec for row in build.read[source])
         if all(row.sec > oldest_read for row in rows):
             return True
-        earlier = self.builds.of(model, Window(0, build.window.end))
-        return all(
-            2 * sum(len(lost_from(b, source, rows)) for b in builds)
-            > sum(len(b.read[source]) for b in builds)
-            for builds in ([build], earlier)
-        )
+
+        def lost_most(builds):
+            lost = sum(len(lost_from(b, source, rows)) for b in builds)
+            return 2 * lost > sum(len(b.read[source]) for b in builds)
+
+        lost_oldest = all(row.sec > oldest_read for row in build.margins.select(rows))
+        if lost_oldest and lost_most(self.builds.of(model, Window(0, build.window.start))):
+            return True
+        return lost_most([build]) and lost_most(self.builds.of(model, Window(0, build.window.end)))
 
     def check_tables(self, report, after_full_run, repaired=False):
         """Under a clean verdict, each window is right, excused or an allowed miss."""

@@ -105,6 +105,7 @@ def drop_table(world):
         return None
     world.warehouse.execute(f"drop table {model.table}")
     world.dropped.add(model.name)
+    world.made_anew.add(model.name)
     return model.name
 
 
@@ -146,6 +147,8 @@ def edit_alias(world, rename):
         world.warehouse.execute(f"alter table {old} rename to {model.table}")
     else:
         world.prepare_table(model)
+        world.dropped.add(model.name)
+        world.made_anew.add(model.name)
     return line
 
 

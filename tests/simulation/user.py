@@ -74,8 +74,6 @@ class User:
     def follow(self, proposal):
         """Returns whether it went through."""
         command = proposal["command"].removeprefix("mbplan ")
-        if "--full-refresh" in command:
-            self.judge.witness_full_refresh()
         code, stderr = self.build(command, (0, 1), FUTILE_PROPOSAL)
         if code and not self.judge.is_overtaken(proposal):
             raise Failure(FUTILE_PROPOSAL, f"mbplan {command} exited 1: {stderr.strip()}")

@@ -29,7 +29,8 @@ class World:
         self.kept_since = dict.fromkeys(SOURCES, self.now)
         self.on_shrink = {}  # Of the sources.
         self.reloading = None  # A source that is empty for now, and will have its rows back.
-        self.dropped = set()
+        self.dropped = set()  # The models that have no table just now.
+        self.made_anew = set()  # Those that have had none at some time.
         self.last_id = 0
         self.story = []
         self.tally = Counter()

@@ -47,7 +47,8 @@ typedef struct {
 typedef struct {
     MbEntry *finding;   /* The one to add; NULL if the ledger says as much already. */
     bool passed;        /* The window is finished, and nothing is amiss. */
-    bool took_baseline; /* Of a checksum or a load time that had none to be compared with. */
+    bool took_baseline; /* Of a count, a checksum or a load time that had none to be compared
+                           with. */
 } MbJudgement;
 
 /* `counts` are of the measured window. */

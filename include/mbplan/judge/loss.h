@@ -49,8 +49,9 @@ bool mb_loss_was_provisional(const GPtrArray *entries, const MbShortfall *shortf
 /* ---- Expiry ---- */
 
 /* Whether a parent's own input has expired in the window, given the parent's MbEntry there. Rows
- * that the parent has lost are then gone for good. */
-bool mb_loss_has_expired_above(const GPtrArray *entries, MbWindow window);
+ * that the parent has lost are then gone for good, and so are those that it lacks after it was made
+ * anew. */
+bool mb_loss_has_expired_above(const GPtrArray *entries, const MbShortfall *shortfall);
 
 /* How many rows one window read from an input, and how many the input has there now. */
 typedef struct {

@@ -11,6 +11,7 @@ typedef struct {
     MbTime checked_at;   /* The oldest of those comparisons. */
 
     int64_t reading_whole; /* No count shows a change in a table that is read whole. */
+    int64_t reading_copy;  /* They read a table that may lag behind its own inputs. */
     int64_t accepted;      /* They have a hole that was accepted. */
     int64_t frozen;        /* They have batches before frozen_before. */
     int64_t in_doubt;      /* They have a notice, other than of an empty batch. */

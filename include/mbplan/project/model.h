@@ -35,7 +35,15 @@ typedef struct {
     const MbZone *event_time_zone; /* Of a timestamp that has none itself. NULL means UTC. */
     char *loaded_at_field;         /* Or NULL. */
     bool checksum;
-    MbOnShrink on_shrink; /* A source's applies to its readers, and a model's to itself. */
+
+    /* It is a source, or comes from one through models that are not batched. Its on_shrink is then
+     * the sources', and applies to its readers. A batched model's applies to itself. */
+    bool has_source_rows;
+    MbOnShrink on_shrink;
+
+    /* It is, or comes from, a table that is filled from others but not by the batch. Nothing
+     * shows whether that is up to date. */
+    bool may_lag;
     bool is_source;
 } MbTable;
 

@@ -56,6 +56,10 @@ typedef struct {
     /* It creates and fills the table that the model names, from the inputs that the model lists. So
      * the table is guarded. A command may read and write anywhere. */
     bool owns_table;
+
+    /* Without that: whether the table is there and can be counted. `release` follows the counts. */
+    bool (*find_table)(MbWorker *worker, const MbModel *model);
+    void (*release)(MbWorker *worker);
 } MbBuilder;
 
 /* `show` for a builder that mbplan's own commands drive. */

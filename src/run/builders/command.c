@@ -63,15 +63,18 @@ static bool run_command(MbWorker *worker, const MbTask *task, GError **error)
     return succeeded;
 }
 
-/* Whether there is something to count, and counting cannot get in the program's way: a file that
- * one worker reads is locked against the program of another. */
 static bool is_worth_counting(const MbSession *session, const MbModel *model)
+{
+    return (model->expect_rows || model->inputs->len > 0) && model->table.event_time != NULL &&
+           mb_warehouse_has_driver(session->project->target.type);
+}
+
+/* A file that one worker reads is locked against the program of another. */
+static bool would_lock_programs_out(const MbSession *session)
 {
     const MbTarget *target = &session->project->target;
     int threads = session->options->threads > 0 ? session->options->threads : target->threads;
-    return (model->expect_rows || model->inputs->len > 0) && model->table.event_time != NULL &&
-           mb_warehouse_has_driver(target->type) &&
-           (mb_warehouse_writes_in_parallel(target->type) || threads == 1);
+    return threads > 1 && !mb_warehouse_writes_in_parallel(target->type);
 }
 
 /* DuckDB lets one process at a time have a file, and the next program may want it. */
@@ -84,26 +87,48 @@ static void release_file(MbWorker *worker)
 }
 
 /* The program may write anywhere, so a table that is not found only goes uncounted. */
-static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
+static bool look_up(MbWorker *worker, const MbModel *model, GError **error)
 {
-    const MbModel *model = step->model;
     MbBuild *build = mb_session_build(worker->session, model);
     g_auto(MbLookup) lookup = {0};
+    build->table_exists = false;
+    if (!is_worth_counting(worker->session, model) || !mb_worker_open(worker, true, error)) {
+        return false;
+    }
+    if (build->sql.known_columns == NULL) {
+        build->sql = mb_sql_model(worker->reader->dialect, model, mb_known_columns_new());
+    }
+    mb_ask_lookup(worker->reader, &model->table, mb_model_lookup_timeout(model),
+                  build->sql.known_columns, &lookup, error);
+    build->table_exists =
+        mb_inputs_look_up(worker, build, error) && lookup.found != MB_FOUND_NOTHING;
+    return build->table_exists;
+}
+
+/* No program is running yet, whatever the threads. A failure is left for prepare() to tell of. */
+static bool find_table(MbWorker *worker, const MbModel *model)
+{
     g_autoptr(GError) failure = NULL;
-    if (is_worth_counting(worker->session, model) && mb_worker_open(worker, true, &failure)) {
-        if (build->sql.known_columns == NULL) {
-            build->sql = mb_sql_model(worker->reader->dialect, model, mb_known_columns_new());
-        }
-        mb_ask_lookup(worker->reader, &model->table, mb_model_lookup_timeout(model),
-                      build->sql.known_columns, &lookup, &failure);
-        mb_inputs_look_up(worker, build, &failure);
+    return look_up(worker, model, &failure);
+}
+
+static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
+{
+    MbSession *session = worker->session;
+    const MbModel *model = step->model;
+    g_autoptr(GError) failure = NULL;
+    if (!would_lock_programs_out(session)) {
+        look_up(worker, model, &failure);
         release_file(worker);
+    } else if (is_worth_counting(session, model)) {
+        mb_session_build(session, model)->table_exists = false;
+        mb_fail(&failure, MB_ERROR_REFUSED, "on this engine that takes one thread");
     }
     if (failure != NULL) {
-        mb_log(MB_LOG_WARNING, "%s: its rows will not be counted: %s", model->name,
-               failure->message);
+        mb_log(MB_LOG_WARNING,
+               "%s: its rows will not be counted, so only the last --verify protects them: %s",
+               model->name, failure->message);
     }
-    build->table_exists = failure == NULL && lookup.found != MB_FOUND_NOTHING;
     return mb_first_build_begin(worker, step, error);
 }
 
@@ -117,7 +142,7 @@ static void count_rows(MbWorker *worker, const MbTask *task, int64_t *rows)
         mb_row_counts_want(counts, model, mb_task_batch(task, i)->window);
     }
     if (!mb_worker_count(worker, mb_session_build(worker->session, model), counts, &error)) {
-        mb_log(MB_LOG_WARNING, "%s: expect_rows must wait for --verify: %s", model->name,
+        mb_log(MB_LOG_WARNING, "%s: its rows must wait for --verify: %s", model->name,
                error->message);
         return;
     }
@@ -138,7 +163,7 @@ static bool run_and_count(MbWorker *worker, const MbTask *task, GPtrArray *entri
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         ok = ok && mb_counts_confirm(worker, task, input, entries, &has_lost, error);
     }
-    if (ok && model->expect_rows) {
+    if (ok) {
         count_rows(worker, task, rows);
     }
     release_file(worker);
@@ -178,4 +203,6 @@ const MbBuilder mb_builder_command = {
     .prepare = prepare,
     .build = build_task,
     .finish = mb_first_build_end,
+    .find_table = find_table,
+    .release = release_file,
 };

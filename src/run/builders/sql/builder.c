@@ -110,6 +110,18 @@ static bool run_pre_hooks(MbWorker *worker, const MbStep *step, MbBuild *build, 
                    "its table was gone after its pre_hook; only --full-refresh may replace it");
 }
 
+/* After a change of alias or schema, what the ledger has is of the old table. */
+static bool void_old_table(MbSession *session, const MbModel *model, GError **error)
+{
+    if (!mb_survey_coverage(session->survey, model)->has_success) {
+        return true;
+    }
+    g_autoptr(GPtrArray) entries = mb_entries_new();
+    g_ptr_array_add(entries,
+                    mb_void_entry(session, model, mb_clock_read(&session->options->clock)));
+    return mb_journal_add(session, model, entries, error);
+}
+
 static bool prepare_table(MbWorker *worker, const MbStep *step, MbBuild *build, GError **error)
 {
     MbWindow first = mb_step_batch(step, 0)->window;
@@ -118,7 +130,8 @@ static bool prepare_table(MbWorker *worker, const MbStep *step, MbBuild *build, 
     }
     if (!build->table_exists) {
         return mb_first_build_mark(worker->session, build, error) &&
-               create_table(worker, build, first, error);
+               create_table(worker, build, first, error) &&
+               void_old_table(worker->session, build->model, error);
     }
     bool altered = false;
     bool is_empty = worker->session->presence[build->model->index] == MB_TABLE_EMPTY;

@@ -58,3 +58,7 @@ bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
 
 /* recount.c: has --verify expect what the step's batches hold now. */
 bool mb_recount_step(MbWorker *worker, const MbStep *step, GError **error);
+
+/* refresh.c: the entry that ends a model's history. If its table was not there it says so, since
+ * the children may hold rows that cannot be built again. */
+MbEntry *mb_void_entry(const MbSession *session, const MbModel *model, MbTime as_of);

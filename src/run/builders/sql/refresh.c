@@ -129,6 +129,16 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
     return true;
 }
 
+MbEntry *mb_void_entry(const MbSession *session, const MbModel *model, MbTime as_of)
+{
+    MbWindow thawed = {model->frozen_before, MB_TIME_MAX};
+    MbEntry *entry = mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, as_of);
+    if (session->presence[model->index] == MB_TABLE_ABSENT) {
+        entry->loss.kind = MB_LOSS_TABLE;
+    }
+    return entry;
+}
+
 /* The void goes first and is dated with the earliest batch, so it outranks the old history and the
  * new attempts outrank it. */
 static bool record_switch(MbSession *session, const MbBuild *build, GError **error)
@@ -137,12 +147,7 @@ static bool record_switch(MbSession *session, const MbBuild *build, GError **err
     for (guint i = 0; i < build->staged->len; i++) {
         began = MIN(began, ((const MbEntry *)build->staged->pdata[i])->as_of);
     }
-    MbWindow thawed = {build->model->frozen_before, MB_TIME_MAX};
-    MbEntry *start = mb_entry_new(thawed, MB_ENTRY_VOID, MB_ORIGIN_RUN, began);
-    if (session->presence[build->model->index] == MB_TABLE_ABSENT) {
-        start->loss.kind = MB_LOSS_TABLE; /* Its children may hold what it cannot build again. */
-    }
-    g_ptr_array_insert(build->staged, 0, start);
+    g_ptr_array_insert(build->staged, 0, mb_void_entry(session, build->model, began));
     return mb_journal_refresh(session, build->model, build->staged, error);
 }
 
