@@ -51,12 +51,23 @@ static int64_t rows_written(const GPtrArray *entries, MbWindow window)
     return rows;
 }
 
+/* Of counts over different windows, as after a change of batch size, only the oldest row tells. */
+static bool has_fewer_rows(const MbInputCount *then, const MbInputCount *now)
+{
+    if (mb_window_equal(then->window, now->window)) {
+        return mb_loss_shows(&then->measure, &now->measure);
+    }
+    MbTime oldest = then->measure.oldest;
+    return now->window.start <= oldest && oldest < now->window.end &&
+           (now->measure.rows == 0 || now->measure.oldest > oldest);
+}
+
 static bool read_less(const MbEntry *earlier, const MbEntry *later)
 {
     for (guint i = 0; later->inputs != NULL && i < later->inputs->len; i++) {
         const MbInputCount *now = &g_array_index(later->inputs, MbInputCount, i);
-        const MbMeasure *then = mb_inputs_find(earlier->inputs, now->table, now->window);
-        if (then != NULL && mb_loss_shows(then, &now->measure)) {
+        const MbInputCount *then = mb_inputs_of(earlier->inputs, now->table);
+        if (then != NULL && has_fewer_rows(then, now)) {
             return true;
         }
     }
@@ -99,8 +110,7 @@ static bool was_rebuilt_from_less(const GPtrArray *entries, const MbShortfall *s
     return false;
 }
 
-/* Nobody chose to lose the rest, and the child may have the last copy. */
-static bool was_restored_in_part(const GPtrArray *entries, const MbShortfall *shortfall)
+bool mb_loss_was_restored_in_part(const GPtrArray *entries, const MbShortfall *shortfall)
 {
     return was_rebuilt_from_less(entries, shortfall, destroyed_at(entries, shortfall->read_at));
 }
@@ -155,7 +165,8 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
     bool lost_since = &parent->model->table == shortfall->input &&
                       shortfall->rows_left < rows_written(entries, shortfall->window);
     return !lost_since && any_built_since(entries, shortfall->read_at) &&
-           !is_damaged_for_good(entries, shortfall) && !was_restored_in_part(entries, shortfall) &&
+           !is_damaged_for_good(entries, shortfall) &&
+           !mb_loss_was_restored_in_part(entries, shortfall) &&
            !may_be_of_source(entries, shortfall);
 }
 
@@ -181,7 +192,7 @@ bool mb_loss_has_expired_above(const GPtrArray *entries, const MbShortfall *shor
             return true;
         }
     }
-    return was_restored_in_part(entries, shortfall);
+    return false;
 }
 
 /* A few old rows that are left, or that arrive late, would hide retention from the rule about the

@@ -5,7 +5,7 @@
 
 /* What the parents' histories say of a shortfall. */
 typedef struct {
-    bool is_explained, was_provisional, has_expired;
+    bool is_explained, was_provisional, has_expired, was_restored_in_part;
 } Above;
 
 static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall, Above *above,
@@ -23,7 +23,29 @@ static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall
         above->is_explained |= mb_loss_is_explained(parent, entries, shortfall);
         above->was_provisional |= mb_loss_was_provisional(entries, shortfall);
         above->has_expired |= mb_loss_has_expired_above(entries, shortfall);
+        above->was_restored_in_part |= mb_loss_was_restored_in_part(entries, shortfall);
     }
+    return true;
+}
+
+/* Only a void reaches to the end of time, so this reads next to nothing. */
+static bool find_new_tables(MbLossSearch *search, GError **error)
+{
+    for (guint i = 0; !search->knows_new_tables && i < search->model->parents->len; i++) {
+        const MbModel *parent = g_array_index(search->model->parents, MbParent, i).model;
+        g_autoptr(GPtrArray) voids =
+            mb_ledger_entries(search->ledger, mb_series(search->project, parent),
+                              (MbWindow){MB_TIME_MAX - 1, MB_TIME_MAX}, error);
+        if (voids == NULL) {
+            return false;
+        }
+        mb_foreach_ptr (const MbEntry, entry, voids) {
+            if (entry->loss.kind == MB_LOSS_TABLE) {
+                search->new_table_at = MAX(search->new_table_at, entry->read_at);
+            }
+        }
+    }
+    search->knows_new_tables = true;
     return true;
 }
 
@@ -99,22 +121,28 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
     const MbModel *model = search->model;
     const MbInputCount *count = mb_inputs_of(now->inputs, input->table->key);
     MbEvidence evidence = evidence_on(count, span, now);
-    if (!mb_loss_is_possible(&evidence)) {
-        return true;
-    }
-    if (evidence.then != NULL && mb_loss_shows(evidence.then, &evidence.now)) {
+    bool shows_loss = evidence.then != NULL && mb_loss_shows(evidence.then, &evidence.now);
+    Above above = {0};
+    if (shows_loss || (evidence.then != NULL && evidence.then->rows > 0 &&
+                       span->built_by->read_at < search->new_table_at)) {
         MbShortfall shortfall = {input->table, count->window, span->built_by->read_at,
                                  evidence.now.rows};
-        Above above = {0};
         if (!ask_parents(search, &shortfall, &above, error)) {
             return false;
         }
-        if (above.is_explained) {
-            note_explained(found, model, input, &evidence, above);
-            return true;
-        }
-        evidence.was_expired |= above.has_expired;
     }
+    if (above.was_restored_in_part) {
+        note_loss(found, model, input, MB_LOSS_EXPIRED, &evidence);
+        return true;
+    }
+    if (shows_loss && above.is_explained) {
+        note_explained(found, model, input, &evidence, above);
+        return true;
+    }
+    if (!mb_loss_is_possible(&evidence)) {
+        return true;
+    }
+    evidence.was_expired |= shows_loss && above.has_expired;
     const MbRetention *retention = mb_retentions_get(search->retentions, model, input);
     if (retention != NULL) {
         note_loss(found, model, input, mb_loss_classify(&evidence, retention), &evidence);
@@ -127,6 +155,9 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
 bool mb_losses_find(MbLossSearch *search, const MbReplayedSpan *span, const MbWindowCounts *now,
                     MbLossFound *found, GError **error)
 {
+    if (!find_new_tables(search, error)) {
+        return false;
+    }
     mb_foreach_ptr (const MbInput, input, search->model->inputs) {
         if (mb_inputs_of(now->inputs, input->table->key) != NULL &&
             !search_input(search, input, span, now, found, error)) {

@@ -19,6 +19,7 @@ from stories import (
     remove,
     rows,
     set_source,
+    total_of,
     without_sql,
 )
 
@@ -50,6 +51,20 @@ def test_a_child_keeps_what_its_parents_new_table_cannot_get_back(project, how, 
         project.mbplan("run --select orders --full-refresh")
     obey(project, project.json("gaps --verify", code=1))
     assert project.warehouse.ids("child") == ALL
+
+
+@pytest.mark.parametrize("size", ["day", "6 hours"])
+def test_a_total_does_not_hide_what_a_new_table_lacks(local, size):
+    local.model("totals", total_of("orders"))
+    local.model("child", copy_of("totals"))
+    build(local)
+    before = rows(local, "child")
+    remove(local, "id <= 40")
+    local.warehouse.execute("drop table orders; drop table totals")
+    local.orders(batch_size=size)
+    local.mbplan("run --select orders totals --full-refresh")
+    obey(local, local.json("gaps --verify", code=1))
+    assert rows(local, "child") == before
 
 
 def test_a_parents_late_row_does_not_excuse_what_a_source_in_the_same_view_lost(served):

@@ -157,10 +157,19 @@ class Judge:
         """Why the world gives mbplan the right to leave a build's rows as they are, if it does."""
         for name in model.inputs:
             rows = self.world.rows[name] if name in SOURCES else tables[name]
+            if name in self.world.made_anew and self.lacks_origins(build, name, rows):
+                return "a parent made anew lacks rows"
             lost = lost_from(build, name, rows)
             if reason := lost and self.reason_for_loss(model, build, name, lost, tables):
                 return reason
         return None
+
+    def lacks_origins(self, build, name, rows):
+        """Whether the parent's batches that the build read have lost source rows with its table."""
+        parent = self.world.models[name]
+        read = Window(parent.batch(build.margins.start).start, parent.batch(build.margins.end - 1).end)
+        gone = {event for event in self.destroyed - events_behind(rows) if read.start <= event[1] < read.end}
+        return bool(gone or (events_behind(build.read[name]) - events_behind(rows)) & self.destroyed)
 
     def reason_for_loss(self, model, build, name, lost, tables):
         if events_behind(lost) & self.builds.expired_events():
@@ -169,8 +178,6 @@ class Judge:
             return "rows deleted under keep"
         if name in SOURCES:
             return "the oldest rows deleted" if self.looks_expired(model, build, name) else None
-        if name in self.world.made_anew and events_behind(lost) <= self.destroyed:
-            return "a parent made anew lacks them"
         # A parent that was damaged cannot get back what looks expired in its own input.
         parent = self.world.models[name]
         above = [b for b in self.builds.of(parent, build.margins) if set(lost) & set(b.wrote)]

@@ -49,9 +49,13 @@ bool mb_loss_was_provisional(const GPtrArray *entries, const MbShortfall *shortf
 /* ---- Expiry ---- */
 
 /* Whether a parent's own input has expired in the window, given the parent's MbEntry there. Rows
- * that the parent has lost are then gone for good, and so are those that it lacks after it was made
- * anew. */
+ * that the parent has lost are then gone for good. */
 bool mb_loss_has_expired_above(const GPtrArray *entries, const MbShortfall *shortfall);
+
+/* Whether the parent's table was destroyed, and then built again from fewer rows. Nobody chose to
+ * lose the rest, and the child may have the last copy, even if a total hides that from its counts.
+ */
+bool mb_loss_was_restored_in_part(const GPtrArray *entries, const MbShortfall *shortfall);
 
 /* How many rows one window read from an input, and how many the input has there now. */
 typedef struct {

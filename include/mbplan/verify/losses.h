@@ -18,6 +18,10 @@ typedef struct {
     /* Look into every window that holds rows of unknown origin. Without this, only into those whose
      * counts suggest a loss: enough where all of a table's windows are searched together. */
     bool is_wary;
+
+    /* When a parent last got a new table, once the search has looked. */
+    bool knows_new_tables;
+    MbTime new_table_at;
 } MbLossSearch;
 
 /* `span` is NULL where the ledger has nothing. `now` must count the inputs over the window of the
