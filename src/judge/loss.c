@@ -92,29 +92,6 @@ static MbTime destroyed_at(const GPtrArray *entries, MbTime since)
     return at;
 }
 
-/* Whether a build from `from` on read less than one that the child had seen. */
-static bool was_rebuilt_from_less(const GPtrArray *entries, const MbShortfall *shortfall,
-                                  MbTime from)
-{
-    mb_foreach_ptr (const MbEntry, later, entries) {
-        bool is_later = later->status == MB_ENTRY_SUCCESS && later->written_at >= from &&
-                        later->written_at > shortfall->read_at;
-        for (guint i = 0; is_later && i < entries->len; i++) {
-            const MbEntry *earlier = entries->pdata[i];
-            if (earlier->status == MB_ENTRY_SUCCESS && earlier->written_at <= shortfall->read_at &&
-                read_less(earlier, later)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool mb_loss_was_restored_in_part(const GPtrArray *entries, const MbShortfall *shortfall)
-{
-    return was_rebuilt_from_less(entries, shortfall, destroyed_at(entries, shortfall->read_at));
-}
-
 /* The parent as the child read it. It points into `entries`. */
 static GPtrArray *builds_before(const GPtrArray *entries, const MbShortfall *shortfall)
 {
@@ -127,6 +104,30 @@ static GPtrArray *builds_before(const GPtrArray *entries, const MbShortfall *sho
     return before;
 }
 
+/* Whether a build from `from` on read less than one that the child had seen. */
+static bool was_rebuilt_from_less(const GPtrArray *entries, const MbShortfall *shortfall,
+                                  MbTime from)
+{
+    g_autoptr(GPtrArray) before = builds_before(entries, shortfall);
+    g_autoptr(GArray) seen = mb_replay(before, shortfall->window, NULL);
+    mb_foreach_ptr (const MbEntry, later, entries) {
+        bool is_later = later->status == MB_ENTRY_SUCCESS && later->written_at >= from &&
+                        later->written_at > shortfall->read_at;
+        for (guint i = 0; is_later && i < seen->len; i++) {
+            const MbEntry *earlier = g_array_index(seen, MbReplayedSpan, i).built_by;
+            if (earlier != NULL && read_less(earlier, later)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool mb_loss_was_restored_in_part(const GPtrArray *entries, const MbShortfall *shortfall)
+{
+    return was_rebuilt_from_less(entries, shortfall, destroyed_at(entries, shortfall->read_at));
+}
+
 /* Where a source feeds the input too, a rebuild that only added rows explains nothing. */
 static bool may_be_of_source(const GPtrArray *entries, const MbShortfall *shortfall)
 {
@@ -136,14 +137,19 @@ static bool may_be_of_source(const GPtrArray *entries, const MbShortfall *shortf
            !was_rebuilt_from_less(entries, shortfall, MB_TIME_MIN);
 }
 
-/* Rows that the parent has gained elsewhere in the window would hide this from the counts. */
+/* Rows that the parent has gained elsewhere in the window would hide this from the counts. So would
+ * a longer batch that was accepted, which nothing checks any more. */
 static bool is_damaged_for_good(const GPtrArray *entries, const MbShortfall *shortfall)
 {
     g_autoptr(GArray) replay = mb_replay(entries, shortfall->window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
-        if (span->finding != NULL && span->finding->status == MB_ENTRY_DRIFTED &&
-            span->finding->read_at >= shortfall->read_at &&
-            is_past_rebuilding(mb_replayed_loss(span))) {
+        bool is_damaged = span->finding != NULL && span->finding->status == MB_ENTRY_DRIFTED &&
+                          span->finding->read_at >= shortfall->read_at;
+        bool is_unchecked =
+            span->state == MB_STATE_ACCEPTED && span->built_by != NULL &&
+            !mb_window_equal(mb_window_intersect(span->built_by->window, shortfall->window),
+                             span->built_by->window);
+        if ((is_damaged || is_unchecked) && is_past_rebuilding(mb_replayed_loss(span))) {
             return true;
         }
     }

@@ -12,6 +12,7 @@ GArray *mb_proposals_new(void)
 
 static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpan *at_risk)
 {
+    g_assert(at_risk != NULL);
     const char *what = at_risk->loss_note != NULL ? at_risk->loss_note : "an input has lost rows";
     switch (remedy) {
     case MB_REMEDY_ALLOW_SHRINK:

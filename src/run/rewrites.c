@@ -5,8 +5,8 @@
 #include "mbplan/judge/staleness.h"
 #include "mbplan/plan/load/staleness.h"
 
-/* Whether all the rows that `entry` has gained over `last` lie in the time that it could not see.
- */
+/* Whether `entry` has gained over `last` just the rows of the time that this could not see. More of
+ * those would mean that older ones have gone. */
 static bool added_after(MbWorker *worker, const MbModel *model, const MbEntry *last,
                         const MbEntry *entry)
 {
@@ -15,7 +15,7 @@ static bool added_after(MbWorker *worker, const MbModel *model, const MbEntry *l
     mb_row_counts_leave_out_hash(counts);
     mb_row_counts_want(counts, model, unseen);
     return mb_worker_count(worker, mb_session_build(worker->session, model), counts, NULL) &&
-           mb_row_counts_read(counts, model, unseen).rows >= entry->rows - last->rows;
+           mb_row_counts_read(counts, model, unseen).rows == entry->rows - last->rows;
 }
 
 /* To a child with the same batches, it is all one where in a batch the rows have come. */

@@ -9,6 +9,7 @@ typedef struct {
     const MbReplayedSpan *span; /* NULL where the ledger has nothing. */
     MbWindowCounts now;
     bool is_looked_at;
+    bool is_vacant; /* It has no counts on record, and is known to hold no rows. */
 } Part;
 
 typedef struct {
@@ -126,13 +127,15 @@ static bool choose_parts(const Assessment *a, GError **error)
     MbTime now = a->worker->session->options->clock.now;
     mb_foreach (Part, part, a->parts) {
         MbWindow batch = entry_of(a, part)->window;
-        if (!knows_what_it_read(a->step->model, part) &&
-            (MIN(batch.end, batch.start + MB_DAY) <= now || record_of(part) != NULL) &&
-            !own_rows(a->worker, a->step, mb_window_intersect(batch, part->now.window),
-                      &part->now.table, error)) {
+        MbWindow own = mb_window_intersect(batch, part->now.window);
+        bool has_record = record_of(part) != NULL;
+        bool needs_count = !knows_what_it_read(a->step->model, part) &&
+                           (MIN(batch.end, batch.start + MB_DAY) <= now || has_record);
+        if (needs_count && !own_rows(a->worker, a->step, own, &part->now.table, error)) {
             return false;
         }
-        part->is_looked_at = record_of(part) != NULL || part->now.table.rows > 0;
+        part->is_looked_at = has_record || part->now.table.rows > 0;
+        part->is_vacant = needs_count && !part->is_looked_at;
     }
     return true;
 }
@@ -284,8 +287,9 @@ static bool knows_inputs(const MbModel *model, const Part *part, MbLoss loss)
 static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, MbLossFound *found)
 {
     risk->has_all_inputs &= has_all_inputs(model, part);
-    risk->was_never_built |= part->span == NULL || part->span->built_by == NULL;
-    risk->knows_inputs &= knows_inputs(model, part, found->loss);
+    risk->was_never_built |=
+        !part->is_vacant && (part->span == NULL || part->span->built_by == NULL);
+    risk->knows_inputs &= part->is_vacant || knows_inputs(model, part, found->loss);
     risk->wrote_rows |= record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0;
     if (mb_shrink_is_graver(model, found->loss, risk->found.loss)) {
         mb_loss_found_clear(&risk->found);

@@ -132,7 +132,8 @@ def test_late_rows_do_not_hide_the_cut_from_a_ledger_without_oldest_times(local)
     build(local)
     with closing(sqlite3.connect(local.root / ".mbplan/ledger.db")) as ledger, ledger:
         ledger.execute("drop trigger records_never_change")
-        ledger.execute("""update records set inputs = json_remove(inputs, '$."raw.orders".oldest')""")
+        oldest = '$."raw.orders".oldest'
+        ledger.execute("update records set inputs = json_remove(inputs, ?)", [oldest])
     remove(local, "id <= 40")
     arrive(local, 4)
     arrive(local, 4, number=6)
@@ -148,6 +149,14 @@ def test_an_adopted_monthly_total_outlasts_the_start_of_its_month(local):
     local.mbplan("adopt", now=march(10, "12:00"))
     local.mbplan("run", now=march(10, "13:00")).complains("skipped")
     assert rows(local) == [(1, 110)]
+
+
+def test_a_total_over_a_larger_batch_may_replace_those_of_smaller_ones(local):
+    local.model("totals", total_of("orders"))
+    build(local)
+    local.model("totals", total_of("orders"), batch_size="week", rebuild_on_change=True)
+    obey(local, local.json("gaps --verify", code=1))
+    assert rows(local, "totals")[0] == (10, 6)
 
 
 def test_an_input_that_never_had_rows_has_not_expired(local):

@@ -98,3 +98,15 @@ def test_what_a_post_hook_does_to_the_new_rows_is_no_drift(project, change, flag
     expect(project)
     project.warehouse.execute("delete from orders where id = 30")
     obey(project, expect(project, ["orders drifted 3-4"]))
+
+
+def test_rows_that_an_open_batch_gains_do_not_hide_one_that_it_lost(local):
+    local.orders(batch_size="month")
+    local.model("child", copy_of("orders"))
+    local.load(1, 5)
+    local.mbplan("run", now=march(6))
+    local.load(6, 9)
+    remove(local, "id = 21")
+    local.mbplan("run", now=march(10))
+    local.mbplan("backfill --execute", now=march(10, "01:00"))
+    assert local.warehouse.ids("child") == local.warehouse.ids("orders")

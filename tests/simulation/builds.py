@@ -15,7 +15,7 @@ class Build:
     read: dict
     wrote: list
     events: set  # Of the source rows that the window stands for, whether read now or expired.
-    reason_to_accept: str | None = None
+    past_reason: str | None = None  # Why it could be kept, when that was reported or accepted.
 
     def events_read(self):
         return {row.event for name in SOURCES for row in self.read.get(name, [])}

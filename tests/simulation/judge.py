@@ -74,16 +74,29 @@ class Judge:
         name, window = proposal["model"], window_of(proposal)
         for old in overlapping(before["gaps"], name, window):
             for new in overlapping(overlapping(after["gaps"], name, window), name, window_of(old)):
-                if new["kind"] in (old["kind"], "failed") and not self.is_overtaken(new):
+                is_left = new["kind"] in (old["kind"], "failed")
+                if is_left and not self.has_new_cause(new, before, after):
                     raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} left {summary(new)}")
 
-    def is_overtaken(self, item):
-        """The one reason for a proposal to fail: another of the same list has since taken rows from
+    def has_new_cause(self, gap, before, after):
+        """What reads a stale batch is stale, and a repair can leave one that needs a decision."""
+        if not gap["detail"].startswith("it reads"):
+            return self.is_overtaken(gap["model"], window_of(gap))
+        above = self.lineage(self.world.models[gap["model"]]) - {gap["model"]}
+        new = [
+            d for d in after["decisions"] if d["model"] in above and d not in before["decisions"]
+        ]
+        if new:
+            self.world.count("excuses", "stale again, until a decision that a repair has raised")
+        return bool(new)
+
+    def is_overtaken(self, model_name, window):
+        """The one reason to refuse a proposal: another of the same list has since taken rows from
         a parent, and the model is to keep them. The next report must settle it."""
-        model, tables = self.world.models[item["model"]], self.builds.tables()
+        model, tables = self.world.models[model_name], self.builds.tables()
         lost = [
             row
-            for build in self.builds.of(model, window_of(item))
+            for build in self.builds.of(model, window)
             for name in model.parents
             for row in lost_from(build, name, tables[name])
             if row in self.tables_at_report[name] or build.at >= self.reported_at
@@ -92,8 +105,17 @@ class Judge:
             self.world.count("excuses", "proposals overtaken by a parent's repair, under keep")
         return overtaken
 
-    def witness_report(self):
+    def witness_report(self, report):
+        """A window may cease to look expired once its neighbours are rebuilt. It stays kept."""
         self.tables_at_report, self.reported_at = self.builds.tables(), self.world.now
+        for notice in report["notices"]:
+            if notice["kind"] == "shrunk":
+                self.note_reasons(notice, self.tables_at_report)
+
+    def note_reasons(self, item, tables):
+        model = self.world.models[item["model"]]
+        for build in self.builds.of(model, window_of(item)):
+            build.past_reason = self.reason_to_keep(model, build, tables) or build.past_reason
 
     def check_waiting_for_rows(self, gaps):
         """Only an input that is wholly empty explains gaps without a proposal."""
@@ -147,11 +169,8 @@ class Judge:
         return {model.name}.union(*map(self.lineage, parents))
 
     def witness_acceptance(self, proposal):
-        model, window = self.world.models[proposal["model"]], window_of(proposal)
-        self.builds.accepted[model.name].append(window)
-        # The reason can pass, as when an older row arrives, while the acceptance stays.
-        for build in self.builds.of(model, window):
-            build.reason_to_accept = self.reason_to_keep(model, build, self.builds.tables())
+        self.builds.accepted[proposal["model"]].append(window_of(proposal))
+        self.note_reasons(proposal, self.builds.tables())
 
     def reason_to_keep(self, model, build, tables):
         """Why the world gives mbplan the right to leave a build's rows as they are, if it does."""
@@ -167,9 +186,10 @@ class Judge:
     def lacks_origins(self, build, name, rows):
         """Whether the parent's batches that the build read have lost source rows with its table."""
         parent = self.world.models[name]
-        read = Window(parent.batch(build.margins.start).start, parent.batch(build.margins.end - 1).end)
-        gone = {event for event in self.destroyed - events_behind(rows) if read.start <= event[1] < read.end}
-        return bool(gone or (events_behind(build.read[name]) - events_behind(rows)) & self.destroyed)
+        start = parent.batch(build.margins.start).start
+        end = parent.batch(build.margins.end - 1).end
+        gone = self.destroyed - events_behind(rows)
+        return any(start <= sec < end for _, sec in gone) or gone & events_behind(build.read[name])
 
     def reason_for_loss(self, model, build, name, lost, tables):
         if events_behind(lost) & self.builds.expired_events():
@@ -196,7 +216,12 @@ class Judge:
         lost_oldest = all(row.sec > oldest_read for row in build.margins.select(rows))
         if lost_oldest and lost_most(self.builds.of(model, Window(0, build.window.start))):
             return True
-        return lost_most([build]) and lost_most(self.builds.of(model, Window(0, build.window.end)))
+        ends = {part.end for part, _ in self.builds.latest[model.name]}
+        return lost_most([build]) and any(
+            lost_most(self.builds.of(model, Window(0, end)))
+            for end in ends
+            if end > build.window.start
+        )
 
     def check_tables(self, report, after_full_run, repaired=False):
         """Under a clean verdict, each window is right, excused or an allowed miss."""
@@ -289,9 +314,9 @@ class Comparison:
         accepted = any(window.overlaps(hole) for hole in self.builds.accepted[model.name])
         builds = self.builds.of(model, window)
         reason = first(self.judge.reason_to_keep(model, build, self.held) for build in builds)
-        reason_to_accept = reason or first(build.reason_to_accept for build in builds)
-        if accepted and reason_to_accept:
-            return f"accepted, {reason_to_accept}"
+        reason = reason or first(build.past_reason for build in builds)
+        if accepted and reason:
+            return f"accepted, {reason}"
         if "shrunk" in said and reason:
             return f"notice shrunk, {reason}"
         if "outdated" in said and any(build.edits != model.edits for build in builds):
@@ -328,4 +353,7 @@ class Comparison:
         for _, build in self.builds.latest[parent.name]:
             self.builds.note_uncounted(parent, build, self.held)
         changed = changed_origins(then, now)
+        if name == THIS and changed & self.builds.uncounted:
+            # It reads one row, and an altered one can take another's place.
+            self.builds.uncounted |= changed
         return bool(changed) and changed <= self.builds.uncounted

@@ -75,7 +75,7 @@ class User:
         """Returns whether it went through."""
         command = proposal["command"].removeprefix("mbplan ")
         code, stderr = self.build(command, (0, 1), FUTILE_PROPOSAL)
-        if code and not self.judge.is_overtaken(proposal):
+        if code and not self.judge.is_overtaken(proposal["model"], window_of(proposal)):
             raise Failure(FUTILE_PROPOSAL, f"mbplan {command} exited 1: {stderr.strip()}")
         if "--status accepted" in command:
             self.judge.witness_acceptance(proposal)
@@ -83,7 +83,7 @@ class User:
 
     def follow_all(self, report):
         """One round. Returns the next report."""
-        self.judge.witness_report()
+        self.judge.witness_report(report)
         followed = []
         for key in "backfills", "decisions":
             for proposal in report[key]:
