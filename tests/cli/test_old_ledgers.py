@@ -36,7 +36,7 @@ def restore(root, name):
 
 
 def assert_keeps(actual, expected, where):
-    """Objects may have gained fields, and a repair may go on to the children. No more may differ."""
+    """Objects may have gained fields, and a repair may go on to the children. That is all."""
     assert type(actual) is type(expected), where
     if isinstance(expected, dict):
         for key, value in expected.items():

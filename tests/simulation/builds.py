@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from .models import SOURCES, Row, Window, origins
+from .models import SOURCES, THIS, Row, Window, origins
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Builds:
         self.accepted = {name: [] for name in world.models}
         self.written = {name: {} for name in world.models}  # By event.
         self.uncounted = set()  # Origins that came or went while every count stayed.
+        self.altered = set()  # Of those, the ones that were written into a table by hand.
 
     def of(self, model, window):
         return [build for part, build in self.latest[model.name] if part.overlaps(window)]
@@ -62,6 +63,7 @@ class Builds:
             return row
         # No batch wrote it, so it was altered in the table.
         self.uncounted.add(values)
+        self.altered.add(values)
         return Row(*values, origins(by_amount.values()) | {values})
 
     def record(self, built, before):
@@ -85,6 +87,8 @@ class Builds:
         build.events = build.events_read()
         for previous in self.of(model, window):
             self.note_uncounted(model, previous, before)
+            if model.reads_itself:
+                self.note_displaced(previous.read[THIS], read[THIS])
             # A window without rows has no history left to keep.
             if window.select(before[model.name]):
                 build.events |= previous.events & self.expired_events()
@@ -108,6 +112,12 @@ class Builds:
         for then, now in pairs:
             if len(then) == len(now) and then != now:
                 self.uncounted |= changed_origins(then, now)
+
+    def note_displaced(self, then, now):
+        """A running total reads its largest row, and an altered one can take that place."""
+        changed = changed_origins(then, now)
+        if changed & self.altered:
+            self.uncounted |= changed
 
     def expired_events(self):
         return {row.event for rows in self.world.expired.values() for row in rows}

@@ -353,7 +353,6 @@ class Comparison:
         for _, build in self.builds.latest[parent.name]:
             self.builds.note_uncounted(parent, build, self.held)
         changed = changed_origins(then, now)
-        if name == THIS and changed & self.builds.uncounted:
-            # It reads one row, and an altered one can take another's place.
-            self.builds.uncounted |= changed
+        if name == THIS:
+            self.builds.note_displaced(then, now)
         return bool(changed) and changed <= self.builds.uncounted
