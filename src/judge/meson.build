@@ -1,2 +1,3 @@
 sources += files(
-  'adoption.c', 'definition.c', 'finding.c', 'loss.c', 'shrink.c', 'staleness.c', 'strays.c')
+  'adoption.c', 'definition.c', 'finding.c', 'loss.c', 'parent_loss.c', 'shrink.c', 'staleness.c',
+  'strays.c')

@@ -45,7 +45,6 @@ static void free_node(void *data)
     MbModel *model = &node->settings.model;
     g_clear_pointer(&model->sql, free_template);
     g_free(model->sql_hash);
-    g_free(model->definition);
     g_free(model->origin);
     g_ptr_array_unref(model->pre_hooks);
     g_ptr_array_unref(model->post_hooks);

@@ -92,7 +92,9 @@ static void list_nodes(MbProject *project)
         MbModel *model = &node->settings.model;
         g_ptr_array_add(project->tables, &model->table);
         if (node->is_batched) {
-            model->definition = mb_node_definition(node, project->config->context.scope.syntax);
+            g_autofree char *definition =
+                mb_node_definition(node, project->config->context.scope.syntax);
+            model->definition = g_intern_string(definition);
             model->index = project->models->len;
             g_ptr_array_add(project->models, model);
         }

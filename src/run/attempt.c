@@ -53,7 +53,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
             entry->rows = rows[i];
             entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
             entry->has_odd_strays = i == 0 && rows_written.has_odd_strays;
-            entry->definition = g_intern_string(task->step->model->definition);
+            entry->definition = task->step->model->definition;
             mb_rewrites_note(worker, task->step->model, entry);
         } else {
             entry->note = g_strdup((*failure)->message);

@@ -1,5 +1,6 @@
 #include "mbplan/verify/losses.h"
 
+#include "mbplan/judge/parent_loss.h"
 #include "mbplan/judge/shrink.h"
 #include "mbplan/plan/survey.h"
 

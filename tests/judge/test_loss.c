@@ -1,6 +1,6 @@
 #include "support/suite.h"
 
-#include "mbplan/judge/loss.h"
+#include "mbplan/judge/parent_loss.h"
 
 #define NO_TIME MB_TIME_MIN
 #define EMPTY MB_TIME_MAX

@@ -140,13 +140,13 @@ struct MbModel {
     bool observe;
 
     MbBuiltBy built_by;
-    MbDbtModel *dbt;  /* NULL unless built by dbt. */
-    MbTemplate *sql;  /* NULL if there is none that mbplan can render. */
-    char *sql_hash;   /* 16 hex digits over the template with its variables filled in, or NULL. */
-    char *definition; /* See base/definition.h. */
-    GStrv command;    /* The argv; a command given as one string is {"/bin/sh", "-c", it}. */
-    GPtrArray *pre_hooks;  /* MbTemplate */
-    GPtrArray *post_hooks; /* MbTemplate */
+    MbDbtModel *dbt; /* NULL unless built by dbt. */
+    MbTemplate *sql; /* NULL if there is none that mbplan can render. */
+    char *sql_hash;  /* 16 hex digits over the template with its variables filled in, or NULL. */
+    const char *definition; /* Interned. See base/definition.h. */
+    GStrv command;          /* The argv; a command given as one string is {"/bin/sh", "-c", it}. */
+    GPtrArray *pre_hooks;   /* MbTemplate */
+    GPtrArray *post_hooks;  /* MbTemplate */
     bool reads_this;
     bool reads_whole_table;  /* It reads a table unfiltered, such as a dimension. */
     bool names_batch;        /* Its SQL uses model.batch. */

@@ -89,7 +89,7 @@ static MbEntry *entry_from_flags(const MbContext *context, const MbModel *model,
     }
     MbEntry *entry = mb_entry_new(window, status, MB_ORIGIN_RECORD, as_of);
     entry->reads_after = status == MB_ENTRY_SUCCESS ? mb_model_reads_after(model, window) : 0;
-    entry->definition = status == MB_ENTRY_CURRENT ? g_intern_string(model->definition) : NULL;
+    entry->definition = status == MB_ENTRY_CURRENT ? model->definition : NULL;
     entry->note = g_strdup(
         mb_arguments_text(arguments, status == MB_ENTRY_FAILED ? MB_FLAG_ERROR : MB_FLAG_REASON));
     if (mb_arguments_has(arguments, MB_FLAG_ROWS)) {

@@ -95,7 +95,7 @@ MbEntry *mb_build_entry(const MbDbtBuild *build, MbWindow window, MbEntryStatus 
     }
     /* Other code may differ only by a comment, so its definition is not known. */
     if (entry->sql_hash != NULL && g_strcmp0(entry->sql_hash, build->model->sql_hash) == 0) {
-        entry->definition = g_intern_string(build->model->definition);
+        entry->definition = build->model->definition;
     }
     return entry;
 }

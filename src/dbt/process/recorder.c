@@ -48,7 +48,7 @@ static MbEntry *entry_for(const MbDbtRecording *recording, const MbModel *model,
     entry->sql_hash = g_strdup(told->sql_hash);
     if (told->status != MB_ENTRY_VOID) {
         bool is_of_other_code = told->sql_hash != NULL && told->definition == NULL;
-        entry->definition = is_of_other_code ? NULL : g_intern_string(model->definition);
+        entry->definition = is_of_other_code ? NULL : model->definition;
         recording->starting(model, entry, recording->context);
     } else if (recording->clock.frozen) {
         entry->rank--; /* It is stored after the batch that replaced the table, and must lose. */
