@@ -129,18 +129,15 @@ static bool may_be_of_source(const GPtrArray *entries, const MbShortfall *shortf
            !was_rebuilt_from_less(entries, shortfall, MB_TIME_MIN);
 }
 
-/* Rows that the parent has gained elsewhere in the window would hide this from the counts. So would
- * a longer batch that was accepted, which nothing checks any more. */
+/* Rows that the parent has gained elsewhere in the window would hide this from the counts. And
+ * where all of the window was accepted, nothing looks for damage any more. */
 static bool is_damaged_for_good(const GPtrArray *entries, const MbShortfall *shortfall)
 {
     g_autoptr(GArray) replay = mb_replay(entries, shortfall->window, NULL);
     mb_foreach (const MbReplayedSpan, span, replay) {
         bool is_damaged = span->finding != NULL && span->finding->status == MB_ENTRY_DRIFTED &&
                           span->finding->read_at >= shortfall->read_at;
-        bool is_unchecked =
-            span->state == MB_STATE_ACCEPTED && span->built_by != NULL &&
-            !mb_window_equal(mb_window_intersect(span->built_by->window, shortfall->window),
-                             span->built_by->window);
+        bool is_unchecked = span->state == MB_STATE_ACCEPTED && replay->len == 1;
         if ((is_damaged || is_unchecked) && is_past_rebuilding(mb_replayed_loss(span))) {
             return true;
         }
