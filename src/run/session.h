@@ -33,7 +33,8 @@ typedef struct {
 
     /* A full refresh. It owns the name only. */
     MbRelation staging;
-    GPtrArray *staged; /* MbEntry, kept until the switch; under the session's mutex. */
+    bool may_be_created_late; /* Its creation gave no answer, and the server may still be at it. */
+    GPtrArray *staged;        /* MbEntry, kept until the switch; under the session's mutex. */
 } MbBuild;
 
 typedef struct {

@@ -4,10 +4,12 @@ done, and one backfill repairs it all. tests/support/faults.c describes the faul
 import os
 import shutil
 import signal
+import sqlite3
+from contextlib import closing
 from itertools import count
 
 import pytest
-from harness import FAULTS, STRIDE, Project, fault_at, march
+from harness import FAULTS, ORDERS_SQL, STRIDE, Project, fault_at, march
 from postgres import PostgresWarehouse, cluster
 
 MODELS = "orders", "child"
@@ -131,6 +133,24 @@ def test_the_process_is_killed(project, name):
 @scenes
 def test_the_server_acts_and_its_answer_is_lost(served, name):
     Scene(served, name).loop("lose", [1, 3])
+
+
+def test_a_scratch_table_that_is_created_after_its_run_gave_up_is_dropped(served):
+    # The server goes on with a statement whose client has left. This one ends its own session,
+    # and the test creates the table in its place.
+    served.warehouse.execute(
+        "create function raw.hang_up() returns boolean immutable language sql"
+        " as 'select pg_terminate_backend(pg_backend_pid())'"
+    )
+    served.orders(f"{ORDERS_SQL} where raw.hang_up()", retries=0)
+    assert "cannot create a table" in served.mbplan("run --full-refresh", code=3).stderr
+    with closing(sqlite3.connect(served.ledger)) as ledger:
+        [(*_, name)] = ledger.execute("select * from lock_notes where kind = 'staging'")
+    served.warehouse.execute(f"create table {name} ()")
+
+    served.orders()
+    served.mbplan("run")
+    assert served.warehouse.tables() == ["orders"]
 
 
 @scenes

@@ -31,6 +31,7 @@ static MbRelation beside(const MbModel *model, char *name)
     return (MbRelation){model->table.relation.database, model->table.relation.schema, name};
 }
 
+/* The note stays for as long as the table may be there, or may yet appear. */
 static bool drop_staging(MbWorker *worker, const MbBuild *build, char *name, GError **error)
 {
     MbRelation staging = beside(build->model, name);
@@ -40,7 +41,8 @@ static bool drop_staging(MbWorker *worker, const MbBuild *build, char *name, GEr
                build->model->name, name);
         return true;
     }
-    return mb_journal_staging(worker->session, build->model, NULL, error);
+    return build->may_be_created_late ||
+           mb_journal_staging(worker->session, build->model, NULL, error);
 }
 
 /* For a switch that leaves the staging table, after its record has cleared the note of it. */
@@ -122,8 +124,11 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
     if (model->reads_this && build->table_exists && model->frozen_before != MB_TIME_MIN) {
         g_ptr_array_extend_and_steal(statements, mb_sql_copy_frozen(&build->sql));
     }
-    if (!mb_warehouse_run(worker->warehouse, mb_model_timeout(model), statements, error)) {
-        g_prefix_error(error, "cannot create a table to build aside: ");
+    g_autoptr(GError) failure = NULL;
+    if (!mb_warehouse_run(worker->warehouse, mb_model_timeout(model), statements, &failure)) {
+        build->may_be_created_late = failure->code != MB_ERROR_WAREHOUSE;
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                   "cannot create a table to build aside: ");
         return false;
     }
     return true;
