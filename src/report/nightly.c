@@ -112,8 +112,9 @@ GStrv mb_nightly_verification(const MbReport *report)
             sentences,
             g_strdup_printf("Verification failed, so this is from the ledger alone: %s", why));
     } else if (report->verified == NULL) {
-        g_ptr_array_add(sentences, g_strdup("Not verified: this is from the ledger alone. --verify "
-                                            "also counts the tables, to find late and lost rows."));
+        g_ptr_array_add(sentences,
+                        g_strdup("Not verified now: this is from the ledger alone. --verify "
+                                 "also counts the tables, to find late and lost rows."));
     } else {
         g_ptr_array_add(sentences, mb_verified_summary(report->verified));
         add_exceptions(sentences, report->verified);
