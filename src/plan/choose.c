@@ -98,6 +98,12 @@ static MbPresence presence_of(const MbChooser *chooser, const MbModel *model)
     return chooser->presence != NULL ? chooser->presence[model->index] : MB_TABLE_UNASKED;
 }
 
+/* dbt would replace such a model's whole table with the range. */
+static bool takes_ranges(const MbModel *model)
+{
+    return model->dbt == NULL || model->full_refresh != MB_REFRESH_ALWAYS;
+}
+
 static void choose_run(MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
     const MbSurvey *survey = chooser->survey;
@@ -113,6 +119,7 @@ static void choose_run(MbChooser *chooser, const MbModel *model, MbChoice *choic
         choice->from_begin = choice->first_build && request->max_batches == 0 &&
                              presence_of(chooser, model) != MB_TABLE_EMPTY;
         mb_windows_add(choice->all, mb_model_writable(model, survey->now));
+        choice->may_go_stale = takes_ranges(model) && mb_is_fed_by_second_pass(chooser, model);
         return;
     }
     int lookback = request->has_lookback ? request->lookback : model->lookback;

@@ -77,6 +77,16 @@ bool mb_is_fed_by_choice(const MbChooser *chooser, const MbModel *model)
     return false;
 }
 
+bool mb_is_fed_by_second_pass(const MbChooser *chooser, const MbModel *model)
+{
+    mb_foreach (const MbParent, parent, model->parents) {
+        if (is_direct(parent) && chooser->choices[parent->model->index].may_go_stale) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_newly_stale(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
     mb_foreach (const MbParent, parent, model->parents) {

@@ -16,3 +16,6 @@ void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoi
 
 /* Whether a change that is chosen upstream reaches the model with no other table in between. */
 bool mb_is_fed_by_choice(const MbChooser *chooser, const MbModel *model);
+
+/* The same, of a change that a parent may get only in the second pass of the run. */
+bool mb_is_fed_by_second_pass(const MbChooser *chooser, const MbModel *model);

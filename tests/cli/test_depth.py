@@ -35,6 +35,15 @@ def test_a_regular_run_builds_what_it_makes_stale_below_an_aggregate(layered, fl
     expect(layered)
 
 
+@pytest.mark.parametrize("settings", [{}, {"full_refresh": True}], ids=["new", "refreshed"])
+def test_a_child_built_from_begin_follows_what_the_run_makes_stale_above_it(layered, settings):
+    chain(layered, "grandchild", "newcomer", **settings)
+    chain(layered, "newcomer", "last", **settings)
+    layered.mbplan("run")
+    assert (50, 15) in rows(layered, "last")
+    expect(layered)
+
+
 def test_what_the_run_did_not_select_is_stale_to_its_full_depth(layered):
     layered.mbplan("run -s orders totals")
     obey(layered, expect(layered, ["child stale 5-6", "grandchild stale 5-6"], flags=""))
