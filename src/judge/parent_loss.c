@@ -12,11 +12,21 @@ bool mb_loss_may_concern(const MbModel *model, const MbParent *parent, const MbS
     return !shortfall->input->is_source;
 }
 
-static bool any_built_since(const GPtrArray *entries, MbTime since)
+/* Where rows are known to be gone. A date is another instant in each zone, so the time of a row
+ * points to the parent's batch only in the parent's own zone. */
+static MbWindow place_of_loss(const MbModel *parent, const MbShortfall *shortfall)
+{
+    MbTime row = shortfall->lost_oldest;
+    bool is_placed = row != MB_TIME_MIN && &parent->table == shortfall->input &&
+                     g_str_equal(mb_zone_name(parent->grid.zone), mb_zone_name(shortfall->zone));
+    return is_placed ? (MbWindow){row, row + MB_SECOND} : shortfall->window;
+}
+
+static bool any_built_since(const GPtrArray *entries, MbWindow window, MbTime since)
 {
     mb_foreach_ptr (const MbEntry, entry, entries) {
         if (entry->status == MB_ENTRY_SUCCESS && entry->origin != MB_ORIGIN_ADOPT &&
-            entry->written_at > since) {
+            entry->written_at > since && mb_window_overlaps(entry->window, window)) {
             return true;
         }
     }
@@ -159,7 +169,8 @@ bool mb_loss_is_explained(const MbParent *parent, const GPtrArray *entries,
 {
     bool lost_since = &parent->model->table == shortfall->input &&
                       shortfall->rows_left < rows_written(entries, shortfall->window);
-    return !lost_since && any_built_since(entries, shortfall->read_at) &&
+    return !lost_since &&
+           any_built_since(entries, place_of_loss(parent->model, shortfall), shortfall->read_at) &&
            !is_damaged_for_good(entries, shortfall) &&
            !mb_loss_was_restored_in_part(entries, shortfall) &&
            !may_be_of_source(entries, shortfall);

@@ -116,6 +116,19 @@ static void note_explained(MbLossFound *found, const MbModel *model, const MbInp
     g_ptr_array_add(found->explained, (void *)input->table);
 }
 
+static MbShortfall shortfall_of(const MbModel *model, const MbInput *input, MbWindow window,
+                                const MbReplayedSpan *span, const MbEvidence *evidence)
+{
+    MbTime oldest = evidence->then->oldest;
+    bool is_gone = evidence->now.rows == 0 || evidence->now.oldest > oldest;
+    return (MbShortfall){.input = input->table,
+                         .window = window,
+                         .read_at = span->built_by->read_at,
+                         .rows_left = evidence->now.rows,
+                         .lost_oldest = is_gone ? oldest : MB_TIME_MIN,
+                         .zone = model->grid.zone};
+}
+
 static bool search_input(MbLossSearch *search, const MbInput *input, const MbReplayedSpan *span,
                          const MbWindowCounts *now, MbLossFound *found, GError **error)
 {
@@ -126,8 +139,7 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
     Above above = {0};
     if (shows_loss || (evidence.then != NULL && evidence.then->rows > 0 &&
                        span->built_by->read_at < search->new_table_at)) {
-        MbShortfall shortfall = {input->table, count->window, span->built_by->read_at,
-                                 evidence.now.rows};
+        MbShortfall shortfall = shortfall_of(model, input, count->window, span, &evidence);
         if (!ask_parents(search, &shortfall, &above, error)) {
             return false;
         }

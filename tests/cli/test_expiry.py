@@ -143,6 +143,18 @@ def test_rows_that_a_damaged_parent_gains_do_not_hide_what_only_its_child_has(lo
     assert set(order_ids(3, 3)) <= set(local.warehouse.ids("child"))
 
 
+def test_one_rebuilt_batch_of_a_parent_does_not_explain_what_another_has_lost(local):
+    """The child's batch holds the end of February, and the start of March."""
+    local.orders(batch_size="month", begin="2025-02-01", lookback=0)
+    local.model("child", copy_of("orders"), batch_size="week", begin="2025-02-24", lookback=2)
+    local.warehouse.insert("raw.orders", [(1, 1, "2025-02-27 08:00:00")])
+    build(local)
+    expire(local, 1)
+    local.warehouse.execute("delete from orders where id = 1")
+    local.mbplan("run --quiet").complains("child", "2025-02-24", "expired")
+    assert local.warehouse.ids("child") == [1, *ALL]
+
+
 def test_a_regular_run_skips_expired_windows_and_builds_the_rest_and_the_children(project):
     project.orders(lookback=6)
     project.model("totals", total_of("orders"), lookback=6)

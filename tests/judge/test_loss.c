@@ -130,7 +130,8 @@ static const struct {
 START_TEST(a_parent_that_was_rebuilt_with_fewer_rows_has_not_expired)
 {
     MbModel above = {0};
-    MbShortfall shortfall = {&above.table, {100, 200}, 500, parent_builds[_i].rows_left};
+    MbShortfall shortfall = {&above.table, {100, 200},   500, parent_builds[_i].rows_left,
+                             MB_TIME_MIN,  mb_zone_utc()};
     g_autoptr(GPtrArray) entries = mb_entries_new();
     MbEntry *build = mb_entry_new(shortfall.window, parent_builds[_i].status,
                                   parent_builds[_i].origin, parent_builds[_i].written_at);

@@ -9,6 +9,8 @@ typedef struct {
     MbWindow window;
     MbTime read_at;
     int64_t rows_left;
+    MbTime lost_oldest; /* The oldest row that was read, if it is gone. Otherwise MB_TIME_MIN. */
+    const MbZone *zone; /* The model's. */
 } MbShortfall;
 
 /* Whether it could be the doing of this parent of `model`. */
