@@ -12,14 +12,19 @@ bool mb_loss_may_concern(const MbModel *model, const MbParent *parent, const MbS
     return !shortfall->input->is_source;
 }
 
-/* Where rows are known to be gone. A date is another instant in each zone, so the time of a row
- * points to the parent's batch only in the parent's own zone. */
+/* Where rows are known to be gone. A row at the start of the model's day may bear a date, and that
+ * is another instant in the parent's zone. */
 static MbWindow place_of_loss(const MbModel *parent, const MbShortfall *shortfall)
 {
     MbTime row = shortfall->lost_oldest;
-    bool is_placed = row != MB_TIME_MIN && &parent->table == shortfall->input &&
-                     g_str_equal(mb_zone_name(parent->grid.zone), mb_zone_name(shortfall->zone));
-    return is_placed ? (MbWindow){row, row + MB_SECOND} : shortfall->window;
+    if (row == MB_TIME_MIN || &parent->table != shortfall->input) {
+        return shortfall->window;
+    }
+    const MbGrid days = {.size = {1, MB_UNIT_DAY}, .zone = shortfall->zone};
+    MbTime in_parent = mb_grid_floor(&days, row) == row
+                           ? mb_zone_instant(parent->grid.zone, mb_zone_civil(days.zone, row))
+                           : row;
+    return (MbWindow){MIN(row, in_parent), MAX(row, in_parent) + MB_SECOND};
 }
 
 static bool any_built_since(const GPtrArray *entries, MbWindow window, MbTime since)

@@ -143,9 +143,10 @@ def test_rows_that_a_damaged_parent_gains_do_not_hide_what_only_its_child_has(lo
     assert set(order_ids(3, 3)) <= set(local.warehouse.ids("child"))
 
 
-def test_one_rebuilt_batch_of_a_parent_does_not_explain_what_another_has_lost(local):
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "America/New_York"])
+def test_one_rebuilt_batch_of_a_parent_does_not_explain_what_another_has_lost(local, zone):
     """The child's batch holds the end of February, and the start of March."""
-    local.orders(batch_size="month", begin="2025-02-01", lookback=0)
+    local.orders(batch_size="month", begin="2025-02-01", lookback=0, timezone=zone)
     local.model("child", copy_of("orders"), batch_size="week", begin="2025-02-24", lookback=2)
     local.warehouse.insert("raw.orders", [(1, 1, "2025-02-27 08:00:00")])
     build(local)
@@ -153,6 +154,25 @@ def test_one_rebuilt_batch_of_a_parent_does_not_explain_what_another_has_lost(lo
     local.warehouse.execute("delete from orders where id = 1")
     local.mbplan("run --quiet").complains("child", "2025-02-24", "expired")
     assert local.warehouse.ids("child") == [1, *ALL]
+
+
+def test_a_lost_date_points_to_the_parent_s_batch_of_that_date(local):
+    """The child's 1 March starts while it is still February in New York."""
+    dated = {"event_time_type": "date"}
+    local.source("daily", "id integer, total integer, created_at date", "created_at", **dated)
+    local.warehouse.insert(
+        "raw.daily", [(1, 1, "2025-02-27"), (2, 1, "2025-03-01"), (3, 1, "2025-03-02")]
+    )
+    monthly = {"batch_size": "month", "begin": "2025-02-01", "timezone": "America/New_York"}
+    local.orders(ORDERS_SQL.replace("'orders'", "'daily'"), lookback=0, **monthly, **dated)
+    local.model("child", copy_of("orders"), **dated)
+    build(local)
+    local.warehouse.execute("delete from raw.daily where id = 2")
+    local.mbplan("run --select orders")
+    report = local.json("gaps --verify", code=1)
+    assert report["decisions"] == report["notices"] == []
+    obey(local, report)
+    assert local.warehouse.ids("child") == [3]
 
 
 def test_a_regular_run_skips_expired_windows_and_builds_the_rest_and_the_children(project):
