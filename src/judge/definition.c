@@ -4,8 +4,8 @@
 
 bool mb_span_is_outdated(const MbModel *model, const MbSpan *span)
 {
-    return (span->state == MB_STATE_DONE || span->state == MB_STATE_EMPTY) &&
-           span->definition != NULL && g_strcmp0(span->definition, model->definition) != 0;
+    return mb_state_is_done(span->state) && span->definition != NULL &&
+           g_strcmp0(span->definition, model->definition) != 0;
 }
 
 bool mb_definition_is_of_other_table(const MbModel *model, const char *definition)

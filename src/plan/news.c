@@ -27,7 +27,7 @@ static bool is_repaired(const MbBatchSpan *span, MbTime reported_at)
     if (span->state == MB_STATE_PARTIAL) {
         return !span->is_gap && span->cause->as_of >= reported_at;
     }
-    return !span->is_gap && (span->state == MB_STATE_DONE || span->state == MB_STATE_EMPTY);
+    return !span->is_gap && mb_state_is_done(span->state);
 }
 
 void mb_news_repaired(const MbSurvey *survey, const MbModel *model, const GArray *before,

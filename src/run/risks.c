@@ -225,7 +225,7 @@ static bool search(const Assessment *a, const Part *part, MbLossFound *found, bo
 {
     MbSession *session = a->worker->session;
     MbLossSearch search = {session->ledger, session->project, a->step->model, a->build->retentions,
-                           .is_wary = true};
+                           .is_before_rebuild = true};
     mb_loss_found_clear(found);
     found->loss = (MbLoss){0};
     pthread_mutex_lock(&session->mutex);

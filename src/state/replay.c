@@ -274,7 +274,7 @@ static MbSpan span_of(const MbReplayedSpan *replayed)
         .has_odd_strays = built_by != NULL && built_by->has_odd_strays,
     };
     span.loss_note = span.loss.kind != MB_LOSS_NONE ? replayed->loss_seen_by->note : NULL;
-    if (state == MB_STATE_DONE || state == MB_STATE_EMPTY || state == MB_STATE_MISSING) {
+    if (mb_state_is_done(state) || state == MB_STATE_MISSING) {
         return span;
     }
     bool was_found = state == MB_STATE_LATE || state == MB_STATE_DRIFTED;

@@ -81,21 +81,45 @@ static bool is_worth_asking(const MbLossSearch *search, const MbReplayedSpan *sp
     const MbMeasure *now = &evidence->now;
     bool has_shifted = then != NULL && mb_measure_shift(then, now) != MB_SHIFT_NONE;
     bool is_settled = span != NULL && span->state == MB_STATE_DONE && !has_shifted;
-    return search->is_wary || evidence->was_expired || now->rows == 0 ||
+    return search->is_before_rebuild || evidence->was_expired || now->rows == 0 ||
            (then != NULL && mb_loss_shows(then, now)) ||
            (!is_settled && evidence->table.rows > now->rows &&
             evidence->table.oldest < now->oldest);
+}
+
+static MbLossKind classify(MbLossSearch *search, const MbInput *input, const MbReplayedSpan *span,
+                           const MbEvidence *evidence)
+{
+    if (!mb_loss_is_possible(evidence)) {
+        return MB_LOSS_NONE;
+    }
+    const MbRetention *retention = mb_retentions_get(search->retentions, search->model, input);
+    if (retention == NULL) {
+        search->lacks_retention |= is_worth_asking(search, span, evidence);
+        return MB_LOSS_NONE;
+    }
+    return mb_loss_classify(evidence, retention);
+}
+
+/* Whether it matters that a window has expired. One without rows has none to keep, but:
+ * - Its children may still have what it has lost, and would follow its rebuild.
+ * - A count that fell hides any change to the rows that are left, which might now yield some. So a
+ *   window that would pass for right needs the notice. */
+static bool expiry_matters(const MbLossSearch *search, const MbReplayedSpan *span,
+                           const MbEvidence *evidence)
+{
+    bool may_hide_change = evidence->then != NULL && 0 < evidence->now.rows &&
+                           evidence->now.rows < evidence->then->rows;
+    return evidence->table.rows > 0 ||
+           (evidence->has_lost_own_rows && mb_model_feeds_batches(search->model)) ||
+           (may_hide_change && !search->is_before_rebuild && mb_state_is_done(span->state));
 }
 
 static void note_loss(MbLossFound *found, const MbModel *model, const MbInput *input,
                       MbLossKind kind, const MbEvidence *evidence)
 {
     MbLoss loss = {kind, g_intern_string(input->table->key)};
-    /* A window without rows has none to keep. But its children may still have what it has lost, and
-     * would follow its rebuild. */
-    bool is_at_risk = evidence->table.rows > 0 || kind != MB_LOSS_EXPIRED ||
-                      (evidence->has_lost_own_rows && mb_model_feeds_batches(model));
-    if (kind != MB_LOSS_NONE && is_at_risk && mb_shrink_is_graver(model, loss, found->loss)) {
+    if (kind != MB_LOSS_NONE && mb_shrink_is_graver(model, loss, found->loss)) {
         g_free(found->note);
         found->loss = loss;
         found->note = mb_loss_describe(input->table, evidence);
@@ -144,23 +168,15 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
             return false;
         }
     }
-    if (above.was_restored_in_part) {
-        note_loss(found, model, input, MB_LOSS_EXPIRED, &evidence);
-        return true;
-    }
-    if (shows_loss && above.is_explained) {
+    if (shows_loss && above.is_explained && !above.was_restored_in_part) {
         note_explained(found, model, input, &evidence, above);
         return true;
     }
-    if (!mb_loss_is_possible(&evidence)) {
-        return true;
-    }
     evidence.was_expired |= shows_loss && above.has_expired;
-    const MbRetention *retention = mb_retentions_get(search->retentions, model, input);
-    if (retention != NULL) {
-        note_loss(found, model, input, mb_loss_classify(&evidence, retention), &evidence);
-    } else {
-        search->lacks_retention |= is_worth_asking(search, span, &evidence);
+    MbLossKind kind =
+        above.was_restored_in_part ? MB_LOSS_EXPIRED : classify(search, input, span, &evidence);
+    if (kind != MB_LOSS_EXPIRED || expiry_matters(search, span, &evidence)) {
+        note_loss(found, model, input, kind, &evidence);
     }
     return true;
 }

@@ -30,6 +30,7 @@ from stories import (
 
 ALL = order_ids(1, 10)
 GIVEN = [f"run {between(1, 9)}", f"backfill {between(1, 9)} --execute", "run --full-refresh"]
+HALF_EXPIRED = ["orders empty 1-4", "orders shrunk 3-4"]
 
 
 @pytest.fixture
@@ -228,6 +229,39 @@ def test_an_expired_window_that_holds_no_rows_is_built(local):
     build(local)
     expire(local, 8)
     assert local.mbplan("run --lookback 9 --quiet").stderr == ""
+
+
+@pytest.fixture
+def half_expired(project):
+    """The 3rd was built empty. It has lost one input row since, and the other now passes."""
+    project.orders(f"{ORDERS_SQL} where total > 3")
+    build(project)
+    remove(project, "id < 31")
+    project.warehouse.execute("update raw.orders set total = 8 where id = 31")
+    return project
+
+
+def test_an_empty_window_gets_the_notice_while_part_of_its_input_is_left(half_expired):
+    for _ in range(2):
+        expect(half_expired, notices=HALF_EXPIRED)
+    remove(half_expired, "id = 31")
+    expect(half_expired, notices=["orders empty 1-4"])
+
+
+def test_that_notice_keeps_no_run_from_building_the_empty_window(half_expired):
+    expect(half_expired, notices=HALF_EXPIRED)
+    assert half_expired.mbplan("run --lookback 9 --quiet").stderr == ""
+    assert half_expired.warehouse.ids("orders") == [31, *order_ids(4, 10)]
+    expect(half_expired, notices=["orders empty 1-3"])
+
+
+def test_that_notice_gives_way_to_the_repair_of_late_rows(half_expired):
+    expect(half_expired, notices=HALF_EXPIRED)
+    arrive(half_expired, 3)
+    report = expect(half_expired, ["orders late 3-4"], ["orders empty 1-3"])
+    assert report["decisions"] == []
+    obey(half_expired, report)
+    assert 31 in half_expired.warehouse.ids("orders")
 
 
 def test_an_empty_input_erases_nothing_and_gets_no_proposal(project):

@@ -19,7 +19,25 @@ SAMPLE = {
 }
 # Rare meetings of mishaps: parents that are damaged or made anew, `keep`, and new batch sizes.
 RARE = {
-    "strict": [143, 145, 224, 436, 535, 705, 755, 766, 857, 1448, 1763, 1933, 2378, 3478, 4841],
+    "strict": [
+        143,
+        145,
+        224,
+        436,
+        535,
+        705,
+        755,
+        766,
+        857,
+        1232,
+        1448,
+        1763,
+        1933,
+        2378,
+        3478,
+        4841,
+        5323,
+    ],
     "default": [410, 565],
 }
 WORLDS = [(*kind, seed) for kind, seeds in SAMPLE.items() for seed in seeds[::STRIDE]]

@@ -28,6 +28,12 @@ typedef enum {
 
 const char *mb_state_name(MbState state);
 
+/* With rows or without. */
+static inline bool mb_state_is_done(MbState state)
+{
+    return state == MB_STATE_DONE || state == MB_STATE_EMPTY;
+}
+
 /* A batch takes the worst state among its parts. */
 bool mb_state_is_worse(MbState state, MbState than);
 

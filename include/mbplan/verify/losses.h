@@ -15,9 +15,10 @@ typedef struct {
      * loss. Ask for that, and search again. */
     bool lacks_retention;
 
-    /* Look into every window that holds rows of unknown origin. Without this, only into those whose
-     * counts suggest a loss: enough where all of a table's windows are searched together. */
-    bool is_wary;
+    /* Before a rebuild, every window that holds rows of unknown origin is looked into. Otherwise
+     * only those whose counts suggest a loss: enough where all of a table's windows are searched
+     * together. */
+    bool is_before_rebuild;
 
     /* When a parent last got a new table, once the search has looked. */
     bool knows_new_tables;
