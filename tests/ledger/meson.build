@@ -1,3 +1,3 @@
-foreach part : ['entries', 'exchange', 'file', 'locks', 'log']
-  suites += {'ledger_' + part: files('test_' + part + '.c', 'fixture.c') + naive}
+foreach part : ['entries', 'exchange', 'file', 'locks', 'log', 'merge']
+  suites += {'ledger_' + part: files('test_' + part + '.c', 'fixture.c', 'lines.c') + naive}
 endforeach
