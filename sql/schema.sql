@@ -185,7 +185,7 @@ SELECT e.id, s.target, s.model,
        END AS note,
        CASE origin
            WHEN 0 THEN 'run' WHEN 1 THEN 'record' WHEN 2 THEN 'import'
-           WHEN 3 THEN 'adopt' WHEN 4 THEN 'verify' WHEN 5 THEN 'dbt'
+           WHEN 3 THEN 'adopt' WHEN 4 THEN 'verify' WHEN 5 THEN 'dbt' WHEN 6 THEN 'diff'
        END AS origin,
        stray_rows, bytes_billed, sql_hash, job
 FROM current_entries AS e
@@ -199,7 +199,7 @@ SELECT s.target, s.model,
        CASE p.state
            WHEN 0 THEN 'empty' WHEN 1 THEN 'done' WHEN 2 THEN 'accepted' WHEN 3 THEN 'running'
            WHEN 4 THEN 'partial' WHEN 5 THEN 'stale' WHEN 6 THEN 'late'
-           WHEN 8 THEN 'drifted' WHEN 9 THEN 'failed'
+           WHEN 8 THEN 'drifted' WHEN 9 THEN 'failed' WHEN 10 THEN 'differs'
        END AS state,
        CASE WHEN p.state > 1 THEN strftime('%Y-%m-%dT%H:%M:%SZ', p.as_of / 1000000, 'unixepoch')
        END AS as_of,

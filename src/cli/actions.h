@@ -4,6 +4,7 @@
 #include "context.h"
 #include "mbplan/plan/report.h"
 #include "mbplan/run/run.h"
+#include "mbplan/verify/diff.h"
 #include "mbplan/verify/verify.h"
 
 /* `plan`, and a `backfill` without --execute: prints the plan that the flags ask for, in their
@@ -15,6 +16,9 @@ bool mb_execute(MbContext *context, GError **error);
 
 /* mb_run(), with a line for each finished batch and, on a terminal, a bar with the time left. */
 MbPlan *mb_run_with_progress(MbRunOptions options, GError **error);
+
+/* mb_diff(), with that bar or, in a log, a line now and then. */
+bool mb_diff_with_progress(MbDiffOptions options, GArray **diffs, GError **error);
 
 /* Gives the commands that pick up what `outcome` left unbuilt, and returns whether there were any.
  * `before` is the coverage that the run started from. Set the run's exit status first. */
@@ -29,6 +33,9 @@ typedef GArray *(*MbInspect)(const MbInspectOptions *options, GError **error);
 /* Runs mb_verify() or mb_adopt() on the selected models. Each model that could not be looked at is
  * reported as an error, and sets the exit status. */
 GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error);
+
+/* The same for mb_diff(), which says when `diffs` is set. */
+bool mb_compare_selected(MbContext *context, MbDiffLimits limits, GArray **diffs, GError **error);
 
 /* Writes the nightly report, sends it even if the writing failed, and only if both worked remembers
  * it for the next to compare with. `channels` is NULL without --notify. */

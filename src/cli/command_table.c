@@ -79,6 +79,20 @@ const MbCommand mb_commands[] = {
                     "  mbplan gaps --verify\n",
     },
     {
+        .name = "diff",
+        .flags = SELECTION | RANGE | FLAG(MAX_BATCHES) | FLAG(BUDGET) | FLAG(MAX_BYTES) |
+                 FLAG(THREADS) | FLAG(ROWS),
+        .formats = text_or_json,
+        .run = mb_cli_diff,
+        .summary = "Compare each batch with what a rebuild would give",
+        .description = "Runs each model's query for the batches that have ended, and compares the\n"
+                       "rows with the table's, inside the warehouse. It changes no table, and\n"
+                       "exits 1 if a batch differs or there is a gap. Under a limit, suspect\n"
+                       "batches go first, and then those that were compared longest ago.\n",
+        .examples = "  mbplan diff --select orders --rows 5\n"
+                    "  mbplan diff --target prod --budget 10m\n",
+    },
+    {
         .name = "backfill",
         .flags = BATCHES | FLAG(ONLY_GAPS) | FLAG(OUTDATED) | FLAG(CHILDREN) | FLAG(VERIFY) |
                  WORKERS | FLAG(ESTIMATE) | FLAG(EXECUTE) | FLAG(DIALECT),
@@ -92,13 +106,14 @@ const MbCommand mb_commands[] = {
     },
     {
         .name = "report",
-        .flags = SELECTION | FLAG(VERIFY) | FLAG(OUTPUT) | FLAG(PEEK) | FLAG(NOTIFY),
+        .flags = SELECTION | FLAG(VERIFY) | FLAG(DIFF) | FLAG(OUTPUT) | FLAG(PEEK) | FLAG(NOTIFY),
         .formats = report_formats,
         .run = mb_cli_report,
         .summary = "Write the nightly report: new, open and repaired gaps",
         .description = "Reports the gaps, which of them are new since the last report, what was\n"
                        "repaired, and what to paste. It exits 1 if there is a gap.\n",
-        .examples = "  mbplan report --verify --output report.md\n",
+        .examples = "  mbplan report --verify --output report.md\n"
+                    "  mbplan report --verify --diff 10m --notify\n",
     },
     {
         .name = "adopt",

@@ -12,6 +12,7 @@ bool mb_cli_adopt(MbContext *context, GError **error);
 bool mb_cli_backfill(MbContext *context, GError **error);
 bool mb_cli_check(MbContext *context, GError **error);
 bool mb_cli_dbt(MbContext *context, GError **error);
+bool mb_cli_diff(MbContext *context, GError **error);
 bool mb_cli_export(MbContext *context, GError **error);
 bool mb_cli_gaps(MbContext *context, GError **error);
 bool mb_cli_help(MbContext *context, GError **error);

@@ -210,7 +210,10 @@ MbSurvey *mb_context_read_survey(const MbContext *context, GError **error)
 
 char *mb_context_backfill_command(const MbContext *context, uint64_t added)
 {
-    GString *command = mb_arguments_repeat(context->arguments, "backfill", added);
+    /* That limit is on what a diff compares, and not on what is then repaired. */
+    bool is_diff = mb_command_takes(context->arguments->command, MB_FLAG_BUDGET);
+    GString *command = mb_arguments_repeat(context->arguments, "backfill", added,
+                                           is_diff ? MB_FLAG_BIT(MB_FLAG_MAX_BATCHES) : 0);
     if (!mb_arguments_has(context->arguments, MB_FLAG_TARGET)) {
         mb_text_append_flag(command, "target", context->invocation.target);
     }

@@ -26,8 +26,7 @@ static char *without_precision(const char *declared)
     return g_strstrip(name);
 }
 
-/* False if a column of this type does not say what its values mean. */
-static bool classify(const MbDialect *dialect, const char *declared, MbTimeType *type)
+bool mb_time_type_of(const MbDialect *dialect, const char *declared, MbTimeType *type)
 {
     g_autofree char *name = without_precision(declared);
     if (g_strv_contains(zoned_types, name) ||
@@ -67,7 +66,7 @@ bool mb_time_type_among(const MbDialect *dialect, const MbTable *table, const GA
     if (column == NULL) {
         return fail_missing(table, columns, error);
     }
-    if (*type != MB_TIME_TYPE_UNKNOWN || classify(dialect, column->type, type)) {
+    if (*type != MB_TIME_TYPE_UNKNOWN || mb_time_type_of(dialect, column->type, type)) {
         return true;
     }
     return mb_fail(error, MB_ERROR_INPUT,
@@ -161,7 +160,7 @@ void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, con
     }
     /* People write `event_time_type: timestamp` for both kinds, so the warehouse's word counts. */
     MbTimeType actual = MB_TIME_TYPE_UNKNOWN;
-    if (declared != NULL && classify(column->dialect, declared->type, &actual) &&
+    if (declared != NULL && mb_time_type_of(column->dialect, declared->type, &actual) &&
         actual != MB_TIME_TYPE_UNKNOWN) {
         column->type = actual;
     }

@@ -23,6 +23,10 @@ const GArray *mb_known_columns_of(MbKnownColumns *known_columns, const MbTable *
 /* The columns of `sql->into`, or NULL. */
 const GArray *mb_columns_of_into(const MbSqlModel *sql);
 
+/* Sets `type` if `declared` is a kind of date or timestamp. False if a column of that type does not
+ * say what its values mean. */
+bool mb_time_type_of(const MbDialect *dialect, const char *declared, MbTimeType *type);
+
 /* mb_sql_time_type() for a table that has these `columns`, which may be NULL. */
 bool mb_time_type_among(const MbDialect *dialect, const MbTable *table, const GArray *columns,
                         MbTimeType *type, GError **error);

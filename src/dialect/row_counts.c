@@ -292,9 +292,19 @@ static GString *by_slice(const MbSqlRowCounts *counts, const MbTimeColumn *time,
     return query;
 }
 
-GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
+static GString *count_whole(const MbSqlRowCounts *counts)
 {
-    const MbCounting *counting = counts->dialect->counting;
+    const char *no_number = counts->dialect->counting->no_number;
+    g_autofree char *table = mb_sql_relation(counts->dialect, &counts->table->relation);
+    g_autofree char *hash = hash_sum(counts);
+    GString *query = g_string_new(NULL);
+    g_string_printf(query, "SELECT %d, 0, count(*), %s, %s, %s\nFROM %s", MB_COUNT_INSTANTS,
+                    no_number, hash, no_number, table);
+    return query;
+}
+
+static GString *count_by_time(const MbSqlRowCounts *counts, GError **error)
+{
     g_auto(MbTimeColumn) time = {0};
     g_autofree char *loaded = find_times(counts, &time, error);
     if (loaded == NULL) {
@@ -303,6 +313,17 @@ GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
     g_autoptr(GString) query = by_slice(counts, &time, loaded);
     if (counts->unique_key != NULL && counts->unique_key[0] != NULL &&
         !append_repeats(query, counts, &time, error)) {
+        return NULL;
+    }
+    return g_steal_pointer(&query);
+}
+
+GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
+{
+    const MbCounting *counting = counts->dialect->counting;
+    g_autoptr(GString) query =
+        counts->table->event_time != NULL ? count_by_time(counts, error) : count_whole(counts);
+    if (query == NULL) {
         return NULL;
     }
     GPtrArray *statements = mb_statements_new();

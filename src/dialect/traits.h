@@ -65,6 +65,29 @@ typedef struct {
     char *(*write_hash_sum)(GStrv values);
 } MbCounting;
 
+/* SQL for the values of some types. In a list of these the first that fits counts, and {0} ends it.
+ */
+typedef struct {
+    const char *types;   /* A regular expression, in which case does not matter. */
+    const char *pattern; /* "{}" stands for the value. NULL is the same as no rule. */
+} MbTypeRule;
+
+/* How a diff compares values. A list may be NULL. */
+typedef struct {
+    /* A value as a column of the type would store it, where a CAST does not give that. */
+    const MbTypeRule *stored;
+
+    /* Where GROUP BY refuses the type, or does not go by value: a form that it compares rightly. */
+    const MbTypeRule *comparable;
+
+    const char *any_as_text;   /* It must take every comparable form. */
+    const MbTypeRule *as_text; /* For the types that it does not suit. */
+
+    const char *doubles, *singles; /* Regular expressions for the types of floats, or NULL. */
+    const MbTypeRule *exact_part;  /* Where such a column holds other values too: only those. */
+    const char *read_only;         /* Keeps the query after it from writing. Or NULL. */
+} MbComparing;
+
 /* How an engine replaces the rows of a window atomically.
  *
  * Method               Engines            What is sent                      A transaction
@@ -112,6 +135,10 @@ struct MbDialect {
     MbTimePatterns to_instant, from_instant;
     const char *day_of_24_hours; /* An interval. It is needed where those have a `local`. */
 
+    /* For an engine without those: converts the event time among `values`, where it is a date that
+     * goes into a timestamp. Or NULL. */
+    void (*convert_date)(const MbWrite *write, GStrv values);
+
     /* Creating. A hook that is NULL adds nothing; `create_schema` then means the standard form. */
     bool schemas_are_files;   /* They are attached, and never created. */
     bool lookup_needs_schema; /* So a table that was found absent has its schema already. */
@@ -154,7 +181,9 @@ struct MbDialect {
      * transaction that stays open. */
     void (*write_and_tally)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
 
-    const MbCounting *counting; /* NULL if mbplan only writes scripts for the engine. */
+    /* Both are NULL if mbplan only writes scripts for the engine. */
+    const MbCounting *counting;
+    const MbComparing *comparing;
 
     /* Scripts. */
     const char *script_advice;

@@ -32,8 +32,8 @@ static void keep_first(char **first, char *words)
 /* `has_own` says whether the attempt took the count itself. */
 static const char *when_counted(const MbEntry *attempt, bool has_own)
 {
-    if (attempt->origin == MB_ORIGIN_ADOPT) {
-        return "when adopted";
+    if (mb_entry_only_looked(attempt)) {
+        return attempt->origin == MB_ORIGIN_ADOPT ? "when adopted" : "when compared";
     }
     return has_own ? "when built" : "when first verified";
 }
@@ -124,14 +124,15 @@ static void compare_table(Comparison *c)
 static void compare_table_with_inputs(Comparison *c)
 {
     const MbWindowCounts *now = c->now;
-    bool was_counted = c->attempt->origin == MB_ORIGIN_RUN && c->attempt->inputs != NULL;
+    bool was_counted = mb_entry_is_true_to_inputs(c->attempt);
     bool by_command = c->model->command[0] != NULL;
     if (c->built->was_late || c->shrunk != NULL || now->inputs->len == 0) {
         return;
     }
     MbPhrase input_rows = mb_count(now->input_rows, "row", "rows");
     bool must_match = c->model->reconcile_rows && (!was_counted || by_command);
-    bool is_short = c->built->is_one_to_one && now->table.rows <= now->input_rows / 2;
+    bool is_short = c->built->is_one_to_one && c->attempt->origin != MB_ORIGIN_DIFF &&
+                    now->table.rows <= now->input_rows / 2;
     if ((c->record == NULL || (by_command && c->record == c->attempt)) && now->table.rows == 0 &&
         now->input_rows > 0) {
         keep_first(&c->late, g_strdup_printf("the table has no rows, but its inputs have %s",
@@ -200,11 +201,11 @@ static bool was_rewritten_by_its_tool(const Comparison *c)
     return !is_emptied && (c->late != NULL || c->shrunk != NULL || (was_in_reach && caught_up));
 }
 
-static MbEntry *finding_on(const MbEntry *judged, MbWindow window, MbEntryStatus status,
+static MbEntry *finding_on(const MbReplayedSpan *span, MbWindow window, MbEntryStatus status,
                            const MbWindowCounts *counts)
 {
     MbEntry *finding = mb_entry_new(window, status, MB_ORIGIN_VERIFY, counts->counted_at);
-    finding->rank = judged != NULL ? judged->rank : MB_TIME_MIN;
+    finding->rank = mb_replayed_rank(span);
     return finding;
 }
 
@@ -216,7 +217,7 @@ static bool has_unexplained_loss(const MbReplayedSpan *span)
 
 static MbEntry *new_finding(const Comparison *c, MbEntryStatus status, const char *note)
 {
-    MbEntry *finding = finding_on(c->attempt, c->built->window, status, c->now);
+    MbEntry *finding = finding_on(c->built->span, c->built->window, status, c->now);
     bool tells_both = note != NULL && c->shrunk != NULL && strcmp(note, c->shrunk) != 0;
     finding->note = tells_both ? g_strconcat(note, "; ", c->shrunk, NULL) : g_strdup(note);
     finding->loss = c->loss;
@@ -403,7 +404,7 @@ MbJudgement mb_judge_built(const MbModel *model, const MbBuiltWindow *built,
 
 MbEntry *mb_judge_baseline(const MbBuiltWindow *built, const MbWindowCounts *counts)
 {
-    MbEntry *finding = finding_on(built->span->built_by, counts->window, MB_ENTRY_SOUND, counts);
+    MbEntry *finding = finding_on(built->span, counts->window, MB_ENTRY_SOUND, counts);
     set_counts(finding, counts->inputs, &counts->table);
     return finding;
 }
@@ -411,10 +412,8 @@ MbEntry *mb_judge_baseline(const MbBuiltWindow *built, const MbWindowCounts *cou
 MbEntry *mb_judge_unbuilt(const MbReplayedSpan *span, const MbWindowCounts *counts,
                           const MbLossFound *found)
 {
-    const MbEntry *judged =
-        span != NULL && span->decided_by != span->loss_seen_by ? span->decided_by : NULL;
     MbEntryStatus status = found->loss.kind != MB_LOSS_NONE ? MB_ENTRY_SHRUNK : MB_ENTRY_SOUND;
-    g_autoptr(MbEntry) finding = finding_on(judged, counts->window, status, counts);
+    g_autoptr(MbEntry) finding = finding_on(span, counts->window, status, counts);
     finding->loss = found->loss;
     finding->note = g_strdup(found->note);
     return changes_loss(finding, span) ? g_steal_pointer(&finding) : NULL;

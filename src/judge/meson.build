@@ -1,3 +1,3 @@
 sources += files(
-  'adoption.c', 'definition.c', 'finding.c', 'loss.c', 'parent_loss.c', 'shrink.c', 'staleness.c',
-  'strays.c')
+  'adoption.c', 'definition.c', 'difference.c', 'finding.c', 'load_stamp.c', 'loss.c',
+  'parent_loss.c', 'shrink.c', 'staleness.c', 'strays.c')

@@ -30,7 +30,7 @@ static MbWindow place_of_loss(const MbModel *parent, const MbShortfall *shortfal
 static bool any_built_since(const GPtrArray *entries, MbWindow window, MbTime since)
 {
     mb_foreach_ptr (const MbEntry, entry, entries) {
-        if (entry->status == MB_ENTRY_SUCCESS && entry->origin != MB_ORIGIN_ADOPT &&
+        if (entry->status == MB_ENTRY_SUCCESS && !mb_entry_only_looked(entry) &&
             entry->written_at > since && mb_window_overlaps(entry->window, window)) {
             return true;
         }

@@ -14,6 +14,30 @@ static MbOnShrink policy_for(const MbModel *model, const MbTable *input)
     return own;
 }
 
+static MbOnShrink more_careful(MbOnShrink a, MbOnShrink b)
+{
+    if (a == MB_ON_SHRINK_KEEP || b == MB_ON_SHRINK_KEEP) {
+        return MB_ON_SHRINK_KEEP;
+    }
+    return a == MB_ON_SHRINK_ASK ? a : b;
+}
+
+/* Where nothing says which table the rows have left, it may be any that the model reads. */
+static MbOnShrink policy_for_any(const MbModel *model)
+{
+    MbOnShrink policy = MB_ON_SHRINK_UNSET;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        policy = more_careful(policy, policy_for(model, input->table));
+    }
+    for (guint i = 0; model->sql != NULL && i < model->sql->parts->len; i++) {
+        const MbPart *part = &g_array_index(model->sql->parts, MbPart, i);
+        if (part->kind == MB_PART_TABLE) {
+            policy = more_careful(policy, policy_for(model, part->table));
+        }
+    }
+    return policy != MB_ON_SHRINK_UNSET ? policy : policy_for(model, NULL);
+}
+
 MbOnShrink mb_shrink_policy(const MbModel *model, MbLoss loss)
 {
     mb_foreach_ptr (const MbInput, input, model->inputs) {
@@ -21,16 +45,12 @@ MbOnShrink mb_shrink_policy(const MbModel *model, MbLoss loss)
             return policy_for(model, input->table);
         }
     }
-    return policy_for(model, NULL);
+    return policy_for_any(model);
 }
 
 bool mb_shrink_keeps_any(const MbModel *model)
 {
-    bool keeps = policy_for(model, NULL) == MB_ON_SHRINK_KEEP;
-    mb_foreach_ptr (const MbInput, input, model->inputs) {
-        keeps |= policy_for(model, input->table) == MB_ON_SHRINK_KEEP;
-    }
-    return keeps;
+    return policy_for_any(model) == MB_ON_SHRINK_KEEP;
 }
 
 /* Whether the batch is built. "Allowed" means with --allow-shrink.

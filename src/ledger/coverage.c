@@ -46,6 +46,7 @@ MbCoverage *mb_ledger_coverage(MbLedger *ledger, MbSeries series, GError **error
         !mb_spans_read(ledger->db, series, coverage, error) ||
         !mb_ledger_first_build(ledger, series, &coverage->first_build_unfinished, error) ||
         !mb_ledger_checked(ledger, series, &coverage->checked, error) ||
+        !mb_ledger_compared(ledger, series, coverage->compared, error) ||
         !mb_ledger_notices(ledger, series, coverage->notices, error) ||
         (any_running(coverage->spans) && !mb_running_have_died(ledger, series, &died, error))) {
         return NULL;

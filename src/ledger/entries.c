@@ -132,7 +132,8 @@ bool mb_ledger_add_own(MbLedger *ledger, MbSeries series, MbEntry *entry, GError
     stamp(entry, *edit->clock);
 
     int64_t seq = 0;
-    bool outranks = entry->origin == MB_ORIGIN_RUN && !mb_entry_is_finding(entry);
+    bool outranks = (entry->origin == MB_ORIGIN_RUN || entry->origin == MB_ORIGIN_DIFF) &&
+                    !mb_entry_is_finding(entry);
     return (!outranks || outrank_window(ledger, edit, entry, error)) &&
            store(ledger, edit, entry, &seq, error) &&
            (entry->status != MB_ENTRY_RUNNING || seq == 0 ||
@@ -184,4 +185,11 @@ bool mb_ledger_succeeded_before(MbLedger *ledger, MbSeries series, MbTime time, 
         &any, error);
     *found = any != 0;
     return ok;
+}
+
+bool mb_ledger_clock(MbLedger *ledger, const char *target, MbTime *latest, GError **error)
+{
+    *latest = MB_TIME_MIN;
+    return mb_query_number(ledger->db, "SELECT latest FROM clocks WHERE target = ?1",
+                           MB_PARAMS(mb_param_text(target)), latest, error);
 }

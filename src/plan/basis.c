@@ -24,7 +24,8 @@ static int64_t count_in_doubt(const GArray *notices)
     int64_t count = 0;
     const MbModel *last = NULL;
     mb_foreach (const MbGap, notice, notices) {
-        if (notice->model != last && !g_str_equal(notice->kind, mb_state_name(MB_STATE_EMPTY))) {
+        if (notice->model != last && !g_str_equal(notice->kind, mb_state_name(MB_STATE_EMPTY)) &&
+            !g_str_equal(notice->kind, MB_NOTICE_LOAD_STAMP)) {
             last = notice->model;
             count++;
         }
@@ -32,9 +33,22 @@ static int64_t count_in_doubt(const GArray *notices)
     return count;
 }
 
+static void add_compared(MbBasis *basis, const MbModel *model, MbCompared compared)
+{
+    basis->compared.batches += compared.batches;
+    basis->compared.compared += compared.compared;
+    basis->compared.oldest = MIN(basis->compared.oldest, compared.oldest);
+    basis->compared.latest = MAX(basis->compared.latest, compared.latest);
+    basis->ignoring += compared.compared > 0 && model->diff_ignore[0] != NULL;
+    basis->reading_whole +=
+        model->reads_whole_table && compared.compared < MAX(compared.batches, 1);
+}
+
 MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps)
 {
-    MbBasis basis = {.checked_at = MB_TIME_MAX, .in_doubt = count_in_doubt(gaps->notices)};
+    MbBasis basis = {.checked_at = MB_TIME_MAX,
+                     .compared = {0, 0, MB_TIME_MAX, MB_TIME_MIN},
+                     .in_doubt = count_in_doubt(gaps->notices)};
     mb_foreach_ptr (const MbModel, model, survey->models) {
         const MbCoverage *coverage = mb_survey_coverage(survey, model);
         MbChecked checked = coverage->checked;
@@ -44,7 +58,7 @@ MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps)
             basis.in_part += checked.is_partial;
             basis.checked_at = MIN(basis.checked_at, checked.at);
         }
-        basis.reading_whole += model->reads_whole_table;
+        add_compared(&basis, model, mb_compared_of(model, coverage, survey->now));
         basis.reading_copy += reads_copy(model);
         basis.accepted += has_accepted(coverage);
         basis.frozen += model->frozen_before > model->begin;

@@ -28,6 +28,7 @@ static const struct {
     [MB_STATE_PARTIAL] = {OUT_OF_REACH, NULL},  /* See explain_partial(). */
     [MB_STATE_STALE] = {OUT_OF_REACH, "marked stale"},
     [MB_STATE_LATE] = {OUT_OF_REACH, "an input changed after it was built"},
+    [MB_STATE_DIFFERS] = {OUT_OF_REACH, "it differs from a rebuild"},
     [MB_STATE_MISSING] = {WHEN_DUE, "never built"},
     [MB_STATE_DRIFTED] = {AT_ONCE, "the table no longer holds what was written"},
     [MB_STATE_FAILED] = {AT_ONCE, "the last attempt failed"},

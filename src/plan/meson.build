@@ -1,4 +1,5 @@
 sources += files(
-  'advice.c', 'basis.c', 'batch_spans.c', 'calendar.c', 'calls.c', 'choose.c', 'gap_list.c',
-  'gaps.c', 'inherit.c', 'news.c', 'notices.c', 'pasteable.c', 'plan.c', 'proposals.c', 'range.c',
-  'repairs.c', 'report.c', 'survey.c', 'load/staleness.c', 'load/survey.c')
+  'advice.c', 'basis.c', 'batch_spans.c', 'calendar.c', 'calls.c', 'choose.c', 'diff.c',
+  'gap_list.c', 'gaps.c', 'inherit.c', 'news.c', 'notices.c', 'pasteable.c', 'plan.c',
+  'proposals.c', 'range.c', 'repairs.c', 'report.c', 'survey.c', 'load/staleness.c',
+  'load/survey.c')

@@ -77,6 +77,15 @@ static void add_strays(const Notices *notices)
     }
 }
 
+static void add_unstable(const Notices *notices)
+{
+    mb_foreach (const MbSpan, span, notices->coverage->spans) {
+        if (mb_span_is_unstable(span)) {
+            add(notices, "unstable", span->window, g_strdup(span->note), MB_TIME_MAX);
+        }
+    }
+}
+
 static void add_stored(const Notices *notices)
 {
     mb_foreach (const MbNotice, notice, notices->coverage->notices) {
@@ -129,5 +138,6 @@ void mb_notices_add(GArray *list, const MbSurvey *survey, const MbModel *model, 
     add_shrunk(&notices, spans);
     add_outdated(&notices, spans);
     add_strays(&notices);
+    add_unstable(&notices);
     add_stored(&notices);
 }

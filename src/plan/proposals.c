@@ -56,7 +56,8 @@ static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
     last->batches.count = mb_grid_count(&model->grid, last->batches.window);
 }
 
-/* Whether there is drift in the window, and a plain repair mends all of it. */
+/* Whether there is drift in the window, and a plain repair mends all of it. After a diff, drift
+ * goes by the name `differs`. */
 static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverage, MbWindow window)
 {
     bool has_drift = false;
@@ -66,11 +67,11 @@ static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverag
         if (span->window.start >= window.end) {
             break;
         }
-        if (span->state == MB_STATE_DRIFTED &&
-            mb_shrink_remedy(model, span->loss) != MB_REMEDY_REPAIR) {
+        bool is_drift = span->state == MB_STATE_DRIFTED || span->state == MB_STATE_DIFFERS;
+        if (is_drift && mb_shrink_remedy(model, span->loss) != MB_REMEDY_REPAIR) {
             return false;
         }
-        has_drift |= span->state == MB_STATE_DRIFTED;
+        has_drift |= is_drift;
     }
     return has_drift;
 }

@@ -73,13 +73,22 @@ MbWindow mb_model_writable(const MbModel *model, MbTime now)
                                (MbWindow){model->frozen_before, MB_TIME_MAX});
 }
 
+/* A batch is open until all that it reads has ended. This is a time in the oldest such. */
+static MbTime oldest_open(const MbModel *model, MbTime now)
+{
+    return now - mb_model_reads_after(model, (MbWindow){now, now});
+}
+
+MbWindow mb_model_ended(const MbModel *model, MbTime now)
+{
+    MbWindow ended = {MB_TIME_MIN, mb_grid_floor(&model->grid, oldest_open(model, now))};
+    return mb_window_intersect(mb_model_lifetime(model, now), ended);
+}
+
 MbWindow mb_model_regular_run(const MbModel *model, MbTime now, int lookback)
 {
     /* Without the open batch, a lookback of 0 would never build anything. */
     int earlier = model->complete_only ? MAX(lookback, 1) : lookback;
-    /* A batch is open until all that it reads has ended, so the lookback counts from the oldest
-     * such. */
-    MbTime oldest_open = now - mb_model_reads_after(model, (MbWindow){now, now});
-    MbTime start = mb_grid_step(&model->grid, oldest_open, -earlier);
+    MbTime start = mb_grid_step(&model->grid, oldest_open(model, now), -earlier);
     return mb_window_intersect(mb_model_writable(model, now), (MbWindow){start, MB_TIME_MAX});
 }

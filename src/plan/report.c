@@ -11,7 +11,8 @@ guint mb_report_count_new(const MbReport *report)
 
 bool mb_report_tried_verify(const MbReport *report)
 {
-    return report->verified != NULL || report->verify_error != NULL;
+    return report->verified != NULL || report->verify_error != NULL || report->diffs != NULL ||
+           report->diff_error != NULL;
 }
 
 bool mb_report_verify_failed(const MbReport *report)
@@ -21,7 +22,12 @@ bool mb_report_verify_failed(const MbReport *report)
             return true;
         }
     }
-    return report->verify_error != NULL;
+    for (guint i = 0; report->diffs != NULL && i < report->diffs->len; i++) {
+        if (g_array_index(report->diffs, MbModelDiff, i).error != NULL) {
+            return true;
+        }
+    }
+    return report->verify_error != NULL || report->diff_error != NULL;
 }
 
 bool mb_report_is_fine(const MbReport *report)

@@ -31,6 +31,17 @@ int64_t mb_model_reads_after(const MbModel *model, MbWindow window)
     return model->dbt == NULL ? until - window.end : 0;
 }
 
+GPtrArray *mb_model_tables_read(const MbModel *model)
+{
+    GPtrArray *tables = g_ptr_array_new();
+    mb_foreach (const MbPart, part, model->sql->parts) {
+        if (part->table != NULL && !g_ptr_array_find(tables, part->table, NULL)) {
+            g_ptr_array_add(tables, (void *)part->table);
+        }
+    }
+    return tables;
+}
+
 bool mb_model_feeds_batches(const MbModel *model)
 {
     bool feeds = model->reads_this;

@@ -152,6 +152,7 @@ static const struct {
     {"reconcile", needs_counts},
     {"verify_window", needs_counts},
     {"unique_key", needs_counts_or_dbt},
+    {"diff_ignore", needs_counts},
 };
 
 /* One place in a file that states a setting, perhaps for many tables. */

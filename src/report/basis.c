@@ -3,29 +3,18 @@
 
 #include "mbplan/base/text.h"
 #include "mbplan/plan/basis.h"
-
-static MbPhrase rounded_age(int64_t age)
-{
-    if (age >= 2 * MB_DAY) {
-        return mb_count(age / MB_DAY, "day", "days");
-    }
-    return age >= MB_HOUR ? mb_count(age / MB_HOUR, "hour", "hours")
-                          : mb_count(age / MB_MINUTE, "minute", "minutes");
-}
+#include "mbplan/report/diff.h"
+#include "mbplan/report/words.h"
 
 static void append_counts(GString *text, const MbSurvey *survey, const MbBasis *basis)
 {
-    int64_t age = survey->now - basis->checked_at;
     int64_t unchecked = survey->models->len - basis->counted;
     if (basis->counted == 0) {
         g_string_append(text, "Row counts never checked (--verify)");
         return;
     }
-    if (age < MB_MINUTE) {
-        g_string_append(text, "Row counts checked just now");
-    } else {
-        g_string_append_printf(text, "Row counts checked %s ago", rounded_age(age).text);
-    }
+    g_string_append_printf(text, "Row counts checked %s",
+                           mb_words_ago(survey->now - basis->checked_at).text);
     if (basis->in_part > 0) {
         g_string_append_printf(text, ", only in part for %s",
                                mb_count(basis->in_part, "model", "models").text);
@@ -37,8 +26,11 @@ static void append_counts(GString *text, const MbSurvey *survey, const MbBasis *
 
 static void append_values(GString *text, const MbSurvey *survey, const MbBasis *basis)
 {
-    if (basis->checksummed == 0) {
-        g_string_append(text, "; values never compared.");
+    if (basis->compared.compared > 0) {
+        g_autofree char *extent = mb_compared_describe(basis->compared, survey->now);
+        g_string_append_printf(text, "; values compared with a rebuild in %s.", extent);
+    } else if (basis->checksummed == 0) {
+        g_string_append(text, "; values never compared (mbplan diff).");
     } else if (basis->checksummed == survey->models->len) {
         g_string_append(text, "; values compared by checksum.");
     } else {
@@ -65,8 +57,9 @@ char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps)
     append_exception(text, basis.accepted, "model has", "models have", "accepted holes");
     append_exception(text, basis.frozen, "model has", "models have",
                      "frozen batches, which are not looked at");
+    append_exception(text, basis.ignoring, "model has", "models have", "columns in diff_ignore");
     append_exception(text, basis.reading_whole, "model reads", "models read",
-                     "a table whole, where changes go unseen");
+                     "a table whole, where changes go unseen without a diff");
     append_exception(text, basis.reading_copy, "model reads", "models read",
                      "an unbatched table, which is not compared with its own inputs");
     append_exception(text, survey->project->unwatched->len, "incremental model is",

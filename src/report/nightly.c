@@ -4,6 +4,7 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/answers.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
@@ -103,6 +104,32 @@ static void add_exceptions(GPtrArray *sentences, const GArray *verified)
     }
 }
 
+/* A model of which the budget merely left some for another night gets no sentence. */
+static void add_diffs(GPtrArray *sentences, const MbReport *report)
+{
+    for (guint i = 0; report->diffs != NULL && i < report->diffs->len; i++) {
+        const MbModelDiff *diff = &g_array_index(report->diffs, MbModelDiff, i);
+        if (diff->skipped != NULL || diff->error != NULL || diff->differences->len > 0 ||
+            mb_diff_left_out(diff) > 0) {
+            g_autofree char *headline = mb_diff_headline(diff);
+            g_auto(GStrv) exceptions = mb_diff_exceptions(diff);
+            g_autofree char *rest = g_strjoinv("; ", exceptions);
+            g_ptr_array_add(sentences, g_strdup_printf("%s: %s%s%s.", diff->model->name, headline,
+                                                       rest[0] != '\0' ? "; " : "", rest));
+        }
+    }
+    if (report->diff_error != NULL) {
+        g_autofree char *why = mb_secret_redact_message(report->diff_error->message);
+        g_ptr_array_add(sentences, g_strconcat("The diff failed: ", why, NULL));
+    }
+}
+
+static char *summarize_diffs(const GArray *diffs)
+{
+    return g_strdup_printf("Compared %s with a rebuild.",
+                           mb_count(mb_diffs_compared(diffs), "batch", "batches").text);
+}
+
 GStrv mb_nightly_verification(const MbReport *report)
 {
     GPtrArray *sentences = g_ptr_array_new_null_terminated(1, NULL, TRUE);
@@ -111,14 +138,18 @@ GStrv mb_nightly_verification(const MbReport *report)
         g_ptr_array_add(
             sentences,
             g_strdup_printf("Verification failed, so this is from the ledger alone: %s", why));
-    } else if (report->verified == NULL) {
+    } else if (report->verified == NULL && report->diffs == NULL) {
         g_ptr_array_add(sentences,
                         g_strdup("Not verified now: this is from the ledger alone. --verify "
                                  "also counts the tables, to find late and lost rows."));
-    } else {
+    } else if (report->verified != NULL) {
         g_ptr_array_add(sentences, mb_verified_summary(report->verified));
         add_exceptions(sentences, report->verified);
     }
+    if (report->diffs != NULL) {
+        g_ptr_array_add(sentences, summarize_diffs(report->diffs));
+    }
+    add_diffs(sentences, report);
     mb_foreach_ptr (const char, notice, report->survey->project->notices) {
         g_ptr_array_add(sentences, mb_secret_redact_message(notice));
     }

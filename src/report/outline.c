@@ -1,6 +1,7 @@
 #include "mbplan/report/outline.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
@@ -128,6 +129,19 @@ static void add_the_rest(GArray *blocks, const MbReport *report)
     }
 }
 
+static void add_compared(GArray *blocks, const MbSurvey *survey)
+{
+    if (!mb_survey_has_compared(survey)) {
+        return;
+    }
+    add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "Compared with a rebuild");
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        g_autofree char *extent =
+            mb_compared_describe(mb_survey_compared(survey, model), survey->now);
+        add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, model->name, "%s", extent);
+    }
+}
+
 GArray *mb_outline(const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
@@ -154,5 +168,6 @@ GArray *mb_outline(const MbNightly *nightly)
     add_sections(blocks, nightly, true);
     add_sections(blocks, nightly, false);
     add_the_rest(blocks, report);
+    add_compared(blocks, report->survey);
     return blocks;
 }

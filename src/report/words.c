@@ -32,6 +32,18 @@ MbTimeText mb_words_minute(const MbZone *zone, MbTime time)
     return mb_zone_format(zone, time - time % MB_MINUTE);
 }
 
+MbPhrase mb_words_ago(int64_t age)
+{
+    if (age < MB_MINUTE) {
+        return (MbPhrase){"just now"};
+    }
+    if (age >= 2 * MB_DAY) {
+        return mb_count(age / MB_DAY, "day ago", "days ago");
+    }
+    return age >= MB_HOUR ? mb_count(age / MB_HOUR, "hour ago", "hours ago")
+                          : mb_count(age / MB_MINUTE, "minute ago", "minutes ago");
+}
+
 char *mb_words_why_not(const MbInspection *inspection)
 {
     return inspection->error != NULL ? mb_secret_redact_message(inspection->error->message)

@@ -5,25 +5,6 @@
 #include "mbplan/verify/driver_reader.h"
 #include "mbplan/verify/questions.h"
 
-typedef struct {
-    const GPtrArray *statements;
-    int64_t bytes;
-} DryRun;
-
-static bool dry_run(MbConn *conn, void *context, GError **error)
-{
-    DryRun *run = context;
-    run->bytes = 0;
-    for (guint i = 0; i < run->statements->len; i++) {
-        int64_t bytes = 0;
-        if (!mb_conn_estimate(conn, run->statements->pdata[i], &bytes, error)) {
-            return false;
-        }
-        run->bytes += bytes;
-    }
-    return true;
-}
-
 static bool look_at_tables(MbReader *reader, const MbSqlModel *sql, const MbStep *step,
                            GError **error)
 {
@@ -51,12 +32,12 @@ static bool price_batches(MbWarehouse *warehouse, const MbSqlModel *sql, const M
                  mb_step_batch(step, next)->window.start == window.end);
 
         g_autoptr(GPtrArray) statements = mb_sql_priced(sql, window, is_repair);
-        DryRun run = {statements, 0};
-        if (!mb_warehouse_try(warehouse, mb_model_lookup_timeout(sql->model), dry_run, &run,
-                              error)) {
+        int64_t more = 0;
+        if (!mb_warehouse_estimate(warehouse, mb_model_lookup_timeout(sql->model), statements,
+                                   &more, error)) {
             return false;
         }
-        *bytes += run.bytes;
+        *bytes += more;
     }
     return true;
 }

@@ -57,11 +57,16 @@ static bool perform(MbWorker *worker, const MbTask *task, GError **error)
     const MbBuilder *builder = mb_builder_of(task->step->model);
     switch (task->kind) {
     case MB_TASK_PREPARE:
-        return builder->prepare == NULL || builder->prepare(worker, task->step, error);
+        if (builder->prepare != NULL && !builder->prepare(worker, task->step, error)) {
+            return false;
+        }
+        mb_checksums_begin(worker, task->step);
+        break;
     case MB_TASK_BUILD:
         return builder->build == NULL || builder->build(worker, task, 1, error);
     case MB_TASK_FINISH:
-        return builder->finish == NULL || builder->finish(worker, task->step, error);
+        return (builder->finish == NULL || builder->finish(worker, task->step, error)) &&
+               mb_checksums_end(worker, task->step, error);
     case MB_TASK_SKIP:
         break;
     }

@@ -40,13 +40,18 @@ static const MbEntry *record_of(const Part *part)
     return part->span != NULL ? mb_replayed_counts(part->span) : NULL;
 }
 
+static const MbEntry *comparison_of(const Part *part)
+{
+    return part->span != NULL ? part->span->comparison : NULL;
+}
+
 static void add_part(Assessment *a, guint batch, const MbReplayedSpan *span, MbWindow window)
 {
     Part part = {batch, span, .now.inputs = NULL};
     const MbEntry *record = record_of(&part);
     Part *last = a->parts->len > 0 ? &g_array_index(a->parts, Part, a->parts->len - 1) : NULL;
     if (last == NULL || last->batch != batch || record_of(last) != record ||
-        (last->span == NULL) != (span == NULL)) {
+        comparison_of(last) != comparison_of(&part) || (last->span == NULL) != (span == NULL)) {
         part.now.window = record != NULL ? record->window : window;
         part.now.inputs = mb_inputs_new();
         g_array_append_val(a->parts, part);
@@ -59,11 +64,7 @@ static void cut_into_parts(Assessment *a, const GArray *replay)
 {
     for (guint batch = 0; batch < a->entries->len; batch++) {
         MbWindow window = ((const MbEntry *)a->entries->pdata[batch])->window;
-        guint i = mb_array_first_above(replay, offsetof(MbReplayedSpan, window.end), window.start);
-        for (;
-             i < replay->len && g_array_index(replay, MbReplayedSpan, i).window.start < window.end;
-             i++) {
-            const MbReplayedSpan *span = &g_array_index(replay, MbReplayedSpan, i);
+        mb_foreach_replayed (span, replay, window) {
             if (span->window.start > window.start) {
                 add_part(a, batch, NULL, (MbWindow){window.start, span->window.start});
             }
@@ -284,13 +285,23 @@ static bool knows_inputs(const MbModel *model, const Part *part, MbLoss loss)
            (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
 }
 
+/* A diff has seen what a rebuild would do to the rows, which no count can show. So it is known
+ * where they came from, and if it found that none would be left, that accounts for their loss. */
 static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, MbLossFound *found)
 {
+    const MbEntry *comparison = comparison_of(part);
+    bool is_to_be_emptied = comparison != NULL && comparison->rows_affected == 0;
     risk->has_all_inputs &= has_all_inputs(model, part);
-    risk->was_never_built |=
-        !part->is_vacant && (part->span == NULL || part->span->built_by == NULL);
-    risk->knows_inputs &= part->is_vacant || knows_inputs(model, part, found->loss);
-    risk->wrote_rows |= record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0;
+    risk->was_never_built |= !part->is_vacant && comparison == NULL &&
+                             (part->span == NULL || part->span->built_by == NULL);
+    risk->knows_inputs &=
+        part->is_vacant || is_to_be_emptied || knows_inputs(model, part, found->loss);
+    risk->wrote_rows |=
+        is_to_be_emptied || (record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0);
+    if (comparison != NULL && mb_shrink_is_graver(model, comparison->loss, found->loss)) {
+        mb_loss_found_clear(found);
+        *found = (MbLossFound){comparison->loss, g_strdup(comparison->note), NULL};
+    }
     if (mb_shrink_is_graver(model, found->loss, risk->found.loss)) {
         mb_loss_found_clear(&risk->found);
         risk->found = (MbLossFound){found->loss, g_steal_pointer(&found->note), NULL};

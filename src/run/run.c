@@ -226,6 +226,7 @@ static void close_build(const MbSession *session, MbBuild *build)
     g_clear_pointer(&build->retentions, mb_retentions_free);
     g_free(build->staging.name);
     g_clear_pointer(&build->staged, g_ptr_array_unref);
+    g_clear_pointer(&build->checksums, g_ptr_array_unref);
 }
 
 static bool carry_out(MbWorker *worker, GError **error)

@@ -31,6 +31,8 @@ typedef struct {
     MbRowCounts *own_rows;
     MbRetentions *retentions;
 
+    GPtrArray *checksums; /* The MbEntry that checksums.c has begun, or NULL. */
+
     /* A full refresh. It owns the name only. */
     MbRelation staging;
     bool may_be_created_late; /* Its creation gave no answer, and the server may still be at it. */
@@ -126,6 +128,10 @@ bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GErro
 bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error);
 bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_first_build_end(MbWorker *worker, const MbStep *step, GError **error);
+
+/* checksums.c. They come after a builder's `prepare` and its `finish`. */
+void mb_checksums_begin(MbWorker *worker, const MbStep *step);
+bool mb_checksums_end(MbWorker *worker, const MbStep *step, GError **error);
 
 /* rewrites.c: sets MbEntry.rewrites on a regular batch that has just been written. */
 void mb_rewrites_note(MbWorker *worker, const MbModel *model, MbEntry *entry);

@@ -106,7 +106,8 @@ void mb_shrink_settle_batch(const MbSession *session, const MbModel *model, cons
     bool is_of_input = mb_loss_is_of_input(entry->loss);
     GString *text = g_string_new(NULL);
     if (is_of_input) {
-        g_string_printf(text, "an input shrank (%s), and the old rows were kept since %s", note,
+        g_string_printf(text, "%s (%s), and the old rows were kept since %s",
+                        entry->loss.input != NULL ? "an input shrank" : "it would lose rows", note,
                         reason_to_keep(model, entry->loss));
     } else {
         g_string_printf(text, "%s, so they were kept", note);

@@ -9,6 +9,7 @@ const char *mb_state_name(MbState state)
         [MB_STATE_LATE] = "late",         [MB_STATE_MISSING] = "missing",
         [MB_STATE_DRIFTED] = "drifted",   [MB_STATE_FAILED] = "failed",
         [MB_STATE_SHRUNK] = "shrunk",     [MB_STATE_OUTDATED] = "outdated",
+        [MB_STATE_DIFFERS] = "differs",
     };
     return names[state];
 }
@@ -16,9 +17,9 @@ const char *mb_state_name(MbState state)
 bool mb_state_is_worse(MbState state, MbState than)
 {
     static const MbState best_first[MB_STATE_COUNT] = {
-        MB_STATE_EMPTY,  MB_STATE_DONE,     MB_STATE_ACCEPTED, MB_STATE_RUNNING,
-        MB_STATE_SHRUNK, MB_STATE_OUTDATED, MB_STATE_PARTIAL,  MB_STATE_STALE,
-        MB_STATE_LATE,   MB_STATE_MISSING,  MB_STATE_DRIFTED,  MB_STATE_FAILED,
+        MB_STATE_EMPTY,    MB_STATE_DONE,    MB_STATE_ACCEPTED, MB_STATE_RUNNING, MB_STATE_SHRUNK,
+        MB_STATE_OUTDATED, MB_STATE_PARTIAL, MB_STATE_STALE,    MB_STATE_LATE,    MB_STATE_DIFFERS,
+        MB_STATE_MISSING,  MB_STATE_DRIFTED, MB_STATE_FAILED,
     };
     const MbState *better = best_first;
     while (*better != state && *better != than) {
@@ -157,6 +158,7 @@ MbCoverage *mb_coverage_new(void)
     MbCoverage *coverage = g_new0(MbCoverage, 1);
     coverage->spans = mb_spans_new();
     coverage->notices = mb_array_new(sizeof(MbNotice), clear_notice);
+    coverage->compared = mb_compared_new();
     return coverage;
 }
 
@@ -165,6 +167,7 @@ void mb_coverage_free(MbCoverage *coverage)
     if (coverage != NULL) {
         g_array_unref(coverage->spans);
         g_array_unref(coverage->notices);
+        g_array_unref(coverage->compared);
         g_free(coverage);
     }
 }

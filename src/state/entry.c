@@ -86,13 +86,15 @@ void mb_entry_mark_died(MbEntry *entry)
 const char *mb_entry_status_name(MbEntryStatus status)
 {
     static const char *const names[MB_ENTRY_STATUS_COUNT] = {
-        [MB_ENTRY_RUNNING] = "running",   [MB_ENTRY_SUCCESS] = "success",
-        [MB_ENTRY_FAILED] = "failed",     [MB_ENTRY_STALE] = "stale",
-        [MB_ENTRY_ACCEPTED] = "accepted", [MB_ENTRY_VOID] = "void",
-        [MB_ENTRY_SOUND] = "sound",       [MB_ENTRY_WHOLE] = "whole",
-        [MB_ENTRY_SHRUNK] = "shrunk",     [MB_ENTRY_LATE] = "late",
-        [MB_ENTRY_DRIFTED] = "drifted",   [MB_ENTRY_CURRENT] = "current",
-        [MB_ENTRY_WITHHELD] = "withheld", [MB_ENTRY_EMPTY] = "empty",
+        [MB_ENTRY_RUNNING] = "running",     [MB_ENTRY_SUCCESS] = "success",
+        [MB_ENTRY_FAILED] = "failed",       [MB_ENTRY_STALE] = "stale",
+        [MB_ENTRY_ACCEPTED] = "accepted",   [MB_ENTRY_VOID] = "void",
+        [MB_ENTRY_SOUND] = "sound",         [MB_ENTRY_WHOLE] = "whole",
+        [MB_ENTRY_SHRUNK] = "shrunk",       [MB_ENTRY_LATE] = "late",
+        [MB_ENTRY_DRIFTED] = "drifted",     [MB_ENTRY_CURRENT] = "current",
+        [MB_ENTRY_WITHHELD] = "withheld",   [MB_ENTRY_EMPTY] = "empty",
+        [MB_ENTRY_DIFFERS] = "differs",     [MB_ENTRY_KEPT] = "kept",
+        [MB_ENTRY_CHECKSUMS] = "checksums", [MB_ENTRY_UNSTABLE] = "unstable",
     };
     return names[status];
 }
@@ -102,6 +104,7 @@ const char *mb_origin_name(MbOrigin origin)
     static const char *const names[MB_ORIGIN_COUNT] = {
         [MB_ORIGIN_RUN] = "run",     [MB_ORIGIN_RECORD] = "record", [MB_ORIGIN_IMPORT] = "import",
         [MB_ORIGIN_ADOPT] = "adopt", [MB_ORIGIN_VERIFY] = "verify", [MB_ORIGIN_DBT] = "dbt",
+        [MB_ORIGIN_DIFF] = "diff",
     };
     return names[origin];
 }

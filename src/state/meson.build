@@ -1,2 +1,2 @@
 sources += files(
-  'coverage.c', 'entry.c', 'measure.c', 'replay.c')
+  'compared.c', 'coverage.c', 'entry.c', 'measure.c', 'replay.c')

@@ -68,7 +68,15 @@ static bool is_better_baseline(const MbEntry *finding, const MbEntry *baseline)
 }
 
 /* The findings on one attempt share its rank, so they go by when they were made: two ledgers that
- * each judged it then merge to the same state in either order. */
+ * each judged it then merge to the same state in either order. The first may be NULL. */
+static const MbEntry *later_of(const MbEntry *first, const MbEntry *second)
+{
+    bool first_is_later =
+        first != NULL && (first->read_at != second->read_at ? first->read_at > second->read_at
+                                                            : first->id > second->id);
+    return first_is_later ? first : second;
+}
+
 static void paint_finding(Cell *cell, const MbEntry *finding)
 {
     MbReplayedSpan *replayed = &cell->replayed;
@@ -78,13 +86,15 @@ static void paint_finding(Cell *cell, const MbEntry *finding)
     if (finding->rank != (judged != NULL ? judged->rank : MB_TIME_MIN)) {
         return;
     }
+    if (finding->origin == MB_ORIGIN_DIFF) {
+        replayed->comparison = later_of(replayed->comparison, finding);
+        return;
+    }
     paint_loss(replayed, finding);
     if (replayed->built_by == NULL) {
         return;
     }
-    if (replayed->finding == NULL || finding->read_at >= replayed->finding->read_at) {
-        replayed->finding = finding;
-    }
+    replayed->finding = later_of(replayed->finding, finding);
     if (finding->inputs != NULL && is_better_baseline(finding, replayed->baseline)) {
         replayed->baseline = finding;
     }
@@ -119,8 +129,25 @@ static MbState state_of_success(const Cell *cell)
     return is_empty(&cell->replayed) ? MB_STATE_EMPTY : MB_STATE_DONE;
 }
 
+/* A difference says more than any count does, unless the table has been damaged since. */
+static bool differs(const MbReplayedSpan *replayed)
+{
+    const MbEntry *comparison = replayed->comparison;
+    const MbEntry *finding = replayed->finding;
+    MbEntryStatus decided = replayed->decided_by->status;
+    if (comparison == NULL || comparison->status != MB_ENTRY_DIFFERS ||
+        decided == MB_ENTRY_RUNNING || decided == MB_ENTRY_FAILED || decided == MB_ENTRY_ACCEPTED) {
+        return false;
+    }
+    return finding == NULL || finding->status != MB_ENTRY_DRIFTED ||
+           later_of(finding, comparison) == comparison;
+}
+
 static MbState state_of(const Cell *cell)
 {
+    if (differs(&cell->replayed)) {
+        return MB_STATE_DIFFERS;
+    }
     switch (cell->replayed.decided_by->status) {
     case MB_ENTRY_SUCCESS:
         return state_of_success(cell);
@@ -204,6 +231,7 @@ static void paint(GArray *cells, const MbEntry *entry, MbChangeRule is_change)
             paint_loss(&cell->replayed, entry);
         } else if (entry->status == MB_ENTRY_CURRENT) {
             cell->replayed.definition = cell->replayed.built_by != NULL ? entry->definition : NULL;
+            cell->replayed.is_declared_current = cell->replayed.built_by != NULL;
         } else {
             paint_attempt(cell, entry, is_change);
         }
@@ -217,6 +245,8 @@ static void append_replayed(GArray *replay, const MbReplayedSpan *replayed)
         if (last->window.end == replayed->window.start && last->state == replayed->state &&
             last->decided_by == replayed->decided_by && last->built_by == replayed->built_by &&
             last->finding == replayed->finding && last->baseline == replayed->baseline &&
+            last->comparison == replayed->comparison &&
+            last->is_declared_current == replayed->is_declared_current &&
             last->proved_whole == replayed->proved_whole &&
             last->definition == replayed->definition &&
             last->loss_seen_by == replayed->loss_seen_by &&
@@ -239,7 +269,9 @@ GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_cha
     GArray *replay = g_array_sized_new(FALSE, FALSE, sizeof(MbReplayedSpan), cells->len);
     mb_foreach (Cell, cell, cells) {
         if (cell->replayed.decided_by == NULL) {
-            cell->replayed.decided_by = cell->replayed.loss_seen_by;
+            const MbEntry *loss_seen_by = cell->replayed.loss_seen_by;
+            cell->replayed.decided_by =
+                loss_seen_by != NULL ? loss_seen_by : cell->replayed.comparison;
         }
         if (cell->replayed.decided_by != NULL) {
             cell->replayed.state = state_of(cell);
@@ -247,6 +279,30 @@ GArray *mb_replay(const GPtrArray *entries, MbWindow within, MbChangeRule is_cha
         }
     }
     return replay;
+}
+
+/* ---- Searching a replay ---- */
+
+const MbReplayedSpan *mb_replayed_next(const GArray *replay, MbWindow within,
+                                       const MbReplayedSpan *last)
+{
+    MbTime from = last != NULL ? last->window.end : within.start;
+    guint i = mb_array_first_above(replay, offsetof(MbReplayedSpan, window.end), from);
+    const MbReplayedSpan *span = i < replay->len ? &g_array_index(replay, MbReplayedSpan, i) : NULL;
+    return span != NULL && span->window.start < within.end ? span : NULL;
+}
+
+const MbReplayedSpan *mb_replayed_at(const GArray *replay, MbTime time)
+{
+    return mb_replayed_next(replay, (MbWindow){time, time + 1}, NULL);
+}
+
+MbTime mb_replayed_rank(const MbReplayedSpan *span)
+{
+    if (span == NULL || span->built_by != NULL) {
+        return span != NULL ? span->built_by->rank : MB_TIME_MIN;
+    }
+    return span->decided_by != span->loss_seen_by ? span->decided_by->rank : MB_TIME_MIN;
 }
 
 /* ---- Spans ---- */
@@ -259,6 +315,25 @@ MbLoss mb_replayed_loss(const MbReplayedSpan *span)
         return (MbLoss){MB_LOSS_EXPIRED, NULL};
     }
     return entry != NULL ? entry->loss : (MbLoss){0};
+}
+
+static const MbEntry *cause_of(const MbReplayedSpan *replayed)
+{
+    if (replayed->state == MB_STATE_LATE || replayed->state == MB_STATE_DRIFTED) {
+        return replayed->finding;
+    }
+    return replayed->state == MB_STATE_DIFFERS ? replayed->comparison : replayed->decided_by;
+}
+
+static void take_comparison(MbSpan *span, const MbEntry *comparison)
+{
+    if (comparison->loss.kind > span->loss.kind) {
+        span->loss = comparison->loss;
+        span->loss_note = comparison->note;
+    }
+    if (comparison->status == MB_ENTRY_UNSTABLE && mb_state_is_done(span->state)) {
+        span->note = comparison->note;
+    }
 }
 
 /* The span borrows its notes. */
@@ -274,11 +349,13 @@ static MbSpan span_of(const MbReplayedSpan *replayed)
         .has_odd_strays = built_by != NULL && built_by->has_odd_strays,
     };
     span.loss_note = span.loss.kind != MB_LOSS_NONE ? replayed->loss_seen_by->note : NULL;
+    if (replayed->comparison != NULL) {
+        take_comparison(&span, replayed->comparison);
+    }
     if (mb_state_is_done(state) || state == MB_STATE_MISSING) {
         return span;
     }
-    bool was_found = state == MB_STATE_LATE || state == MB_STATE_DRIFTED;
-    const MbEntry *cause = was_found ? replayed->finding : replayed->decided_by;
+    const MbEntry *cause = cause_of(replayed);
     span.as_of = cause->as_of;
     if (cause->status != MB_ENTRY_SUCCESS || cause->origin == MB_ORIGIN_ADOPT) {
         span.note = cause->note;

@@ -121,3 +121,23 @@ MbTime mb_period_before(MbPeriod period, const MbZone *zone, MbTime time)
 {
     return move(zone, time, -(int64_t)period.count, period.unit);
 }
+
+bool mb_duration_parse(const char *text, int64_t *microseconds)
+{
+    static const struct {
+        const char *name;
+        int64_t length;
+    } lengths[] = {{"seconds", MB_SECOND}, {"secs", MB_SECOND}, {"minutes", MB_MINUTE},
+                   {"mins", MB_MINUTE},    {"hours", MB_HOUR},  {"days", MB_DAY}};
+    char *unit = NULL;
+    double count = g_ascii_strtod(text, &unit);
+    bool has_count = unit != text && count >= 0 && count <= 1e6;
+    unit += strspn(unit, " ");
+    for (size_t i = 0; has_count && *unit != '\0' && i < G_N_ELEMENTS(lengths); i++) {
+        if (g_str_has_prefix(lengths[i].name, unit)) {
+            *microseconds = (int64_t)(count * (double)lengths[i].length);
+            return true;
+        }
+    }
+    return false;
+}

@@ -2,9 +2,29 @@
 
 #include "mbplan/base/error.h"
 
-static void ask(MbWarehouse *warehouse, const MbQuestion *question, MbAnswer *answer,
+static bool afford(const MbReader *reader, const MbQuestion *question, GError **error)
+{
+    MbAllowance *allowance = reader->allowance;
+    int64_t bytes = 0;
+    if (allowance == NULL) {
+        return true;
+    }
+    if (!mb_warehouse_estimate(reader->warehouse, question->timeout, question->statements, &bytes,
+                               error)) {
+        return false;
+    }
+    if ((allowance->bytes_left -= bytes) >= 0) {
+        return true;
+    }
+    allowance->bytes_left += bytes;
+    allowance->is_spent = true;
+    return mb_fail(error, MB_ERROR_CANCELLED, "it would read more bytes than are allowed");
+}
+
+static void ask(const MbReader *reader, const MbQuestion *question, MbAnswer *answer,
                 GError **error)
 {
+    MbWarehouse *warehouse = reader->warehouse;
     MbTimeout timeout = question->timeout;
     switch (question->ask) {
     case MB_ASK_LOOKUP:
@@ -15,7 +35,9 @@ static void ask(MbWarehouse *warehouse, const MbQuestion *question, MbAnswer *an
             mb_warehouse_describe(warehouse, timeout, question->statements->pdata[0], error);
         break;
     case MB_ASK_ROWS:
-        answer->rows = mb_warehouse_query_all(warehouse, timeout, question->statements, error);
+        if (afford(reader, question, error)) {
+            answer->rows = mb_warehouse_query_all(warehouse, timeout, question->statements, error);
+        }
         break;
     }
 }
@@ -30,9 +52,9 @@ static bool send_one_by_one(MbReader *reader, const MbQuestion **fatal)
         bool is_wanted = mb_question_is_wanted(question);
         if (is_wanted && *fatal == NULL) {
             g_clear_error(&failure);
-            ask(reader->warehouse, question, &answer, &failure);
-            bool ends_all = failure != NULL && (failure->code == MB_ERROR_CANCELLED ||
-                                                mb_warehouse_is_down(reader->warehouse));
+            ask(reader, question, &answer, &failure);
+            bool ends_all = failure != NULL &&
+                            (failure->code == MB_ERROR_CANCELLED || mb_reader_is_down(reader));
             *fatal = ends_all ? question : NULL;
         }
         ok &= is_wanted && mb_question_deliver(question, &answer, failure);
@@ -42,7 +64,7 @@ static bool send_one_by_one(MbReader *reader, const MbQuestion **fatal)
 
 MbReader *mb_driver_reader_new(MbWarehouse *warehouse, const MbDialect *dialect)
 {
-    return mb_reader_new((MbReader){send_one_by_one, dialect, warehouse, NULL});
+    return mb_reader_new((MbReader){send_one_by_one, dialect, .warehouse = warehouse});
 }
 
 static bool check_target(const MbProject *project, GError **error)

@@ -2,6 +2,8 @@
 
 #include "mbplan/plan/survey.h"
 
+#include <string.h>
+
 void mb_built_history_clear(MbBuiltHistory *history)
 {
     g_clear_pointer(&history->entries, g_ptr_array_unref);
@@ -118,10 +120,25 @@ static void mark_once_late(GArray *windows, const MbEntry *finding)
     }
 }
 
+/* Each element of `list` starts with its window. */
+static void keep_overlapping(GArray *list, const MbWindows *wanted)
+{
+    gsize size = g_array_get_element_size(list);
+    guint kept = 0;
+    for (guint i = 0; i < list->len; i++) {
+        const void *element = list->data + i * size;
+        if (mb_windows_overlap(wanted, *(const MbWindow *)element)) {
+            memmove(list->data + kept++ * size, element, size);
+        }
+    }
+    g_array_set_size(list, kept);
+}
+
 bool mb_built_history_read(MbBuiltHistory *history, const MbInspectOptions *options,
                            const MbInspection *inspection, GError **error)
 {
     const MbModel *model = inspection->model;
+    history->window = inspection->window;
     history->entries = mb_ledger_entries(options->ledger, mb_series(options->project, model),
                                          inspection->window, error);
     if (history->entries == NULL) {
@@ -135,8 +152,12 @@ bool mb_built_history_read(MbBuiltHistory *history, const MbInspectOptions *opti
             add_built_windows(history, model, span);
         }
     }
-    if (history->built->len > 0) {
+    if (history->built->len > 0 || inspection->only != NULL) {
         list_unbuilt(history, model, inspection->window);
+    }
+    if (inspection->only != NULL) {
+        keep_overlapping(history->built, inspection->only);
+        keep_overlapping(history->unbuilt, inspection->only);
     }
     mb_foreach_ptr (const MbEntry, entry, history->entries) {
         history->last_id = MAX(history->last_id, entry->id);
@@ -145,4 +166,22 @@ bool mb_built_history_read(MbBuiltHistory *history, const MbInspectOptions *opti
         }
     }
     return true;
+}
+
+MbWindows *mb_attempted_since(const MbInspectOptions *options, const MbModel *model,
+                              MbWindow window, int64_t last_id, GError **error)
+{
+    g_autoptr(GPtrArray) entries =
+        mb_ledger_entries(options->ledger, mb_series(options->project, model), window, error);
+    if (entries == NULL) {
+        return NULL;
+    }
+    MbWindows *attempted = mb_windows_new();
+    mb_foreach_ptr (const MbEntry, entry, entries) {
+        if (entry->id > last_id && !mb_entry_is_finding(entry) &&
+            entry->origin != MB_ORIGIN_ADOPT) {
+            mb_windows_add(attempted, entry->window);
+        }
+    }
+    return attempted;
 }

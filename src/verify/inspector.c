@@ -4,7 +4,6 @@
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
 #include "mbplan/judge/loss.h"
-#include "mbplan/verify/driver_reader.h"
 
 typedef struct {
     const MbTable *of;
@@ -29,9 +28,12 @@ static void clear_inspection(void *inspection)
     g_clear_error(&((MbInspection *)inspection)->error);
 }
 
-static void limit_window(MbInspection *inspection, MbTime now)
+void mb_inspection_limit(MbInspection *inspection, MbTime now)
 {
     const MbModel *model = inspection->model;
+    if (!model->has_verify_window) {
+        return;
+    }
     MbTime start =
         mb_grid_floor(&model->grid, mb_period_before(model->verify_window, model->grid.zone, now));
     inspection->limited = start > inspection->window.start;
@@ -50,8 +52,8 @@ static bool add_inspection(MbInspector *inspector, const MbModel *model, bool li
         inspection.window = mb_window_intersect(mb_grid_widen(&model->grid, asked),
                                                 mb_model_writable(model, options->clock.now));
     }
-    if (limit && model->has_verify_window && !mb_range_is_given(options->range)) {
-        limit_window(&inspection, options->clock.now);
+    if (limit && !mb_range_is_given(options->range)) {
+        mb_inspection_limit(&inspection, options->clock.now);
     }
     if (model->table.event_time == NULL) {
         inspection.skipped = "it has no event_time";
@@ -62,19 +64,33 @@ static bool add_inspection(MbInspector *inspector, const MbModel *model, bool li
     return true;
 }
 
-bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, bool limit,
-                       GError **error)
+void mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, MbReader *reader)
 {
     *inspector = (MbInspector){
         .options = options,
-        .reader = mb_project_reader(options->project, true, options->stop, error),
+        .reader = reader,
         .known_columns = mb_known_columns_new(),
         .tables = g_hash_table_new(NULL, NULL),
         .in_order = g_ptr_array_new_with_free_func(free_table),
         .inspections = mb_array_new(sizeof(MbInspection), clear_inspection),
+        .retentions = mb_retentions_new(),
     };
-    if (inspector->reader == NULL ||
-        !mb_range_check(options->range, options->models, options->clock.now, error)) {
+}
+
+MbInspection *mb_inspector_restart(MbInspector *inspector, const MbModel *model,
+                                   const MbWindows *batches)
+{
+    g_hash_table_remove_all(inspector->tables);
+    g_ptr_array_set_size(inspector->in_order, 0);
+    g_array_set_size(inspector->inspections, 0);
+    MbInspection inspection = {model, mb_windows_hull(batches), .only = batches};
+    return (void *)g_array_append_val(inspector->inspections, inspection)->data;
+}
+
+bool mb_inspector_add_models(MbInspector *inspector, bool limit, GError **error)
+{
+    const MbInspectOptions *options = inspector->options;
+    if (!mb_range_check(options->range, options->models, options->clock.now, error)) {
         return false;
     }
     for (guint i = 0; i < options->models->len; i++) {
@@ -87,7 +103,7 @@ bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
 
 void mb_inspector_clear(MbInspector *inspector)
 {
-    g_clear_pointer(&inspector->reader, mb_reader_free);
+    g_clear_pointer(&inspector->retentions, mb_retentions_free);
     g_clear_pointer(&inspector->known_columns, g_hash_table_unref);
     g_clear_pointer(&inspector->tables, g_hash_table_unref);
     g_clear_pointer(&inspector->in_order, g_ptr_array_unref);

@@ -4,24 +4,36 @@
 
 #include "mbplan/judge/finding.h"
 #include "mbplan/verify/options.h"
+#include "mbplan/verify/retention.h"
 #include "mbplan/verify/row_counts.h"
 
 typedef struct {
     const MbInspectOptions *options;
-    MbReader *reader;
+    MbReader *reader; /* Not owned. */
     MbKnownColumns *known_columns;
     GHashTable *tables;  /* MbTable to what was learnt of it. */
     GPtrArray *in_order; /* The same, as they were wanted. */
     GArray *inspections; /* MbInspection */
+    MbRetentions *retentions;
 } MbInspector;
 
-/* Leaves each inspection with its window, or skipped. With `limit`, verify_window applies. */
-bool mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, bool limit,
-                       GError **error);
+void mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, MbReader *reader);
 void mb_inspector_clear(MbInspector *inspector);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbInspector, mb_inspector_clear)
 
-/* Fails if the inspection has more batches than can be looked at. `verb` is "adopt" or "verify". */
+/* Adds an inspection of each model, with its window or skipped. With `limit`, verify_window
+ * applies.
+ */
+bool mb_inspector_add_models(MbInspector *inspector, bool limit, GError **error);
+
+/* Adds an inspection of just those batches, in place of all earlier ones and their counts. */
+MbInspection *mb_inspector_restart(MbInspector *inspector, const MbModel *model,
+                                   const MbWindows *batches);
+
+/* Narrows its window to the model's verify_window, if that has one. */
+void mb_inspection_limit(MbInspection *inspection, MbTime now);
+
+/* Fails if the inspection has more batches than can be looked at. `verb` is "adopt" or the like. */
 bool mb_inspector_check_size(const MbInspection *inspection, const char *verb, GError **error);
 
 /* Asks for `window` of the model's table, and for what it reads of each input: as `record` read it,

@@ -1,5 +1,7 @@
 #include "judging.h"
 
+#include "history.h"
+
 #include "mbplan/plan/survey.h"
 
 enum {
@@ -11,24 +13,6 @@ static MbSeries series_of(const MbJudging *judging)
     return mb_series(judging->inspector->options->project, judging->inspection->model);
 }
 
-/* The windows among `window` that have been attempted since the model was judged. */
-static MbWindows *attempted_since(const MbJudging *judging, MbWindow window, GError **error)
-{
-    g_autoptr(GPtrArray) entries =
-        mb_ledger_entries(judging->inspector->options->ledger, series_of(judging), window, error);
-    if (entries == NULL) {
-        return NULL;
-    }
-    MbWindows *attempted = mb_windows_new();
-    mb_foreach_ptr (const MbEntry, entry, entries) {
-        if (entry->id > judging->last_id && entry->origin != MB_ORIGIN_VERIFY &&
-            entry->origin != MB_ORIGIN_ADOPT) {
-            mb_windows_add(attempted, entry->window);
-        }
-    }
-    return attempted;
-}
-
 /* An adoption needs no such check, since every attempt outranks it. */
 static bool add_entries(const MbJudging *judging, guint first, guint end, GError **error)
 {
@@ -38,7 +22,8 @@ static bool add_entries(const MbJudging *judging, guint first, guint end, GError
         judged =
             mb_entry_is_finding(entries[i]) ? mb_window_hull(judged, entries[i]->window) : judged;
     }
-    g_autoptr(MbWindows) attempted = attempted_since(judging, judged, error);
+    g_autoptr(MbWindows) attempted = mb_attempted_since(
+        judging->inspector->options, judging->inspection->model, judged, judging->last_id, error);
     bool ok = attempted != NULL;
     for (guint i = first; ok && i < end; i++) {
         ok = (mb_entry_is_finding(entries[i]) &&
@@ -93,7 +78,6 @@ typedef struct {
     const MbInspector *inspector;
     MbJudgeModel judge;
     void *context;
-    MbRetentions *retentions;
 } Judge;
 
 /* `is_deferred` is set, and nothing is recorded, if the model's retention must be asked for. */
@@ -108,7 +92,8 @@ static bool judge_and_record(const Judge *judge, MbInspection *inspection, bool 
         .inspector = judge->inspector,
         .inspection = &outcome,
         .losses = {options->ledger, options->project, inspection->model,
-                   .retentions = judge->retentions},
+                   .retentions = judge->inspector->retentions,
+                   .sees_few_windows = inspection->only != NULL},
         .entries = entries,
         .notices = notices,
         .context = judge->context,
@@ -129,18 +114,18 @@ static bool judge_deferred(const Judge *judge, const GPtrArray *deferred, GError
     const MbInspector *inspector = judge->inspector;
     const MbInspectOptions *options = inspector->options;
     mb_foreach_ptr (const MbInspection, inspection, deferred) {
-        if (!mb_retentions_want(judge->retentions, options->ledger, options->project,
+        if (!mb_retentions_want(inspector->retentions, options->ledger, options->project,
                                 inspection->model, error)) {
             return false;
         }
     }
-    mb_retentions_ask(judge->retentions, inspector->reader, inspector->known_columns);
+    mb_retentions_ask(inspector->retentions, inspector->reader, inspector->known_columns);
     bool ok = mb_reader_send_each(inspector->reader, error);
     mb_foreach_ptr (MbInspection, inspection, deferred) {
         bool is_deferred = false;
-        ok =
-            ok && (!mb_retentions_check(judge->retentions, inspection->model, &inspection->error) ||
-                   judge_and_record(judge, inspection, &is_deferred, error));
+        ok = ok &&
+             (!mb_retentions_check(inspector->retentions, inspection->model, &inspection->error) ||
+              judge_and_record(judge, inspection, &is_deferred, error));
     }
     return ok;
 }
@@ -149,9 +134,8 @@ bool mb_judge_inspections(MbInspector *inspector, MbJudgeModel judge_one, void *
                           GError **error)
 {
     const MbInspectOptions *options = inspector->options;
-    g_autoptr(MbRetentions) retentions = mb_retentions_new();
     g_autoptr(GPtrArray) deferred = g_ptr_array_new();
-    Judge judge = {inspector, judge_one, context, retentions};
+    Judge judge = {inspector, judge_one, context};
     mb_foreach (MbInspection, inspection, inspector->inspections) {
         bool is_deferred = false;
         if (mb_inspection_why_not(inspection) == NULL &&

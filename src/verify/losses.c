@@ -80,7 +80,8 @@ static bool is_worth_asking(const MbLossSearch *search, const MbReplayedSpan *sp
     const MbMeasure *then = evidence->then;
     const MbMeasure *now = &evidence->now;
     bool has_shifted = then != NULL && mb_measure_shift(then, now) != MB_SHIFT_NONE;
-    bool is_settled = span != NULL && span->state == MB_STATE_DONE && !has_shifted;
+    bool is_settled =
+        span != NULL && span->state == MB_STATE_DONE && !has_shifted && !search->sees_few_windows;
     return search->is_before_rebuild || evidence->was_expired || now->rows == 0 ||
            (then != NULL && mb_loss_shows(then, now)) ||
            (!is_settled && evidence->table.rows > now->rows &&

@@ -2,11 +2,13 @@
 
 #include "adopt.h"
 #include "history.h"
+#include "verify.h"
 
 #include "mbplan/base/text.h"
 #include "mbplan/judge/adoption.h"
 #include "mbplan/plan/survey.h"
 #include "mbplan/time/windows.h"
+#include "mbplan/verify/driver_reader.h"
 
 /* Where a model's ledger stood when the counting began. No more is kept of it meanwhile, so that
  * memory follows the largest model and not the project. */
@@ -14,6 +16,17 @@ typedef struct {
     int64_t last_id;
     MbWindows *running;
 } Before;
+
+static Before before_counting(const MbBuiltHistory *history)
+{
+    Before before = {history->last_id, mb_windows_new()};
+    mb_foreach_ptr (const MbEntry, entry, history->entries) {
+        if (entry->status == MB_ENTRY_RUNNING) {
+            mb_windows_add(before.running, entry->window);
+        }
+    }
+    return before;
+}
 
 static void want_history(MbInspector *inspector, const MbModel *model,
                          const MbBuiltHistory *history)
@@ -42,12 +55,7 @@ static bool want_model(MbInspector *inspector, MbInspection *inspection, Before 
         (model->observe && !mb_adopt_want(inspector, inspection, error))) {
         return false;
     }
-    *before = (Before){history.last_id, mb_windows_new()};
-    mb_foreach_ptr (const MbEntry, entry, history.entries) {
-        if (entry->status == MB_ENTRY_RUNNING) {
-            mb_windows_add(before->running, entry->window);
-        }
-    }
+    *before = before_counting(&history);
     want_history(inspector, model, &history);
     if (history.built->len == 0 && !model->observe) {
         inspection->skipped =
@@ -104,7 +112,8 @@ static void notice_unreconciled(MbJudging *judging, const MbBuiltHistory *histor
     for (guint i = 0; model->reconcile_rows && i < history->built->len; i++) {
         const MbBuiltWindow *built = &g_array_index(history->built, MbBuiltWindow, i);
         const MbEntry *attempt = built->span->built_by;
-        int64_t read = attempt->origin == MB_ORIGIN_RUN ? mb_entry_rows_read(attempt) : MB_UNKNOWN;
+        int64_t read =
+            mb_entry_is_true_to_inputs(attempt) ? mb_entry_rows_read(attempt) : MB_UNKNOWN;
         if (read == MB_UNKNOWN || attempt->rows == MB_UNKNOWN || read == attempt->rows ||
             !mb_entry_is_whole(attempt)) {
             continue;
@@ -182,11 +191,14 @@ static bool is_one_to_one_through_dbt(const MbJudging *judging, const MbBuiltHis
     return model->dbt != NULL && mb_is_one_to_one(model, matches);
 }
 
-static bool judge_history(MbJudging *judging, const MbBuiltHistory *history, GError **error)
+static bool judge_history(MbJudging *judging, const Before *before, MbBuiltHistory *history,
+                          GError **error)
 {
-    const Before *before = judging->context;
-    g_autoptr(MbWindows) touched =
-        touched_since(history, &before[judging->inspection->model->index]);
+    if (!mb_built_history_read(history, judging->inspector->options, judging->inspection, error)) {
+        return false;
+    }
+    judging->last_id = history->last_id;
+    g_autoptr(MbWindows) touched = touched_since(history, before);
     bool is_one_to_one = is_one_to_one_through_dbt(judging, history);
     bool ok = true;
     mb_foreach (MbBuiltWindow, built, history->built) {
@@ -207,13 +219,12 @@ static bool judge_model(MbJudging *judging, GError **error)
     const MbInspection *inspection = judging->inspection;
     const MbModel *model = inspection->model;
     g_auto(MbBuiltHistory) history = {0};
-    if (!mb_built_history_read(&history, options, inspection, error) ||
-        !judge_history(judging, &history, error)) {
+    const Before *before = judging->context;
+    if (!judge_history(judging, &before[model->index], &history, error)) {
         return false;
     }
     notice_repeats(judging);
     notice_unreconciled(judging, &history);
-    judging->last_id = history.last_id;
     judging->checked = (MbChecked){
         .by = model->table.checksum ? MB_CHECKED_BY_CHECKSUMS : MB_CHECKED_BY_COUNTS,
         .at = options->clock.now,
@@ -224,10 +235,41 @@ static bool judge_model(MbJudging *judging, GError **error)
     return !model->observe || is_gone || mb_adopt_model(judging, error);
 }
 
+static bool judge_batches(MbJudging *judging, GError **error)
+{
+    g_auto(MbBuiltHistory) history = {0};
+    return judge_history(judging, judging->context, &history, error);
+}
+
+bool mb_verify_batches(MbInspector *inspector, const MbModel *model, const MbWindows *batches,
+                       GError **failure, GError **error)
+{
+    MbInspection *inspection = mb_inspector_restart(inspector, model, batches);
+    g_auto(MbBuiltHistory) history = {0};
+    if (!mb_built_history_read(&history, inspector->options, inspection, error)) {
+        return false;
+    }
+    want_history(inspector, model, &history);
+    for (guint i = 0; i < batches->len; i++) {
+        for (MbWindow batch = {.end = batches->at[i].start}; batch.end < batches->at[i].end;) {
+            batch = mb_grid_batch(&model->grid, batch.end);
+            mb_inspector_want(inspector, model, batch, NULL);
+        }
+    }
+    Before before = before_counting(&history);
+    bool ok = mb_inspector_count(inspector, error) &&
+              mb_judge_inspections(inspector, judge_batches, &before, error);
+    mb_windows_free(before.running);
+    *failure = g_steal_pointer(&inspection->error);
+    return ok;
+}
+
 GArray *mb_verify(const MbInspectOptions *options, GError **error)
 {
+    g_autoptr(MbReader) reader = mb_project_reader(options->project, true, options->stop, error);
     g_auto(MbInspector) inspector = {0};
-    if (!mb_inspector_init(&inspector, options, true, error)) {
+    mb_inspector_init(&inspector, options, reader);
+    if (reader == NULL || !mb_inspector_add_models(&inspector, true, error)) {
         return NULL;
     }
     guint model_count = options->project->models->len;
@@ -247,8 +289,10 @@ GArray *mb_verify(const MbInspectOptions *options, GError **error)
 
 GArray *mb_adopt(const MbInspectOptions *options, GError **error)
 {
+    g_autoptr(MbReader) reader = mb_project_reader(options->project, true, options->stop, error);
     g_auto(MbInspector) inspector = {0};
-    bool ok = mb_inspector_init(&inspector, options, false, error);
+    mb_inspector_init(&inspector, options, reader);
+    bool ok = reader != NULL && mb_inspector_add_models(&inspector, false, error);
     for (guint i = 0; ok && i < inspector.inspections->len; i++) {
         const MbInspection *inspection = &g_array_index(inspector.inspections, MbInspection, i);
         ok = inspection->skipped != NULL || mb_adopt_want(&inspector, inspection, error);

@@ -239,3 +239,31 @@ bool mb_warehouse_settle(MbWarehouse *warehouse, MbTimeout timeout, const char *
     warehouse->jobs.open = own;
     return settled;
 }
+
+typedef struct {
+    const GPtrArray *statements;
+    int64_t bytes;
+} DryRun;
+
+static bool dry_run(MbConn *conn, void *context, GError **error)
+{
+    DryRun *run = context;
+    run->bytes = 0;
+    for (guint i = 0; i < run->statements->len; i++) {
+        int64_t bytes = 0;
+        if (!mb_conn_estimate(conn, run->statements->pdata[i], &bytes, error)) {
+            return false;
+        }
+        run->bytes += bytes;
+    }
+    return true;
+}
+
+bool mb_warehouse_estimate(MbWarehouse *warehouse, MbTimeout timeout, const GPtrArray *statements,
+                           int64_t *bytes, GError **error)
+{
+    DryRun run = {statements, 0};
+    bool ok = mb_warehouse_try(warehouse, timeout, dry_run, &run, error);
+    *bytes = run.bytes;
+    return ok;
+}

@@ -28,7 +28,7 @@ MAY_USE = {
     "dbt/artifacts": f"{CORE} ledger",
     "dbt/process": f"{CORE} ledger plan dbt/project dbt/artifacts",
     "load": "base time project dbt/project",
-    "verify": f"{CORE} judge ledger plan dialect warehouse",
+    "verify": f"{CORE} judge ledger plan plan/load dialect warehouse",
     "run": f"{CORE} judge ledger plan plan/load dialect warehouse dbt/process load verify",
     "import": f"{CORE} ledger plan/load dbt/artifacts load",
     "report": f"{CORE} plan dialect dbt/artifacts dbt/process run/builders.h import/summary.h",

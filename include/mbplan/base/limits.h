@@ -9,4 +9,5 @@ enum {
     MB_MAX_NESTING = 100,        /* YAML, and literals in templates. */
     MB_MAX_YAML_NODES = 1000000, /* Counted with aliases expanded. */
     MB_MAX_PLAN_BATCHES = 1000000,
+    MB_MAX_DIFFERING_ROWS = 10000, /* Of one model, for --rows. */
 };

@@ -31,6 +31,7 @@ typedef struct {
 /* Each row of the result is (kind, number, rows, latest load in epoch milliseconds, hash sum,
  * oldest event time in epoch seconds). `number` counts slices from 1970, or days for dates. The
  * load and the hash are NULL if not measured. Hashes have 32 bits, so sums add up without overflow.
+ * A table without an event time is all in slice 0.
  *
  * With MB_COUNT_KINDS added to its kind, a row is about the rows whose key repeats. `rows` is how
  * many of those are the second of their key, so it adds up to the number of keys. */

@@ -36,6 +36,11 @@ bool mb_ledger_notices(MbLedger *ledger, MbSeries series, GArray *notices, GErro
 bool mb_ledger_set_checked(MbLedger *ledger, MbSeries series, MbChecked checked, GError **error);
 bool mb_ledger_checked(MbLedger *ledger, MbSeries series, MbChecked *checked, GError **error);
 
+/* When each part of the model's time was last compared by a diff. `spans` are MbComparedSpan. The
+ * first lays them over those that stand, and the second adds those that stand to an empty array. */
+bool mb_ledger_add_compared(MbLedger *ledger, MbSeries series, const GArray *spans, GError **error);
+bool mb_ledger_compared(MbLedger *ledger, MbSeries series, GArray *spans, GError **error);
+
 /* The columns last seen in tables, for SQL that is written without connecting. Both take a table
  * from each MbTable.key to a GArray of MbColumn. */
 bool mb_ledger_remember_columns(MbLedger *ledger, const char *target, GHashTable *tables,

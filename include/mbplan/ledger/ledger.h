@@ -40,8 +40,9 @@ bool mb_ledger_add(MbLedger *ledger, MbSeries series, MbEntry *entry, bool *adde
 int64_t mb_ledger_inserted(const MbLedger *ledger);
 
 /* Adds an entry that happens here and now: it gets a uid if it has none, and stamps from the
- * target's clock. With MB_ORIGIN_RUN it also outranks all that its window holds. A finding replaces
- * those made before it. A running entry counts as alive for as long as its series is locked. */
+ * target's clock. A run's attempt, or a diff's success, also outranks all that its window holds. A
+ * finding replaces those made before it. A running entry counts as alive for as long as its series
+ * is locked. */
 bool mb_ledger_add_own(MbLedger *ledger, MbSeries series, MbEntry *entry, GError **error);
 
 /* Adds the outcome of a running entry that mb_ledger_add_own() added: its status, counts and
@@ -59,3 +60,7 @@ GPtrArray *mb_ledger_entries(MbLedger *ledger, MbSeries series, MbWindow window,
 /* Whether any success, adopted ones too, is as of before `time`. */
 bool mb_ledger_succeeded_before(MbLedger *ledger, MbSeries series, MbTime time, bool *found,
                                 GError **error);
+
+/* The latest read_at or written_at on the target. Whatever is written from now on gets a later one.
+ */
+bool mb_ledger_clock(MbLedger *ledger, const char *target, MbTime *latest, GError **error);

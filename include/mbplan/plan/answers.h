@@ -4,14 +4,16 @@
 
 #include "mbplan/plan/plan.h"
 #include "mbplan/state/entry.h"
+#include "mbplan/time/windows.h"
 
 /* What --verify or `adopt` made of one model. */
 typedef struct {
     const MbModel *model;
-    MbWindow window;     /* What was looked at. */
-    bool limited;        /* By verify_window. */
-    const char *skipped; /* Why there was nothing to look at, or NULL. */
-    GError *error;       /* Why it could not be looked at, or NULL. */
+    MbWindow window;       /* What was looked at. */
+    const MbWindows *only; /* For a diff, the batches of it that were; else NULL. */
+    bool limited;          /* By verify_window. */
+    const char *skipped;   /* Why there was nothing to look at, or NULL. */
+    GError *error;         /* Why it could not be looked at, or NULL. */
 
     int64_t new_baselines; /* Windows whose checksums or load times had none to be compared with. */
 

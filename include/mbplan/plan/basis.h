@@ -1,6 +1,7 @@
 /* What a verdict rests on: how far mbplan has looked and when, and what it has not looked at. */
 #pragma once
 
+#include "mbplan/plan/diff.h"
 #include "mbplan/plan/gaps.h"
 
 /* Each number counts surveyed models. */
@@ -10,11 +11,14 @@ typedef struct {
     int64_t in_part;     /* Of those too. */
     MbTime checked_at;   /* The oldest of those comparisons. */
 
-    int64_t reading_whole; /* No count shows a change in a table that is read whole. */
+    MbCompared compared; /* By a diff. This one counts the batches of them all. */
+    int64_t ignoring;    /* A diff has left out some of their columns. */
+
+    int64_t reading_whole; /* They read a table whole, and no diff has looked at all of them. */
     int64_t reading_copy;  /* They read a table that may lag behind its own inputs. */
     int64_t accepted;      /* They have a hole that was accepted. */
     int64_t frozen;        /* They have batches before frozen_before. */
-    int64_t in_doubt;      /* They have a notice, other than of an empty batch. */
+    int64_t in_doubt;      /* They have a notice, other than of an empty batch or a stamp. */
 } MbBasis;
 
 MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps);

@@ -27,6 +27,9 @@ MbWindow mb_model_lifetime(const MbModel *model, MbTime now);
 /* The part of the lifetime that is not frozen. */
 MbWindow mb_model_writable(const MbModel *model, MbTime now);
 
+/* The batches of the lifetime that have ended, and so has all that they read. */
+MbWindow mb_model_ended(const MbModel *model, MbTime now);
+
 /* What a regular run builds. */
 MbWindow mb_model_regular_run(const MbModel *model, MbTime now, int lookback);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mbplan/plan/answers.h"
+#include "mbplan/plan/diff.h"
 #include "mbplan/plan/news.h"
 
 typedef struct {
@@ -23,6 +24,10 @@ typedef struct {
     const GArray *verified; /* MbInspection */
     const GError *verify_error;
 
+    /* With --diff, one or both of these. */
+    const GArray *diffs; /* MbModelDiff */
+    const GError *diff_error;
+
     GPtrArray *memos; /* Private: what to remember of each model. */
 } MbReport;
 
@@ -38,10 +43,10 @@ static inline const MbGapAge *mb_report_age(const MbReport *report, guint index)
 
 guint mb_report_count_new(const MbReport *report);
 
-/* Whether --verify was asked for. */
+/* Whether --verify or --diff was asked for. */
 bool mb_report_tried_verify(const MbReport *report);
 
-/* Whether it was, and failed for any model. */
+/* Whether one was, and failed for any model. */
 bool mb_report_verify_failed(const MbReport *report);
 
 /* No gap is known, and no doubt. */

@@ -164,6 +164,7 @@ struct MbModel {
     bool has_verify_window;
     MbPeriod verify_window;
     GStrv unique_key;
+    GStrv diff_ignore;
 
     GPtrArray *inputs;   /* MbInput, each table once. */
     GArray *parents;     /* MbParent, each model once. */
@@ -179,6 +180,9 @@ MbWindow mb_model_with_margins(const MbModel *model, MbWindow window);
 
 /* How far past its end `window` reads, in microseconds. dbt gives its batches no margins. */
 int64_t mb_model_reads_after(const MbModel *model, MbWindow window);
+
+/* Each MbTable that the model's SQL reads, by the batch or whole, once. The model must have SQL. */
+GPtrArray *mb_model_tables_read(const MbModel *model);
 
 /* Whether a change in it can make anything stale: a child's batches, or its own later ones. */
 bool mb_model_feeds_batches(const MbModel *model);

@@ -21,13 +21,16 @@ typedef struct {
 /* How many batches are in a gap, and how many models have one. */
 MbGapTally mb_gaps_tally(const MbGaps *gaps);
 
-/* `repair_all` is the one command that repairs everything listed. */
+/* `repair_all` is the one command that repairs everything listed. `diffs` is NULL but for `diff`,
+ * and then has an MbModelDiff for each model. */
 void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
-                        const MbInvocation *invocation, const char *repair_all);
+                        const GArray *diffs, const MbInvocation *invocation,
+                        const char *repair_all);
 
 /* `verified` holds MbInspection, or is NULL without --verify. */
 void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
-                        const GArray *verified, const MbInvocation *invocation);
+                        const GArray *verified, const GArray *diffs,
+                        const MbInvocation *invocation);
 
 /* Whether one command for all the gaps would work, and save typing. */
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps);
@@ -35,5 +38,5 @@ bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps);
 /* The words that introduce the command of mb_builders_remedy(). */
 char *mb_gaps_remedy_lead(const MbProposal *proposal);
 
-/* What a verdict rests on: "Row counts checked 2 hours ago; values never compared." and so on. */
+/* What a verdict rests on: "Row counts checked 2 hours ago; values never compared" and so on. */
 char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps);

@@ -1,6 +1,7 @@
 /* The phrases that every text shares. Returned strings belong to the caller. */
 #pragma once
 
+#include "mbplan/base/text.h"
 #include "mbplan/plan/answers.h"
 #include "mbplan/project/model.h"
 
@@ -13,6 +14,9 @@ char *mb_words_model(const MbModel *model);
 
 /* A time to the minute. */
 MbTimeText mb_words_minute(const MbZone *zone, MbTime time);
+
+/* "just now", "2 hours ago" */
+MbPhrase mb_words_ago(int64_t age);
 
 /* Why a model was not verified or adopted, with an error's secrets masked. NULL if it was. */
 char *mb_words_why_not(const MbInspection *inspection);

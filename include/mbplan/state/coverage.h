@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mbplan/base/array.h"
+#include "mbplan/state/compared.h"
 #include "mbplan/state/loss.h"
 #include "mbplan/time/instant.h"
 
@@ -18,10 +19,11 @@ typedef enum {
     MB_STATE_MISSING = 7,
     MB_STATE_DRIFTED = 8,
     MB_STATE_FAILED = 9,
+    MB_STATE_DIFFERS = 10,
 
     /* No span has these. They are what the project's settings make of a span that is done. */
-    MB_STATE_SHRUNK = 10,
-    MB_STATE_OUTDATED = 11,
+    MB_STATE_SHRUNK = 11,
+    MB_STATE_OUTDATED = 12,
 } MbState;
 
 #define MB_STATE_COUNT (MB_STATE_OUTDATED + 1)
@@ -42,7 +44,7 @@ typedef struct {
     MbWindow window;
     MbState state;
     MbTime as_of; /* Of the deciding entry or finding. 0 when done or empty, so that those merge. */
-    char *note;   /* Or NULL. */
+    char *note;   /* Or NULL. One that is done or empty has a note only if it is unstable. */
 
     MbLoss loss;
     char *loss_note;        /* NULL without a loss. */
@@ -54,6 +56,12 @@ typedef struct {
     const char *stale_from;
     bool awaits_decision;
 } MbSpan;
+
+/* A diff found that no rebuild makes it equal to the next. */
+static inline bool mb_span_is_unstable(const MbSpan *span)
+{
+    return mb_state_is_done(span->state) && span->note != NULL;
+}
 
 /* An array of MbSpan that owns its notes. */
 GArray *mb_spans_new(void);
@@ -84,6 +92,9 @@ typedef struct {
 /* This kind says that a post_hook has yet to run through. It makes its window a failed one. */
 #define MB_NOTICE_POST_HOOK "post_hook"
 
+/* This kind names the columns that a diff left out. It puts no row in doubt. */
+#define MB_NOTICE_LOAD_STAMP "load_stamp"
+
 /* From the least thorough to the most. */
 typedef enum {
     MB_CHECKED_BY_LEDGER,
@@ -108,6 +119,7 @@ typedef struct {
     bool has_success; /* So the table once existed. */
     bool first_build_unfinished;
     MbChecked checked;
+    GArray *compared; /* MbComparedSpan */
 
     /* Set in a survey, to the name of the model itself or of a parent, if its table was found gone.
      * No repair can work until that is back. */

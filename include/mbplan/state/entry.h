@@ -32,6 +32,13 @@ typedef enum {
     MB_ENTRY_WITHHELD = 12, /* An attempt that wrote nothing, since it would have lost rows. */
 
     MB_ENTRY_EMPTY = 13, /* A finding: rows were expected, and what built it left none. */
+
+    /* Findings about a diff. They replace only each other, since no count can confirm or end them.
+     * A diff that finds a batch equal records a success. */
+    MB_ENTRY_DIFFERS = 14,
+    MB_ENTRY_KEPT = 15,      /* It differs only in rows that `on_shrink` says to keep. */
+    MB_ENTRY_CHECKSUMS = 16, /* Of the inputs before a repair, and of the table after it. */
+    MB_ENTRY_UNSTABLE = 17,  /* It differs though those checksums, which it repeats, still hold. */
 } MbEntryStatus;
 
 /* Stored too. */
@@ -42,10 +49,11 @@ typedef enum {
     MB_ORIGIN_ADOPT = 3,
     MB_ORIGIN_VERIFY = 4,
     MB_ORIGIN_DBT = 5,
+    MB_ORIGIN_DIFF = 6,
 } MbOrigin;
 
-#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_EMPTY + 1)
-#define MB_ORIGIN_COUNT (MB_ORIGIN_DBT + 1)
+#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_UNSTABLE + 1)
+#define MB_ORIGIN_COUNT (MB_ORIGIN_DIFF + 1)
 
 #define MB_UNKNOWN INT64_C(-1)
 
@@ -82,7 +90,8 @@ typedef struct {
 
     /* These five may be MB_UNKNOWN. */
     int64_t rows;          /* What the window held afterwards. */
-    int64_t rows_affected; /* What dbt heard from the engine: a merge affects only some rows. */
+    int64_t rows_affected; /* What dbt heard from the engine: a merge affects only some rows. In a
+                              finding of a diff, the rows that a rebuild would write. */
     int64_t stray_rows;
     int64_t duration; /* Microseconds. */
     int64_t bytes_billed;
@@ -107,6 +116,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbEntry, mb_entry_free)
 GPtrArray *mb_entries_new(void);
 
 bool mb_entry_is_finding(const MbEntry *entry);
+
+/* Whether it is a success that wrote nothing: the rows were there already. */
+static inline bool mb_entry_only_looked(const MbEntry *entry)
+{
+    return entry->origin == MB_ORIGIN_ADOPT || entry->origin == MB_ORIGIN_DIFF;
+}
+
+/* Whether its rows are known to be what the model yields from the inputs that it counted. */
+static inline bool mb_entry_is_true_to_inputs(const MbEntry *entry)
+{
+    return (entry->origin == MB_ORIGIN_RUN || entry->origin == MB_ORIGIN_DIFF) &&
+           entry->inputs != NULL;
+}
 
 /* The event time up to which it had all that it reads. From there on, it is partial. */
 static inline MbTime mb_entry_whole_until(const MbEntry *entry)

@@ -39,3 +39,6 @@ MbLength mb_unit_length(MbUnit unit);
 
 /* The unit called `name`: "day", "Days", "d". */
 bool mb_unit_find(const char *name, MbUnit *unit);
+
+/* Time that elapses, as for a timeout: "90 seconds", "1.5h". False if it is none. */
+bool mb_duration_parse(const char *text, int64_t *microseconds);

@@ -19,6 +19,7 @@ typedef struct {
      * only those whose counts suggest a loss: enough where all of a table's windows are searched
      * together. */
     bool is_before_rebuild;
+    bool sees_few_windows; /* So it cannot count on an earlier one to ask for the retention. */
 
     /* When a parent last got a new table, once the search has looked. */
     bool knows_new_tables;

@@ -42,6 +42,12 @@ struct MbQuestion {
     GError **error; /* May be NULL. */
 };
 
+/* How many more bytes the queries of some readers may read between them. */
+typedef struct {
+    _Atomic int64_t bytes_left;
+    _Atomic bool is_spent; /* A query has been refused, with MB_ERROR_CANCELLED. */
+} MbAllowance;
+
 typedef struct MbReader MbReader;
 
 struct MbReader {
@@ -51,6 +57,7 @@ struct MbReader {
     const MbDialect *dialect;
     MbWarehouse *warehouse; /* Owned. NULL unless it asks through a driver. */
     GArray *questions;      /* MbQuestion */
+    MbAllowance *allowance; /* Or NULL. Only where mb_warehouse_estimates(). */
 };
 
 /* `reader` has all but `questions` set. */
@@ -66,6 +73,12 @@ bool mb_reader_send(MbReader *reader);
 /* For questions that each have an error of their own. It fails only if the reader gave up, since
  * the warehouse is out of reach or the user said stop, and then with that question's error. */
 bool mb_reader_send_each(MbReader *reader, GError **error);
+
+/* Whether its last attempt to reach the warehouse failed. */
+static inline bool mb_reader_is_down(const MbReader *reader)
+{
+    return reader->warehouse != NULL && mb_warehouse_is_down(reader->warehouse);
+}
 
 static inline bool mb_question_is_wanted(const MbQuestion *question)
 {

@@ -43,6 +43,10 @@ GArray *mb_warehouse_describe(MbWarehouse *warehouse, MbTimeout timeout, const c
 MbRows *mb_warehouse_query_all(MbWarehouse *warehouse, MbTimeout timeout,
                                const GPtrArray *statements, GError **error);
 
+/* The bytes that `statements` would read. Only where mb_warehouse_estimates(). */
+bool mb_warehouse_estimate(MbWarehouse *warehouse, MbTimeout timeout, const GPtrArray *statements,
+                           int64_t *bytes, GError **error);
+
 /* These two close the connection if they fail, which rolls back whatever they left open. A user's
  * script gets one try, since nothing says that it is safe to run twice. */
 bool mb_warehouse_run(MbWarehouse *warehouse, MbTimeout timeout, const GPtrArray *statements,

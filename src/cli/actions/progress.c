@@ -1,4 +1,4 @@
-/* What is shown while a run goes on. */
+/* What is shown while a run or a diff goes on. */
 #include "cli/actions.h"
 
 #include "cli/terminal.h"
@@ -15,6 +15,7 @@ typedef struct {
     int64_t tried;
     int64_t skipped;
     int64_t started_at; /* On the monotonic clock. */
+    int64_t next_line;  /* How long after that a diff next tells a log of its progress. */
     int name_width;
     GCancellable *stop;
 } Progress;
@@ -87,4 +88,30 @@ MbPlan *mb_run_with_progress(MbRunOptions options, GError **error)
     MbPlan *plan = mb_run(&options, error);
     mb_terminal_set_status(NULL);
     return plan;
+}
+
+/* The lines come ever more seldom, so that a diff of hours does not fill the log. */
+static void on_compared(int64_t done, int64_t total, void *context)
+{
+    Progress *progress = context;
+    progress->tried = done;
+    progress->total = MAX(done, total);
+    draw_bar(progress);
+    int64_t elapsed = g_get_monotonic_time() - progress->started_at;
+    if (mb_terminal_status_width() <= 0 && elapsed >= progress->next_line) {
+        progress->next_line = elapsed + MIN(elapsed, 5 * MB_MINUTE);
+        mb_terminal_hint("Compared %s of %s in %s.", mb_number(done).text,
+                         mb_count(progress->total, "batch", "batches").text,
+                         mb_duration(elapsed).text);
+    }
+}
+
+bool mb_diff_with_progress(MbDiffOptions options, GArray **diffs, GError **error)
+{
+    Progress progress = {.started_at = g_get_monotonic_time(), .next_line = 2 * MB_SECOND};
+    options.progress = on_compared;
+    options.context = &progress;
+    bool ok = mb_diff(&options, diffs, error);
+    mb_terminal_set_status(NULL);
+    return ok;
 }

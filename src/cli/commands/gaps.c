@@ -17,13 +17,13 @@ bool mb_cli_gaps(MbContext *context, GError **error)
         return false;
     }
     if (mb_arguments_format_is(context->arguments, "json")) {
-        mb_gaps_print_json(context->out, survey, found, verified, &context->invocation);
+        mb_gaps_print_json(context->out, survey, found, verified, NULL, &context->invocation);
     } else {
         g_autofree char *repair_all = mb_context_repair_command(context);
         if (verify) {
             mb_verified_print_text(context->out, verified);
         }
-        mb_gaps_print_text(context->out, survey, found, &context->invocation, repair_all);
+        mb_gaps_print_text(context->out, survey, found, NULL, &context->invocation, repair_all);
     }
     mb_context_raise(context, found->gaps->len > 0 ? MB_EXIT_ATTENTION : MB_EXIT_FINE);
     return true;

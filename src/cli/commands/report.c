@@ -5,6 +5,19 @@
 #include "mbplan/project/channel.h"
 #include "mbplan/report/load/nightly.h"
 
+/* A report goes out though it could not look at the warehouse, unless the user said stop. */
+static bool go_on_after(GError **failure, const char *what, GError **error)
+{
+    if (g_error_matches(*failure, MB_ERROR, MB_ERROR_CANCELLED)) {
+        return mb_fail_with(error, failure);
+    }
+    if (*failure != NULL) {
+        g_autofree char *message = g_strdup_printf("cannot %s: %s", what, (*failure)->message);
+        mb_terminal_error(message);
+    }
+    return true;
+}
+
 bool mb_cli_report(MbContext *context, GError **error)
 {
     const MbArguments *arguments = context->arguments;
@@ -17,12 +30,17 @@ bool mb_cli_report(MbContext *context, GError **error)
     g_autoptr(GArray) verified = mb_arguments_has(arguments, MB_FLAG_VERIFY)
                                      ? mb_inspect(context, mb_verify, &verify_error)
                                      : NULL;
-    if (g_error_matches(verify_error, MB_ERROR, MB_ERROR_CANCELLED)) {
-        return mb_fail_with(error, &verify_error);
+    if (!go_on_after(&verify_error, "verify", error)) {
+        return false;
     }
-    if (verify_error != NULL) {
-        g_autofree char *message = g_strconcat("cannot verify: ", verify_error->message, NULL);
-        mb_terminal_error(message);
+    g_autoptr(GError) diff_error = NULL;
+    g_autoptr(GArray) diffs = NULL;
+    if (mb_arguments_has(arguments, MB_FLAG_DIFF)) {
+        MbDiffLimits limits = {.duration = arguments->numbers[MB_FLAG_DIFF]};
+        mb_compare_selected(context, limits, &diffs, &diff_error);
+    }
+    if (!go_on_after(&diff_error, "compare", error)) {
+        return false;
     }
     g_autoptr(MbLedger) ledger = mb_arguments_has(arguments, MB_FLAG_PEEK)
                                      ? mb_context_read_ledger(context, error)
@@ -36,6 +54,8 @@ bool mb_cli_report(MbContext *context, GError **error)
     }
     report->verified = verified;
     report->verify_error = verify_error;
+    report->diffs = diffs;
+    report->diff_error = diff_error;
     MbExit by_gaps = report->gaps->gaps->len > 0 ? MB_EXIT_ATTENTION : MB_EXIT_FINE;
     context->status = mb_report_verify_failed(report) ? MB_EXIT_COULD_NOT : by_gaps;
     return mb_publish(context, ledger, report, channels, error);

@@ -2,6 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
+#include "mbplan/time/period.h"
 
 #include <string.h>
 
@@ -166,16 +167,49 @@ static bool read_number(const MbFlagSpec *spec, const char *value, int64_t *numb
                    is_bounded ? mb_number(spec->most).text : "", value);
 }
 
+static bool read_duration(const MbFlagSpec *spec, const char *value, int64_t *length,
+                          GError **error)
+{
+    bool ok = mb_duration_parse(value, length);
+    *length = MAX(*length, 1);
+    return ok || mb_fail(error, MB_ERROR_INPUT,
+                         "--%s takes a length of time, such as 90s, 10m or '2 hours', not '%s'",
+                         spec->name, value);
+}
+
+/* As in "500GB" and "1.5 TiB". */
+static bool read_bytes(const MbFlagSpec *spec, const char *value, int64_t *bytes, GError **error)
+{
+    static const char prefixes[] = "KMGTP";
+    char *unit = NULL;
+    double count = g_ascii_strtod(value, &unit);
+    g_autofree char *upper = g_strstrip(g_ascii_strup(unit, -1));
+    const char *prefix = upper[0] != '\0' ? strchr(prefixes, upper[0]) : NULL;
+    for (const char *step = prefixes; prefix != NULL && step <= prefix; step++) {
+        count *= upper[1] == 'I' ? 1024 : 1000;
+    }
+    bool ok = g_regex_match_simple("^([KMGTP]I?)?B?$", upper, 0, 0) && count >= 1 && count < 1e18;
+    *bytes = ok ? (int64_t)count : 0;
+    return ok || mb_fail(error, MB_ERROR_INPUT,
+                         "--%s takes a size, such as 500GB or 2TiB, not '%s'", spec->name, value);
+}
+
 static bool check_flag(MbArguments *arguments, MbFlag flag, GError **error)
 {
     const char *value = mb_arguments_text(arguments, flag);
     if (!mb_command_takes(arguments->command, flag)) {
         return refuse_flag(arguments, flag, error);
     }
-    if (mb_flags[flag].takes == MB_TAKES_NUMBER) {
+    switch (mb_flags[flag].takes) {
+    case MB_TAKES_NUMBER:
         return read_number(&mb_flags[flag], value, &arguments->numbers[flag], error);
+    case MB_TAKES_DURATION:
+        return read_duration(&mb_flags[flag], value, &arguments->numbers[flag], error);
+    case MB_TAKES_BYTES:
+        return read_bytes(&mb_flags[flag], value, &arguments->numbers[flag], error);
+    default:
+        return check_choice(arguments->command, flag, value, error);
     }
-    return check_choice(arguments->command, flag, value, error);
 }
 
 static bool check_operands(const MbCommand *command, const GPtrArray *operands, GError **error)
@@ -215,7 +249,8 @@ bool mb_arguments_parse(MbArguments *arguments, const MbCommand *commands, char 
     return check_operands(arguments->command, arguments->operands, error);
 }
 
-GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added)
+GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added,
+                             uint64_t dropped)
 {
     const MbCommand *command = mb_command_find(arguments->commands, name, NULL);
     GString *line = g_string_new("mbplan ");
@@ -223,7 +258,8 @@ GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uin
     for (MbFlag flag = 0; flag < MB_FLAG_COUNT; flag++) {
         const MbFlagSpec *spec = &mb_flags[flag];
         bool is_wanted = mb_arguments_has(arguments, flag) || (added & MB_FLAG_BIT(flag)) != 0;
-        if (!is_wanted || spec->for_display || !mb_command_takes(command, flag)) {
+        if (!is_wanted || (dropped & MB_FLAG_BIT(flag)) != 0 || spec->for_display ||
+            !mb_command_takes(command, flag)) {
             continue;
         }
         if (spec->takes == MB_TAKES_NOTHING) {

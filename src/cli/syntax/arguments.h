@@ -54,5 +54,6 @@ const char *const *mb_arguments_words(const MbArguments *arguments, MbFlag flag)
 bool mb_arguments_format_is(const MbArguments *arguments, const char *format);
 
 /* A line for the shell: the command `name` with the flags that it shares with this one, except
- * those for display, and with the MB_FLAG_BIT switches of `added`. */
-GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added);
+ * those for display or in `dropped`, and with the switches of `added`. Both are of MB_FLAG_BIT. */
+GString *mb_arguments_repeat(const MbArguments *arguments, const char *name, uint64_t added,
+                             uint64_t dropped);

@@ -15,11 +15,14 @@ typedef enum {
     MB_FLAG_OUTDATED,
     MB_FLAG_CHILDREN,
     MB_FLAG_VERIFY,
+    MB_FLAG_DIFF,
     MB_FLAG_FULL_REFRESH,
     MB_FLAG_LOOKBACK,
     MB_FLAG_CATCHUP,
     MB_FLAG_NEWEST_FIRST,
     MB_FLAG_MAX_BATCHES,
+    MB_FLAG_BUDGET,
+    MB_FLAG_MAX_BYTES,
     MB_FLAG_ALLOW_CREATE,
     MB_FLAG_ALLOW_SHRINK,
     MB_FLAG_THREADS,
@@ -56,6 +59,8 @@ typedef enum {
     MB_TAKES_NOTHING,
     MB_TAKES_TEXT,
     MB_TAKES_NUMBER,
+    MB_TAKES_DURATION, /* Its number is in microseconds, and at least 1. */
+    MB_TAKES_BYTES,
     MB_TAKES_WORDS, /* All up to the next flag, as in dbt. Repeating the flag adds to them. */
 } MbTakes;
 

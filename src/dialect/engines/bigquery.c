@@ -38,10 +38,9 @@ static char *table_options(const MbSqlModel *sql)
 
 /* BigQuery refuses a time of the wrong type, except that it takes a DATE for the DATETIME of its
  * midnight. West of UTC that lies outside the row's window, and a rerun would double it. */
-static char *new_values(const MbWrite *write)
+static void convert_date(const MbWrite *write, GStrv values)
 {
     const MbTimeColumn *time = &write->output_time;
-    g_auto(GStrv) values = g_strdupv(write->output_columns);
     if (time->type == MB_TIME_TYPE_DATE && write->table_time.type == MB_TIME_TYPE_TIMESTAMP) {
         static const MbTimePatterns from_date = {
             .timestamp = "DATETIME(TIMESTAMP({}, '{zone}'))",
@@ -50,6 +49,12 @@ static char *new_values(const MbWrite *write)
         g_autofree char *converted = mb_time_expression(&write->table_time, &from_date, time->name);
         mb_write_substitute(values, time->name, converted);
     }
+}
+
+static char *new_values(const MbWrite *write)
+{
+    g_auto(GStrv) values = g_strdupv(write->output_columns);
+    convert_date(write, values);
     return mb_write_list(values, "");
 }
 
@@ -123,6 +128,21 @@ static const MbCounting counting = {
     .no_number = "CAST(NULL AS INT64)",
 };
 
+static const MbComparing comparing = {
+    /* A NULL array is stored as an empty one, and text may be collated. */
+    .comparable = (const MbTypeRule[]){{"^array", "TO_JSON_STRING(IFNULL({}, []))"},
+                                       {"^json$", "IF({} IS NULL, NULL, TO_JSON_STRING({}))"},
+                                       {"^(struct|range)", "TO_JSON_STRING({})"},
+                                       {"^geography$", "ST_ASBINARY({})"},
+                                       {"^string$", "CAST({} AS BYTES)"},
+                                       {0}},
+    .any_as_text = "TO_JSON_STRING({})",
+    .as_text =
+        (const MbTypeRule[]){
+            {"^(string|int64|float64|bool|(big)?numeric|date|time)", "CAST({} AS STRING)"}, {0}},
+    .doubles = "^float64$",
+};
+
 const MbDialect mb_dialect_bigquery = {
     .name = "bigquery",
     .quote = '`',
@@ -133,6 +153,7 @@ const MbDialect mb_dialect_bigquery = {
     .literal = {.timestamptz = "TIMESTAMP '{}+00:00'", .other = "'{}'"},
     .untyped_midnight_is_date = true,
     .plain_timestamp_is_zoned = true,
+    .convert_date = convert_date,
     .lookup_needs_schema = true,
     .table_options = table_options,
     .prefers_old_table = true,
@@ -140,6 +161,7 @@ const MbDialect mb_dialect_bigquery = {
     .one_statement = one_statement,
     .write_and_tally = write_and_tally,
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For BigQuery: bq query --use_legacy_sql=false < FILE. Each batch is one "
                      "atomic statement, and the first error ends the script.",
 };

@@ -13,6 +13,22 @@ static const MbCounting counting = {
     .join_texts = "string_agg",
 };
 
+static const MbComparing comparing = {
+    /* JSON is kept as it was written, a map in the order of its keys, and text may be collated. */
+    .comparable =
+        (const MbTypeRule[]){
+            {"^json$", "CASE WHEN {} IS NOT NULL THEN (SELECT list_sort(list((fullkey, CASE\n"
+                       "    WHEN type IN ('OBJECT', 'ARRAY') THEN type\n"
+                       "    ELSE regexp_replace(value::VARCHAR, '^(-?\\d+)\\.0$', '\\1') END)))\n"
+                       "    FROM json_tree({})) END"},
+            {"^map\\(.*\\)$", "list_sort(map_entries({}))"},
+            {"^varchar$", "encode({})"},
+            {0}},
+    .any_as_text = "CAST({} AS VARCHAR)",
+    .doubles = "^double$",
+    .singles = "^float$",
+};
+
 const MbDialect mb_dialect_duckdb = {
     .name = "duckdb",
     .quote = '"',
@@ -35,6 +51,7 @@ const MbDialect mb_dialect_duckdb = {
     .alters_before_writing = true,
     .retypes_with_using = true,
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For DuckDB: duckdb DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
     .client_runs_chunks = true,

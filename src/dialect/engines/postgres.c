@@ -256,6 +256,26 @@ static const MbCounting counting = {
                       "set_config('extra_float_digits', '1', true)",
 };
 
+static const MbComparing comparing = {
+    /* A CAST would cut a text to the column's length, where an INSERT fails. */
+    .stored = (const MbTypeRule[]){{"^character varying(\\(\\d+\\))?$", "CAST({} AS text)"}, {0}},
+    /* The rest go by their text: some have no equality, and some a loose one, as citext has. */
+    .comparable =
+        (const MbTypeRule[]){
+            {"^json$", "{}::jsonb"},
+            {"^json\\[\\]$", "{}::jsonb[]"},
+            {"^(smallint|integer|bigint|numeric(\\(.*\\))?|real|double precision|boolean|date|"
+             "timestamp.* zone|uuid|bytea|jsonb)(\\[\\])?$",
+             NULL},
+            {"", "{}::text COLLATE \"C\""},
+            {0}},
+    .any_as_text = "{}::text COLLATE \"C\"",
+    .as_text = (const MbTypeRule[]){{"^numeric$", "trim_scale({})::text"}, {0}},
+    .doubles = "^double precision$",
+    .singles = "^real$",
+    .read_only = "SELECT set_config('transaction_read_only', 'on', true)",
+};
+
 const MbDialect mb_dialect_postgres = {
     .name = "postgres",
     .quote = '"',
@@ -285,6 +305,7 @@ const MbDialect mb_dialect_postgres = {
     .check_before_one_statement = check_before_one_statement,
     .write_and_tally = write_and_tally,
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For PostgreSQL: psql -f FILE. The first error ends the session.",
     .session = {"SET exit_on_error = on"},
 };

@@ -52,6 +52,20 @@ static const MbCounting counting = {
     .no_number = "NULL::BIGINT",
 };
 
+static const MbComparing comparing = {
+    /* Text may be collated. */
+    .comparable = (const MbTypeRule[]){{"^varchar$", "TO_BINARY({}, 'UTF-8')"},
+                                       {"^timestamp_tz", "CONVERT_TIMEZONE('UTC', {})"},
+                                       {"^geo", "ST_ASWKB({})"},
+                                       {"^(vector|map)|^(array|object)\\(", "{}::VARIANT"},
+                                       {0}},
+    .any_as_text = "CAST({} AS VARCHAR)",
+    .as_text = (const MbTypeRule[]){{"^geo", "ST_ASWKT({})"},
+                                    {"^(vector|map)|^(array|object)\\(", "TO_JSON({}::VARIANT)"},
+                                    {0}},
+    .doubles = "^float$",
+};
+
 const MbDialect mb_dialect_snowflake = {
     .name = "snowflake",
     .quote = '"',
@@ -73,6 +87,7 @@ const MbDialect mb_dialect_snowflake = {
     .begin = "BEGIN TRANSACTION",
     .write_and_tally = write_and_tally,
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For Snowflake: snow sql -f FILE, or snowsql -o exit_on_error=true -f FILE. "
                      "An error aborts its whole transaction.",
     .session = {"ALTER SESSION SET TRANSACTION_ABORT_ON_ERROR = TRUE",

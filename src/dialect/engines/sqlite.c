@@ -205,6 +205,45 @@ static const MbCounting counting = {
 static const MbLooseTyping loose_typing = {condition, readable, is_date, lacks_zone,
                                            define_columns};
 
+/* The rules by which a declared type gives a column its affinity. */
+#define INTEGER_AFFINITY "int"
+#define TEXT_AFFINITY "char|clob|text"
+#define NO_AFFINITY "blob|^$|^any$"
+#define REAL_AFFINITY "real|floa|doub"
+
+/* A CAST converts whatever it is given, and a column only what loses nothing by that. */
+#define IF_NUMBER(type) "iif(CAST({} AS NUMERIC) = {}, CAST({} AS " type "), {})"
+
+static const MbComparing comparing = {
+    .stored =
+        (const MbTypeRule[]){
+            {INTEGER_AFFINITY, "iif(typeof({}) = 'text', " IF_NUMBER("NUMERIC") ", {})"},
+            {TEXT_AFFINITY, "iif(typeof({}) IN ('integer', 'real'), CAST({} AS TEXT), {})"},
+            {NO_AFFINITY, "+{}"},
+            {REAL_AFFINITY, IF_NUMBER("REAL")},
+            {"", "iif(typeof({}) = 'text', " IF_NUMBER("NUMERIC") ", {})"},
+            {0}},
+    .comparable =
+        (const MbTypeRule[]){
+            {"json", "iif(typeof({}) = 'text' AND json_valid({}), (SELECT json_group_array(\n"
+                     "    json_array(fullkey, iif(type IN ('integer', 'real'), '', type),\n"
+                     "      iif(type = 'real' AND atom = CAST(atom AS INTEGER), "
+                     "CAST(atom AS INTEGER), atom) || ''))\n"
+                     "    FROM (SELECT * FROM json_tree({}) ORDER BY fullkey)), {})"},
+            {"", "{} COLLATE BINARY"},
+            {0}},
+    .any_as_text =
+        "CASE WHEN typeof({}) = 'blob' THEN quote({})\n"
+        "    WHEN typeof({}) = 'real' AND CAST({} || '' AS REAL) <> {} THEN printf('%!.17g', {})\n"
+        "    ELSE {} || '' END",
+    /* A column of numbers stores a whole real as an integer. In any other, only a real is a float.
+     */
+    .doubles = "^(?!.*(" INTEGER_AFFINITY "|" TEXT_AFFINITY "|json))",
+    .exact_part = (const MbTypeRule[]){{NO_AFFINITY, "iif(typeof({}) = 'real', NULL, {})"},
+                                       {"", "iif(typeof({}) IN ('text', 'blob'), {}, NULL)"},
+                                       {0}},
+};
+
 const MbDialect mb_dialect_sqlite = {
     .name = "sqlite",
     .quote = '`', /* In double quotes, a misspelt column would be taken for a string. */
@@ -221,6 +260,7 @@ const MbDialect mb_dialect_sqlite = {
     .write_and_tally = mb_replace_in_transaction,
     .rollback_guard = "SAVEPOINT mbplan",
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For SQLite: sqlite3 DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
     .client_runs_chunks = true,

@@ -153,6 +153,19 @@ static const MbCounting counting = {
     .no_number = "CAST(NULL AS bigint)",
 };
 
+static const MbComparing comparing = {
+    /* A CAST would cut a text to the column's length, where an INSERT fails. */
+    .stored = (const MbTypeRule[]){{"^varchar\\(\\d+\\)$", "CAST({} AS varchar)"}, {0}},
+    .comparable =
+        (const MbTypeRule[]){{"^timestamp.* with time zone$", "{} AT TIME ZONE 'UTC'"}, {0}},
+    .any_as_text = "CAST({} AS varchar)",
+    .as_text = (const MbTypeRule[]){{"^varbinary$", "to_hex({})"},
+                                    {"^(array|map|row|json)\\b", "format('%s', {})"},
+                                    {0}},
+    .doubles = "^double$",
+    .singles = "^real$",
+};
+
 const MbDialect mb_dialect_trino = {
     .name = "trino",
     .quote = '"',
@@ -169,6 +182,7 @@ const MbDialect mb_dialect_trino = {
     .one_statement = one_statement,
     .write_and_tally = write_and_tally,
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For Trino over Iceberg: trino --file FILE, which stops at the first error.",
     .session = {"SET TIME ZONE 'UTC'"},
     .unknown_columns_cost =

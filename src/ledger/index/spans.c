@@ -28,7 +28,7 @@ static bool read_spans(MbQuery *query, GArray *spans, GError **error)
             .definition = g_intern_string(mb_query_text(query, 8)),
             .has_odd_strays = mb_query_int(query, 9) != 0,
         };
-        if (state < 0 || state > MB_STATE_FAILED || loss < 0 || loss >= MB_LOSS_KIND_COUNT ||
+        if (state < 0 || state > MB_STATE_DIFFERS || loss < 0 || loss >= MB_LOSS_KIND_COUNT ||
             mb_window_is_empty(span.window) || span.window.start < MB_TIME_MIN ||
             span.window.end > MB_TIME_MAX) {
             return mb_database_damaged(query->db, "a span holds an impossible value", error);

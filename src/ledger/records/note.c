@@ -14,6 +14,7 @@ char *mb_note_masked(const MbEntry *entry, const char *note)
 static bool has_own_note(const MbSpan *span)
 {
     return span->state == MB_STATE_LATE || span->state == MB_STATE_DRIFTED ||
+           span->state == MB_STATE_DIFFERS || mb_state_is_done(span->state) ||
            span->state == MB_STATE_PARTIAL || g_strcmp0(span->note, MB_NOTE_DIED) == 0;
 }
 

@@ -168,11 +168,6 @@ static bool is_word(MbValue value, const char *word)
 
 bool mb_read_timeout(const MbSettingInput *input, void *field, GError **error)
 {
-    static const struct {
-        const char *name;
-        int64_t length;
-    } units[] = {{"seconds", MB_SECOND}, {"secs", MB_SECOND}, {"minutes", MB_MINUTE},
-                 {"mins", MB_MINUTE},    {"hours", MB_HOUR},  {"days", MB_DAY}};
     if (is_word(input->value, "none") || is_word(input->value, "0")) {
         return true;
     }
@@ -180,17 +175,8 @@ bool mb_read_timeout(const MbSettingInput *input, void *field, GError **error)
     if (!mb_read_word(input, &text, error)) {
         return false;
     }
-    char *unit = NULL;
-    double count = g_ascii_strtod(text, &unit);
-    bool has_count = unit != text && count >= 0 && count <= 1e6;
-    unit += strspn(unit, " ");
-    for (size_t i = 0; has_count && *unit != '\0' && i < G_N_ELEMENTS(units); i++) {
-        if (g_str_has_prefix(units[i].name, unit)) {
-            *(int64_t *)field = (int64_t)(count * (double)units[i].length);
-            return true;
-        }
-    }
-    return mb_value_reject(input->value, input->name,
+    return mb_duration_parse(text, field) ||
+           mb_value_reject(input->value, input->name,
                            "a length of time, such as '90 seconds' or '30 minutes'", error);
 }
 

@@ -53,6 +53,7 @@ const MbSetting mb_setting_table[] = {
     {"reconcile", mb_read_reconcile, FIELD(model.reconcile_rows), 0},
     {"verify_window", mb_read_verify_window, FIELD(model), 0},
     {"unique_key", mb_read_identifiers, FIELD(model.unique_key), 0},
+    {"diff_ignore", mb_read_identifiers, FIELD(model.diff_ignore), 0},
     {"reads", mb_read_margins, FIELD(reads), 0},
     {"depends_on", mb_read_mentions, FIELD(depends_on), 0},
     {"command", mb_read_command, FIELD(model.command), MB_SETTING_VERBATIM},
@@ -110,6 +111,7 @@ void mb_settings_init(MbSettings *settings)
         .model.command = g_new0(char *, 1),
         .model.cluster_by = g_new0(char *, 1),
         .model.unique_key = g_new0(char *, 1),
+        .model.diff_ignore = g_new0(char *, 1),
         .enabled = true,
         .reads = mb_array_new(sizeof(MbMention), clear_mention),
         .depends_on = mb_array_new(sizeof(MbMention), clear_mention),
@@ -131,6 +133,7 @@ void mb_settings_clear(MbSettings *settings)
     g_strfreev(model->command);
     g_strfreev(model->cluster_by);
     g_strfreev(model->unique_key);
+    g_strfreev(model->diff_ignore);
     g_free(settings->materialized);
     g_free(settings->incremental_strategy);
     g_array_unref(settings->reads);

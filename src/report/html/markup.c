@@ -2,6 +2,7 @@
 #include "slots.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/outline.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
@@ -242,6 +243,12 @@ static void print_section(FILE *file, const MbNightly *nightly, const MbSection 
     }
     say(file, "</span> <b class=\"count\">%s</b></div>\n",
         gaps > 0 ? mb_count(gaps, "gap", "gaps").text : "no gaps");
+    const MbSurvey *survey = nightly->report->survey;
+    if (mb_survey_has_compared(survey)) {
+        g_autofree char *extent =
+            mb_compared_describe(mb_survey_compared(survey, model), survey->now);
+        say(file, "<p class=\"meta compared\">Compared with a rebuild: %s.</p>\n", extent);
+    }
     if (group_of(section) != GROUP_QUIET) {
         print_findings(file, nightly->report, section);
     }

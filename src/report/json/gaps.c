@@ -2,6 +2,7 @@
 #include "mbplan/report/gaps.h"
 
 #include "mbplan/report/answers.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/nightly.h"
 #include "mbplan/run/builders.h"
 
@@ -48,20 +49,36 @@ static void write_decisions(MbDocument *document, const MbGaps *gaps,
     }
 }
 
+/* It tells of the latest look. A diff counts rows too, so it wins a tie. */
+static json_t *checked_json(const MbSurvey *survey, const MbModel *model)
+{
+    const MbCoverage *coverage = mb_survey_coverage(survey, model);
+    MbChecked checked = coverage->checked;
+    MbCompared compared = mb_compared_of(model, coverage, survey->now);
+    bool is_counted = checked.by != MB_CHECKED_BY_LEDGER;
+    bool is_diff =
+        compared.compared > 0 && (!is_counted || compared.latest + MB_SECOND > checked.at);
+    json_t *item = mb_document_model(model);
+    json_object_set_new(item, "by",
+                        json_string(is_diff ? "diff" : mb_checked_by_names[checked.by]));
+    json_object_set_new(item, "at",
+                        mb_document_time(is_diff      ? compared.latest
+                                         : is_counted ? checked.at
+                                                      : survey->now));
+    if (is_diff ? compared.compared < compared.batches : checked.is_partial) {
+        json_object_set_new(item, "partial", json_true());
+    }
+    if (compared.compared > 0) {
+        json_object_set_new(item, "compared", mb_compared_json(compared));
+    }
+    return item;
+}
+
 static void write_basis(MbDocument *document, const MbSurvey *survey)
 {
     mb_document_open_list(document, "checked");
     mb_foreach_ptr (const MbModel, model, survey->models) {
-        MbChecked checked = mb_survey_coverage(survey, model)->checked;
-        json_t *item = mb_document_model(model);
-        json_object_set_new(item, "by", json_string(mb_checked_by_names[checked.by]));
-        json_object_set_new(
-            item, "at",
-            mb_document_time(checked.by != MB_CHECKED_BY_LEDGER ? checked.at : survey->now));
-        if (checked.is_partial) {
-            json_object_set_new(item, "partial", json_true());
-        }
-        mb_document_item(document, item);
+        mb_document_item(document, checked_json(survey, model));
     }
     mb_document_open_list(document, "unwatched");
     mb_foreach (const MbUnwatched, unwatched, survey->project->unwatched) {
@@ -93,12 +110,15 @@ static void write_findings(MbDocument *document, const MbSurvey *survey, const M
 }
 
 void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
-                        const GArray *verified, const MbInvocation *invocation)
+                        const GArray *verified, const GArray *diffs, const MbInvocation *invocation)
 {
     MbDocument document = mb_document_open(page, survey->now, invocation->target);
     write_findings(&document, survey, gaps, invocation, NULL);
     if (verified != NULL) {
         mb_verified_write(&document, verified);
+    }
+    if (diffs != NULL) {
+        mb_diff_write(&document, diffs);
     }
     mb_document_close(&document);
 }
@@ -127,5 +147,11 @@ void mb_nightly_print_json(const MbPage *page, const MbNightly *nightly)
         mb_verified_write(&document, report->verified);
     }
     mb_document_field(&document, "verify_error", mb_document_error(report->verify_error));
+    if (report->diffs != NULL) {
+        mb_diff_write(&document, report->diffs);
+    }
+    if (report->diffs != NULL || report->diff_error != NULL) {
+        mb_document_field(&document, "diff_error", mb_document_error(report->diff_error));
+    }
     mb_document_close(&document);
 }

@@ -1,4 +1,5 @@
 /* `status`, `history` and `record` as JSON: the states of a model's batches, and its entries. */
+#include "mbplan/report/diff.h"
 #include "mbplan/report/document.h"
 #include "mbplan/report/history.h"
 #include "mbplan/report/status.h"
@@ -31,6 +32,8 @@ static json_t *model_json(const MbStatus *status, guint index)
     json_t *object = mb_document_batches(model, status->windows[index]);
     json_object_set_new(object, "gap_batches", json_integer(in_gaps));
     json_object_set_new(object, "counts", counts);
+    json_object_set_new(object, "compared",
+                        mb_compared_json(mb_survey_compared(status->survey, model)));
     json_object_set_new(object, "states", states);
     return object;
 }
@@ -72,6 +75,9 @@ void mb_history_print_json(const MbPage *page, const MbHistory *history, const c
     MbDocument document = mb_document_open(page, history->now, target);
     mb_document_field(&document, "model", mb_document_text(history->model->name));
     mb_document_field(&document, "advice", mb_document_text(history->advice));
+    mb_document_field(
+        &document, "compared",
+        mb_compared_json(mb_compared_of(history->model, history->coverage, history->now)));
     mb_document_open_list(&document, "states");
     for (guint i = mb_history_first(history, spans->len); i < spans->len; i++) {
         const MbBatchSpan *span = &g_array_index(spans, MbBatchSpan, i);

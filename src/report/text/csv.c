@@ -1,7 +1,9 @@
-/* The report as CSV: a row for each gap, notice and repair. */
+/* The report as CSV: a row for each gap, notice and repair, and for each model that a diff has
+ * compared. */
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/run/builders.h"
 
 #include <string.h>
@@ -53,6 +55,21 @@ static char *safe_command(const MbNightly *nightly, const MbGap *gap, guint *nex
     return NULL;
 }
 
+/* The row reaches from the first batch that was compared to the last. */
+static void put_compared(FILE *file, const MbSurvey *survey, const MbModel *model)
+{
+    const GArray *spans = mb_survey_coverage(survey, model)->compared;
+    MbCompared compared = mb_survey_compared(survey, model);
+    if (compared.compared == 0) {
+        return;
+    }
+    MbWindow hull = {g_array_index(spans, MbComparedSpan, 0).window.start,
+                     g_array_index(spans, MbComparedSpan, spans->len - 1).window.end};
+    g_autofree char *extent = mb_compared_describe(compared, survey->now);
+    put_row(file, "compared", &(MbGap){model, NULL, hull, compared.compared, .detail = extent},
+            NULL, NULL);
+}
+
 void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
@@ -77,5 +94,8 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
     mb_foreach (const MbBatches, batches, report->repaired) {
         MbGap row = {.model = batches->model, .window = batches->window, .batches = batches->count};
         put_row(page->file, "repaired", &row, NULL, NULL);
+    }
+    mb_foreach_ptr (const MbModel, model, report->survey->models) {
+        put_compared(page->file, report->survey, model);
     }
 }

@@ -1,6 +1,7 @@
 #include "mbplan/report/gaps.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
@@ -14,6 +15,7 @@ typedef struct {
     const MbSurvey *survey;
     const MbGaps *gaps;
     const MbInvocation *invocation;
+    const MbModelDiff *diff; /* Of the model that is being printed, or NULL. */
 } Printer;
 
 static void print_heading(const Printer *printer, const MbModel *model, int64_t batches,
@@ -35,6 +37,16 @@ static void print_heading(const Printer *printer, const MbModel *model, int64_t 
     mb_page_newline(page);
 }
 
+static bool is_listed_by(const MbModelDiff *diff, const MbGap *gap)
+{
+    size_t start = offsetof(MbDifference, window.start);
+    return diff != NULL && g_str_equal(gap->kind, mb_state_name(MB_STATE_DIFFERS)) &&
+           mb_array_first_above(diff->differences, start, gap->window.end - 1) -
+                   mb_array_first_above(diff->differences, start, gap->window.start - 1) ==
+               gap->batches;
+}
+
+/* A diff has printed a heading already, and some of the gaps. */
 static void print_gaps_of(const Printer *printer, const MbModel *model, MbSlice slice)
 {
     g_autoptr(MbListing) listing = mb_listing_new("lll");
@@ -42,6 +54,9 @@ static void print_gaps_of(const Printer *printer, const MbModel *model, MbSlice 
     MbTime since = MB_TIME_MAX;
     for (guint i = slice.first; i < slice.end; i++) {
         const MbGap *gap = &g_array_index(printer->gaps->gaps, MbGap, i);
+        if (is_listed_by(printer->diff, gap)) {
+            continue;
+        }
         g_autofree char *range = mb_words_batches(model, gap->window);
         mb_listing_put(listing, MB_TONE_BAD, gap->kind);
         mb_listing_put(listing, MB_TONE_PLAIN, range);
@@ -49,8 +64,13 @@ static void print_gaps_of(const Printer *printer, const MbModel *model, MbSlice 
         batches += gap->batches;
         since = mb_gap_has_since(gap) ? MIN(since, gap->since) : since;
     }
-    print_heading(printer, model, batches, since);
-    mb_listing_print(listing, printer->page, 2);
+    if (printer->diff == NULL) {
+        print_heading(printer, model, batches, since);
+    } else if (batches > 0) {
+        mb_page_line(printer->page, MB_TONE_PLAIN,
+                     "  %s attention:", mb_count(batches, "batch needs", "batches need").text);
+    }
+    mb_listing_print(listing, printer->page, printer->diff == NULL ? 2 : 4);
 }
 
 /* Frees `command`. */
@@ -107,9 +127,11 @@ typedef struct {
     MbSlice gaps, backfills, decisions, waits;
 } Slices;
 
-static bool can_join(const GArray *backfills, const Slices *its)
+static bool can_join(const Printer *printer, const Slices *its)
 {
-    bool can = its->backfills.end - its->backfills.first > MOST_REPAIRS_LISTED &&
+    const GArray *backfills = printer->gaps->backfills;
+    guint most = printer->diff != NULL ? 1 : MOST_REPAIRS_LISTED;
+    bool can = its->backfills.end - its->backfills.first > most &&
                its->decisions.first == its->decisions.end;
     for (guint i = its->backfills.first; i < its->backfills.end; i++) {
         can &= g_array_index(backfills, MbProposal, i).upstream == NULL;
@@ -121,7 +143,7 @@ static void print_remedies_of(const Printer *printer, const MbModel *model, cons
 {
     const MbGaps *gaps = printer->gaps;
     bool has_history = mb_survey_coverage(printer->survey, model)->has_history;
-    if (has_history && can_join(gaps->backfills, its) && !mb_model_is_tracked(model)) {
+    if (has_history && can_join(printer, its) && !mb_model_is_tracked(model)) {
         print_joint_repair(printer,
                            &g_array_index(gaps->backfills, MbProposal, its->backfills.first),
                            its->backfills.end - its->backfills.first);
@@ -169,20 +191,40 @@ static void print_verdict(const Printer *printer)
     mb_page_line(printer->page, MB_TONE_PLAIN, " %s", basis);
 }
 
-void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
-                        const MbInvocation *invocation, const char *repair_all)
+/* `its` comes in as the last model's. Returns whether anything was printed without a blank line
+ * after it. */
+static bool print_model(const Printer *printer, const MbModel *model, Slices *its)
 {
-    Printer printer = {page, survey, gaps, invocation};
-    for (Slices its = {0}; its.gaps.end < gaps->gaps->len;) {
-        const MbModel *model = g_array_index(gaps->gaps, MbGap, its.gaps.end).model;
-        its = (Slices){
-            mb_slice_at(gaps->gaps, its.gaps.end, model),
-            mb_slice_at(gaps->backfills, its.backfills.end, model),
-            mb_slice_at(gaps->decisions, its.decisions.end, model),
-            mb_slice_at(gaps->waits, its.waits.end, model),
-        };
-        print_gaps_of(&printer, model, its.gaps);
-        print_remedies_of(&printer, model, &its);
+    const MbGaps *gaps = printer->gaps;
+    *its = (Slices){
+        mb_slice_at(gaps->gaps, its->gaps.end, model),
+        mb_slice_at(gaps->backfills, its->backfills.end, model),
+        mb_slice_at(gaps->decisions, its->decisions.end, model),
+        mb_slice_at(gaps->waits, its->waits.end, model),
+    };
+    if (printer->diff != NULL) {
+        mb_diff_print_text(printer->page, printer->diff, printer->survey->now);
+    }
+    if (its->gaps.first == its->gaps.end) {
+        return printer->diff != NULL;
+    }
+    print_gaps_of(printer, model, its->gaps);
+    print_remedies_of(printer, model, its);
+    mb_page_newline(printer->page);
+    return false;
+}
+
+void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
+                        const GArray *diffs, const MbInvocation *invocation, const char *repair_all)
+{
+    Printer printer = {page, survey, gaps, invocation, NULL};
+    Slices its = {0};
+    bool needs_blank_line = false;
+    for (guint i = 0; i < survey->models->len; i++) {
+        printer.diff = diffs != NULL ? &g_array_index(diffs, MbModelDiff, i) : NULL;
+        needs_blank_line = print_model(&printer, survey->models->pdata[i], &its);
+    }
+    if (needs_blank_line) {
         mb_page_newline(page);
     }
     if (gaps->notices->len > 0) {

@@ -1,6 +1,7 @@
 #include "mbplan/report/history.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
 
@@ -117,6 +118,9 @@ void mb_history_print_text(const MbPage *page, const MbHistory *history, const c
     g_autofree char *name = mb_words_model(history->model);
     mb_page_line(page, MB_TONE_STRONG, "%s on target %s:", name, target);
     print_spans(page, history);
+    g_autofree char *extent = mb_compared_describe(
+        mb_compared_of(history->model, history->coverage, history->now), history->now);
+    mb_page_line(page, MB_TONE_PLAIN, "  Compared with a rebuild: %s.", extent);
     mb_page_newline(page);
     if (history->entries->len > 0) {
         print_entries(page, history);

@@ -6,15 +6,19 @@
 
 #include <string.h>
 
-static const MbState gap_states[] = {MB_STATE_MISSING, MB_STATE_FAILED, MB_STATE_PARTIAL,
-                                     MB_STATE_LATE,    MB_STATE_STALE,  MB_STATE_DRIFTED,
-                                     MB_STATE_EMPTY,   MB_STATE_SHRUNK, MB_STATE_OUTDATED};
+static const MbState gap_states[] = {
+    MB_STATE_MISSING, MB_STATE_FAILED, MB_STATE_PARTIAL, MB_STATE_LATE,     MB_STATE_STALE,
+    MB_STATE_DRIFTED, MB_STATE_EMPTY,  MB_STATE_SHRUNK,  MB_STATE_OUTDATED, MB_STATE_DIFFERS};
 
 enum {
     GAPS,
     NEW_GAPS,
     OLDEST_GAP,
     NOTICES,
+    ENDED,
+    COMPARED,
+    OLDEST_COMPARISON,
+    LATEST_COMPARISON,
     MODEL_METRICS
 };
 
@@ -25,6 +29,12 @@ static const struct {
     [NEW_GAPS] = {"new_gaps", "Gaps that the last report did not have."},
     [OLDEST_GAP] = {"oldest_gap_age_seconds", "Time since the start of the oldest gap."},
     [NOTICES] = {"notices", "Findings that are not gaps."},
+    [ENDED] = {"ended_batches", "Batches that have ended, and are not frozen."},
+    [COMPARED] = {"compared_batches", "Those of them that a diff has compared with a rebuild."},
+    [OLDEST_COMPARISON] = {"oldest_comparison_timestamp_seconds",
+                           "When the batch that has waited longest was compared; 0 if none was."},
+    [LATEST_COMPARISON] = {"latest_comparison_timestamp_seconds",
+                           "When a batch was last compared; 0 if none was."},
 };
 
 typedef struct {
@@ -61,6 +71,16 @@ static void put_sample(FILE *file, const MbReport *report, const char *name, con
     fprintf(file, "} %" G_GINT64_FORMAT "\n", value);
 }
 
+static void add_compared(Figures *figures, MbCompared compared)
+{
+    figures->values[ENDED] = compared.batches;
+    figures->values[COMPARED] = compared.compared;
+    if (compared.compared > 0) {
+        figures->values[OLDEST_COMPARISON] = compared.oldest / MB_SECOND;
+        figures->values[LATEST_COMPARISON] = compared.latest / MB_SECOND;
+    }
+}
+
 /* By MbModel.index. */
 static Figures *add_up(const MbReport *report)
 {
@@ -80,6 +100,9 @@ static Figures *add_up(const MbReport *report)
     for (guint i = 0; i < report->gaps->notices->len; i++) {
         all[g_array_index(report->gaps->notices, MbGap, i).model->index].values[NOTICES]++;
     }
+    mb_foreach_ptr (const MbModel, model, report->survey->models) {
+        add_compared(&all[model->index], mb_survey_compared(report->survey, model));
+    }
     return all;
 }
 
@@ -94,7 +117,8 @@ void mb_nightly_print_prometheus(const MbPage *page, const MbNightly *nightly)
     put_sample(file, report, "report_timestamp_seconds", NULL, NULL,
                report->survey->now / MB_SECOND);
     if (mb_report_tried_verify(report)) {
-        put_heading(file, "verify_success", "Whether --verify could look at every model.");
+        put_heading(file, "verify_success",
+                    "Whether --verify and --diff could look at every model.");
         put_sample(file, report, "verify_success", NULL, NULL, !mb_report_verify_failed(report));
     }
     for (int metric = 0; metric < MODEL_METRICS; metric++) {

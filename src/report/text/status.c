@@ -3,6 +3,7 @@
 
 #include "mbplan/base/text.h"
 #include "mbplan/plan/calendar.h"
+#include "mbplan/report/diff.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"
 
@@ -316,6 +317,20 @@ static void print_calendar(Canvas *canvas)
     }
 }
 
+static void print_compared(Canvas *canvas)
+{
+    const MbSurvey *survey = canvas->status->survey;
+    if (!mb_survey_has_compared(survey)) {
+        return;
+    }
+    paragraph(canvas, MB_TONE_PLAIN, "Compared with a rebuild:");
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        g_autofree char *extent =
+            mb_compared_describe(mb_survey_compared(survey, model), survey->now);
+        paragraph(canvas, MB_TONE_PLAIN, "%s: %s.", model->name, extent);
+    }
+}
+
 static void print_verdict(Canvas *canvas)
 {
     const GArray *gaps = canvas->status->gaps->gaps;
@@ -339,5 +354,6 @@ void mb_status_print_text(const MbPage *page, const MbStatus *status)
         print_strips(&canvas);
     }
     print_legend(&canvas);
+    print_compared(&canvas);
     print_verdict(&canvas);
 }

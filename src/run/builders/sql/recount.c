@@ -24,8 +24,7 @@ static MbRowCounts *count_batches(MbWorker *worker, const MbStep *step)
 /* A baseline for the batch if its rows are no longer those that were written; else NULL. */
 static MbEntry *new_baseline(const GArray *replay, MbWindowCounts now)
 {
-    guint i = mb_array_first_above(replay, offsetof(MbReplayedSpan, window.end), now.window.start);
-    const MbReplayedSpan *span = i < replay->len ? &g_array_index(replay, MbReplayedSpan, i) : NULL;
+    const MbReplayedSpan *span = mb_replayed_at(replay, now.window.start);
     const MbEntry *built = span != NULL ? span->built_by : NULL;
     if (built == NULL || built->inputs == NULL ||
         (built->rows == now.table.rows &&

@@ -1,0 +1,68 @@
+/* The queries that compare one batch of a table with what its model's query gives now. Each is one
+ * SELECT, so it reads one snapshot and writes nothing. The two sides are put together and grouped
+ * by their values, which is exact: there is no hash that could collide. */
+#pragma once
+
+#include "mbplan/dialect/dialect.h"
+
+/* A column that a rebuild would write. */
+typedef struct {
+    char *name;
+    char *type;       /* That it would be stored as. */
+    bool is_in_table; /* Otherwise a rebuild would add it. */
+    bool is_key;      /* It is part of a unique_key of which every column is compared. */
+    bool may_be_time; /* It is not the event time, and its type can hold a time or a date. */
+    double tolerance; /* For a float: the share of its value that summing can shift. Else 0. */
+} MbDiffColumn;
+
+/* The MbDiffColumn of a model whose table and output are known, less those of diff_ignore. Fails
+ * if none is left, or if on_schema_change would stop a rebuild. */
+GArray *mb_sql_diff_columns(const MbSqlModel *sql, GError **error);
+
+/* Whether the model's SQL calls something that adds numbers up, or that reads the clock. */
+bool mb_sql_adds_up(const MbModel *model);
+bool mb_sql_reads_clock(const MbModel *model);
+
+typedef struct {
+    const MbSqlModel *sql;
+    const GArray *columns; /* MbDiffColumn */
+    MbWindow batch;
+    const char *const *left_out; /* The names of columns that are not compared. Or NULL. */
+    bool tolerates;              /* Floats are equal within their tolerance. */
+} MbSqlDiff;
+
+bool mb_sql_diff_compares(const MbSqlDiff *diff, const MbDiffColumn *column);
+
+/* The summary is one row, which starts with these counts. */
+enum {
+    MB_DIFF_ROWS,
+    MB_DIFF_EXPECTED_ROWS,
+    MB_DIFF_ONLY_IN_TABLE,
+    MB_DIFF_COPIES, /* Of those, the ones that repeat a row which is expected. */
+
+    /* With `wants_times`, more follow, all in seconds since 1970: the warehouse's time and date,
+     * and then the least and the greatest new value of each column that `may_be_time`. */
+    MB_DIFF_NOW,
+    MB_DIFF_TODAY,
+    MB_DIFF_FIRST_TIME,
+};
+
+/* Each of these returns statements for one mb_conn_run(). */
+GPtrArray *mb_sql_diff_summary(const MbSqlDiff *diff, bool wants_times);
+
+/* Pairs the rows that are only in the table, copies apart, with those that are only expected. The
+ * result has rows of (number, pairs). Number 0 counts the pairs that agree in the columns named by
+ * `pair_by`, and number N those that also agree in the Nth of `columns`. */
+GPtrArray *mb_sql_diff_pairs(const MbSqlDiff *diff, const char *const *pair_by);
+
+/* The first `limit` distinct rows that differ, in the order of their key. Each has how often the
+ * table has it and how often it is expected, a number that rows of one key share, and then each
+ * column that is compared, as text. */
+enum {
+    MB_DIFF_ROW_IN_TABLE,
+    MB_DIFF_ROW_EXPECTED,
+    MB_DIFF_ROW_KEY,
+    MB_DIFF_ROW_FIRST_VALUE,
+};
+
+GPtrArray *mb_sql_diff_rows(const MbSqlDiff *diff, int64_t limit);

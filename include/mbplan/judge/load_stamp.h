@@ -1,0 +1,15 @@
+/* A load stamp is a column that says when its row was built, so that no two builds agree in it. */
+#pragma once
+
+#include "mbplan/time/zone.h"
+
+/* The warehouse's clock during one query. */
+typedef struct {
+    MbTime now;
+    MbTime today;     /* The session's date, as its midnight in UTC. */
+    int64_t duration; /* How long the query took. */
+} MbQueryClock;
+
+/* Whether a column's new values, from `least` to `greatest`, all fall at the time of the query. A
+ * date or a local time is given as if it were in UTC. `zone` is the model's. */
+bool mb_is_load_stamp(MbTime least, MbTime greatest, MbQueryClock clock, const MbZone *zone);

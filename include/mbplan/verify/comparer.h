@@ -1,0 +1,25 @@
+/* Compares batches of one model with what its query gives now. It knows nothing of the ledger. Once
+ * made it does not change, so threads may share it, each with a reader of its own. */
+#pragma once
+
+#include "mbplan/plan/diff.h"
+#include "mbplan/verify/reader.h"
+
+typedef struct MbComparer MbComparer;
+
+/* Looks up the model's table and all that it reads, and asks what the query yields for `batch`. */
+MbComparer *mb_comparer_new(MbReader *reader, const MbModel *model, MbWindow batch, GError **error);
+void mb_comparer_free(MbComparer *comparer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbComparer, mb_comparer_free)
+
+/* Fills in `difference`, given its window. Its `load_stamps` may come in as a guess, such as those
+ * of another batch, which saves a query if it is right. An equal batch takes one query. */
+bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
+                      GError **error);
+
+/* An array that owns its MbDifferingRow. */
+GArray *mb_differing_rows_new(void);
+
+/* Appends rows of a batch that was found to differ, until there are `most`. */
+bool mb_compare_rows(const MbComparer *comparer, MbReader *reader, const MbDifference *difference,
+                     guint most, GArray *rows, GError **error);

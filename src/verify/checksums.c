@@ -1,0 +1,94 @@
+#include "mbplan/verify/checksums.h"
+
+#include "mbplan/verify/row_counts.h"
+
+/* A copy that borrows from `table`, and is hashed. */
+static MbTable hashed(const MbTable *table, bool is_whole)
+{
+    MbTable copy = *table;
+    copy.checksum = true;
+    copy.loaded_at_field = NULL;
+    copy.event_time = is_whole ? NULL : copy.event_time;
+    return copy;
+}
+
+static bool count(MbReader *reader, const MbModel *model, const MbTable *table, MbRowCounts *counts,
+                  GError **error)
+{
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
+    mb_ask_lookup(reader, table, mb_model_lookup_timeout(model), known_columns, NULL, error);
+    return mb_reader_send(reader) &&
+           mb_row_counts_ask(counts, reader, known_columns, mb_model_timeout(model), error) &&
+           mb_reader_send(reader);
+}
+
+/* NULL if the query reads the table whole anywhere. */
+static const MbInput *input_for(const MbModel *model, const MbTable *table)
+{
+    const MbInput *input = NULL;
+    mb_foreach (const MbPart, part, model->sql->parts) {
+        if (part->table == table && part->kind == MB_PART_TABLE) {
+            return NULL;
+        }
+        input = part->table == table ? part->input : input;
+    }
+    return input;
+}
+
+static MbWindow window_read(const MbModel *model, const MbInput *input, const MbEntry *entry)
+{
+    return input != NULL ? mb_model_reads(model, input->before, input->after, entry->window)
+                         : MB_ALL_TIME;
+}
+
+static bool add_input(MbReader *reader, const MbModel *model, const MbTable *of,
+                      const GPtrArray *entries, GError **error)
+{
+    const MbInput *input = input_for(model, of);
+    MbTable table = hashed(of, input == NULL);
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&table);
+    mb_foreach_ptr (const MbEntry, entry, entries) {
+        mb_row_counts_want(counts, model, window_read(model, input, entry));
+    }
+    if (!count(reader, model, &table, counts, error)) {
+        return false;
+    }
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        MbWindow read = window_read(model, input, entry);
+        mb_inputs_put(entry->inputs, of->key, read, mb_row_counts_read(counts, model, read));
+    }
+    return true;
+}
+
+bool mb_checksums_of_inputs(MbReader *reader, const MbModel *model, const GPtrArray *entries,
+                            GError **error)
+{
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        entry->inputs = mb_inputs_new();
+    }
+    g_autoptr(GPtrArray) tables = mb_model_tables_read(model);
+    bool ok = true;
+    mb_foreach_ptr (const MbTable, table, tables) {
+        ok = ok && add_input(reader, model, table, entries, error);
+    }
+    return ok;
+}
+
+bool mb_checksums_of_table(MbReader *reader, const MbModel *model, const GPtrArray *entries,
+                           GError **error)
+{
+    MbTable table = hashed(&model->table, false);
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&table);
+    mb_foreach_ptr (const MbEntry, entry, entries) {
+        mb_row_counts_want(counts, model, entry->window);
+    }
+    if (!count(reader, model, &table, counts, error)) {
+        return false;
+    }
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        MbMeasure measure = mb_row_counts_read(counts, model, entry->window);
+        entry->rows = measure.rows;
+        entry->checksum = g_strdup(measure.checksum);
+    }
+    return true;
+}

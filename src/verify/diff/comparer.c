@@ -1,0 +1,296 @@
+#include "comparer.h"
+
+#include "mbplan/base/error.h"
+#include "mbplan/judge/load_stamp.h"
+#include "mbplan/verify/questions.h"
+
+#include <math.h>
+
+/* ---- Learning the columns ---- */
+
+/* `reads_view` is set if the model reads something other than a table. */
+static bool look_up_tables(MbReader *reader, const MbSqlModel *sql, bool *reads_view,
+                           GError **error)
+{
+    const MbModel *model = sql->model;
+    g_autoptr(GPtrArray) tables = mb_model_tables_read(model);
+    g_autoptr(GArray) lookups = mb_array_new(sizeof(MbLookup), (GDestroyNotify)mb_lookup_clear);
+    for (guint i = 0; i < tables->len; i++) {
+        g_array_append_vals(lookups, &(MbLookup){0}, 1);
+    }
+    MbTimeout timeout = mb_model_lookup_timeout(model);
+    mb_ask_lookup(reader, &model->table, timeout, sql->known_columns, NULL, error);
+    for (guint i = 0; i < tables->len; i++) {
+        mb_ask_lookup(reader, tables->pdata[i], timeout, sql->known_columns,
+                      &g_array_index(lookups, MbLookup, i), error);
+    }
+    if (!mb_reader_send(reader)) {
+        return false;
+    }
+    mb_foreach (const MbLookup, lookup, lookups) {
+        *reads_view |= lookup->found == MB_FOUND_OTHER;
+    }
+    return g_hash_table_contains(sql->known_columns, model->table.key) ||
+           mb_fail(error, MB_ERROR_WAREHOUSE, "its table does not exist");
+}
+
+static bool learn_columns(MbComparer *comparer, MbReader *reader, MbWindow batch, GError **error)
+{
+    MbSqlModel *sql = &comparer->sql;
+    if (!mb_sql_check(sql, error)) {
+        return false;
+    }
+    mb_ask_output(reader, sql, batch, &comparer->output, error);
+    if (!mb_reader_send(reader)) {
+        return false;
+    }
+    sql->output = comparer->output;
+    comparer->columns = mb_sql_check(sql, error) ? mb_sql_diff_columns(sql, error) : NULL;
+    return comparer->columns != NULL;
+}
+
+/* Floats and times are compared exactly, unless the SQL could make them vary. A view's SQL is not
+ * known, and so might. */
+MbComparer *mb_comparer_new(MbReader *reader, const MbModel *model, MbWindow batch, GError **error)
+{
+    g_autoptr(MbComparer) comparer = g_new0(MbComparer, 1);
+    comparer->sql = mb_sql_model(reader->dialect, model, mb_known_columns_new());
+    bool reads_view = false;
+    if (!look_up_tables(reader, &comparer->sql, &reads_view, error) ||
+        !learn_columns(comparer, reader, batch, error)) {
+        return NULL;
+    }
+    bool adds_up = reads_view || mb_sql_adds_up(model);
+    bool reads_clock = reads_view || mb_sql_reads_clock(model);
+    mb_foreach (const MbDiffColumn, column, comparer->columns) {
+        comparer->may_add_floats |= adds_up && column->tolerance > 0;
+        comparer->may_have_stamps |= reads_clock && column->may_be_time;
+    }
+    return g_steal_pointer(&comparer);
+}
+
+void mb_comparer_free(MbComparer *comparer)
+{
+    if (comparer != NULL) {
+        g_hash_table_unref(comparer->sql.known_columns);
+        g_clear_pointer(&comparer->output, g_array_unref);
+        g_clear_pointer(&comparer->columns, g_array_unref);
+        g_free(comparer);
+    }
+}
+
+/* ---- Asking ---- */
+
+static bool receive_rows(const MbQuestion *question, MbAnswer *answer, GError **error)
+{
+    (void)error;
+    *(MbRows **)question->result = g_steal_pointer(&answer->rows);
+    return true;
+}
+
+MbRows *mb_comparer_query(const MbComparer *comparer, MbReader *reader, GPtrArray *statements,
+                          GError **error)
+{
+    const MbModel *model = comparer->sql.model;
+    MbRows *rows = NULL;
+    mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, &model->table, statements, NULL,
+                                       mb_model_timeout(model), receive_rows, &rows, NULL, error});
+    mb_reader_send(reader);
+    return rows;
+}
+
+MbSqlDiff mb_comparer_sql(const MbComparer *comparer, const MbDifference *difference)
+{
+    MbSqlDiff sql = {&comparer->sql, comparer->columns, difference->window,
+                     (const char *const *)difference->load_stamps, false};
+    mb_foreach (const MbDiffColumn, column, comparer->columns) {
+        sql.tolerates |=
+            comparer->may_add_floats && column->tolerance > 0 && mb_sql_diff_compares(&sql, column);
+    }
+    return sql;
+}
+
+GStrv mb_comparer_key(const MbSqlDiff *sql)
+{
+    g_autoptr(GStrvBuilder) key = g_strv_builder_new();
+    mb_foreach (const MbDiffColumn, column, sql->columns) {
+        if (column->is_key && !mb_sql_diff_compares(sql, column)) {
+            return g_new0(char *, 1);
+        }
+        if (column->is_key) {
+            g_strv_builder_add(key, column->name);
+        }
+    }
+    return g_strv_builder_end(key);
+}
+
+/* ---- Counting the rows that differ ---- */
+
+static bool read_counts(const MbRows *summary, MbDifference *difference, GError **error)
+{
+    bool ok =
+        mb_rows_integer(summary, 0, MB_DIFF_ROWS, &difference->rows, error) &&
+        mb_rows_integer(summary, 0, MB_DIFF_EXPECTED_ROWS, &difference->expected_rows, error) &&
+        mb_rows_integer(summary, 0, MB_DIFF_ONLY_IN_TABLE, &difference->only_in_table, error) &&
+        mb_rows_integer(summary, 0, MB_DIFF_COPIES, &difference->copies, error);
+    difference->only_expected =
+        difference->expected_rows - (difference->rows - difference->only_in_table);
+    return ok;
+}
+
+/* MB_TIME_MIN for NULL, and for what is no time of this age. */
+static MbTime read_time(const MbRows *summary, guint column)
+{
+    const char *text = mb_rows_text(summary, 0, column);
+    double seconds = text != NULL ? g_ascii_strtod(text, NULL) : NAN;
+    return seconds > 0 && seconds < 1e11 ? (MbTime)seconds * MB_SECOND : MB_TIME_MIN;
+}
+
+static GStrv read_stamps(const MbComparer *comparer, const MbRows *summary, int64_t duration)
+{
+    MbQueryClock clock = {read_time(summary, MB_DIFF_NOW), read_time(summary, MB_DIFF_TODAY),
+                          duration};
+    g_autoptr(GStrvBuilder) stamps = g_strv_builder_new();
+    guint next = MB_DIFF_FIRST_TIME;
+    mb_foreach (const MbDiffColumn, column, comparer->columns) {
+        if (!column->may_be_time) {
+            continue;
+        }
+        MbTime least = read_time(summary, next++);
+        MbTime greatest = read_time(summary, next++);
+        if (MIN(MIN(least, greatest), clock.now) != MB_TIME_MIN &&
+            mb_is_load_stamp(least, greatest, clock, comparer->sql.model->grid.zone)) {
+            g_strv_builder_add(stamps, column->name);
+        }
+    }
+    return g_strv_builder_end(stamps);
+}
+
+/* `stamps`, unless it is NULL, gets the load stamps that this query showed. */
+static bool summarize(const MbComparer *comparer, MbReader *reader, const MbSqlDiff *sql,
+                      MbDifference *difference, GStrv *stamps, GError **error)
+{
+    int64_t started = g_get_monotonic_time();
+    g_autoptr(MbRows) summary =
+        mb_comparer_query(comparer, reader, mb_sql_diff_summary(sql, stamps != NULL), error);
+    if (summary == NULL || !read_counts(summary, difference, error)) {
+        return false;
+    }
+    if (stamps != NULL) {
+        *stamps = read_stamps(comparer, summary, g_get_monotonic_time() - started);
+    }
+    return true;
+}
+
+/* Whether the first query left out a column that is no stamp, or may have failed on one that is. */
+static bool guessed_wrong(const MbDifference *difference, GStrv stamps)
+{
+    bool are_same =
+        g_strv_equal((const char *const *)difference->load_stamps, (const char *const *)stamps);
+    bool needs_none = difference->load_stamps[0] == NULL && mb_difference_is_none(difference);
+    return !are_same && !needs_none && difference->expected_rows > 0;
+}
+
+/* The first query is the cheapest, and exact. Only where it finds a difference is there a second,
+ * which allows for stamps and floats. */
+static bool count_rows(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
+                       GError **error)
+{
+    MbSqlDiff sql = mb_comparer_sql(comparer, difference);
+    sql.tolerates = false;
+    g_auto(GStrv) stamps = NULL;
+    if (!summarize(comparer, reader, &sql, difference, comparer->may_have_stamps ? &stamps : NULL,
+                   error)) {
+        return false;
+    }
+    bool has_other_stamps = stamps != NULL && guessed_wrong(difference, stamps);
+    if (has_other_stamps) {
+        g_strfreev(difference->load_stamps);
+        difference->load_stamps = g_steal_pointer(&stamps);
+    }
+    sql = mb_comparer_sql(comparer, difference);
+    bool may_be_noise =
+        sql.tolerates && MIN(difference->only_in_table, difference->only_expected) > 0;
+    return !(has_other_stamps || may_be_noise) ||
+           summarize(comparer, reader, &sql, difference, NULL, error);
+}
+
+/* ---- Naming the columns ---- */
+
+/* Sets `paired` to the pairs of rows that agree in `pair_by`, and `columns` to those in which some
+ * of these pairs do not agree. */
+static bool pair_rows(const MbComparer *comparer, MbReader *reader, const char *const *pair_by,
+                      MbDifference *difference, int64_t *paired, GError **error)
+{
+    MbSqlDiff sql = mb_comparer_sql(comparer, difference);
+    g_autoptr(MbRows) rows =
+        mb_comparer_query(comparer, reader, mb_sql_diff_pairs(&sql, pair_by), error);
+    g_autofree int64_t *pairs = g_new0(int64_t, sql.columns->len + 1);
+    for (guint row = 0; rows != NULL && row < rows->height; row++) {
+        int64_t number = 0;
+        if (!mb_rows_integer(rows, row, 0, &number, error) ||
+            !mb_rows_integer(rows, row, 1, &pairs[CLAMP(number, 0, sql.columns->len)], error)) {
+            return false;
+        }
+    }
+    g_autoptr(GStrvBuilder) columns = g_strv_builder_new();
+    for (guint i = 0; i < sql.columns->len; i++) {
+        if (pairs[i + 1] < pairs[0]) {
+            g_strv_builder_add(columns, g_array_index(sql.columns, MbDiffColumn, i).name);
+        }
+    }
+    g_strfreev(difference->columns);
+    difference->columns = g_strv_builder_end(columns);
+    *paired = pairs[0];
+    return rows != NULL;
+}
+
+/* Where rows have only swapped values, each column still has the same ones. So the rows are paired
+ * by one column at a time: by the event time, and failing that by the first. */
+static bool find_swaps(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
+                       GError **error)
+{
+    const char *event_time = comparer->sql.model->table.event_time;
+    const MbColumn *time = mb_columns_find(comparer->output, event_time);
+    const char *tried[] = {NULL, NULL};
+    mb_foreach (const MbDiffColumn, column, comparer->columns) {
+        const char **place = &tried[mb_columns_find(comparer->output, column->name) != time];
+        *place = *place != NULL ? *place : column->name;
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && difference->columns[0] == NULL && i < G_N_ELEMENTS(tried); i++) {
+        int64_t paired = 0;
+        ok = tried[i] == NULL || pair_rows(comparer, reader, (const char *[]){tried[i], NULL},
+                                           difference, &paired, error);
+    }
+    return ok;
+}
+
+/* Without a key, as many rows as can be are taken to have changed. */
+static bool find_changes(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
+                         GError **error)
+{
+    int64_t most = MIN(difference->only_in_table - difference->copies, difference->only_expected);
+    if (most == 0) {
+        return true;
+    }
+    MbSqlDiff sql = mb_comparer_sql(comparer, difference);
+    g_auto(GStrv) key = mb_comparer_key(&sql);
+    int64_t paired = 0;
+    if (!pair_rows(comparer, reader, (const char *const *)key, difference, &paired, error)) {
+        return false;
+    }
+    difference->changed = MIN(paired, most); /* The rows may have changed between the queries. */
+    return key[0] != NULL || find_swaps(comparer, reader, difference, error);
+}
+
+bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
+                      GError **error)
+{
+    difference->columns = g_new0(char *, 1);
+    if (difference->load_stamps == NULL) {
+        difference->load_stamps = g_new0(char *, 1);
+    }
+    return count_rows(comparer, reader, difference, error) &&
+           find_changes(comparer, reader, difference, error);
+}

@@ -1,0 +1,29 @@
+/* The order in which a diff takes batches. */
+#pragma once
+
+#include "mbplan/plan/diff.h"
+#include "mbplan/plan/survey.h"
+
+typedef struct {
+    MbWindow window;
+    bool is_stale; /* By a parent's change, which the model's own entries do not show. */
+} MbQueuedBatch;
+
+typedef struct MbDiffQueue MbDiffQueue;
+
+/* Has the batches of each of `diffs` that is not skipped, and counts those that the survey shows to
+ * be left out. They go model by model or, if `by_need`, those that most need it first. */
+MbDiffQueue *mb_diff_queue_new(const MbSurvey *survey, GArray *diffs, bool by_need);
+void mb_diff_queue_free(MbDiffQueue *queue);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbDiffQueue, mb_diff_queue_free)
+
+int64_t mb_diff_queue_length(const MbDiffQueue *queue);
+
+/* The one whose batch is next, or NULL at the end. */
+MbModelDiff *mb_diff_queue_peek(const MbDiffQueue *queue);
+
+/* Up to `most` MbQueuedBatch, as long as they are of that one model. */
+GArray *mb_diff_queue_take(MbDiffQueue *queue, guint most);
+
+/* Drops what is left of a model. */
+void mb_diff_queue_drop(MbDiffQueue *queue, const MbModelDiff *diff);
