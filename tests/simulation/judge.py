@@ -68,6 +68,8 @@ class Judge:
         notices = [notice for notice in report["notices"] if notice["kind"] != "empty"]
         if findings := report["gaps"] + notices:
             raise Failure(HEALTHY_GAP, summary(findings[0]))
+        if differences := report.get("differences"):
+            raise Failure(HEALTHY_GAP, f"a difference: {differences[0]}")
 
     def check_ended(self, proposal, before, after):
         """A proposal's gap may give way to one of another kind, but not to a failure."""
@@ -296,7 +298,7 @@ class Comparison:
             return excuse
         if self.left_to_next_run(model, window):
             return NEXT_RUN
-        return MISS if not self.world.strict and self.kept_every_count(model, window) else None
+        return MISS if self.world.may_miss and self.kept_every_count(model, window) else None
 
     def excuses_upstream(self, model, window):
         read = dict.fromkeys(model.parents, model.with_margins(window))
@@ -315,6 +317,8 @@ class Comparison:
         builds = self.builds.of(model, window)
         reason = first(self.judge.reason_to_keep(model, build, self.held) for build in builds)
         reason = reason or first(build.past_reason for build in builds)
+        if not reason and self.would_lose_kept_rows(model, window):
+            reason = "rows that a rebuild lacks, under keep"
         if accepted and reason:
             return f"accepted, {reason}"
         if "shrunk" in said and reason:
@@ -322,6 +326,14 @@ class Comparison:
         if "outdated" in said and any(build.edits != model.edits for build in builds):
             return f"notice outdated, edited{f' and {reason}' if reason else ''}"
         return None
+
+    def would_lose_kept_rows(self, model, window):
+        """Only a diff sees the rows that a model has and its inputs never had, or no longer yield."""
+        keeps = any(self.world.keeps(model, name) for name in model.inputs)
+        extra, lacking = difference(
+            window.select(self.held[model.name]), self.rebuilt(model, window, self.held)
+        )
+        return self.world.uses_diff and keeps and len(extra) > len(lacking)
 
     def left_to_next_run(self, model, window):
         if not self.repaired or window.start < model.reach(self.world.now):

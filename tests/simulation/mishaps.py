@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from .models import DAY, FILTERS, GRAINS, HOUR, SOURCES, Row, Window, stamp, weighted
+from .models import DAY, FILTERS, GRAINS, HOUR, RATE_KEYS, SOURCES, Row, Window, stamp, weighted
 
 
 def some_source(world):
@@ -94,6 +94,45 @@ def alter_in_table(world):
     return damage(world, "update {table} set amount = amount + 1000 {where}", 9)
 
 
+def swap_in_table(world):
+    """Two rows that follow each other exchange their amounts, so that even the sum stays."""
+    model = some_model(world)
+    rows = sorted(world.tables()[model.name], key=lambda row: row[-1])
+    if len(rows) < 2:
+        return None
+    first = world.dice.randrange(len(rows) - 1)
+    pair = rows[first : first + 2]
+    for (id, _, sec), (_, amount, _) in zip(pair, reversed(pair), strict=True):
+        where = f"id = {id} and sec = {sec}"
+        world.warehouse.execute(f"update {model.table} set amount = {amount} where {where}")
+    return f"{model.name}, {' and '.join(stamp(sec) for _, _, sec in pair)}"
+
+
+def add_to_table(world):
+    select = "select id + 9000, amount, sec, seen_at from {table} {where}"
+    return damage(world, f"insert into {{table}} {select}", 1)
+
+
+def renumber_in_table(world):
+    return damage(world, "update {table} set id = id + 9000 {where}", 1)
+
+
+def change_rate(world):
+    """A rate that was removed comes back this way."""
+    key = world.dice.randrange(RATE_KEYS)
+    world.rates[key] = world.rates.get(key, 0) + world.dice.randint(1, 60)
+    world.store_rates()
+    return f"the rates are now {world.rates}"
+
+
+def remove_rate(world):
+    if len(world.rates) == 1:
+        return None
+    del world.rates[world.dice.choice(list(world.rates))]
+    world.store_rates()
+    return f"the rates are now {world.rates}"
+
+
 def empty_table(world):
     return damage(world, "delete from {table}", None)
 
@@ -179,6 +218,17 @@ MISHAPS = {
 }
 
 
+# The worlds without a diff lack these, since they would mostly go unseen there.
+MISHAPS_FOR_DIFF = MISHAPS | {
+    change_rate: 8,
+    remove_rate: 3,
+    alter_in_table: 4,
+    swap_in_table: 3,
+    add_to_table: 2,
+    renumber_in_table: 1,
+}
+
+
 def note(world, kind, line):
     world.count("mishaps", kind)
     world.tell(f"{kind}: {line}")
@@ -186,7 +236,7 @@ def note(world, kind, line):
 
 def strike(world):
     """Draws a mishap, and returns it if it hit."""
-    mishap = weighted(world.dice, MISHAPS)
+    mishap = weighted(world.dice, MISHAPS_FOR_DIFF if world.uses_diff else MISHAPS)
     if line := mishap(world):
         note(world, mishap.__name__.replace("_", " "), line)
         return mishap

@@ -11,6 +11,7 @@ HOUR = 3600
 DAY = 24 * HOUR
 SOURCES = ["taps", "swipes"]
 THIS = "this"
+RATE_KEYS = 3  # Of the dimension table, which a row joins by its id.
 
 # From the start of a batch, this far on lies within the next, even if the clocks change.
 STEPS = {"hour": HOUR, "6 hours": 7 * HOUR, "day": 25 * HOUR, "week": 8 * DAY, "month": 32 * DAY}
@@ -115,6 +116,7 @@ class Model:
     on_shrink: str | None = None
     alias: str | None = None
     edits: int = 0
+    rates: dict | None = field(default=None, repr=False)  # The world's, if it joins them.
 
     @property
     def table(self):
@@ -164,9 +166,12 @@ class Model:
 
     def sql(self, engine):
         where = f" where {self.filter}" if self.filter else ""
+        rate, join = "", ""
+        if self.rates is not None:
+            rate, join = " + rate", f" join {{{{ source('raw', 'rates') }}}} on k = id % {RATE_KEYS}"
         return (
-            f"select id, cast(amount + {self.bonus} as bigint) as amount, sec, "
-            f"{SEC_AS_TIMESTAMP[engine]} as seen_at from ({self.inner_sql(engine)}) q{where}"
+            f"select id, cast(amount + {self.bonus}{rate} as bigint) as amount, sec, "
+            f"{SEC_AS_TIMESTAMP[engine]} as seen_at from ({self.inner_sql(engine)}) q{join}{where}"
         )
 
     def inner_sql(self, engine):
@@ -205,7 +210,12 @@ class Model:
         rows = window.select(self.inner_rows(window, read))
         if self.filter:
             rows = filter(FILTERS[self.filter], rows)
-        return sorted(Row(row.id, row.amount + self.bonus, row.sec, row.origins) for row in rows)
+        rates = dict.fromkeys(range(RATE_KEYS), 0) if self.rates is None else self.rates
+        return sorted(
+            Row(row.id, row.amount + self.bonus + rates[row.id % RATE_KEYS], row.sec, row.origins)
+            for row in rows
+            if row.id % RATE_KEYS in rates
+        )
 
     def inner_rows(self, window, read):
         rows = [row for name in self.inputs for row in read[name]]

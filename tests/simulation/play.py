@@ -9,6 +9,7 @@ from .user import User
 from .world import World
 
 HEALTHY_SHARE = 0.15
+JOIN_SHARE = 0.4
 NIGHTS = 5
 FIRST_NIGHT = 5  # Counted from `begin`, so that the first build has some history.
 MISHAPS_A_DAY = {0: 4, 1: 5, 2: 2, 3: 0.5}
@@ -37,7 +38,12 @@ def furnish(world, models):
         if world.dice.random() < 0.15:
             settings["on_shrink"] = world.dice.choice(["follow", "keep"])
         world.add_source(source, **settings)
+    if world.uses_diff:
+        world.add_rates()
     for model in models:
+        if world.uses_diff and world.dice.random() < JOIN_SHARE:
+            model.rates = world.rates
+            world.tell(f"{model.name} joins rates")
         if any(world.on_shrink.get(name) for name in model.inputs):
             model.on_shrink = None
         world.add_model(model)

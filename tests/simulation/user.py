@@ -65,7 +65,9 @@ class User:
 
     def gaps(self, flags="--verify"):
         # A model cannot be verified while a table that it reads is gone.
-        _, report, _ = self.mbplan(f"gaps {flags}", (0, 1, 3) if self.world.dropped else (0, 1))
+        command = "diff" if flags and self.world.uses_diff else f"gaps {flags}"
+        _, report, _ = self.mbplan(command, (0, 1, 3) if self.world.dropped else (0, 1))
+        self.world.count("compared", "differences found", len(report.get("differences", [])))
         for key in "gaps", "notices":
             found = [item for item in report[key] if (key, item["kind"]) != ("notices", "empty")]
             self.world.story += [f"{'':23}{key[:-1]} {summary(item)}" for item in found]

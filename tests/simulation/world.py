@@ -4,11 +4,12 @@ import random
 from collections import Counter
 from datetime import UTC, datetime
 
-from .models import DAY, HOUR, SOURCES, Row, floor, stamp
+from .models import DAY, HOUR, RATE_KEYS, SOURCES, Row, floor, stamp
 
 # A zone, and a Sunday. Its clocks change a week later, and within days of that a month ends.
 SEASONS = [("Europe/Berlin", "2025-03-23"), ("America/New_York", "2025-10-26")]
-SETTINGS = {"strict": {"checksum": True, "rebuild_on_change": True}, "default": {}}
+# With "diff" the user looks by `mbplan diff`, and more can go wrong.
+SETTINGS = {"strict": {"checksum": True, "rebuild_on_change": True}, "default": {}, "diff": {}}
 COLUMNS = "id bigint, amount bigint, sec bigint, seen_at timestamp"
 ROWS_A_DAY = 3
 
@@ -18,12 +19,14 @@ class World:
         self.project = project
         self.warehouse = project.warehouse
         self.engine = self.warehouse.target()["type"]
-        self.strict = settings == "strict"
+        self.uses_diff = settings == "diff"
+        self.may_miss = settings == "default"
         self.dice = random.Random(seed)
         self.zone, self.begin = self.dice.choice(SEASONS)
         self.sunday = int(datetime.fromisoformat(self.begin).replace(tzinfo=UTC).timestamp())
         self.now = self.sunday + 2 * DAY
         self.models = {}
+        self.rates = dict.fromkeys(range(RATE_KEYS), 0)
         self.rows = {name: [] for name in SOURCES}
         self.expired = {name: [] for name in SOURCES}
         self.kept_since = dict.fromkeys(SOURCES, self.now)
@@ -46,6 +49,14 @@ class World:
         self.project.source(name, f"{COLUMNS}, loaded_at timestamp", "seen_at", **settings)
         self.on_shrink[name] = settings.get("on_shrink")
         self.tell(f"source {name} {settings}")
+
+    def add_rates(self):
+        self.project.source("rates", "k bigint, rate bigint", None)
+        self.store_rates()
+
+    def store_rates(self):
+        self.warehouse.execute("delete from raw.rates")
+        self.warehouse.insert("raw.rates", list(self.rates.items()))
 
     def add_model(self, model):
         self.models[model.name] = model
