@@ -346,4 +346,5 @@ void mb_test_cases(TCase *cases)
     tcase_add_loop_test(cases, a_batch_that_is_stopped_changes_nothing, 0, 2);
     tcase_add_test(cases, a_lookup_out_of_time_is_unknown_not_absent);
     add_count_cases(cases);
+    add_diff_cases(cases);
 }

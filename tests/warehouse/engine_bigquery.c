@@ -36,4 +36,14 @@ const Engine engine = {
     .translate = translate,
     .is_slow = true,
     .limits_names = true,
+    .types =
+        {
+            .text = {.name = "string"},
+            .blind_text = {.name = "string", .collation = "COLLATE 'und:ci'"},
+            .json = {.name = "json", .literal = "JSON '{}'"},
+            .array = {.name = "array<int64>", .literal = "ARRAY<int64>{}"},
+            .instant = {.name = "timestamp"},
+            .real = {.name = "float64"},
+            .has_no_null_arrays = true,
+        },
 };

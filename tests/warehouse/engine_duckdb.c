@@ -18,4 +18,13 @@ const Engine engine = {
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT count(*)::integer FROM range(1000000000000) AS n(i) WHERE hash(i) = 7",
+    .types =
+        {
+            .text = {.name = "varchar"},
+            .blind_text = {.name = "varchar", .collation = "COLLATE NOCASE"},
+            .json = {.name = "json"},
+            .array = {.name = "integer[]"},
+            .instant = {.name = "timestamptz"},
+            .real = {.name = "double"},
+        },
 };

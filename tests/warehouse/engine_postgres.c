@@ -83,4 +83,15 @@ const Engine engine = {
     .reset = reset,
     .keys = keys,
     .endless_query = "SELECT 1 FROM pg_sleep(3600)",
+    .types =
+        {
+            .text = {.name = "text"},
+            .blind_text = {.name = "text", .collation = "COLLATE blind"},
+            .json = {.name = "json"},
+            .array = {.name = "integer[]", .literal = "translate('{}', '][', '}{')::integer[]"},
+            .instant = {.name = "timestamptz"},
+            .real = {.name = "double precision"},
+            .definitions = "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', "
+                           "deterministic = false);",
+        },
 };

@@ -23,4 +23,13 @@ const Engine engine = {
     .keys = keys,
     .endless_query = "SELECT count(*) FROM slow.endless WHERE n % 7 = 3",
     .is_slow = true,
+    .types =
+        {
+            .text = {.name = "varchar"},
+            .blind_text = {.name = "varchar", .collation = "COLLATE 'en-ci'"},
+            .json = {.name = "variant", .literal = "PARSE_JSON('{}')"},
+            .array = {.name = "array", .literal = "PARSE_JSON('{}')::ARRAY"},
+            .instant = {.name = "timestamp_tz"},
+            .real = {.name = "float"},
+        },
 };

@@ -19,4 +19,14 @@ const Engine engine = {
     .keys = keys,
     .endless_query = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
                      "SELECT count(*) FROM n",
+    .types =
+        {
+            .text = {.name = "text"},
+            .blind_text = {.name = "text", .collation = "COLLATE NOCASE"},
+            .json = {.name = "json"},
+            .array = {.name = "json"},
+            .instant = {.name = "timestamptz"},
+            .real = {.name = "real"},
+            .literal = "'{}'",
+        },
 };

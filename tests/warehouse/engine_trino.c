@@ -43,4 +43,15 @@ const Engine engine = {
                      "UNNEST(sequence(1, 9999)) AS z(c)",
     .translate = translate,
     .is_slow = true,
+    .types =
+        {
+            .text = {.name = "varchar"},
+            .blind_text = {.name = "varchar"},
+            /* Iceberg has no type for JSON. */
+            .json = {.name = "map(varchar, map(varchar, integer))",
+                     .literal = "CAST(JSON '{}' AS {type})"},
+            .array = {.name = "array(integer)", .literal = "CAST(JSON '{}' AS {type})"},
+            .instant = {.name = "timestamp(6) with time zone"},
+            .real = {.name = "double"},
+        },
 };

@@ -6,6 +6,21 @@
 #include "mbplan/base/error.h"
 #include "mbplan/warehouse/connection.h"
 
+typedef struct {
+    const char *name;
+    const char *literal;   /* "{}" stands for a value's text, and "{type}" for `name`. Or NULL. */
+    const char *collation; /* What follows the type in a column's definition. Or NULL. */
+} EngineType;
+
+/* The types that a diff is tried on. An array's text is JSON. */
+typedef struct {
+    EngineType text, json, array, instant, real;
+    EngineType blind_text;   /* It ignores case, where the engine has such a collation. */
+    const char *literal;     /* For a type without one of its own. NULL is a CAST of the text. */
+    const char *definitions; /* Statements that the types need first. Or NULL. */
+    bool has_no_null_arrays; /* It stores them as empty ones. */
+} EngineTypes;
+
 /* The engine under test, which each program links one of. */
 typedef struct {
     const char *type;
@@ -18,6 +33,7 @@ typedef struct {
     char *(*translate)(const char *script);
     const char *local_type, *zoned_type; /* A timestamp without a zone, and one with. */
     bool is_slow;                        /* A batch takes seconds, so races get fewer rounds. */
+    EngineTypes types;
 } Engine;
 
 extern const Engine engine;
@@ -44,8 +60,9 @@ char *harness_format_tally(const MbRows *tally, int64_t batches);
 /* Replaces `window` and returns its formatted tally. On an error it abandons, and returns NULL. */
 char *harness_replace(MbConn *conn, const Fixture *fixture, MbWindow window, GError **error);
 
-/* The part of the conformance suite that is in conformance_counts.c. */
+/* The parts of the conformance suite that are in conformance_counts.c and conformance_diff.c. */
 void add_count_cases(TCase *cases);
+void add_diff_cases(TCase *cases);
 
 #define assert_error(error, expected_code, words)                                                  \
     do {                                                                                           \

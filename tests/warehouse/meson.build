@@ -1,6 +1,6 @@
 # A driver joins the conformance suite with one file that defines its `engine`.
 harness = files('harness.c') + dialect_fixture
-conformance = files('conformance.c', 'conformance_counts.c') + harness
+conformance = files('conformance.c', 'conformance_counts.c', 'conformance_diff.c') + harness
 suites += {
   'conformance_postgres': files('engine_postgres.c') + conformance,
   'conformance_sqlite': files('engine_sqlite.c') + conformance,
