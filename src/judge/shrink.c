@@ -90,10 +90,24 @@ MbRemedy mb_shrink_remedy(const MbModel *model, MbLoss loss)
                                         : by_kind[loss.kind];
 }
 
+static bool is_of_parent(const MbModel *model, MbLoss loss)
+{
+    bool is = false;
+    mb_foreach (const MbParent, parent, model->parents) {
+        is |= g_strcmp0(parent->model->table.key, loss.input) == 0;
+    }
+    return is;
+}
+
 bool mb_shrink_is_graver(const MbModel *model, MbLoss loss, MbLoss than)
 {
-    return loss.kind != than.kind ? loss.kind > than.kind
-                                  : mb_shrink_remedy(model, loss) > mb_shrink_remedy(model, than);
+    if (loss.kind != than.kind) {
+        return loss.kind > than.kind;
+    }
+    int by_remedy = mb_compare(mb_shrink_remedy(model, loss), mb_shrink_remedy(model, than));
+    return by_remedy != 0
+               ? by_remedy > 0
+               : loss.input != NULL && !is_of_parent(model, loss) && is_of_parent(model, than);
 }
 
 static bool has_nothing_to_lose(MbReplaceCounts counts)

@@ -330,10 +330,10 @@ class Comparison:
     def would_lose_kept_rows(self, model, window):
         """Only a diff sees the rows that a model has and its inputs never had, or no longer yield."""
         keeps = any(self.world.keeps(model, name) for name in model.inputs)
-        extra, lacking = difference(
-            window.select(self.held[model.name]), self.rebuilt(model, window, self.held)
-        )
-        return self.world.uses_diff and keeps and len(extra) > len(lacking)
+        held, rebuilt = window.select(self.held[model.name]), self.rebuilt(model, window, self.held)
+        extra, lacking = difference(held, rebuilt)
+        loses = len(extra) > len(lacking) or len(held) > len(rebuilt)
+        return self.world.uses_diff and keeps and loses
 
     def left_to_next_run(self, model, window):
         if not self.repaired or window.start < model.reach(self.world.now):

@@ -29,7 +29,8 @@ typedef enum {
 
 MbRemedy mb_shrink_remedy(const MbModel *model, MbLoss loss);
 
-/* Among losses of one kind, the graver is the one that is harder to follow. */
+/* Among losses of one kind, the graver is the one that is harder to follow. Failing that it is a
+ * source's, since a parent's rows may come back with its repair. */
 bool mb_shrink_is_graver(const MbModel *model, MbLoss loss, MbLoss than);
 
 /* What a repair would do to a batch's rows, where those can be counted before the commit. */

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     const MbModel *model;
     MbWindow window;     /* The batches that were asked for, and have ended. */
+    MbWindow open;       /* Those that have not. They are only counted. */
     bool limited;        /* By verify_window. */
     const char *skipped; /* Why none can be compared, or NULL. */
     GError *error;       /* The first, or NULL. */

@@ -1,6 +1,7 @@
 /* A diff from start to end: what it is to look at, its rounds, and what it leaves in the ledger of
  * each model as a whole. */
 #include "session.h"
+#include "verify/verify.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
@@ -32,10 +33,15 @@ static void clear_diff(void *element)
     g_array_unref(diff->rows);
 }
 
+static bool has_query(const MbModel *model)
+{
+    return model->sql != NULL && model->command[0] == NULL;
+}
+
 static const char *reason_to_skip(const MbModelDiff *diff)
 {
     const MbModel *model = diff->model;
-    if (model->sql == NULL || model->command[0] != NULL) {
+    if (!has_query(model)) {
         return model->dbt != NULL ? "only dbt can render its SQL" : "it is not built from SQL";
     }
     if (!mb_window_is_empty(diff->window)) {
@@ -55,9 +61,12 @@ static bool add_model(GArray *diffs, const MbDiffOptions *options, const MbModel
         return false;
     }
     MbInspection scope = {.model = model};
+    MbWindow open = {0};
     if (!mb_window_is_empty(asked)) {
-        scope.window =
-            mb_window_intersect(mb_grid_widen(&model->grid, asked), mb_model_ended(model, now));
+        MbWindow batches = mb_grid_widen(&model->grid, asked);
+        scope.window = mb_window_intersect(batches, mb_model_ended(model, now));
+        open = mb_window_intersect(batches, mb_model_writable(model, now));
+        open.start = MAX(open.start, mb_model_ended(model, now).end);
     }
     if (!mb_range_is_given(inspect->range) && !is_limited(&options->limits)) {
         mb_inspection_limit(&scope, now);
@@ -65,6 +74,7 @@ static bool add_model(GArray *diffs, const MbDiffOptions *options, const MbModel
     MbModelDiff diff = {
         .model = model,
         .window = scope.window,
+        .open = open,
         .limited = scope.limited,
         .differences = mb_array_new(sizeof(MbDifference), (GDestroyNotify)mb_difference_clear),
         .rows = mb_differing_rows_new(),
@@ -162,6 +172,19 @@ static void update_total(MbDiffSession *session)
     session->total = session->done + (most > 0 ? MIN(left, most - session->started) : left);
 }
 
+static void turn_to_new_model(MbDiffSession *session)
+{
+    mb_inspector_clear(&session->inspector);
+    mb_inspector_init(&session->inspector, &session->options->inspect, session->readers->pdata[0]);
+}
+
+/* Running out of --max-bytes stops the queries as an interrupt does, but is no failure. */
+static bool end_on(const MbDiffSession *session, GError **failure, GError **error)
+{
+    return (session->allowance.is_spent && (*failure)->code == MB_ERROR_CANCELLED) ||
+           mb_fail_with(error, failure);
+}
+
 static bool play_rounds(MbDiffSession *session, GError **error)
 {
     const MbModelDiff *last = NULL;
@@ -169,9 +192,7 @@ static bool play_rounds(MbDiffSession *session, GError **error)
     MbModelDiff *diff = NULL;
     while ((diff = mb_diff_queue_peek(session->queue)) != NULL && mb_diff_may_go_on(session)) {
         if (diff != last) {
-            mb_inspector_clear(&session->inspector);
-            mb_inspector_init(&session->inspector, &session->options->inspect,
-                              session->readers->pdata[0]);
+            turn_to_new_model(session);
         }
         size = diff != last ? FIRST_ROUND : MIN(size * ROUND_GROWTH, LARGEST_ROUND);
         last = diff;
@@ -180,12 +201,31 @@ static bool play_rounds(MbDiffSession *session, GError **error)
             mb_diff_queue_take(session->queue, size * session->readers->len);
         g_autoptr(GError) failure = NULL;
         if (!mb_round_play(session, diff, batches, &failure)) {
-            return (session->allowance.is_spent && failure->code == MB_ERROR_CANCELLED) ||
-                   mb_fail_with(error, &failure);
+            return end_on(session, &failure, error);
         }
     }
     return diff == NULL || !g_cancellable_is_cancelled(session->options->inspect.stop) ||
            mb_fail(error, MB_ERROR_CANCELLED, "stopped on request");
+}
+
+/* An open batch is expected to differ, but its counts still show a table that is damaged or gone.
+ */
+static bool count_open_batches(MbDiffSession *session, GArray *diffs, GError **error)
+{
+    mb_foreach (MbModelDiff, diff, diffs) {
+        if (!has_query(diff->model) || mb_window_is_empty(diff->open) || diff->error != NULL ||
+            mb_diff_not_reached(diff) > 0) {
+            continue;
+        }
+        g_autoptr(MbWindows) batches = mb_windows_new();
+        g_autoptr(GError) failure = NULL;
+        mb_windows_add(batches, diff->open);
+        turn_to_new_model(session);
+        if (!mb_verify_batches(&session->inspector, diff->model, batches, &diff->error, &failure)) {
+            return end_on(session, &failure, error);
+        }
+    }
+    return true;
 }
 
 /* ---- The model as a whole ---- */
@@ -242,7 +282,7 @@ static bool record_models(const MbDiffSession *session, const GArray *diffs, GEr
 static bool compare_all(MbDiffSession *session, GArray *diffs, GError **error)
 {
     MbLedger *ledger = session->options->inspect.ledger;
-    bool is_through = play_rounds(session, error);
+    bool is_through = play_rounds(session, error) && count_open_batches(session, diffs, error);
     mb_foreach (MbModelDiff, diff, diffs) {
         g_array_sort(diff->differences, mb_compare_first_member);
         g_array_sort(diff->rows, mb_compare_first_member);
