@@ -53,24 +53,25 @@ def use_default_settings():
     )
 
 
-def create_template(name, days):
-    psql("postgres", f"create database {name}")
+def create_template(rows_a_day):
+    psql("postgres", "drop database if exists shop", "create database shop")
     psql(
-        name,
+        "shop",
         "create schema raw",
         "create schema marts",
         f"""create table raw.orders as
             select n::bigint as id,
-                   timestamptz '{END} 00:00+00' - interval '24 hours' * {days}
-                       + interval '1 second' * (n::float8 * 86400 / {ROWS_A_DAY}) as created_at,
+                   timestamptz '{END} 00:00+00' - interval '24 hours' * {DAYS}
+                       + interval '1 second' * (n::float8 * 86400 / {rows_a_day}) as created_at,
                    n % 7919 as customer_id, (array['new', 'paid', 'sent'])[1 + n % 3] as status,
                    n % 9973 as cents
-            from generate_series(0, {days * ROWS_A_DAY - 1}) as n""",
+            from generate_series(0, {DAYS * rows_a_day - 1}) as n""",
         "create index on raw.orders (created_at)",
         f"create table marts.orders as {SELECT} from raw.orders with no data",
         "create index on marts.orders (created_at)",
         "vacuum analyze raw.orders",
     )
+    Tool.wanted = fingerprint("shop", f"{SELECT} from raw.orders")
 
 
 def fingerprint(database, rows):
@@ -255,8 +256,7 @@ def regular_runs(tools):
 
 def measure(options):
     use_default_settings()
-    create_template("shop", DAYS)
-    Tool.wanted = fingerprint("shop", f"{SELECT} from raw.orders")
+    create_template(ROWS_A_DAY)
     work, runs = options.work, options.runs
     bare, mbplan = Psql("psql", work), Mbplan("mbplan", work)
     quick = {bare: runs, mbplan: runs, Mbplan("mbplan --coalesce", work, "--coalesce", 31): runs}
