@@ -323,12 +323,14 @@ static void print_compared(Canvas *canvas)
     if (!mb_survey_has_compared(survey)) {
         return;
     }
-    paragraph(canvas, MB_TONE_PLAIN, "Compared with a rebuild:");
+    end_line(canvas);
+    paragraph(canvas, MB_TONE_STRONG, "Compared with a rebuild:");
     mb_foreach_ptr (const MbModel, model, survey->models) {
         g_autofree char *extent =
             mb_compared_describe(mb_survey_compared(survey, model), survey->now);
         paragraph(canvas, MB_TONE_PLAIN, "%s: %s.", model->name, extent);
     }
+    end_line(canvas);
 }
 
 static void print_verdict(Canvas *canvas)
