@@ -1,5 +1,7 @@
 #include "proposals.h"
 
+#include "mbplan/plan/range.h"
+
 static void clear_proposal(void *proposal)
 {
     g_free(((MbProposal *)proposal)->why);
@@ -57,9 +59,11 @@ static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
 }
 
 /* Whether there is drift in the window, and a plain repair mends all of it. After a diff, drift
- * goes by the name `differs`. */
-static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverage, MbWindow window)
+ * that is out of reach goes by the name `differs`. */
+static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverage, MbWindow window,
+                                 MbTime now)
 {
+    MbWindow in_reach = mb_model_regular_run(model, now, model->lookback);
     bool has_drift = false;
     guint first = mb_array_first_above(coverage->spans, offsetof(MbSpan, window.end), window.start);
     for (guint i = first; i < coverage->spans->len; i++) {
@@ -67,7 +71,8 @@ static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverag
         if (span->window.start >= window.end) {
             break;
         }
-        bool is_drift = span->state == MB_STATE_DRIFTED || span->state == MB_STATE_DIFFERS;
+        bool is_drift = span->state == MB_STATE_DRIFTED ||
+                        (span->state == MB_STATE_DIFFERS && span->window.start < in_reach.start);
         if (is_drift && mb_shrink_remedy(model, span->loss) != MB_REMEDY_REPAIR) {
             return false;
         }
@@ -83,9 +88,9 @@ static MbRemedy remedy_for(const MbSurvey *survey, const MbModel *model, const M
     mb_foreach (const MbParent, parent, model->parents) {
         const MbCoverage *above = mb_survey_coverage(survey, parent->model);
         if (above != NULL && g_strcmp0(parent->model->table.key, loss.input) == 0 &&
-            has_repairable_drift(
-                parent->model, above,
-                mb_model_reads(model, parent->before, parent->after, span->window))) {
+            has_repairable_drift(parent->model, above,
+                                 mb_model_reads(model, parent->before, parent->after, span->window),
+                                 survey->now)) {
             return MB_REMEDY_REPAIR;
         }
     }

@@ -186,15 +186,33 @@ static bool shows_loss(const Part *part)
     return false;
 }
 
+static MbLossSearch new_search(const Assessment *a)
+{
+    const MbSession *session = a->worker->session;
+    return (MbLossSearch){session->ledger, session->project, a->step->model, a->build->retentions,
+                          .is_before_rebuild = true};
+}
+
+static bool may_have_lost_rows(const Part *part, MbTime new_table_at)
+{
+    return shows_loss(part) ||
+           (record_of(part) != NULL && part->span->built_by->read_at < new_table_at);
+}
+
 static bool count_parts(const Assessment *a, GError **error)
 {
-    bool ok = choose_parts(a, error);
+    MbLossSearch search = new_search(a);
+    pthread_mutex_lock(&a->worker->session->mutex);
+    bool ok = mb_losses_find_new_tables(&search, error);
+    pthread_mutex_unlock(&a->worker->session->mutex);
+    ok = ok && choose_parts(a, error);
     mb_foreach_ptr (const MbInput, input, a->step->model->inputs) {
         ok = ok && (input->table->event_time == NULL || count_input(a, input, error));
     }
     mb_foreach (Part, part, a->parts) {
-        ok = ok && (!shows_loss(part) || own_rows(a->worker, a->step, entry_of(a, part)->window,
-                                                  &part->now.table, error));
+        ok = ok &&
+             (!may_have_lost_rows(part, search.new_table_at) ||
+              own_rows(a->worker, a->step, entry_of(a, part)->window, &part->now.table, error));
     }
     return ok;
 }
@@ -225,8 +243,7 @@ static bool search(const Assessment *a, const Part *part, MbLossFound *found, bo
                    GError **error)
 {
     MbSession *session = a->worker->session;
-    MbLossSearch search = {session->ledger, session->project, a->step->model, a->build->retentions,
-                           .is_before_rebuild = true};
+    MbLossSearch search = new_search(a);
     mb_loss_found_clear(found);
     found->loss = (MbLoss){0};
     pthread_mutex_lock(&session->mutex);
@@ -259,13 +276,19 @@ static void recall_loss(const Part *part, MbLossFound *found)
     }
 }
 
+static int64_t input_rows(const Part *part)
+{
+    int64_t rows = 0;
+    mb_foreach (const MbInputCount, count, part->now.inputs) {
+        rows += count->measure.rows;
+    }
+    return rows;
+}
+
 /* Where the table has more rows than the inputs have left, it is taken to copy them. */
 static int64_t rows_lost(const Part *part)
 {
-    int64_t left = 0;
-    mb_foreach (const MbInputCount, count, part->now.inputs) {
-        left += count->measure.rows;
-    }
+    int64_t left = input_rows(part);
     return part->now.table.rows - (left < part->now.table.rows ? left : 0);
 }
 
@@ -278,10 +301,12 @@ static bool has_all_inputs(const MbModel *model, const Part *part)
     return has_all;
 }
 
-/* A table that is read whole has no count, so it may have lost rows unseen. */
-static bool knows_inputs(const MbModel *model, const Part *part, MbLoss loss)
+/* A table that is read whole has no count, so it may have lost rows unseen. That is beside the
+ * point where a parent's rebuild has left the batch nothing to read. */
+static bool knows_inputs(const MbModel *model, const Part *part, const MbLossFound *found)
 {
-    return loss.kind == MB_LOSS_DELETED ||
+    return found->loss.kind == MB_LOSS_DELETED ||
+           (found->explained != NULL && input_rows(part) == 0) ||
            (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
 }
 
@@ -294,8 +319,7 @@ static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, Mb
     risk->has_all_inputs &= has_all_inputs(model, part);
     risk->was_never_built |= !part->is_vacant && comparison == NULL &&
                              (part->span == NULL || part->span->built_by == NULL);
-    risk->knows_inputs &=
-        part->is_vacant || is_to_be_emptied || knows_inputs(model, part, found->loss);
+    risk->knows_inputs &= part->is_vacant || is_to_be_emptied || knows_inputs(model, part, found);
     risk->wrote_rows |=
         is_to_be_emptied || (record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0);
     if (comparison != NULL && mb_shrink_is_graver(model, comparison->loss, found->loss)) {

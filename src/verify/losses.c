@@ -30,7 +30,7 @@ static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall
 }
 
 /* Only a void reaches to the end of time, so this reads next to nothing. */
-static bool find_new_tables(MbLossSearch *search, GError **error)
+bool mb_losses_find_new_tables(MbLossSearch *search, GError **error)
 {
     for (guint i = 0; !search->knows_new_tables && i < search->model->parents->len; i++) {
         const MbModel *parent = g_array_index(search->model->parents, MbParent, i).model;
@@ -185,7 +185,7 @@ static bool search_input(MbLossSearch *search, const MbInput *input, const MbRep
 bool mb_losses_find(MbLossSearch *search, const MbReplayedSpan *span, const MbWindowCounts *now,
                     MbLossFound *found, GError **error)
 {
-    if (!find_new_tables(search, error)) {
+    if (!mb_losses_find_new_tables(search, error)) {
         return false;
     }
     mb_foreach_ptr (const MbInput, input, search->model->inputs) {

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from .models import SOURCES, THIS, Row, Window, origins
+from .models import RENUMBERING, SOURCES, THIS, Row, Window, origins
 
 
 @dataclass
@@ -56,12 +56,15 @@ class Builds:
         return self.world.sources() | {name: self.traced(name, held[name]) for name in held}
 
     def traced(self, name, held):
-        return [self.trace(self.written[name].get((v[0], v[2]), {}), v) for v in held]
+        return [self.trace(name, values) for values in held]
 
-    def trace(self, by_amount, values):
-        if row := by_amount.get(values[1]):
+    def trace(self, name, values):
+        id, amount, sec = values
+        by_amount = self.written[name].get((id, sec), {})
+        if row := by_amount.get(amount):
             return row
-        # No batch wrote it, so it was altered in the table.
+        # No batch wrote it, so it was altered in the table. Its id is a value like any other.
+        by_amount = by_amount or self.written[name].get((id % RENUMBERING, sec), {})
         self.uncounted.add(values)
         self.altered.add(values)
         return Row(*values, origins(by_amount.values()) | {values})

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from .models import DAY, FILTERS, GRAINS, HOUR, RATE_KEYS, SOURCES, Row, Window, stamp, weighted
+from .models import DAY, FILTERS, GRAINS, HOUR, RATE_KEYS, RENUMBERING, SOURCES, Row, Window, stamp, weighted
 
 
 def some_source(world):
@@ -109,12 +109,12 @@ def swap_in_table(world):
 
 
 def add_to_table(world):
-    select = "select id + 9000, amount, sec, seen_at from {table} {where}"
+    select = f"select id + {RENUMBERING}, amount, sec, seen_at from {{table}} {{where}}"
     return damage(world, f"insert into {{table}} {select}", 1)
 
 
 def renumber_in_table(world):
-    return damage(world, "update {table} set id = id + 9000 {where}", 1)
+    return damage(world, f"update {{table}} set id = id + {RENUMBERING} {{where}}", 1)
 
 
 def change_rate(world):

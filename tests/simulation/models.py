@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 HOUR = 3600
 DAY = 24 * HOUR
 SOURCES = ["taps", "swipes"]
+RENUMBERING = 9000  # An edit by hand adds that to an id.
 THIS = "this"
 RATE_KEYS = 3  # Of the dimension table, which a row joins by its id.
 

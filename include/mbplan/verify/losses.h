@@ -26,6 +26,10 @@ typedef struct {
     MbTime new_table_at;
 } MbLossSearch;
 
+/* Sets `new_table_at`, which mb_losses_find() otherwise does. A window that was read before then
+ * may have lost rows though its counts show none. */
+bool mb_losses_find_new_tables(MbLossSearch *search, GError **error);
+
 /* `span` is NULL where the ledger has nothing. `now` must count the inputs over the window of the
  * span's counts, if it has any. */
 bool mb_losses_find(MbLossSearch *search, const MbReplayedSpan *span, const MbWindowCounts *now,

@@ -179,6 +179,24 @@ static bool leave_out_for_empty_table(MbRound *round, GError **error)
     return ok;
 }
 
+/* A batch that has lost all of its rows, as has its input by expiry, equals a rebuild. But a proof
+ * would hide the damage from those who could still restore the rows. */
+static void leave_out_lost_history(MbRound *round)
+{
+    for (guint i = round->batches->len; i-- > 0;) {
+        const MbRoundBatch *batch = &g_array_index(round->batches, MbRoundBatch, i);
+        const MbDifference *found = &batch->difference;
+        bool is_damaged = false;
+        mb_foreach_replayed (span, round->history.spans, found->window) {
+            is_damaged |=
+                span->state == MB_STATE_DRIFTED && mb_replayed_loss(span).kind == MB_LOSS_NONE;
+        }
+        if (is_damaged && batch->is_compared && found->rows + found->expected_rows == 0) {
+            leave_out(round, i, MB_LEFT_OUT_EXPIRED);
+        }
+    }
+}
+
 /* ---- Before the comparing ---- */
 
 static bool verify(MbRound *round, GError **error)
@@ -268,6 +286,7 @@ static bool compare_and_record(MbRound *round, GError **error)
     g_autoptr(GError) failure = NULL;
     guint known_before = round->diff->differences->len;
     mb_round_compare(round);
+    leave_out_lost_history(round);
     bool ok = leave_out_for_empty_table(round, &failure);
     ok &= take_checksums(round, ok ? &failure : NULL);
     if (!mb_round_record(round, error) || !take_batch_failures(round, error)) {
