@@ -117,6 +117,9 @@ static char *sides(const MbSqlDiff *diff)
     }
     g_strfreev(write->output_columns);
     write->output_columns = new;
+    /* Without an alias, BigQuery reads a column that has its table's name as the whole row. */
+    g_autofree char *table = write->table;
+    write->table = g_strconcat(table, " AS mbplan_table", NULL);
     g_autofree char *old_rows = mb_write_old_rows(write);
     g_autofree char *new_rows = mb_write_select(write);
     return g_strdup_printf("%s\nFROM %s\nUNION ALL\n%s", old->str, old_rows, new_rows);
@@ -167,12 +170,14 @@ static bool is_tolerated(const MbSqlDiff *diff, guint number)
 /* ", c1, c3": all that the rows of a pair agree in. */
 static char *exact_parts(const MbSqlDiff *diff)
 {
+    const MbComparing *comparing = diff->sql->dialect->comparing;
     GString *list = g_string_new(NULL);
     for (guint n = 1; n <= diff->columns->len; n++) {
-        const char *pattern =
-            pattern_for(diff->sql->dialect->comparing->exact_part, column_at(diff, n)->type);
+        const MbTypeRule *rules =
+            is_tolerated(diff, n) ? comparing->exact_part : comparing->partition_key;
+        const char *pattern = pattern_for(rules, column_at(diff, n)->type);
         if (!is_tolerated(diff, n) || pattern != NULL) {
-            g_autofree char *part = fill_numbered(is_tolerated(diff, n) ? pattern : NULL, 'c', n);
+            g_autofree char *part = fill_numbered(pattern, 'c', n);
             g_string_append_printf(list, ", %s", part);
         }
     }
@@ -319,24 +324,52 @@ static char *numbers_up_to(guint last)
     return g_string_free(g_string_append(query, ") AS some_numbers"), FALSE);
 }
 
-/* Each row is repeated for each column, with that column's value as text, so that one GROUP BY
- * serves them all. */
+static bool has_type(const MbSqlDiff *diff, guint number, const char *type)
+{
+    const MbDiffColumn *column = column_at(diff, number);
+    return mb_sql_diff_compares(diff, column) && g_str_equal(column->type, type);
+}
+
+static bool is_first_of_its_type(const MbSqlDiff *diff, guint number)
+{
+    guint first = 1;
+    while (first <= number && !has_type(diff, first, column_at(diff, number)->type)) {
+        first++;
+    }
+    return first == number;
+}
+
+/* The value of column `n`, in a cell for each type. One cell of text would not do: equal values can
+ * be spelled in two ways, and some engines cut digits from unequal ones. */
+static void append_cells(GString *cells, GString *names, const MbSqlDiff *diff)
+{
+    for (guint first = 1; first <= diff->columns->len; first++) {
+        if (!is_first_of_its_type(diff, first)) {
+            continue;
+        }
+        g_string_append(cells, ",\n  CASE n");
+        for (guint n = first; n <= diff->columns->len; n++) {
+            if (has_type(diff, n, column_at(diff, first)->type)) {
+                g_string_append_printf(cells, " WHEN %u THEN c%u", n, n);
+            }
+        }
+        g_string_append_printf(cells, " END AS cell%u", first);
+        g_string_append_printf(names, ", cell%u", first);
+    }
+}
+
+/* Each row is repeated for each column, with that column's value, so that one GROUP BY serves them
+ * all. */
 GPtrArray *mb_sql_diff_pairs(const MbSqlDiff *diff, const char *const *pair_by)
 {
-    const MbComparing *comparing = diff->sql->dialect->comparing;
-    g_autoptr(GString) keys = g_string_new(NULL);
-    g_autoptr(GString) cases = g_string_new(NULL);
+    g_autoptr(GString) cells = g_string_new(NULL);
     for (guint n = 1; n <= diff->columns->len; n++) {
-        const MbDiffColumn *column = column_at(diff, n);
-        bool keeps_type = mb_sql_diff_compares(diff, column) &&
-                          pattern_for(comparing->comparable, column->type) == NULL;
-        g_autofree char *text = fill_numbered(
-            keeps_type ? text_pattern(comparing, column->type) : comparing->any_as_text, 'c', n);
-        g_string_append_printf(cases, "\n  WHEN %u THEN %s", n, text);
-        if (g_strv_contains(pair_by, column->name)) {
-            g_string_append_printf(keys, ", c%u", n);
+        if (g_strv_contains(pair_by, column_at(diff, n)->name)) {
+            g_string_append_printf(cells, ", c%u", n);
         }
     }
+    g_autoptr(GString) names = g_string_new(cells->str);
+    append_cells(cells, names, diff);
     g_autofree char *from = groups(diff, CARRY_NOTHING);
     g_autofree char *numbers = numbers_up_to(diff->columns->len);
     GString *query = g_string_new(NULL);
@@ -344,10 +377,10 @@ GPtrArray *mb_sql_diff_pairs(const MbSqlDiff *diff, const char *const *pair_by)
                     "SELECT n, sum(CASE WHEN olds < news THEN olds ELSE news END)\n"
                     "FROM (SELECT n, sum(CASE WHEN wanted = 0 THEN held ELSE 0 END) AS olds,\n"
                     "  sum(%s) AS news\n"
-                    "FROM (SELECT n, held, wanted%s, CASE n%s END AS cell\n"
+                    "FROM (SELECT n, held, wanted%s\n"
                     "FROM %s\nCROSS JOIN (%s) AS numbers\nWHERE held <> wanted) AS cells\n"
-                    "GROUP BY n, cell%s) AS tallies\nGROUP BY n",
-                    SURPLUS("wanted", "held"), keys->str, cases->str, from, numbers, keys->str);
+                    "GROUP BY n%s) AS tallies\nGROUP BY n",
+                    SURPLUS("wanted", "held"), cells->str, from, numbers, names->str);
     return statements_for(diff, query);
 }
 

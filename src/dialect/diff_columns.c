@@ -55,7 +55,7 @@ static double tolerance_of(const MbComparing *comparing, const char *stored, con
         return SINGLE_TOLERANCE;
     }
     bool keeps_noise =
-        matches(comparing->doubles, yielded) && matches("^(numeric|decimal)", stored);
+        matches(comparing->doubles, yielded) && matches("^(number|(big)?numeric|decimal)", stored);
     return matches(comparing->doubles, stored) || keeps_noise ? DOUBLE_TOLERANCE : 0;
 }
 

@@ -80,7 +80,9 @@ typedef struct {
     /* Where GROUP BY refuses the type, or does not go by value: a form that it compares rightly. */
     const MbTypeRule *comparable;
 
-    const char *any_as_text;   /* It must take every comparable form. */
+    const MbTypeRule *partition_key; /* Where PARTITION BY refuses that form. */
+
+    const char *any_as_text;   /* For --rows, which also pairs keys by it. */
     const MbTypeRule *as_text; /* For the types that it does not suit. */
 
     const char *doubles, *singles; /* Regular expressions for the types of floats, or NULL. */

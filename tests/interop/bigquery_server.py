@@ -67,6 +67,15 @@ def for_duckdb(node):
         and node.parent.key == "create"
     ):
         node.set("expressions", [column.this for column in node.expressions])
+    if isinstance(node, exp.CollateColumnConstraint):
+        return exp.CollateColumnConstraint(this=exp.var("NOCASE"))
+    if isinstance(node, exp.Collate) and node.expression.name == "":
+        return exp.paren(exp.Collate(this=node.this, expression=exp.to_identifier("binary", True)))
+    if isinstance(node, exp.ParseJSON) and node.this.is_string:  # BigQuery keeps only the value.
+        text = json.dumps(json.loads(node.this.name), sort_keys=True, separators=(",", ":"))
+        return exp.cast(exp.Literal.string(text), "json")
+    if isinstance(node, exp.JSONFormat):  # DuckDB's optimizer trips over a cast of JSON to text.
+        return sqlglot.parse_one(f"coalesce(to_json({node.this.sql('duckdb')}) || '', 'null')", "duckdb")
     if isinstance(node, exp.FarmFingerprint):
         text = node.expressions[0].sql("duckdb")
         return sqlglot.parse_one(f"CAST(hash({text}) >> 1 AS BIGINT)", "duckdb")

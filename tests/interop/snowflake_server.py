@@ -23,12 +23,14 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import duckdb
+import fakesnow.transforms
 import jwt
 import sqlglot
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from fakesnow.instance import FakeSnow
 from fakesnow.rowtype import describe_as_rowtype
+from sqlglot import exp
 
 SUBJECT = "XY12345.ETL"
 ACCESS_TOKEN = "the-programmatic-token"
@@ -42,6 +44,22 @@ KEY = rsa.generate_private_key(65537, 2048)
 snow = FakeSnow(create_database_on_connect=False, create_schema_on_connect=False)
 write_lock = threading.Lock()
 statements, by_request, oauth_tokens, idle_sessions = {}, {}, set(), []
+
+
+def for_duckdb(node):
+    """What fakesnow does not translate: collations, and that a VARIANT keeps only the value."""
+    if isinstance(node, exp.CollateColumnConstraint):
+        return exp.CollateColumnConstraint(this=exp.var("NOCASE"))
+    if isinstance(node, exp.Collate) and node.expression.name == "":
+        return exp.paren(exp.Collate(this=node.this, expression=exp.to_identifier("binary", True)))
+    if isinstance(node, exp.ParseJSON) and node.this.is_string:
+        text = json.dumps(json.loads(node.this.name), sort_keys=True, separators=(",", ":"))
+        node.set("this", exp.Literal.string(text))
+    return node
+
+
+# This step of fakesnow's makes every sum a float, where Snowflake's keeps whole numbers whole.
+fakesnow.transforms.numeric_agg_implicit_cast = for_duckdb
 
 
 class SqlError(Exception):

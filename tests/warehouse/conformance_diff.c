@@ -269,9 +269,24 @@ START_TEST(rows_are_paired_by_their_key)
         {"a=x", "a=y", .found = ONE_CHANGED "a"},
         {"id=1; b=Paid", "id=1; b=paid", .found = ONE_CHANGED "b", "-1:1:NULL:Paid+1:1:NULL:paid"},
         {"id=1; a=x", "id=1; a=x ", .found = ONE_CHANGED "a"},
+        {"id=1; b=\u00e9", "id=1; b=e\u0301", .found = ONE_CHANGED "b"},
         {0},
     };
     run_trial((Trial){"select * from @events", "id", columns, cases});
+}
+END_TEST
+
+/* BigQuery would read `orders` as a whole row of the table of that name. */
+START_TEST(keys_that_a_collation_takes_for_equal_are_not_paired)
+{
+    const Column columns[] = {
+        {"code", .type = engine.types.blind_text}, {"orders", .type = integer}, {0}};
+    const Case cases[] = {
+        {"code=A; orders=1", "code=a; orders=2", .found = "1/1 -1 +1 copies 0 changed 0",
+         "-1:A:1 | +1:a:2"},
+        {0},
+    };
+    run_trial((Trial){"select * from @events", "code", columns, cases});
 }
 END_TEST
 
@@ -301,9 +316,9 @@ START_TEST(values_are_compared_and_not_their_spelling)
         {"doc={\"a\":{\"x\":1}}; list=[1,2]; amount=1.25; moment=2025-03-01 10:00:00+02:00",
          "doc={\"a\":{\"x\":2}}; list=[2,1]; amount=-1.25; moment=2025-03-01 10:00:00+03:00",
          .found = ONE_CHANGED "doc list amount moment"},
-        {"doc={\"a\":{\"x\":1},\"b\":{}}; list=[1,1]; amount=999999999999.98; "
+        {"doc={\"a\":{\"x\":1},\"b\":{}}; list=[1,1]; amount=899999999999.98; "
          "moment=2025-03-01 10:00:00.000001+00:00",
-         "doc={\"a\":{},\"b\":{\"x\":1}}; list=[1]; amount=999999999999.99; "
+         "doc={\"a\":{},\"b\":{\"x\":1}}; list=[1]; amount=899999999999.99; "
          "moment=2025-03-01 10:00:00.000002+00:00",
          .found = ONE_CHANGED "doc list amount moment"},
         {"doc={}; list=[0]; amount=0", "id=1 | n=1",
@@ -354,6 +369,39 @@ START_TEST(the_noise_of_a_float_sum_is_no_difference)
 }
 END_TEST
 
+/* The sum takes each type through the windows that pair floats, too. */
+START_TEST(the_engines_own_types_are_compared_by_value)
+{
+    g_autoptr(GArray) columns = g_array_new(TRUE, TRUE, sizeof(Column));
+    g_array_append_vals(columns, &(Column){"id", .type = integer}, 1);
+    g_array_append_vals(columns, &(Column){"total", .type = engine.types.real}, 1);
+    g_autoptr(GStringChunk) names = g_string_chunk_new(64);
+    g_autoptr(GString) list = g_string_new("id, sum(total) over (partition by id) total");
+    g_autoptr(GString) value = g_string_new("id=1; total=1");
+    g_autoptr(GString) same = g_string_new(value->str);
+    g_autoptr(GString) other = g_string_new(value->str);
+    g_autoptr(GString) all = g_string_new("1/1 -1 +1 copies 0 changed 1");
+    for (const EngineOddity *odd = engine.types.oddities; odd->type != NULL; odd++) {
+        g_autofree char *name = g_strdup_printf("odd%td", odd - engine.types.oddities);
+        Column column = {g_string_chunk_insert(names, name), .type = {odd->type, .literal = "{}"}};
+        g_array_append_val(columns, column);
+        g_string_append_printf(list, ", %s", name);
+        g_string_append_printf(value, "; %s=%s", name, odd->value);
+        g_string_append_printf(same, "; %s=%s", name, odd->same != NULL ? odd->same : odd->value);
+        g_string_append_printf(other, "; %s=%s", name, odd->other);
+        g_string_append_printf(all, " %s", name);
+    }
+    g_autofree char *but_total = g_strconcat("total=2; ", same->str, NULL);
+    const Case cases[] = {
+        {value->str, but_total, .found = ONE_CHANGED "total"},
+        {value->str, other->str, .found = all->str, "-1:1:*+1:1:*"},
+        {0},
+    };
+    g_autofree char *query = select_list(list->str);
+    run_trial((Trial){query, "id", (const Column *)(void *)columns->data, cases});
+}
+END_TEST
+
 #define STAMPED "loaded_at=2025-03-09 01:00:00+00:00; loaded_on=2025-03-09; "
 #define WITHOUT_STAMPS " without loaded_at without loaded_on"
 
@@ -382,7 +430,9 @@ void add_diff_cases(TCase *cases)
 {
     tcase_add_test(cases, rows_are_compared_as_multisets);
     tcase_add_test(cases, rows_are_paired_by_their_key);
+    tcase_add_test(cases, keys_that_a_collation_takes_for_equal_are_not_paired);
     tcase_add_test(cases, values_are_compared_and_not_their_spelling);
     tcase_add_test(cases, the_noise_of_a_float_sum_is_no_difference);
+    tcase_add_test(cases, the_engines_own_types_are_compared_by_value);
     tcase_add_test(cases, load_stamps_are_left_out);
 }

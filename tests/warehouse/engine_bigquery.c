@@ -26,6 +26,16 @@ static char *translate(const char *script)
     return g_string_free(text, FALSE);
 }
 
+static const EngineOddity oddities[] = {
+    {"struct<a int64, b array<int64>>", "STRUCT(1 AS a, ARRAY<int64>[] AS b)",
+     "STRUCT(1 AS a, CAST(NULL AS array<int64>) AS b)", "STRUCT(1 AS a, [0] AS b)"},
+    {"array<string>", "['a, b']", NULL, "['a', 'b']"},
+    {"json", "JSON 'null'", NULL, "CAST(NULL AS json)"},
+    {"bytes", "FROM_HEX('ff')", NULL, "FROM_HEX('fe')"},
+    {"interval", "INTERVAL 1 MONTH", NULL, "INTERVAL 30 DAY"},
+    {0},
+};
+
 const Engine engine = {
     .type = "bigquery",
     .local_type = "datetime",
@@ -45,5 +55,6 @@ const Engine engine = {
             .instant = {.name = "timestamp"},
             .real = {.name = "float64"},
             .has_no_null_arrays = true,
+            .oddities = oddities,
         },
 };

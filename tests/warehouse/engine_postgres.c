@@ -76,6 +76,25 @@ static void reset(void)
     harness_run(conn, "CREATE SCHEMA raw");
 }
 
+static const EngineOddity oddities[] = {
+    {"json", "'[\"\\u0000\"]'::json", NULL, "'[\"\\u0001\"]'::json"},
+    {"json[]", "ARRAY['{\"a\":1}'::json]", "ARRAY['{ \"a\": 1.0 }'::json]",
+     "ARRAY['{\"a\":\"1\"}'::json]"},
+    {"jsonb", "'[1.0]'::jsonb", "'[1.00]'::jsonb", "'[1.01]'::jsonb"},
+    {"numeric[]", "ARRAY[1.0]", "ARRAY[1.00]", "ARRAY[1.0, NULL]"},
+    {"xml", "'<a/>'::xml", NULL, "'<b/>'::xml"},
+    {"point", "point(1, 2)", NULL, "point(1, 2.0000001)"},
+    {"box", "box '(0,0),(1,4)'", "box '(1,4),(0,0)'", "box '(0,0),(2,2)'"},
+    {"interval", "interval '1 month'", "interval '1 mon'", "interval '30 days'"},
+    {"citext", "'a'::citext", NULL, "'A'::citext"},
+    {"document", "'{\"a\":1}'::document", "'{ \"a\": 1 }'::document", "'{}'::document"},
+    {"mood", "'sad'::mood", NULL, "'glad'::mood"},
+    {"pair", "(1, NULL)::pair", NULL, "(1, '')::pair"},
+    {"character(3)", "'a'::text", "'a  '::text", "'b'::text"},
+    {"varchar(3)[]", "ARRAY['a']", NULL, "ARRAY['A']"},
+    {0},
+};
+
 const Engine engine = {
     .type = "postgres",
     .local_type = "timestamp",
@@ -91,7 +110,11 @@ const Engine engine = {
             .array = {.name = "integer[]", .literal = "translate('{}', '][', '}{')::integer[]"},
             .instant = {.name = "timestamptz"},
             .real = {.name = "double precision"},
-            .definitions = "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', "
-                           "deterministic = false);",
+            .definitions =
+                "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', "
+                "deterministic = false); CREATE EXTENSION citext;"
+                "CREATE DOMAIN document AS json; CREATE TYPE mood AS ENUM ('sad', 'glad');"
+                "CREATE TYPE pair AS (n integer, word text);",
+            .oddities = oddities,
         },
 };

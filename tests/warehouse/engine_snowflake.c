@@ -15,6 +15,16 @@ static void reset(void)
                       "DROP SCHEMA IF EXISTS marts; CREATE SCHEMA marts");
 }
 
+static const EngineOddity oddities[] = {
+    {"variant", "PARSE_JSON('1')", NULL, "PARSE_JSON('\"1\"')"},
+    {"variant", "PARSE_JSON('null')", NULL, "NULL"},
+    {"timestamp_ntz", "'2025-03-01 10:00:00.000001'::timestamp_ntz", NULL,
+     "'2025-03-01 10:00:00.000002'::timestamp_ntz"},
+    {"time", "'10:00:00.000001'::time", NULL, "'10:00:00.000002'::time"},
+    {"binary", "TO_BINARY('ff')", NULL, "TO_BINARY('fe')"},
+    {0},
+};
+
 const Engine engine = {
     .type = "snowflake",
     .local_type = "timestamp_ntz",
@@ -31,5 +41,6 @@ const Engine engine = {
             .array = {.name = "array", .literal = "PARSE_JSON('{}')::ARRAY"},
             .instant = {.name = "timestamp_tz"},
             .real = {.name = "float"},
+            .oddities = oddities,
         },
 };

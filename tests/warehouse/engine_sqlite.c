@@ -11,6 +11,18 @@ static json_t *keys(void)
                      "busy_timeout", 200);
 }
 
+static const EngineOddity oddities[] = {
+    {"blob", "x'610062'", NULL, "x'610063'"},
+    {"blob", "1", "1.0", "'1'"},
+    {"integer", "9007199254740993", "'9007199254740993'", "9007199254740992"},
+    {"text COLLATE RTRIM", "'a'", NULL, "'a '"},
+    {"json", "'[1, true]'", "'[1.0,true]'", "'[1, 1]'"},
+    {"json", "'not JSON'", NULL, "'not json'"},
+    {"datetime", "'2025-03-01T10:00:00Z'", "'2025-03-01 11:00:00.000+01:00'",
+     "'2025-03-01 10:00:00'"},
+    {0},
+};
+
 const Engine engine = {
     .type = "sqlite",
     .local_type = "timestamp",
@@ -28,5 +40,6 @@ const Engine engine = {
             .instant = {.name = "timestamptz"},
             .real = {.name = "real"},
             .literal = "'{}'",
+            .oddities = oddities,
         },
 };

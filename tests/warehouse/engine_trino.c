@@ -32,6 +32,19 @@ static char *translate(const char *script)
     return g_strdup(text->str);
 }
 
+static const EngineOddity oddities[] = {
+    {"row(a integer, b varchar)", "CAST(ROW(1, NULL) AS row(a integer, b varchar))", NULL,
+     "CAST(ROW(1, 'null') AS row(a integer, b varchar))"},
+    {"array(varchar)", "ARRAY['a, b']", NULL, "ARRAY['a', 'b']"},
+    {"array(map(integer, integer))", "ARRAY[MAP(ARRAY[1, 2], ARRAY[3, NULL])]",
+     "ARRAY[MAP(ARRAY[2, 1], ARRAY[NULL, 3])]", "ARRAY[MAP(ARRAY[1, 2], ARRAY[3, 0])]"},
+    {"varbinary", "X'ff'", NULL, "X'fe'"},
+    {"time(6)", "TIME '10:00:00.000001'", NULL, "TIME '10:00:00.000002'"},
+    {"uuid", "UUID '00000000-0000-0000-0000-000000000001'", NULL,
+     "UUID '00000000-0000-0000-0000-000000000002'"},
+    {0},
+};
+
 const Engine engine = {
     .type = "trino",
     .local_type = "timestamp(6)",
@@ -53,5 +66,6 @@ const Engine engine = {
             .array = {.name = "array(integer)", .literal = "CAST(JSON '{}' AS {type})"},
             .instant = {.name = "timestamp(6) with time zone"},
             .real = {.name = "double"},
+            .oddities = oddities,
         },
 };

@@ -12,6 +12,13 @@ typedef struct {
     const char *collation; /* What follows the type in a column's definition. Or NULL. */
 } EngineType;
 
+/* A type of one engine that GROUP BY refuses, or might take for equal when it is not. The values
+ * are SQL: `same` is `value` in another spelling, or NULL if there is none, and `other` is near it.
+ */
+typedef struct {
+    const char *type, *value, *same, *other;
+} EngineOddity;
+
 /* The types that a diff is tried on. An array's text is JSON. */
 typedef struct {
     EngineType text, json, array, instant, real;
@@ -19,6 +26,7 @@ typedef struct {
     const char *literal;     /* For a type without one of its own. NULL is a CAST of the text. */
     const char *definitions; /* Statements that the types need first. Or NULL. */
     bool has_no_null_arrays; /* It stores them as empty ones. */
+    const EngineOddity *oddities; /* It ends in {0}. */
 } EngineTypes;
 
 /* The engine under test, which each program links one of. */

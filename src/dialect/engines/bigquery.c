@@ -128,18 +128,28 @@ static const MbCounting counting = {
     .no_number = "CAST(NULL AS INT64)",
 };
 
+/* A NULL array is stored as an empty one, also as a field of a struct. */
+#define ARRAY_AS_JSON "TO_JSON_STRING(IFNULL({}, []))"
+#define WITHOUT_EMPTY_FIELDS(json) "REGEXP_REPLACE(" json ", r'([^\\\\]\"):\\[\\]', r'\\1:null')"
+#define JSON_OR_NULL "IF({} IS NULL, NULL, TO_JSON_STRING({}))"
+
 static const MbComparing comparing = {
-    /* A NULL array is stored as an empty one, and text may be collated. */
-    .comparable = (const MbTypeRule[]){{"^array", "TO_JSON_STRING(IFNULL({}, []))"},
-                                       {"^json$", "IF({} IS NULL, NULL, TO_JSON_STRING({}))"},
-                                       {"^(struct|range)", "TO_JSON_STRING({})"},
+    /* Text may be collated, and a month is equal to 30 days. */
+    .comparable = (const MbTypeRule[]){{"^array<.*array<", WITHOUT_EMPTY_FIELDS(ARRAY_AS_JSON)},
+                                       {"^array", ARRAY_AS_JSON},
+                                       {"^struct<.*array<", WITHOUT_EMPTY_FIELDS(JSON_OR_NULL)},
+                                       {"^(json|struct|range)", JSON_OR_NULL},
                                        {"^geography$", "ST_ASBINARY({})"},
-                                       {"^string$", "CAST({} AS BYTES)"},
+                                       {"^string$", "COLLATE({}, '')"},
+                                       {"^interval$", "CAST({} AS STRING)"},
                                        {0}},
-    .any_as_text = "TO_JSON_STRING({})",
-    .as_text =
-        (const MbTypeRule[]){
-            {"^(string|int64|float64|bool|(big)?numeric|date|time)", "CAST({} AS STRING)"}, {0}},
+    .partition_key = (const MbTypeRule[]){{"^float64$", "TO_JSON_STRING({})"}, {0}},
+    .any_as_text = "CAST({} AS STRING)",
+    .as_text = (const MbTypeRule[]){{"^(array|json|struct|range)", JSON_OR_NULL},
+                                    {"^geography$", "ST_ASTEXT({})"},
+                                    {"^string$", "COLLATE({}, '')"},
+                                    {"^bytes$", "TO_HEX({})"},
+                                    {0}},
     .doubles = "^float64$",
 };
 

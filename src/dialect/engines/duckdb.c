@@ -14,7 +14,8 @@ static const MbCounting counting = {
 };
 
 static const MbComparing comparing = {
-    /* JSON is kept as it was written, a map in the order of its keys, and text may be collated. */
+    /* JSON is kept as it was written, and a map in the order of its keys. Text may be collated, and
+     * a month is equal to 30 days. */
     .comparable =
         (const MbTypeRule[]){
             {"^json$", "CASE WHEN {} IS NOT NULL THEN (SELECT list_sort(list((fullkey, CASE\n"
@@ -23,8 +24,10 @@ static const MbComparing comparing = {
                        "    FROM json_tree({})) END"},
             {"^map\\(.*\\)$", "list_sort(map_entries({}))"},
             {"^varchar$", "encode({})"},
+            {"^interval(\\[\\d*\\])*$", "CAST({} AS VARCHAR)"},
             {0}},
     .any_as_text = "CAST({} AS VARCHAR)",
+    .as_text = (const MbTypeRule[]){{"^varchar$", "{} COLLATE \"binary\""}, {0}},
     .doubles = "^double$",
     .singles = "^float$",
 };

@@ -258,11 +258,16 @@ static const MbCounting counting = {
 
 static const MbComparing comparing = {
     /* A CAST would cut a text to the column's length, where an INSERT fails. */
-    .stored = (const MbTypeRule[]){{"^character varying(\\(\\d+\\))?$", "CAST({} AS text)"}, {0}},
+    .stored = (const MbTypeRule[]){{"^character varying(\\(\\d+\\))?$", "CAST({} AS text)"},
+                                   {"^character varying(\\(\\d+\\))?\\[\\]$", "CAST({} AS text[])"},
+                                   {"^character\\(\\d+\\)$", "CAST({} AS bpchar)"},
+                                   {0}},
     /* The rest go by their text: some have no equality, and some a loose one, as citext has. */
     .comparable =
         (const MbTypeRule[]){
-            {"^json$", "{}::jsonb"},
+            /* jsonb refuses the escape for a zero, which json takes. */
+            {"^json$", "CASE WHEN strpos({}::text COLLATE \"C\", chr(92) || 'u0000') > 0\n"
+                       "    THEN to_jsonb({}::text) ELSE {}::jsonb END"},
             {"^json\\[\\]$", "{}::jsonb[]"},
             {"^(smallint|integer|bigint|numeric(\\(.*\\))?|real|double precision|boolean|date|"
              "timestamp.* zone|uuid|bytea|jsonb)(\\[\\])?$",

@@ -52,16 +52,28 @@ static const MbCounting counting = {
     .no_number = "NULL::BIGINT",
 };
 
+#define STRUCTURED "^map|^(array|object)\\("
+#define TIME_OF_DAY "HH24:MI:SS.FF9"
+
 static const MbComparing comparing = {
-    /* Text may be collated. */
-    .comparable = (const MbTypeRule[]){{"^varchar$", "TO_BINARY({}, 'UTF-8')"},
-                                       {"^timestamp_tz", "CONVERT_TIMEZONE('UTC', {})"},
-                                       {"^geo", "ST_ASWKB({})"},
-                                       {"^(vector|map)|^(array|object)\\(", "{}::VARIANT"},
-                                       {0}},
+    /* Text may be collated, and UNION ALL refuses two collations. A query's columns are described
+     * without a vector's size, and with a shape as the format that it is sent in. */
+    .stored = (const MbTypeRule[]){{"^varchar$", "COLLATE(CAST({} AS VARCHAR), '')"},
+                                   {"^(geo|vector)", "{}"},
+                                   {0}},
+    .comparable =
+        (const MbTypeRule[]){
+            {"^geo", "ST_ASEWKB({})"}, {"^vector", "{}::ARRAY"}, {STRUCTURED, "{}::VARIANT"}, {0}},
     .any_as_text = "CAST({} AS VARCHAR)",
-    .as_text = (const MbTypeRule[]){{"^geo", "ST_ASWKT({})"},
-                                    {"^(vector|map)|^(array|object)\\(", "TO_JSON({}::VARIANT)"},
+    /* The formats for output are the account's to set, and by default stop at milliseconds. */
+    .as_text = (const MbTypeRule[]){{"^timestamp_l?tz",
+                                     "TO_CHAR(CONVERT_TIMEZONE('UTC', {}), 'YYYY-MM-DD " TIME_OF_DAY
+                                     "') || 'Z'"},
+                                    {"^timestamp", "TO_CHAR({}, 'YYYY-MM-DD " TIME_OF_DAY "')"},
+                                    {"^time", "TO_CHAR({}, '" TIME_OF_DAY "')"},
+                                    {"^geo", "ST_ASEWKT({})"},
+                                    {"^vector", "TO_JSON({}::ARRAY)"},
+                                    {"^(variant|array|object|map)", "TO_JSON({}::VARIANT)"},
                                     {0}},
     .doubles = "^float$",
 };

@@ -214,6 +214,15 @@ static const MbLooseTyping loose_typing = {condition, readable, is_date, lacks_z
 /* A CAST converts whatever it is given, and a column only what loses nothing by that. */
 #define IF_NUMBER(type) "iif(CAST({} AS NUMERIC) = {}, CAST({} AS " type "), {})"
 
+/* A time with an offset becomes one in UTC. datetime() is not given the fraction, which it rounds.
+ */
+#define OFFSET "ltrim(substr({}, 20), '.0123456789')"
+#define FRACTION "rtrim(rtrim(substr({}, 20, length({}) - 19 - length(" OFFSET ")), '0'), '.')"
+#define IN_UTC                                                                                     \
+    "coalesce(iif(length({}) > 19 AND typeof({}) = 'text' AND " OFFSET " <> ''\n"                  \
+    "      AND {} LIKE '____-__-_____:__:__%',\n"                                                  \
+    "    datetime(substr({}, 1, 19) || " OFFSET ") ||\n      " FRACTION " || 'Z', NULL), {})"
+
 static const MbComparing comparing = {
     .stored =
         (const MbTypeRule[]){
@@ -230,6 +239,7 @@ static const MbComparing comparing = {
                      "      iif(type = 'real' AND atom = CAST(atom AS INTEGER), "
                      "CAST(atom AS INTEGER), atom) || ''))\n"
                      "    FROM (SELECT * FROM json_tree({}) ORDER BY fullkey)), {})"},
+            {"timestamp|datetime", IN_UTC},
             {"", "{} COLLATE BINARY"},
             {0}},
     .any_as_text =

@@ -156,10 +156,10 @@ static const MbCounting counting = {
 static const MbComparing comparing = {
     /* A CAST would cut a text to the column's length, where an INSERT fails. */
     .stored = (const MbTypeRule[]){{"^varchar\\(\\d+\\)$", "CAST({} AS varchar)"}, {0}},
-    .comparable =
-        (const MbTypeRule[]){{"^timestamp.* with time zone$", "{} AT TIME ZONE 'UTC'"}, {0}},
     .any_as_text = "CAST({} AS varchar)",
     .as_text = (const MbTypeRule[]){{"^varbinary$", "to_hex({})"},
+                                    {"^timestamp.* with time zone$",
+                                     "CAST({} AT TIME ZONE 'UTC' AS varchar)"},
                                     {"^(array|map|row|json)\\b", "format('%s', {})"},
                                     {0}},
     .doubles = "^double$",
