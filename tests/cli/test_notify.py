@@ -77,7 +77,7 @@ def test_slack_gets_the_outline(gappy, serve):
     assert post.json["text"] == VERDICT
     assert sections(post)[0].splitlines()[:8] == [
         f"*{VERDICT}*",
-        "Row counts never checked (--verify); values never compared.",
+        "Row counts never checked (--verify); values never compared (mbplan diff).",
         "As of 2025-03-05 12:00 UTC. This is the first report.",
         "",
         "*clicks*",

@@ -167,12 +167,16 @@ def test_output_replaces_the_file_whole(gappy):
         assert reader.read() == "old"
     assert list(path.parent.iterdir()) == [path]
     labels = 'target="default",model="clicks"'
-    assert [line for line in path.read_text().splitlines() if line[0] != "#"][:7] == [
+    assert [line for line in path.read_text().splitlines() if line[0] != "#"][:11] == [
         'mbplan_report_timestamp_seconds{target="default"} 1741176000',
         f"mbplan_gaps{{{labels}}} 1",
         f"mbplan_new_gaps{{{labels}}} 1",
         f"mbplan_oldest_gap_age_seconds{{{labels}}} 216000",
         f"mbplan_notices{{{labels}}} 0",
+        f"mbplan_ended_batches{{{labels}}} 4",
+        f"mbplan_compared_batches{{{labels}}} 0",
+        f"mbplan_oldest_comparison_timestamp_seconds{{{labels}}} 0",
+        f"mbplan_latest_comparison_timestamp_seconds{{{labels}}} 0",
         f'mbplan_gap_batches{{{labels},kind="missing"}} 2',
         f'mbplan_gap_batches{{{labels},kind="failed"}} 0',
     ]
