@@ -1,3 +1,4 @@
-foreach part : ['adoption', 'definition', 'finding', 'loss', 'shrink', 'stale', 'strays']
+foreach part : ['adoption', 'definition', 'difference', 'finding', 'load_stamp', 'loss', 'shrink',
+                'stale', 'strays']
   suites += {'judge_' + part: files('test_' + part + '.c') + world}
 endforeach

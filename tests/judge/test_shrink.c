@@ -10,18 +10,24 @@
 static char source_key[] = "raw.orders";
 static MbTable source = {.key = source_key, .is_source = true, .has_source_rows = true};
 static MbInput input = {.table = &source};
+static char other_key[] = "raw.other";
+static MbTable other = {.key = other_key, .is_source = true, .has_source_rows = true};
+static MbInput other_input = {.table = &other};
 static MbModel model;
 
 static void start_model(void)
 {
-    source.on_shrink = UNSET;
-    model = (MbModel){.inputs = g_ptr_array_new(), .grid.zone = mb_zone_utc()};
+    source.on_shrink = other.on_shrink = UNSET;
+    model = (MbModel){.inputs = g_ptr_array_new(),
+                      .parents = g_array_new(FALSE, FALSE, sizeof(MbParent)),
+                      .grid.zone = mb_zone_utc()};
     g_ptr_array_add(model.inputs, &input);
 }
 
 static void end_model(void)
 {
     g_ptr_array_unref(model.inputs);
+    g_array_unref(model.parents);
 }
 
 /* Where the two disagree, rows are kept. */
@@ -39,6 +45,22 @@ START_TEST(on_shrink_may_stand_on_the_model_or_its_source)
     ck_assert_int_eq(mb_shrink_policy(&model, (MbLoss){MB_LOSS_DELETED, source.key}),
                      settings[_i].policy);
     ck_assert_int_eq(mb_shrink_keeps_any(&model), settings[_i].policy == KEEP);
+}
+END_TEST
+
+static const struct {
+    MbOnShrink of_source, of_other, policy;
+} pairs[] = {
+    {FOLLOW, FOLLOW, FOLLOW}, {FOLLOW, UNSET, ASK}, {UNSET, FOLLOW, ASK},
+    {KEEP, FOLLOW, KEEP},     {ASK, KEEP, KEEP},
+};
+
+START_TEST(a_loss_from_no_known_input_takes_the_most_careful_setting)
+{
+    g_ptr_array_add(model.inputs, &other_input);
+    source.on_shrink = pairs[_i].of_source;
+    other.on_shrink = pairs[_i].of_other;
+    ck_assert_int_eq(mb_shrink_policy(&model, (MbLoss){MB_LOSS_DELETED, NULL}), pairs[_i].policy);
 }
 END_TEST
 
@@ -88,6 +110,7 @@ START_TEST(the_graver_loss_is_the_one_that_is_harder_to_follow)
     MbLoss kept = {MB_LOSS_DELETED, source.key};
     MbLoss asked = {MB_LOSS_DELETED, "raw.other"};
     source.on_shrink = KEEP;
+    g_ptr_array_add(model.inputs, &other_input);
     ck_assert(mb_shrink_is_graver(&model, kept, asked));
     ck_assert(!mb_shrink_is_graver(&model, asked, kept));
     ck_assert(mb_shrink_is_graver(&model, (MbLoss){MB_LOSS_EXPIRED, "raw.other"}, kept));
@@ -140,6 +163,8 @@ void mb_test_cases(TCase *cases)
     tcase_add_checked_fixture(cases, start_model, end_model);
     tcase_add_loop_test(cases, on_shrink_may_stand_on_the_model_or_its_source, 0,
                         G_N_ELEMENTS(settings));
+    tcase_add_loop_test(cases, a_loss_from_no_known_input_takes_the_most_careful_setting, 0,
+                        G_N_ELEMENTS(pairs));
     tcase_add_loop_test(cases, the_loss_and_on_shrink_decide_what_is_built_and_proposed, 0,
                         G_N_ELEMENTS(losses));
     tcase_add_test(cases, the_graver_loss_is_the_one_that_is_harder_to_follow);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #define CHECKED "{`mbplan`:`checked`,`model`:`orders`,`at`:`1970-01-05`,"
+#define COMPARED "{`mbplan`:`compared`,`model`:`orders`,`at`:`1970-01-05`"
 #define NOTICE DAY_0 "`mbplan`:`notice`,`kind`:`duplicates`,`at`:`1970-01-05`,`detail`:`d`,"
 
 START_TEST(lines_are_read_as_people_write_them)
@@ -90,6 +91,13 @@ static const struct {
     {NOTICE "`windows`:[7]}", "'start' is missing"},
     {NOTICE "`windows`:7}", "'windows' is 7"},
     {NOTICE "`windows`:[{`start`:`1970-01-02`,`end`:`1970-01-01`}]}", "must be after 'start'"},
+    {DAY_0 "`status`:`differs`,`as_of`:`1970-01-05`}", "'status' is \"differs\"; use one of"},
+    {COMPARED "}", "'windows' is missing"},
+    {COMPARED ",`windows`:7}", "'windows' is 7"},
+    {COMPARED ",`windows`:[7]}", "'start' is missing"},
+    {COMPARED ",`windows`:[{`start`:`1970-01-01`,`end`:`1970-01-02`}]}", "'at' is missing"},
+    {COMPARED ",`windows`:[{`start`:`1970-01-02`,`end`:`1970-01-02`,`at`:`1970-01-05`}]}",
+     "must be after 'start'"},
 };
 
 START_TEST(a_bad_line_is_named_and_nothing_is_kept)

@@ -61,10 +61,13 @@ static MbEntry *random_attempt(GRand *random, MbTime as_of)
 /* Some are of time that nothing was ever tried in. */
 static MbEntry *random_finding(GRand *random, const MbEntry *judged, MbTime as_of)
 {
+    bool by_diff = one_in(random, 3);
     MbEntryStatus status =
-        (MbEntryStatus)g_rand_int_range(random, MB_ENTRY_SOUND, MB_ENTRY_DRIFTED + 1);
+        (MbEntryStatus)(by_diff ? g_rand_int_range(random, MB_ENTRY_DIFFERS, MB_ENTRY_UNSTABLE + 1)
+                                : g_rand_int_range(random, MB_ENTRY_SOUND, MB_ENTRY_DRIFTED + 1));
     MbWindow window = g_rand_boolean(random) ? judged->window : random_window(random);
-    MbEntry *entry = mb_entry_new(window, status, MB_ORIGIN_VERIFY, as_of);
+    MbEntry *entry =
+        mb_entry_new(window, status, by_diff ? MB_ORIGIN_DIFF : MB_ORIGIN_VERIFY, as_of);
     entry->rank = one_in(random, 8) ? MB_TIME_MIN : judged->rank;
     if (status != MB_ENTRY_SOUND && g_rand_boolean(random)) {
         entry->loss = random_loss(random);
@@ -165,11 +168,30 @@ static bool is_standing_finding(Moment at, const MbEntry *entry)
     return entry->rank == (judged != NULL ? judged->rank : MB_TIME_MIN);
 }
 
+/* Everything is later than NULL. */
+static bool is_later(const MbEntry *finding, const MbEntry *other)
+{
+    return other == NULL || finding->read_at > other->read_at ||
+           (finding->read_at == other->read_at && finding->id > other->id);
+}
+
+static const MbEntry *latest_comparison(Moment at)
+{
+    const MbEntry *best = NULL;
+    mb_foreach_ptr (const MbEntry, entry, at.entries) {
+        if (entry->origin == MB_ORIGIN_DIFF && is_standing_finding(at, entry) &&
+            is_later(entry, best)) {
+            best = entry;
+        }
+    }
+    return best;
+}
+
 static const MbEntry *latest_finding(Moment at, bool *whole)
 {
     const MbEntry *best = NULL;
     mb_foreach_ptr (const MbEntry, entry, at.entries) {
-        if (!is_standing_finding(at, entry)) {
+        if (entry->origin == MB_ORIGIN_DIFF || !is_standing_finding(at, entry)) {
             continue;
         }
         *whole = *whole || entry->status == MB_ENTRY_WHOLE;
@@ -246,11 +268,37 @@ static MbSpan decided_at(Moment at)
         .state = states[attempt->status], .as_of = attempt->as_of, .note = attempt->note};
 }
 
+/* A difference yields to a failure, to a person's acceptance, and to drift that was found since. */
+static void add_comparison(Moment at, const MbEntry *comparison, MbSpan *span)
+{
+    bool whole = false;
+    const MbEntry *finding = standing_build(at) != NULL ? latest_finding(at, &whole) : NULL;
+    bool has_drifted_since =
+        finding != NULL && finding->status == MB_ENTRY_DRIFTED && is_later(finding, comparison);
+    if (comparison->status == MB_ENTRY_DIFFERS && span->state != MB_STATE_FAILED &&
+        span->state != MB_STATE_ACCEPTED && !has_drifted_since) {
+        span->state = MB_STATE_DIFFERS;
+        span->as_of = comparison->as_of;
+        span->note = comparison->note;
+    }
+    if (comparison->status == MB_ENTRY_UNSTABLE && mb_state_is_done(span->state)) {
+        span->note = comparison->note;
+    }
+    if (comparison->loss.kind > span->loss.kind) {
+        span->loss = comparison->loss;
+        span->loss_note = comparison->note;
+    }
+}
+
 static MbSpan expected_at(Moment at)
 {
     MbSpan span = decided_at(at);
     const MbEntry *build = standing_build(at);
+    const MbEntry *comparison = latest_comparison(at);
     add_loss(at, &span);
+    if (comparison != NULL) {
+        add_comparison(at, comparison, &span);
+    }
     if (build != NULL) {
         const MbEntry *defining = highest(at, DEFINITIONS, NULL);
         span.definition = defining != NULL ? defining->definition : NULL;

@@ -241,6 +241,88 @@ START_TEST(current_changes_the_definition_and_nothing_else)
 }
 END_TEST
 
+/* `attempt` may be NULL, for time that was never tried. */
+static MbEntry *compare(const MbEntry *attempt, MbEntryStatus status, int as_of_hour)
+{
+    MbEntry *finding = add(status, as_of_hour);
+    finding->origin = MB_ORIGIN_DIFF;
+    finding->rank = attempt != NULL ? attempt->rank : MB_TIME_MIN;
+    return finding;
+}
+
+START_TEST(a_difference_outlasts_counts_and_ends_with_a_success)
+{
+    const MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    compare(success, MB_ENTRY_DIFFERS, 31);
+    judge(success, MB_ENTRY_SOUND, 32);
+    assert_state(0, "differs");
+    judge(success, MB_ENTRY_LATE, 33);
+    add(MB_ENTRY_STALE, 34);
+    assert_state(0, "differs");
+    add(MB_ENTRY_SUCCESS, 35);
+    assert_state(0, "done");
+    ck_assert_ptr_null(replayed_at(0).comparison);
+}
+END_TEST
+
+START_TEST(of_drift_and_a_difference_the_later_counts)
+{
+    const MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    judge(success, MB_ENTRY_DRIFTED, 31);
+    compare(success, MB_ENTRY_DIFFERS, 32);
+    assert_state(0, "differs");
+    judge(success, MB_ENTRY_DRIFTED, 33);
+    assert_state(0, "drifted");
+    judge(success, MB_ENTRY_SOUND, 34);
+    assert_state(0, "differs");
+}
+END_TEST
+
+START_TEST(a_later_attempt_or_acceptance_goes_before_a_difference)
+{
+    compare(add(MB_ENTRY_SUCCESS, 30), MB_ENTRY_DIFFERS, 31);
+    add(MB_ENTRY_RUNNING, 32);
+    assert_state(0, "running");
+    add(MB_ENTRY_FAILED, 33);
+    assert_state(0, "failed");
+    add(MB_ENTRY_ACCEPTED, 34);
+    assert_state(0, "accepted");
+    add(MB_ENTRY_VOID, 35);
+    assert_state(0, "missing");
+}
+END_TEST
+
+START_TEST(time_that_was_never_built_can_differ)
+{
+    compare(NULL, MB_ENTRY_DIFFERS, 30);
+    assert_state(0, "differs");
+    compare(NULL, MB_ENTRY_KEPT, 31);
+    assert_state(0, "missing");
+}
+END_TEST
+
+START_TEST(the_checksums_of_a_repair_are_no_baseline_for_counts)
+{
+    const MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    MbEntry *checksums = compare(success, MB_ENTRY_CHECKSUMS, 31);
+    checksums->inputs = mb_inputs_new();
+    assert_state(0, "done");
+    ck_assert_ptr_eq(replayed_at(0).comparison, checksums);
+    ck_assert_ptr_null(replayed_at(0).baseline);
+    ck_assert_ptr_null(replayed_at(0).finding);
+}
+END_TEST
+
+START_TEST(a_proof_changes_no_rows)
+{
+    add(MB_ENTRY_SUCCESS, 30);
+    add(MB_ENTRY_STALE, 31);
+    add(MB_ENTRY_SUCCESS, 32)->origin = MB_ORIGIN_DIFF;
+    assert_state(0, "done");
+    ck_assert_int_eq(replayed_at(0).changed_at, 30 * MB_HOUR);
+}
+END_TEST
+
 START_TEST(no_entries_give_no_replay)
 {
     g_autoptr(GArray) replay = mb_replay(entries, MB_ALL_TIME, mb_stale_is_change);
@@ -281,6 +363,12 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, a_withheld_attempt_keeps_the_state_and_tells_the_loss);
     tcase_add_test(cases, a_loss_outlasts_all_but_a_rebuild);
     tcase_add_test(cases, current_changes_the_definition_and_nothing_else);
+    tcase_add_test(cases, a_difference_outlasts_counts_and_ends_with_a_success);
+    tcase_add_test(cases, of_drift_and_a_difference_the_later_counts);
+    tcase_add_test(cases, a_later_attempt_or_acceptance_goes_before_a_difference);
+    tcase_add_test(cases, time_that_was_never_built_can_differ);
+    tcase_add_test(cases, the_checksums_of_a_repair_are_no_baseline_for_counts);
+    tcase_add_test(cases, a_proof_changes_no_rows);
     tcase_add_test(cases, no_entries_give_no_replay);
     tcase_add_test(cases, spans_agree_with_a_naive_replay_however_time_is_divided);
 }

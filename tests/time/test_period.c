@@ -69,10 +69,39 @@ START_TEST(the_ends_of_time_stay_put)
 }
 END_TEST
 
+/* -1 for a refusal. */
+static const struct {
+    const char *text;
+    int64_t length;
+} durations[] = {
+    {"90s", 90 * MB_SECOND},
+    {"10m", 10 * MB_MINUTE},
+    {"1.5 hours", 90 * MB_MINUTE},
+    {"2 day", 2 * MB_DAY},
+    {"0 mins", 0},
+    {"", -1},
+    {"10", -1},
+    {"m", -1},
+    {"-1s", -1},
+    {"5ms", -1},
+    {"1h30m", -1},
+    {"nan s", -1},
+    {"1e300 days", -1},
+};
+
+START_TEST(a_duration_is_a_number_and_the_start_of_a_unit)
+{
+    int64_t length = -1;
+    ck_assert_int_eq(mb_duration_parse(durations[_i].text, &length), durations[_i].length >= 0);
+    ck_assert_int_eq(length, durations[_i].length);
+}
+END_TEST
+
 void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, periods_are_read_loosely_and_written_one_way);
     add_table_test(cases, anything_else_is_refused_by_value, bad);
     add_table_test(cases, hours_elapse_and_days_follow_the_calendar, moves);
     tcase_add_test(cases, the_ends_of_time_stay_put);
+    add_table_test(cases, a_duration_is_a_number_and_the_start_of_a_unit, durations);
 }
