@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # For the package `simulation`.
-pytest.register_assert_rewrite("harness", "stories", "warehouses")
+pytest.register_assert_rewrite("diffs", "harness", "stories", "warehouses")
 
 from harness import PROGRAM, Project  # noqa: E402
 from postgres import PostgresWarehouse  # noqa: E402
