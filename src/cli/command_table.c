@@ -113,7 +113,7 @@ const MbCommand mb_commands[] = {
         .description = "Reports the gaps, which of them are new since the last report, what was\n"
                        "repaired, and what to paste. It exits 1 if there is a gap.\n",
         .examples = "  mbplan report --verify --output report.md\n"
-                    "  mbplan report --verify --diff 10m --notify\n",
+                    "  mbplan report --verify --diff 10m\n",
     },
     {
         .name = "adopt",

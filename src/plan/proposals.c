@@ -81,20 +81,22 @@ static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverag
     return has_drift;
 }
 
-/* Rows that a damaged parent has lost come back with its repair, which is proposed first. */
-static MbRemedy remedy_for(const MbSurvey *survey, const MbModel *model, const MbBatchSpan *span)
+/* Rows that a damaged parent has lost may come back with its repair, which rebuilds the child too.
+ */
+static bool awaits_parent(const MbSurvey *survey, const MbModel *model, const MbBatchSpan *span)
 {
-    MbLoss loss = mb_batch_span_loss(span);
+    const char *input = mb_batch_span_loss(span).input;
     mb_foreach (const MbParent, parent, model->parents) {
         const MbCoverage *above = mb_survey_coverage(survey, parent->model);
-        if (above != NULL && g_strcmp0(parent->model->table.key, loss.input) == 0 &&
-            has_repairable_drift(parent->model, above,
-                                 mb_model_reads(model, parent->before, parent->after, span->window),
-                                 survey->now)) {
-            return MB_REMEDY_REPAIR;
+        MbWindow read = mb_model_reads(model, parent->before, parent->after, span->window);
+        read.start = MAX(read.start, parent->model->frozen_before);
+        if (above != NULL && g_strcmp0(parent->model->table.key, input) == 0 &&
+            !mb_window_is_empty(read) &&
+            has_repairable_drift(parent->model, above, read, survey->now)) {
+            return true;
         }
     }
-    return mb_shrink_remedy(model, loss);
+    return false;
 }
 
 /* A table that is gone, or an input that is empty, stands in the way of every repair of the model.
@@ -105,8 +107,9 @@ static bool propose_for_whole(MbGaps *gaps, const MbSurvey *survey, const MbMode
     MbProposal whole = {.batches.model = model};
     const MbSpan *at_risk = NULL;
     mb_foreach (const MbBatchSpan, span, spans) {
-        MbRemedy remedy = remedy_for(survey, model, span);
-        if (remedy == MB_REMEDY_FULL_REFRESH || remedy == MB_REMEDY_WAIT) {
+        MbRemedy remedy = mb_shrink_remedy(model, mb_batch_span_loss(span));
+        if ((remedy == MB_REMEDY_FULL_REFRESH || remedy == MB_REMEDY_WAIT) &&
+            !awaits_parent(survey, model, span)) {
             whole.remedy = remedy;
             at_risk = span->at_risk;
         }
@@ -145,11 +148,12 @@ void mb_proposals_add(MbGaps *gaps, const MbSurvey *survey, const MbModel *model
     mb_foreach (const MbBatchSpan, span, spans) {
         if (span->is_gap && (span->cause == NULL || !span->cause->awaits_decision)) {
             MbProposal proposal = {{model, span->window, 0},
-                                   remedy_for(survey, model, span),
+                                   mb_shrink_remedy(model, mb_batch_span_loss(span)),
                                    .upstream = unsurveyed_upstream(survey, span->cause)};
             /* It is stale only through a parent, whose repair may yet change what is at risk. */
             bool is_inherited = span->cause != NULL && span->cause->stale_from != NULL;
-            if (!is_inherited || proposal.remedy == MB_REMEDY_REPAIR) {
+            if (proposal.remedy == MB_REMEDY_REPAIR ||
+                !(is_inherited || awaits_parent(survey, model, span))) {
                 propose(gaps, proposal, span->at_risk);
             }
         }

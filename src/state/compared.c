@@ -55,6 +55,15 @@ static guint closest_pair(const GArray *spans)
     return closest;
 }
 
+static guint oldest_span(const GArray *spans)
+{
+    guint oldest = 0;
+    for (guint i = 1; i < spans->len; i++) {
+        oldest = span_at(spans, i)->at < span_at(spans, oldest)->at ? i : oldest;
+    }
+    return oldest;
+}
+
 void mb_compared_limit(GArray *spans, guint most)
 {
     for (guint i = 0; spans->len > most && (i = closest_pair(spans)) < spans->len;) {
@@ -62,6 +71,9 @@ void mb_compared_limit(GArray *spans, guint most)
         *span =
             (MbComparedSpan){{span->window.start, span[1].window.end}, MIN(span->at, span[1].at)};
         g_array_remove_index(spans, i + 1);
+    }
+    while (spans->len > 10 * most) {
+        g_array_remove_index(spans, oldest_span(spans));
     }
 }
 

@@ -128,12 +128,12 @@ static void note_loss(MbLossFound *found, const MbModel *model, const MbInput *i
 }
 
 /* A model that keeps its rows does so even against a parent's rebuild, unless that only finished
- * the parent's batch. */
+ * the parent's batch, or it has none to keep. */
 static void note_explained(MbLossFound *found, const MbModel *model, const MbInput *input,
                            const MbEvidence *evidence, Above above)
 {
     if (model->table.on_shrink == MB_ON_SHRINK_KEEP && !above.was_provisional &&
-        evidence->now.rows < evidence->then->rows) {
+        evidence->now.rows < evidence->then->rows && evidence->table.rows > 0) {
         note_loss(found, model, input, MB_LOSS_DELETED, evidence);
         return;
     }

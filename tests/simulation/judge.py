@@ -116,8 +116,13 @@ class Judge:
 
     def note_reasons(self, item, tables):
         model = self.world.models[item["model"]]
+        comparison = Comparison(self, [], repaired=False)
         for build in self.builds.of(model, window_of(item)):
-            build.past_reason = self.reason_to_keep(model, build, tables) or build.past_reason
+            build.past_reason = (
+                self.reason_to_keep(model, build, tables)
+                or comparison.would_lose_kept_rows(model, build.window)
+                or build.past_reason
+            )
 
     def check_waiting_for_rows(self, gaps):
         """Only an input that is wholly empty explains gaps without a proposal."""
@@ -317,8 +322,7 @@ class Comparison:
         builds = self.builds.of(model, window)
         reason = first(self.judge.reason_to_keep(model, build, self.held) for build in builds)
         reason = reason or first(build.past_reason for build in builds)
-        if not reason and self.would_lose_kept_rows(model, window):
-            reason = "rows that a rebuild lacks, under keep"
+        reason = reason or self.would_lose_kept_rows(model, window)
         if accepted and reason:
             return f"accepted, {reason}"
         if "shrunk" in said and reason:
@@ -329,11 +333,12 @@ class Comparison:
 
     def would_lose_kept_rows(self, model, window):
         """Only a diff sees the rows that a model has and its inputs never had, or no longer yield."""
-        keeps = any(self.world.keeps(model, name) for name in model.inputs)
+        if not self.world.uses_diff or not any(self.world.keeps(model, n) for n in model.inputs):
+            return None
         held, rebuilt = window.select(self.held[model.name]), self.rebuilt(model, window, self.held)
         extra, lacking = difference(held, rebuilt)
         loses = len(extra) > len(lacking) or len(held) > len(rebuilt)
-        return self.world.uses_diff and keeps and loses
+        return "rows that a rebuild lacks, under keep" if loses else None
 
     def left_to_next_run(self, model, window):
         if not self.repaired or window.start < model.reach(self.world.now):

@@ -15,7 +15,8 @@ GArray *mb_compared_new(void);
 /* Lays `span` over what is there. Neighbours with the same time become one. */
 void mb_compared_put(GArray *spans, MbComparedSpan span);
 
-/* While there are more than `most`, joins neighbours, which take the older time. */
+/* While there are more than `most`, joins neighbours, which take the older time. Of spans
+ * that do not touch it keeps ten times as many, and forgets the oldest. */
 void mb_compared_limit(GArray *spans, guint most);
 
 /* MB_TIME_MIN if there are none. */

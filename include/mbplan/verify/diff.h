@@ -12,6 +12,9 @@ typedef struct {
     int64_t bytes; /* By the dry run of each query. Only where mb_warehouse_estimates(). */
 } MbDiffLimits;
 
+/* Fails if the project's target cannot keep to them. */
+bool mb_diff_check_limits(const MbProject *project, MbDiffLimits limits, GError **error);
+
 typedef struct {
     MbInspectOptions inspect;
     MbDiffLimits limits;

@@ -4,21 +4,12 @@
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/gaps.h"
-#include "mbplan/warehouse/registry.h"
 
-static bool check_flags(const MbContext *context, GError **error)
+static bool check_rows(const MbContext *context, GError **error)
 {
-    const MbTarget *target = &context->project->target;
-    if (context->arguments->numbers[MB_FLAG_ROWS] > MB_MAX_DIFFERING_ROWS) {
-        return mb_fail(error, MB_ERROR_INPUT, "--rows shows at most %s rows of each model",
-                       mb_number(MB_MAX_DIFFERING_ROWS).text);
-    }
-    return !mb_arguments_has(context->arguments, MB_FLAG_MAX_BYTES) || target->type == NULL ||
-           mb_warehouse_estimates(target->type) ||
-           mb_fail(error, MB_ERROR_INPUT,
-                   "--max-bytes needs BigQuery's dry run, and target %s is %s; use --budget or "
-                   "--max-batches",
-                   target->name, target->type);
+    return context->arguments->numbers[MB_FLAG_ROWS] <= MB_MAX_DIFFERING_ROWS ||
+           mb_fail(error, MB_ERROR_INPUT, "--rows shows at most %s rows of each model",
+                   mb_number(MB_MAX_DIFFERING_ROWS).text);
 }
 
 static bool print_result(MbContext *context, const GArray *diffs, GError **error)
@@ -50,7 +41,7 @@ bool mb_cli_diff(MbContext *context, GError **error)
     MbDiffLimits limits = {numbers[MB_FLAG_BUDGET], numbers[MB_FLAG_MAX_BATCHES],
                            numbers[MB_FLAG_MAX_BYTES]};
     g_autoptr(GArray) diffs = NULL;
-    if (!check_flags(context, error)) {
+    if (!check_rows(context, error) || !mb_diff_check_limits(context->project, limits, error)) {
         return false;
     }
     if (mb_compare_selected(context, limits, &diffs, error)) {

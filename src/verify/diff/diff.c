@@ -23,6 +23,16 @@ static bool is_limited(const MbDiffLimits *limits)
     return limits->duration > 0 || limits->batches > 0 || limits->bytes > 0;
 }
 
+bool mb_diff_check_limits(const MbProject *project, MbDiffLimits limits, GError **error)
+{
+    const MbTarget *target = &project->target;
+    return limits.bytes == 0 || target->type == NULL || mb_warehouse_estimates(target->type) ||
+           mb_fail(error, MB_ERROR_INPUT,
+                   "--max-bytes needs BigQuery's dry run, and target %s is %s; use --budget or "
+                   "--max-batches",
+                   target->name, target->type);
+}
+
 /* ---- What to look at ---- */
 
 static void clear_diff(void *element)
