@@ -127,10 +127,12 @@ static char *sides(const MbSqlDiff *diff)
 
 /* ---- Values ---- */
 
-static const char *text_pattern(const MbComparing *comparing, const char *type)
+static char *text_of(const MbComparing *comparing, const char *type, guint number)
 {
-    const char *own = pattern_for(comparing->as_text, type);
-    return own != NULL ? own : comparing->any_as_text;
+    g_autofree char *nested =
+        comparing->nested_as_text != NULL ? comparing->nested_as_text(type) : NULL;
+    const char *own = nested != NULL ? nested : pattern_for(comparing->as_text, type);
+    return fill_numbered(own != NULL ? own : comparing->any_as_text, 'v', number);
 }
 
 static char *values(const MbSqlDiff *diff, Carry carry)
@@ -145,7 +147,7 @@ static char *values(const MbSqlDiff *diff, Carry carry)
                 : g_strdup("0");
         g_string_append_printf(query, ",\n  %s AS c%u", comparable, n);
         if (carry == CARRY_TEXTS) {
-            g_autofree char *text = fill_numbered(text_pattern(comparing, column->type), 'v', n);
+            g_autofree char *text = text_of(comparing, column->type, n);
             g_string_append_printf(query, ", %s AS t%u", text, n);
         } else if (carry == CARRY_TIMES && column->may_be_time) {
             g_string_append_printf(query, ", CASE WHEN side = 0 THEN v%u END AS v%u", n, n);

@@ -85,6 +85,9 @@ typedef struct {
     const char *any_as_text;   /* For --rows, which also pairs keys by it. */
     const MbTypeRule *as_text; /* For the types that it does not suit. */
 
+    /* A pattern that depends on the parts of `type`, or NULL to go by the above. It may be NULL. */
+    char *(*nested_as_text)(const char *type);
+
     const char *doubles, *singles; /* Regular expressions for the types of floats, or NULL. */
     const MbTypeRule *exact_part;  /* Where such a column holds other values too: only those. */
     const char *read_only;         /* Keeps the query after it from writing. Or NULL. */

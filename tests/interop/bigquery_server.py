@@ -25,6 +25,7 @@ PAGE_ROWS = 2
 IF_STATEMENT = re.compile(r"^IF (?P<condition>.+?) THEN$(?P<body>.+;)\s*END IF", re.M | re.S)
 TYPES = {
     "bigint": "INTEGER",
+    "blob": "BYTES",
     "double": "FLOAT",
     "varchar": "STRING",
     "decimal": "NUMERIC",
@@ -50,6 +51,8 @@ def field(name, kind):
         return {**field(name, kind.child), "mode": "REPEATED"}
     if kind.id == "struct":
         return {"name": name, "type": "RECORD", "fields": [field(*f) for f in kind.children]}
+    if str(kind) == "JSON":
+        return {"name": name, "type": "JSON"}
     return {"name": name, "type": TYPES.get(kind.id, kind.id.upper())}
 
 
@@ -74,8 +77,6 @@ def for_duckdb(node):
     if isinstance(node, exp.ParseJSON) and node.this.is_string:  # BigQuery keeps only the value.
         text = json.dumps(json.loads(node.this.name), sort_keys=True, separators=(",", ":"))
         return exp.cast(exp.Literal.string(text), "json")
-    if isinstance(node, exp.JSONFormat):  # DuckDB's optimizer trips over a cast of JSON to text.
-        return sqlglot.parse_one(f"coalesce(to_json({node.this.sql('duckdb')}) || '', 'null')", "duckdb")
     if isinstance(node, exp.FarmFingerprint):
         text = node.expressions[0].sql("duckdb")
         return sqlglot.parse_one(f"CAST(hash({text}) >> 1 AS BIGINT)", "duckdb")

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import parse_qsl
 
+import diff_story
 import pytest
 import test_deletes
 from bigquery_warehouse import TOKEN, BigQueryWarehouse
@@ -112,6 +113,51 @@ def test_gaps_are_found_verified_and_repaired(project, proxy):
     assert project.warehouse.ids("orders") == order_ids(1, 5)
     assert project.warehouse.tables() == ["orders"]
     assert proxy.seen("GET", "pageToken=")
+
+
+def query_of(request):
+    return request.json()["configuration"]["query"]["query"]
+
+
+def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
+    diff_story.play(project, watching=diff_story.only_reading(proxy, "/jobs$", query_of))
+
+
+def test_diff_partitions_no_window_by_a_float(project, proxy):
+    """BigQuery refuses that, and the stand-in would not."""
+    project.orders(
+        "select cast(unix_seconds(created_at) as float64) as ordered_at, sum(exp(total)) as weight "
+        "from {{ source('raw', 'orders') }} group by 1",
+        event_time_type="epoch_seconds",
+    )
+    project.mbplan("run --coalesce 5")
+    project.warehouse.execute("update orders set weight = weight * (1 + 1e-14) where true")
+    assert pick(project.json("diff")["compared"], "batches", "equal") == [(4, 4)]
+    assert proxy.seen("POST", "/jobs$", r"PARTITION BY side, TO_JSON_STRING\(c1\) ORDER")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_diff_is_billed_no_more_than_max_bytes(built, proxy, threads):
+    def billed():
+        jobs = [r for r in proxy.seen("POST", "/jobs$") if not r.json()["configuration"].get("dryRun")]
+        done = [built.warehouse.call(f"jobs/{name}?location=europe-west2") for name in job_ids(jobs)]
+        return sum(int(job["statistics"]["query"].get("totalBytesBilled", 0)) for job in done)
+
+    built.json("diff --max-batches 2")
+    allowed = billed() + TABLE_BYTES
+    built.ledger.unlink()
+    built.record("orders", 1, 5)
+    proxy.reset()
+    [compared] = built.json(f"diff --max-bytes {allowed} --threads {threads}")["compared"]
+    assert 0 < billed() <= allowed
+    assert compared["equal"] > 0 and compared["not_reached"] == 4 - compared["equal"] > 0
+    assert compared["error"] is None
+
+
+def test_diff_starts_no_job_that_max_bytes_cannot_pay_for(built, proxy):
+    report = built.json("diff --max-bytes 1")
+    assert pick(report["compared"], "batches", "not_reached", "error") == [(0, 4, None)]
+    assert all(r.json()["configuration"].get("dryRun") for r in proxy.seen("POST", "/jobs$"))
 
 
 def test_verify_looks_back_35_days(built, proxy):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from bigquery_warehouse import BigQueryWarehouse
 from environments import installed
-from harness import Project, between, order_ids, wait_until
+from harness import Project, between, march, order_ids, pick, wait_until
 from ports import reserved_port
 from proxy import Proxy
 
@@ -78,6 +78,11 @@ def test_a_table_is_repaired_refreshed_and_adopted(tmp_path, warehouse):
     project.assert_gaps([], flags="--verify")
     assert warehouse.ids("marts.orders") == order_ids(1, 5)
     assert warehouse.tables() == ["orders"]
+
+    warehouse.execute("update marts.orders set total = 9 where id = 21")
+    report = project.json(f"diff {between(1, 3)} --rows 2", code=1)
+    assert pick(report["differences"], "start", "columns") == [(march(2), ["total"])]
+    assert [(row["in_table"] or row["expected"])["total"] for row in report["differing_rows"]] == ["2", "9"]
 
     warehouse.execute("delete from raw.orders where total = 1")
     project.mbplan("run --full-refresh --coalesce 5")

@@ -88,3 +88,23 @@ def test_the_script_and_the_backfill_through_dbt_give_the_same_rows(project, ado
     for table in '"All orders"', "priced", "sales_v1", "sales_v2":
         assert warehouse.ids(table) == order_ids(1, 7)
     assert project.json("gaps --verify", now=march(7, "23:50"))["gaps"] == []
+
+
+def test_diff_finds_a_corrected_value_and_dbt_repairs_it(project, adopted):
+    """It comes last, since it changes the source."""
+    project.warehouse.execute("update raw.orders set total = 9 where id = 11")
+    flags = f"--select orders priced {between(1, 3)}"
+    report = project.json(f"diff {flags}", code=1, now=march(7, "23:52"))
+    assert pick(report["compared"], "model", "batches", "equal", "skipped") == [
+        ("orders", 2, 1, None),
+        ("priced", 0, 0, "only dbt can render its SQL"),
+    ]
+    assert pick(report["differences"], "start", "columns") == [(march(1), ["total"])]
+
+    repair = f"--select orders {between(1, 3)} --only-gaps"
+    assert len(commands(project, repair)) == 1
+    project.shell(f"mbplan backfill {repair} --execute", now=march(7, "23:54"))
+    built = project.warehouse.column('select total from "All orders" where id = 11')
+    assert built == [9]
+    report = project.json(f"diff --select orders {between(1, 3)}", now=march(7, "23:58"))
+    assert (report["compared"][0]["equal"], report["gaps"]) == (2, [])

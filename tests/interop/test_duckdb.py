@@ -2,8 +2,9 @@
 
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 
+import diff_story
 import pytest
 import test_deletes
 import test_refresh
@@ -102,6 +103,17 @@ def test_conformance():
     suite = PROGRAM.parent / "tests" / "test_conformance_duckdb"
     result = subprocess.run([suite], env=environment(), capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
+
+
+def test_diff_finds_a_corrected_value_and_leaves_the_file_alone(project):
+    @contextmanager
+    def watching():
+        before = project.warehouse.path.read_bytes()
+        yield
+        assert project.warehouse.path.read_bytes() == before
+
+    project.load(1, 4)
+    diff_story.play(project, watching=watching)
 
 
 def test_the_library_can_be_named_and_its_absence_is_explained(project, library):

@@ -8,6 +8,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import diff_story
 import pytest
 import test_deletes
 import test_refresh
@@ -192,6 +193,12 @@ def test_conformance(account):
         check=False,
     )
     assert suite.returncode == 0, suite.stdout + suite.stderr
+
+
+def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
+    project.load(1, 4)
+    watching = diff_story.only_reading(proxy, r"/statements\?", lambda r: r.json()["statement"])
+    diff_story.play(project, watching=watching)
 
 
 def test_each_way_to_sign_in(project, warehouse):

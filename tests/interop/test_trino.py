@@ -4,6 +4,7 @@ import json
 import secrets
 import subprocess
 
+import diff_story
 import pytest
 import trino_cluster
 from harness import ORDERS_SQL, PROGRAM, Project, between, environment, order_ids, pick, wait_until
@@ -125,6 +126,15 @@ def test_build_verify_repair_and_refresh(project):
     assert project.sql("select id from @.recent order by id") == [10, 20]
     assert "region" not in project.definition()
     assert project.sql("show tables from @") == ["events", "orders", "recent"]
+
+
+def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
+    diff_story.find_and_repair(
+        project,
+        lambda: project.sql("update @.events set total = 7 where id = 11"),
+        lambda: project.sql("select total from @.orders where id = 11"),
+        diff_story.only_reading(proxy, "/v1/statement", lambda request: request.text),
+    )
 
 
 ZONED, LOCAL = "timestamp(6) with time zone", "timestamp(6)"

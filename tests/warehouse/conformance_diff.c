@@ -22,6 +22,7 @@ typedef struct {
     const char *table, *source;
     const char *found;
     const char *rows; /* If set, what --rows shows. */
+    bool is_general;  /* It tries nothing of the engine's, so a slow one is spared it. */
 } Case;
 
 typedef struct {
@@ -208,7 +209,9 @@ static void run_trial(Trial trial)
     assert_ok(error);
     g_autoptr(GString) faults = g_string_new(NULL);
     for (const Case *one = trial.cases; one->found != NULL; one++) {
-        check_case(comparer, reader, one, batch, faults);
+        if (!one->is_general || !engine.is_slow) {
+            check_case(comparer, reader, one, batch, faults);
+        }
         batch = mb_grid_batch(&fixture->model.grid, batch.end);
     }
     ck_assert_msg(faults->len == 0, "%.3000s", faults->str);
@@ -235,15 +238,16 @@ START_TEST(rows_are_compared_as_multisets)
         {"n=1 | n=1 | n=2; side=a", "n=2; side=a | n=1 | n=1", .found = "3/3"},
         {"n=1 | n=1 | n=2", "n=3 | n=3 | n=2", .found = "3/3 -2 +2 copies 0 changed 2 n",
          "-2:1:NULL:NULL | +2:3:NULL:NULL"},
-        {"n=1 | n=1 | n=2", "n=1 | n=2 | n=2", .found = "3/3 -1 +1 copies 1 changed 0"},
-        {"n=1", "", .found = "1/0 -1 +0 copies 0 changed 0"},
-        {"", "n=1 | n=1", .found = "0/2 -0 +2 copies 0 changed 0"},
+        {"n=1 | n=1 | n=2", "n=1 | n=2 | n=2", .found = "3/3 -1 +1 copies 1 changed 0",
+         .is_general = true},
+        {"n=1", "", .found = "1/0 -1 +0 copies 0 changed 0", .is_general = true},
+        {"", "n=1 | n=1", .found = "0/2 -0 +2 copies 0 changed 0", .is_general = true},
         {"n=1", "n=1; side=", .found = ONE_CHANGED "side"},
-        {"n=1", "n=1; side=NULL", .found = ONE_CHANGED "side"},
-        {"side=a", "n=0; side=a", .found = ONE_CHANGED "n"},
-        {"side=a", "v1=a", .found = ONE_CHANGED "side v1"},
+        {"n=1", "n=1; side=NULL", .found = ONE_CHANGED "side", .is_general = true},
+        {"side=a", "n=0; side=a", .found = ONE_CHANGED "n", .is_general = true},
+        {"side=a", "v1=a", .found = ONE_CHANGED "side v1", .is_general = true},
         {"side=a; v1=b", "side=b; v1=a", .found = ONE_CHANGED "side v1"},
-        {"side=ab; v1=c", "side=a; v1=bc", .found = ONE_CHANGED "side v1"},
+        {"side=ab; v1=c", "side=a; v1=bc", .found = ONE_CHANGED "side v1", .is_general = true},
         {"n=1; side=a | n=2; side=b", "n=1; side=b | n=2; side=a",
          .found = "2/2 -2 +2 copies 0 changed 2 side"},
         {0},
@@ -261,12 +265,12 @@ START_TEST(rows_are_paired_by_their_key)
     const Case cases[] = {
         {"id=1; a=x | id=2; a=y", "id=1; a=y | id=2; a=x",
          .found = "2/2 -2 +2 copies 0 changed 2 a",
-         "-1:1:x:NULL+1:1:y:NULL | -1:2:y:NULL+1:2:x:NULL"},
-        {"id=1; a=x", "id=2; a=y", .found = "1/1 -1 +1 copies 0 changed 0"},
+         "-1:1:x:NULL+1:1:y:NULL | -1:2:y:NULL+1:2:x:NULL", .is_general = true},
+        {"id=1; a=x", "id=2; a=y", .found = "1/1 -1 +1 copies 0 changed 0", .is_general = true},
         {"id=2 | id=2 | id=9; a=x | id=10 | id=11", "id=2 | id=9; a= | id=10; b=z | id=12",
          .found = "5/4 -4 +3 copies 1 changed 2 a b",
          "-2:2:NULL:NULL | -1:9:x:NULL+1:9::NULL | -1:10:NULL:NULL+1:10:NULL:z"},
-        {"a=x", "a=y", .found = ONE_CHANGED "a"},
+        {"a=x", "a=y", .found = ONE_CHANGED "a", .is_general = true},
         {"id=1; b=Paid", "id=1; b=paid", .found = ONE_CHANGED "b", "-1:1:NULL:Paid+1:1:NULL:paid"},
         {"id=1; a=x", "id=1; a=x ", .found = ONE_CHANGED "a"},
         {"id=1; b=\u00e9", "id=1; b=e\u0301", .found = ONE_CHANGED "b"},
@@ -329,7 +333,8 @@ START_TEST(values_are_compared_and_not_their_spelling)
          .found = engine.types.has_no_null_arrays ? ONE_CHANGED "doc" : ONE_CHANGED "doc list"},
         /* The table has these as the engine stores them, which for most means rounded. */
         {"amount=1.004 | amount=1.005 | amount=-1.005",
-         "amount=1.004 | amount=1.005 | amount=-1.005", .found = "3/3"},
+         "amount=1.004 | amount=1.005 | amount=-1.005",
+         .found = engine.types.scale_is_unknown ? "3/3 -3 +3 copies 0 changed 3 amount" : "3/3"},
         {0},
     };
     run_trial((Trial){"select * from @events", "id", columns, cases});
@@ -354,13 +359,14 @@ START_TEST(the_noise_of_a_float_sum_is_no_difference)
          "id=1; total=0.1; " SPELLED_ANOTHER_WAY " | id=1; total=0.2; doc={\"a\":null}",
          .found = "2/2"},
         {"id=1; total=0 | id=1; total=0 | id=1; total=0",
-         "id=1; total=0.1 | id=1; total=0.2 | id=1; total=-0.3", .found = "3/3"},
+         "id=1; total=0.1 | id=1; total=0.2 | id=1; total=-0.3", .found = "3/3",
+         .is_general = true},
         {"id=1; total=0.3 | id=1; total=0.3 | id=2; total=12345678.91",
          "id=1; total=0.1 | id=1; total=0.2 | id=2; total=12345678.92",
          .found = "3/3 -1 +1 copies 0 changed 1 total", "-1:2:*+1:2:*"},
         {"id=1; total=1 | id=2; total=2", "id=1; total=2 | id=2; total=1",
-         .found = "2/2 -2 +2 copies 0 changed 2 total"},
-        {"id=1; total=0", "id=1", .found = ONE_CHANGED "total"},
+         .found = "2/2 -2 +2 copies 0 changed 2 total", .is_general = true},
+        {"id=1; total=0", "id=1", .found = ONE_CHANGED "total", .is_general = true},
         {0},
     };
     g_autofree char *query =
@@ -402,6 +408,27 @@ START_TEST(the_engines_own_types_are_compared_by_value)
 }
 END_TEST
 
+/* SQLite takes at most 500 terms in a UNION. */
+START_TEST(a_column_is_named_among_hundreds)
+{
+    enum {
+        COUNT = 520
+    };
+    char names[COUNT][8];
+    Column columns[COUNT + 1] = {0};
+    for (int i = 0; i < COUNT; i++) {
+        g_snprintf(names[i], sizeof names[i], "w%d", i);
+        columns[i] = (Column){names[i], .type = integer};
+    }
+    const Case cases[] = {
+        {"w0=1; w99=1; w519=1", "w0=1; w99=2; w519=2", .found = ONE_CHANGED "w99 w519",
+         "-1:1:*+1:1:*"},
+        {0},
+    };
+    run_trial((Trial){"select * from @events", "w0", columns, cases});
+}
+END_TEST
+
 #define STAMPED "loaded_at=2025-03-09 01:00:00+00:00; loaded_on=2025-03-09; "
 #define WITHOUT_STAMPS " without loaded_at without loaded_on"
 
@@ -435,4 +462,7 @@ void add_diff_cases(TCase *cases)
     tcase_add_test(cases, the_noise_of_a_float_sum_is_no_difference);
     tcase_add_test(cases, the_engines_own_types_are_compared_by_value);
     tcase_add_test(cases, load_stamps_are_left_out);
+    if (!engine.is_slow) {
+        tcase_add_test(cases, a_column_is_named_among_hundreds);
+    }
 }

@@ -55,6 +55,7 @@ const Engine engine = {
             .instant = {.name = "timestamp"},
             .real = {.name = "float64"},
             .has_no_null_arrays = true,
+            .scale_is_unknown = true,
             .oddities = oddities,
         },
 };

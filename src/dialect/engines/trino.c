@@ -153,15 +153,39 @@ static const MbCounting counting = {
     .no_number = "CAST(NULL AS bigint)",
 };
 
+#define NESTED "^(array|map|row|json)\\b"
+
+/* JSON has no form for these parts of a nested type. */
+#define ONLY_AS_TEXT "\\b(time(stamp)?(\\(\\d+\\))?( with time zone)?|date|uuid|ipaddress)(?=[,)])"
+#define NOT_EVEN_AS_TEXT "\\bvarbinary[,)]|\\bmap\\((array|map|row)\\("
+
+static char *nested_as_text(const char *type)
+{
+    if (!g_regex_match_simple(NESTED, type, 0, 0)) {
+        return NULL;
+    }
+    if (g_regex_match_simple(NOT_EVEN_AS_TEXT, type, 0, 0)) {
+        return g_strdup("IF({} IS NOT NULL, '(not shown)')");
+    }
+    g_autoptr(GRegex) part = g_regex_new(ONLY_AS_TEXT, 0, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(part, type, -1, 0, "varchar", 0, NULL);
+    return g_strdup_printf("json_format(CAST(CAST({} AS %s) AS json))", plain);
+}
+
 static const MbComparing comparing = {
     /* A CAST would cut a text to the column's length, where an INSERT fails. */
     .stored = (const MbTypeRule[]){{"^varchar\\(\\d+\\)$", "CAST({} AS varchar)"}, {0}},
+    /* A window sorts its partitions, and neither a map nor a NULL element has an order. Leaving a
+     * value out of the partition only makes the pairing of floats less sure. */
+    .partition_key = (const MbTypeRule[]){{ONLY_AS_TEXT "|" NOT_EVEN_AS_TEXT, "{} IS NULL"},
+                                          {NESTED, "json_format(CAST({} AS json))"},
+                                          {0}},
     .any_as_text = "CAST({} AS varchar)",
     .as_text = (const MbTypeRule[]){{"^varbinary$", "to_hex({})"},
                                     {"^timestamp.* with time zone$",
                                      "CAST({} AT TIME ZONE 'UTC' AS varchar)"},
-                                    {"^(array|map|row|json)\\b", "format('%s', {})"},
                                     {0}},
+    .nested_as_text = nested_as_text,
     .doubles = "^double$",
     .singles = "^real$",
 };
