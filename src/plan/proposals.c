@@ -81,8 +81,7 @@ static bool has_repairable_drift(const MbModel *model, const MbCoverage *coverag
     return has_drift;
 }
 
-/* Rows that a damaged parent has lost may come back with its repair, which rebuilds the child too.
- */
+/* Rows that a damaged parent has lost may come back with its repair, which covers the child. */
 static bool awaits_parent(const MbSurvey *survey, const MbModel *model, const MbBatchSpan *span)
 {
     const char *input = mb_batch_span_loss(span).input;

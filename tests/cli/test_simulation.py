@@ -16,6 +16,8 @@ SAMPLE = {
     ("sqlite", "default"): range(16, 28),
     ("postgres", "strict"): range(28, 30),
     ("postgres", "default"): range(30, 31),
+    ("sqlite", "diff"): range(40, 50),
+    ("postgres", "diff"): range(50, 52),
 }
 # Rare meetings of mishaps: parents that are damaged or made anew, `keep`, and new batch sizes.
 RARE = {
@@ -39,6 +41,7 @@ RARE = {
         5323,
     ],
     "default": [410, 565],
+    "diff": [33, 138, 168, 277, 387, 398, 423, 483, 518, 713, 717, 839],
 }
 WORLDS = [(*kind, seed) for kind, seeds in SAMPLE.items() for seed in seeds[::STRIDE]]
 WORLDS += [("sqlite", kind, seed) for kind, seeds in RARE.items() for seed in seeds[::STRIDE]]

@@ -102,7 +102,7 @@ START_TEST(rows_lost_from_a_damaged_parent_need_no_decision)
     world_day(&world, "p", 2, MB_STATE_DRIFTED, MB_LOSS_NONE);
     world_day(&world, "c", 2, MB_STATE_DONE, MB_LOSS_DELETED);
     g_autoptr(MbGaps) gaps = find_gaps(&world);
-    assert_proposals(gaps->backfills, "repair p" DAY ", repair c" DAY);
+    assert_proposals(gaps->backfills, "repair p" DAY);
     assert_proposals(gaps->decisions, "");
 }
 END_TEST
