@@ -31,7 +31,7 @@ GArray *mb_columns_new(void)
 
 void mb_columns_add(GArray *columns, const char *name, const char *type)
 {
-    MbColumn column = {g_strdup(name), g_strdup(type != NULL ? type : "")};
+    MbColumn column = {.name = g_strdup(name), .type = g_strdup(type != NULL ? type : "")};
     g_array_append_val(columns, column);
 }
 

@@ -86,6 +86,17 @@ static char *old_value(const MbSqlModel *sql, const MbDiffColumn *column)
     return as_stored(sql->dialect, name, kept->type, column->type);
 }
 
+/* Frees `value`. `kept` is the table's column, or NULL. */
+static char *as_rounded(char *value, const MbColumn *kept)
+{
+    if (kept == NULL || kept->rounding == MB_ROUNDING_NONE) {
+        return value;
+    }
+    g_autofree char *exact = value;
+    return g_strdup_printf("ROUND(%s, %d%s)", exact, kept->scale,
+                           kept->rounding == MB_ROUNDING_HALF_EVEN ? ", 'ROUND_HALF_EVEN'" : "");
+}
+
 /* `write` has the event time as it would be converted. */
 static char *new_value(const MbSqlModel *sql, const MbWrite *write, const MbDiffColumn *column)
 {
@@ -96,7 +107,9 @@ static char *new_value(const MbSqlModel *sql, const MbWrite *write, const MbDiff
     for (guint i = 0; write->table_columns[i] != NULL; i++) {
         value = g_str_equal(write->table_columns[i], name) ? write->output_columns[i] : value;
     }
-    return as_stored(sql->dialect, value, output->type, column->type);
+    const MbColumn *kept = mb_columns_find(mb_columns_of_into(sql), column->name);
+    return as_rounded(as_stored(sql->dialect, value, output->type, column->type),
+                      kept != NULL && g_str_equal(kept->type, column->type) ? kept : NULL);
 }
 
 static char *sides(const MbSqlDiff *diff)

@@ -56,9 +56,15 @@ def field(name, kind):
     return {"name": name, "type": TYPES.get(kind.id, kind.id.upper())}
 
 
-def schema_of(cursor, query):
+def column(name, kind):
+    """Only a table's decimals have parameters."""
+    parameters = kind.children if kind.id == "decimal" else []
+    return field(name, kind) | {key: str(value) for key, value in parameters}
+
+
+def schema_of(cursor, query, describe=field):
     relation = cursor.sql(query)
-    return {"fields": list(map(field, relation.columns, relation.types))}
+    return {"fields": list(map(describe, relation.columns, relation.types))}
 
 
 def for_duckdb(node):
@@ -206,7 +212,7 @@ def get_table(dataset, name):
     return {
         "tableReference": {"projectId": PROJECT, "datasetId": dataset, "tableId": name},
         "type": found[0].removeprefix("BASE "),
-        "schema": schema_of(cursor, f'FROM {PROJECT}."{dataset}"."{name}"'),
+        "schema": schema_of(cursor, f'FROM {PROJECT}."{dataset}"."{name}"', column),
     }
 
 

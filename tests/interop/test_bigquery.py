@@ -136,6 +136,22 @@ def test_diff_partitions_no_window_by_a_float(project, proxy):
     assert proxy.seen("POST", "/jobs$", r"PARTITION BY side, TO_JSON_STRING\(c1\) ORDER")
 
 
+def test_diff_rounds_a_decimal_as_its_column_does(project, proxy):
+    def rounding_to_even(reply):
+        table = reply.json()
+        table["schema"]["fields"][1]["roundingMode"] = "ROUND_HALF_EVEN"
+        return Reply(200, table)
+
+    project.warehouse.execute("create table orders (id int64, total numeric(9, 1), ordered_at timestamp)")
+    project.orders(ORDERS_SQL.replace("total", "numeric '0.25' as total"))
+    project.mbplan("run --coalesce 5")
+    assert pick(project.json("diff")["compared"], "batches", "equal") == [(4, 4)]
+    project.warehouse.execute("update orders set total = 0.2 where true")
+    assert pick(project.json("diff", code=1)["compared"], "batches", "equal") == [(4, 0)]
+    proxy.when("GET", "/marts/tables/orders").edit_reply(rounding_to_even)
+    assert pick(project.json("diff")["compared"], "batches", "equal") == [(4, 4)]
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_diff_is_billed_no_more_than_max_bytes(built, proxy, threads):
     def billed():

@@ -333,8 +333,7 @@ START_TEST(values_are_compared_and_not_their_spelling)
          .found = engine.types.has_no_null_arrays ? ONE_CHANGED "doc" : ONE_CHANGED "doc list"},
         /* The table has these as the engine stores them, which for most means rounded. */
         {"amount=1.004 | amount=1.005 | amount=-1.005",
-         "amount=1.004 | amount=1.005 | amount=-1.005",
-         .found = engine.types.scale_is_unknown ? "3/3 -3 +3 copies 0 changed 3 amount" : "3/3"},
+         "amount=1.004 | amount=1.005 | amount=-1.005", .found = "3/3"},
         {0},
     };
     run_trial((Trial){"select * from @events", "id", columns, cases});

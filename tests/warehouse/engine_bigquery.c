@@ -55,7 +55,6 @@ const Engine engine = {
             .instant = {.name = "timestamp"},
             .real = {.name = "float64"},
             .has_no_null_arrays = true,
-            .scale_is_unknown = true,
             .oddities = oddities,
         },
 };

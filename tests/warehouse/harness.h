@@ -26,7 +26,6 @@ typedef struct {
     const char *literal;     /* For a type without one of its own. NULL is a CAST of the text. */
     const char *definitions; /* Statements that the types need first. Or NULL. */
     bool has_no_null_arrays; /* It stores them as empty ones. */
-    bool scale_is_unknown;   /* Its driver drops a decimal's scale, so rounding is a false alarm. */
     const EngineOddity *oddities; /* It ends in {0}. */
 } EngineTypes;
 

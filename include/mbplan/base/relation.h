@@ -15,9 +15,19 @@ void mb_relation_clear(MbRelation *relation);
 /* "schema.name", for messages and never for SQL. */
 char *mb_relation_describe(const MbRelation *relation);
 
+typedef enum {
+    MB_ROUNDING_NONE,
+    MB_ROUNDING_HALF_AWAY_FROM_ZERO,
+    MB_ROUNDING_HALF_EVEN,
+} MbRounding;
+
 typedef struct {
     char *name;
     char *type; /* As the engine spells it in CREATE TABLE; "" where it has none. */
+
+    /* For BigQuery, where the scale of a decimal belongs to the column and is no part of a type. */
+    MbRounding rounding;
+    int scale;
 } MbColumn;
 
 /* An array of MbColumn that owns its strings. */

@@ -119,14 +119,26 @@ static void append_type(GString *out, const json_t *field)
     g_string_append(out, repeats ? ">" : "");
 }
 
+/* A decimal with a precision and no scale is a whole number. */
+static void read_rounding(MbColumn *column, const json_t *field)
+{
+    if (json_object_get(field, "precision") != NULL && g_str_has_suffix(column->type, "numeric")) {
+        bool is_even = g_str_equal(mb_rest_text(field, "roundingMode"), "ROUND_HALF_EVEN");
+        column->rounding = is_even ? MB_ROUNDING_HALF_EVEN : MB_ROUNDING_HALF_AWAY_FROM_ZERO;
+        column->scale = (int)g_ascii_strtoll(mb_rest_text(field, "scale"), NULL, 10);
+    }
+}
+
 /* `owner` is a table, or the statistics of a query. */
 static void add_columns(GArray *columns, const json_t *owner)
 {
     const json_t *fields = json_object_get(json_object_get(owner, "schema"), "fields");
     for (size_t i = 0; i < json_array_size(fields); i++) {
+        const json_t *field = json_array_get(fields, i);
         g_autoptr(GString) type = g_string_new(NULL);
-        append_type(type, json_array_get(fields, i));
-        mb_columns_add(columns, mb_rest_text(json_array_get(fields, i), "name"), type->str);
+        append_type(type, field);
+        mb_columns_add(columns, mb_rest_text(field, "name"), type->str);
+        read_rounding(&g_array_index(columns, MbColumn, columns->len - 1), field);
     }
 }
 
