@@ -38,6 +38,23 @@ static bool check_utf8(const char *text, gsize length, const char *shown_as, GEr
                    (guchar)*bad);
 }
 
+void mb_text_add_name(GStrv *names, const char *name)
+{
+    guint count = *names != NULL ? g_strv_length(*names) : 0;
+    if (count == 0 || !g_strv_contains((const char *const *)*names, name)) {
+        *names = g_renew(char *, *names, count + 2);
+        (*names)[count] = g_strdup(name);
+        (*names)[count + 1] = NULL;
+    }
+}
+
+void mb_text_add_names(GStrv *names, GStrv more)
+{
+    for (; more != NULL && *more != NULL; more++) {
+        mb_text_add_name(names, *more);
+    }
+}
+
 size_t mb_text_mark_length(const char *bytes, size_t length)
 {
     return length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;

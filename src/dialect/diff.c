@@ -230,18 +230,32 @@ static int floor_for(double tolerance)
 }
 
 /* The test is `<`, which no infinity or NaN passes. */
+static char *is_near(const MbSqlDiff *diff, guint n)
+{
+    const char *is_integer = diff->sql->dialect->comparing->is_integer;
+    double tolerance = column_at(diff, n)->tolerance;
+    char share[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(share, sizeof share, "%.0e", tolerance);
+    GString *test = g_string_new(NULL);
+    g_string_printf(test, "abs(c%u - o%u) < (abs(o%u) + %d) * %s", n, n, n, floor_for(tolerance),
+                    share);
+    if (is_integer != NULL) {
+        g_autofree char *own = fill_numbered(is_integer, 'c', n);
+        g_autofree char *other = fill_numbered(is_integer, 'o', n);
+        g_string_append_printf(test, " AND NOT (%s AND %s)", own, other);
+    }
+    return g_string_free(test, FALSE);
+}
+
 static char *snapped(const MbSqlDiff *diff, Carry carry)
 {
     GString *query = g_string_new("SELECT side");
     for (guint n = 1; n <= diff->columns->len; n++) {
         const MbDiffColumn *column = column_at(diff, n);
-        char share[G_ASCII_DTOSTR_BUF_SIZE];
-        g_ascii_formatd(share, sizeof share, "%.0e", column->tolerance);
         g_string_append(query, ",\n  ");
         if (is_tolerated(diff, n)) {
-            g_string_append_printf(
-                query, "CASE WHEN abs(c%u - o%u) < (abs(o%u) + %d) * %s THEN o%u ELSE c%u END AS ",
-                n, n, n, floor_for(column->tolerance), share, n, n);
+            g_autofree char *test = is_near(diff, n);
+            g_string_append_printf(query, "CASE WHEN %s THEN o%u ELSE c%u END AS ", test, n, n);
         }
         g_string_append_printf(query, "c%u", n);
         if (carry == CARRY_TEXTS || (carry == CARRY_TIMES && column->may_be_time)) {
@@ -264,8 +278,9 @@ static char *groups(const MbSqlDiff *diff, Carry carry)
         if (carry == CARRY_TEXTS) {
             g_string_append_printf(carried, ", min(t%u) AS text%u", n, n);
         } else if (carry == CARRY_TIMES && column_at(diff, n)->may_be_time) {
-            g_string_append_printf(carried, ", min(v%u) AS least%u, max(v%u) AS greatest%u", n, n,
-                                   n, n);
+            g_string_append_printf(
+                carried, ", count(v%u) AS known%u, min(v%u) AS least%u, max(v%u) AS greatest%u", n,
+                n, n, n, n, n);
         }
     }
     g_autofree char *from = diff->tolerates ? snapped(diff, carry) : values(diff, carry);
@@ -303,7 +318,8 @@ static void append_times(GString *query, const MbSqlDiff *diff)
         if (column_at(diff, n)->may_be_time) {
             MbTimeType type = MB_TIME_TYPE_UNKNOWN;
             mb_time_type_of(dialect, column_at(diff, n)->type, &type);
-            g_autofree char *least = g_strdup_printf("min(least%u)", n);
+            g_autofree char *least = g_strdup_printf(
+                "(CASE WHEN sum(known%u) = sum(wanted) THEN min(least%u) END)", n, n);
             g_autofree char *greatest = g_strdup_printf("max(greatest%u)", n);
             append_seconds(query, dialect, type, least);
             append_seconds(query, dialect, type, greatest);

@@ -68,7 +68,9 @@ static MbDiffColumn column_for(const MbSqlModel *sql, const MbColumn *output, co
     const char *type = kept == NULL || is_retyped ? output->type : kept->type;
     bool is_event_time = mb_columns_find(sql->output, model->table.event_time) == output;
     MbTimeType time_type = MB_TIME_TYPE_UNKNOWN;
+    MbTimeType yielded = MB_TIME_TYPE_UNKNOWN;
     mb_time_type_of(sql->dialect, type, &time_type);
+    mb_time_type_of(sql->dialect, output->type, &yielded);
     return (MbDiffColumn){
         .name = g_strdup(kept != NULL ? kept->name : output->name),
         .type = g_strdup(type),
@@ -76,6 +78,7 @@ static MbDiffColumn column_for(const MbSqlModel *sql, const MbColumn *output, co
         .is_key = is_listed(model->unique_key, sql->output, output),
         .may_be_time = !is_event_time &&
                        (time_type != MB_TIME_TYPE_UNKNOWN || sql->dialect->loose_typing != NULL),
+        .is_instant = time_type == MB_TIME_TYPE_TIMESTAMPTZ && yielded == time_type,
         .tolerance = is_event_time ? 0 : tolerance_of(sql->dialect->comparing, type, output->type),
     };
 }

@@ -17,13 +17,11 @@ static void append_relation(GString *out, const MbDialect *dialect, const MbRela
     g_string_append(out, name);
 }
 
-static void append_input(GString *out, const MbSqlModel *sql, const MbPart *part, MbWindow window)
+static void append_filtered(GString *out, const MbSqlModel *sql, const MbPart *part,
+                            const MbTable *table, MbWindow read)
 {
-    const MbInput *input = part->input;
-    const MbTable *table = input->table;
     g_auto(MbTimeColumn) column =
         mb_time_column(sql, table, mb_known_columns_of(sql->known_columns, table));
-    MbWindow read = mb_model_reads(sql->model, input->before, input->after, window);
     g_autofree char *relation = mb_sql_relation(sql->dialect, &table->relation);
     g_autofree char *condition = mb_condition(&column, NULL, read);
 
@@ -42,6 +40,15 @@ static void append_input(GString *out, const MbSqlModel *sql, const MbPart *part
     }
 }
 
+static void append_this(GString *out, const MbSqlModel *sql, const MbPart *part, MbWindow window)
+{
+    if (sql->this_ends_at_batch) {
+        append_filtered(out, sql, part, &sql->model->table, (MbWindow){MB_TIME_MIN, window.start});
+    } else {
+        append_relation(out, sql->dialect, sql->into);
+    }
+}
+
 char *mb_sql_render(const MbSqlModel *sql, const MbTemplate *template, MbWindow window)
 {
     GString *out = g_string_new(NULL);
@@ -51,13 +58,15 @@ char *mb_sql_render(const MbSqlModel *sql, const MbTemplate *template, MbWindow 
             g_string_append(out, part->text);
             break;
         case MB_PART_INPUT:
-            append_input(out, sql, part, window);
+            append_filtered(
+                out, sql, part, part->input->table,
+                mb_model_reads(sql->model, part->input->before, part->input->after, window));
             break;
         case MB_PART_TABLE:
             append_relation(out, sql->dialect, &part->table->relation);
             break;
         case MB_PART_THIS:
-            append_relation(out, sql->dialect, sql->into);
+            append_this(out, sql, part, window);
             break;
         case MB_PART_BATCH_START:
             g_string_append_printf(out, "%s+00:00", mb_condition_timestamp(window.start).text);

@@ -90,6 +90,7 @@ typedef struct {
 
     const char *doubles, *singles; /* Regular expressions for the types of floats, or NULL. */
     const MbTypeRule *exact_part;  /* Where such a column holds other values too: only those. */
+    const char *is_integer;        /* And a test for an integer, two of which have no noise. */
     const char *read_only;         /* Keeps the query after it from writing. Or NULL. */
 } MbComparing;
 

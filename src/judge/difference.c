@@ -11,6 +11,7 @@ void mb_difference_clear(MbDifference *difference)
 {
     g_clear_pointer(&difference->columns, g_strfreev);
     g_clear_pointer(&difference->load_stamps, g_strfreev);
+    g_clear_pointer(&difference->plain_times, g_strfreev);
 }
 
 /* ---- In words ---- */
@@ -108,6 +109,28 @@ const MbEntry *mb_judge_repair_checksums(const MbModel *model, const MbReplayedS
     return has_checksums && was_built_whole(model, span, batch) ? last : NULL;
 }
 
+static const char *checksum_when_differing(const MbReplayedSpan *span)
+{
+    const MbEntry *last = span != NULL ? span->comparison : NULL;
+    return last != NULL && last->status == MB_ENTRY_DIFFERS ? last->checksum : NULL;
+}
+
+bool mb_judge_wants_checksum(const MbModel *model, const MbReplayedSpan *span,
+                             const MbDifference *difference)
+{
+    if (mb_difference_is_none(difference)) {
+        return checksum_when_differing(span) != NULL;
+    }
+    return model->children->len > 0 || model->reads_this ||
+           mb_judge_repair_checksums(model, span, difference->window) != NULL;
+}
+
+bool mb_judge_was_mended(const MbReplayedSpan *span, const MbEntry *checksums)
+{
+    const char *then = checksum_when_differing(span);
+    return then != NULL && checksums != NULL && !g_str_equal(then, checksums->checksum);
+}
+
 static bool checksums_hold(const MbEntry *then, const MbEntry *now)
 {
     bool hold = then->checksum != NULL && g_strcmp0(then->checksum, now->checksum) == 0;
@@ -135,10 +158,10 @@ MbEntry *mb_judge_difference(const MbModel *model, const MbDifferenceFound *foun
     MbEntry *finding =
         mb_entry_new(difference->window, MB_ENTRY_DIFFERS, MB_ORIGIN_DIFF, found->at);
     finding->rows = difference->rows;
+    finding->checksum = found->checksums != NULL ? g_strdup(found->checksums->checksum) : NULL;
     if (found->repaired != NULL && checksums_hold(found->repaired, found->checksums)) {
         finding->status = MB_ENTRY_UNSTABLE;
         finding->note = describe_unstable(difference);
-        finding->checksum = g_strdup(found->checksums->checksum);
         finding->inputs = g_array_ref(found->checksums->inputs);
         return finding;
     }

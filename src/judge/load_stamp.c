@@ -23,15 +23,16 @@ static bool is_today(MbTime date, MbQueryClock clock, const MbZone *zone)
  *   are anything else                                                   compared
  *
  * An engine may read its clock at any moment of the query, and a stamp may be cut to the minute. */
-bool mb_is_load_stamp(MbTime least, MbTime greatest, MbQueryClock clock, const MbZone *zone)
+bool mb_is_load_stamp(MbNewTimes times, MbQueryClock clock, const MbZone *zone)
 {
-    if (least == greatest && is_today(least, clock, zone)) {
+    if (times.least == times.greatest && is_today(times.least, clock, zone)) {
         return true;
     }
     MbWindow during = {clock.now - clock.duration - MB_MINUTE,
                        clock.now + clock.duration + 2 * MB_SECOND};
-    for (int64_t offset = -WIDEST_OFFSET; offset <= WIDEST_OFFSET; offset += OFFSET_STEP) {
-        if (during.start + offset <= least && greatest < during.end + offset) {
+    int64_t widest = times.are_instants ? 0 : WIDEST_OFFSET;
+    for (int64_t offset = -widest; offset <= widest; offset += OFFSET_STEP) {
+        if (during.start + offset <= times.least && times.greatest < during.end + offset) {
             return true;
         }
     }

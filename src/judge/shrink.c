@@ -116,6 +116,7 @@ static bool has_nothing_to_lose(MbReplaceCounts counts)
 }
 
 /*   Old rows        New rows   The ledger       The repair
+ *   any             too few    has a diff       is refused: rows have left since it looked
  *   accounted for   any        anything         goes ahead: the model now yields just that
  *   others          none       anything         is refused
  *   others          fewer      never built it   is refused: there are no input counts to tell by
@@ -127,8 +128,9 @@ static bool has_nothing_to_lose(MbReplaceCounts counts)
 char *mb_shrink_refuse_result(MbReplaceCounts counts)
 {
     bool fewer = counts.is_in_group || counts.new_rows < counts.old_rows;
-    if (has_nothing_to_lose(counts) ||
-        (counts.new_rows > 0 && !(fewer && counts.was_never_built))) {
+    bool is_short = counts.new_rows < MIN(counts.rows_due, counts.old_rows);
+    if (!is_short && (has_nothing_to_lose(counts) ||
+                      (counts.new_rows > 0 && !(fewer && counts.was_never_built)))) {
         return NULL;
     }
     return g_strdup_printf("the repair would replace %s with %s",

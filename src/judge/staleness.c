@@ -77,7 +77,7 @@ typedef enum {
 /* The first row that fits decides.
  *
  *   The success                                         Changes
- *   is an adoption or a diff's                          nothing: the rows were there already
+ *   is an adoption or a diff's                          nothing, unless it rewrites: see MbEntry
  *   has the checksum of the last one                    nothing, even after a full refresh
  *   is a first build, a range or a repair               all: it was run because something was wrong
  *   has another definition or window than the last      all
@@ -92,8 +92,11 @@ typedef enum {
 static Change change_by(const MbEntry *previous, const MbEntry *last_success,
                         const MbEntry *success)
 {
-    if (mb_entry_only_looked(success) || (comparable(last_success, success) &&
-                                          known_equal(last_success->checksum, success->checksum))) {
+    if (mb_entry_only_looked(success)) {
+        return success->rewrites ? REWRITE : NO_CHANGE;
+    }
+    if (comparable(last_success, success) &&
+        known_equal(last_success->checksum, success->checksum)) {
         return NO_CHANGE;
     }
     if (!success->regular || success->rewrites || !comparable(previous, success) ||

@@ -1,9 +1,22 @@
 #include "mbplan/plan/basis.h"
 
+#include "mbplan/plan/range.h"
+
 static bool has_accepted(const MbCoverage *coverage)
 {
     mb_foreach (const MbSpan, span, coverage->spans) {
         if (span->state == MB_STATE_ACCEPTED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool differs_within_reach(const MbModel *model, const MbCoverage *coverage, MbTime now)
+{
+    MbWindow in_reach = mb_model_regular_run(model, now, model->lookback);
+    mb_foreach (const MbSpan, span, coverage->spans) {
+        if (span->state == MB_STATE_DIFFERS && mb_window_overlaps(span->window, in_reach)) {
             return true;
         }
     }
@@ -59,6 +72,7 @@ MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps)
             basis.checked_at = MIN(basis.checked_at, checked.at);
         }
         add_compared(&basis, model, mb_compared_of(model, coverage, survey->now));
+        basis.differing += differs_within_reach(model, coverage, survey->now);
         basis.reading_copy += reads_copy(model);
         basis.accepted += has_accepted(coverage);
         basis.frozen += model->frozen_before > model->begin;

@@ -126,8 +126,23 @@ static bool size_plan(MbPlan *plan, const MbChooser *chooser, GError **error)
     return true;
 }
 
-static MbStep *list_batches(const MbModel *model, const MbChoice *choice, const MbRequest *request)
+static bool was_found_to_differ(const MbCoverage *coverage, MbWindow batch)
 {
+    const GArray *spans = coverage->spans;
+    for (guint i = mb_array_first_above(spans, offsetof(MbSpan, window.end), batch.start);
+         i < spans->len && g_array_index(spans, MbSpan, i).window.start < batch.end; i++) {
+        const MbSpan *span = &g_array_index(spans, MbSpan, i);
+        if (span->state == MB_STATE_DIFFERS || mb_span_is_unstable(span)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static MbStep *list_batches(const MbChooser *chooser, const MbModel *model)
+{
+    const MbChoice *choice = &chooser->choices[model->index];
+    const MbCoverage *coverage = mb_survey_coverage(chooser->survey, model);
     MbStep *step = g_new(MbStep, 1);
     *step = (MbStep){
         .model = model,
@@ -135,7 +150,7 @@ static MbStep *list_batches(const MbModel *model, const MbChoice *choice, const 
         .first_build = choice->first_build,
         .from_begin = choice->from_begin,
         .full_refresh = choice->full_refresh,
-        .newest_first = runs_newest_first(request, model),
+        .newest_first = runs_newest_first(chooser->request, model),
     };
     for (guint i = 0; i < choice->all->len; i++) {
         for (MbTime start = choice->all->at[i].start; start < choice->all->at[i].end;) {
@@ -147,6 +162,7 @@ static MbStep *list_batches(const MbModel *model, const MbChoice *choice, const 
                 .is_needed =
                     choice->full_refresh || (mb_windows_overlap(choice->repairs, window) &&
                                              !mb_windows_overlap(choice->optional, window)),
+                .differed = was_found_to_differ(coverage, window),
                 .rows = MB_UNKNOWN,
                 .stray_rows = MB_UNKNOWN,
                 .duration = MB_UNKNOWN,
@@ -174,7 +190,7 @@ static bool fill_plan(MbPlan *plan, MbChooser *chooser, GError **error)
         const MbModel *model = models->pdata[i];
         const MbChoice *choice = &chooser->choices[model->index];
         if (choice->all->len > 0) {
-            g_ptr_array_add(plan->steps, list_batches(model, choice, chooser->request));
+            g_ptr_array_add(plan->steps, list_batches(chooser, model));
         }
         if (choice->may_go_stale) {
             g_ptr_array_add(plan->may_go_stale, (void *)model);

@@ -38,6 +38,19 @@ static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpa
     }
 }
 
+/* A reason to wait has no range to paste, and so is given once. */
+static bool continues(const MbProposal *last, const MbProposal *next)
+{
+    if (last == NULL || last->batches.model != next->batches.model ||
+        last->remedy != next->remedy) {
+        return false;
+    }
+    return next->remedy == MB_REMEDY_WAIT
+               ? g_strcmp0(last->why, next->why) == 0
+               : last->batches.window.end == next->batches.window.start &&
+                     last->upstream == next->upstream;
+}
+
 static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
 {
     const MbModel *model = proposal.batches.model;
@@ -46,13 +59,14 @@ static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
                    : proposal.remedy == MB_REMEDY_WAIT ? gaps->waits
                                                        : gaps->decisions;
     MbProposal *last = list->len > 0 ? &g_array_index(list, MbProposal, list->len - 1) : NULL;
-    if (last == NULL || last->batches.model != model || last->batches.window.end != window.start ||
-        last->remedy != proposal.remedy || last->upstream != proposal.upstream) {
+    if (!continues(last, &proposal)) {
         if (proposal.remedy != MB_REMEDY_REPAIR && proposal.why == NULL) {
             proposal.why = explain_decision(model, proposal.remedy, at_risk);
         }
         g_array_append_val(list, proposal);
         last = &g_array_index(list, MbProposal, list->len - 1);
+    } else {
+        g_free(proposal.why);
     }
     last->batches.window.end = window.end;
     last->batches.count = mb_grid_count(&model->grid, last->batches.window);
@@ -96,6 +110,40 @@ static bool awaits_parent(const MbSurvey *survey, const MbModel *model, const Mb
         }
     }
     return false;
+}
+
+static bool awaits_decision_on_difference(const MbModel *model, const MbCoverage *coverage,
+                                          MbWindow window, MbTime now)
+{
+    g_autoptr(GArray) spans =
+        mb_batch_spans(model, coverage, mb_grid_widen(&model->grid, window), now);
+    bool awaits = false;
+    mb_foreach (const MbBatchSpan, span, spans) {
+        MbLoss loss = mb_batch_span_loss(span);
+        awaits |= span->is_gap && span->state == MB_STATE_DIFFERS && loss.input == NULL &&
+                  mb_shrink_remedy(model, loss) == MB_REMEDY_ALLOW_SHRINK;
+    }
+    return awaits;
+}
+
+/* A child may differ only because someone has put rows into its parent, and a repair would then
+ * copy those. Makes `proposal` one to wait, if that could be so. */
+static void wait_for_decision(const MbSurvey *survey, MbProposal *proposal)
+{
+    const MbModel *model = proposal->batches.model;
+    mb_foreach (const MbParent, parent, model->parents) {
+        const MbCoverage *above = mb_survey_coverage(survey, parent->model);
+        MbWindow read =
+            mb_model_reads(model, parent->before, parent->after, proposal->batches.window);
+        if (proposal->why == NULL && parent->by_window && above != NULL &&
+            awaits_decision_on_difference(parent->model, above, read, survey->now)) {
+            proposal->remedy = MB_REMEDY_WAIT;
+            proposal->why = g_strdup_printf(
+                "%s has rows that a rebuild would remove, so nothing is proposed for the batches "
+                "that read them until that is decided",
+                parent->model->name);
+        }
+    }
 }
 
 /* A table that is gone, or an input that is empty, stands in the way of every repair of the model.
@@ -151,10 +199,14 @@ void mb_proposals_add(MbGaps *gaps, const MbSurvey *survey, const MbModel *model
                                    .upstream = unsurveyed_upstream(survey, span->cause)};
             /* It is stale only through a parent, whose repair may yet change what is at risk. */
             bool is_inherited = span->cause != NULL && span->cause->stale_from != NULL;
-            if (proposal.remedy == MB_REMEDY_REPAIR ||
-                !(is_inherited || awaits_parent(survey, model, span))) {
-                propose(gaps, proposal, span->at_risk);
+            if (proposal.remedy != MB_REMEDY_REPAIR &&
+                (is_inherited || awaits_parent(survey, model, span))) {
+                continue;
             }
+            if (span->state == MB_STATE_DIFFERS) {
+                wait_for_decision(survey, &proposal);
+            }
+            propose(gaps, proposal, span->at_risk);
         }
     }
 }

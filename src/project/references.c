@@ -216,11 +216,11 @@ static void add_text(MbTemplate *template, const char *text, size_t length)
 static MbPart make_part(const Lookup *lookup, const MbSlot *slot, bool is_hook)
 {
     if (slot->key == NULL) {
-        return (MbPart){.kind = slot->kind};
+        return (MbPart){.kind = slot->kind, .needs_alias = slot->needs_alias};
     }
     MbNode *to = g_hash_table_lookup(lookup->graph->by_key, slot->key);
     if (to == lookup->node) {
-        return (MbPart){.kind = MB_PART_THIS};
+        return (MbPart){.kind = MB_PART_THIS, .needs_alias = slot->needs_alias};
     }
     /* A name in a comment is not filtered: a filter of several lines would end the comment. */
     if (is_hook || slot->in_comment || slot->kind == MB_PART_TABLE ||

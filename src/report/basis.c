@@ -53,6 +53,8 @@ char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps)
     GString *text = g_string_new(NULL);
     append_counts(text, survey, &basis);
     append_values(text, survey, &basis);
+    append_exception(text, basis.differing, "model differs", "models differ",
+                     "from a rebuild within reach of the next regular run");
     append_exception(text, basis.in_doubt, "model is", "models are", "in doubt: see the notices");
     append_exception(text, basis.accepted, "model has", "models have", "accepted holes");
     append_exception(text, basis.frozen, "model has", "models have",

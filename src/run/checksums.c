@@ -8,19 +8,6 @@
 #include "mbplan/base/log.h"
 #include "mbplan/verify/checksums.h"
 
-static bool was_found_to_differ(const MbCoverage *coverage, MbWindow batch)
-{
-    const GArray *spans = coverage->spans;
-    for (guint i = mb_array_first_above(spans, offsetof(MbSpan, window.end), batch.start);
-         i < spans->len && g_array_index(spans, MbSpan, i).window.start < batch.end; i++) {
-        const MbSpan *span = &g_array_index(spans, MbSpan, i);
-        if (span->state == MB_STATE_DIFFERS || mb_span_is_unstable(span)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void warn(const MbModel *model, const GError *error)
 {
     if (error->code != MB_ERROR_CANCELLED) {
@@ -38,7 +25,7 @@ void mb_checksums_begin(MbWorker *worker, const MbStep *step)
     }
     g_autoptr(GPtrArray) entries = mb_entries_new();
     mb_foreach (const MbBatch, batch, step->batches) {
-        if (was_found_to_differ(mb_survey_coverage(session->survey, model), batch->window)) {
+        if (batch->differed) {
             g_ptr_array_add(entries, mb_entry_new(batch->window, MB_ENTRY_CHECKSUMS, MB_ORIGIN_DIFF,
                                                   mb_clock_read(&session->options->clock)));
         }

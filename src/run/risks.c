@@ -310,6 +310,18 @@ static bool knows_inputs(const MbModel *model, const Part *part, const MbLossFou
            (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
 }
 
+/* A table that is read whole may lose rows between a diff and the repair that it proposed. */
+static int64_t rows_due(const MbModel *model, const Part *part, const MbLossFound *found)
+{
+    const MbEntry *comparison = comparison_of(part);
+    bool is_unseen = model->reads_whole_table && found->loss.kind == MB_LOSS_NONE &&
+                     found->explained == NULL &&
+                     mb_shrink_policy(model, found->loss) != MB_ON_SHRINK_FOLLOW;
+    return is_unseen && comparison != NULL && comparison->status == MB_ENTRY_DIFFERS
+               ? comparison->rows_affected
+               : 0;
+}
+
 /* A diff has seen what a rebuild would do to the rows, which no count can show. So it is known
  * where they came from, and if it found that none would be left, that accounts for their loss. */
 static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, MbLossFound *found)
@@ -322,6 +334,7 @@ static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, Mb
     risk->knows_inputs &= part->is_vacant || is_to_be_emptied || knows_inputs(model, part, found);
     risk->wrote_rows |=
         is_to_be_emptied || (record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0);
+    risk->rows_due = MAX(risk->rows_due, rows_due(model, part, found));
     if (comparison != NULL && mb_shrink_is_graver(model, comparison->loss, found->loss)) {
         mb_loss_found_clear(found);
         *found = (MbLossFound){comparison->loss, g_strdup(comparison->note), NULL};

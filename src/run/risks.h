@@ -12,6 +12,7 @@ typedef struct {
     bool was_never_built;
     bool knows_inputs; /* What it read is known, and has not been lost against the user's will. */
     bool wrote_rows;
+    int64_t rows_due; /* As in MbReplaceCounts. */
 } MbRisk;
 
 static inline bool mb_risk_is_accounted_for(const MbRisk *risk)

@@ -161,6 +161,13 @@ static int most_coalesced(const MbSchedule *schedule, const MbModel *model)
     return flag_applies ? schedule->coalesce : model->coalesce;
 }
 
+/* Coalescing may be what made it differ, and would only do so again. */
+static bool goes_alone(const Progress *progress, guint place)
+{
+    return !progress->step->by_ranges &&
+           mb_step_batch(progress->step, index_at(progress, place))->differed;
+}
+
 /* How many places from `place` on are adjacent, ready, and allowed into one statement. */
 static guint group_size(const MbSchedule *schedule, const Progress *progress, guint place)
 {
@@ -176,7 +183,8 @@ static guint group_size(const MbSchedule *schedule, const Progress *progress, gu
         MbWindow next = window_at(progress, place + count);
         Readiness readiness = readiness_of(schedule, progress, next);
         if ((last.end != next.start && next.end != last.start) || readiness.waits ||
-            readiness.blocker != NULL) {
+            readiness.blocker != NULL || goes_alone(progress, place) ||
+            goes_alone(progress, place + count)) {
             break;
         }
     }

@@ -166,8 +166,8 @@ void mb_sql_text_finish(MbParsedSql *sql, MbSqlSyntax syntax)
     mb_foreach (MbSlot, slot, sql->slots) {
         const char *at = mask + slot->offset;
         slot->in_comment = *at == ' ';
-        slot->needs_alias =
-            slot->kind == MB_PART_INPUT && *at == MB_SLOT_MARK && needs_alias(mask, at);
+        slot->needs_alias = (slot->kind == MB_PART_INPUT || slot->kind == MB_PART_THIS) &&
+                            *at == MB_SLOT_MARK && needs_alias(mask, at);
         slot->offset -= indent;
     }
     g_string_erase(text, 0, (gssize)indent);

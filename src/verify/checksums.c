@@ -35,8 +35,14 @@ static const MbInput *input_for(const MbModel *model, const MbTable *table)
     return input;
 }
 
-static MbWindow window_read(const MbModel *model, const MbInput *input, const MbEntry *entry)
+/* Of `this`, only the rows that no batch writes: a change to an earlier batch makes this one stale.
+ */
+static MbWindow window_read(const MbModel *model, const MbTable *table, const MbEntry *entry)
 {
+    if (table == &model->table) {
+        return (MbWindow){MB_TIME_MIN, MAX(model->begin, model->frozen_before)};
+    }
+    const MbInput *input = input_for(model, table);
     return input != NULL ? mb_model_reads(model, input->before, input->after, entry->window)
                          : MB_ALL_TIME;
 }
@@ -44,17 +50,16 @@ static MbWindow window_read(const MbModel *model, const MbInput *input, const Mb
 static bool add_input(MbReader *reader, const MbModel *model, const MbTable *of,
                       const GPtrArray *entries, GError **error)
 {
-    const MbInput *input = input_for(model, of);
-    MbTable table = hashed(of, input == NULL);
+    MbTable table = hashed(of, of != &model->table && input_for(model, of) == NULL);
     g_autoptr(MbRowCounts) counts = mb_row_counts_new(&table);
     mb_foreach_ptr (const MbEntry, entry, entries) {
-        mb_row_counts_want(counts, model, window_read(model, input, entry));
+        mb_row_counts_want(counts, model, window_read(model, of, entry));
     }
     if (!count(reader, model, &table, counts, error)) {
         return false;
     }
     mb_foreach_ptr (MbEntry, entry, entries) {
-        MbWindow read = window_read(model, input, entry);
+        MbWindow read = window_read(model, of, entry);
         mb_inputs_put(entry->inputs, of->key, read, mb_row_counts_read(counts, model, read));
     }
     return true;
@@ -71,7 +76,7 @@ bool mb_checksums_of_inputs(MbReader *reader, const MbModel *model, const GPtrAr
     mb_foreach_ptr (const MbTable, table, tables) {
         ok = ok && add_input(reader, model, table, entries, error);
     }
-    return ok;
+    return ok && (!model->reads_this || add_input(reader, model, &model->table, entries, error));
 }
 
 bool mb_checksums_of_table(MbReader *reader, const MbModel *model, const GPtrArray *entries,

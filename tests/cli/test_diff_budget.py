@@ -105,3 +105,22 @@ def test_the_nightly_report_gets_to_an_old_difference_in_its_turn(local):
     report = local.json(f"report --verify --diff {INSTANT}", code=1, now=march(10, "16:00"))
     assert spans(report["gaps"]) == ["orders differs 3-4"]
     assert pick(report["gaps"], "new") == [True]
+
+
+def test_days_of_failing_batches_hide_no_difference_behind_them(local):
+    local.orders(batch_size="hour")
+    build(local)
+    is_early = "'{{ model.batch.event_time_start }}' < '2025-03-04'"
+    local.orders(f"{ORDERS_SQL} limit abs(-9223372036854775807 - ({is_early}))", batch_size="hour")
+    correct(local, "id = 70")
+    report = local.json("diff --budget 1h", code=3)
+    assert len(report["differences"]) == 1
+    assert "not_reached" not in tally(report)
+
+
+def test_a_diff_with_a_clock_that_was_ahead_dates_no_later_one(local):
+    build(local)
+    local.mbplan("diff --end 2025-03-03", now=march(30))
+    assert turn(local, 3) == [1, 2, 3]
+    local.now = march(10, "18:00")
+    assert "3 of 9 batches, 5 h" in local.mbplan("status").stdout

@@ -2,7 +2,7 @@
 
 import pytest
 from diffs import assert_all_equal, correct, diff, differing, on_engine, repair, tally
-from harness import ORDERS_SQL, order_ids, pick
+from harness import ORDERS_SQL, march, pick
 from stories import SOURCE, build, expect, states
 
 STAMP = ["orders load_stamp 1-10"]
@@ -79,6 +79,34 @@ def test_a_time_that_is_only_in_part_the_present_is_compared(project):
     assert pick(report["differences"], "columns") == [["extra"]] * 9
 
 
+@pytest.mark.parametrize(
+    ("others", "shipped_today"),
+    [("null", "id = 11"), ("null", "total = 1"), ("'2025-03-10'", "total = 1")],
+)
+def test_a_date_that_is_set_to_today_is_no_load_stamp(project, others, shipped_today):
+    project.warehouse.execute("alter table raw.orders add column shipped date")
+    project.orders(with_column("shipped, current_timestamp", "loaded_at"))
+    project.warehouse.insert(
+        "raw.orders", [(day * 10 + n, day, march(day)[:10], None) for day in (1, 2) for n in (0, 1)]
+    )
+    project.warehouse.execute(f"update raw.orders set shipped = {others}")
+    project.now = march(10, "12:00")
+    project.mbplan("run")
+    project.warehouse.execute("update orders set loaded_at = '2025-03-10 12:00:00'")
+    project.warehouse.execute(f"update raw.orders set shipped = current_date where {shipped_today}")
+    report = diff(project, ["orders differs 1-2"], notices=None)
+    assert pick(report["differences"], "columns") == [["shipped"]]
+    assert "shipped" not in str(report["notices"])
+
+
+def test_two_integers_on_sqlite_have_no_tolerance(local):
+    local.warehouse.execute("create table orders (id int, total int, ordered_at, extra numeric)")
+    local.orders(with_column("sum(4000000000000000 + id) over (partition by id)"))
+    build(local)
+    local.warehouse.execute("update orders set extra = extra + 1 where id = 31")
+    assert pick(diff(local, ["orders differs 3-4"])["differences"], "columns") == [["extra"]]
+
+
 def test_a_float_sum_is_equal_in_any_order(project):
     project.source("terms", "n integer, x double precision")
     project.warehouse.insert("raw.terms", [(1, 0.1), (2, 0.2), (3, 0.3)])
@@ -139,14 +167,22 @@ def test_a_model_that_reads_its_earlier_batches_is_equal(project):
     assert_finds(project, ["total"])
 
 
-def test_a_model_that_skips_the_rows_it_already_has_is_not_emptied(local):
+def test_a_model_that_skips_the_rows_it_already_has_is_equal(project):
+    project.warehouse.execute("create table orders (id int, total int, ordered_at timestamp)")
+    project.orders(f"{ORDERS_SQL} where id not in (select id from {{{{ this }}}})")
+    build(project)
+    assert_all_equal(project)
+    correct(project, "id = 31")
+    assert diff(project, ["orders differs 3-4"])["backfills"] == []
+
+
+def test_a_model_that_keeps_the_values_it_first_wrote_is_equal(local):
     local.warehouse.execute("create table orders (id int, total int, ordered_at timestamp)")
-    local.orders(f"{ORDERS_SQL} where id not in (select id from {{{{ this }}}})")
+    kept = "coalesce((select total from {{ this }} t where t.id = o.id), total) as total"
+    local.orders(ORDERS_SQL.replace("total", kept) + " o")
     build(local)
-    for command in "diff", "backfill --execute":
-        with local.background(command) as process:
-            process.finish(0, 1)
-    assert local.warehouse.ids("orders") == order_ids(1, 10)
+    correct(local, "id = 31")
+    assert_all_equal(local)
 
 
 def test_columns_that_a_rebuild_would_not_write_are_not_compared(project):

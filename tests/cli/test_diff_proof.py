@@ -164,3 +164,48 @@ def test_a_diff_that_finds_nothing_new_does_not_grow_the_ledger(local):
     local.now = march(10, "14:00")
     diff(local, ["orders differs 3-4"])
     assert len(local.mbplan("export").stdout.splitlines()) == before
+
+
+def build_and_correct_a_parent(project):
+    project.model("child", copy_of("orders"))
+    build(project)
+    correct(project, "id = 31")
+    assert differing(project.json("diff", code=1)) == ["orders 3-4"]
+
+
+def test_a_parent_that_was_mended_by_hand_leaves_its_child_stale(project):
+    build_and_correct_a_parent(project)
+    correct(project, "id = 31", "orders")
+    diff(project, flags="--select orders")
+    expect(project, ["child stale 3-4"])
+
+
+def test_the_same_diff_proves_a_child_that_was_mended_too(local):
+    build_and_correct_a_parent(local)
+    for table in "orders", "child":
+        correct(local, "id = 31", table)
+    assert_all_equal(local)
+    expect(local)
+
+
+def test_a_difference_that_went_away_by_itself_makes_nothing_stale(local):
+    build_and_correct_a_parent(local)
+    local.warehouse.execute("update raw.orders set total = 3 where id = 31")
+    diff(local, flags="--select orders")
+    expect(local)
+
+
+def test_a_difference_can_be_ended_by_a_proof_though_it_was_marked_current(local):
+    build(local)
+    correct(local, "id = 31")
+    diff(local, ["orders differs 3-4"])
+    local.record("orders", 3, 4, "current")
+    correct(local, "id = 31", "orders")
+    assert_all_equal(local)
+
+
+def test_the_verdict_names_a_difference_that_is_within_reach(local):
+    build(local)
+    correct(local, "id = 91")
+    diff(local, code=1)
+    assert "1 model differs from a rebuild within reach" in local.mbplan("gaps").stdout

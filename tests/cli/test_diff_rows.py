@@ -89,3 +89,17 @@ def test_rows_reach_no_ledger_report_or_log(project):
         assert path.is_dir() or PRIVATE.encode() not in path.read_bytes()
     for form in "text", "markdown", "html", "json", "csv", "prometheus":
         assert PRIVATE not in project.mbplan(f"report --diff 1h --format {form}", code=1).output
+
+
+def test_text_is_shown_as_a_literal_and_from_where_it_differs(local):
+    local.warehouse.execute("create table orders (id int, total text, ordered_at timestamp)")
+    long = "printf('%.150c', 'x') || total"
+    local.orders(ORDERS_SQL.replace("total", f"{long} as total"), unique_key="id")
+    build(local)
+    local.warehouse.execute("update orders set total = '007' where id = 30")
+    local.warehouse.execute("update orders set total = 'it''s' || char(10) where id = 31")
+    correct(local, "id = 40")
+    number, quoted, late = shown(local, "--rows 5")
+    assert number.startswith("id = 30: total is '007', ")
+    assert quoted.startswith("id = 31: total is 'it''s\\n', ")
+    assert late == f"id = 40: total is ...'{'x' * 20}4', expected ...'{'x' * 20}104'"

@@ -3,7 +3,7 @@
 import pytest
 from diffs import assert_all_equal, correct, diff, repair, tally
 from harness import ORDERS_SQL, order_ids, pick
-from stories import arrive, build, expect, remove, rows, set_source
+from stories import arrive, build, expect, remove, rows, set_source, spans, total_of
 
 KNOWN_SQL = f"{ORDERS_SQL} where id in (select id from {{{{ source('raw', 'known') }}}})"
 
@@ -61,7 +61,8 @@ def test_keep_holds_where_another_row_of_the_batch_has_changed(local):
 
 
 def test_keep_holds_where_another_row_has_taken_the_place(local):
-    local.orders(on_shrink="keep")
+    """Only a key tells that from a row that has changed."""
+    local.orders(on_shrink="keep", unique_key="id")
     build(local)
     remove(local, "id = 31")
     arrive(local, 3)
@@ -128,4 +129,30 @@ def test_a_deletion_that_the_counts_show_too_follows_its_source(local, on_shrink
     assert len(report["decisions"]) == decisions
     repair(local, report)
     assert rows(local) == rows(local, "raw.orders")
+    assert_all_equal(local)
+
+
+@pytest.mark.parametrize(("policy", "code"), [("ask", 1), ("keep", 1), ("follow", 0)])
+def test_rows_that_leave_between_the_diff_and_its_repair_are_guarded(project, policy, code):
+    build_and_forget(project, on_shrink=policy)
+    project.warehouse.insert("raw.known", [(31,)])
+    correct(project, "id = 30")
+    (backfill,) = diff(project, ["orders differs 3-4"])["backfills"]
+    project.warehouse.execute("delete from raw.known where id = 31")
+    project.mbplan(backfill["command"].removeprefix("mbplan "), code)
+    assert (31 in project.warehouse.ids("orders")) == (policy != "follow")
+
+
+def test_a_child_waits_for_the_decision_on_rows_that_were_put_into_its_parent(local):
+    local.model("totals", total_of("orders"))
+    build(local)
+    local.warehouse.execute("insert into orders values (35, 9, '2025-03-03 08:00:00')")
+    correct(local, "id in (10, 50)", "totals")
+    report = local.json("diff", code=1)
+    assert spans(report["decisions"]) == ["orders 3-4"]
+    assert spans(report["backfills"]) == ["totals 1-2", "totals 5-6"]
+    text = local.mbplan("diff", code=1).stdout
+    assert "until that is decided" in text
+    assert "--start 2025-03-01 --end 2025-03-06" not in text
+    repair(local, report)
     assert_all_equal(local)

@@ -77,6 +77,33 @@ def test_so_is_an_edit_of_the_model(local):
     diff(local, ["orders differs 3-4"])
 
 
+def test_so_is_a_change_to_the_rows_of_this_from_before_begin(local):
+    local.warehouse.execute("create table orders (id int, total int, ordered_at timestamp)")
+    local.warehouse.execute("insert into orders values (0, 0, '2025-02-28 00:00:00')")
+    opening = "(select total from {{ this }} where id = 0)"
+    local.orders(ORDERS_SQL.replace("total", f"case when id = 11 then {opening} end as total"))
+    build(local, between(1, 11))
+    for _ in range(2):
+        correct(local, "id = 0", "orders")
+        repair(local, diff(local, ["orders differs 1-2"], notices=None))
+    assert local.warehouse.column("select total from orders where id = 11") == [200]
+
+
+def test_batches_that_coalescing_has_spoilt_are_repaired_one_by_one(local):
+    local.orders(
+        ORDERS_SQL.replace("total", "row_number() over (order by id) as total"), coalesce=9
+    )
+    build(local)
+    repair(local, diff(local, ["orders differs 2-9"]))
+    local.mbplan("run")
+    assert_all_equal(local)
+
+
+def test_status_does_not_pass_over_an_unstable_batch(local):
+    make_unstable(local)
+    assert "but 1 model is in doubt" in local.mbplan("status").stdout
+
+
 def test_an_unstable_batch_still_shows_a_correction_of_its_input(local):
     make_unstable(local)
     correct(local, "id = 31")

@@ -142,7 +142,9 @@ def test_diff_rounds_a_decimal_as_its_column_does(project, proxy):
         table["schema"]["fields"][1]["roundingMode"] = "ROUND_HALF_EVEN"
         return Reply(200, table)
 
-    project.warehouse.execute("create table orders (id int64, total numeric(9, 1), ordered_at timestamp)")
+    project.warehouse.execute(
+        "create table orders (id int64, total numeric(9, 1), ordered_at timestamp)"
+    )
     project.orders(ORDERS_SQL.replace("total", "numeric '0.25' as total"))
     project.mbplan("run --coalesce 5")
     assert pick(project.json("diff")["compared"], "batches", "equal") == [(4, 4)]
@@ -155,8 +157,12 @@ def test_diff_rounds_a_decimal_as_its_column_does(project, proxy):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_diff_is_billed_no_more_than_max_bytes(built, proxy, threads):
     def billed():
-        jobs = [r for r in proxy.seen("POST", "/jobs$") if not r.json()["configuration"].get("dryRun")]
-        done = [built.warehouse.call(f"jobs/{name}?location=europe-west2") for name in job_ids(jobs)]
+        jobs = [
+            r for r in proxy.seen("POST", "/jobs$") if not r.json()["configuration"].get("dryRun")
+        ]
+        done = [
+            built.warehouse.call(f"jobs/{name}?location=europe-west2") for name in job_ids(jobs)
+        ]
         return sum(int(job["statistics"]["query"].get("totalBytesBilled", 0)) for job in done)
 
     built.json("diff --max-batches 2")

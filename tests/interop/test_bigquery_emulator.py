@@ -82,7 +82,10 @@ def test_a_table_is_repaired_refreshed_and_adopted(tmp_path, warehouse):
     warehouse.execute("update marts.orders set total = 9 where id = 21")
     report = project.json(f"diff {between(1, 3)} --rows 2", code=1)
     assert pick(report["differences"], "start", "columns") == [(march(2), ["total"])]
-    assert [(row["in_table"] or row["expected"])["total"] for row in report["differing_rows"]] == ["2", "9"]
+    assert [(row["in_table"] or row["expected"])["total"] for row in report["differing_rows"]] == [
+        "2",
+        "9",
+    ]
 
     warehouse.execute("delete from raw.orders where total = 1")
     project.mbplan("run --full-refresh --coalesce 5")

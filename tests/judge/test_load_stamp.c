@@ -36,8 +36,17 @@ START_TEST(a_stamp_has_all_its_values_at_the_time_of_the_query)
 {
     MbQueryClock clock = {at("2025-03-10 20:07:10"), at("2025-03-10"), 30 * MB_SECOND};
     const MbZone *zone = mb_zone_find(columns[_i].zone, NULL);
-    ck_assert_int_eq(mb_is_load_stamp(at(columns[_i].least), at(columns[_i].greatest), clock, zone),
-                     columns[_i].is_stamp);
+    MbNewTimes times = {at(columns[_i].least), at(columns[_i].greatest), false};
+    ck_assert_int_eq(mb_is_load_stamp(times, clock, zone), columns[_i].is_stamp);
+}
+END_TEST
+
+START_TEST(an_instant_is_on_no_other_zones_clock)
+{
+    MbQueryClock clock = {at("2025-03-10 20:07:10"), at("2025-03-10"), MB_SECOND};
+    MbTime earlier = at("2025-03-10 14:22:10");
+    ck_assert(mb_is_load_stamp((MbNewTimes){clock.now, clock.now, true}, clock, mb_zone_utc()));
+    ck_assert(!mb_is_load_stamp((MbNewTimes){earlier, earlier, true}, clock, mb_zone_utc()));
 }
 END_TEST
 
@@ -45,8 +54,10 @@ START_TEST(the_date_may_be_the_sessions_or_that_of_utc)
 {
     MbQueryClock clock = {at("2025-03-10 02:07:10"), at("2025-03-09"), MB_SECOND};
     const MbZone *zone = mb_zone_find("America/Lima", NULL);
-    ck_assert(mb_is_load_stamp(clock.today, clock.today, clock, mb_zone_utc()));
-    ck_assert(mb_is_load_stamp(at("2025-03-10"), at("2025-03-10"), clock, zone));
+    ck_assert(
+        mb_is_load_stamp((MbNewTimes){clock.today, clock.today, false}, clock, mb_zone_utc()));
+    ck_assert(
+        mb_is_load_stamp((MbNewTimes){at("2025-03-10"), at("2025-03-10"), false}, clock, zone));
 }
 END_TEST
 
@@ -54,5 +65,6 @@ void mb_test_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, a_stamp_has_all_its_values_at_the_time_of_the_query, 0,
                         G_N_ELEMENTS(columns));
+    tcase_add_test(cases, an_instant_is_on_no_other_zones_clock);
     tcase_add_test(cases, the_date_may_be_the_sessions_or_that_of_utc);
 }

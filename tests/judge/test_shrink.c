@@ -128,6 +128,9 @@ static const struct {
     {{.old_rows = 5, .new_rows = 0}, "the repair would replace 5 rows with none"},
     {{.old_rows = 5, .new_rows = 3, .was_never_built = true},
      "the repair would replace 5 rows with 3"},
+    {{.old_rows = 5, .new_rows = 4, .rows_due = 4}, NULL},
+    {{.old_rows = 5, .new_rows = 5, .rows_due = 9}, NULL},
+    {{.old_rows = 5, .new_rows = 3, .rows_due = 4}, "the repair would replace 5 rows with 3"},
 };
 
 START_TEST(a_repair_may_empty_a_window_only_if_its_sources_lost_nothing)

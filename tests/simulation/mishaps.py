@@ -2,7 +2,19 @@
 
 from contextlib import contextmanager
 
-from .models import DAY, FILTERS, GRAINS, HOUR, RATE_KEYS, RENUMBERING, SOURCES, Row, Window, stamp, weighted
+from .models import (
+    DAY,
+    FILTERS,
+    GRAINS,
+    HOUR,
+    RATE_KEYS,
+    RENUMBERING,
+    SOURCES,
+    Row,
+    Window,
+    stamp,
+    weighted,
+)
 
 
 def some_source(world):

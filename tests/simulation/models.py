@@ -169,7 +169,10 @@ class Model:
         where = f" where {self.filter}" if self.filter else ""
         rate, join = "", ""
         if self.rates is not None:
-            rate, join = " + rate", f" join {{{{ source('raw', 'rates') }}}} on k = id % {RATE_KEYS}"
+            rate, join = (
+                " + rate",
+                f" join {{{{ source('raw', 'rates') }}}} on k = id % {RATE_KEYS}",
+            )
         return (
             f"select id, cast(amount + {self.bonus}{rate} as bigint) as amount, sec, "
             f"{SEC_AS_TIMESTAMP[engine]} as seen_at from ({self.inner_sql(engine)}) q{join}{where}"

@@ -21,6 +21,10 @@ char *mb_text_shell_word(const char *text);
 /* Appends " --name value", quoted so that the shell and then mbplan read `value` back. */
 void mb_text_append_flag(GString *command, const char *name, const char *value);
 
+/* Append copies of the names that `*names` lacks. Either list may be NULL, for none. */
+void mb_text_add_name(GStrv *names, const char *name);
+void mb_text_add_names(GStrv *names, GStrv more);
+
 /* How many of the first `length` bytes are a byte order mark: 3 or 0. */
 size_t mb_text_mark_length(const char *bytes, size_t length);
 

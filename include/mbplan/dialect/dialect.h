@@ -42,6 +42,7 @@ typedef struct {
     const MbRelation *into; /* The table to write, and `this`: the model's, or its staging table. */
     const GArray *output;   /* The MbColumn that the model's query yields, or NULL if unknown. */
     bool into_is_plain;     /* See MbLookup.is_plain. */
+    bool this_ends_at_batch; /* `this` is only the rows before the batch, as in a first build. */
 
     /* What mb_sql_replace() is to count besides, each from mb_sql_row_counts_as_text(). Or NULL. */
     const GPtrArray *input_counts;
@@ -55,8 +56,7 @@ typedef struct {
 static inline MbSqlModel mb_sql_model(const MbDialect *dialect, const MbModel *model,
                                       MbKnownColumns *known_columns)
 {
-    return (MbSqlModel){dialect, model, known_columns, &model->table.relation,
-                        NULL,    false, NULL,          false};
+    return (MbSqlModel){dialect, model, known_columns, .into = &model->table.relation};
 }
 
 /* Checks the event-time columns of the model and its inputs against the model's grain. */

@@ -12,6 +12,7 @@ typedef struct {
     bool is_in_table; /* Otherwise a rebuild would add it. */
     bool is_key;      /* It is part of a unique_key of which every column is compared. */
     bool may_be_time; /* It is not the event time, and its type can hold a time or a date. */
+    bool is_instant;  /* It is a zoned time, in the query and in the table. */
     double tolerance; /* For a float: the share of its value that summing can shift. Else 0. */
 } MbDiffColumn;
 
@@ -41,7 +42,8 @@ enum {
     MB_DIFF_COPIES, /* Of those, the ones that repeat a row which is expected. */
 
     /* With `wants_times`, more follow, all in seconds since 1970: the warehouse's time and date,
-     * and then the least and the greatest new value of each column that `may_be_time`. */
+     * and then the least and the greatest new value of each column that `may_be_time`. The least
+     * is NULL if any is. */
     MB_DIFF_NOW,
     MB_DIFF_TODAY,
     MB_DIFF_FIRST_TIME,

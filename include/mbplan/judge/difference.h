@@ -14,6 +14,7 @@ typedef struct {
     /* Never NULL once compared. */
     GStrv columns;     /* Those in which the pairs differ. */
     GStrv load_stamps; /* Those that were left out. */
+    GStrv plain_times; /* Those that this batch or another has shown to be no load stamps. */
 } MbDifference;
 
 void mb_difference_clear(MbDifference *difference);
@@ -44,11 +45,20 @@ MbEntry *mb_judge_proof(const MbModel *model, const MbWindowCounts *counts, bool
 const MbEntry *mb_judge_repair_checksums(const MbModel *model, const MbReplayedSpan *span,
                                          MbWindow batch);
 
+/* Whether the judging of that batch needs the checksum of its rows. */
+bool mb_judge_wants_checksum(const MbModel *model, const MbReplayedSpan *span,
+                             const MbDifference *difference);
+
+/* Whether an equal batch has become so by an edit of its rows since it was found to differ. What
+ * has read those is then stale. `checksums` may be NULL. */
+bool mb_judge_was_mended(const MbReplayedSpan *span, const MbEntry *checksums);
+
 typedef struct {
     const MbDifference *difference;
     bool counts_show_loss; /* Then the rules of judge/loss.h have said what is at risk. */
 
-    /* Both or neither: mb_judge_repair_checksums(), and the same as they are now. */
+    /* mb_judge_repair_checksums(), and the same as they are now. Without the first, the second has
+     * no inputs, and may be NULL too. */
     const MbEntry *repaired, *checksums;
     MbTime at;
 } MbDifferenceFound;

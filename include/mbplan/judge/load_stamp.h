@@ -10,6 +10,11 @@ typedef struct {
     int64_t duration; /* How long the query took. */
 } MbQueryClock;
 
-/* Whether a column's new values, from `least` to `greatest`, all fall at the time of the query. A
- * date or a local time is given as if it were in UTC. `zone` is the model's. */
-bool mb_is_load_stamp(MbTime least, MbTime greatest, MbQueryClock clock, const MbZone *zone);
+/* A column's new values. A date or a local time is given as if it were in UTC. */
+typedef struct {
+    MbTime least, greatest;
+    bool are_instants; /* Otherwise they may be on the clocks of any zone. */
+} MbNewTimes;
+
+/* Whether they all fall at the time of the query. `zone` is the model's. */
+bool mb_is_load_stamp(MbNewTimes times, MbQueryClock clock, const MbZone *zone);

@@ -43,6 +43,9 @@ typedef struct {
     /* Its last build wrote rows, and nothing that this read has been lost against the user's will.
      */
     bool is_accounted_for;
+
+    int64_t
+        rows_due; /* What a diff found that a repair would keep, if no count could show a loss. */
 } MbReplaceCounts;
 
 /* These two return why a repair without --allow-shrink must not go ahead, or NULL if it may. The

@@ -13,6 +13,7 @@ typedef struct {
 
     MbCompared compared; /* By a diff. This one counts the batches of them all. */
     int64_t ignoring;    /* A diff has left out some of their columns. */
+    int64_t differing; /* They have a batch that differs, but is no gap since it is within reach. */
 
     int64_t reading_whole; /* They read a table whole, and no diff has looked at all of them. */
     int64_t reading_copy;  /* They read a table that may lag behind its own inputs. */

@@ -19,6 +19,7 @@ typedef struct {
     bool is_regular; /* A regular run builds it anyway. */
     bool is_repair;  /* mbplan chose it, so it must not wipe what the source no longer has. */
     bool is_needed;  /* It is a failure if the batch must be left as it is, to keep its rows. */
+    bool differed;   /* A diff has found that it does, with or without a cure. */
 
     MbBatchStatus status;
     bool is_withheld; /* It was failed or skipped to keep its rows. */

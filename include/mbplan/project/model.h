@@ -59,7 +59,7 @@ typedef struct {
     char *text;           /* TEXT */
     const MbInput *input; /* INPUT */
     const MbTable *table; /* INPUT and TABLE */
-    bool needs_alias;     /* INPUT: it stands in a FROM clause and the SQL gives it no alias. */
+    bool needs_alias;     /* INPUT, THIS: it stands in a FROM clause, and has no alias. */
 } MbPart;
 
 /* A model's SQL or a hook. Variables and config() are filled in at load; the parts that are not

@@ -69,7 +69,8 @@ typedef struct {
     bool regular; /* Part of a regular run, as against a range or a repair. */
 
     /* Though it is regular, it is known to change rows that its window had: a parent has rewritten
-     * what it reads, or it put rows into time that the last build had already seen. */
+     * what it reads, or it put rows into time that the last build had already seen. Or it is a
+     * diff's, and the rows have been edited since they were found to differ. */
     bool rewrites;
 
     bool has_odd_strays; /* It left out rows that nothing explains: see judge/strays.h. */

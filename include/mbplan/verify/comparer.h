@@ -13,7 +13,8 @@ void mb_comparer_free(MbComparer *comparer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbComparer, mb_comparer_free)
 
 /* Fills in `difference`, given its window. Its `load_stamps` may come in as a guess, such as those
- * of another batch, which saves a query if it is right. An equal batch takes one query. */
+ * of another batch, which saves a query if it is right, and its `plain_times` as what others have
+ * shown. An equal batch takes one query. */
 bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
                       GError **error);
 

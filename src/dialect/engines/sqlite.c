@@ -252,6 +252,7 @@ static const MbComparing comparing = {
     .exact_part = (const MbTypeRule[]){{NO_AFFINITY, "iif(typeof({}) = 'real', NULL, {})"},
                                        {"", "iif(typeof({}) IN ('text', 'blob'), {}, NULL)"},
                                        {0}},
+    .is_integer = "typeof({}) = 'integer'",
 };
 
 const MbDialect mb_dialect_sqlite = {

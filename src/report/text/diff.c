@@ -5,24 +5,42 @@
 #include "mbplan/plan/range.h"
 #include "mbplan/report/words.h"
 
-#include <string.h>
-
 enum {
     MOST_DIFFERENCES_LISTED = 20,
     LONGEST_VALUE = 100, /* In characters. */
 };
 
-/* In quotes, unless it is a number, so that NULL, '' and ' ' can be told apart. */
-static void append_value(GString *text, const char *value)
+/* As a literal, so that NULL, '', ' ' and '007' can be told apart. A long one is shown from the
+ * character `from` on. */
+static void append_value(GString *text, const char *value, glong from)
 {
-    if (value == NULL || (value[0] != '\0' && value[strspn(value, "0123456789.-")] == '\0')) {
+    if (value == NULL ||
+        g_regex_match_simple("^-?(0|[1-9]\\d*)(\\.\\d+)?\\z", value, G_REGEX_RAW, 0)) {
         g_string_append(text, value != NULL ? value : "NULL");
         return;
     }
     g_autofree char *valid = g_utf8_make_valid(value, -1);
-    bool is_long = g_utf8_strlen(valid, -1) > LONGEST_VALUE;
-    g_autofree char *shown = is_long ? g_utf8_substring(valid, 0, LONGEST_VALUE) : g_strdup(valid);
-    g_string_append_printf(text, "'%s'%s", shown, is_long ? "..." : "");
+    glong length = g_utf8_strlen(valid, -1);
+    glong end = MIN(from + LONGEST_VALUE, length);
+    g_autofree char *part = g_utf8_substring(valid, MIN(from, end), end);
+    g_autoptr(GString) shown = g_string_new(part);
+    static const char *const escapes[][2] = {
+        {"'", "''"}, {"\n", "\\n"}, {"\r", "\\r"}, {"\t", "\\t"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++) {
+        g_string_replace(shown, escapes[i][0], escapes[i][1], 0);
+    }
+    g_string_append_printf(text, "%s'%s'%s", from > 0 ? "..." : "", shown->str,
+                           end < length ? "..." : "");
+}
+
+/* Where to start showing two values, so that their first difference is seen. */
+static glong start_for_pair(const char *a, const char *b)
+{
+    glong same = 0;
+    for (; a != NULL && b != NULL && *a != '\0' && *a == *b; a++, b++) {
+        same += ((unsigned char)*a & 0xC0) != 0x80;
+    }
+    return same < LONGEST_VALUE ? 0 : same - LONGEST_VALUE / 5;
 }
 
 /* "id = 7, total = 12". `only` may be NULL. */
@@ -33,7 +51,7 @@ static void append_values(GString *text, const MbDifferingRow *row, const GPtrAr
     for (guint i = 0; row->columns[i] != NULL; i++) {
         if (only == NULL || g_strv_contains((const char *const *)only, row->columns[i])) {
             g_string_append_printf(text, "%s%s = ", separator, row->columns[i]);
-            append_value(text, values->pdata[i]);
+            append_value(text, values->pdata[i], 0);
             separator = ", ";
         }
     }
@@ -46,9 +64,10 @@ static void append_pair(GString *text, const MbDifferingRow *row)
     for (guint i = 0; row->columns[i] != NULL; i++) {
         if (g_strcmp0(row->in_table->pdata[i], row->expected->pdata[i]) != 0) {
             g_string_append_printf(text, "%s %s is ", separator, row->columns[i]);
-            append_value(text, row->in_table->pdata[i]);
+            glong from = start_for_pair(row->in_table->pdata[i], row->expected->pdata[i]);
+            append_value(text, row->in_table->pdata[i], from);
             g_string_append(text, ", expected ");
-            append_value(text, row->expected->pdata[i]);
+            append_value(text, row->expected->pdata[i], from);
             separator = ";";
         }
     }

@@ -127,16 +127,21 @@ typedef struct {
     MbSlice gaps, backfills, decisions, waits;
 } Slices;
 
+/* One range takes in all the gaps within it, so each must have a plain repair. */
 static bool can_join(const Printer *printer, const Slices *its)
 {
     const GArray *backfills = printer->gaps->backfills;
     guint most = printer->diff != NULL ? 1 : MOST_REPAIRS_LISTED;
-    bool can = its->backfills.end - its->backfills.first > most &&
-               its->decisions.first == its->decisions.end;
+    bool can = its->backfills.end - its->backfills.first > most;
+    int64_t left = 0;
+    for (guint i = its->gaps.first; i < its->gaps.end; i++) {
+        left += g_array_index(printer->gaps->gaps, MbGap, i).batches;
+    }
     for (guint i = its->backfills.first; i < its->backfills.end; i++) {
         can &= g_array_index(backfills, MbProposal, i).upstream == NULL;
+        left -= g_array_index(backfills, MbProposal, i).batches.count;
     }
-    return can;
+    return can && left == 0;
 }
 
 static void print_remedies_of(const Printer *printer, const MbModel *model, const Slices *its)
@@ -230,7 +235,8 @@ void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps
     if (gaps->notices->len > 0) {
         print_notices(page, gaps->notices);
     }
-    if (mb_gaps_share_repair(survey, gaps)) {
+    bool has_one_command = diffs != NULL && mb_gaps_tally(gaps).models == 1;
+    if (mb_gaps_share_repair(survey, gaps) && !has_one_command) {
         mb_page_line(page, MB_TONE_PLAIN, "To repair them all, parents first:");
         mb_page_command(page, 2, repair_all);
         mb_page_newline(page);

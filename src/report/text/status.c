@@ -2,6 +2,7 @@
 #include "mbplan/report/status.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/plan/basis.h"
 #include "mbplan/plan/calendar.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/gaps.h"
@@ -338,7 +339,12 @@ static void print_verdict(Canvas *canvas)
     const GArray *gaps = canvas->status->gaps->gaps;
     const char *target = canvas->status->survey->project->target.name;
     int64_t batches = mb_gaps_tally(canvas->status->gaps).batches;
-    if (gaps->len == 0) {
+    int64_t in_doubt = mb_basis_of(canvas->status->survey, canvas->status->gaps).in_doubt;
+    if (gaps->len == 0 && in_doubt > 0) {
+        paragraph(canvas, MB_TONE_WARY,
+                  "No gaps on target %s, but %s in doubt; 'mbplan gaps' has the notices.", target,
+                  mb_count(in_doubt, "model is", "models are").text);
+    } else if (gaps->len == 0) {
         paragraph(canvas, MB_TONE_GOOD, "No gaps on target %s.", target);
     } else {
         paragraph(canvas, MB_TONE_BAD, "%s (%s) on target %s; 'mbplan gaps' has the repairs.",

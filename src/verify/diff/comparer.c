@@ -1,6 +1,7 @@
 #include "comparer.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/text.h"
 #include "mbplan/judge/load_stamp.h"
 #include "mbplan/verify/questions.h"
 
@@ -146,21 +147,27 @@ static MbTime read_time(const MbRows *summary, guint column)
     return seconds > 0 && seconds < 1e11 ? (MbTime)seconds * MB_SECOND : MB_TIME_MIN;
 }
 
-static GStrv read_stamps(const MbComparer *comparer, const MbRows *summary, int64_t duration)
+/* Adds the other time columns to the `plain_times` of `difference`. */
+static GStrv read_stamps(const MbComparer *comparer, const MbRows *summary, int64_t duration,
+                         MbDifference *difference)
 {
     MbQueryClock clock = {read_time(summary, MB_DIFF_NOW), read_time(summary, MB_DIFF_TODAY),
                           duration};
     g_autoptr(GStrvBuilder) stamps = g_strv_builder_new();
     guint next = MB_DIFF_FIRST_TIME;
     mb_foreach (const MbDiffColumn, column, comparer->columns) {
-        if (!column->may_be_time) {
+        if (!column->may_be_time || difference->expected_rows == 0) {
             continue;
         }
-        MbTime least = read_time(summary, next++);
-        MbTime greatest = read_time(summary, next++);
-        if (MIN(MIN(least, greatest), clock.now) != MB_TIME_MIN &&
-            mb_is_load_stamp(least, greatest, clock, comparer->sql.model->grid.zone)) {
+        MbNewTimes times = {read_time(summary, next), read_time(summary, next + 1),
+                            column->is_instant};
+        next += 2;
+        if (MIN(MIN(times.least, times.greatest), clock.now) != MB_TIME_MIN &&
+            !g_strv_contains((const char *const *)difference->plain_times, column->name) &&
+            mb_is_load_stamp(times, clock, comparer->sql.model->grid.zone)) {
             g_strv_builder_add(stamps, column->name);
+        } else {
+            mb_text_add_name(&difference->plain_times, column->name);
         }
     }
     return g_strv_builder_end(stamps);
@@ -177,7 +184,7 @@ static bool summarize(const MbComparer *comparer, MbReader *reader, const MbSqlD
         return false;
     }
     if (stamps != NULL) {
-        *stamps = read_stamps(comparer, summary, g_get_monotonic_time() - started);
+        *stamps = read_stamps(comparer, summary, g_get_monotonic_time() - started, difference);
     }
     return true;
 }
@@ -284,13 +291,44 @@ static bool find_changes(const MbComparer *comparer, MbReader *reader, MbDiffere
     return key[0] != NULL || find_swaps(comparer, reader, difference, error);
 }
 
+/* ---- A batch ---- */
+
+/* A model that reads `this` may see its batch's own rows, or later ones, when it is rebuilt in
+ * place. A batch is also right if it is as a build from the start would leave it. Where the SQL
+ * cannot take a subquery for `this`, the difference stands. */
+static bool allow_for_first_build(const MbComparer *comparer, MbReader *reader,
+                                  MbDifference *difference, GError **error)
+{
+    if (!comparer->sql.model->reads_this || mb_difference_is_none(difference)) {
+        return true;
+    }
+    MbComparer in_order = *comparer;
+    in_order.sql.this_ends_at_batch = true;
+    g_auto(MbDifference) other = {.window = difference->window,
+                                  .columns = g_strdupv(difference->columns),
+                                  .load_stamps = g_strdupv(difference->load_stamps),
+                                  .plain_times = g_strdupv(difference->plain_times)};
+    g_autoptr(GError) failure = NULL;
+    if (!count_rows(&in_order, reader, &other, &failure)) {
+        return (failure->code != MB_ERROR_CANCELLED && !mb_reader_is_down(reader)) ||
+               mb_fail_with(error, &failure);
+    }
+    if (mb_difference_is_none(&other)) {
+        MbDifference in_place = *difference;
+        *difference = other;
+        other = in_place;
+    }
+    return true;
+}
+
 bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
                       GError **error)
 {
-    difference->columns = g_new0(char *, 1);
-    if (difference->load_stamps == NULL) {
-        difference->load_stamps = g_new0(char *, 1);
+    GStrv *lists[] = {&difference->columns, &difference->load_stamps, &difference->plain_times};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        *lists[i] = *lists[i] != NULL ? *lists[i] : g_new0(char *, 1);
     }
     return count_rows(comparer, reader, difference, error) &&
+           allow_for_first_build(comparer, reader, difference, error) &&
            find_changes(comparer, reader, difference, error);
 }

@@ -130,16 +130,6 @@ static bool open_readers(MbDiffSession *session, GError **error)
     return true;
 }
 
-/* It is later than all that are on record, whatever --now says, so that the turns go round. */
-static MbTime time_to_record(const MbSurvey *survey)
-{
-    MbTime time = survey->now;
-    mb_foreach_ptr (const MbModel, model, survey->models) {
-        time = MAX(time, mb_compared_latest(mb_survey_coverage(survey, model)->compared) + 1);
-    }
-    return time;
-}
-
 static bool open_session(MbDiffSession *session, GArray *diffs, GError **error)
 {
     const MbDiffLimits *limits = &session->options->limits;
@@ -155,7 +145,7 @@ static bool open_session(MbDiffSession *session, GArray *diffs, GError **error)
     if (session->survey == NULL) {
         return false;
     }
-    session->compared_at = time_to_record(session->survey);
+    session->compared_at = mb_diff_queue_next_turn(session->survey);
     session->queue = mb_diff_queue_new(session->survey, diffs, is_limited(limits));
     return true;
 }
@@ -165,6 +155,7 @@ static void close_session(MbDiffSession *session)
     for (guint i = 0; i < session->options->inspect.project->models->len; i++) {
         mb_comparer_free(session->models[i].comparer);
         g_strfreev(session->models[i].load_stamps);
+        g_strfreev(session->models[i].plain_times);
     }
     g_free(session->models);
     mb_inspector_clear(&session->inspector);

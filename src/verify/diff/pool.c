@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/text.h"
 
 #include <pthread.h>
 
@@ -41,14 +42,18 @@ void mb_diff_advance(MbDiffSession *session, int64_t batches)
 static void conclude(Pool *pool, const Worker *worker, const MbRoundBatch *batch)
 {
     MbDiffSession *session = pool->round->session;
-    MbModelState *state = pool->round->state;
-    if (batch->is_compared && batch->difference.load_stamps[0] != NULL) {
-        g_strfreev(state->load_stamps);
-        state->load_stamps = g_strdupv(batch->difference.load_stamps);
-    }
+    mb_text_add_names(&pool->round->state->plain_times, batch->difference.plain_times);
     session->started -= !batch->is_compared && session->options->limits.batches > 0;
     pool->is_down |= mb_reader_is_down(worker->reader);
     mb_diff_advance(session, !g_error_matches(batch->error, MB_ERROR, MB_ERROR_CANCELLED));
+}
+
+static void tell_what_is_known(const MbModelState *state, MbDifference *difference)
+{
+    mb_difference_clear(difference);
+    *difference = (MbDifference){.window = difference->window,
+                                 .load_stamps = g_strdupv(state->load_stamps),
+                                 .plain_times = g_strdupv(state->plain_times)};
 }
 
 static void *work(void *argument)
@@ -60,7 +65,7 @@ static void *work(void *argument)
     while (pool->next < round->batches->len && !pool->is_down &&
            mb_diff_may_go_on(round->session)) {
         MbRoundBatch *batch = &g_array_index(round->batches, MbRoundBatch, pool->next++);
-        batch->difference.load_stamps = g_strdupv(round->state->load_stamps);
+        tell_what_is_known(round->state, &batch->difference);
         round->session->started++;
         pthread_mutex_unlock(&pool->mutex);
         batch->is_compared = mb_compare_batch(round->state->comparer, worker->reader,
@@ -70,6 +75,35 @@ static void *work(void *argument)
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
+}
+
+static bool left_out_plain_time(const MbModelState *state, const MbDifference *difference)
+{
+    bool any = false;
+    for (GStrv name = difference->load_stamps; state->plain_times != NULL && *name != NULL;
+         name++) {
+        any |= g_strv_contains((const char *const *)state->plain_times, *name);
+    }
+    return any && difference->expected_rows > 0;
+}
+
+/* A load stamp is one in every batch. A date that was set to today in the rows of just one batch
+ * passes for a stamp until another is seen, and that batch is then compared again. */
+static void settle_stamps(MbRound *round, MbReader *reader)
+{
+    MbModelState *state = round->state;
+    mb_foreach (MbRoundBatch, batch, round->batches) {
+        if (batch->is_compared && left_out_plain_time(state, &batch->difference)) {
+            tell_what_is_known(state, &batch->difference);
+            batch->is_compared =
+                mb_compare_batch(state->comparer, reader, &batch->difference, &batch->error);
+        }
+    }
+    mb_foreach (const MbRoundBatch, batch, round->batches) {
+        if (batch->is_compared) {
+            mb_text_add_names(&state->load_stamps, batch->difference.load_stamps);
+        }
+    }
 }
 
 /* If the system allows fewer threads, those do all the work. */
@@ -90,4 +124,5 @@ void mb_round_compare(MbRound *round)
     for (guint i = 1; i < count; i++) {
         pthread_join(workers[i].thread, NULL);
     }
+    settle_stamps(round, readers->pdata[0]);
 }

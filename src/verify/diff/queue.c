@@ -21,6 +21,7 @@ struct MbDiffQueue {
     GArray *items;
     guint next;
     int64_t length;
+    bool by_need;
 };
 
 /* A suspect is a batch that a diff could prove, or show to be wrong. One that a diff has left in
@@ -41,6 +42,23 @@ static Need need_of(const MbModel *model, const MbBatchSpan *span, MbTime compar
     bool is_known =
         span->state == MB_STATE_DIFFERS || (loss.kind == MB_LOSS_DELETED && loss.input == NULL);
     return is_doubted && !is_known ? SUSPECT : IN_TURN;
+}
+
+/* A time that a wrong clock or --now has left. It counts as never, and so is soon replaced. */
+static bool is_ahead(const MbSurvey *survey, MbTime compared_at)
+{
+    return compared_at > survey->now + MB_MINUTE;
+}
+
+MbTime mb_diff_queue_next_turn(const MbSurvey *survey)
+{
+    MbTime time = survey->now;
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        mb_foreach (const MbComparedSpan, span, mb_survey_coverage(survey, model)->compared) {
+            time = is_ahead(survey, span->at) ? time : MAX(time, span->at + 1);
+        }
+    }
+    return time;
 }
 
 /* The batches from `start` on that were last compared at one time. One with several parts takes the
@@ -64,12 +82,14 @@ static MbComparedSpan compared_from(const MbGrid *grid, const GArray *compared, 
     return run;
 }
 
-static void add_span(MbDiffQueue *queue, MbModelDiff *diff, const MbCoverage *coverage,
+static void add_span(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *diff,
                      const MbBatchSpan *span)
 {
     const MbModel *model = diff->model;
+    const MbCoverage *coverage = mb_survey_coverage(survey, model);
     for (MbTime start = span->window.start; start < span->window.end;) {
         MbComparedSpan run = compared_from(&model->grid, coverage->compared, start);
+        run.at = is_ahead(survey, run.at) ? MB_TIME_MIN : run.at;
         Item item = {diff, mb_window_intersect(run.window, span->window),
                      need_of(model, span, run.at), run.at, span->state == MB_STATE_STALE};
         g_array_append_val(queue->items, item);
@@ -92,7 +112,7 @@ static void add_model(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *d
         if (span->state == MB_STATE_ACCEPTED) {
             diff->left_out[MB_LEFT_OUT_ACCEPTED] += mb_grid_count(&model->grid, span->window);
         } else {
-            add_span(queue, diff, coverage, span);
+            add_span(queue, survey, diff, span);
         }
     }
 }
@@ -117,6 +137,7 @@ MbDiffQueue *mb_diff_queue_new(const MbSurvey *survey, GArray *diffs, bool by_ne
             add_model(queue, survey, diff);
         }
     }
+    queue->by_need = by_need;
     if (by_need) {
         g_array_sort(queue->items, by_need_and_age);
     }
@@ -156,16 +177,34 @@ GArray *mb_diff_queue_take(MbDiffQueue *queue, guint most)
     return batches;
 }
 
-void mb_diff_queue_drop(MbDiffQueue *queue, const MbModelDiff *diff)
+static GArray *take_out(MbDiffQueue *queue, const MbModelDiff *diff)
 {
+    GArray *taken = g_array_new(FALSE, FALSE, sizeof(Item));
     guint kept = queue->next;
     for (guint i = queue->next; i < queue->items->len; i++) {
         Item item = g_array_index(queue->items, Item, i);
         if (item.diff == diff) {
-            queue->length -= mb_grid_count(&diff->model->grid, item.window);
+            g_array_append_val(taken, item);
         } else {
             g_array_index(queue->items, Item, kept++) = item;
         }
     }
     g_array_set_size(queue->items, kept);
+    return taken;
+}
+
+void mb_diff_queue_drop(MbDiffQueue *queue, const MbModelDiff *diff)
+{
+    g_autoptr(GArray) taken = take_out(queue, diff);
+    mb_foreach (const Item, item, taken) {
+        queue->length -= mb_grid_count(&diff->model->grid, item->window);
+    }
+}
+
+void mb_diff_queue_put_off(MbDiffQueue *queue, const MbModelDiff *diff)
+{
+    if (queue->by_need) {
+        g_autoptr(GArray) taken = take_out(queue, diff);
+        g_array_append_vals(queue->items, taken->data, taken->len);
+    }
 }

@@ -27,3 +27,10 @@ GArray *mb_diff_queue_take(MbDiffQueue *queue, guint most);
 
 /* Drops what is left of a model. */
 void mb_diff_queue_drop(MbDiffQueue *queue, const MbModelDiff *diff);
+
+/* Moves them to the end, unless the queue is in the order of the models. */
+void mb_diff_queue_put_off(MbDiffQueue *queue, const MbModelDiff *diff);
+
+/* The time to record for what is compared now. It is later than the others even if the clock stands
+ * still, so that the turns go round. */
+MbTime mb_diff_queue_next_turn(const MbSurvey *survey);

@@ -2,6 +2,7 @@
 #include "session.h"
 
 #include "mbplan/ledger/facts.h"
+#include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/range.h"
 
 typedef struct {
@@ -20,6 +21,15 @@ static bool add(const Recorder *recorder, MbEntry *entry, GError **error)
            mb_ledger_add_own(recorder->options->ledger, recorder->series, owned, error);
 }
 
+static bool is_stale(const Recorder *recorder, const MbRoundBatch *batch)
+{
+    const MbInspectOptions *options = recorder->options;
+    return batch->is_stale ||
+           (recorder->round->session->has_made_stale &&
+            mb_staleness_was_rewritten(options->ledger, options->project, recorder->model,
+                                       batch->difference.window));
+}
+
 /* A batch that failed stays so, though its rows are right: the failure may well come again. The
  * counts are from before the comparison, so a row that came in between makes the batch late. */
 static bool record_equal(const Recorder *recorder, const MbRoundBatch *batch, GError **error)
@@ -33,13 +43,16 @@ static bool record_equal(const Recorder *recorder, const MbRoundBatch *batch, GE
         has_odd_strays |= span->built_by != NULL && span->built_by->has_odd_strays;
     }
     const MbReplayedSpan *first = mb_replayed_at(round->history.spans, window.start);
-    if (has_failed || !(batch->is_stale || mb_judge_needs_proof(recorder->model, first, window))) {
+    if (has_failed ||
+        !(mb_judge_needs_proof(recorder->model, first, window) || is_stale(recorder, batch))) {
         return true;
     }
     g_auto(MbWindowCounts) counts =
         mb_inspector_read(&round->session->inspector, recorder->model, window, NULL);
     MbEntry *proof = mb_judge_proof(recorder->model, &counts, has_odd_strays);
     proof->read_at = proof->written_at = round->read_at;
+    proof->rewrites = mb_judge_was_mended(first, batch->checksums);
+    round->session->has_made_stale |= proof->rewrites;
     return add(recorder, proof, error);
 }
 
@@ -95,7 +108,7 @@ static bool record_batch(const Recorder *recorder, MbRoundBatch *batch, GError *
     diff->left_out[MB_LEFT_OUT_KEPT] += finding->status == MB_ENTRY_KEPT;
     if (finding->status == MB_ENTRY_DIFFERS) {
         g_array_append_val(diff->differences, batch->difference);
-        batch->difference.columns = batch->difference.load_stamps = NULL;
+        batch->difference = (MbDifference){0};
     }
     return record_finding(recorder, finding, error);
 }

@@ -7,7 +7,7 @@
 #include "mbplan/verify/checksums.h"
 
 enum {
-    MOST_FAILURES_IN_A_ROW = 20
+    MOST_FAILURES_IN_A_ROW = 1000
 };
 
 static MbReader *reader_of(const MbRound *round)
@@ -54,7 +54,8 @@ static bool give_up_model(MbRound *round, GError **failure, GError **error)
     return take_failure(round, failure, error);
 }
 
-/* One batch may fail on its own rows, so it takes many in a row to give the model up. */
+/* Batches may fail on their own rows, for weeks on end, so it takes many in a row to give the model
+ * up. But they lead the queue every night, and must not use up the budget of the other models. */
 static bool take_batch_failures(MbRound *round, GError **error)
 {
     const MbGrid *grid = &round->diff->model->grid;
@@ -63,8 +64,10 @@ static bool take_batch_failures(MbRound *round, GError **error)
         if (batch->is_compared) {
             round->state->failures_in_a_row = 0;
         } else if (ok && batch->error != NULL) {
-            g_prefix_error(&batch->error, "cannot compare %s: ",
-                           mb_grid_label(grid, batch->difference.window.start).text);
+            if (batch->error->code != MB_ERROR_CANCELLED) {
+                g_prefix_error(&batch->error, "cannot compare %s: ",
+                               mb_grid_label(grid, batch->difference.window.start).text);
+            }
             ok = take_failure(round, &batch->error, error);
             round->diff->failed += ok;
             round->state->failures_in_a_row++;
@@ -72,6 +75,8 @@ static bool take_batch_failures(MbRound *round, GError **error)
     }
     if (round->state->failures_in_a_row >= MOST_FAILURES_IN_A_ROW) {
         mb_diff_queue_drop(round->session->queue, round->diff);
+    } else if (round->state->failures_in_a_row > 1) {
+        mb_diff_queue_put_off(round->session->queue, round->diff);
     }
     return ok;
 }
@@ -86,7 +91,8 @@ static MbLeftOut reason_to_leave_out(const MbModel *model, const MbReplayedSpan 
     if (span->state == MB_STATE_RUNNING || span->state == MB_STATE_ACCEPTED) {
         return span->state == MB_STATE_RUNNING ? MB_LEFT_OUT_RUNNING : MB_LEFT_OUT_ACCEPTED;
     }
-    if (span->is_declared_current && span->definition == model->definition) {
+    if (span->is_declared_current && span->definition == model->definition &&
+        span->state != MB_STATE_DIFFERS) {
         return MB_LEFT_OUT_CURRENT;
     }
     if (!is_verified || mb_shrink_permits(model, loss, MB_FOR_REGULAR, false)) {
@@ -244,25 +250,34 @@ static bool prepare(MbRound *round, GError **error)
 
 /* ---- After it ---- */
 
-/* If that fails, those batches count as not compared: nothing else tells an unstable one apart. */
+/* A stop must not cost a difference that is in hand, so only a batch that cannot be judged without
+ * its checksums counts as not compared if they fail. */
 static bool take_checksums(MbRound *round, GError **error)
 {
     const MbModel *model = round->diff->model;
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    g_autoptr(GPtrArray) repaired = g_ptr_array_new();
     mb_foreach (MbRoundBatch, batch, round->batches) {
         MbWindow window = batch->difference.window;
         const MbReplayedSpan *span = mb_replayed_at(round->history.spans, window.start);
-        if (batch->is_compared && !mb_difference_is_none(&batch->difference) &&
-            mb_judge_repair_checksums(model, span, window) != NULL) {
-            batch->checksums = mb_entry_new(window, MB_ENTRY_CHECKSUMS, MB_ORIGIN_DIFF, 0);
-            g_ptr_array_add(entries, batch->checksums);
+        if (!batch->is_compared || !mb_judge_wants_checksum(model, span, &batch->difference)) {
+            continue;
+        }
+        batch->checksums = mb_entry_new(window, MB_ENTRY_CHECKSUMS, MB_ORIGIN_DIFF, 0);
+        g_ptr_array_add(entries, batch->checksums);
+        if (mb_judge_repair_checksums(model, span, window) != NULL) {
+            g_ptr_array_add(repaired, batch->checksums);
         }
     }
-    bool ok =
-        entries->len == 0 || (mb_checksums_of_inputs(reader_of(round), model, entries, error) &&
-                              mb_checksums_of_table(reader_of(round), model, entries, error));
+    MbReader *reader = reader_of(round);
+    bool ok = (repaired->len == 0 || mb_checksums_of_inputs(reader, model, repaired, error)) &&
+              (entries->len == 0 || mb_checksums_of_table(reader, model, entries, error));
     mb_foreach (MbRoundBatch, batch, round->batches) {
-        batch->is_compared &= ok || batch->checksums == NULL;
+        if (!ok && batch->checksums != NULL) {
+            batch->is_compared =
+                batch->checksums->inputs == NULL && !mb_difference_is_none(&batch->difference);
+            g_clear_pointer(&batch->checksums, mb_entry_free);
+        }
     }
     return ok;
 }

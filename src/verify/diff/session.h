@@ -15,8 +15,8 @@
 
 /* What is kept of a model from one of its rounds to the next. */
 typedef struct {
-    MbComparer *comparer; /* NULL until a batch is to be compared. */
-    GStrv load_stamps;    /* Those of the last batch that had any, or NULL. */
+    MbComparer *comparer;           /* NULL until a batch is to be compared. */
+    GStrv load_stamps, plain_times; /* Those of all its batches so far. NULL for none. */
     int failures_in_a_row;
 } MbModelState;
 
@@ -28,6 +28,7 @@ typedef struct {
     GPtrArray *readers;    /* One for each thread. The first is the calling thread's. */
     MbInspector inspector; /* Of the model whose round came last. */
     MbTime compared_at;    /* What the ledger is told. */
+    bool has_made_stale;   /* A proof may have, since the survey. */
 
     MbAllowance allowance;
     int64_t deadline; /* On the monotonic clock, or 0. */
@@ -42,7 +43,7 @@ typedef struct {
     bool is_stale;
     bool is_compared;
     GError *error;
-    MbEntry *checksums; /* Of now, for a batch that still differs after a repair. Or NULL. */
+    MbEntry *checksums; /* Of now, where mb_judge_wants_checksum(). Or NULL. */
 } MbRoundBatch;
 
 typedef struct {

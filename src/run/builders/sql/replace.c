@@ -100,9 +100,9 @@ static bool check_repairs(const Replace *replace, GError **error)
     bool ok = true;
     for (guint i = 0; ok && i < task->count; i++) {
         const MbRisk *risk = &g_array_index(replace->risks, MbRisk, i);
-        MbReplaceCounts counts = {replace->replaced, replace->rows_written->rows[i],
-                                  task->count > 1, risk->was_never_built,
-                                  mb_risk_is_accounted_for(risk)};
+        MbReplaceCounts counts = {
+            replace->replaced,     replace->rows_written->rows[i], task->count > 1,
+            risk->was_never_built, mb_risk_is_accounted_for(risk), risk->rows_due};
         ok = mb_shrink_check_result(replace->worker->session, task, i,
                                     mb_shrink_refuse_result(counts),
                                     replace->reads->entries->pdata[i], error);
