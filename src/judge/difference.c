@@ -133,6 +133,9 @@ bool mb_judge_was_mended(const MbReplayedSpan *span, const MbEntry *checksums)
 
 static bool checksums_hold(const MbEntry *then, const MbEntry *now)
 {
+    if (then == NULL || now == NULL) {
+        return false;
+    }
     bool hold = then->checksum != NULL && g_strcmp0(then->checksum, now->checksum) == 0;
     mb_foreach (const MbInputCount, count, now->inputs) {
         const MbMeasure *before = mb_inputs_find(then->inputs, count->table, count->window);
@@ -159,7 +162,7 @@ MbEntry *mb_judge_difference(const MbModel *model, const MbDifferenceFound *foun
         mb_entry_new(difference->window, MB_ENTRY_DIFFERS, MB_ORIGIN_DIFF, found->at);
     finding->rows = difference->rows;
     finding->checksum = found->checksums != NULL ? g_strdup(found->checksums->checksum) : NULL;
-    if (found->repaired != NULL && checksums_hold(found->repaired, found->checksums)) {
+    if (checksums_hold(found->repaired, found->checksums)) {
         finding->status = MB_ENTRY_UNSTABLE;
         finding->note = describe_unstable(difference);
         finding->inputs = g_array_ref(found->checksums->inputs);

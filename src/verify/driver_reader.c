@@ -13,7 +13,8 @@ static bool afford(const MbReader *reader, const MbQuestion *question, GError **
                                error)) {
         return false;
     }
-    if ((allowance->bytes_left -= bytes) >= 0) {
+    int64_t left = allowance->bytes_left -= bytes;
+    if (left >= 0) {
         return true;
     }
     allowance->bytes_left += bytes;

@@ -104,7 +104,7 @@ def test_dbts_other_incremental_models_are_unwatched(shop):
     assert shop.mbplan("gaps", code=1).stdout.endswith("2 incremental models are not watched.\n")
 
 
-def test_diff_says_that_it_skips_a_dbt_model_and_starts_no_dbt(adopted):
+def test_diff_compares_a_plain_dbt_model_and_starts_no_dbt(adopted):
     report = adopted.json("diff --select orders")
-    assert pick(report["compared"], "batches", "skipped") == [(0, "only dbt can render its SQL")]
+    assert pick(report["compared"], "equal", "skipped") == [(4, None)]
     assert handed_over(adopted) == []

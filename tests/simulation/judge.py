@@ -332,7 +332,7 @@ class Comparison:
         return None
 
     def would_lose_kept_rows(self, model, window):
-        """Only a diff sees the rows that a model has and its inputs never had, or no longer yield."""
+        """Only a diff sees the rows that a model has and its inputs do not yield."""
         if not self.world.uses_diff or not any(self.world.keeps(model, n) for n in model.inputs):
             return None
         held, rebuilt = window.select(self.held[model.name]), self.rebuilt(model, window, self.held)
