@@ -1,5 +1,6 @@
 #include "risks.h"
 
+#include "mbplan/plan/load/staleness.h"
 #include "mbplan/verify/losses.h"
 
 /* A batch, or a part of it whose counts are on record for another window, as after a change of
@@ -310,16 +311,23 @@ static bool knows_inputs(const MbModel *model, const Part *part, const MbLossFou
            (knows_what_it_read(model, part) && !model->reads_whole_table && model->inputs->len > 0);
 }
 
-/* A table that is read whole may lose rows between a diff and the repair that it proposed. */
-static int64_t rows_due(const MbModel *model, const Part *part, const MbLossFound *found)
+/* A table that is read whole may lose rows between a diff and the repair that it proposed. Once a
+ * parent has been rebuilt, though, the diff no longer says what to expect. */
+static int64_t rows_due(const Assessment *a, const Part *part, const MbLossFound *found)
 {
+    MbSession *session = a->worker->session;
+    const MbModel *model = a->step->model;
     const MbEntry *comparison = comparison_of(part);
-    bool is_unseen = model->reads_whole_table && found->loss.kind == MB_LOSS_NONE &&
-                     found->explained == NULL &&
-                     mb_shrink_policy(model, found->loss) != MB_ON_SHRINK_FOLLOW;
-    return is_unseen && comparison != NULL && comparison->status == MB_ENTRY_DIFFERS
-               ? comparison->rows_affected
-               : 0;
+    if (comparison == NULL || comparison->status != MB_ENTRY_DIFFERS || !model->reads_whole_table ||
+        found->loss.kind != MB_LOSS_NONE ||
+        mb_shrink_policy(model, found->loss) == MB_ON_SHRINK_FOLLOW) {
+        return 0;
+    }
+    pthread_mutex_lock(&session->mutex);
+    bool is_stale =
+        mb_staleness_was_rewritten(session->ledger, session->project, model, part->now.window);
+    pthread_mutex_unlock(&session->mutex);
+    return is_stale || found->explained != NULL ? 0 : comparison->rows_affected;
 }
 
 /* A diff has seen what a rebuild would do to the rows, which no count can show. So it is known
@@ -334,7 +342,6 @@ static void add_to_risk(MbRisk *risk, const MbModel *model, const Part *part, Mb
     risk->knows_inputs &= part->is_vacant || is_to_be_emptied || knows_inputs(model, part, found);
     risk->wrote_rows |=
         is_to_be_emptied || (record_of(part) != NULL && mb_entry_rows(record_of(part)) > 0);
-    risk->rows_due = MAX(risk->rows_due, rows_due(model, part, found));
     if (comparison != NULL && mb_shrink_is_graver(model, comparison->loss, found->loss)) {
         mb_loss_found_clear(found);
         *found = (MbLossFound){comparison->loss, g_strdup(comparison->note), NULL};
@@ -365,7 +372,10 @@ static GArray *assess(const Assessment *a, GError **error)
         if (part->batch == risks->len) {
             g_array_append_vals(risks, &(MbRisk){.has_all_inputs = true, .knows_inputs = true}, 1);
         }
-        add_to_risk(&g_array_index(risks, MbRisk, part->batch), model, part, &found);
+        MbRisk *risk = &g_array_index(risks, MbRisk, part->batch);
+        int64_t due = rows_due(a, part, &found);
+        risk->rows_due = MAX(risk->rows_due, due);
+        add_to_risk(risk, model, part, &found);
     }
     return g_steal_pointer(&risks);
 }

@@ -41,7 +41,7 @@ RARE = {
         5323,
     ],
     "default": [410, 565],
-    "diff": [33, 138, 168, 277, 387, 398, 423, 483, 518, 713, 717, 839],
+    "diff": [33, 138, 168, 277, 387, 398, 423, 483, 518, 619, 713, 717, 839],
 }
 WORLDS = [(*kind, seed) for kind, seeds in SAMPLE.items() for seed in seeds[::STRIDE]]
 WORLDS += [("sqlite", kind, seed) for kind, seeds in RARE.items() for seed in seeds[::STRIDE]]
