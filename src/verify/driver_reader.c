@@ -2,6 +2,8 @@
 
 #include "mbplan/base/error.h"
 
+#include <stdatomic.h>
+
 static bool afford(const MbReader *reader, const MbQuestion *question, GError **error)
 {
     MbAllowance *allowance = reader->allowance;
@@ -13,8 +15,7 @@ static bool afford(const MbReader *reader, const MbQuestion *question, GError **
                                error)) {
         return false;
     }
-    int64_t left = allowance->bytes_left -= bytes;
-    if (left >= 0) {
+    if (atomic_fetch_sub(&allowance->bytes_left, bytes) >= bytes) {
         return true;
     }
     allowance->bytes_left += bytes;
