@@ -40,6 +40,10 @@ GArray *mb_inspect(MbContext *context, MbInspect inspect, GError **error);
 /* The same for mb_diff(), which says when `diffs` is set. */
 bool mb_compare_selected(MbContext *context, MbDiffLimits limits, GArray **diffs, GError **error);
 
+/* Starts to watch the selected classic models that can be, and takes the others out of the context.
+ * `limits` are those of the diff that follows, or NULL if none does. */
+bool mb_watch_classics(MbContext *context, const MbDiffLimits *limits, GError **error);
+
 /* Writes the nightly report, sends it even if the writing failed, and only if both worked remembers
  * it for the next to compare with. `channels` is NULL without --notify. */
 bool mb_publish(const MbContext *context, MbLedger *ledger, const MbReport *report,

@@ -7,7 +7,7 @@
 #define RANGE (FLAG(START) | FLAG(END))
 #define BATCHES                                                                                    \
     (SELECTION | RANGE | FLAG(NEWEST_FIRST) | FLAG(MAX_BATCHES) | FLAG(ALLOW_CREATE) |             \
-     FLAG(ALLOW_SHRINK) | FLAG(DOWNSTREAM) | FLAG(VARS))
+     FLAG(ALLOW_SHRINK) | FLAG(DOWNSTREAM) | FLAG(VARS) | FLAG(DIRECT))
 #define WORKERS (FLAG(THREADS) | FLAG(COALESCE))
 #define REGULAR_RUN (BATCHES | FLAG(FULL_REFRESH) | FLAG(LOOKBACK) | FLAG(CATCHUP))
 
@@ -37,10 +37,12 @@ const MbCommand mb_commands[] = {
         .flags = SELECTION,
         .formats = text_or_json,
         .needs_no_models = true,
+        .sees_classics = true,
         .run = mb_cli_check,
         .summary = "Validate the project, connect, and look up every table",
         .description = "Validates the project and the ledger, connects, and looks up every table\n"
-                       "as a run would. It writes nothing.\n",
+                       "as a run would. It says of each incremental model how it is watched, and\n"
+                       "whether diff can compare it. It changes no table, and not the ledger.\n",
         .examples = "  mbplan check --target prod\n",
     },
     {
@@ -83,12 +85,16 @@ const MbCommand mb_commands[] = {
         .flags = SELECTION | RANGE | FLAG(MAX_BATCHES) | FLAG(BUDGET) | FLAG(MAX_BYTES) |
                  FLAG(THREADS) | FLAG(ROWS) | FLAG(VARS),
         .formats = text_or_json,
+        .sees_classics = true,
         .run = mb_cli_diff,
         .summary = "Compare each batch with what a rebuild would give",
-        .description = "Runs each model's query for the batches that have ended, and compares the\n"
-                       "rows with the table's, inside the warehouse. It changes no table, and\n"
-                       "exits 1 if a batch differs or there is a gap. Under a limit, suspect\n"
-                       "batches go first, and then those that were compared longest ago.\n",
+        .description =
+            "Runs each model's query for the batches that have ended, and compares the\n"
+            "rows with the table's, inside the warehouse. It changes no table, and\n"
+            "exits 1 if a batch differs or there is a gap. Under a limit, suspect\n"
+            "batches go first, and then those that were compared longest ago. A classic\n"
+            "incremental model of dbt's is compared with its full refresh, and is watched\n"
+            "from then on.\n",
         .examples = "  mbplan diff --select orders --rows 5\n"
                     "  mbplan diff --target prod --budget 10m\n",
     },
@@ -102,6 +108,7 @@ const MbCommand mb_commands[] = {
         .description = "Plans the batches of a range or, without one, the gaps and the children's\n"
                        "batches that they feed. Nothing runs without --execute.\n",
         .examples = "  mbplan backfill --execute\n"
+                    "  mbplan backfill --execute --direct --threads 4\n"
                     "  mbplan backfill --select orders --start 2025-03-04 --end 2025-03-06\n",
     },
     {

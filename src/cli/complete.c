@@ -72,7 +72,8 @@ static MbProject *open_project(const Completion *completion, const char *target)
 {
     g_autoptr(GError) error = NULL;
     MbProjectOptions options = {
-        target, .profiles_dir = mb_arguments_text(&completion->arguments, MB_FLAG_PROFILES_DIR)};
+        target, .profiles_dir = mb_arguments_text(&completion->arguments, MB_FLAG_PROFILES_DIR),
+        .ledger = mb_arguments_text(&completion->arguments, MB_FLAG_LEDGER)};
     return completion->dir != NULL
                ? mb_project_open(completion->dir, &options, g_get_real_time(), &error)
                : NULL;

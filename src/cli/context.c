@@ -5,7 +5,6 @@
 #include "mbplan/base/text.h"
 #include "mbplan/load/project.h"
 #include "mbplan/plan/load/survey.h"
-#include "mbplan/project/vars.h"
 #include "mbplan/time/parse.h"
 #include "mbplan/verify/expiry.h"
 #include "mbplan/verify/project_reader.h"
@@ -16,137 +15,20 @@ MbExit mb_exit_for(const GError *error)
     return g_error_matches(error, MB_ERROR, MB_ERROR_INPUT) ? MB_EXIT_BAD_INPUT : MB_EXIT_COULD_NOT;
 }
 
-static char *find_project(const char *given, GError **error)
-{
-    if (given == NULL) {
-        g_autofree char *here = g_get_current_dir();
-        return mb_project_locate(here, error);
-    }
-    if (!g_file_test(given, G_FILE_TEST_IS_DIR)) {
-        mb_fail(error, MB_ERROR_INPUT,
-                "--project-dir %s is not a folder; name the one that holds mbplan.yml", given);
-        return NULL;
-    }
-    return g_canonicalize_filename(given, NULL);
-}
-
-/* Logs the project's notices, and checks that its tables are the target's. Connecting checks that
- * too, but running dbt and importing its results never connect. */
-static bool review_project(const MbContext *context, GError **error)
-{
-    const MbProject *project = context->project;
-    mb_terminal_log_each(MB_LOG_WARNING, project->notices);
-    if (project->dbt != NULL && !project->dbt->knows_target) {
-        mb_log(MB_LOG_NOTICE, "the target is taken to be '%s': %s", project->target.name,
-               project->target.obstacle);
-    }
-    bool concerns_tables = context->arguments->command->trusts_manifest ||
-                           mb_arguments_has(context->arguments, MB_FLAG_EXECUTE);
-    return !concerns_tables || mb_project_check_tables(project, error);
-}
-
-static MbInvocation invocation_of(const MbContext *context, const MbProjectOptions *options)
-{
-    const MbArguments *arguments = context->arguments;
-    const MbDbtProject *dbt = context->project->dbt;
-    return (MbInvocation){
-        .profiles_dir = options->profiles_dir != NULL && dbt != NULL ? dbt->profiles_dir : NULL,
-        .vars = options->vars,
-        .downstream = mb_arguments_has(arguments, MB_FLAG_DOWNSTREAM),
-        .target = context->project->target.name,
-        .ledger = mb_arguments_text(arguments, MB_FLAG_LEDGER),
-        .dbt = context->project->dbt,
-        .allow_create = mb_arguments_has(arguments, MB_FLAG_ALLOW_CREATE),
-        .allow_shrink = mb_arguments_has(arguments, MB_FLAG_ALLOW_SHRINK),
-        .outdated = mb_arguments_has(arguments, MB_FLAG_OUTDATED),
-        .coalesce = (int)arguments->numbers[MB_FLAG_COALESCE],
-        .threads = (int)arguments->numbers[MB_FLAG_THREADS],
-    };
-}
-
-static bool open_project(MbContext *context, const char *dir, GError **error)
-{
-    const MbArguments *arguments = context->arguments;
-    const char *vars = mb_arguments_text(arguments, MB_FLAG_VARS);
-    MbProjectOptions options = {
-        .target = mb_arguments_text(arguments, MB_FLAG_TARGET),
-        .profiles_dir = mb_arguments_text(arguments, MB_FLAG_PROFILES_DIR),
-        .vars = vars != NULL ? mb_vars_parse(vars, error) : NULL,
-    };
-    if (vars == NULL || options.vars != NULL) {
-        context->project = mb_project_open(dir, &options, context->clock.now, error);
-    }
-    if (context->project == NULL || !mb_vars_check_secrets(context->project->vars, error)) {
-        return false;
-    }
-    mb_context_locate_ledger(context, dir);
-    if (context->project->dbt != NULL) {
-        context->manifest = mb_manifest_check(&context->project, &options, context->ledger_path,
-                                              context->clock.now);
-    } else if (mb_arguments_has(arguments, MB_FLAG_DOWNSTREAM)) {
-        return mb_fail(error, MB_ERROR_INPUT,
-                       "--downstream is for a dbt project's tables; for batched models, use "
-                       "--children");
-    }
-    context->invocation = invocation_of(context, &options);
-    return review_project(context, error);
-}
-
-static bool load_project(MbContext *context, GError **error)
-{
-    const MbArguments *arguments = context->arguments;
-    g_autofree char *dir = find_project(mb_arguments_text(arguments, MB_FLAG_PROJECT_DIR), error);
-    if (dir == NULL || !open_project(context, dir, error)) {
-        return false;
-    }
-    mb_log(MB_LOG_DEBUG, "project %s, target %s, ledger %s", dir, context->invocation.target,
-           context->ledger_path);
-    context->models =
-        mb_project_select(context->project, mb_arguments_words(arguments, MB_FLAG_SELECT),
-                          mb_arguments_words(arguments, MB_FLAG_EXCLUDE), error);
-    /* "No gaps in 0 models" would keep a monitor quiet for ever. */
-    if (context->models != NULL && context->models->len == 0 &&
-        mb_command_takes(arguments->command, MB_FLAG_SELECT) &&
-        !arguments->command->needs_no_models) {
-        return mb_fail(error, MB_ERROR_INPUT,
-                       "the project has no microbatch model; one needs event_time, begin and "
-                       "batch_size, and `mbplan check` says which files were passed over");
-    }
-    if (context->models != NULL && mb_arguments_has(arguments, MB_FLAG_CHILDREN)) {
-        context->parents = context->models;
-        g_autoptr(GPtrArray) allowed = mb_project_select(
-            context->project, NULL, mb_arguments_words(arguments, MB_FLAG_EXCLUDE), NULL);
-        context->models = mb_project_with_children(context->project, context->parents, allowed);
-    }
-    return context->models != NULL;
-}
-
-bool mb_context_load(MbContext *context, GError **error)
-{
-    const char *frozen_at = mb_arguments_text(context->arguments, MB_FLAG_NOW);
-    MbClock *clock = &context->clock;
-    *clock = (MbClock){.now = g_get_real_time(), .frozen = frozen_at != NULL};
-    if (clock->frozen && !mb_time_parse(frozen_at, mb_zone_utc(), clock->now, &clock->now, error)) {
-        g_prefix_error(error, "--now: ");
-        return false;
-    }
-    return context->arguments->command->needs_no_project || load_project(context, error);
-}
-
 void mb_context_clear(MbContext *context)
 {
     g_clear_pointer(&context->models, g_ptr_array_unref);
     g_clear_pointer(&context->parents, g_ptr_array_unref);
     g_clear_pointer(&context->project, mb_project_free);
     g_clear_pointer(&context->ledger_path, g_free);
+    g_clear_pointer(&context->compiler, mb_compiler_free);
 }
 
 void mb_context_locate_ledger(MbContext *context, const char *dir)
 {
     const char *given = mb_arguments_text(context->arguments, MB_FLAG_LEDGER);
     g_free(context->ledger_path);
-    context->ledger_path =
-        g_canonicalize_filename(given != NULL ? given : ".mbplan/ledger.db", dir);
+    context->ledger_path = mb_project_ledger_path(dir, given);
 }
 
 void mb_context_raise(MbContext *context, MbExit status)
@@ -290,6 +172,9 @@ char *mb_context_repair_command(const MbContext *context, const MbGaps *gaps)
     uint64_t added = MB_FLAG_BIT(MB_FLAG_EXECUTE);
     if (mb_range_is_given(mb_context_range(context))) {
         added |= MB_FLAG_BIT(MB_FLAG_ONLY_GAPS);
+    }
+    if (gaps != NULL && mb_gaps_need_direct(gaps)) {
+        added |= MB_FLAG_BIT(MB_FLAG_DIRECT);
     }
     bool has_proposals = gaps != NULL && gaps->backfills->len > 0;
     return as_backfill(context, added,

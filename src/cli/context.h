@@ -7,6 +7,7 @@
 #include "mbplan/load/manifest.h"
 #include "mbplan/plan/pasteable.h"
 #include "mbplan/report/page.h"
+#include "mbplan/verify/compiler.h"
 
 /* From best to worst. */
 typedef enum {
@@ -25,7 +26,9 @@ struct MbContext {
     MbExit status;
 
     /* These are unset for a command that needs no project. */
+    MbProjectOptions options;
     MbProject *project;
+    MbCompiler *compiler;
     GPtrArray *models;  /* The selected MbModel. */
     GPtrArray *parents; /* With --children, which adds to `models`, those that were named. */
     char *ledger_path;
@@ -37,6 +40,10 @@ struct MbContext {
 bool mb_context_load(MbContext *context, GError **error);
 void mb_context_clear(MbContext *context);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbContext, mb_context_clear)
+
+/* Opens the project again, without the classic models that were only offered. All that pointed into
+ * the old one is void. */
+bool mb_context_drop_unwatched(MbContext *context, GError **error);
 
 /* Sets `ledger_path`, for the project in `dir`. mb_context_load() does so for its own. */
 void mb_context_locate_ledger(MbContext *context, const char *dir);

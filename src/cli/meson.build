@@ -1,9 +1,9 @@
 cli_sources = files(
-  'command_table.c', 'complete.c', 'context.c', 'main.c', 'terminal.c', 'actions/advice.c',
-  'actions/execute.c', 'actions/foreground.c', 'actions/inspect.c', 'actions/interrupt.c',
-  'actions/preview.c', 'actions/progress.c', 'actions/publish.c', 'actions/sample.c',
-  'commands/adopt.c', 'commands/backfill.c', 'commands/check.c', 'commands/dbt.c',
-  'commands/diff.c', 'commands/export.c', 'commands/gaps.c', 'commands/help.c',
+  'command_table.c', 'complete.c', 'context.c', 'load.c', 'main.c', 'terminal.c',
+  'actions/advice.c', 'actions/execute.c', 'actions/foreground.c', 'actions/inspect.c',
+  'actions/interrupt.c', 'actions/preview.c', 'actions/progress.c', 'actions/publish.c',
+  'actions/sample.c', 'commands/adopt.c', 'commands/backfill.c', 'commands/check.c',
+  'commands/dbt.c', 'commands/diff.c', 'commands/export.c', 'commands/gaps.c', 'commands/help.c',
   'commands/history.c', 'commands/import.c', 'commands/init.c', 'commands/record.c',
   'commands/report.c', 'commands/status.c', 'syntax/arguments.c', 'syntax/flags.c',
   'syntax/help.c', 'syntax/man.c')

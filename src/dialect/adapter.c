@@ -14,12 +14,21 @@ static const MbCounting portable_counting = {
     .groups_by_expression = true,
 };
 
+/* The adapter's names of types may not be SQL, so nothing is cast. */
+static const MbComparing portable_comparing = {
+    .stored = (const MbTypeRule[]){{"", "{}"}, {0}},
+    .any_as_text = "CAST({} AS varchar)",
+    .doubles = "^(double|float)",
+    .singles = "^real$",
+};
+
 static const MbDialect portable = {
     .name = "dbt",
     .quote = MB_SQL_MARK_QUOTE[0],
     .quotes_as_dbt = true,
     .literal = {.other = "CAST('{}' AS " MB_SQL_MARK_TIMESTAMP ")"},
     .counting = &portable_counting,
+    .comparing = &portable_comparing,
 };
 
 /* A domain goes by the type that it rests on. */
@@ -37,10 +46,12 @@ static const MbAdapter adapters[] = {
     {"athena", .dialect = &mb_dialect_trino}, /* Its sessions are always in UTC. */
     {"bigquery", .dialect = &mb_dialect_bigquery},
     {"databricks", &mb_dialect_databricks, .session = "SET TIME ZONE 'UTC'"},
-    {"duckdb", &mb_dialect_duckdb, "SET TimeZone = 'UTC'", .columns_of_query = "DESCRIBE {}"},
+    {"duckdb", &mb_dialect_duckdb, "SET TimeZone = 'UTC'", .for_models = "SELECT 1",
+     .columns_of_query = "DESCRIBE {}"},
     {"postgres", &mb_dialect_postgres, .columns_of_table = postgres_columns},
     {"redshift", &portable, "SET timezone TO 'UTC'", .has_marks = true},
-    {"snowflake", &mb_dialect_snowflake, .session = "ALTER SESSION SET TIMEZONE = 'UTC'"},
+    {"snowflake", &mb_dialect_snowflake, .session = "ALTER SESSION SET TIMEZONE = 'UTC'",
+     .for_models = "ALTER SESSION UNSET TIMEZONE"},
     {"spark", &mb_dialect_databricks, .session = "SET TIME ZONE 'UTC'"},
     {"trino", &mb_dialect_trino, .session = "SET TIME ZONE 'UTC'"},
 };

@@ -151,6 +151,18 @@ bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbKnownCol
                               error);
 }
 
+GStrv mb_sql_time_columns(const MbDialect *dialect, const GArray *columns)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    mb_foreach (const MbColumn, column, columns) {
+        MbTimeType type = MB_TIME_TYPE_UNKNOWN;
+        if (mb_time_type_of(dialect, column->type, &type) && type != MB_TIME_TYPE_UNKNOWN) {
+            g_strv_builder_add(names, column->name);
+        }
+    }
+    return g_strv_builder_end(names);
+}
+
 static bool mentions(const MbTemplate *template, const char *text)
 {
     for (guint i = 0; template != NULL && i < template->parts->len; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mbplan/project/partitions.h"
+#include "mbplan/time/windows.h"
 #include "traits.h"
 
 /* The partitions of the table that a column is in. See pruning.h. */
@@ -25,6 +26,7 @@ struct MbTimeColumn {
     const MbZone *zone;       /* Whose days its dates are. */
     const MbZone *local_zone; /* Whose local times it holds, or NULL. */
     MbPruning pruning;
+    const MbWindows *only; /* Stands in for its own hull in every condition. Or NULL. */
 };
 
 static inline bool mb_time_type_is_number(MbTimeType type)
@@ -87,3 +89,8 @@ char *mb_condition_bound(const MbTimeColumn *column, MbTime time);
 
 /* "2025-03-01 00:00:00", in UTC. */
 MbTimeText mb_condition_timestamp(MbTime time);
+
+/* These two need a dialect that counts. They round down. The second numbers the slices of that
+ * many seconds from 1970, with a date taken at its midnight in UTC. */
+char *mb_divide(const MbDialect *dialect, const char *number, int64_t by);
+char *mb_time_slice(const MbTimeColumn *time, int64_t seconds);

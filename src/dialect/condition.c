@@ -68,7 +68,7 @@ char *mb_condition_bound(const MbTimeColumn *column, MbTime time)
     return mb_time_expression(column, &dialect->literal, mb_condition_timestamp(stored).text);
 }
 
-char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow window)
+static char *is_in_window(const MbTimeColumn *column, const char *alias, MbWindow window)
 {
     g_autofree char *name =
         alias != NULL ? g_strconcat(alias, ".", column->name, NULL) : g_strdup(column->name);
@@ -86,4 +86,48 @@ char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow windo
                                end);
     }
     return g_string_free(condition, FALSE);
+}
+
+/* In halves, since engines limit the depth of an expression.
+ * NOLINTNEXTLINE(misc-no-recursion) */
+static char *is_in_any(const MbTimeColumn *column, const char *alias, const MbWindow *windows,
+                       guint count)
+{
+    if (count == 1) {
+        return is_in_window(column, alias, windows[0]);
+    }
+    g_autofree char *earlier = is_in_any(column, alias, windows, count / 2);
+    g_autofree char *later = is_in_any(column, alias, windows + count / 2, count - count / 2);
+    return g_strdup_printf("((%s)\n  OR (%s))", earlier, later);
+}
+
+char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow window)
+{
+    const MbWindows *only = column->only;
+    return only != NULL && mb_window_equal(window, mb_windows_hull(only))
+               ? is_in_any(column, alias, only->at, only->len)
+               : is_in_window(column, alias, window);
+}
+
+char *mb_divide(const MbDialect *dialect, const char *number, int64_t by)
+{
+    if (dialect->counting->write_divide != NULL) {
+        return dialect->counting->write_divide(number, by);
+    }
+    g_autofree char *divisor = g_strdup_printf("%" PRId64, by);
+    GString *sql = g_string_new(dialect->counting->divide);
+    g_string_replace(sql, "{by}", divisor, 0);
+    g_string_replace(sql, "{}", number, 0);
+    return g_string_free(sql, FALSE);
+}
+
+char *mb_time_slice(const MbTimeColumn *time, int64_t seconds)
+{
+    const MbDialect *dialect = time->dialect;
+    g_autofree char *since_1970 =
+        time->type == MB_TIME_TYPE_EPOCH_SECONDS ? g_strdup(time->name)
+        : time->type == MB_TIME_TYPE_EPOCH_MILLIS
+            ? mb_divide(dialect, time->name, 1000)
+            : mb_time_expression(time, &dialect->counting->seconds, time->name);
+    return mb_divide(dialect, since_1970, seconds);
 }

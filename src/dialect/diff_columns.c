@@ -124,8 +124,10 @@ GArray *mb_sql_diff_columns(const MbSqlModel *sql, GError **error)
         const MbColumn *kept = mb_columns_find(table, output->name);
         bool is_written = kept != NULL ? mb_columns_find(sql->output, kept->name) == output
                                        : model->on_schema_change != MB_SCHEMA_IGNORE;
+        bool is_cut_by = mb_model_is_classic(model) &&
+                         mb_table_event_column(&model->table, sql->output) == output;
         if (is_written && !mb_column_is_moved(sql, mb_columns_layout(table), output) &&
-            !is_listed(model->diff_ignore, sql->output, output)) {
+            (is_cut_by || !is_listed(model->diff_ignore, sql->output, output))) {
             MbDiffColumn column = column_for(sql, output, kept);
             g_array_append_val(columns, column);
         }

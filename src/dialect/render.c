@@ -49,10 +49,26 @@ static void append_this(GString *out, const MbSqlModel *sql, const MbPart *part,
     }
 }
 
+/* NULL if dbt has compiled each batch by itself, and this is not one of them. */
+static const GArray *parts_for(const MbGrid *grid, const MbTemplate *template, MbWindow window)
+{
+    if (template->by_batch == NULL) {
+        return template->parts;
+    }
+    return mb_window_equal(window, mb_grid_batch(grid, window.start))
+               ? g_hash_table_lookup(template->by_batch, &window.start)
+               : NULL;
+}
+
 char *mb_sql_render(const MbSqlModel *sql, const MbTemplate *template, MbWindow window)
 {
+    const GArray *parts = parts_for(&sql->model->grid, template, window);
+    if (parts == NULL) {
+        /* Callers see to it that this is never sent. If it is, it must not pass for a query. */
+        return g_strdup("SELECT * FROM mbplan_has_no_compiled_sql_for_this_window");
+    }
     GString *out = g_string_new(NULL);
-    mb_foreach (const MbPart, part, template->parts) {
+    mb_foreach (const MbPart, part, parts) {
         switch (part->kind) {
         case MB_PART_TEXT:
             g_string_append(out, part->text);

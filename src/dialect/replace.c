@@ -26,6 +26,13 @@ static void append_bucket(GString *out, const MbGrid *grid, const MbWrite *write
     g_string_append(out, " END");
 }
 
+MbGrid mb_replace_grid(const MbSqlModel *sql)
+{
+    MbGrid grid = sql->model->grid;
+    grid.size = sql->only != NULL ? (MbPeriod){1, MB_UNIT_YEAR} : grid.size;
+    return grid;
+}
+
 char *mb_replace_within_margins(const MbSqlModel *sql, const MbWrite *write)
 {
     MbWindow wider = mb_model_with_margins(sql->model, write->window);
@@ -42,12 +49,12 @@ char *mb_replace_margin_bucket(const MbSqlModel *sql, const MbWrite *write)
 
 char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *replaced)
 {
-    const MbGrid *grid = &sql->model->grid;
+    MbGrid grid = mb_replace_grid(sql);
     const MbTimeColumn *time = &write->output_time;
     g_autofree char *in_window = mb_condition(time, NULL, write->window);
     GString *tally = g_string_new(NULL);
     g_string_printf(tally, "%sSELECT CASE WHEN %s\n  THEN ", write->with, in_window);
-    append_bucket(tally, grid, write, 0, mb_grid_count(grid, write->window));
+    append_bucket(tally, &grid, write, 0, mb_grid_count(&grid, write->window));
     g_autofree char *margin = mb_replace_margin_bucket(sql, write);
     g_string_append(tally, margin);
     if (sql->dialect->loose_typing != NULL) {

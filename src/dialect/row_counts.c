@@ -99,29 +99,6 @@ static char *fill(const char *pattern, const char *mark, const char *value)
     return g_string_free(sql, FALSE);
 }
 
-static char *divide(const MbCounting *counting, const char *number, int64_t by)
-{
-    if (counting->write_divide != NULL) {
-        return counting->write_divide(number, by);
-    }
-    g_autofree char *divisor = g_strdup_printf("%" PRId64, by);
-    g_autofree char *pattern = fill(counting->divide, "{by}", divisor);
-    return fill(pattern, "{}", number);
-}
-
-/* Whole seconds since 1970, with a date taken at its midnight in UTC. */
-static char *seconds_of(const MbTimeColumn *time)
-{
-    const MbCounting *counting = time->dialect->counting;
-    if (time->type == MB_TIME_TYPE_EPOCH_SECONDS) {
-        return g_strdup(time->name);
-    }
-    if (time->type == MB_TIME_TYPE_EPOCH_MILLIS) {
-        return divide(counting, time->name, 1000);
-    }
-    return mb_time_expression(time, &counting->seconds, time->name);
-}
-
 /* The MbCountKind of a value, in a column that mixes them. */
 static char *kind_of_value(const MbTimeColumn *time)
 {
@@ -156,10 +133,8 @@ static char *only_wanted(const MbSqlRowCounts *counts, const MbTimeColumn *time)
 /* The first two columns of the result, with `first_kind` added to the first. */
 static char *grouping(const MbSqlRowCounts *counts, const MbTimeColumn *time, int first_kind)
 {
-    const MbCounting *counting = counts->dialect->counting;
-    g_autofree char *seconds = seconds_of(time);
-    g_autofree char *slice = divide(counting, seconds, counts->slice_seconds);
-    g_autofree char *day = divide(counting, seconds, MB_DAY / MB_SECOND);
+    g_autofree char *slice = mb_time_slice(time, counts->slice_seconds);
+    g_autofree char *day = mb_time_slice(time, MB_DAY / MB_SECOND);
     if (!mixes_kinds(time)) {
         MbCountKind kind = kind_of(time);
         return g_strdup_printf("%d, %s", first_kind + (int)kind,
@@ -184,8 +159,7 @@ static char *oldest_second(const MbTimeColumn *time)
     g_autofree char *least = g_strdup_printf("min(%s)", time->name);
     MbTimeColumn value = *time;
     value.name = sorts_by_time ? least : time->name;
-    g_autofree char *seconds = seconds_of(&value);
-    g_autofree char *whole = divide(time->dialect->counting, seconds, 1);
+    g_autofree char *whole = mb_time_slice(&value, 1);
     return sorts_by_time ? g_steal_pointer(&whole) : g_strdup_printf("min(%s)", whole);
 }
 
@@ -211,7 +185,7 @@ static char *latest_load(const MbSqlRowCounts *counts, GError **error)
     g_autofree char *latest = g_strdup_printf("max(%s)", loaded.name);
     g_autofree char *millis = g_strdup_printf(
         "CASE WHEN %s < 100000000000 THEN %s * 1000.0 ELSE %s END", latest, latest, latest);
-    return divide(counts->dialect->counting, millis, 1);
+    return mb_divide(counts->dialect, millis, 1);
 }
 
 static char *hash_sum(const MbSqlRowCounts *counts)

@@ -55,6 +55,12 @@ MbWrite *mb_write_new(const MbSqlModel *sql, MbWindow window, const char *from)
     write->table_time = mb_time_column(sql, &sql->model->table, columns);
     write->output_time = mb_time_column_of_output(sql);
     find_partitions(write, sql);
+    write->table_time.only = write->output_time.only = sql->only;
+    if (sql->only != NULL && from == NULL) {
+        g_autofree char *whole = write->from;
+        g_autofree char *where = mb_rows_where(&write->output_time, window);
+        write->from = g_strdup_printf("(SELECT * FROM %s AS full_refresh%s)", whole, where);
+    }
     if (columns != NULL) {
         match_columns(write, columns, sql->output != NULL ? sql->output : columns);
     }

@@ -78,6 +78,9 @@ static inline guint mb_input_counts_length(const MbSqlModel *sql)
     return sql->input_counts != NULL ? sql->input_counts->len : 0;
 }
 
+/* The grid whose batches are the buckets of the tally. */
+MbGrid mb_replace_grid(const MbSqlModel *sql);
+
 /* The condition that an output row lies in the window or its margins; NULL if it has none. */
 char *mb_replace_within_margins(const MbSqlModel *sql, const MbWrite *write);
 

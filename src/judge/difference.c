@@ -14,6 +14,14 @@ void mb_difference_clear(MbDifference *difference)
     g_clear_pointer(&difference->plain_times, g_strfreev);
 }
 
+void mb_difference_start_lists(MbDifference *difference)
+{
+    GStrv *lists[] = {&difference->columns, &difference->load_stamps, &difference->plain_times};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        *lists[i] = *lists[i] != NULL ? *lists[i] : g_new0(char *, 1);
+    }
+}
+
 /* ---- In words ---- */
 
 static void append_columns(GString *text, GStrv columns)
@@ -54,6 +62,7 @@ char *mb_difference_describe(const MbDifference *difference)
     append_clause(text, difference->copies, "is a copy", "are copies");
     append_clause(text, mb_difference_lost(difference), "is only in the table",
                   "are only in the table");
+    append_clause(text, difference->moved, "has another time now", "have another time now");
     append_clause(text, difference->changed, "differs", "differ");
     append_columns(text, difference->columns);
     return g_string_free(text, FALSE);
@@ -131,6 +140,12 @@ bool mb_judge_was_mended(const MbReplayedSpan *span, const MbEntry *checksums)
     return then != NULL && checksums != NULL && !g_str_equal(then, checksums->checksum);
 }
 
+bool mb_difference_is_kept(const MbModel *model, const MbDifference *difference, MbLoss loss)
+{
+    return loss.kind == MB_LOSS_DELETED && mb_shrink_policy(model, loss) == MB_ON_SHRINK_KEEP &&
+           difference->only_expected + difference->copies + difference->moved == 0;
+}
+
 static bool checksums_hold(const MbEntry *then, const MbEntry *now)
 {
     if (then == NULL || now == NULL) {
@@ -170,11 +185,11 @@ MbEntry *mb_judge_difference(const MbModel *model, const MbDifferenceFound *foun
     }
     finding->rows_affected = difference->expected_rows;
     finding->note = mb_difference_describe(difference);
-    if (mb_difference_lost(difference) > 0 && !found->counts_show_loss) {
-        finding->loss.kind = MB_LOSS_DELETED;
-        bool is_kept = mb_shrink_policy(model, finding->loss) == MB_ON_SHRINK_KEEP &&
-                       difference->only_expected + difference->copies == 0;
-        finding->status = is_kept ? MB_ENTRY_KEPT : MB_ENTRY_DIFFERS;
+    finding->loss = found->loss;
+    finding->status =
+        mb_difference_is_kept(model, difference, found->loss) ? MB_ENTRY_KEPT : MB_ENTRY_DIFFERS;
+    if (mb_model_only_merges(model) && difference->copies + mb_difference_lost(difference) > 0) {
+        mb_note_add_surplus(&finding->note);
     }
     return finding;
 }

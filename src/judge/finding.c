@@ -105,6 +105,9 @@ static void compare_table(Comparison *c)
     if (mb_measure_shift(&expected, &c->now->table) != MB_SHIFT_NONE) {
         c->drifted = mb_shift_describe("the table", &expected, &c->now->table,
                                        when_counted(c->attempt, c->attempt->rows != MB_UNKNOWN));
+        if (mb_model_only_merges(c->model) && c->now->table.rows > expected.rows) {
+            mb_note_add_surplus(&c->drifted);
+        }
         /* Rows in a window that was built empty may be history that someone has restored. */
         if (expected.rows == 0 && c->late == NULL && c->loss.kind == MB_LOSS_NONE) {
             c->loss.kind = MB_LOSS_UNEXPLAINED;
@@ -179,6 +182,9 @@ static void check_word_of_dbt(Comparison *c)
                         mb_count(now->table.rows, "row", "rows").text,
                         exceeds_written ? "dbt wrote" : "its inputs have",
                         mb_number(exceeds_written ? written : now->input_rows).text);
+    if (mb_model_only_merges(c->model)) {
+        mb_note_add_surplus(&c->drifted);
+    }
     if (!exceeds_written && !c->all_match && c->loss.kind == MB_LOSS_NONE) {
         c->loss.kind = MB_LOSS_UNEXPLAINED;
     }
@@ -192,8 +198,9 @@ static void note_table_gone(Comparison *c)
         c->drifted = g_strdup("the model now names another table, which does not exist yet");
         return;
     }
-    c->drifted = g_strdup("the table is gone; restore it, or rebuild it with "
-                          "`mbplan run --full-refresh`");
+    c->drifted = g_strdup_printf("the table is gone; restore it, or rebuild it with `%s run "
+                                 "--full-refresh`",
+                                 mb_model_is_classic(model) ? "dbt" : "mbplan");
     c->loss.kind = model->sql != NULL || model->dbt != NULL ? MB_LOSS_TABLE : MB_LOSS_NONE;
 }
 
@@ -223,7 +230,9 @@ static void compare(Comparison *c, const MbLossFound *found)
  *   changed       was emptied, though they have rows           drifted
  *   did not       has caught up with them, while within reach  the same
  *   changed       did not                                      late, or a loss
- *   did not       changed                                      drifted */
+ *   did not       changed                                      drifted
+ *
+ * Any run of a classic incremental model may write any window, so each is within its reach. */
 static bool was_rewritten_by_its_tool(const Comparison *c)
 {
     const MbModel *model = c->model;
@@ -234,6 +243,7 @@ static bool was_rewritten_by_its_tool(const Comparison *c)
         return false;
     }
     bool was_in_reach =
+        mb_model_is_classic(model) ||
         mb_grid_step(&model->grid, c->record->as_of, -model->lookback) < c->built->window.end;
     bool caught_up = now->table.rows > then.rows &&
                      (now->inputs->len == 0 || now->table.rows <= now->input_rows);

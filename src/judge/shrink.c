@@ -29,11 +29,8 @@ static MbOnShrink policy_for_any(const MbModel *model)
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         policy = more_careful(policy, policy_for(model, input->table));
     }
-    for (guint i = 0; model->sql != NULL && i < model->sql->parts->len; i++) {
-        const MbPart *part = &g_array_index(model->sql->parts, MbPart, i);
-        if (part->kind == MB_PART_TABLE) {
-            policy = more_careful(policy, policy_for(model, part->table));
-        }
+    mb_foreach_ptr (const MbTable, table, model->read_whole) {
+        policy = more_careful(policy, policy_for(model, table));
     }
     return policy != MB_ON_SHRINK_UNSET ? policy : policy_for(model, NULL);
 }

@@ -4,6 +4,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/errand.h"
+#include "mbplan/dbt/project/files.h"
 #include "mbplan/load/project.h"
 #include "mbplan/project/vars.h"
 
@@ -38,7 +39,7 @@ static const char *settings_of(const MbProject *project)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     mb_foreach_ptr (const MbModel, model, project->models) {
-        if (model->dbt != NULL) {
+        if (model->dbt != NULL && !model->dbt->is_classic) {
             describe_model(text, model);
         }
     }
@@ -62,27 +63,33 @@ static const char *or_none(const char *vars)
 /* ---- A parse of mbplan's own ---- */
 
 /* It is good for as long as the user's manifest stays as it is, since any edit ends in a new one.
- */
+ * Where that has yet to come, the files must stay as they are too. */
 static char *stamp_of(const MbProject *project, const char *vars)
 {
     struct stat status = {0};
     stat(project->dbt->manifest, &status);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, vars, -1);
-    return g_strdup_printf("%jd %jd.%09ld %s\n", (intmax_t)status.st_size,
-                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, hash);
+    g_autofree char *files = project->dbt->is_behind ? mb_dbt_fingerprint(project) : g_strdup("");
+    return g_strdup_printf("%jd %jd.%09ld %s %s\n", (intmax_t)status.st_size,
+                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, hash, files);
+}
+
+static bool is_parsed_into(const char *folder, const MbProject *project, const char *vars)
+{
+    g_autofree char *stamp_path = g_build_filename(folder, "stamp", NULL);
+    g_autofree char *manifest = g_build_filename(folder, "manifest.json", NULL);
+    g_autofree char *last_stamp = NULL;
+    g_autofree char *stamp =
+        g_file_get_contents(stamp_path, &last_stamp, NULL, NULL) ? stamp_of(project, vars) : NULL;
+    return stamp != NULL && g_str_equal(stamp, last_stamp) &&
+           g_file_test(manifest, G_FILE_TEST_EXISTS);
 }
 
 static bool parse_into(const char *folder, const MbProject *project, const char *vars,
                        GError **error)
 {
     g_autofree char *stamp_path = g_build_filename(folder, "stamp", NULL);
-    g_autofree char *manifest = g_build_filename(folder, "manifest.json", NULL);
     g_autofree char *stamp = stamp_of(project, vars);
-    g_autofree char *last_stamp = NULL;
-    if (g_file_get_contents(stamp_path, &last_stamp, NULL, NULL) &&
-        strcmp(stamp, last_stamp) == 0 && g_file_test(manifest, G_FILE_TEST_EXISTS)) {
-        return true;
-    }
     if (!mb_dbt_is_installed(project->dbt)) {
         return mb_fail(error, MB_ERROR_SYSTEM, "dbt is not installed here");
     }
@@ -97,16 +104,17 @@ static bool parse_into(const char *folder, const MbProject *project, const char 
     return mb_dbt_errand_run(&errand, error) && g_file_set_contents(stamp_path, stamp, -1, error);
 }
 
+/* NULL, with no error, if that would take a start of dbt and that is not allowed. */
 static MbProject *open_own_parse(const MbProject *project, MbProjectOptions options,
-                                 const char *vars, MbTime now, GError **error)
+                                 const char *vars, bool may_start, MbTime now, GError **error)
 {
-    g_autofree char *name = g_uri_escape_string(project->target.name, NULL, FALSE);
-    g_autofree char *folder = g_strconcat(project->dir, "/.mbplan/dbt/target-", name, NULL);
+    g_autofree char *folder = mb_dbt_own_folder(project);
     g_autofree char *manifest = g_build_filename(folder, "manifest.json", NULL);
     options.manifest = manifest;
-    g_autoptr(MbProject) own = parse_into(folder, project, vars, error)
-                                   ? mb_project_open(project->dir, &options, now, error)
-                                   : NULL;
+    bool is_parsed = is_parsed_into(folder, project, vars) ||
+                     (may_start && parse_into(folder, project, vars, error));
+    g_autoptr(MbProject) own =
+        is_parsed ? mb_project_open(project->dir, &options, now, error) : NULL;
     return own != NULL && mb_project_check_tables(own, error) ? g_steal_pointer(&own) : NULL;
 }
 
@@ -141,19 +149,39 @@ static void note_doubt(MbProject *project, const GError *cause)
                                     cause->message, word));
 }
 
+/* Where the manifest is only behind the files, it will do for want of a better one. */
+static void catch_up(MbProject **project, const MbProjectOptions *options, const char *vars,
+                     bool needs_latest, MbTime now)
+{
+    g_autoptr(GError) error = NULL;
+    MbProject *own = open_own_parse(*project, *options, vars, needs_latest, now, &error);
+    if (own != NULL) {
+        mb_project_free(*project);
+        *project = own;
+    } else if (error != NULL && mb_dbt_is_installed((*project)->dbt)) {
+        mb_log(MB_LOG_WARNING, "dbt could not parse the project: %s", error->message);
+    }
+}
+
 MbManifestCheck mb_manifest_check(MbProject **project, const MbProjectOptions *options,
-                                  const char *ledger_path, MbTime now)
+                                  bool needs_latest, MbTime now)
 {
     MbProject *found = *project;
+    g_autofree char *ledger_path = mb_project_ledger_path(found->dir, options->ledger);
     MbParsed last = read_parsed(ledger_path, found->target.name);
     MbManifestCheck check = {or_none(found->vars != NULL ? found->vars : last.vars), false};
-    bool has_changed = last.settings != NULL && last.settings != settings_of(found);
+    bool is_there = !found->dbt->lacks_manifest;
+    bool has_changed = is_there && last.settings != NULL && last.settings != settings_of(found);
     if (!has_changed && found->wrong_target == NULL &&
         !may_change_settings(found, check.vars, or_none(last.vars))) {
+        if (found->dbt->is_behind) {
+            catch_up(project, options, check.vars, needs_latest, now);
+        }
         return check;
     }
+
     g_autoptr(GError) error = NULL;
-    MbProject *own = open_own_parse(found, *options, check.vars, now, &error);
+    MbProject *own = open_own_parse(found, *options, check.vars, true, now, &error);
     if (own == NULL) {
         mb_log(MB_LOG_DEBUG, "no manifest of mbplan's own: %s", error->message);
         check.is_in_doubt = has_changed || found->wrong_target != NULL;
@@ -163,7 +191,7 @@ MbManifestCheck mb_manifest_check(MbProject **project, const MbProjectOptions *o
         return check;
     }
     if (has_changed && found->wrong_target == NULL && found->vars == NULL &&
-        settings_of(own) != settings_of(found)) {
+        !found->dbt->is_behind && settings_of(own) != settings_of(found)) {
         mb_log(MB_LOG_NOTICE,
                "dbt's manifest is for another target or other vars, so mbplan goes by its own, "
                "with the vars %s; if those are not the job's, set `dbt: {vars: ...}` in mbplan.yml",

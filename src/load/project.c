@@ -2,6 +2,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/dbt/project/front_end.h"
+#include "mbplan/ledger/facts.h"
 #include "mbplan/project/standalone/front_end.h"
 
 #include <string.h>
@@ -46,6 +47,31 @@ char *mb_project_locate(const char *start, GError **error)
     return NULL;
 }
 
+char *mb_project_ledger_path(const char *dir, const char *given)
+{
+    return g_canonicalize_filename(given != NULL ? given : ".mbplan/ledger.db", dir);
+}
+
+/* It is opened only for a project that has a classic incremental model. */
+typedef struct {
+    const char *path;
+    MbLedger *ledger;
+} LazyLedger;
+
+/* Whatever is wrong with the ledger, the command itself will say. */
+static MbTime watched_from(const char *target, const char *model, void *context)
+{
+    LazyLedger *lazy = context;
+    MbTime oldest = MB_TIME_MAX;
+    if (lazy->path != NULL) {
+        lazy->ledger = mb_ledger_open(g_steal_pointer(&lazy->path), MB_LEDGER_READ, NULL);
+    }
+    if (lazy->ledger != NULL) {
+        mb_ledger_watched_from(lazy->ledger, (MbSeries){target, model}, &oldest, NULL);
+    }
+    return oldest;
+}
+
 MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbTime now,
                            GError **error)
 {
@@ -55,7 +81,12 @@ MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbT
         fail_no_project(absolute, "", error);
         return NULL;
     }
-    MbProject *project = mb_project_read(front_end, absolute, options, now, error);
+    g_autofree char *ledger_path = mb_project_ledger_path(absolute, options->ledger);
+    LazyLedger lazy = {ledger_path, NULL};
+    MbProjectOptions with_ledger = *options;
+    with_ledger.watched = (MbWatched){watched_from, &lazy};
+    MbProject *project = mb_project_read(front_end, absolute, &with_ledger, now, error);
+    g_clear_pointer(&lazy.ledger, mb_ledger_close);
     if (project != NULL) {
         mb_target_register_secrets(&project->target);
     }

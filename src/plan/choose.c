@@ -146,6 +146,18 @@ static void notice_tables_between(MbChooser *chooser, const MbModel *model, cons
     }
 }
 
+/* Its regular run and its full refresh are dbt's, which knows nothing of its batches. */
+static void choose_run_of_classic(MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    if (chooser->request->full_refresh) {
+        notice(chooser, model,
+               "it is a classic incremental model, whose full refresh is `mbplan dbt run "
+               "--full-refresh`");
+    } else if (chooser->request->catchup || model->catchup) {
+        mb_choose_repairs(chooser, model, MB_ALL_TIME, true, choice);
+    }
+}
+
 static bool is_first_build(const MbChooser *chooser, const MbModel *model)
 {
     const MbCoverage *coverage = mb_survey_coverage(chooser->survey, model);
@@ -165,7 +177,7 @@ bool mb_choose(MbChooser *chooser, const MbModel *model, GError **error)
         .repairs = mb_windows_new(),
         .fed = mb_windows_new(),
         .optional = mb_windows_new(),
-        .first_build = is_first_build(chooser, model),
+        .first_build = !mb_model_is_classic(model) && is_first_build(chooser, model),
     };
     bool is_only_fed = request->parents != NULL && !g_ptr_array_find(request->parents, model, NULL);
     if (is_only_fed || request->before != NULL) {
@@ -176,6 +188,8 @@ bool mb_choose(MbChooser *chooser, const MbModel *model, GError **error)
         }
     } else if (request->backfill) {
         mb_choose_repairs(chooser, model, MB_ALL_TIME, true, choice);
+    } else if (mb_model_is_classic(model)) {
+        choose_run_of_classic(chooser, model, choice);
     } else {
         choose_run(chooser, model, choice);
     }

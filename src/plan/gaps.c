@@ -57,3 +57,12 @@ MbGaps *mb_gaps_find(const MbSurvey *survey, MbRange range, GError **error)
     g_array_sort(gaps->notices, in_order);
     return g_steal_pointer(&gaps);
 }
+
+bool mb_gaps_need_direct(const MbGaps *gaps)
+{
+    bool need = false;
+    mb_foreach (const MbProposal, backfill, gaps->backfills) {
+        need |= backfill->is_direct;
+    }
+    return need;
+}

@@ -86,7 +86,7 @@ MbRepairVars mb_survey_repair_vars(const MbSurvey *survey, const MbModel *model,
 
     g_autoptr(GPtrArray) below = mb_project_below(project, model);
     mb_foreach_ptr (const MbModel, child, below) {
-        if (child->dbt != NULL && child->dbt->batch_size != NULL) {
+        if (mb_model_has_dbt_batches(child)) {
             add_with_tables_between(tables, project, child);
         }
     }

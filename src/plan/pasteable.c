@@ -37,6 +37,9 @@ static void append_run_options(GString *command, const MbInvocation *invocation)
     if (invocation->downstream) {
         g_string_append(command, " --downstream");
     }
+    if (invocation->direct) {
+        g_string_append(command, " --direct");
+    }
     if (invocation->allow_create) {
         g_string_append(command, " --allow-create");
     }
@@ -100,14 +103,15 @@ static const char *vars_of(const MbInvocation *invocation, const MbProposal *pro
 }
 
 /* All that follows the word `dbt` is dbt's, so mbplan's own flags go before it. */
-static char *test(const MbInvocation *invocation, const MbProposal *proposal)
+static char *through_dbt(const MbInvocation *invocation, const MbProposal *proposal,
+                         const char *words)
 {
     const MbModel *model = proposal->batches.model;
     GString *command = g_string_new("mbplan");
     if (invocation->ledger != NULL) {
         mb_text_append_flag(command, "ledger", invocation->ledger);
     }
-    g_string_append(command, " dbt test");
+    g_string_append_printf(command, " dbt %s", words);
     mb_text_append_flag(command, "select", model->name);
     const char *vars = vars_of(invocation, proposal);
     mb_pasteable_append_vars(command, vars != NULL ? vars : invocation->dbt->default_vars);
@@ -116,16 +120,22 @@ static char *test(const MbInvocation *invocation, const MbProposal *proposal)
     return finish(command, &for_dbt);
 }
 
+char *mb_pasteable_dbt_refresh(const MbInvocation *invocation, const MbProposal *proposal)
+{
+    return through_dbt(invocation, proposal, "run --full-refresh");
+}
+
 static char *repair(const MbInvocation *invocation, const MbProposal *proposal)
 {
     const MbModel *model = proposal->batches.model;
     MbInvocation decided = *invocation;
     decided.vars = vars_of(invocation, proposal);
+    decided.direct = proposal->is_direct;
     decided.allow_shrink = proposal->remedy == MB_REMEDY_ALLOW_SHRINK;
     GString *command = start("backfill", proposal->upstream == NULL ? model : NULL);
     if (proposal->upstream != NULL) {
         mb_text_append_flag(command, "select", proposal->upstream);
-    } else {
+    } else if (!mb_model_is_classic(model)) {
         append_range(command, model, proposal->batches.window);
         g_string_append(command, " --only-gaps");
     }
@@ -165,6 +175,9 @@ char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *pr
                           ? "accepted --reason 'a repair gives the same rows'"
                           : "accepted --reason 'its input no longer has these rows'");
     }
+    if (proposal->remedy == MB_REMEDY_FULL_REFRESH && mb_model_is_classic(model)) {
+        return mb_pasteable_dbt_refresh(invocation, proposal);
+    }
     if (proposal->remedy == MB_REMEDY_FULL_REFRESH) {
         GString *command = start(model->block_creation ? "run --full-refresh --allow-create"
                                                        : "run --full-refresh",
@@ -172,7 +185,7 @@ char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *pr
         mb_pasteable_append_vars(command, vars_of(invocation, proposal));
         return finish(command, invocation);
     }
-    return proposal->remedy == MB_REMEDY_TEST ? test(invocation, proposal)
+    return proposal->remedy == MB_REMEDY_TEST ? through_dbt(invocation, proposal, "test")
                                               : repair(invocation, proposal);
 }
 

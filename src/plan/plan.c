@@ -109,6 +109,14 @@ static GArray *merge_batches(GArray *first, GArray *second)
     return merged;
 }
 
+void mb_plan_add_batches(MbPlan *plan, MbStep *step, GArray *batches)
+{
+    g_autoptr(GArray) before = step->batches;
+    plan->batches -= before->len;
+    step->batches = merge_batches(before, batches);
+    plan->batches += step->batches->len;
+}
+
 void mb_plan_absorb(MbPlan *plan, MbPlan *second)
 {
     guint place = 0;
@@ -125,10 +133,7 @@ void mb_plan_absorb(MbPlan *plan, MbPlan *second)
             continue;
         }
         MbStep *step = steps[place];
-        g_autoptr(GArray) before = step->batches;
-        plan->batches -= before->len;
-        step->batches = merge_batches(before, later->batches);
-        plan->batches += step->batches->len;
+        mb_plan_add_batches(plan, step, later->batches);
         step->error = step->error != NULL ? step->error : g_steal_pointer(&later->error);
         if (later->between->len > 0) {
             GPtrArray *fewer = step->between;

@@ -19,6 +19,11 @@ static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpa
     const char *what = at_risk->loss_note != NULL ? at_risk->loss_note : "an input has lost rows";
     switch (remedy) {
     case MB_REMEDY_ALLOW_SHRINK:
+        if (mb_model_is_classic(model)) {
+            return g_strdup("the table has rows that a full refresh lacks. They may be history, as "
+                            "in a log of versions, and the repair removes them; `on_shrink: keep` "
+                            "keeps them");
+        }
         return at_risk->loss.kind == MB_LOSS_UNEXPLAINED
                    ? g_strdup_printf("%s, and the ledger does not show why", what)
                    : g_strdup_printf("%s, so the repair removes rows from the table", what);
@@ -43,10 +48,11 @@ static char *explain_decision(const MbModel *model, MbRemedy remedy, const MbSpa
 static bool continues(const MbProposal *last, const MbProposal *next)
 {
     if (last == NULL || last->batches.model != next->batches.model ||
-        last->remedy != next->remedy) {
+        last->remedy != next->remedy || last->is_direct != next->is_direct) {
         return false;
     }
-    if (next->remedy == MB_REMEDY_TEST || next->remedy == MB_REMEDY_FULL_REFRESH) {
+    if (next->remedy == MB_REMEDY_TEST || next->remedy == MB_REMEDY_FULL_REFRESH ||
+        (next->is_direct && mb_model_is_classic(next->batches.model))) {
         return true;
     }
     return next->remedy == MB_REMEDY_WAIT
@@ -74,7 +80,9 @@ static void propose(MbGaps *gaps, MbProposal proposal, const MbSpan *at_risk)
         g_free(proposal.why);
     }
     last->batches.window.end = window.end;
-    last->batches.count = mb_grid_count(&model->grid, last->batches.window);
+    last->batches.count = mb_model_is_classic(model)
+                              ? last->batches.count + mb_grid_count(&model->grid, window)
+                              : mb_grid_count(&model->grid, last->batches.window);
 }
 
 /* Whether there is drift in the window, and a plain repair mends all of it. After a diff, drift
@@ -151,6 +159,25 @@ static void wait_for_decision(const MbSurvey *survey, MbProposal *proposal)
     }
 }
 
+/* Whether --direct may write these models, and all below them.
+ * NOLINTNEXTLINE(misc-no-recursion): it stops at the first that it has seen. */
+static bool all_suit_direct(const MbSurvey *survey, const GPtrArray *models, GHashTable *seen)
+{
+    bool do_all = true;
+    mb_foreach_ptr (MbModel, model, models) {
+        do_all = do_all && (!g_hash_table_add(seen, model) ||
+                            (mb_survey_direct_obstacle(survey, model) == NULL &&
+                             all_suit_direct(survey, model->children, seen)));
+    }
+    return do_all;
+}
+
+static bool suit_direct(const MbSurvey *survey, const GPtrArray *models)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    return all_suit_direct(survey, models, seen);
+}
+
 static void add_vars(const MbSurvey *survey, MbProposal *proposal)
 {
     const MbModel *selected = proposal->upstream != NULL
@@ -159,7 +186,8 @@ static void add_vars(const MbSurvey *survey, MbProposal *proposal)
     MbRemedy remedy = proposal->remedy;
     MbRepairVars found = mb_survey_repair_vars(survey, selected, remedy == MB_REMEDY_FULL_REFRESH);
     proposal->vars = found.vars;
-    proposal->spares_children = found.spares_children;
+    proposal->spares_children =
+        found.spares_children || (proposal->is_direct && !suit_direct(survey, selected->children));
     if (found.is_in_conflict && remedy != MB_REMEDY_TEST && remedy != MB_REMEDY_ACCEPT &&
         remedy != MB_REMEDY_WAIT) {
         proposal->remedy = MB_REMEDY_WAIT;
@@ -214,7 +242,7 @@ static const char *unsurveyed_upstream(const MbSurvey *survey, const MbSpan *cau
 /* A repair through dbt has left rows that should not be there, and so would the next. */
 static void give_up_repairing(MbProposal *proposal)
 {
-    bool only_merges = proposal->batches.model->dbt->only_merges;
+    bool only_merges = mb_model_only_merges(proposal->batches.model);
     proposal->follows_repair = true;
     proposal->remedy = only_merges ? MB_REMEDY_FULL_REFRESH : MB_REMEDY_ACCEPT;
     proposal->why = g_strdup(
@@ -222,6 +250,41 @@ static void give_up_repairing(MbProposal *proposal)
                       "a full refresh does, but builds only what the inputs still have"
                     : "a repair gave the same rows, so they may be what the model yields; "
                       "accepting leaves the table as it is");
+}
+
+/* dbt builds no window of a classic model, and its merge takes no row out of any. */
+static bool needs_direct(const MbProposal *proposal, const MbBatchSpan *span)
+{
+    const MbModel *model = proposal->batches.model;
+    bool removes_rows =
+        proposal->remedy == MB_REMEDY_ALLOW_SHRINK || mb_span_has_surplus(span->cause);
+    return (proposal->remedy == MB_REMEDY_REPAIR || proposal->remedy == MB_REMEDY_ALLOW_SHRINK) &&
+           (mb_model_is_classic(model) || (mb_model_only_merges(model) && removes_rows));
+}
+
+static void choose_how(const MbSurvey *survey, MbProposal *proposal, const MbBatchSpan *span)
+{
+    const MbModel *model = proposal->batches.model;
+    if (!needs_direct(proposal, span)) {
+        return;
+    }
+    const char *obstacle = mb_survey_direct_obstacle(survey, model);
+    proposal->is_direct = obstacle == NULL && proposal->upstream == NULL;
+    if (obstacle != NULL && mb_model_is_classic(model)) {
+        proposal->remedy = MB_REMEDY_FULL_REFRESH;
+        proposal->upstream = NULL;
+        proposal->why = g_strdup_printf(
+            "--direct cannot repair it, since %s; dbt's full refresh can, but keeps only the rows "
+            "that its query gives now%s, and only the next diff shows that it has",
+            obstacle,
+            model->full_refresh == MB_REFRESH_NEVER ? " and needs `full_refresh: false` taken out"
+                                                    : "");
+    }
+}
+
+static bool has_cure_in_direct(const MbSurvey *survey, const MbModel *model, const MbSpan *cause)
+{
+    return mb_span_has_surplus(cause) && mb_survey_direct_obstacle(survey, model) == NULL;
 }
 
 static void propose_for_gap(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
@@ -238,7 +301,8 @@ static void propose_for_gap(MbGaps *gaps, const MbSurvey *survey, const MbModel 
     } else if (held_by_test != NULL) {
         proposal.remedy = MB_REMEDY_WAIT;
         proposal.why = g_strdup(held_by_test);
-    } else if (mb_span_outlasts_repair(span->cause) && model->dbt != NULL) {
+    } else if (mb_span_outlasts_repair(span->cause) && model->dbt != NULL &&
+               !has_cure_in_direct(survey, model, span->cause)) {
         give_up_repairing(&proposal);
     } else if (proposal.remedy != MB_REMEDY_REPAIR &&
                (is_inherited || awaits_parent(survey, model, span))) {
@@ -246,6 +310,7 @@ static void propose_for_gap(MbGaps *gaps, const MbSurvey *survey, const MbModel 
     } else if (span->state == MB_STATE_DIFFERS) {
         wait_for_decision(survey, &proposal);
     }
+    choose_how(survey, &proposal, span);
     add_vars(survey, &proposal);
     propose(gaps, proposal, span->at_risk);
 }

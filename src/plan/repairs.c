@@ -40,8 +40,8 @@ static void warn_of_left_out(const MbChooser *chooser, const MbModel *model, con
 }
 
 /* A gap that is only a deletion, or a batch that is only outdated, goes to `undecided` if it would
- * lose rows. Any other that would is planned, and refused by the run, which looks at the inputs
- * afresh. */
+ * lose rows. So does any gap of a classic model, whose repair has no range to leave it out. Any
+ * other that would is planned, and refused by the run, which looks at the inputs afresh. */
 static void add_gaps(const MbChooser *chooser, const MbModel *model, MbWindow within,
                      MbChoice *choice, MbWindows *undecided)
 {
@@ -53,7 +53,8 @@ static void add_gaps(const MbChooser *chooser, const MbModel *model, MbWindow wi
             continue;
         }
         bool is_barred = !is_permitted(chooser, model, span, MB_FOR_REPAIR);
-        mb_windows_add(is_optional && is_barred ? undecided : choice->repairs, span->window);
+        bool can_wait = is_optional || mb_model_is_classic(model);
+        mb_windows_add(can_wait && is_barred ? undecided : choice->repairs, span->window);
         if (is_optional) {
             mb_windows_add(choice->optional, span->window);
         }
@@ -231,8 +232,11 @@ void mb_choose_repairs(const MbChooser *chooser, const MbModel *model, MbWindow 
     mb_windows_add_all(choice->all, choice->repairs);
     remove_all(undecided, choice->all);
     warn_of_left_out(chooser, model, undecided,
-                     "where an input has lost rows; --allow-shrink removes those from the table "
-                     "too, unless they have expired");
+                     mb_model_is_classic(model)
+                         ? "where the table has rows that a full refresh lacks; they may be "
+                           "history, and only --allow-shrink removes them"
+                         : "where an input has lost rows; --allow-shrink removes those from the "
+                           "table too, unless they have expired");
 }
 
 void mb_choose_unbuilt(const MbChooser *chooser, const MbModel *model, MbChoice *choice)

@@ -30,3 +30,18 @@ void mb_survey_free(MbSurvey *survey)
     g_hash_table_unref(survey->held_by_test);
     g_free(survey);
 }
+
+const char *mb_survey_direct_obstacle(const MbSurvey *survey, const MbModel *model)
+{
+    const MbProject *project = survey->project;
+    const MbCoverage *coverage = mb_survey_coverage(survey, model);
+    if (!mb_project_can_write(project) || project->dbt->connect == MB_CONNECT_DBT) {
+        return "mbplan does not connect to this warehouse by itself";
+    }
+    if (model->full_refresh == MB_REFRESH_ALWAYS) {
+        return "its config has full_refresh true";
+    }
+    return model->dbt->direct_refusal != NULL || model->dbt->has_answer || coverage == NULL
+               ? model->dbt->direct_refusal
+               : coverage->direct_refusal;
+}

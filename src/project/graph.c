@@ -5,12 +5,6 @@ static void clear_parent(void *element)
     g_strfreev(((MbParent *)element)->through);
 }
 
-static void free_template(void *template)
-{
-    g_array_unref(((MbTemplate *)template)->parts);
-    g_free(template);
-}
-
 static MbNode *new_node(const char *key, const char *name, bool is_source, MbPlace place)
 {
     MbNode *node = g_new(MbNode, 1);
@@ -31,9 +25,10 @@ static MbNode *new_node(const char *key, const char *name, bool is_source, MbPla
     model->name = model->table.key = node->key;
     model->table.is_source = is_source;
     node->place.file = model->origin = g_strdup(place.file);
-    model->pre_hooks = g_ptr_array_new_with_free_func(free_template);
-    model->post_hooks = g_ptr_array_new_with_free_func(free_template);
+    model->pre_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
+    model->post_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
     model->inputs = g_ptr_array_new_with_free_func(g_free);
+    model->read_whole = g_ptr_array_new();
     model->parents = mb_array_new(sizeof(MbParent), clear_parent);
     model->children = g_ptr_array_new();
     model->between = g_ptr_array_new();
@@ -44,12 +39,13 @@ static void free_node(void *data)
 {
     MbNode *node = data;
     MbModel *model = &node->settings.model;
-    g_clear_pointer(&model->sql, free_template);
+    g_clear_pointer(&model->sql, mb_template_free);
     g_free(model->sql_hash);
     g_free(model->origin);
     g_ptr_array_unref(model->pre_hooks);
     g_ptr_array_unref(model->post_hooks);
     g_ptr_array_unref(model->inputs);
+    g_ptr_array_unref(model->read_whole);
     g_array_unref(model->parents);
     g_ptr_array_unref(model->children);
     g_ptr_array_unref(model->between);

@@ -1,6 +1,7 @@
 #include "mbplan/project/model.h"
 
 #include "mbplan/base/error.h"
+#include "mbplan/base/text.h"
 
 enum {
     MOST_NAMES = 10
@@ -17,6 +18,44 @@ char *mb_models_names(const GPtrArray *models)
         g_string_append_printf(names, " and %u more", models->len - MOST_NAMES);
     }
     return g_string_free(names, FALSE);
+}
+
+static void clear_part(void *element)
+{
+    g_free(((MbPart *)element)->text);
+}
+
+MbTemplate *mb_template_new(void)
+{
+    MbTemplate *template = g_new0(MbTemplate, 1);
+    template->parts = mb_array_new(sizeof(MbPart), clear_part);
+    return template;
+}
+
+void mb_template_free(MbTemplate *template)
+{
+    g_array_unref(template->parts);
+    g_clear_pointer(&template->by_batch, g_hash_table_unref);
+    g_free(template);
+}
+
+void mb_template_add_text(MbTemplate *template, const char *text, size_t length)
+{
+    if (length > 0) {
+        MbPart part = {.kind = MB_PART_TEXT, .text = g_strndup(text, length)};
+        g_array_append_val(template->parts, part);
+    }
+}
+
+void mb_model_go_without_sql(const MbModel *model, const char *reason)
+{
+    MbDbtModel *dbt = model->dbt;
+    g_clear_pointer(&((MbModel *)model)->sql, mb_template_free);
+    dbt->is_compiled = false;
+    dbt->compile_refusal = mb_text_one_line(reason);
+    if (dbt->direct_refusal == NULL) {
+        dbt->direct_refusal = g_strdup(dbt->compile_refusal);
+    }
 }
 
 MbWindow mb_model_reads(const MbModel *model, MbPeriod before, MbPeriod after, MbWindow window)
@@ -54,9 +93,10 @@ int64_t mb_model_reads_after(const MbModel *model, MbWindow window)
 GPtrArray *mb_model_tables_read(const MbModel *model)
 {
     GPtrArray *tables = g_ptr_array_new();
-    mb_foreach (const MbPart, part, model->sql->parts) {
-        if (part->table != NULL && !g_ptr_array_find(tables, part->table, NULL)) {
-            g_ptr_array_add(tables, (void *)part->table);
+    g_ptr_array_extend(tables, model->read_whole, NULL, NULL);
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        if (input->is_in_query && !g_ptr_array_find(tables, input->table, NULL)) {
+            g_ptr_array_add(tables, (void *)input->table);
         }
     }
     return tables;

@@ -99,8 +99,9 @@ static void list_nodes(MbProject *project)
             g_ptr_array_add(project->models, model);
         }
         if (!node->is_source && model->dbt != NULL) {
-            g_hash_table_insert(node->is_batched ? project->dbt->models_by_id
-                                                 : project->dbt->unbatched_by_id,
+            g_hash_table_insert(node->is_batched && !model->dbt->is_classic
+                                    ? project->dbt->models_by_id
+                                    : project->dbt->unbatched_by_id,
                                 model->dbt->unique_id, model);
         }
     }
@@ -142,8 +143,13 @@ MbProject *mb_project_read(const MbFrontEnd *front_end, const char *dir,
         .vars = options->vars,
         .graph = mb_graph_new(),
     };
-    if (!read_config(front_end, project, options, now, error) ||
-        !front_end->read_nodes(project, error) || !check_target_models(project, error) ||
+    if (!read_config(front_end, project, options, now, error)) {
+        return NULL;
+    }
+    if (project->dbt != NULL && project->dbt->lacks_manifest) {
+        return g_steal_pointer(&project);
+    }
+    if (!front_end->read_nodes(project, error) || !check_target_models(project, error) ||
         !resolve_nodes(front_end, project, error) || !check_tables_differ(project->graph, error) ||
         !mb_graph_order(project->graph, error)) {
         return NULL;

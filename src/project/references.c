@@ -66,9 +66,11 @@ static void add_edge(Lookup *lookup, MbNode *to, bool by_window, MbPlace place)
     find_edge(lookup, to)->by_window |= by_window;
 }
 
+/* One by which its readers filter it. */
 static bool has_event_time(const MbNode *node)
 {
-    return node->settings.model.table.event_time != NULL || node->time_expression != NULL;
+    return (node->settings.model.table.event_time != NULL && !node->has_own_event_time) ||
+           node->time_expression != NULL;
 }
 
 static bool add_dependencies(Lookup *lookup, GError **error)
@@ -256,7 +258,9 @@ static bool list_inputs(MbNode *node, GError **error)
             continue;
         }
         edge->input = g_new(MbInput, 1);
-        *edge->input = (MbInput){table, edge->before, edge->after, edge->is_unfiltered};
+        *edge->input = (MbInput){table, edge->before, edge->after,
+                                 edge->is_unfiltered || mb_model_is_classic(model),
+                                 .is_in_query = model->dbt != NULL && node->sql == NULL};
         g_ptr_array_add(model->inputs, edge->input);
         /* A model that has no SQL puts no filter on its inputs. */
         if (node->sql != NULL &&
@@ -267,16 +271,35 @@ static bool list_inputs(MbNode *node, GError **error)
     return mb_model_check_grain(model, &model->table, model->table.event_time_type, error);
 }
 
-static void clear_part(void *element)
+static void add_read_whole(MbModel *model, const MbTable *table)
 {
-    g_free(((MbPart *)element)->text);
+    if (!g_ptr_array_find(model->read_whole, table, NULL)) {
+        g_ptr_array_add(model->read_whole, (void *)table);
+    }
 }
 
-static void add_text(MbTemplate *template, const char *text, size_t length)
+/* For SQL that only dbt can render. An ephemeral model is part of that, with all that it reads. */
+static void list_read_whole(const Lookup *lookup)
 {
-    if (length > 0) {
-        MbPart part = {.kind = MB_PART_TEXT, .text = g_strndup(text, length)};
-        g_array_append_val(template->parts, part);
+    g_autoptr(GPtrArray) read = g_ptr_array_new();
+    mb_foreach (const MbEdge, edge, lookup->node->edges) {
+        if (edge->input == NULL || edge->is_unfiltered || edge->use.whole) {
+            g_ptr_array_add(read, edge->node);
+        }
+    }
+    for (guint next = 0; next < read->len; next++) {
+        MbNode *node = read->pdata[next];
+        const MbDbtModel *dbt = node->settings.model.dbt;
+        if (dbt == NULL || dbt->stored_as != MB_STORED_NOWHERE) {
+            add_read_whole(&lookup->node->settings.model, table_of(node));
+            continue;
+        }
+        mb_foreach (const MbDependency, named, node->dependencies) {
+            MbNode *behind = g_hash_table_lookup(lookup->graph->by_key, named->key);
+            if (!g_ptr_array_find(read, behind, NULL)) {
+                g_ptr_array_add(read, behind);
+            }
+        }
     }
 }
 
@@ -291,7 +314,7 @@ static MbPart make_part(const Lookup *lookup, const MbSlot *slot, bool is_hook)
     }
     /* A name in a comment is not filtered: a filter of several lines would end the comment. */
     if (is_hook || slot->in_comment || slot->kind == MB_PART_TABLE ||
-        table_of(to)->event_time == NULL) {
+        table_of(to)->event_time == NULL || to->has_own_event_time) {
         return (MbPart){.kind = MB_PART_TABLE, .table = table_of(to)};
     }
     return (MbPart){.kind = MB_PART_INPUT,
@@ -302,16 +325,15 @@ static MbPart make_part(const Lookup *lookup, const MbSlot *slot, bool is_hook)
 
 static MbTemplate *make_template(const Lookup *lookup, const MbParsedSql *sql, bool is_hook)
 {
-    MbTemplate *template = g_new(MbTemplate, 1);
-    template->parts = mb_array_new(sizeof(MbPart), clear_part);
+    MbTemplate *template = mb_template_new();
     size_t done = 0;
     mb_foreach (const MbSlot, slot, sql->slots) {
-        add_text(template, sql->text->str + done, slot->offset - done);
+        mb_template_add_text(template, sql->text->str + done, slot->offset - done);
         MbPart part = make_part(lookup, slot, is_hook);
         g_array_append_val(template->parts, part);
         done = slot->offset + 1;
     }
-    add_text(template, sql->text->str + done, sql->text->len - done);
+    mb_template_add_text(template, sql->text->str + done, sql->text->len - done);
     return template;
 }
 
@@ -338,6 +360,13 @@ static void make_query(const Lookup *lookup, const MbParsedSql *sql)
 {
     MbModel *model = &lookup->node->settings.model;
     model->sql = make_template(lookup, sql, false);
+    mb_foreach (const MbPart, part, model->sql->parts) {
+        if (part->kind == MB_PART_TABLE) {
+            add_read_whole(model, part->table);
+        } else if (part->input != NULL) {
+            ((MbInput *)part->input)->is_in_query = true;
+        }
+    }
     if (model->dbt == NULL) {
         model->sql_hash = hash_template(model->sql);
     }
@@ -382,6 +411,8 @@ bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *w
     make_hooks(&lookup, settings->post_hooks, settings->model.post_hooks);
     if (node->sql != NULL) {
         make_query(&lookup, node->sql);
+    } else if (settings->model.dbt != NULL) {
+        list_read_whole(&lookup);
     }
     return true;
 }

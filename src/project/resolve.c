@@ -96,8 +96,10 @@ bool mb_node_round_times(MbNode *node, GError **error)
     MbModel *model = &node->settings.model;
     const MbGrid *grid = &model->grid;
     const MbStated *end = mb_layer_find(node->stated, "end");
-    model->begin_rolls = !is_fixed_time(mb_layer_find(node->stated, "begin"), grid->zone);
-    if (model->end <= model->begin && is_fixed_time(end, grid->zone) && !model->begin_rolls) {
+    const MbStated *begin = mb_layer_find(node->stated, "begin");
+    model->begin_rolls = begin != NULL && !is_fixed_time(begin, grid->zone);
+    if (begin != NULL && model->end <= model->begin && is_fixed_time(end, grid->zone) &&
+        !model->begin_rolls) {
         return mb_fail_at(error, end->value.place,
                           "model '%s' has its end, %s, at or before its begin, %s; move one",
                           model->name, mb_zone_format(grid->zone, model->end).text,

@@ -29,7 +29,8 @@ static const TargetType types[] = {
                 .names_file = true,
                 .usual_schema = "main",
                 .has_one_writer = true,
-                .keeps_views = true},
+                .keeps_views = true,
+                .drops_strays = true},
      .keys = "path database schema extensions settings secrets attach config_options filesystems "
              "plugins module_paths external_root use_credential_provider remote retries "
              "disable_transactions keep_open is_ducklake",

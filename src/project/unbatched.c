@@ -53,7 +53,8 @@ GPtrArray *mb_project_tables_below(const MbProject *project, const GPtrArray *mo
     g_autoptr(GPtrArray) reached = readers_of(project, models, is_derived);
     GPtrArray *tables = g_ptr_array_new();
     mb_foreach_ptr (MbModel, model, reached) {
-        if (model->dbt != NULL && model->dbt->batch_size == NULL && !mb_model_has_no_rows(model)) {
+        if (model->dbt != NULL && !mb_model_has_dbt_batches(model) &&
+            !mb_model_has_no_rows(model)) {
             g_ptr_array_add(tables, model);
         }
     }

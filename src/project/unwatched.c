@@ -19,6 +19,9 @@ static bool is_incremental(const MbNode *node)
 
 static char *explain(const MbNode *node)
 {
+    if (mb_model_is_classic(&node->settings.model) && node->left_out != NULL) {
+        return g_strdup(node->left_out);
+    }
     const char *strategy = stated_word(node, "incremental_strategy");
     if (strategy != NULL && g_ascii_strcasecmp(strategy, "microbatch") != 0) {
         return g_strdup_printf("its strategy is %s, not microbatch", strategy);
@@ -36,7 +39,7 @@ void mb_project_list_unwatched(MbProject *project)
 {
     mb_foreach_ptr (const MbNode, node, project->graph->nodes) {
         if (!node->is_batched && is_incremental(node)) {
-            MbUnwatched unwatched = {node->key, explain(node)};
+            MbUnwatched unwatched = {node->key, explain(node), &node->settings.model};
             g_array_append_val(project->unwatched, unwatched);
         }
     }

@@ -1,5 +1,6 @@
 #include "mbplan/report/gaps.h"
 
+#include "mbplan/base/text.h"
 #include "mbplan/plan/report.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
@@ -33,9 +34,11 @@ bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps)
     if (gaps->decisions->len + gaps->waits->len > 0) {
         return false;
     }
+    bool is_direct = mb_gaps_need_direct(gaps);
     mb_foreach (const MbProposal, backfill, gaps->backfills) {
         const MbModel *model = backfill->batches.model;
-        if (backfill->upstream != NULL || mb_model_is_tracked(model) ||
+        if ((is_direct && mb_survey_direct_obstacle(survey, model) != NULL) ||
+            backfill->upstream != NULL || mb_model_is_tracked(model) ||
             backfill->remedy == MB_REMEDY_TEST || backfill->spares_children ||
             backfill->vars != g_array_index(gaps->backfills, MbProposal, 0).vars ||
             !mb_survey_coverage(survey, model)->has_history) {
@@ -57,6 +60,12 @@ char *mb_gaps_remedy_lead(const MbProposal *proposal)
     }
     if (proposal->remedy == MB_REMEDY_TEST) {
         return g_strdup("Once the rows are right, run its tests again");
+    }
+    if (mb_model_is_classic(batches->model) && proposal->is_direct) {
+        return g_strdup_printf(
+            "%sTo repair %s without `dbt run --full-refresh --select %s`", first,
+            batches->count == 1 ? range : mb_count(batches->count, "batch", "batches").text,
+            batches->model->name);
     }
     return mb_model_is_tracked(batches->model)
                ? g_strdup_printf("%sIt is built elsewhere. After repairing %s, record that", first,

@@ -50,11 +50,8 @@ static void look_up_for(Checker *checker, const MbModel *model)
     for (guint i = 0; i < model->inputs->len; i++) {
         look_up(checker, model, ((const MbInput *)model->inputs->pdata[i])->table, NULL);
     }
-    for (guint i = 0; model->sql != NULL && i < model->sql->parts->len; i++) {
-        const MbPart *part = &g_array_index(model->sql->parts, MbPart, i);
-        if (part->kind == MB_PART_TABLE) {
-            look_up(checker, model, part->table, NULL);
-        }
+    for (guint i = 0; model->sql != NULL && i < model->read_whole->len; i++) {
+        look_up(checker, model, model->read_whole->pdata[i], NULL);
     }
     look_up(checker, model, &model->table, model);
 }

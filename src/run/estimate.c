@@ -55,7 +55,8 @@ static bool price_step(MbReader *reader, const MbStep *step, int coalesce, int64
     g_autoptr(GArray) output =
         mb_warehouse_describe(reader->warehouse, mb_model_lookup_timeout(model), query, error);
     sql.output = output;
-    guint most = (guint)(coalesce > 0 ? coalesce : model->coalesce);
+    guint most =
+        model->sql->by_batch != NULL ? 1 : (guint)(coalesce > 0 ? coalesce : model->coalesce);
     return output != NULL && mb_sql_check(&sql, error) &&
            price_batches(reader->warehouse, &sql, step, most, bytes, error);
 }

@@ -11,16 +11,10 @@ bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error)
     return build->marked_first_build;
 }
 
-static bool is_scheduled_run(const MbSession *session)
-{
-    const MbRequest *request = &session->request;
-    return !request->backfill && request->before == NULL && !mb_range_is_given(request->range);
-}
-
 bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbSession *session = worker->session;
-    return !step->first_build || !is_scheduled_run(session) ||
+    return !step->first_build || !mb_session_is_scheduled(session) ||
            mb_first_build_mark(session, mb_session_build(session, step->model), error);
 }
 
@@ -29,7 +23,7 @@ bool mb_first_build_begin(MbWorker *worker, const MbStep *step, GError **error)
 static bool ends_first_build(const MbSession *session, const MbStep *step)
 {
     const MbBuild *build = mb_session_build(session, step->model);
-    if (!is_scheduled_run(session)) {
+    if (!mb_session_is_scheduled(session)) {
         return build->marked_first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0;
     }
     return step->first_build && mb_step_count(step, MB_BATCH_SUCCESS) > 0 && step->error == NULL &&

@@ -53,11 +53,14 @@ static void report_batches(const MbSession *session, const MbTask *task)
     }
 }
 
-/* This very run may have seen a parent's test fail, or pass. Beside dbt it has only one thread. */
-static bool check_tests(const MbSession *session, const MbModel *model, GError **error)
+/* This very run may have seen a parent's test fail, or pass. */
+static bool check_tests(MbSession *session, const MbModel *model, GError **error)
 {
-    return session->project->dbt == NULL ||
-           mb_holds_check_tests(session->ledger, session->project, model, error);
+    pthread_mutex_lock(&session->mutex);
+    bool ok = session->project->dbt == NULL ||
+              mb_holds_check_tests(session->ledger, session->project, model, error);
+    pthread_mutex_unlock(&session->mutex);
+    return ok;
 }
 
 static bool perform(MbWorker *worker, const MbTask *task, GError **error)
@@ -155,6 +158,7 @@ static void gather_and_work(Pool *pool, MbWorker *worker)
         } else if (can_join(gathered, &task)) {
             g_array_append_val(gathered, task);
         } else {
+            mb_jobs_watch(worker, task.step->model);
             perform(worker, &task, &error);
             conclude(pool, &task, g_steal_pointer(&error));
         }
@@ -183,13 +187,14 @@ static guint useful_workers(const MbWorker *first)
     return (guint)MAX(MIN(threads, session->plan->batches), 1);
 }
 
-static bool has_ranges(const MbPlan *plan)
+/* Whatever starts dbt, or compares, uses the ledger as if it were alone. */
+static bool needs_one_thread(const MbSession *session)
 {
-    bool found = false;
-    mb_foreach_ptr (const MbStep, step, plan->steps) {
-        found |= step->by_ranges;
+    bool needs = false;
+    mb_foreach_ptr (const MbStep, step, session->plan->steps) {
+        needs |= step->by_ranges || step->between->len > 0 || mb_step_compiles_again(session, step);
     }
-    return found;
+    return needs;
 }
 
 void mb_pool_work(MbWorker *first)
@@ -198,7 +203,7 @@ void mb_pool_work(MbWorker *first)
     g_autoptr(MbSchedule) schedule = mb_schedule_new(session->plan, session->request.coalesce);
     session->schedule = schedule;
     Pool pool = {session, PTHREAD_COND_INITIALIZER};
-    if (session->project->dbt != NULL || has_ranges(session->plan)) {
+    if (needs_one_thread(session)) {
         gather_and_work(&pool, first);
         return;
     }

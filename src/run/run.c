@@ -171,13 +171,41 @@ static void close_build(const MbSession *session, MbBuild *build)
     g_free(build->staging.name);
     g_clear_pointer(&build->staged, g_ptr_array_unref);
     g_clear_pointer(&build->checksums, g_ptr_array_unref);
+    g_clear_pointer(&build->unplanned, g_array_unref);
+}
+
+/* What reads those batches was not planned either, so it is for the second pass. */
+static void add_unplanned(const MbSession *session)
+{
+    MbPlan *plan = session->plan;
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    mb_foreach_ptr (MbStep, step, plan->steps) {
+        GArray *unplanned = mb_session_build(session, step->model)->unplanned;
+        if (unplanned != NULL && unplanned->len > 0) {
+            mb_plan_add_batches(plan, step, unplanned);
+            g_hash_table_add(changed, (void *)step->model);
+        }
+    }
+    g_autoptr(GPtrArray) before = plan->may_go_stale;
+    plan->may_go_stale = g_ptr_array_new();
+    mb_foreach_ptr (MbModel, model, session->models) {
+        mb_foreach (const MbParent, parent, model->parents) {
+            if (g_hash_table_contains(changed, parent->model)) {
+                g_hash_table_add(changed, model);
+            }
+        }
+        if (g_hash_table_contains(changed, model) || g_ptr_array_find(before, model, NULL)) {
+            g_ptr_array_add(plan->may_go_stale, model);
+        }
+    }
 }
 
 static bool carry_out(MbWorker *worker, GError **error)
 {
     MbSession *session = worker->session;
     const MbObserver *observer = &session->options->observer;
-    if (!settle_plan(worker, error) || !sweep_leftovers(worker, error)) {
+    if (!settle_plan(worker, error) || !sweep_leftovers(worker, error) ||
+        !mb_session_compile(worker, error)) {
         return false;
     }
     admit_steps(session);
@@ -188,6 +216,7 @@ static bool carry_out(MbWorker *worker, GError **error)
         observer->planned(session->plan, observer->context);
     }
     mb_pool_work(worker);
+    add_unplanned(session);
     return true;
 }
 

@@ -87,7 +87,9 @@ static MbWindow window_at(const Progress *progress, guint place)
 static bool waits_for_whole(const MbStep *child, const MbParent *parent, const MbStep *step)
 {
     return !parent->by_window || step->full_refresh || step->model->post_hooks->len > 0 ||
-           child->model->pre_hooks->len > 0 || child->by_ranges;
+           child->model->pre_hooks->len > 0 || child->by_ranges || child->between->len > 0 ||
+           mb_model_is_classic(step->model) ||
+           (child->model->dbt != NULL && child->model->dbt->asks_warehouse);
 }
 
 /* Whether the step may be prepared, or is known to be skipped. */
@@ -154,7 +156,7 @@ static MbTask start(Progress *progress, MbTaskKind kind, guint place, guint coun
  * own setting can ask for that, and not a flag that is meant for a whole run. */
 static int most_coalesced(const MbSchedule *schedule, const MbModel *model)
 {
-    if (model->reads_this) {
+    if (model->reads_this || (model->sql != NULL && model->sql->by_batch != NULL)) {
         return 1;
     }
     bool flag_applies = schedule->coalesce > 0 && (!model->names_batch || model->coalesce > 1);

@@ -35,6 +35,10 @@ typedef struct {
 
     GPtrArray *checksums; /* The MbEntry that checksums.c has begun, or NULL. */
 
+    /* The MbBatch of a classic model that were replaced without being planned, or NULL. They join
+     * its step once the schedule is over. */
+    GArray *unplanned;
+
     /* A full refresh. It owns the name only. */
     MbRelation staging;
     bool may_be_created_late; /* Its creation gave no answer, and the server may still be at it. */
@@ -82,6 +86,13 @@ static inline bool mb_session_is_stopped(const MbSession *session)
     return g_cancellable_is_cancelled(session->options->stop);
 }
 
+/* Whether it is the first pass of a regular run. */
+static inline bool mb_session_is_scheduled(const MbSession *session)
+{
+    const MbRequest *request = &session->request;
+    return !request->backfill && request->before == NULL && !mb_range_is_given(request->range);
+}
+
 /* Gives the worker a reader and a warehouse, unless it has them. It does not connect yet. */
 static inline bool mb_worker_open(MbWorker *worker, bool read_only, GError **error)
 {
@@ -92,6 +103,21 @@ static inline bool mb_worker_open(MbWorker *worker, bool read_only, GError **err
         worker->warehouse = worker->reader != NULL ? worker->reader->warehouse : NULL;
     }
     return worker->reader != NULL;
+}
+
+/* DuckDB lets one process at a time have a file. */
+static inline void mb_worker_make_way_for_dbt(const MbWorker *worker)
+{
+    if (worker->warehouse != NULL) {
+        mb_warehouse_hang_up(worker->warehouse);
+    }
+}
+
+/* For the SQL of a model or its hooks, which may depend on the session's zone. NULL ends that. */
+static inline void mb_worker_take_zone_of(const MbWorker *worker, const MbModel *model)
+{
+    mb_warehouse_set_zone(worker->warehouse,
+                          model != NULL ? mb_table_query_zone(&model->table) : NULL);
 }
 
 /* Counts now, for one of the build's tables. */
@@ -121,6 +147,12 @@ typedef struct {
 /* claim.c: locks the models, and looks their tables up. Trouble with
  * one alone becomes its build's obstacle; an error is for trouble that every model would meet. */
 bool mb_claim(MbWorker *worker, const GPtrArray *models, GError **error);
+
+/* compile.c. The first gives the plan's models for --direct their SQL. The second does so again for
+ * a step whose macros ask about tables that the run may have changed since, as the last tells. */
+bool mb_session_compile(MbWorker *worker, GError **error);
+bool mb_session_compile_again(MbWorker *worker, const MbStep *step, GError **error);
+bool mb_step_compiles_again(const MbSession *session, const MbStep *step);
 
 /* pool.c: does the whole plan, with `first` and as many more workers as are of use. */
 void mb_pool_work(MbWorker *first);

@@ -3,26 +3,25 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 
-/* --allow-shrink speaks for the models that were selected, and not for a child that keeps its rows.
- */
-static bool is_allowed(const MbSession *session, const MbModel *model)
+bool mb_shrink_is_allowed(const MbSession *session, const MbModel *model)
 {
     const MbRequest *request = &session->request;
-    return request->allow_shrink && (request->parents == NULL || !mb_shrink_keeps_any(model) ||
-                                     g_ptr_array_find(request->parents, model, NULL));
+    bool follows = !mb_shrink_keeps_any(model) && !mb_model_is_classic(model);
+    return request->allow_shrink &&
+           (request->parents == NULL || follows || g_ptr_array_find(request->parents, model, NULL));
 }
 
 bool mb_shrink_lets(const MbSession *session, const MbTask *task, guint index, MbLoss loss)
 {
     const MbModel *model = task->step->model;
     return mb_shrink_permits(model, loss, mb_batch_purpose(mb_task_batch(task, index)),
-                             is_allowed(session, model));
+                             mb_shrink_is_allowed(session, model));
 }
 
 bool mb_shrink_applies(const MbSession *session, const MbTask *task)
 {
     const MbModel *model = task->step->model;
-    bool applies = mb_shrink_keeps_any(model) && !is_allowed(session, model);
+    bool applies = mb_shrink_keeps_any(model) && !mb_shrink_is_allowed(session, model);
     for (guint i = 0; i < task->count; i++) {
         applies |= mb_batch_purpose(mb_task_batch(task, i)) != MB_FOR_RANGE;
     }
@@ -96,7 +95,9 @@ static void append_override(GString *text, const MbSession *session, const MbMod
     mb_text_append_flag(text, "select", model->name);
     mb_text_append_flag(text, "start", mb_grid_label(&model->grid, window.start).text);
     mb_text_append_flag(text, "end", mb_grid_label(&model->grid, window.end).text);
-    g_string_append_printf(text, " --allow-shrink --execute%s", session->options->target_flags);
+    g_string_append_printf(text, "%s --allow-shrink --execute%s",
+                           mb_model_is_direct(model) ? " --direct" : "",
+                           session->options->target_flags);
 }
 
 void mb_shrink_settle_batch(const MbSession *session, const MbModel *model, const MbEntry *entry,

@@ -4,6 +4,10 @@
 
 #include "risks.h"
 
+/* --allow-shrink speaks for the models that were selected, and not for a child that keeps its rows
+ * or, being classic, may hold history. */
+bool mb_shrink_is_allowed(const MbSession *session, const MbModel *model);
+
 /* Whether the task has a batch that the rules could keep from being built. */
 bool mb_shrink_applies(const MbSession *session, const MbTask *task);
 

@@ -14,6 +14,7 @@
 #include "mbplan/run/counts_after_dbt.h"
 #include "mbplan/run/counts_before_dbt.h"
 #include "mbplan/run/locks_before_dbt.h"
+#include "mbplan/verify/verify.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -21,6 +22,7 @@
 struct MbDbtWatch {
     MbDbtLaunch *launch;
     MbClock clock;
+    const char *ledger_given;
     MbLedgerOpener open_ledger;
     void *context;
     char *dir;        /* The project's, or NULL if there is none. */
@@ -48,7 +50,7 @@ struct MbDbtWatch {
 static MbProject *load_project(const MbDbtWatch *watch, GError **error)
 {
     MbProjectOptions options = {watch->launch->target, .vars = watch->launch->flags.vars,
-                                .dbt_starts_in = "."};
+                                .dbt_starts_in = ".", .ledger = watch->ledger_given};
     return mb_project_open(watch->dir, &options, watch->clock.now, error);
 }
 
@@ -88,7 +90,12 @@ static void lock_and_count(MbDbtWatch *watch)
         watch->contested = mb_locks_before_dbt_take(watch->ledger, watch->before, models,
                                                     watch->launch->settings.wait);
     }
-    if (mb_project_check_tables(watch->before, NULL)) {
+    for (guint i = models->len; i-- > 0;) {
+        if (mb_model_is_classic(models->pdata[i])) {
+            g_ptr_array_remove_index(models, i);
+        }
+    }
+    if (models->len > 0 && mb_project_check_tables(watch->before, NULL)) {
         watch->counts = mb_counts_before_dbt_take(watch->before, models, watch->launch->words,
                                                   mb_clock_read(&watch->clock));
     }
@@ -101,14 +108,15 @@ static char *find_project(const MbDbtLaunch *launch, GError **error)
     return given != NULL ? g_canonicalize_filename(given, NULL) : mb_project_locate(here, error);
 }
 
-MbDbtWatch *mb_dbt_watch_new(MbDbtLaunch *launch, MbClock clock, MbLedgerOpener opener,
-                             void *context)
+MbDbtWatch *mb_dbt_watch_new(MbDbtLaunch *launch, MbClock clock, const char *ledger,
+                             MbLedgerOpener opener, void *context)
 {
     g_autoptr(GError) error = NULL;
     MbDbtWatch *watch = g_new(MbDbtWatch, 1);
     *watch = (MbDbtWatch){
         .launch = launch,
         .clock = clock,
+        .ledger_given = ledger,
         .open_ledger = opener,
         .context = context,
         .dir = find_project(launch, &error),
@@ -285,6 +293,27 @@ static void warn_of_unrecorded(MbDbtWatch *watch)
     }
 }
 
+/* dbt's log names no window of a classic model, so the latest ones are taken from its table. */
+static void observe_classics(const MbDbtWatch *watch, MbInspectOptions options)
+{
+    g_autoptr(GPtrArray) ids = built_by_results(watch);
+    g_autoptr(GPtrArray) models = g_ptr_array_new();
+    mb_foreach_ptr (MbModel, model, watch->project->models) {
+        if (mb_model_is_classic(model) &&
+            g_ptr_array_find_with_equal_func(ids, model->dbt->unique_id, g_str_equal, NULL)) {
+            g_ptr_array_add(models, model);
+        }
+    }
+    options.models = models;
+    options.range = (MbRange){"7 days ago", NULL};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) verified = models->len > 0 ? mb_verify(&options, &error) : NULL;
+    if (error != NULL) {
+        mb_log(MB_LOG_WARNING, "the classic incremental models were not counted: %s",
+               error->message);
+    }
+}
+
 static void count_what_was_built(const MbDbtWatch *watch, GCancellable *stop)
 {
     bool is_out_of_reach = watch->counts != NULL && mb_counts_before_dbt_failed(watch->counts);
@@ -295,6 +324,8 @@ static void count_what_was_built(const MbDbtWatch *watch, GCancellable *stop)
     options.clock.now = mb_clock_read(&watch->clock);
     if (reader != NULL) {
         mb_counts_after_dbt_take(watch->built, &options, reader);
+        g_clear_pointer(&reader, mb_reader_free);
+        observe_classics(watch, options);
     }
 }
 
@@ -312,12 +343,20 @@ static void settle_contests(const MbDbtWatch *watch)
     }
 }
 
-/* A run of plain tables has no batch to record, but a repair may have to repeat its vars. */
-static bool may_have_given_vars(const MbDbtWatch *watch)
+/* A run may have no batch to record. But a repair may have to repeat its vars, and a diff must know
+ * when a classic model last ran. */
+static bool may_have_job_to_record(MbDbtWatch *watch)
 {
-    const MbProject *project = watch->before;
-    return watch->backlog->len > 0 && project != NULL && project->models->len > 0 &&
-           project->dbt->vars_read != NULL;
+    if (watch->backlog->len == 0 || (watch->before == NULL && !load_again(watch, NULL))) {
+        return false;
+    }
+    const MbProject *project = watch->before != NULL ? watch->before : watch->project;
+    bool has_classics = false;
+    g_autoptr(GList) unbatched = g_hash_table_get_values(project->dbt->unbatched_by_id);
+    for (const GList *item = unbatched; item != NULL; item = item->next) {
+        has_classics |= mb_model_may_be_watched(item->data);
+    }
+    return has_classics || (project->models->len > 0 && project->dbt->vars_read != NULL);
 }
 
 void mb_dbt_watch_end(MbDbtWatch *watch, bool dbt_succeeded, GCancellable *stop)
@@ -328,7 +367,7 @@ void mb_dbt_watch_end(MbDbtWatch *watch, bool dbt_succeeded, GCancellable *stop)
         mb_log(MB_LOG_WARNING, "dbt's batches were not recorded: %s", error->message);
         return;
     }
-    if (watch->recorder == NULL && may_have_given_vars(watch)) {
+    if (watch->recorder == NULL && may_have_job_to_record(watch)) {
         start_recording(watch, NULL);
     }
     if (watch->recorder != NULL) {

@@ -88,3 +88,12 @@ const MbMeasure *mb_inputs_find(const GArray *inputs, const char *table, MbWindo
     const MbInputCount *count = mb_inputs_of(inputs, table);
     return count != NULL && mb_window_equal(count->window, window) ? &count->measure : NULL;
 }
+
+bool mb_inputs_loaded_since(const GArray *inputs, MbTime time)
+{
+    bool was = false;
+    mb_foreach (const MbInputCount, count, inputs) {
+        was |= count->measure.loaded_at >= time;
+    }
+    return was;
+}

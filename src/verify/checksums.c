@@ -25,14 +25,11 @@ static bool count(MbReader *reader, const MbModel *model, const MbTable *table, 
 /* NULL if the query reads the table whole anywhere. */
 static const MbInput *input_for(const MbModel *model, const MbTable *table)
 {
-    const MbInput *input = NULL;
-    mb_foreach (const MbPart, part, model->sql->parts) {
-        if (part->table == table && part->kind == MB_PART_TABLE) {
-            return NULL;
-        }
-        input = part->table == table ? part->input : input;
+    const MbInput *found = NULL;
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        found = input->table == table ? input : found;
     }
-    return input;
+    return g_ptr_array_find(model->read_whole, table, NULL) ? NULL : found;
 }
 
 /* Of `this`, only the rows that no batch writes: a change to an earlier batch makes this one stale.

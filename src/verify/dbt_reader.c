@@ -127,6 +127,9 @@ static void add_columns(Round *round, const char *query)
 static void add_question(Round *round, const MbQuestion *question)
 {
     const GPtrArray *statements = question->statements;
+    const char *session = question->runs_model && round->adapter.for_models != NULL
+                              ? round->adapter.for_models
+                              : round->adapter.session;
     switch (question->ask) {
     case MB_ASK_LOOKUP:
         add_lookup(round, &question->table->relation);
@@ -135,7 +138,7 @@ static void add_question(Round *round, const MbQuestion *question)
         add_columns(round, statements->pdata[0]);
         break;
     case MB_ASK_ROWS:
-        add_statements(round, round->adapter.session, (char **)statements->pdata, statements->len);
+        add_statements(round, session, (char **)statements->pdata, statements->len);
         break;
     }
 }

@@ -29,7 +29,9 @@ static void ask(const MbReader *reader, const MbQuestion *question, MbAnswer *an
     MbWarehouse *warehouse = reader->warehouse;
     MbTimeout timeout = question->timeout;
     const MbZone *zone = mb_table_dbt_zone(question->table);
-    mb_warehouse_set_zone(warehouse, zone != NULL ? mb_zone_name(zone) : NULL);
+    mb_warehouse_set_zone(warehouse, zone != NULL || question->runs_model
+                                         ? mb_table_query_zone(question->table)
+                                         : NULL);
     switch (question->ask) {
     case MB_ASK_LOOKUP:
         mb_warehouse_lookup(warehouse, timeout, &question->table->relation, &answer->lookup, error);

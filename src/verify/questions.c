@@ -53,8 +53,8 @@ void mb_ask_lookup(MbReader *reader, const MbTable *table, MbTimeout timeout,
     char *doing = g_strdup_printf(table->query != NULL ? "cannot read the ephemeral model %s"
                                                        : "cannot tell whether %s exists",
                                   name);
-    MbQuestion question = {MB_ASK_LOOKUP,  table,  NULL,          doing, timeout,
-                           receive_lookup, lookup, known_columns, error};
+    MbQuestion question = {MB_ASK_LOOKUP,  table,  NULL,          doing,         timeout,
+                           receive_lookup, lookup, known_columns, .error = error};
     if (table->query != NULL) {
         question.ask = MB_ASK_COLUMNS;
         question.statements = one_statement(g_strdup(table->query));
@@ -90,7 +90,7 @@ void mb_ask_has_rows(MbReader *reader, const MbTable *table, MbTimeout timeout,
     }
     GPtrArray *query = one_statement(mb_sql_has_rows(reader->dialect, table, known_columns));
     mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, table, query, NULL, timeout, receive_has_rows,
-                                       has_rows, NULL, error});
+                                       has_rows, .error = error});
 }
 
 static bool receive_output(const MbQuestion *question, MbAnswer *answer, GError **error)
@@ -107,7 +107,7 @@ void mb_ask_output(MbReader *reader, const MbSqlModel *sql, MbWindow batch, GArr
     GPtrArray *query = one_statement(mb_sql_render(sql, model->sql, batch));
     mb_reader_ask(reader,
                   (MbQuestion){MB_ASK_COLUMNS, &model->table, query, NULL, mb_model_timeout(model),
-                               receive_output, output, NULL, error});
+                               receive_output, output, NULL, error, .runs_model = true});
 }
 
 static bool receive_unreadable(const MbQuestion *question, MbAnswer *answer, GError **error)
@@ -134,6 +134,6 @@ void mb_ask_unreadable_times(MbReader *reader, const MbSqlModel *sql, const MbTa
     if (query != NULL) {
         mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, table, one_statement(query), NULL,
                                            mb_model_timeout(sql->model), receive_unreadable,
-                                           sentence, NULL, error});
+                                           sentence, .error = error});
     }
 }

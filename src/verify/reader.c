@@ -51,6 +51,9 @@ bool mb_question_deliver(const MbQuestion *question, MbAnswer *answer, const GEr
     if (failure != NULL) {
         g_propagate_error(question->error, g_error_copy(failure));
     }
+    if (ok && question->successes != NULL) {
+        ++*question->successes;
+    }
     if (!ok && question->doing != NULL) {
         g_prefix_error(question->error, "%s: ", question->doing);
     }

@@ -302,7 +302,7 @@ bool mb_row_counts_ask(MbRowCounts *counts, MbReader *reader, MbKnownColumns *kn
     }
     mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, counts->table, statements,
                                        g_strconcat("cannot count ", name, NULL), timeout,
-                                       receive_counts, counts, NULL, error});
+                                       receive_counts, counts, .error = error});
     return true;
 }
 

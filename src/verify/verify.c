@@ -9,6 +9,7 @@
 #include "mbplan/plan/survey.h"
 #include "mbplan/time/windows.h"
 #include "mbplan/verify/project_reader.h"
+#include "mbplan/verify/watch.h"
 
 /* Where a model's ledger stood when the counting began. No more is kept of it meanwhile, so that
  * memory follows the largest model and not the project. */
@@ -142,12 +143,17 @@ static void refine_counts(MbJudging *judging, const MbBuiltWindow *built)
     }
 }
 
-static bool judge_built(MbJudging *judging, const MbBuiltWindow *built, GError **error)
+/* `dbt_ran_at` is MB_TIME_MAX except for a classic model, which takes late rows in its next run. */
+static bool judge_built(MbJudging *judging, const MbBuiltWindow *built, MbTime dbt_ran_at,
+                        GError **error)
 {
     const MbModel *model = judging->inspection->model;
     g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, built->measured,
                                                    mb_replayed_counts(built->span));
     g_auto(MbLossFound) found = {0};
+    if (mb_inputs_loaded_since(now.inputs, dbt_ran_at)) {
+        return true;
+    }
     if (!mb_losses_find(&judging->losses, built->span, &now, &found, error)) {
         return false;
     }
@@ -217,11 +223,14 @@ static bool judge_history(MbJudging *judging, const Before *before, MbBuiltHisto
     judging->last_id = history->last_id;
     g_autoptr(MbWindows) touched = touched_since(history, before);
     bool is_one_to_one = false;
-    bool ok = find_one_to_one(judging, history, &is_one_to_one, error);
+    MbTime dbt_ran_at = MB_TIME_MAX;
+    bool ok = find_one_to_one(judging, history, &is_one_to_one, error) &&
+              mb_classic_last_run(judging->inspector->options, judging->inspection->model,
+                                  &dbt_ran_at, error);
     mb_foreach (MbBuiltWindow, built, history->built) {
         built->is_one_to_one = is_one_to_one;
         ok = ok && (!was_counted(judging, built->measured, touched) ||
-                    judge_built(judging, built, error));
+                    judge_built(judging, built, dbt_ran_at, error));
     }
     mb_foreach (const MbUnbuiltWindow, unbuilt, history->unbuilt) {
         ok = ok && (!was_counted(judging, unbuilt->window, touched) ||

@@ -35,6 +35,7 @@ def become(call, streams):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update({"FAKETIME": "+0", **variables})
+    sys.path[:0] = filter(None, variables.get("PYTHONPATH", "").split(os.pathsep))
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)

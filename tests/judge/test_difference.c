@@ -173,27 +173,25 @@ END_TEST
 static const struct {
     const char *on_shrink;
     Figures figures;
-    bool counts_show_loss;
     MbEntryStatus status;
     MbLossKind loss;
 } losses[] = {
-    {"keep", {.rows = 1, .expected_rows = 2}, false, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
-    {"keep", {2, 1, 1, .copies = 1}, false, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
-    {"keep", {2, 2, 1, .changed = 1}, false, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
-    {"keep", {2, 1, .only_in_table = 1}, false, MB_ENTRY_KEPT, MB_LOSS_DELETED},
-    {"keep", {2, 2, .only_in_table = 1}, false, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
-    {"keep", {3, 1, 2, .copies = 1}, false, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
-    {"ask", {2, 1, .only_in_table = 1}, false, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
-    {"follow", {2, 1, .only_in_table = 1}, false, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
-    {"ask", {2, 1, .only_in_table = 1}, true, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
+    {"keep", {.rows = 1, .expected_rows = 2}, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
+    {"keep", {2, 1, 1, .copies = 1}, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
+    {"keep", {2, 2, 1, .changed = 1}, MB_ENTRY_DIFFERS, MB_LOSS_NONE},
+    {"keep", {2, 1, .only_in_table = 1}, MB_ENTRY_KEPT, MB_LOSS_DELETED},
+    {"keep", {2, 2, .only_in_table = 1}, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
+    {"keep", {3, 1, 2, .copies = 1}, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
+    {"ask", {2, 1, .only_in_table = 1}, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
+    {"follow", {2, 1, .only_in_table = 1}, MB_ENTRY_DIFFERS, MB_LOSS_DELETED},
 };
 
-START_TEST(only_rows_that_nothing_would_replace_are_a_loss)
+START_TEST(a_batch_is_kept_only_if_its_loss_is_all_that_differs)
 {
     g_autofree char *setting = g_strconcat("on_shrink: ", losses[_i].on_shrink, NULL);
     start_with(setting);
     g_autoptr(MbEntry) finding = judge(
-        losses[_i].figures, (MbDifferenceFound){.counts_show_loss = losses[_i].counts_show_loss});
+        losses[_i].figures, (MbDifferenceFound){.loss.kind = losses[_i].loss});
     ck_assert_int_eq(finding->status, losses[_i].status);
     ck_assert_int_eq(finding->loss.kind, losses[_i].loss);
 }
@@ -302,7 +300,7 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, any_other_build_does);
     tcase_add_loop_test(cases, a_proof_ends_every_doubt_and_is_the_new_baseline, 0,
                         G_N_ELEMENTS(doubts));
-    tcase_add_loop_test(cases, only_rows_that_nothing_would_replace_are_a_loss, 0,
+    tcase_add_loop_test(cases, a_batch_is_kept_only_if_its_loss_is_all_that_differs, 0,
                         G_N_ELEMENTS(losses));
     tcase_add_loop_test(cases, a_batch_is_unstable_only_while_every_checksum_of_its_repair_holds, 0,
                         G_N_ELEMENTS(repairs));

@@ -9,5 +9,6 @@ enum {
     MB_MAX_NESTING = 100,        /* YAML, and literals in templates. */
     MB_MAX_YAML_NODES = 1000000, /* Counted with aliases expanded. */
     MB_MAX_PLAN_BATCHES = 1000000,
-    MB_MAX_DIFFERING_ROWS = 10000, /* Of one model, for --rows. */
+    MB_MAX_COMPILED_BATCHES = 20000, /* Of a model whose every batch dbt must compile. */
+    MB_MAX_DIFFERING_ROWS = 10000,   /* Of one model, for --rows. */
 };

@@ -6,7 +6,8 @@
 typedef struct {
     const char *type; /* As dbt names it. */
     const MbDialect *dialect;
-    const char *session; /* Puts the session in UTC, where the dialect needs that; or NULL. */
+    const char *session;    /* Puts the session in UTC, where the dialect needs that; or NULL. */
+    const char *for_models; /* In its place, leaves it in the zone that dbt builds in; or NULL. */
 
     /* Where the adapter blurs types, a query for (name, type) as the driver spells them. "{}"
      * stands for the table's name as a string in the first, and for a query in the second. */

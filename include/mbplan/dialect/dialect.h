@@ -4,6 +4,7 @@
 
 #include "mbplan/dialect/quoting.h"
 #include "mbplan/project/model.h"
+#include "mbplan/time/windows.h"
 
 /* A date is a day of the model's zone. This is the first one that starts at or after `time`, as
  * that date's midnight in UTC. */
@@ -26,6 +27,9 @@ const MbZone *mb_sql_local_zone(const MbModel *model, const MbTable *table);
  * local times, even those that the clocks repeat or skip. `zone` may be NULL. */
 MbTime mb_sql_local_time(const MbZone *zone, MbTime time);
 
+/* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
+#define MB_PLAUSIBLE_TIMES ((MbWindow){-25567 * MB_DAY, 84006 * MB_DAY})
+
 /* What is known of the tables' columns, from the warehouse or from the ledger's memory:
  * MbTable.key to a GArray of MbColumn. A table that is not in it is unknown. */
 typedef GHashTable MbKnownColumns;
@@ -40,6 +44,9 @@ void mb_known_columns_put(MbKnownColumns *known_columns, const MbTable *table, G
  * meaning open, as an integer does. */
 bool mb_sql_time_type(const MbDialect *dialect, const MbTable *table, MbKnownColumns *known_columns,
                       MbTimeType *type, GError **error);
+
+/* The names of those `columns` that hold times or dates. */
+GStrv mb_sql_time_columns(const MbDialect *dialect, const GArray *columns);
 
 /* The model to write SQL for. mb_sql_check() must have accepted it. */
 typedef struct {
@@ -57,6 +64,10 @@ typedef struct {
     /* The caller fails a replacement whose rows are all stray. So one that commits before its tally
      * is read must change nothing then. */
     bool refuses_only_strays;
+
+    /* For a classic incremental model: the windows to replace together, whose hull is then the
+     * window. The query is cut down to them, and the tally has a bucket for each year. */
+    const MbWindows *only;
 } MbSqlModel;
 
 /* The model as it writes to its own table, with its output still unknown. */
@@ -113,6 +124,13 @@ typedef struct {
 MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window);
 void mb_replacement_free(MbReplacement *replacement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReplacement, mb_replacement_free)
+
+/* A query for the number of rows that the model gives for `window`, but dates in another. */
+char *mb_sql_count_strays(const MbSqlModel *sql, MbWindow window);
+
+/* Deletes each row outside `built` whose unique_key is also that of a row inside. NULL if the model
+ * has no such key. */
+char *mb_sql_delete_moved(const MbSqlModel *sql, const MbWindows *built);
 
 /* Whether even a query that names no column depends on a table's MbLayout. */
 bool mb_sql_goes_by_layout(const MbDialect *dialect);

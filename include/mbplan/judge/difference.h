@@ -11,6 +11,8 @@ typedef struct {
     int64_t copies;  /* Of those only in the table, the ones that repeat an expected row. */
     int64_t changed; /* Pairs of a row only in the table and one only expected. */
 
+    int64_t moved; /* Of a classic model's other rows, those whose key has another time now. */
+
     /* Never NULL once compared. */
     GStrv columns;     /* Those in which the pairs differ. */
     GStrv load_stamps; /* Those that were left out. */
@@ -20,6 +22,9 @@ typedef struct {
 void mb_difference_clear(MbDifference *difference);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbDifference, mb_difference_clear)
 
+/* Makes each list that is NULL an empty one. */
+void mb_difference_start_lists(MbDifference *difference);
+
 static inline bool mb_difference_is_none(const MbDifference *difference)
 {
     return difference->only_in_table + difference->only_expected == 0;
@@ -28,8 +33,11 @@ static inline bool mb_difference_is_none(const MbDifference *difference)
 /* The rows that a rebuild would remove, and put nothing in the place of. */
 static inline int64_t mb_difference_lost(const MbDifference *difference)
 {
-    return difference->only_in_table - difference->copies - difference->changed;
+    return difference->only_in_table - difference->copies - difference->changed - difference->moved;
 }
+
+/* Whether it is only in rows that `on_shrink` says to keep. */
+bool mb_difference_is_kept(const MbModel *model, const MbDifference *difference, MbLoss loss);
 
 /* "1,150 rows, 1,204 expected: 54 are missing" */
 char *mb_difference_describe(const MbDifference *difference);
@@ -55,7 +63,7 @@ bool mb_judge_was_mended(const MbReplayedSpan *span, const MbEntry *checksums);
 
 typedef struct {
     const MbDifference *difference;
-    bool counts_show_loss; /* Then the rules of judge/loss.h have said what is at risk. */
+    MbLoss loss; /* What a rebuild would lose, unless counts have shown that already. */
 
     /* mb_judge_repair_checksums(), and the same as they are now. Without the first, the second has
      * no inputs, and may be NULL too. */

@@ -94,3 +94,12 @@ typedef struct {
 bool mb_ledger_parsed(MbLedger *ledger, const char *target, MbParsed *parsed, GError **error);
 bool mb_ledger_set_parsed(MbLedger *ledger, const char *target, MbParsed parsed, MbTime now,
                           GError **error);
+
+/* For a classic incremental model. `oldest` is MB_TIME_MAX unless it is watched. */
+bool mb_ledger_watched_from(MbLedger *ledger, MbSeries series, MbTime *oldest, GError **error);
+bool mb_ledger_watch(MbLedger *ledger, MbSeries series, MbTime oldest, MbTime now, GError **error);
+
+/* Why --direct must not write the model, by its last compiling; or NULL. It is interned. */
+bool mb_ledger_refusal(MbLedger *ledger, MbSeries series, const char **reason, GError **error);
+bool mb_ledger_set_refusal(MbLedger *ledger, MbSeries series, const char *reason, MbTime now,
+                           GError **error);

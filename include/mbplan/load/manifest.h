@@ -13,9 +13,10 @@ typedef struct {
     bool is_in_doubt; /* The manifest disagrees and dbt could not settle it, as a notice says. */
 } MbManifestCheck;
 
-/* May put another project in place of `project`, which was opened with `options`. */
+/* May put another project in place of `project`, which was opened with `options`. With
+ * `needs_latest`, it also has dbt parse where the manifest is missing or older than the files. */
 MbManifestCheck mb_manifest_check(MbProject **project, const MbProjectOptions *options,
-                                  const char *ledger_path, MbTime now);
+                                  bool needs_latest, MbTime now);
 
 /* Has the ledger remember the project's settings, unless vars other than the usual ones have
  * changed them. A failure costs only a parse, so it is just logged. */

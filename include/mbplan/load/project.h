@@ -10,3 +10,7 @@ char *mb_project_locate(const char *start, GError **error);
 /* Relative times in settings count from `now`. */
 MbProject *mb_project_open(const char *dir, const MbProjectOptions *options, MbTime now,
                            GError **error);
+
+/* The ledger of the project in `dir`. `given` may be relative to that, or NULL for the usual one.
+ */
+char *mb_project_ledger_path(const char *dir, const char *given);

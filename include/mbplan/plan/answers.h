@@ -42,3 +42,13 @@ typedef struct {
     int64_t bytes; /* MB_UNKNOWN after an error, and for a model whose SQL mbplan does not have. */
     GError *error;
 } MbEstimate;
+
+/* What `check` says of an incremental model. It owns its strings, and so outlives the project. */
+typedef struct {
+    char *model;
+    char *strategy;
+    bool is_watched;
+    char *watching;       /* How it is watched, or would be; NULL if it cannot be. */
+    char *not_comparable; /* Why diff cannot compare it, and what to add; or NULL. */
+    char *not_direct;     /* Why --direct is known to refuse it, besides that; or NULL. */
+} MbIncrementalCheck;

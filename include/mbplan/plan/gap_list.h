@@ -29,7 +29,8 @@ typedef struct {
 /* Appends to an array of MbBatches, or grows its last. */
 void mb_batches_add(GArray *windows, const MbModel *model, MbWindow window);
 
-/* What would end adjacent gaps of one model. */
+/* What would end adjacent gaps of one model. A classic model's gaps are repaired together, so there
+ * the window may hold more batches than are counted. */
 typedef struct {
     MbBatches batches;
     MbRemedy remedy;
@@ -38,6 +39,7 @@ typedef struct {
     /* The model upstream whose repair would end them, if that is not among those surveyed. */
     const char *upstream;
 
+    bool is_direct;      /* A repair through dbt would not end them. */
     bool follows_repair; /* One has been tried, and did not end them. */
     const char *vars;    /* These two as in MbRepairVars. */
     bool spares_children;

@@ -8,3 +8,6 @@
 MbGaps *mb_gaps_find(const MbSurvey *survey, MbRange range, GError **error);
 void mb_gaps_free(MbGaps *gaps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbGaps, mb_gaps_free)
+
+/* Whether any of its backfills does. */
+bool mb_gaps_need_direct(const MbGaps *gaps);

@@ -13,6 +13,7 @@ typedef struct {
     const MbDbtProject *dbt;  /* NULL in a standalone project. */
     const char *vars;         /* As given, or NULL. */
     bool downstream;
+    bool direct;
     bool allow_create;
     bool allow_shrink;
     bool outdated;
@@ -31,6 +32,9 @@ char *mb_pasteable_command(const MbInvocation *invocation, const char *words, co
 
 /* Carries out a proposal. A repair builds the gaps among its batches, and then what they feed. */
 char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *proposal);
+
+/* The other way to repair a classic incremental model. */
+char *mb_pasteable_dbt_refresh(const MbInvocation *invocation, const MbProposal *proposal);
 
 /* Records that `batches` was built elsewhere. */
 char *mb_pasteable_record(const MbInvocation *invocation, const MbBatches *batches);

@@ -115,5 +115,8 @@ void mb_plan_find_downstream(MbPlan *plan, const MbSurvey *survey, bool rebuilds
 /* Whether any step does. */
 bool mb_plan_runs_tests(const MbPlan *plan);
 
-/* Moves the steps of a second pass into `plan`. A batch that is in both keeps the later outcome. */
+/* Moves `batches`, which are in time order, into the step. Each takes the place of its like. */
+void mb_plan_add_batches(MbPlan *plan, MbStep *step, GArray *batches);
+
+/* The same for the steps of a second pass. */
 void mb_plan_absorb(MbPlan *plan, MbPlan *second);

@@ -43,3 +43,6 @@ static inline const char *mb_survey_held_by_test(const MbSurvey *survey, const M
 {
     return g_hash_table_lookup(survey->held_by_test, model);
 }
+
+/* Why --direct is known not to work for one of dbt's models, as a clause; or NULL. */
+const char *mb_survey_direct_obstacle(const MbSurvey *survey, const MbModel *model);

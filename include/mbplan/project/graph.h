@@ -33,7 +33,9 @@ typedef struct {
     /* These follow from its layers, though dbt's front end presets some of the settings. */
     MbSettings settings;
     bool is_batched;
-    char *left_out; /* Why a node of dbt's is not tracked, or NULL. */
+    bool
+        has_own_event_time; /* dbt knows nothing of its event_time, and so does not filter by it. */
+    char *left_out;         /* Why a node of dbt's is not tracked, or NULL. */
 
     guint id;           /* Its place in MbGraph.nodes. */
     GArray *edges;      /* MbEdge, each table once. */

@@ -59,6 +59,8 @@ typedef struct {
      * it holds before dbt starts is what dbt will read. */
     bool is_live;
     const char *query; /* Of an ephemeral model, which has no relation; else NULL. */
+    /* The zone in which dbt runs the model's SQL, where that is the machine's; else NULL. */
+    const char *machine_zone;
 } MbTable;
 
 /* The zone in which dbt reads the table's times and runs its SQL, for which an event_time_zone
@@ -69,6 +71,14 @@ static inline const MbZone *mb_table_dbt_zone(const MbTable *table)
         return NULL;
     }
     return table->event_time_zone != NULL ? table->event_time_zone : table->dbt_session->zone;
+}
+
+/* The name of the zone in which to run the SQL of the table's model. NULL leaves it to the driver.
+ */
+static inline const char *mb_table_query_zone(const MbTable *table)
+{
+    const MbZone *zone = mb_table_dbt_zone(table);
+    return zone != NULL ? mb_zone_name(zone) : table->machine_zone;
 }
 
 static inline bool mb_table_awaits_zone(const MbTable *table)
@@ -82,6 +92,7 @@ typedef struct {
     const MbTable *table;
     MbPeriod before, after; /* The `reads` margins. */
     bool is_unfiltered;     /* dbt does not filter it: it is behind a view, or under .render(). */
+    bool is_in_query;       /* As against one that only depends_on names. */
 } MbInput;
 
 typedef struct {
@@ -97,7 +108,17 @@ typedef struct {
  * comment: whatever wraps it must start a new line first. */
 typedef struct {
     GArray *parts; /* MbPart */
+
+    /* Where dbt has compiled each batch by itself: from the start of each to its own parts. Such
+     * SQL holds for no other window, and `parts` is that of one batch. Otherwise NULL. */
+    GHashTable *by_batch;
 } MbTemplate;
+
+MbTemplate *mb_template_new(void);
+void mb_template_free(MbTemplate *template);
+
+/* Appends nothing if the text is empty. */
+void mb_template_add_text(MbTemplate *template, const char *text, size_t length);
 
 /* A batched model upstream, reached directly or through models that are not batched. */
 typedef struct {
@@ -114,6 +135,7 @@ typedef enum {
     MB_BUILT_BY_SQL,
     MB_BUILT_BY_COMMAND,
     MB_BUILT_BY_DBT,
+    MB_BUILT_INCREMENTALLY, /* A classic incremental model, of which dbt builds no window. */
 } MbBuiltBy;
 
 typedef enum {
@@ -154,7 +176,27 @@ typedef struct {
     const char *materialized; /* dbt's word for that; never NULL. */
     char *selector;           /* Selects this model and no other. */
     char *relation_name;      /* As dbt's artifacts spell it. */
-    char *sql_refusal;        /* Why mbplan cannot render its SQL; NULL if the model has `sql`. */
+    const char *strategy;     /* Its incremental_strategy, or NULL. */
+
+    /* Each is a clause, or NULL. Compiling the model may show a reason for the last two. */
+    char *sql_refusal;       /* Why it takes dbt to render its SQL. */
+    char *compile_refusal;   /* Why not even dbt's rendering can be relied on. */
+    char *direct_refusal;    /* Why mbplan must not write its table. */
+    bool is_direct;          /* --direct was given. */
+    bool has_answer;         /* dbt has compiled it, or tried to. */
+    bool is_compiled;        /* Its `sql` and its hooks are now those that dbt has rendered. */
+    bool asks_warehouse;     /* A macro did so, to render them. */
+    bool looks_at_itself;    /* A macro asked about its table, other than by is_incremental(). */
+    bool is_for_first_build; /* A macro found that its table is not there. */
+
+    /* It is incremental, and not by microbatch. It has batches only if it `is_watched`, or under
+     * MbProjectOptions.offers_classics. */
+    bool is_classic;
+    bool is_watched;
+    bool lacks_event_time;
+    bool begins_by_rows;   /* It has no `begin`, so that is the time of its oldest row. */
+    bool keeps_old_values; /* dbt appends, or merges only some columns. */
+    const char *loaded_at; /* Its own loaded_at_field, or else that of a source; or NULL. */
 
     /* What dbt goes by when it is given no range, whatever mbplan's settings say. */
     MbTime begin; /* Not rounded; MB_TIME_MIN if it cannot be read. */
@@ -221,10 +263,11 @@ struct MbModel {
     GStrv unique_key;
     GStrv diff_ignore;
 
-    GPtrArray *inputs;   /* MbInput, each table once. */
-    GArray *parents;     /* MbParent, each model once. */
-    GPtrArray *children; /* The MbModel that list this one among their parents. */
-    GPtrArray *between;  /* The MbModel of the plain tables that its parents' rows go through. */
+    GPtrArray *inputs;     /* MbInput, each table once. */
+    GPtrArray *read_whole; /* The MbTable that its query reads without a filter, anywhere. */
+    GArray *parents;       /* MbParent, each model once. */
+    GPtrArray *children;   /* The MbModel that list this one among their parents. */
+    GPtrArray *between;    /* The MbModel of the plain tables that its parents' rows go through. */
 };
 
 /* Whether it is one of dbt's views or ephemeral models. */
@@ -233,17 +276,60 @@ static inline bool mb_model_has_no_rows(const MbModel *model)
     return model->dbt != NULL && model->dbt->stored_as >= MB_STORED_AS_VIEW;
 }
 
-/* Whether it is one of dbt's, and one `dbt run` makes all of its rows anew. */
+static inline bool mb_model_has_query(const MbModel *model)
+{
+    return model->sql != NULL && model->command[0] == NULL;
+}
+
+static inline bool mb_model_is_classic(const MbModel *model)
+{
+    return model->dbt != NULL && model->dbt->is_classic;
+}
+
+/* Whether it is classic, and has the event time that watching it takes. */
+static inline bool mb_model_may_be_watched(const MbModel *model)
+{
+    return mb_model_is_classic(model) && !model->dbt->lacks_event_time;
+}
+
+/* Whether it is one of dbt's, and mbplan is to write its table. */
+static inline bool mb_model_is_direct(const MbModel *model)
+{
+    return model->dbt != NULL && model->dbt->is_direct;
+}
+
+/* Whether its SQL is to come from dbt. --direct does not rely on mbplan's own rendering. */
+static inline bool mb_model_needs_compiling(const MbModel *model)
+{
+    return model->dbt != NULL && (model->dbt->sql_refusal != NULL || model->dbt->is_direct);
+}
+
+/* Whether it is one of dbt's, and has batches. */
+static inline bool mb_model_has_dbt_batches(const MbModel *model)
+{
+    return model->dbt != NULL && (model->dbt->batch_size != NULL || model->dbt->is_watched);
+}
+
+/* Whether a repair through dbt would take no row out of a batch. */
+static inline bool mb_model_only_merges(const MbModel *model)
+{
+    return model->dbt != NULL && model->dbt->only_merges && !model->dbt->is_classic;
+}
+
 static inline bool mb_model_reads_vars(const MbModel *model)
 {
     return model->dbt != NULL && model->dbt->vars != NULL && model->dbt->vars[0] != NULL;
 }
 
+/* Whether it is one of dbt's, and one `dbt run` makes all of its rows anew. */
 static inline bool mb_model_is_plain_table(const MbModel *model)
 {
     return model->dbt != NULL && (model->dbt->stored_as == MB_STORED_AS_TABLE ||
                                   model->dbt->stored_as == MB_STORED_AS_MATERIALIZED_VIEW);
 }
+
+/* Takes away the SQL of a model of dbt's that was to be compiled. `reason` is a clause. */
+void mb_model_go_without_sql(const MbModel *model, const char *reason);
 
 /* "a, b and 5 more", from an array of MbModel. */
 char *mb_models_names(const GPtrArray *models);
@@ -258,7 +344,7 @@ MbWindow mb_model_with_margins(const MbModel *model, MbWindow window);
 /* How far past its end `window` reads, in microseconds. dbt's own filter has no margins. */
 int64_t mb_model_reads_after(const MbModel *model, MbWindow window);
 
-/* Each MbTable that the model's SQL reads, by the batch or whole, once. The model must have SQL. */
+/* Each MbTable that the model's SQL reads, by the batch or whole, once. */
 GPtrArray *mb_model_tables_read(const MbModel *model);
 
 /* Whether a change in it can make anything stale: a child's batches, or its own later ones. */

@@ -25,7 +25,7 @@ typedef struct {
     char *target_path;  /* Where it writes its artifacts. */
     char *log_path;
     bool knows_target;           /* The target's name came from the user or the profile. */
-    GHashTable *models_by_id;    /* unique_id to MbModel, for the batched models. */
+    GHashTable *models_by_id;    /* unique_id to MbModel, for the microbatch models. */
     GHashTable *unbatched_by_id; /* The same for the others. */
     GHashTable *tests;           /* unique_id to MbDbtTest. */
     const char *adapter;         /* As the manifest names it, or NULL. */
@@ -34,6 +34,8 @@ typedef struct {
     GStrv vars_read;          /* The names of the vars that any of its files reads, or NULL. */
     const char *default_vars; /* Those of mbplan.yml, or NULL. See project/vars.h. */
     char *manifest;           /* The one that was read. */
+    bool is_behind;           /* That one is older than a file of the project's, or is missing. */
+    bool lacks_manifest;
 
     /* For a project of mbplan's own making that is to connect as this one does: the folder of
      * profiles.yml, or NULL if there is none; and what it needs of dbt_project.yml. */
@@ -45,6 +47,7 @@ typedef struct {
 typedef struct {
     const char *name;
     char *reason;
+    const MbModel *model;
 } MbUnwatched;
 
 typedef struct {
@@ -66,6 +69,13 @@ typedef struct {
     GDestroyNotify free_dbt; /* `dbt` is the start of a larger struct of the front end's. */
 } MbProject;
 
+/* Which classic incremental models are watched. */
+typedef struct {
+    /* The time of the model's oldest row, or MB_TIME_MAX if it is not watched. */
+    MbTime (*from)(const char *target, const char *model, void *context);
+    void *context;
+} MbWatched;
+
 typedef struct {
     const char *target; /* NULL means the project's default. */
     const char *profiles_dir;
@@ -74,7 +84,19 @@ typedef struct {
     /* For dbt's projects. NULL means the one in its target-path, and the project's folder. */
     const char *manifest;
     const char *dbt_starts_in;
+    bool may_lack_manifest; /* The project then has no models. */
+    bool direct;
+    bool offers_classics; /* Those that could be watched get batches too, so as to be selected. */
+    MbWatched watched;    /* mb_project_open() sets this, from the ledger. */
+    const char *ledger;   /* As for mb_project_ledger_path(). */
 } MbProjectOptions;
+
+/* Whether --direct has a driver to write with. */
+static inline bool mb_project_can_write(const MbProject *project)
+{
+    MbTargetTraits traits = mb_target_traits(project->target.type);
+    return traits.type != NULL && !traits.has_no_driver;
+}
 
 void mb_project_free(MbProject *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbProject, mb_project_free)

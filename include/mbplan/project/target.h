@@ -40,8 +40,9 @@ typedef struct {
     bool has_no_driver;
 
     /* What dbt's adapter does. */
-    bool keeps_views; /* Replacing a table does not drop the views that read it. */
-    bool only_merges; /* As in MbDbtModel. */
+    bool keeps_views;  /* Replacing a table does not drop the views that read it. */
+    bool only_merges;  /* As in MbDbtModel. */
+    bool drops_strays; /* Of a batch's rows, it writes only those that are dated in the batch. */
 } MbTargetTraits;
 
 /* All zero for a type that mbplan does not know, or for NULL. */

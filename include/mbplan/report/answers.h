@@ -6,8 +6,10 @@
 #include "mbplan/report/document.h"
 
 /* The text only marks the tables that have a problem; the caller reports those as errors. */
-void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArray *tables);
-void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables);
+void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArray *tables,
+                         const GArray *incrementals);
+void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables,
+                         const GArray *incrementals);
 
 /* "Verified 2 of 3 models against the warehouse." */
 char *mb_verified_summary(const GArray *inspections);

@@ -40,3 +40,6 @@ char *mb_gaps_remedy_lead(const MbProposal *proposal);
 
 /* What a verdict rests on: "Row counts checked 2 hours ago; values never compared" and so on. */
 char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps);
+
+/* A line for each incremental model that is not watched, with the reason. */
+void mb_unwatched_print_text(const MbPage *page, const MbProject *project);

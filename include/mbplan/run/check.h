@@ -2,7 +2,14 @@
 #pragma once
 
 #include "mbplan/plan/answers.h"
+#include "mbplan/verify/compiler.h"
+#include "mbplan/verify/options.h"
 
 /* An MbTableCheck for each selected model and each table that they read. NULL if the warehouse
  * cannot be reached. `target_flags` is as in MbRunOptions. */
 GArray *mb_check_tables(const MbSurvey *survey, const char *target_flags, GError **error);
+
+/* An MbIncrementalCheck for each selected model of a project that offers its classic ones, and with
+ * `unwatched` for the others too. It has dbt compile what needs that, and may look tables up. */
+GArray *mb_check_incrementals(const MbInspectOptions *options, MbCompiler *compiler, bool unwatched,
+                              bool may_look);

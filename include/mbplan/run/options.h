@@ -4,6 +4,7 @@
 #include "mbplan/base/clock.h"
 #include "mbplan/ledger/ledger.h"
 #include "mbplan/plan/plan.h"
+#include "mbplan/verify/compiler.h"
 
 #include <gio/gio.h>
 
@@ -20,6 +21,7 @@ typedef struct {
     const MbProject *project;
     GPtrArray *models;
     MbLedger *ledger;
+    MbCompiler *compiler;
     MbClock clock;
     MbRequest request;
     bool allow_create;

@@ -15,9 +15,9 @@ typedef struct MbDbtWatch MbDbtWatch;
 typedef MbLedger *(*MbLedgerOpener)(const char *dir, void *context, GError **error);
 
 /* Finds the project, locks the models, counts their sources, and changes `launch` so that dbt's log
- * can be followed. `launch` must outlive the result. */
-MbDbtWatch *mb_dbt_watch_new(MbDbtLaunch *launch, MbClock clock, MbLedgerOpener opener,
-                             void *context);
+ * can be followed. `launch` must outlive the result. `ledger` is as in MbProjectOptions. */
+MbDbtWatch *mb_dbt_watch_new(MbDbtLaunch *launch, MbClock clock, const char *ledger,
+                             MbLedgerOpener opener, void *context);
 void mb_dbt_watch_free(MbDbtWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbDbtWatch, mb_dbt_watch_free)
 

@@ -7,6 +7,8 @@
 #include "mbplan/state/loss.h"
 #include "mbplan/time/instant.h"
 
+#include <string.h>
+
 /* The ledger stores these numbers, so they never change. */
 typedef enum {
     MB_STATE_EMPTY = 0,
@@ -73,6 +75,20 @@ static inline bool mb_span_outlasts_repair(const MbSpan *span)
 {
     return span != NULL && span->state == MB_STATE_DRIFTED && span->note != NULL &&
            g_str_has_prefix(span->note, MB_NOTE_AFTER_REPAIR);
+}
+
+/* The note of a span that has drifted or differs has this, if its extra rows would outlast dbt. */
+#define MB_NOTE_SURPLUS "; dbt's merge takes no row out"
+
+static inline void mb_note_add_surplus(char **note)
+{
+    g_autofree char *before = *note;
+    *note = g_strconcat(before, MB_NOTE_SURPLUS, NULL);
+}
+
+static inline bool mb_span_has_surplus(const MbSpan *span)
+{
+    return span != NULL && span->note != NULL && strstr(span->note, MB_NOTE_SURPLUS) != NULL;
 }
 
 /* An array of MbSpan that owns its notes. */
@@ -142,6 +158,7 @@ typedef struct {
 
     /* Set in a survey, to the name of the model itself or of a parent, if its table was found gone.
      * No repair can work until that is back. */
+    const char *direct_refusal; /* As from mb_ledger_refusal(). */
     const char *lacks_table_of;
 
     /* A survey sets these too, in a project of dbt's. The arrays are of MbSpan, or NULL. */

@@ -48,3 +48,6 @@ MbInputCount *mb_inputs_of(const GArray *inputs, const char *table);
 
 /* NULL unless `inputs`, which may be NULL, has a count of that table over exactly `window`. */
 const MbMeasure *mb_inputs_find(const GArray *inputs, const char *table, MbWindow window);
+
+/* Whether any of `inputs` has a row that was loaded at `time` or later. */
+bool mb_inputs_loaded_since(const GArray *inputs, MbTime time);

@@ -2,6 +2,7 @@
  * made it does not change, so threads may share it, each with a reader of its own. */
 #pragma once
 
+#include "mbplan/judge/classic.h"
 #include "mbplan/plan/diff.h"
 #include "mbplan/verify/reader.h"
 
@@ -17,6 +18,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbComparer, mb_comparer_free)
  * shown. An equal batch takes one query. */
 bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
                       GError **error);
+
+/* Whether a classic model's rows say when they were loaded. */
+bool mb_comparer_has_load_times(const MbComparer *comparer);
+
+/* Compares `all->window` of a classic model in one pass, or in up to three where it differs. It
+ * returns an MbClassicWindow for each batch that has rows on either side, and puts their totals in
+ * `all`. `new_from` is as in MbSqlDiff. */
+GArray *mb_compare_by_slice(const MbComparer *comparer, MbReader *reader, MbDifference *all,
+                            MbTime new_from, GError **error);
 
 /* An array that owns its MbDifferingRow. */
 GArray *mb_differing_rows_new(void);

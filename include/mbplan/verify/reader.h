@@ -40,7 +40,9 @@ struct MbQuestion {
     bool (*receive)(const MbQuestion *question, MbAnswer *answer, GError **error);
     void *result;
     MbKnownColumns *known_columns;
-    GError **error; /* May be NULL. */
+    GError **error;   /* May be NULL. */
+    bool runs_model;  /* It holds the SQL of the table's model, which may depend on the zone. */
+    guint *successes; /* Counts it, if it succeeds. Or NULL. */
 };
 
 /* How many more bytes the queries of some readers may read between them. */
@@ -66,6 +68,7 @@ struct MbReader {
     GError *obstacle; /* Why it has no driver to try, or NULL. Owned. */
     bool asks_dbt;    /* So every sending takes seconds. */
     bool is_down;
+    void *gathering; /* Of a reader that gather.h has made. */
 };
 
 /* `reader` has all but `questions` set. */

@@ -8,9 +8,6 @@
 
 typedef struct MbRowCounts MbRowCounts;
 
-/* Times outside the years 1900 to 2200 are placeholders, and some column types cannot hold them. */
-#define MB_PLAUSIBLE_TIMES ((MbWindow){-25567 * MB_DAY, 84006 * MB_DAY})
-
 MbRowCounts *mb_row_counts_new(const MbTable *table);
 void mb_row_counts_free(MbRowCounts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbRowCounts, mb_row_counts_free)

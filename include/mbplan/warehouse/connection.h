@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbConn, mb_conn_close)
 void mb_conn_limit(MbConn *conn, GCancellable *stop, int64_t deadline);
 
 /* The session's zone for the calls that follow: a name that outlives them, or NULL for UTC. Only
- * Snowflake's driver takes one. */
+ * the drivers of Snowflake and DuckDB take one. */
 void mb_conn_set_zone(MbConn *conn, const char *zone);
 
 /* Settles the watch's open job, if there is one. Every call below does this first. */

@@ -48,6 +48,7 @@ static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *sto
         .project = context->project,
         .models = context->models,
         .ledger = ledger,
+        .compiler = context->compiler,
         .clock = context->clock,
         .request = mb_context_request(context),
         .allow_create = context->invocation.allow_create,

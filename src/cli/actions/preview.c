@@ -9,6 +9,7 @@
 #include "mbplan/report/answers.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
+#include "mbplan/run/compile.h"
 #include "mbplan/run/estimate.h"
 
 static const MbDialect *choose_dialect(const MbContext *context, GError **error)
@@ -78,8 +79,14 @@ static void warn_of_refusals(const MbPlan *plan)
         g_autoptr(GError) refusal = NULL;
         const MbBuilder *builder = mb_builder_of(step->model);
         if (builder->check != NULL && !builder->check(step, &refusal)) {
-            mb_log(MB_LOG_WARNING, "%s gets no %s command: %s", step->model->name,
-                   builder->program != NULL ? builder->program : "mbplan", refusal->message);
+            mb_log(MB_LOG_WARNING, "%s%s: %s", step->model->name,
+                   builder->program != NULL ? " gets no dbt command" : "", refusal->message);
+        }
+        if (mb_model_is_classic(step->model) && !mb_model_is_direct(step->model)) {
+            mb_log(MB_LOG_WARNING,
+                   "%s is a classic incremental model, so without --direct it is skipped and its "
+                   "children are held",
+                   step->model->name);
         }
     }
 }
@@ -118,6 +125,12 @@ bool mb_preview(MbContext *context, GError **error)
     g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
     g_autoptr(MbPlan) plan = survey != NULL ? mb_plan_make(survey, &request, NULL, error) : NULL;
     if (plan == NULL) {
+        return false;
+    }
+    bool estimates_direct =
+        mb_arguments_has(arguments, MB_FLAG_ESTIMATE) && context->invocation.direct;
+    if ((mb_arguments_format_is(arguments, "sql") || estimates_direct) &&
+        !mb_plan_compile(context->compiler, context->project, plan, NULL, error)) {
         return false;
     }
     g_autoptr(GArray) estimates = NULL;

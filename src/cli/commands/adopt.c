@@ -4,7 +4,8 @@
 
 bool mb_cli_adopt(MbContext *context, GError **error)
 {
-    g_autoptr(GArray) inspections = mb_inspect(context, mb_adopt, error);
+    g_autoptr(GArray) inspections =
+        mb_watch_classics(context, NULL, error) ? mb_inspect(context, mb_adopt, error) : NULL;
     g_autoptr(MbLedger) ledger =
         inspections != NULL ? mb_context_read_ledger(context, error) : NULL;
     if (ledger == NULL) {

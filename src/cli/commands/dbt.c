@@ -35,7 +35,9 @@ bool mb_cli_dbt(MbContext *context, GError **error)
         mb_dbt_launch_new(arguments->rest, mb_arguments_text(arguments, MB_FLAG_TARGET),
                           mb_arguments_text(arguments, MB_FLAG_PROJECT_DIR),
                           mb_arguments_text(arguments, MB_FLAG_PROFILES_DIR));
-    g_autoptr(MbDbtWatch) watch = mb_dbt_watch_new(&launch, context->clock, open_ledger, context);
+    g_autoptr(MbDbtWatch) watch =
+        mb_dbt_watch_new(&launch, context->clock, mb_arguments_text(arguments, MB_FLAG_LEDGER),
+                         open_ledger, context);
     g_auto(GStrv) argv = mb_dbt_launch_argv(&launch);
     MbForegroundEnd end = {0};
     if (!mb_foreground_run(argv, launch.environment, catch_up, watch, &end, error)) {

@@ -23,6 +23,9 @@ static bool print_result(MbContext *context, const GArray *diffs, GError **error
     if (mb_arguments_format_is(context->arguments, "json")) {
         mb_gaps_print_json(context->out, survey, found, NULL, diffs, &context->invocation);
     } else {
+        if (!mb_arguments_has(context->arguments, MB_FLAG_SELECT)) {
+            mb_unwatched_print_text(context->out, context->project);
+        }
         g_autofree char *repair_all = mb_context_repair_command(context, found);
         mb_gaps_print_text(context->out, survey, found, diffs, &context->invocation, repair_all);
     }
@@ -41,7 +44,8 @@ bool mb_cli_diff(MbContext *context, GError **error)
     MbDiffLimits limits = {numbers[MB_FLAG_BUDGET], numbers[MB_FLAG_MAX_BATCHES],
                            numbers[MB_FLAG_MAX_BYTES]};
     g_autoptr(GArray) diffs = NULL;
-    if (!check_rows(context, error) || !mb_diff_check_limits(context->project, limits, error)) {
+    if (!check_rows(context, error) || !mb_diff_check_limits(context->project, limits, error) ||
+        !mb_watch_classics(context, &limits, error)) {
         return false;
     }
     if (mb_compare_selected(context, limits, &diffs, error)) {

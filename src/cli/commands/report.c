@@ -26,6 +26,12 @@ bool mb_cli_report(MbContext *context, GError **error)
     if (notifies && channels == NULL) {
         return false;
     }
+    MbDiffLimits limits = {.duration = arguments->numbers[MB_FLAG_DIFF]};
+    g_autoptr(GError) diff_error = NULL;
+    mb_watch_classics(context, &limits, &diff_error);
+    if (g_error_matches(diff_error, MB_ERROR, MB_ERROR_CANCELLED)) {
+        return mb_fail_with(error, &diff_error);
+    }
     g_autoptr(GError) verify_error = NULL;
     g_autoptr(GArray) verified = mb_arguments_has(arguments, MB_FLAG_VERIFY)
                                      ? mb_inspect(context, mb_verify, &verify_error)
@@ -33,10 +39,8 @@ bool mb_cli_report(MbContext *context, GError **error)
     if (!go_on_after(&verify_error, "verify", error)) {
         return false;
     }
-    g_autoptr(GError) diff_error = NULL;
     g_autoptr(GArray) diffs = NULL;
-    if (mb_arguments_has(arguments, MB_FLAG_DIFF)) {
-        MbDiffLimits limits = {.duration = arguments->numbers[MB_FLAG_DIFF]};
+    if (mb_arguments_has(arguments, MB_FLAG_DIFF) && diff_error == NULL) {
         mb_compare_selected(context, limits, &diffs, &diff_error);
     }
     if (!go_on_after(&diff_error, "compare", error)) {

@@ -16,6 +16,7 @@ typedef struct {
     bool needs_no_models;  /* It also works in a project that has none. */
     bool trusts_manifest;  /* It may build or record dbt's tables without ever connecting. */
     bool accepts_manifest; /* It starts from what is there, so it ends any doubt about that. */
+    bool sees_classics;    /* It looks at the classic models that are not watched yet. */
     bool takes_the_rest;   /* The words after its name are another program's. */
     bool (*run)(MbContext *context, GError **error);
     const char *summary;

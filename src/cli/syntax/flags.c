@@ -43,6 +43,8 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
                            .help = "On BigQuery, read no more than that, such as 500GB"},
     [MB_FLAG_ALLOW_CREATE] = {"allow-create", .help = "Create tables in spite of block_creation"},
     [MB_FLAG_ALLOW_SHRINK] = {"allow-shrink", .help = "Remove rows that the inputs no longer have"},
+    [MB_FLAG_DIRECT] = {"direct",
+                        .help = "Write dbt's tables with its compiled SQL, without dbt run"},
     [MB_FLAG_THREADS] = {"threads", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,
                          .most = 1024, .help = "Work on up to N batches at once"},
     [MB_FLAG_COALESCE] = {"coalesce", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,

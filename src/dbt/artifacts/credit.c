@@ -146,7 +146,8 @@ bool mb_credit_batchless(const MbDbtListener *listener, MbDbtStart start, const 
                          GError **error)
 {
     return listener->started == NULL || start.model == NULL ||
-           (start.model->dbt->batch_size == NULL && !mb_model_reads_vars(start.model)) ||
+           (start.model->dbt->batch_size == NULL && !mb_model_reads_vars(start.model) &&
+            !mb_model_may_be_watched(start.model)) ||
            !mb_dbt_same_name(relation_name, start.model->dbt->relation_name) ||
            listener->started(&start, listener->context, error);
 }

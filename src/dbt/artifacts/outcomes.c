@@ -24,14 +24,15 @@ bool mb_dbt_record_job(MbLedger *ledger, const char *target, const MbDbtStart *s
     const MbDbtModel *dbt = start->model->dbt;
     MbJob job = last;
     bool is_first = last.at == MB_TIME_MIN;
-    if (start->was_skipped && !is_first) {
+    if (start->was_skipped && (!is_first || dbt->is_classic)) {
         return true;
     }
     if (flags->vars != NULL && (by != MB_STARTED_BY_REPAIR || is_first)) {
         const char *vars = mb_vars_to_keep(flags->vars);
         job.vars = g_str_equal(vars, MB_NO_VARS) ? NULL : vars;
     }
-    if (by == MB_STARTED_BY_USER && flags->known && !flags->retry && dbt->batch_size != NULL &&
+    if (by == MB_STARTED_BY_USER && flags->known && !flags->retry &&
+        mb_model_has_dbt_batches(start->model) &&
         (flags->tests || !(flags->ranged || flags->full_refresh))) {
         job.runs_tests = flags->tests;
     }
@@ -40,7 +41,9 @@ bool mb_dbt_record_job(MbLedger *ledger, const char *target, const MbDbtStart *s
                                       (flags->vars == NULL || !mb_model_reads_vars(start->model))
                                 : dbt->batch_size == NULL && job.vars == last.vars;
     job.at = start->at;
-    return is_needless || mb_ledger_add_job(ledger, series, job, error);
+    /* A classic model's rows that came after its last run are no difference yet. */
+    return (is_needless && !mb_model_may_be_watched(start->model)) ||
+           mb_ledger_add_job(ledger, series, job, error);
 }
 
 static bool was_built_by_dbt(const MbEntry *entry)

@@ -32,6 +32,22 @@ char *mb_dbt_scratch_folder(GError **error)
     return folder;
 }
 
+bool mb_dbt_scratch_write(const char *folder, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autoptr(GError) cause = NULL;
+    g_mkdir_with_parents(parent, 0700);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause) ||
+           mb_fail(error, MB_ERROR_SYSTEM, "%s; check TMPDIR", cause->message);
+}
+
+char *mb_dbt_own_folder(const MbProject *project)
+{
+    g_autofree char *name = g_uri_escape_string(project->target.name, NULL, FALSE);
+    return g_strconcat(project->dir, "/.mbplan/dbt/target-", name, NULL);
+}
+
 static GStrv argv_of(const MbDbtErrand *errand, const char *log_folder)
 {
     const MbProject *project = errand->project;
@@ -59,11 +75,12 @@ static GStrv argv_of(const MbDbtErrand *errand, const char *log_folder)
 static GStrv environment_for_errands(const MbDbtProject *dbt)
 {
     static const char *const settings[][2] = {
-        {"write-json", "true"}, {"store-failures", "false"}, {"fail-fast", "false"},
-        {"defer", "false"},     {"use-colors", "false"},     {"log-format", "text"},
-        {"introspect", "true"}, {"static-analysis", "off"},
+        {"write-json", "true"},    {"store-failures", "false"},       {"fail-fast", "false"},
+        {"defer", "false"},        {"use-colors", "false"},           {"log-format", "text"},
+        {"introspect", "true"},    {"static-analysis", "off"},        {"empty", "false"},
+        {"full-refresh", "false"}, {"inject-ephemeral-ctes", "true"},
     };
-    static const char *const unwanted[] = {"resource-types", "exclude-resource-types"};
+    static const char *const unwanted[] = {"resource-types", "exclude-resource-types", "sample"};
     GStrv environment = mb_dbt_environ_allow_warnings(mb_dbt_environ(), dbt);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         environment = mb_dbt_environ_set(environment, settings[i][0], settings[i][1]);
@@ -108,6 +125,11 @@ bool mb_dbt_errand_run(const MbDbtErrand *errand, GError **error)
     }
     g_auto(GStrv) argv = argv_of(errand, log_folder);
     g_auto(GStrv) environment = environment_for_errands(errand->project->dbt);
+    if (errand->python_path != NULL) {
+        g_autofree char *path = g_strjoin(G_SEARCHPATH_SEPARATOR_S, errand->python_path,
+                                          g_environ_getenv(environment, "PYTHONPATH"), NULL);
+        environment = g_environ_setenv(environment, "PYTHONPATH", path, TRUE);
+    }
     g_autoptr(GPtrArray) lines = errand->lines != NULL ? g_ptr_array_ref(errand->lines)
                                                        : g_ptr_array_new_with_free_func(g_free);
     mb_log(MB_LOG_DEBUG, "starting dbt %s, with its files in %s", errand->words[0], errand->folder);

@@ -38,16 +38,6 @@ void mb_jinja_append_escaped(GString *jinja, const char *text, size_t length)
 
 /* ---- Writing the project ---- */
 
-static bool write_file(const char *folder, const char *name, const char *text, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autoptr(GError) cause = NULL;
-    g_mkdir_with_parents(parent, 0700);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &cause) ||
-           mb_fail(error, MB_ERROR_SYSTEM, "%s; check TMPDIR", cause->message);
-}
-
 /* The hook signs in once, before the threads do. A login that fails is then not tried for each
  * file, and one that opens a browser opens one. */
 static char *project_file_for(const MbDbtProject *dbt)
@@ -70,14 +60,15 @@ static bool write_project(const MbDbtProject *dbt, const char *folder, const GAr
 {
     g_autoptr(GBytes) macros = g_resources_lookup_data("/mbplan/dbt/reader.sql", 0, NULL);
     g_autofree char *project_file = project_file_for(dbt);
-    bool ok = write_file(folder, "dbt_project.yml", project_file, error) &&
-              write_file(folder, "macros/reader.sql", g_bytes_get_data(macros, NULL), error);
+    bool ok =
+        mb_dbt_scratch_write(folder, "dbt_project.yml", project_file, error) &&
+        mb_dbt_scratch_write(folder, "macros/reader.sql", g_bytes_get_data(macros, NULL), error);
     for (guint i = 0; ok && i < queries->len; i++) {
         g_autofree char *name = file_name(i);
         g_autofree char *text =
             g_strconcat("{% if execute %}{{ tojson(", g_array_index(queries, MbDbtQuery, i).call,
                         ") }}{% endif %}\n", NULL);
-        ok = write_file(folder, name, text, error);
+        ok = mb_dbt_scratch_write(folder, name, text, error);
     }
     return ok;
 }

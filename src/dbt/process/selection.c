@@ -48,6 +48,9 @@ static GPtrArray *list_by_dbt(const MbProject *project, char **words, GError **e
         json_auto_t *node = json_loads(lines->pdata[i], 0, NULL);
         const char *id = mb_json_text(node, "unique_id");
         void *model = id != NULL ? g_hash_table_lookup(project->dbt->models_by_id, id) : NULL;
+        if (model == NULL && id != NULL) {
+            model = g_hash_table_lookup(project->dbt->unbatched_by_id, id);
+        }
         if (model != NULL) {
             g_ptr_array_add(models, model);
         }

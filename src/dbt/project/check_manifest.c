@@ -6,6 +6,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/base/text.h"
+#include "mbplan/dbt/project/files.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -133,26 +134,6 @@ static bool is_after(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static bool is_read_by_dbt(const char *name)
-{
-    return g_str_has_suffix(name, ".sql") || g_str_has_suffix(name, ".yml") ||
-           g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".py");
-}
-
-static void add_folders(GPtrArray *paths, MbValue root, const char *key, const char *usual)
-{
-    MbValue stated = mb_value_member(root, key);
-    if (mb_value_is_unset(stated)) {
-        g_ptr_array_add(paths, g_strdup(usual));
-    }
-    for (size_t i = 0; i < mb_value_count(stated); i++) {
-        char *folder = NULL;
-        if (mb_dbt_read_text(mb_value_nth(stated, i), key, &folder, NULL) && folder != NULL) {
-            g_ptr_array_add(paths, folder);
-        }
-    }
-}
-
 /* Whether the file sets full_refresh to anything but false. An expression may come out true. */
 static bool sets_full_refresh(const char *path)
 {
@@ -163,31 +144,21 @@ static bool sets_full_refresh(const char *path)
 }
 
 /* A file of dbt's that changed after the manifest was written, or NULL. One that sets full_refresh
- * also goes to `unparsed_refresh`. Symbolic links are not followed, as they may form a cycle. */
-static char *find_newer_file(MbDbtSetup *setup, const char *dir)
+ * also goes to `unparsed_refresh`. */
+static char *find_newer_file(const MbProject *project)
 {
+    MbDbtSetup *setup = mb_dbt_setup(project);
     struct stat manifest;
     if (stat(setup->project.manifest, &manifest) != 0) {
         return NULL;
     }
-    MbValue root = mb_yaml_root(setup->project_yaml);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(paths, g_strdup(MB_DBT_PROJECT_FILE));
-    g_ptr_array_add(paths, g_strdup("package-lock.yml"));
-    add_folders(paths, root, "model-paths", "models");
-    add_folders(paths, root, "macro-paths", "macros");
-    add_folders(paths, root, "snapshot-paths", "snapshots");
+    g_autoptr(GPtrArray) files = mb_dbt_files(project, false);
     char *newer = NULL;
-    for (guint i = 0; setup->unparsed_refresh == NULL && i < paths->len; i++) {
-        const char *relative = paths->pdata[i];
-        g_autofree char *path = g_canonicalize_filename(relative, dir);
+    for (guint i = 0; setup->unparsed_refresh == NULL && i < files->len; i++) {
+        const char *relative = files->pdata[i];
+        g_autofree char *path = g_canonicalize_filename(relative, project->dir);
         struct stat status;
-        if (lstat(path, &status) != 0) {
-            continue;
-        }
-        if (S_ISDIR(status.st_mode)) {
-            (void)mb_folder_list(dir, relative, paths, NULL);
-        } else if (is_read_by_dbt(relative) && is_after(status.st_mtim, manifest.st_mtim)) {
+        if (stat(path, &status) == 0 && is_after(status.st_mtim, manifest.st_mtim)) {
             newer = newer != NULL ? newer : mb_text_one_line(relative);
             setup->unparsed_refresh = sets_full_refresh(path) ? mb_text_one_line(relative) : NULL;
         }
@@ -220,9 +191,10 @@ static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
 static void check_age(MbProject *project)
 {
     MbDbtSetup *setup = mb_dbt_setup(project);
-    g_autofree char *newer = find_newer_file(setup, project->dir);
+    g_autofree char *newer = find_newer_file(project);
     g_autofree char *removed = newer == NULL ? find_removed_model(setup, project->dir) : NULL;
-    if (newer != NULL || removed != NULL) {
+    setup->project.is_behind = newer != NULL || removed != NULL;
+    if (setup->project.is_behind) {
         g_ptr_array_add(
             project->notices,
             g_strdup_printf("%s is older than %s%s, so it may be out of date; run `dbt parse`",

@@ -1,5 +1,6 @@
-/* What a microbatch model's raw code tells: its SQL if that fits the template subset, and in any
+/* What an incremental model's raw code tells: its SQL if that fits the template subset, and in any
  * case which parents it reads whole and whether it reads itself. */
+#include "manifest/manifest.h"
 #include "stages.h"
 
 #include "mbplan/base/error.h"
@@ -101,12 +102,23 @@ static bool read_hooks(const json_t *json, const char *name, MbPlace place, cons
     return true;
 }
 
+static bool replaces_ref(const json_t *node)
+{
+    return json_is_true(json_object_get(json_object_get(node, "macros"), "replace_ref"));
+}
+
 static bool check_renderable(const json_t *node, const GPtrArray *parents, GError **error)
 {
     static const char *const dbt_only[] = {"sql_header", "incremental_predicates"};
     const char *language = mb_json_text(node, "language");
     if (language != NULL && strcmp(language, "sql") != 0) {
         return mb_fail(error, MB_ERROR_INPUT, "it is not written in SQL");
+    }
+    if (!mb_manifest_is_microbatch(node)) {
+        return mb_fail(error, MB_ERROR_INPUT, "it is a classic incremental model");
+    }
+    if (replaces_ref(node)) {
+        return mb_fail(error, MB_ERROR_INPUT, "the project has its own ref() or source()");
     }
     for (size_t i = 0; i < G_N_ELEMENTS(dbt_only); i++) {
         if (json_object_get(json_object_get(node, "config"), dbt_only[i]) != NULL) {
@@ -165,8 +177,9 @@ void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json
     };
     /* An ephemeral model's counts are compared from one command to the next, so they must not
      * depend on the vars that each is given. */
-    if (!mb_dbt_node(node)->is_microbatch) {
-        bool is_countable = code[0] != '\0' && !mb_model_reads_vars(&node->settings.model);
+    if (!mb_manifest_is_incremental(json)) {
+        bool is_countable =
+            code[0] != '\0' && !mb_model_reads_vars(&node->settings.model) && !replaces_ref(json);
         mb_dbt_node(node)->ephemeral_sql =
             is_countable ? mb_jinja_parse_model(code, node->place.file, &scope, NULL) : NULL;
         return;
@@ -191,4 +204,23 @@ void mb_dbt_refuse_sql(MbNode *node, const char *format, ...)
         model->sql_refusal = g_strdup_vprintf(format, arguments);
         va_end(arguments);
     }
+}
+
+GPtrArray *mb_dbt_code_nodes(const json_t *digest, const json_t *json)
+{
+    const json_t *all = json_object_get(digest, "nodes");
+    GPtrArray *nodes = g_ptr_array_new();
+    g_ptr_array_add(nodes, (void *)json);
+    for (guint next = 0; next < nodes->len; next++) {
+        size_t i = 0;
+        json_t *index = NULL;
+        json_array_foreach (json_object_get(nodes->pdata[next], "parents"), i, index) {
+            json_t *parent = json_array_get(all, (size_t)json_integer_value(index));
+            const char *kind = mb_json_text(json_object_get(parent, "config"), "materialized");
+            if (g_strcmp0(kind, "ephemeral") == 0 && !g_ptr_array_find(nodes, parent, NULL)) {
+                g_ptr_array_add(nodes, parent);
+            }
+        }
+    }
+    return nodes;
 }

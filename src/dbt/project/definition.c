@@ -1,5 +1,6 @@
-/* What a microbatch model's raw code adds to its definition. Nothing here depends on the target, or
- * on whether mbplan can render the code, since either can change while the model stays the same. */
+/* What an incremental model's raw code adds to its definition. Nothing here depends on the target,
+ * or on whether mbplan can render the code, since either can change while the model stays the same.
+ */
 #include "stages.h"
 
 /* A model's id is model.PACKAGE.NAME, and the vars under a package's name outrank the others. */
@@ -17,14 +18,45 @@ enum {
     REAL_DIGITS = 15
 };
 
-static char *describe_code(const MbProject *project, const MbNode *node, const MbCode *code)
+static void append_var(GString *text, const MbProject *project, const MbNode *node,
+                       const char *name)
 {
-    GString *text = g_string_new(code->text);
+    char *value = json_dumps(find_var(project, node, name),
+                             JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(REAL_DIGITS));
+    g_string_append_printf(text, "\n%s", value != NULL ? value : "");
+    free(value);
+}
+
+/* `json` is the node in the digest that has `code`. */
+static void append_code(GString *text, const MbProject *project, const MbNode *node,
+                        const MbCode *code, const json_t *json)
+{
+    const json_t *macros = json_object_get(json, "macros");
+    g_string_append(text, code->text);
     mb_foreach_ptr (const char, name, code->vars) {
-        char *value = json_dumps(find_var(project, node, name),
-                                 JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(REAL_DIGITS));
-        g_string_append_printf(text, "\n%s", value != NULL ? value : "");
-        free(value);
+        append_var(text, project, node, name);
+    }
+    if (mb_json_text(macros, "hash") != NULL) {
+        g_string_append_printf(text, "\n%s", mb_json_text(macros, "hash"));
+    }
+    for (size_t i = 0; i < json_array_size(json_object_get(macros, "vars")); i++) {
+        append_var(text, project, node,
+                   json_string_value(json_array_get(json_object_get(macros, "vars"), i)));
+    }
+}
+
+/* With its macros and its ephemeral parents, since dbt pastes both into its SQL. */
+static char *describe_code(const MbProject *project, const MbNode *node, const MbCode *own,
+                           MbSqlSyntax syntax)
+{
+    GString *text = g_string_new(NULL);
+    g_autoptr(GPtrArray) nodes =
+        mb_dbt_code_nodes(mb_dbt_setup(project)->digest, mb_dbt_node(node)->json);
+    append_code(text, project, node, own, nodes->pdata[0]);
+    for (guint i = 1; i < nodes->len; i++) {
+        const char *raw = mb_json_text(nodes->pdata[i], "code");
+        g_autoptr(MbCode) code = mb_code_from_sql(raw != NULL ? raw : "", syntax);
+        append_code(g_string_append_c(text, '\n'), project, node, code, nodes->pdata[i]);
     }
     return g_string_free(text, FALSE);
 }
@@ -88,7 +120,7 @@ void mb_dbt_define_code(const MbProject *project, MbNode *node, const json_t *js
     bool is_python = g_strcmp0(mb_json_text(json, "language"), "python") == 0;
     g_autoptr(MbCode) code =
         is_python ? mb_code_from_python(raw) : mb_code_from_sql(raw, scope.syntax);
-    node->code = describe_code(project, node, code);
+    node->code = describe_code(project, node, code, scope.syntax);
     note_uses(node, code, json, &scope);
     note_null_vars(project, node, code);
 }

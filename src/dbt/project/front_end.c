@@ -8,8 +8,24 @@
 
 #include <string.h>
 
-static bool read_manifest(MbProject *project, const char *given, GError **error)
+/* DuckDB runs inside dbt, and so in the machine's zone, unless the profile sets another. */
+static const char *find_machine_zone(const MbTarget *target)
 {
+    bool is_the_machines = mb_target_traits(target->type).names_file;
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(target->keys, "settings"), name, value) {
+        is_the_machines &= g_ascii_strcasecmp(name, "TimeZone") != 0;
+    }
+    g_autoptr(GTimeZone) zone = is_the_machines ? g_time_zone_new_local() : NULL;
+    const MbZone *known =
+        zone != NULL ? mb_zone_find(g_time_zone_get_identifier(zone), NULL) : NULL;
+    return known != NULL && known != mb_zone_utc() ? mb_zone_name(known) : NULL;
+}
+
+static bool read_manifest(MbProject *project, const MbProjectOptions *options, GError **error)
+{
+    const char *given = options->manifest;
     MbDbtSetup *setup = mb_dbt_setup(project);
     g_autofree char *inside = g_strconcat(project->dir, "/", NULL);
     char *path = given != NULL
@@ -17,6 +33,11 @@ static bool read_manifest(MbProject *project, const char *given, GError **error)
                      : g_build_filename(setup->project.target_path, "manifest.json", NULL);
     setup->project.manifest = path;
     setup->manifest_shown = path + (g_str_has_prefix(path, inside) ? strlen(inside) : 0);
+    if (options->may_lack_manifest && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        setup->digest = json_object();
+        setup->project.is_behind = setup->project.lacks_manifest = true;
+        return true;
+    }
     setup->digest = mb_manifest_load(path, setup->manifest_shown, error);
     setup->project.adapter = mb_json_text(setup->digest, "adapter");
     const char *version = mb_json_text(setup->digest, "version");
@@ -80,10 +101,16 @@ static bool read_target(MbProject *project, const MbProjectOptions *options, GEr
     project->dbt = (MbDbtProject *)mb_dbt_setup_read(project->dir, starts_in, config, error);
     project->free_dbt = (GDestroyNotify)mb_dbt_setup_free;
     if (project->dbt == NULL || !mb_dbt_read_profile(project, options, error) ||
-        !read_manifest(project, options->manifest, error) || !read_default_vars(project, error) ||
+        !read_manifest(project, options, error) || !read_default_vars(project, error) ||
         !mb_config_use_target(config, project->target.name, project->vars, error)) {
         return false;
     }
+    MbDbtSetup *setup = mb_dbt_setup(project);
+    setup->machine_zone = find_machine_zone(&project->target);
+    setup->direct = options->direct;
+    setup->offers_classics = options->offers_classics;
+    setup->watched = options->watched;
+
     MbValue targets = mb_config_section(config, "targets");
     mb_value_foreach_key (targets, name) {
         if (!check_target(project, name, mb_value_member(targets, name), error)) {
@@ -97,13 +124,15 @@ static void finish(MbProject *project)
 {
     mb_dbt_read_tests(project);
     mb_dbt_find_vars_read(project);
+    mb_dbt_find_load_times(project);
     if (mb_env_file_failure() != NULL) {
         g_ptr_array_add(project->notices,
                         g_strconcat("mbplan goes without the variables of dbt's .env: ",
                                     mb_env_file_failure()->message, NULL));
     }
     mb_foreach_ptr (const MbModel, model, project->models) {
-        if (model->dbt != NULL && model->dbt->has_hidden_rows) {
+        if (model->dbt != NULL && model->dbt->has_hidden_rows &&
+            (model->dbt->is_watched || !model->dbt->is_classic)) {
             mb_warn_at(project->warnings, (MbPlace){.file = model->origin},
                        "'%s' reads a view or an ephemeral model that mbplan cannot count by time, "
                        "so --verify sees late rows there only in the tables behind it that have an "

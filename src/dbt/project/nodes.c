@@ -9,8 +9,7 @@
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_$"
 
-/* dbt pastes these settings into SQL, so any expression may stand where a column is expected. */
-static bool is_column(const char *text)
+bool mb_dbt_is_column(const char *text)
 {
     if (text == NULL || text[0] == '\0') {
         return false;
@@ -29,7 +28,7 @@ static bool is_column(const char *text)
 static bool are_columns(MbValue value)
 {
     for (size_t i = 0; i < mb_value_count(value); i++) {
-        if (!is_column(json_string_value(mb_value_nth(value, i).json))) {
+        if (!mb_dbt_is_column(json_string_value(mb_value_nth(value, i).json))) {
             return false;
         }
     }
@@ -131,7 +130,8 @@ static bool add_setting(MbNode *node, const char *key, MbValue value, const MbCo
     }
     json_auto_t *begin = strcmp(key, "begin") == 0 ? without_offset(value.json) : NULL;
     value.json = begin != NULL ? begin : value.json;
-    MbLayer *layer = mb_dbt_decides(key) ? mb_dbt_node(node)->decided : node->stated;
+    MbLayer *layer =
+        mb_dbt_decides(node->settings.model.dbt, key) ? mb_dbt_node(node)->decided : node->stated;
     MbSettingContext quiet = config->context;
     quiet.warnings = NULL;
     bool is_optional = g_strv_contains(optional, key);
@@ -223,6 +223,10 @@ static bool add_node(MbProject *project, const json_t *json, GError **error)
         .model.selector = g_strdup(mb_json_text(json, "selector")),
         .model.relation_name = g_strdup(mb_json_text(json, "relation")),
         .model.unparsed_refresh = setup->unparsed_refresh,
+        .model.strategy = mb_json_text(json_object_get(json, "config"), "incremental_strategy"),
+        .model.is_direct = setup->direct,
+        .model.is_classic = mb_manifest_is_incremental(json) && !mb_manifest_is_microbatch(json),
+        .json = json,
         .decided = mb_layer_new(),
         .is_microbatch = !node->is_source && mb_manifest_is_microbatch(json),
         .is_disabled = json_is_true(json_object_get(json, "disabled")),
@@ -234,6 +238,7 @@ static bool add_node(MbProject *project, const json_t *json, GError **error)
     node->settings.model.sql_hash = g_strdup(mb_json_text(json, "checksum"));
     MbTargetTraits traits = mb_target_traits(project->target.type);
     node->settings.model.table.dbt_session = traits.has_dbt_session_zone ? &setup->session : NULL;
+    node->settings.model.table.machine_zone = setup->machine_zone;
     read_relation(node, traits);
     read_begin_and_lookback(&dbt->model, json_object_get(json, "config"));
     read_materialization(&dbt->model, json_object_get(json, "config"));
@@ -270,9 +275,10 @@ static void add_dependencies(const MbProject *project, const json_t *digest_node
         g_array_append_val(node->dependencies, named);
         g_ptr_array_add(parents, json_array_get(digest_nodes, parent_index));
     }
-    if (mb_dbt_node(node)->is_microbatch) {
+    if (mb_manifest_is_incremental(json)) {
         mb_dbt_code_read(project, node, json, parents);
         check_tables_named(node, project->graph);
+        mb_dbt_judge_direct(project, node);
     } else if (mb_dbt_node(node)->model.stored_as == MB_STORED_NOWHERE) {
         mb_dbt_code_read(project, node, json, parents);
     }

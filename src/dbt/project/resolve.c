@@ -17,9 +17,16 @@ static const char *const decided_by_dbt[] = {"timezone",     "batch_size",
                                              "pre_hook",     "post_hook",
                                              "command",      NULL};
 
-bool mb_dbt_decides(const char *setting)
+/* dbt makes no batches of a classic incremental model, so their size is for mbplan to choose. */
+static bool is_beyond_layers(const MbDbtModel *model, const char *setting)
 {
-    return g_strv_contains(decided_by_dbt, setting) && strcmp(setting, "timezone") != 0 &&
+    return g_strv_contains(decided_by_dbt, setting) &&
+           !(model->is_classic && strcmp(setting, "batch_size") == 0);
+}
+
+bool mb_dbt_decides(const MbDbtModel *model, const char *setting)
+{
+    return is_beyond_layers(model, setting) && strcmp(setting, "timezone") != 0 &&
            strcmp(setting, "command") != 0;
 }
 
@@ -57,11 +64,14 @@ static void refuse_setting(const MbNode *node, const MbStated *stated, const MbP
 static void overrule_layers(const MbProject *project, MbNode *node)
 {
     const MbDbtNode *dbt = mb_dbt_node(node);
+    bool lacks_column =
+        node->time_expression != NULL ||
+        (dbt->model.is_classic && mb_layer_find(dbt->decided, "event_time") == NULL);
     for (guint i = 0; i < node->stated->len;) {
         const MbStated *stated = &g_array_index(node->stated, MbStated, i);
         const char *name = stated->setting->name;
-        bool names_the_column = node->time_expression != NULL && strcmp(name, "event_time") == 0;
-        if (names_the_column || !g_strv_contains(decided_by_dbt, name)) {
+        if ((lacks_column && strcmp(name, "event_time") == 0) ||
+            !is_beyond_layers(&dbt->model, name)) {
             i++;
             continue;
         }
@@ -139,6 +149,9 @@ bool mb_dbt_resolve(const MbProject *project, MbNode *node, GError **error)
     if (dbt->setting_error != NULL) {
         return mb_fail(error, MB_ERROR_INPUT, "%s", dbt->setting_error);
     }
+    if (dbt->model.is_classic) {
+        return mb_dbt_resolve_classic(project, node, error);
+    }
     if (!dbt->is_microbatch) {
         if (node->time_expression != NULL && node->settings.model.table.event_time == NULL) {
             mb_warn_at(
@@ -163,6 +176,7 @@ bool mb_dbt_leave_out(const MbProject *project, MbNode *node, const GError *caus
         return false;
     }
     node->is_batched = false;
+    node->settings.model.dbt->is_watched = false;
     g_free(node->left_out);
     node->left_out = mb_text_one_line(cause->message);
     add_notice(project, g_strdup_printf(mb_dbt_node(node)->is_microbatch

@@ -179,6 +179,8 @@ static void free_node(void *data)
     g_free(dbt->model.selector);
     g_free(dbt->model.relation_name);
     g_free(dbt->model.sql_refusal);
+    g_free(dbt->model.compile_refusal);
+    g_free(dbt->model.direct_refusal);
     g_array_unref(dbt->decided);
     g_free(dbt->setting_error);
     g_free(dbt);

@@ -12,6 +12,7 @@
 /* What only a node of dbt's has. */
 typedef struct {
     MbDbtModel model;    /* First, so that MbModel.dbt points to the whole. */
+    const json_t *json;  /* Its node in the digest. */
     MbLayer *decided;    /* The settings of dbt's config that no layer can change. */
     char *setting_error; /* The first thing wrong with its settings, or NULL. */
     bool is_microbatch;
@@ -34,6 +35,11 @@ typedef struct {
     char *unparsed_refresh;     /* As in MbDbtModel. */
     GPtrArray *nodes;           /* Owns every MbDbtNode. */
     MbDbtSession session;
+    const char *machine_zone; /* As in MbTable. */
+
+    /* As in MbProjectOptions, and only while the project is being read. */
+    bool direct, offers_classics;
+    MbWatched watched;
 } MbDbtSetup;
 
 static inline MbDbtSetup *mb_dbt_setup(const MbProject *project)
@@ -84,18 +90,32 @@ bool mb_dbt_read_nodes(MbProject *project, GError **error);
 bool mb_dbt_resolve(const MbProject *project, MbNode *node, GError **error);
 bool mb_dbt_leave_out(const MbProject *project, MbNode *node, const GError *cause);
 
-/* These two add to a project that is otherwise complete. */
+/* The rest of mb_dbt_resolve() for a classic incremental model. */
+bool mb_dbt_resolve_classic(const MbProject *project, MbNode *node, GError **error);
+
+/* Sets the refusals of an incremental model whose code has been read. */
+void mb_dbt_judge_direct(const MbProject *project, MbNode *node);
+
+/* The digest's nodes of all the code in a model's SQL: its own, and that of each ephemeral model in
+ * it. */
+GPtrArray *mb_dbt_code_nodes(const json_t *digest, const json_t *json);
+
+/* dbt pastes some settings into SQL, so any expression may stand where a column is expected. */
+bool mb_dbt_is_column(const char *text);
+
+/* These three add to a project that is otherwise complete. */
 void mb_dbt_read_tests(MbProject *project);
 void mb_dbt_find_vars_read(MbProject *project);
+void mb_dbt_find_load_times(const MbProject *project);
 
 /* Sets the `query` of each ephemeral model that has an `ephemeral_sql`, and reads none without. */
 void mb_dbt_write_ephemeral_queries(const MbGraph *graph);
 
 /* Whether a setting in dbt's config belongs in a node's `decided`. */
-bool mb_dbt_decides(const char *setting);
+bool mb_dbt_decides(const MbDbtModel *model, const char *setting);
 
-/* Reads a microbatch or ephemeral model's raw code. `json` is its node in the digest, and `parents`
- * are the digest's nodes for its dependencies. */
+/* Reads an incremental or ephemeral model's raw code. `json` is its node in the digest, and
+ * `parents` are the digest's nodes for its dependencies. */
 void mb_dbt_code_read(const MbProject *project, MbNode *node, const json_t *json,
                       const GPtrArray *parents);
 

@@ -23,6 +23,13 @@ static const MbCounting counting = {
     .no_number = "CAST(NULL AS bigint)",
 };
 
+static const MbComparing comparing = {
+    .comparable = (const MbTypeRule[]){{"\\b(map|variant)\\b", "to_json(struct({}))"}, {0}},
+    .any_as_text = "CAST({} AS string)",
+    .doubles = "^double$",
+    .singles = "^float$",
+};
+
 const MbDialect mb_dialect_databricks = {
     .name = "databricks",
     .quote = '`',
@@ -33,6 +40,7 @@ const MbDialect mb_dialect_databricks = {
     .replace_method = MB_REPLACE_ONE_STATEMENT,
     .one_statement = one_statement,
     .counting = &counting,
+    .comparing = &comparing,
     .script_advice = "For Databricks, on Delta tables: run it as a SQL file or in the SQL editor. "
                      "Each batch is one atomic statement.",
     .session = {"SET TIME ZONE 'UTC'"},

@@ -201,7 +201,8 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     }
     g_ptr_array_add(replacement->prepare, replace_and_count(sql, write));
 
-    bool by_insert = sql->into_is_plain && mb_grid_count(&sql->model->grid, write->window) == 1;
+    bool by_insert = sql->into_is_plain &&
+                     (sql->only != NULL || mb_grid_count(&sql->model->grid, write->window) == 1);
     replacement->tallied = by_insert ? MB_TALLIED_BY_INSERT : MB_TALLIED_BY_PREPARE;
     GString *query = g_string_new(NULL);
     if (by_insert) {

@@ -65,11 +65,11 @@ static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow
  * the model's rows are counted beforehand, and the window's afterwards. */
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
-    const MbGrid *grid = &sql->model->grid;
+    MbGrid grid = mb_replace_grid(sql);
     g_autofree char *is_new = mb_condition(&write->output_time, NULL, write->window);
     g_autofree char *is_old = mb_condition(&write->table_time, NULL, write->window);
-    g_autofree char *new_batch = batch_number(grid, &write->output_time, write->window);
-    g_autofree char *old_batch = batch_number(grid, &write->table_time, write->window);
+    g_autofree char *new_batch = batch_number(&grid, &write->output_time, write->window);
+    g_autofree char *old_batch = batch_number(&grid, &write->table_time, write->window);
     g_autofree char *margin = mb_replace_margin_bucket(sql, write);
     mb_statements_add(replacement->prepare,
                       "SELECT CASE WHEN %s\n  THEN %s%s\n  ELSE %d END, count(*)\n"

@@ -56,7 +56,7 @@ static bool read_jobs(MbLedger *ledger, MbSurvey *survey, GHashTable *by_id, GEr
     g_autoptr(GList) models = g_hash_table_get_values(by_id);
     for (const GList *item = models; item != NULL; item = item->next) {
         const MbModel *model = item->data;
-        bool matters = mb_model_reads_vars(model) || (model->dbt->batch_size != NULL &&
+        bool matters = mb_model_reads_vars(model) || (mb_model_has_dbt_batches(model) &&
                                                       mb_survey_coverage(survey, model) != NULL);
         MbJob job = {.at = MB_TIME_MIN};
         if (matters && !mb_ledger_job(ledger, mb_series(survey->project, model), &job, error)) {
@@ -90,6 +90,10 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
             return false;
         }
         survey->coverages->pdata[model->index] = coverage;
+        if (model->dbt != NULL && !mb_ledger_refusal(ledger, mb_series(survey->project, model),
+                                                     &coverage->direct_refusal, error)) {
+            return false;
+        }
         coverage->lacks_table_of = missing_table(survey, model);
         mark_failed_hook(model, coverage);
         mb_inherit_staleness(survey, model);

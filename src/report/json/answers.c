@@ -1,7 +1,18 @@
 /* The warehouse's answers as JSON: those to `check`, --verify, `adopt` and --estimate. */
 #include "mbplan/report/answers.h"
 
-void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables)
+static json_t *incremental_json(const MbIncrementalCheck *check)
+{
+    return json_pack("{s:o, s:o, s:b, s:o, s:b, s:o, s:o}", "model", mb_document_text(check->model),
+                     "strategy", mb_document_text(check->strategy), "watched", check->is_watched,
+                     "how", mb_document_text(check->watching), "comparable",
+                     check->not_comparable == NULL, "reason",
+                     mb_document_message(check->not_comparable), "direct_refusal",
+                     mb_document_message(check->not_direct));
+}
+
+void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArray *tables,
+                         const GArray *incrementals)
 {
     const MbProject *project = survey->project;
     MbDocument document = mb_document_open(page, survey->now, project->target.name);
@@ -15,6 +26,10 @@ void mb_check_print_json(const MbPage *page, const MbSurvey *survey, const GArra
         json_object_set_new(item, "problem", mb_document_error(check->problem));
         json_object_set_new(item, "remark", mb_document_message(check->remark));
         mb_document_item(&document, item);
+    }
+    mb_document_open_list(&document, "incremental");
+    mb_foreach (const MbIncrementalCheck, check, incrementals) {
+        mb_document_item(&document, incremental_json(check));
     }
     mb_document_messages(&document, "warnings", project->warnings);
     mb_document_close(&document);

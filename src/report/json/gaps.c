@@ -27,11 +27,16 @@ static void write_gaps(MbDocument *document, const char *key, const GArray *gaps
     }
 }
 
-static json_t *proposal_json(const MbProposal *proposal, char *command)
+static json_t *proposal_json(const MbProposal *proposal, const MbInvocation *invocation,
+                             char *command)
 {
     json_t *item = mb_document_batches(proposal->batches.model, proposal->batches.window);
     json_object_set_new(item, "command", mb_document_text(command));
     g_free(command);
+    if (mb_model_is_classic(proposal->batches.model) && proposal->remedy != MB_REMEDY_ACCEPT) {
+        g_autofree char *refresh = mb_pasteable_dbt_refresh(invocation, proposal);
+        json_object_set_new(item, "full_refresh", mb_document_text(refresh));
+    }
     return item;
 }
 
@@ -40,7 +45,8 @@ static void write_decisions(MbDocument *document, const MbGaps *gaps,
 {
     mb_document_open_list(document, "decisions");
     mb_foreach (const MbProposal, decision, gaps->decisions) {
-        json_t *item = proposal_json(decision, mb_builders_remedy(invocation, decision));
+        json_t *item =
+            proposal_json(decision, invocation, mb_builders_remedy(invocation, decision));
         if (report != NULL) {
             json_object_set_new(item, "estimated_seconds", json_null());
         }
@@ -98,7 +104,8 @@ static void write_findings(MbDocument *document, const MbSurvey *survey, const M
     mb_document_open_list(document, "backfills");
     for (guint i = 0; i < gaps->backfills->len; i++) {
         const MbProposal *backfill = &g_array_index(gaps->backfills, MbProposal, i);
-        json_t *item = proposal_json(backfill, mb_pasteable_proposal(invocation, backfill));
+        json_t *item =
+            proposal_json(backfill, invocation, mb_pasteable_proposal(invocation, backfill));
         if (report != NULL) {
             json_object_set_new(item, "estimated_seconds",
                                 mb_document_seconds(g_array_index(report->estimates, int64_t, i)));

@@ -47,14 +47,34 @@ static bool check_step_has_no_secret(const MbSqlModel *sql, MbScriptKind kind, c
     return check_no_secret(step->model->name, sample->str, error);
 }
 
+/* A script stands in for dbt just as --direct does. */
+static const char *why_only_dbt(const MbStep *step)
+{
+    const MbDbtModel *dbt = step->model->dbt;
+    if (dbt == NULL || (step->model->sql != NULL && !dbt->is_compiled)) {
+        return NULL;
+    }
+    if (dbt->is_for_first_build || (step->full_refresh && dbt->looks_at_itself)) {
+        return "its SQL depends on whether its table exists";
+    }
+    return dbt->compile_refusal != NULL ? dbt->compile_refusal : dbt->direct_refusal;
+}
+
 static bool check_step(const MbScriptOptions *options, const MbStep *step, GError **error)
 {
     const MbModel *model = step->model;
-    if (model->dbt != NULL && model->sql == NULL) {
+    if (mb_model_is_classic(model)) {
+        return mb_fail(
+            error, MB_ERROR_INPUT,
+            "cannot write the SQL of %s: it is a classic incremental model, whose repair "
+            "compares as it goes; use --direct --execute, or --exclude it",
+            model->name);
+    }
+    if (why_only_dbt(step) != NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
                        "cannot write the SQL of %s: %s; use --format shell, which leaves it to "
                        "dbt, or --exclude it",
-                       model->name, model->dbt->sql_refusal);
+                       model->name, why_only_dbt(step));
     }
     if (model->sql == NULL) {
         return true;

@@ -22,7 +22,33 @@ static void print_check_verdict(const MbPage *page, const MbSurvey *survey, int6
                  problems > 0 ? mb_count(problems, "problem", "problems").text : "no problems");
 }
 
-void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArray *tables)
+static void print_incrementals(const MbPage *page, const GArray *incrementals)
+{
+    g_autoptr(MbListing) listing = mb_listing_new("llll");
+    mb_foreach (const MbIncrementalCheck, check, incrementals) {
+        g_autofree char *not_comparable = mb_secret_redact_message(check->not_comparable);
+        g_autofree char *not_direct = mb_secret_redact_message(check->not_direct);
+        mb_listing_put(listing, MB_TONE_STRONG, check->model);
+        mb_listing_put(listing, MB_TONE_PLAIN, check->strategy);
+        mb_listing_put(listing, check->watching != NULL ? MB_TONE_PLAIN : MB_TONE_WARY,
+                       check->watching != NULL ? check->watching : "not watched");
+        if (not_comparable != NULL) {
+            mb_listing_add(listing, MB_TONE_WARY, "cannot be compared: %s", not_comparable);
+        } else {
+            mb_listing_add(listing, MB_TONE_GOOD, "can be compared%s%s",
+                           not_direct != NULL ? "; --direct refuses it: " : "",
+                           not_direct != NULL ? not_direct : "");
+        }
+    }
+    if (incrementals->len > 0) {
+        mb_page_line(page, MB_TONE_STRONG, "Incremental models:");
+        mb_listing_print(listing, page, 2);
+        mb_page_newline(page);
+    }
+}
+
+void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArray *tables,
+                         const GArray *incrementals)
 {
     g_autoptr(MbListing) listing = mb_listing_new("lllll");
     int64_t problems = 0;
@@ -40,6 +66,9 @@ void mb_check_print_text(const MbPage *page, const MbSurvey *survey, const GArra
     mb_listing_print(listing, page, 0);
     if (tables->len > 0) {
         mb_page_newline(page);
+    }
+    if (survey->project->dbt != NULL || survey->project->unwatched->len > 0) {
+        print_incrementals(page, incrementals);
     }
     print_check_verdict(page, survey, problems);
 }

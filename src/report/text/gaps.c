@@ -1,5 +1,6 @@
 #include "mbplan/report/gaps.h"
 
+#include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/listing.h"
@@ -84,7 +85,7 @@ static void offer(const Printer *printer, const char *lead, char *command)
 static void print_how_to_start(const Printer *printer, const MbModel *model)
 {
     const MbInvocation *invocation = printer->invocation;
-    if (!mb_model_is_tracked(model)) {
+    if (!mb_model_is_tracked(model) && !mb_model_is_classic(model)) {
         offer(printer, "If it is new, run it", mb_pasteable_command(invocation, "run", model));
     }
     if (model->table.event_time != NULL &&
@@ -105,6 +106,7 @@ static void print_joint_repair(const Printer *printer, const MbProposal *backfil
                       .spares_children = backfills->spares_children};
     for (guint i = 0; i < count; i++) {
         all.batches.window = mb_window_hull(all.batches.window, backfills[i].batches.window);
+        all.is_direct |= backfills[i].is_direct;
         all.batches.count += backfills[i].batches.count;
     }
     g_autofree char *lead =
@@ -246,4 +248,13 @@ void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps
         mb_page_newline(page);
     }
     print_verdict(&printer);
+}
+
+void mb_unwatched_print_text(const MbPage *page, const MbProject *project)
+{
+    mb_foreach (const MbUnwatched, unwatched, project->unwatched) {
+        g_autofree char *reason = mb_secret_redact_message(unwatched->reason);
+        mb_page_put(page, MB_TONE_STRONG, unwatched->name);
+        mb_page_line(page, MB_TONE_WARY, ": not watched: %s", reason);
+    }
 }

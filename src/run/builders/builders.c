@@ -3,7 +3,8 @@
 #include "mbplan/dbt/process/command.h"
 
 /* Each is in a file or a folder of its own, beside this one. */
-extern const MbBuilder mb_builder_sql, mb_builder_command, mb_builder_dbt;
+extern const MbBuilder mb_builder_sql, mb_builder_command, mb_builder_dbt, mb_builder_direct,
+    mb_builder_classic, mb_builder_classic_skipped;
 
 static const MbBuilder tracked = {.how = "elsewhere", .show = mb_show_own_commands};
 
@@ -14,7 +15,11 @@ const MbBuilder *mb_builder_of(const MbModel *model)
         [MB_BUILT_BY_SQL] = &mb_builder_sql,
         [MB_BUILT_BY_COMMAND] = &mb_builder_command,
         [MB_BUILT_BY_DBT] = &mb_builder_dbt,
+        [MB_BUILT_INCREMENTALLY] = &mb_builder_classic_skipped,
     };
+    if (mb_model_is_direct(model)) {
+        return mb_model_is_classic(model) ? &mb_builder_classic : &mb_builder_direct;
+    }
     return builders[model->built_by];
 }
 

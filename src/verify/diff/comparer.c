@@ -95,15 +95,20 @@ MbRows *mb_comparer_query(const MbComparer *comparer, MbReader *reader, GPtrArra
     const MbModel *model = comparer->sql.model;
     MbRows *rows = NULL;
     mb_reader_ask(reader, (MbQuestion){MB_ASK_ROWS, &model->table, statements, NULL,
-                                       mb_model_timeout(model), receive_rows, &rows, NULL, error});
+                                       mb_model_timeout(model), receive_rows, &rows, NULL, error,
+                                       .runs_model = true});
     mb_reader_send(reader);
     return rows;
 }
 
 MbSqlDiff mb_comparer_sql(const MbComparer *comparer, const MbDifference *difference)
 {
-    MbSqlDiff sql = {&comparer->sql, comparer->columns, difference->window,
-                     (const char *const *)difference->load_stamps, false};
+    MbSqlDiff sql = {&comparer->sql,
+                     comparer->columns,
+                     difference->window,
+                     (const char *const *)difference->load_stamps,
+                     .by_slice = comparer->summary_by_slice != NULL,
+                     .new_from = comparer->new_from};
     mb_foreach (const MbDiffColumn, column, comparer->columns) {
         sql.tolerates |=
             comparer->may_add_floats && column->tolerance > 0 && mb_sql_diff_compares(&sql, column);
@@ -127,39 +132,67 @@ GStrv mb_comparer_key(const MbSqlDiff *sql)
 
 /* ---- Counting the rows that differ ---- */
 
-static bool read_counts(const MbRows *summary, MbDifference *difference, GError **error)
+bool mb_comparer_add_counts(const MbRows *summary, guint row, MbDifference *difference,
+                            GError **error)
 {
-    bool ok =
-        mb_rows_integer(summary, 0, MB_DIFF_ROWS, &difference->rows, error) &&
-        mb_rows_integer(summary, 0, MB_DIFF_EXPECTED_ROWS, &difference->expected_rows, error) &&
-        mb_rows_integer(summary, 0, MB_DIFF_ONLY_IN_TABLE, &difference->only_in_table, error) &&
-        mb_rows_integer(summary, 0, MB_DIFF_COPIES, &difference->copies, error);
+    int64_t *totals[] = {[MB_DIFF_ROWS] = &difference->rows,
+                         [MB_DIFF_EXPECTED_ROWS] = &difference->expected_rows,
+                         [MB_DIFF_ONLY_IN_TABLE] = &difference->only_in_table,
+                         [MB_DIFF_COPIES] = &difference->copies};
+    bool ok = true;
+    for (guint column = 0; ok && column < G_N_ELEMENTS(totals); column++) {
+        int64_t count = 0;
+        ok = mb_rows_integer(summary, row, column, &count, error);
+        *totals[column] += count;
+    }
     difference->only_expected =
         difference->expected_rows - (difference->rows - difference->only_in_table);
     return ok;
 }
 
-/* MB_TIME_MIN for NULL, and for what is no time of this age. */
-static MbTime read_time(const MbRows *summary, guint column)
+static bool read_counts(const MbComparer *comparer, const MbRows *summary, MbDifference *difference,
+                        GError **error)
 {
-    const char *text = mb_rows_text(summary, 0, column);
-    double seconds = text != NULL ? g_ascii_strtod(text, NULL) : NAN;
-    return seconds > 0 && seconds < 1e11 ? (MbTime)seconds * MB_SECOND : MB_TIME_MIN;
+    /* Only a summary by slice can be without rows, so any other is read even then, and fails. */
+    guint height = MAX(summary->height, comparer->summary_by_slice == NULL);
+    bool ok = true;
+    difference->rows = difference->expected_rows = difference->copies = 0;
+    difference->only_in_table = difference->only_expected = 0;
+    for (guint row = 0; ok && row < height; row++) {
+        ok = mb_comparer_add_counts(summary, row, difference, error);
+    }
+    return ok;
+}
+
+/* The least or the greatest among the rows of the summary that expect any. MB_TIME_MIN stands for
+ * NULL, and for what is no time of this age. */
+static MbTime read_time(const MbRows *summary, guint column, bool is_greatest)
+{
+    MbTime found = is_greatest ? MB_TIME_MIN : MB_TIME_MAX;
+    for (guint row = 0; row < summary->height; row++) {
+        const char *text = mb_rows_text(summary, row, column);
+        double seconds = text != NULL ? g_ascii_strtod(text, NULL) : NAN;
+        MbTime time = seconds > 0 && seconds < 1e11 ? (MbTime)seconds * MB_SECOND : MB_TIME_MIN;
+        if (g_strcmp0(mb_rows_text(summary, row, MB_DIFF_EXPECTED_ROWS), "0") != 0) {
+            found = is_greatest ? MAX(found, time) : MIN(found, time);
+        }
+    }
+    return found;
 }
 
 /* Adds the other time columns to the `plain_times` of `difference`. */
 static GStrv read_stamps(const MbComparer *comparer, const MbRows *summary, int64_t duration,
                          MbDifference *difference)
 {
-    MbQueryClock clock = {read_time(summary, MB_DIFF_NOW), read_time(summary, MB_DIFF_TODAY),
-                          duration};
+    MbQueryClock clock = {read_time(summary, MB_DIFF_NOW, true),
+                          read_time(summary, MB_DIFF_TODAY, true), duration};
     g_autoptr(GStrvBuilder) stamps = g_strv_builder_new();
     guint next = MB_DIFF_FIRST_TIME;
     mb_foreach (const MbDiffColumn, column, comparer->columns) {
         if (!column->may_be_time || difference->expected_rows == 0) {
             continue;
         }
-        MbNewTimes times = {read_time(summary, next), read_time(summary, next + 1),
+        MbNewTimes times = {read_time(summary, next, false), read_time(summary, next + 1, true),
                             column->is_instant};
         next += 2;
         if (MIN(MIN(times.least, times.greatest), clock.now) != MB_TIME_MIN &&
@@ -180,11 +213,15 @@ static bool summarize(const MbComparer *comparer, MbReader *reader, const MbSqlD
     int64_t started = g_get_monotonic_time();
     g_autoptr(MbRows) summary =
         mb_comparer_query(comparer, reader, mb_sql_diff_summary(sql, stamps != NULL), error);
-    if (summary == NULL || !read_counts(summary, difference, error)) {
+    if (summary == NULL || !read_counts(comparer, summary, difference, error)) {
         return false;
     }
     if (stamps != NULL) {
         *stamps = read_stamps(comparer, summary, g_get_monotonic_time() - started, difference);
+    }
+    if (comparer->summary_by_slice != NULL) {
+        g_clear_pointer(comparer->summary_by_slice, mb_rows_free);
+        *comparer->summary_by_slice = g_steal_pointer(&summary);
     }
     return true;
 }
@@ -200,7 +237,7 @@ static bool guessed_wrong(const MbDifference *difference, GStrv stamps)
 
 /* The first query is the cheapest, and exact. Only where it finds a difference is there a second,
  * which allows for stamps and floats. */
-static bool count_rows(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
+bool mb_comparer_count(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
                        GError **error)
 {
     MbSqlDiff sql = mb_comparer_sql(comparer, difference);
@@ -224,6 +261,17 @@ static bool count_rows(const MbComparer *comparer, MbReader *reader, MbDifferenc
 
 /* ---- Naming the columns ---- */
 
+GStrv mb_comparer_differing(const MbComparer *comparer, const int64_t *pairs)
+{
+    g_autoptr(GStrvBuilder) columns = g_strv_builder_new();
+    for (guint i = 0; i < comparer->columns->len; i++) {
+        if (pairs[i + 1] < pairs[0]) {
+            g_strv_builder_add(columns, g_array_index(comparer->columns, MbDiffColumn, i).name);
+        }
+    }
+    return g_strv_builder_end(columns);
+}
+
 /* Sets `paired` to the pairs of rows that agree in `pair_by`, and `columns` to those in which some
  * of these pairs do not agree. */
 static bool pair_rows(const MbComparer *comparer, MbReader *reader, const char *const *pair_by,
@@ -240,14 +288,8 @@ static bool pair_rows(const MbComparer *comparer, MbReader *reader, const char *
             return false;
         }
     }
-    g_autoptr(GStrvBuilder) columns = g_strv_builder_new();
-    for (guint i = 0; i < sql.columns->len; i++) {
-        if (pairs[i + 1] < pairs[0]) {
-            g_strv_builder_add(columns, g_array_index(sql.columns, MbDiffColumn, i).name);
-        }
-    }
     g_strfreev(difference->columns);
-    difference->columns = g_strv_builder_end(columns);
+    difference->columns = mb_comparer_differing(comparer, pairs);
     *paired = pairs[0];
     return rows != NULL;
 }
@@ -309,7 +351,7 @@ static bool allow_for_first_build(const MbComparer *comparer, MbReader *reader,
                                   .load_stamps = g_strdupv(difference->load_stamps),
                                   .plain_times = g_strdupv(difference->plain_times)};
     g_autoptr(GError) failure = NULL;
-    if (!count_rows(&in_order, reader, &other, &failure)) {
+    if (!mb_comparer_count(&in_order, reader, &other, &failure)) {
         return (failure->code != MB_ERROR_CANCELLED && !mb_reader_is_down(reader)) ||
                mb_fail_with(error, &failure);
     }
@@ -324,11 +366,8 @@ static bool allow_for_first_build(const MbComparer *comparer, MbReader *reader,
 bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
                       GError **error)
 {
-    GStrv *lists[] = {&difference->columns, &difference->load_stamps, &difference->plain_times};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        *lists[i] = *lists[i] != NULL ? *lists[i] : g_new0(char *, 1);
-    }
-    return count_rows(comparer, reader, difference, error) &&
+    mb_difference_start_lists(difference);
+    return mb_comparer_count(comparer, reader, difference, error) &&
            allow_for_first_build(comparer, reader, difference, error) &&
            find_changes(comparer, reader, difference, error);
 }

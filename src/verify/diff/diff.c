@@ -9,20 +9,7 @@
 #include "mbplan/plan/job_vars.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/verify/driver_reader.h"
-
-/* A model's first round is small, so that a tight limit is not spent on counting batches that it
- * will never reach. Each is then larger, up to a limit, to spread the cost of its counts. Both
- * sizes are for each thread. */
-enum {
-    FIRST_ROUND = 2,
-    LARGEST_ROUND = 64,
-    ROUND_GROWTH = 4,
-};
-
-static bool is_limited(const MbDiffLimits *limits)
-{
-    return limits->duration > 0 || limits->batches > 0 || limits->bytes > 0;
-}
+#include "mbplan/verify/project_reader.h"
 
 bool mb_diff_check_limits(const MbProject *project, MbDiffLimits limits, GError **error)
 {
@@ -44,18 +31,17 @@ static void clear_diff(void *element)
     g_array_unref(diff->rows);
 }
 
-static bool has_query(const MbModel *model)
-{
-    return model->sql != NULL && model->command[0] == NULL;
-}
-
 static const char *reason_to_skip(const MbModelDiff *diff)
 {
     const MbModel *model = diff->model;
-    if (!has_query(model)) {
-        return model->dbt != NULL ? "only dbt can render its SQL" : "it is not built from SQL";
+    if (model->dbt != NULL && model->dbt->compile_refusal != NULL) {
+        return model->dbt->compile_refusal;
     }
-    if (!mb_window_is_empty(diff->window)) {
+    if (!mb_model_has_query(model) && !mb_model_needs_compiling(model)) {
+        return "it is not built from SQL";
+    }
+    if (!mb_window_is_empty(diff->window) ||
+        (mb_model_is_classic(model) && !model->dbt->is_watched)) {
         return NULL;
     }
     return diff->limited ? "no batch has ended within its verify_window; --start looks further back"
@@ -79,7 +65,8 @@ static bool add_model(GArray *diffs, const MbDiffOptions *options, const MbModel
         open = mb_window_intersect(batches, mb_model_writable(model, now));
         open.start = MAX(open.start, mb_model_ended(model, now).end);
     }
-    if (!mb_range_is_given(inspect->range) && !is_limited(&options->limits)) {
+    if (!mb_range_is_given(inspect->range) && !mb_diff_is_limited(&options->limits) &&
+        !options->is_of_all_time) {
         mb_inspection_limit(&scope, now);
     }
     MbModelDiff diff = {
@@ -91,7 +78,7 @@ static bool add_model(GArray *diffs, const MbDiffOptions *options, const MbModel
         .rows = mb_differing_rows_new(),
     };
     diff.skipped = reason_to_skip(&diff);
-    if (diff.skipped == NULL && !is_limited(&options->limits)) {
+    if (diff.skipped == NULL && !mb_diff_is_limited(&options->limits)) {
         mb_inspector_check_size(&scope, "compare", &diff.error);
     }
     g_array_append_val(diffs, diff);
@@ -109,27 +96,29 @@ static GArray *list_models(const MbDiffOptions *options, GError **error)
     return g_steal_pointer(&diffs);
 }
 
-/* ---- The session ---- */
-
-static bool open_readers(MbDiffSession *session, GError **error)
+static bool compile(const MbDiffOptions *options, GArray *diffs, GError **error)
 {
-    const MbDiffOptions *options = session->options;
-    const MbProject *project = options->inspect.project;
-    MbReader *first = mb_project_driver_reader(project, true, options->inspect.stop, error);
-    if (first == NULL) {
-        return false;
+    g_autoptr(GArray) wishes = mb_compile_wishes_new();
+    mb_foreach (const MbModelDiff, diff, diffs) {
+        if (diff->skipped == NULL && diff->error == NULL && mb_model_needs_compiling(diff->model)) {
+            mb_windows_add(mb_compile_wishes_add(wishes, diff->model), diff->window);
+        }
     }
-    g_ptr_array_add(session->readers, first);
-    int threads = options->threads > 0 ? options->threads : project->target.threads;
-    for (int i = 1; i < threads && mb_warehouse_writes_in_parallel(project->target.type); i++) {
-        g_ptr_array_add(session->readers,
-                        mb_driver_reader_new(mb_warehouse_copy(first->warehouse), first->dialect));
+    const MbInspectOptions *inspect = &options->inspect;
+    bool ok = mb_compiler_supply(options->compiler, inspect->project, wishes, inspect->stop, error);
+    mb_foreach (MbModelDiff, diff, diffs) {
+        diff->skipped = reason_to_skip(diff);
     }
-    mb_foreach_ptr (MbReader, reader, session->readers) {
-        reader->allowance = options->limits.bytes > 0 ? &session->allowance : NULL;
-    }
-    return true;
+    return ok;
 }
+
+bool mb_diff_compile(const MbDiffOptions *options, GError **error)
+{
+    g_autoptr(GArray) diffs = list_models(options, error);
+    return diffs != NULL && compile(options, diffs, error);
+}
+
+/* ---- The session ---- */
 
 /* Without the vars that built it, every batch would seem to differ. */
 static void refuse_without_vars(const MbSurvey *survey, GArray *diffs)
@@ -150,17 +139,14 @@ static bool open_session(MbDiffSession *session, GArray *diffs, GError **error)
     session->deadline = limits->duration > 0 ? g_get_monotonic_time() + limits->duration : 0;
     session->allowance.bytes_left = limits->bytes;
     session->models = g_new0(MbModelState, inspect->project->models->len);
-    session->readers = g_ptr_array_new_with_free_func((GDestroyNotify)mb_reader_free);
-    session->survey = open_readers(session, error)
-                          ? mb_survey_read(inspect->ledger, inspect->project, inspect->models,
-                                           inspect->clock.now, error)
-                          : NULL;
+    session->survey = mb_survey_read(inspect->ledger, inspect->project, inspect->models,
+                                     inspect->clock.now, error);
     if (session->survey == NULL) {
         return false;
     }
     refuse_without_vars(session->survey, diffs);
     session->compared_at = mb_diff_queue_next_turn(session->survey);
-    session->queue = mb_diff_queue_new(session->survey, diffs, is_limited(limits));
+    session->queue = mb_diff_queue_new(session->survey, diffs, mb_diff_is_limited(limits));
     return true;
 }
 
@@ -172,75 +158,8 @@ static void close_session(MbDiffSession *session)
         g_strfreev(session->models[i].plain_times);
     }
     g_free(session->models);
-    mb_inspector_clear(&session->inspector);
     g_clear_pointer(&session->queue, mb_diff_queue_free);
     g_clear_pointer(&session->survey, mb_survey_free);
-    g_ptr_array_unref(session->readers);
-}
-
-/* ---- The rounds ---- */
-
-static void update_total(MbDiffSession *session)
-{
-    int64_t most = session->options->limits.batches;
-    int64_t left = mb_diff_queue_length(session->queue);
-    session->total = session->done + (most > 0 ? MIN(left, most - session->started) : left);
-}
-
-static void turn_to_new_model(MbDiffSession *session)
-{
-    mb_inspector_clear(&session->inspector);
-    mb_inspector_init(&session->inspector, &session->options->inspect, session->readers->pdata[0]);
-}
-
-/* Running out of --max-bytes stops the queries as an interrupt does, but is no failure. */
-static bool end_on(const MbDiffSession *session, GError **failure, GError **error)
-{
-    return (session->allowance.is_spent && (*failure)->code == MB_ERROR_CANCELLED) ||
-           mb_fail_with(error, failure);
-}
-
-static bool play_rounds(MbDiffSession *session, GError **error)
-{
-    const MbModelDiff *last = NULL;
-    guint size = 0;
-    MbModelDiff *diff = NULL;
-    while ((diff = mb_diff_queue_peek(session->queue)) != NULL && mb_diff_may_go_on(session)) {
-        if (diff != last) {
-            turn_to_new_model(session);
-        }
-        size = diff != last ? FIRST_ROUND : MIN(size * ROUND_GROWTH, LARGEST_ROUND);
-        last = diff;
-        update_total(session);
-        g_autoptr(GArray) batches =
-            mb_diff_queue_take(session->queue, size * session->readers->len);
-        g_autoptr(GError) failure = NULL;
-        if (!mb_round_play(session, diff, batches, &failure)) {
-            return end_on(session, &failure, error);
-        }
-    }
-    return diff == NULL || !g_cancellable_is_cancelled(session->options->inspect.stop) ||
-           mb_fail(error, MB_ERROR_CANCELLED, "stopped on request");
-}
-
-/* An open batch is expected to differ, but its counts still show a table that is damaged or gone.
- */
-static bool count_open_batches(MbDiffSession *session, GArray *diffs, GError **error)
-{
-    mb_foreach (MbModelDiff, diff, diffs) {
-        if (!has_query(diff->model) || mb_window_is_empty(diff->open) || diff->error != NULL ||
-            mb_diff_not_reached(diff) > 0) {
-            continue;
-        }
-        g_autoptr(MbWindows) batches = mb_windows_new();
-        g_autoptr(GError) failure = NULL;
-        mb_windows_add(batches, diff->open);
-        turn_to_new_model(session);
-        if (!mb_verify_batches(&session->inspector, diff->model, batches, &diff->error, &failure)) {
-            return end_on(session, &failure, error);
-        }
-    }
-    return true;
 }
 
 /* ---- The model as a whole ---- */
@@ -294,10 +213,10 @@ static bool record_models(const MbDiffSession *session, const GArray *diffs, GEr
     return ok;
 }
 
-static bool compare_all(MbDiffSession *session, GArray *diffs, GError **error)
+static bool compare_all(MbDiffSession *session, MbReader *reader, GArray *diffs, GError **error)
 {
     MbLedger *ledger = session->options->inspect.ledger;
-    bool is_through = play_rounds(session, error) && count_open_batches(session, diffs, error);
+    bool is_through = mb_lanes_play(session, reader, diffs, error);
     mb_foreach (MbModelDiff, diff, diffs) {
         g_array_sort(diff->differences, mb_compare_first_member);
         g_array_sort(diff->rows, mb_compare_first_member);
@@ -308,16 +227,51 @@ static bool compare_all(MbDiffSession *session, GArray *diffs, GError **error)
            is_through;
 }
 
+/* `listed` becomes NULL if it could not begin. */
+static bool diff_with(MbDiffSession *session, MbReader *reader, GArray **listed, GError **error)
+{
+    bool is_open = open_session(session, *listed, error);
+    bool ok = is_open && compare_all(session, reader, *listed, error);
+    close_session(session);
+    if (!is_open) {
+        g_clear_pointer(listed, g_array_unref);
+    }
+    return ok;
+}
+
 bool mb_diff(const MbDiffOptions *options, GArray **diffs, GError **error)
 {
+    const MbInspectOptions *inspect = &options->inspect;
     g_autoptr(GArray) listed = list_models(options, error);
-    if (listed == NULL) {
+    if (listed == NULL || !compile(options, listed, error) ||
+        !mb_compiler_record(inspect->ledger, inspect->project, inspect->models, inspect->clock.now,
+                            error)) {
         return false;
     }
-    MbDiffSession session = {.options = options};
-    bool is_open = open_session(&session, listed, error);
-    bool ok = is_open && compare_all(&session, listed, error);
-    close_session(&session);
-    *diffs = is_open ? g_steal_pointer(&listed) : NULL;
-    return ok;
+    g_autoptr(MbReader) reader = mb_project_reader(inspect->project, true, inspect->stop, error);
+    if (reader == NULL) {
+        return false;
+    }
+    *diffs = g_steal_pointer(&listed);
+    return diff_with(&(MbDiffSession){.options = options}, reader, diffs, error);
+}
+
+bool mb_classic_look(const MbInspectOptions *inspect, MbReader *reader, MbClassicLook *look,
+                     GError **error)
+{
+    MbDiffOptions options = {*inspect, .threads = 1, .is_of_all_time = true};
+    g_autoptr(GArray) diffs = list_models(&options, error);
+    if (diffs == NULL ||
+        !diff_with(&(MbDiffSession){.options = &options, .look = look}, reader, &diffs, error)) {
+        return false;
+    }
+    MbModelDiff *diff = &g_array_index(diffs, MbModelDiff, 0);
+    if (diff->error != NULL) {
+        return mb_fail_with(error, &diff->error);
+    }
+    return look->windows != NULL ||
+           mb_fail(error, MB_ERROR_REFUSED, "it cannot be compared, since %s",
+                   diff->skipped != NULL
+                       ? diff->skipped
+                       : "none of its batches that have ended is open to a repair");
 }

@@ -1,6 +1,8 @@
 /* The threads that compare a round's batches, and the limits that stop them. */
 #include "session.h"
 
+#include "verify/gather.h"
+
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 
@@ -107,16 +109,14 @@ static void settle_stamps(MbRound *round, MbReader *reader)
 }
 
 /* If the system allows fewer threads, those do all the work. */
-void mb_round_compare(MbRound *round)
+static void work_in_threads(Pool *pool, const GPtrArray *readers)
 {
-    const GPtrArray *readers = round->session->readers;
-    Pool pool = {round, PTHREAD_MUTEX_INITIALIZER, 0, false};
     g_autofree Worker *workers = g_new0(Worker, readers->len);
     for (guint i = 0; i < readers->len; i++) {
-        workers[i] = (Worker){.pool = &pool, .reader = readers->pdata[i]};
+        workers[i] = (Worker){.pool = pool, .reader = readers->pdata[i]};
     }
     guint count = 1;
-    while (count < MIN(readers->len, round->batches->len) &&
+    while (count < MIN(readers->len, pool->round->batches->len) &&
            pthread_create(&workers[count].thread, NULL, work, &workers[count]) == 0) {
         count++;
     }
@@ -124,5 +124,22 @@ void mb_round_compare(MbRound *round)
     for (guint i = 1; i < count; i++) {
         pthread_join(workers[i].thread, NULL);
     }
-    settle_stamps(round, readers->pdata[0]);
+}
+
+static void work_gathered(MbReader *reader, void *pool)
+{
+    work(&(Worker){.pool = pool, .reader = reader});
+}
+
+void mb_round_compare(MbRound *round)
+{
+    Pool pool = {round, PTHREAD_MUTEX_INITIALIZER, 0, false};
+    MbReader *reader = mb_round_reader(round);
+    if (reader->asks_dbt) {
+        mb_gather(reader, MIN(round->batches->len, round->lane->most_gathered), work_gathered,
+                  &pool);
+    } else {
+        work_in_threads(&pool, round->lane->readers);
+    }
+    settle_stamps(round, reader);
 }

@@ -201,6 +201,17 @@ void mb_diff_queue_drop(MbDiffQueue *queue, const MbModelDiff *diff)
     }
 }
 
+GArray *mb_diff_queue_take_model(MbDiffQueue *queue, guint most)
+{
+    const MbModelDiff *diff = mb_diff_queue_peek(queue);
+    g_autoptr(GArray) its_items = take_out(queue, diff);
+    g_array_insert_vals(queue->items, queue->next, its_items->data, its_items->len);
+    GArray *batches = mb_diff_queue_take(queue, most);
+    mb_diff_queue_drop(queue, diff);
+    g_array_sort(batches, mb_compare_first_member);
+    return batches;
+}
+
 void mb_diff_queue_put_off(MbDiffQueue *queue, const MbModelDiff *diff)
 {
     if (queue->by_need) {

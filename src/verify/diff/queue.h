@@ -25,6 +25,9 @@ MbModelDiff *mb_diff_queue_peek(const MbDiffQueue *queue);
 /* Up to `most` MbQueuedBatch, as long as they are of that one model. */
 GArray *mb_diff_queue_take(MbDiffQueue *queue, guint most);
 
+/* The same, wherever in the queue they are. The rest of that model is dropped. */
+GArray *mb_diff_queue_take_model(MbDiffQueue *queue, guint most);
+
 /* Drops what is left of a model. */
 void mb_diff_queue_drop(MbDiffQueue *queue, const MbModelDiff *diff);
 

@@ -48,7 +48,7 @@ static bool record_equal(const Recorder *recorder, const MbRoundBatch *batch, GE
         return true;
     }
     g_auto(MbWindowCounts) counts =
-        mb_inspector_read(&round->session->inspector, recorder->model, window, NULL);
+        mb_inspector_read(&round->lane->inspector, recorder->model, window, NULL);
     MbEntry *proof = mb_judge_proof(recorder->model, &counts, has_odd_strays);
     proof->read_at = proof->written_at = round->read_at;
     proof->rewrites = mb_judge_was_mended(first, batch->checksums);
@@ -65,10 +65,15 @@ static MbEntry *judge(const Recorder *recorder, const MbRoundBatch *batch)
         .repaired =
             mb_judge_repair_checksums(recorder->model, mb_replayed_at(spans, window.start), window),
         .checksums = batch->checksums,
+        .loss = batch->loss,
         .at = mb_clock_read(&recorder->options->clock),
     };
+    /* Where counts show a loss, the rules of judge/loss.h have said what is at risk. A classic
+     * model's counts are not judged by a diff, so theirs may be out of date. */
     mb_foreach_replayed (span, spans, window) {
-        found.counts_show_loss |= mb_loss_is_of_input(mb_replayed_loss(span));
+        if (mb_loss_is_of_input(mb_replayed_loss(span)) && !mb_model_is_classic(recorder->model)) {
+            found.loss = (MbLoss){0};
+        }
     }
     return mb_judge_difference(recorder->model, &found);
 }

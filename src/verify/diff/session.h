@@ -10,6 +10,7 @@
 #include "verify/history.h"
 #include "verify/inspector.h"
 
+#include "mbplan/verify/classic.h"
 #include "mbplan/verify/comparer.h"
 #include "mbplan/verify/diff.h"
 
@@ -24,11 +25,10 @@ typedef struct {
     const MbDiffOptions *options;
     MbSurvey *survey; /* From before the first round. */
     MbDiffQueue *queue;
-    MbModelState *models;  /* By MbModel.index. */
-    GPtrArray *readers;    /* One for each thread. The first is the calling thread's. */
-    MbInspector inspector; /* Of the model whose round came last. */
-    MbTime compared_at;    /* What the ledger is told. */
-    bool has_made_stale;   /* A proof may have, since the survey. */
+    MbModelState *models; /* By MbModel.index. */
+    MbClassicLook *look;  /* Set if the diff is a repair's. */
+    MbTime compared_at;   /* What the ledger is told. */
+    bool has_made_stale;  /* A proof may have, since the survey. */
 
     MbAllowance allowance;
     int64_t deadline; /* On the monotonic clock, or 0. */
@@ -38,8 +38,16 @@ typedef struct {
     int64_t done, total;
 } MbDiffSession;
 
+/* Plays one round after another. Through dbt, several lanes share each start: see gather.h. */
+typedef struct {
+    GPtrArray *readers;    /* One for each thread. The first is the calling thread's. */
+    MbInspector inspector; /* Of the model whose round came last. */
+    guint most_gathered;   /* Through dbt, how many of its batches may share a start. */
+} MbLane;
+
 typedef struct {
     MbDifference difference;
+    MbLoss loss; /* What a rebuild would lose, as far as the comparison shows. */
     bool is_stale;
     bool is_compared;
     GError *error;
@@ -48,6 +56,7 @@ typedef struct {
 
 typedef struct {
     MbDiffSession *session;
+    MbLane *lane;
     MbModelDiff *diff;
     MbModelState *state;
     GArray *batches; /* MbRoundBatch */
@@ -58,8 +67,42 @@ typedef struct {
     MbTime read_at;
 } MbRound;
 
-/* round.c: does a round of those MbQueuedBatch. An error here ends the diff. */
-bool mb_round_play(MbDiffSession *session, MbModelDiff *diff, const GArray *queued, GError **error);
+static inline MbReader *mb_round_reader(const MbRound *round)
+{
+    return round->lane->readers->pdata[0];
+}
+
+/* lanes.c: plays all rounds, and counts the batches that are open. */
+bool mb_lanes_play(MbDiffSession *session, MbReader *reader, GArray *diffs, GError **error);
+
+/* Each plays a round. An error here ends the diff. A classic model's round is
+ * to have all of its batches, since it costs the same for any number. */
+bool mb_play_batches(MbRound *round, GError **error);
+bool mb_play_classic(MbRound *round, GError **error);
+
+/* round.c has what those two share. */
+MbRound mb_round_begin(MbDiffSession *session, MbLane *lane, MbModelDiff *diff,
+                       const GArray *queued);
+void mb_round_clear(MbRound *round);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MbRound, mb_round_clear)
+
+/* Notes where the ledger stands, and leaves out the batches that are not to be compared. */
+bool mb_round_open(MbRound *round, GError **error);
+
+/* Reads the ledger again, and leaves out more. A loss counts only once the batches `are_verified`.
+ */
+bool mb_round_sift(MbRound *round, bool are_verified, GError **error);
+void mb_round_leave_out(MbRound *round, guint index, MbLeftOut reason);
+
+/* These two leave no batches if the model cannot be compared. The second makes its comparer. */
+bool mb_round_verify(MbRound *round, GError **error);
+bool mb_round_prepare(MbRound *round, GError **error);
+
+/* Both take over `failure`, which is the model's unless it ends the whole diff. The first also
+ * drops the model's other batches. The second records those that were compared, whatever has
+ * failed. */
+bool mb_round_give_up(MbRound *round, GError **failure, GError **error);
+bool mb_round_conclude(MbRound *round, GError **failure, GError **error);
 
 /* pool.c. The first compares the round's batches, as far as the limits allow. */
 void mb_round_compare(MbRound *round);
@@ -68,3 +111,7 @@ void mb_diff_advance(MbDiffSession *session, int64_t batches);
 
 /* record.c: judges the batches that were compared, and adds them to the ledger and to the diff. */
 bool mb_round_record(MbRound *round, GError **error);
+
+/* classic_record.c: what else a classic model's judged MbClassicWindow show. */
+bool mb_classic_record(const MbRound *round, const GArray *windows, bool is_of_all_time,
+                       GError **error);

@@ -14,6 +14,7 @@ typedef struct {
     MbDuckFile *file;
     const MbDuckLibrary *library;
     void *connection;
+    const char *zone; /* As MbConn.zone was when the session was last told. */
 
     pthread_mutex_t mutex; /* For these two, between a call and its watcher. */
     pthread_cond_t call_ended;
@@ -124,6 +125,20 @@ static bool roll_back(Connection *self)
     return was_open;
 }
 
+/* Only a connection whose profile names no zone is ever given one. */
+static bool follow_zone(Connection *self, GError **error)
+{
+    const char *zone = self->base.zone;
+    if (zone == self->zone) {
+        return true;
+    }
+    g_autofree char *name = mb_sql_string(self->base.dialect, zone != NULL ? zone : "UTC");
+    g_autofree char *statement = g_strconcat("SET TimeZone = ", name, NULL);
+    bool ok = execute(self, statement, NULL, error);
+    self->zone = ok ? zone : self->zone;
+    return ok;
+}
+
 static bool run_one(MbConn *conn, const char *sql, MbRows *rows, GError **error)
 {
     Connection *self = (Connection *)conn;
@@ -132,7 +147,7 @@ static bool run_one(MbConn *conn, const char *sql, MbRows *rows, GError **error)
         return true;
     }
     if (!mb_conn_may_go_on(conn, error) || (strcmp(sql, "BEGIN") == 0 && !take_turn(self, error)) ||
-        !execute(self, sql, rows, error)) {
+        !follow_zone(self, error) || !execute(self, sql, rows, error)) {
         /* Some errors leave the transaction open, and a COMMIT would then keep its DELETE. */
         roll_back(self);
         return false;
@@ -146,7 +161,7 @@ static bool run_one(MbConn *conn, const char *sql, MbRows *rows, GError **error)
 static bool run_script(MbConn *conn, const char *script, GError **error)
 {
     Connection *self = (Connection *)conn;
-    bool succeeded = execute(self, script, NULL, error);
+    bool succeeded = follow_zone(self, error) && execute(self, script, NULL, error);
     bool was_open = roll_back(self);
     return succeeded && (!was_open || mb_fail_left_open(error));
 }

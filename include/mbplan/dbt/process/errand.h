@@ -12,6 +12,7 @@ typedef struct {
     const char *project_dir;  /* The one that dbt is to read. NULL means the user's. */
     const char *folder;       /* For dbt's artifacts and its log. */
     const char *vars;         /* Or NULL. */
+    const char *python_path;  /* A folder of modules for dbt to import, or NULL. */
     int64_t timeout;          /* In microseconds; 0 for none. */
     GCancellable *stop;       /* Or NULL. */
     GPtrArray *lines;         /* Gets what dbt prints, unless it is NULL. */
@@ -25,3 +26,7 @@ bool mb_dbt_errand_run(const MbDbtErrand *errand, GError **error);
 
 /* A new temporary folder, which the caller removes. */
 char *mb_dbt_scratch_folder(GError **error);
+bool mb_dbt_scratch_write(const char *folder, const char *name, const char *text, GError **error);
+
+/* Where mbplan keeps what dbt has parsed and compiled for the target. It may not exist yet. */
+char *mb_dbt_own_folder(const MbProject *project);

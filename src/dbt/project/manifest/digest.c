@@ -24,11 +24,15 @@ static bool says(const json_t *object, const char *key, const char *text)
     return g_strcmp0(mb_json_text(object, key), text) == 0;
 }
 
+bool mb_manifest_is_incremental(const json_t *node)
+{
+    return says(json_object_get(node, "config"), "materialized", "incremental");
+}
+
 bool mb_manifest_is_microbatch(const json_t *node)
 {
-    const json_t *config = json_object_get(node, "config");
-    return says(config, "materialized", "incremental") &&
-           says(config, "incremental_strategy", "microbatch");
+    return mb_manifest_is_incremental(node) &&
+           says(json_object_get(node, "config"), "incremental_strategy", "microbatch");
 }
 
 static bool is_too_old(const char *schema_number, const char *dbt_version)
@@ -96,24 +100,24 @@ static json_t *digest_config(const json_t *node)
 {
     /* These are settled by the node's relation, or by where the manifest lists it. */
     static const char *const placing[] = {"database", "schema", "alias", "enabled", NULL};
+    static const char *const of_writing[] = {"sql_header", "incremental_predicates", "predicates",
+                                             "merge_update_columns", "merge_exclude_columns"};
     json_t *config = json_object_get(node, "config");
     json_t *kept = json_object();
     keep_member(kept, config, "materialized");
     keep_member(kept, config, "event_time");
     keep(kept, "tags", in_config_or_node(node, "tags", NULL));
     keep(kept, "loaded_at_field", in_config_or_node(node, "loaded_at_field", NULL));
-    if (!mb_manifest_is_microbatch(node)) {
+    if (!mb_manifest_is_incremental(node)) {
         keep_member(kept, config, "event_time_type");
         keep_member(kept, config, "event_time_zone");
         keep_member(kept, config, "on_shrink");
         keep_member(kept, config, "checksum");
-        if (says(config, "materialized", "incremental")) {
-            keep_member(kept, config, "incremental_strategy");
-        }
         return kept;
     }
-    keep_member(kept, config, "sql_header");
-    keep_member(kept, config, "incremental_predicates");
+    for (size_t i = 0; i < G_N_ELEMENTS(of_writing); i++) {
+        keep_member(kept, config, of_writing[i]);
+    }
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (config, key, value) {
@@ -138,7 +142,7 @@ static void digest_names(json_t *into, const json_t *node)
     keep_text(into, "selector", mb_manifest_selector(node));
 }
 
-static void digest_code(json_t *into, const json_t *node)
+static void digest_code(json_t *into, const json_t *node, MbMacroFinder *macros)
 {
     const char *checksum = mb_json_text(json_object_get(node, "checksum"), "checksum");
     if (checksum != NULL && strspn(checksum, "0123456789abcdef") >= HASH_DIGITS) {
@@ -146,6 +150,9 @@ static void digest_code(json_t *into, const json_t *node)
     }
     keep(into, "code", json_object_get(node, "raw_code"));
     keep_member(into, node, "language");
+    if (mb_json_text(node, "raw_code") != NULL && !says(node, "language", "python")) {
+        mb_macro_finder_describe(macros, mb_json_text(node, "raw_code"), into);
+    }
 }
 
 /* A source's tables inherit its settings, which dbt keeps apart from their own. */
@@ -178,7 +185,8 @@ static const json_t *parents_of(const json_t *node)
     return json_object_get(json_object_get(node, "depends_on"), "nodes");
 }
 
-static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes, MbVarFinder *finder)
+static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes, MbVarFinder *finder,
+                           MbMacroFinder *macros)
 {
     const json_t *node = named->json;
     json_t *kept = json_pack("{ss ss}", "id", named->id, "key", named->key);
@@ -194,9 +202,9 @@ static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes, MbV
     digest_meta(kept, node);
     json_object_set_new(kept, "config", digest_config(node));
     digest_names(kept, node);
-    if (mb_manifest_is_microbatch(node) ||
+    if (mb_manifest_is_incremental(node) ||
         says(json_object_get(node, "config"), "materialized", "ephemeral")) {
-        digest_code(kept, node);
+        digest_code(kept, node, macros);
     }
     json_auto_t *parents = indexes_of(parents_of(node), named->id, indexes);
     json_auto_t *vars = mb_var_finder_of_node(finder, node);
@@ -234,9 +242,10 @@ static void digest_graph(json_t *into, const json_t *manifest, const GArray *nod
         }
     }
     g_autoptr(MbVarFinder) finder = mb_var_finder_new(manifest);
+    g_autoptr(MbMacroFinder) macros = mb_macro_finder_new(manifest);
     json_t *kept = json_array();
     mb_foreach (const MbManifestNode, node, nodes) {
-        json_array_append_new(kept, digest_node(node, indexes, finder));
+        json_array_append_new(kept, digest_node(node, indexes, finder, macros));
     }
     json_t *tests = json_object();
     const char *id = NULL;
@@ -250,6 +259,8 @@ static void digest_graph(json_t *into, const json_t *manifest, const GArray *nod
     json_object_set_new(into, "nodes", kept);
     json_object_set_new(into, "tests", tests);
     json_object_set_new(into, "vars", mb_var_finder_of_project(finder));
+    const char *project = mb_json_text(json_object_get(manifest, "metadata"), "project_name");
+    json_object_set_new(into, "writers", mb_macro_finder_writers(macros, project));
 }
 
 static json_t *list_locations(const GArray *nodes)

@@ -8,8 +8,9 @@
  *   naming_macros  true if the project has macros of its own for naming schemas or databases
  *   locations      each distinct {database, schema, custom_schema} that models are built in
  *   nodes          {id, key, name, relation, parents (indexes into `nodes`), config, meta, version,
- *                  latest, disabled, file, fqn, selector, vars}; a microbatch or ephemeral model
- *                  adds {checksum, language, code}
+ *                  latest, disabled, file, fqn, selector, vars}; an incremental or ephemeral model
+ *                  adds {checksum, language, code}, and what mb_macro_finder_describe() does
+ *   writers        the names of the project's own macros that change how dbt writes increments
  *   tests          by id, {name, warns, nodes (indexes of those that it tests)} */
 #pragma once
 
@@ -19,7 +20,7 @@
 #include <sys/stat.h>
 
 /* Raise it whenever the digest's members or their meaning changes. */
-#define MB_DIGEST_FORMAT 6
+#define MB_DIGEST_FORMAT 7
 
 /* The digest, made from the file or, if that is large and unchanged, read from the user's cache
  * folder. A damaged or missing cache costs only time. */
@@ -44,6 +45,7 @@ char *mb_manifest_excerpt(const char *text);
 
 /* Whether the config of a node, in a manifest or a digest, is that of a microbatch model. */
 bool mb_manifest_is_microbatch(const json_t *node);
+bool mb_manifest_is_incremental(const json_t *node);
 
 typedef struct {
     const char *id;
@@ -70,3 +72,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbVarFinder, mb_var_finder_free)
 
 json_t *mb_var_finder_of_node(MbVarFinder *finder, const json_t *node);
 json_t *mb_var_finder_of_project(MbVarFinder *finder);
+
+/* Finds the macros that code may call, leaving out those that come with dbt. */
+typedef struct MbMacroFinder MbMacroFinder;
+MbMacroFinder *mb_macro_finder_new(const json_t *manifest);
+void mb_macro_finder_free(MbMacroFinder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbMacroFinder, mb_macro_finder_free)
+
+/* If there are any, it sets `macros` to {hash, vars, replace_ref}. It also sets each of these keys
+ * to a word of the code or its macros that suggests as much. */
+void mb_macro_finder_describe(MbMacroFinder *finder, const char *raw_code, json_t *into);
+#define MB_NAMES_BATCH "names_batch"
+#define MB_NAMES_THIS "names_this"
+#define MB_SENDS_QUERIES "sends_queries"
+#define MB_READS_CATALOG "reads_catalog"
+#define MB_READS_INVOCATION "reads_invocation"
+
+/* The digest's `writers`. */
+json_t *mb_macro_finder_writers(const MbMacroFinder *finder, const char *project);

@@ -183,34 +183,6 @@ static void prepare(DbtRun *run, MbWorker *worker, GPtrArray *calls, const MbTas
     }
 }
 
-/* DuckDB lets one process at a time have a file. */
-static void make_way_for_dbt(const MbWorker *worker)
-{
-    if (worker->warehouse != NULL) {
-        mb_warehouse_hang_up(worker->warehouse);
-    }
-}
-
-/* All the parents of a table in between are parents of the step too, so they are over by now, and
- * once is enough for the whole run. */
-static void rebuild_tables_between(MbWorker *worker, MbStep *step)
-{
-    MbSession *session = worker->session;
-    bool is_due = false;
-    mb_foreach_ptr (const MbModel, table, step->model->between) {
-        is_due |= step->between->len > 0 && !g_hash_table_contains(session->rebuilt, table);
-    }
-    if (!is_due || step->error != NULL || mb_session_is_stopped(session)) {
-        return;
-    }
-    make_way_for_dbt(worker);
-    if (mb_dbt_rebuild_tables(session->options, step->between, step->runs_tests, &step->error)) {
-        mb_foreach_ptr (MbModel, table, step->between) {
-            g_hash_table_add(session->rebuilt, table);
-        }
-    }
-}
-
 static bool builds_a_child_of(const MbPlan *plan, const MbModel *model)
 {
     mb_foreach_ptr (const MbStep, step, plan->steps) {
@@ -269,13 +241,16 @@ static bool build_tasks(MbWorker *worker, const MbTask *tasks, guint count, GErr
     g_autoptr(MbCountsAfterDbt) built = mb_counts_after_dbt_new(session->project);
     DbtRun run = {session, batches, drafts, built};
     for (guint i = 0; i < count; i++) {
-        rebuild_tables_between(worker, tasks[i].step);
+        MbStep *step = tasks[i].step;
+        if (step->error == NULL) {
+            mb_dbt_rebuild_between(worker, step, &step->error);
+        }
     }
     mb_dbt_ask_ahead(worker, tasks, count);
     for (guint i = 0; i < count && !mb_session_is_stopped(session); i++) {
         prepare(&run, worker, calls, &tasks[i]);
     }
-    make_way_for_dbt(worker);
+    mb_worker_make_way_for_dbt(worker);
     for (guint i = 0; i < calls->len && !mb_session_is_stopped(session); i++) {
         if (!make_call(&run, calls->pdata[i], error)) {
             return false;

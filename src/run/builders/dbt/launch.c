@@ -104,3 +104,25 @@ bool mb_dbt_rebuild_tables(const MbRunOptions *options, const GPtrArray *tables,
            mb_fail(error, exit.failure->code, "dbt did not rebuild%s %s: %s",
                    exit.has_failed_test ? " and pass" : "", names, exit.failure->message);
 }
+
+/* All the parents of a table in between are parents of the step too, so they are over by now, and
+ * once is enough for the whole run. */
+bool mb_dbt_rebuild_between(MbWorker *worker, const MbStep *step, GError **error)
+{
+    MbSession *session = worker->session;
+    bool is_due = false;
+    mb_foreach_ptr (const MbModel, table, step->model->between) {
+        is_due |= step->between->len > 0 && !g_hash_table_contains(session->rebuilt, table);
+    }
+    if (!is_due || mb_session_is_stopped(session)) {
+        return true;
+    }
+    mb_worker_make_way_for_dbt(worker);
+    if (!mb_dbt_rebuild_tables(session->options, step->between, step->runs_tests, error)) {
+        return false;
+    }
+    mb_foreach_ptr (MbModel, table, step->between) {
+        g_hash_table_add(session->rebuilt, table);
+    }
+    return true;
+}

@@ -3,7 +3,7 @@
 
 #include "mbplan/dbt/process/recorder.h"
 #include "mbplan/plan/pasteable.h"
-#include "mbplan/run/options.h"
+#include "run/session.h"
 
 typedef struct {
     GError *failure; /* Why dbt did not exit with 0, or NULL. */
@@ -26,3 +26,6 @@ bool mb_dbt_launch(const MbRunOptions *options, GStrv argv, MbDbtRecording recor
 /* Has dbt rebuild the MbModel of unbatched `tables`, and with `runs_tests` test them. */
 bool mb_dbt_rebuild_tables(const MbRunOptions *options, const GPtrArray *tables, bool runs_tests,
                            GError **error);
+
+/* The same for the step's `between`, unless the run has done so already. */
+bool mb_dbt_rebuild_between(MbWorker *worker, const MbStep *step, GError **error);

@@ -141,7 +141,7 @@ static bool prepare_table(MbWorker *worker, const MbStep *step, MbBuild *build, 
            mb_columns_widen(worker, build, error);
 }
 
-static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
+bool mb_sql_builder_describe(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbBuild *build = mb_session_build(worker->session, step->model);
     const MbModel *model = build->model;
@@ -161,11 +161,15 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
     if (!build->table_exists) {
         mb_known_columns_put(build->sql.known_columns, &model->table, build->output);
     }
-    if (!mb_sql_check(&build->sql, error) || !report_unreadable_inputs(worker, build, error)) {
-        return false;
-    }
-    return prepare_table(worker, step, build, error) &&
-           mb_journal_columns(worker->session, build, error);
+    return mb_sql_check(&build->sql, error) && report_unreadable_inputs(worker, build, error);
+}
+
+static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
+{
+    MbBuild *build = mb_session_build(worker->session, step->model);
+    return mb_sql_builder_describe(worker, step, error) &&
+           (build->defect != NULL || (prepare_table(worker, step, build, error) &&
+                                      mb_journal_columns(worker->session, build, error)));
 }
 
 static bool write_once(MbWorker *worker, MbReads *reads, MbRowsWritten *rows_written,
@@ -207,7 +211,7 @@ static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entrie
     return true;
 }
 
-static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError **error)
+bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GError **error)
 {
     (void)count;
     return mb_attempt(worker, task, write_window, error);
@@ -220,21 +224,15 @@ static bool finish(MbWorker *worker, const MbStep *step, GError **error)
            mb_first_build_end(worker, step, error) && mb_hooks_run_post(worker, step, error);
 }
 
-static bool always(MbWorker *worker, const MbModel *model)
-{
-    (void)worker, (void)model;
-    return true;
-}
-
 const MbBuilder mb_builder_sql = {
     .how = "by its SQL",
     .show = mb_show_own_commands,
     .uses_connection = true,
     .stages_refresh = true,
-    .wants_lookup = always,
+    .wants_lookup = mb_always_look_up,
     .recover = mb_refresh_recover,
     .prepare = prepare,
-    .build = build_task,
+    .build = mb_sql_builder_build,
     .finish = finish,
     .owns_table = true,
 };

@@ -104,3 +104,24 @@ bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered,
     *altered = true;
     return true;
 }
+
+/* A classic model's old rows would lose their values in a column that is gone. */
+bool mb_columns_check_unchanged(const MbBuild *build, GError **error)
+{
+    const MbModel *model = build->model;
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
+    if (model->on_schema_change == MB_SCHEMA_IGNORE) {
+        g_array_set_size(changes.added, 0);
+        g_array_set_size(changes.retyped, 0);
+    }
+    if (model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS && !mb_model_is_classic(model)) {
+        g_array_set_size(changes.removed, 0);
+    }
+    g_autofree char *what = describe_changes(&changes);
+    return what[0] == '\0' ||
+           mb_fail(
+               error, MB_ERROR_REFUSED,
+               "--direct refuses it: its columns are not the table's (%s), and only dbt changes "
+               "those; have dbt run it first",
+               what);
+}

@@ -13,8 +13,11 @@ static bool run_hooks(MbWorker *worker, const MbStep *step, const char *kind,
     sql.into = &step->model->table.relation;
     for (guint i = 0; i < hooks->len; i++) {
         g_autofree char *script = mb_sql_render(&sql, hooks->pdata[i], mb_step_window(step));
-        if (!mb_warehouse_run_script(worker->warehouse, step->model->batch_timeout, script,
-                                     error)) {
+        mb_worker_take_zone_of(worker, step->model);
+        bool ok =
+            mb_warehouse_run_script(worker->warehouse, step->model->batch_timeout, script, error);
+        mb_worker_take_zone_of(worker, NULL);
+        if (!ok) {
             g_prefix_error(error, "%s %u failed: ", kind, i + 1);
             return false;
         }

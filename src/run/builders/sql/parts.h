@@ -17,10 +17,22 @@ static inline bool mb_look_at_table(MbWorker *worker, MbBuild *build, GError **e
     return true;
 }
 
-/* columns.c */
+static inline bool mb_always_look_up(MbWorker *worker, const MbModel *model)
+{
+    (void)worker, (void)model;
+    return true;
+}
+
+/* builder.c. The first looks at the inputs, runs the pre-hooks, and sets the build's `output` or
+ * its `defect`. */
+bool mb_sql_builder_describe(MbWorker *worker, const MbStep *step, GError **error);
+bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GError **error);
+
+/* columns.c. The last is for a table of dbt's, and fails where dbt would do more than write it. */
 bool mb_columns_check_time_type(const MbBuild *build, GError **error);
 bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error);
 bool mb_columns_widen(MbWorker *worker, const MbBuild *build, GError **error);
+bool mb_columns_check_unchanged(const MbBuild *build, GError **error);
 
 /* refresh.c */
 bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GError **error);
@@ -56,6 +68,23 @@ bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GEr
 /* replace.c. `risks` has an MbRisk for each batch. */
 bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
                        MbRowsWritten *rows_written, GError **error);
+
+/* mb_warehouse_try() with the model's timeout and zone. */
+bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, void *context,
+                     GError **error);
+
+/* Fails if a tally's MB_TALLY_LEFT is not 0. */
+bool mb_check_delete(int64_t left, GError **error);
+
+/* Abandons it unless it was `applied`, cleans up, and returns `applied`. */
+bool mb_replacement_end(const MbWorker *worker, const MbReplacement *statements, bool applied);
+
+/* Where dbt writes rows that are dated outside their batch, mbplan cannot do as it would. */
+static inline bool mb_dbt_writes_strays(const MbProject *project)
+{
+    return project->dbt != NULL && !mb_target_traits(project->target.type).drops_strays;
+}
+bool mb_refuse_strays(const MbModel *model, MbWindow window, int64_t rows, GError **error);
 
 /* recount.c: has --verify expect what the step's batches hold now. */
 bool mb_recount_step(MbWorker *worker, const MbStep *step, GError **error);

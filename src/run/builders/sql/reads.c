@@ -10,19 +10,9 @@
 #include "run/input_counts.h"
 #include "run/shrink.h"
 
-static bool is_in_query(const MbModel *model, const MbInput *input)
-{
-    mb_foreach (const MbPart, part, model->sql->parts) {
-        if (part->kind == MB_PART_INPUT && part->input == input) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool count_in_statement(MbReads *reads, const MbBuild *build, const MbInput *input)
 {
-    if (!mb_sql_counts_while_writing(build->sql.dialect) || !is_in_query(build->model, input) ||
+    if (!mb_sql_counts_while_writing(build->sql.dialect) || !input->is_in_query ||
         !g_hash_table_contains(build->sql.known_columns, input->table->key)) {
         return false;
     }

@@ -110,14 +110,28 @@ static bool check_repairs(const Replace *replace, GError **error)
     return ok;
 }
 
-static bool check_delete(const Replace *replace, GError **error)
+bool mb_check_delete(int64_t left, GError **error)
 {
-    return replace->left == 0 ||
+    return left == 0 ||
            mb_fail(
                error, MB_ERROR_WAREHOUSE,
                "its DELETE left %s behind, which the new ones would double; a trigger, a rule or "
                "a row security policy on the table keeps them",
-               mb_count(replace->left, "row", "rows").text);
+               mb_count(left, "row", "rows").text);
+}
+
+bool mb_refuse_strays(const MbModel *model, MbWindow window, int64_t rows, GError **error)
+{
+    return mb_fail(error, MB_ERROR_REFUSED,
+                   "--direct refuses it: its query for %s gives %s whose %s is outside that time, "
+                   "which dbt would write and mbplan would not",
+                   mb_grid_label(&model->grid, window.start).text,
+                   mb_count(rows, "row", "rows").text, model->table.event_time);
+}
+
+static bool refuses_any_stray(const Replace *replace)
+{
+    return mb_dbt_writes_strays(replace->worker->session->project);
 }
 
 /* Takes the strays of the tally that was read last. */
@@ -126,6 +140,10 @@ static bool take_strays(const Replace *replace, GError **error)
     MbRowsWritten *written = replace->rows_written;
     int64_t beyond_margins = replace->strays + replace->unreadable;
     written->stray_rows = beyond_margins + replace->in_margins;
+    if (written->stray_rows > 0 && refuses_any_stray(replace)) {
+        return mb_refuse_strays(replace->task->step->model, mb_task_window(replace->task),
+                                written->stray_rows, error);
+    }
     written->has_odd_strays = beyond_margins > 0 && would_strays_be_odd(replace->reads);
     int64_t rows = 0;
     for (guint i = 0; i < replace->task->count; i++) {
@@ -152,9 +170,10 @@ static bool has_repair(const MbTask *task)
 static bool prepare(MbConn *conn, Replace *replace, GError **error)
 {
     g_autoptr(MbRows) tally = NULL;
-    return (replace->statements->tallied == MB_TALLIED_BY_APPLY && !has_repair(replace->task)) ||
+    bool may_abandon = has_repair(replace->task) || refuses_any_stray(replace);
+    return (replace->statements->tallied == MB_TALLIED_BY_APPLY && !may_abandon) ||
            (mb_conn_run(conn, replace->statements->prepare, &tally, error) &&
-            read_tally(replace, tally, error) && check_delete(replace, error) &&
+            read_tally(replace, tally, error) && mb_check_delete(replace->left, error) &&
             take_strays(replace, error) && check_repairs(replace, error));
 }
 
@@ -170,15 +189,28 @@ static bool apply(MbConn *conn, Replace *replace, GError **error)
            (statements->tallied == MB_TALLIED_BY_BOTH || take_strays(replace, error));
 }
 
+bool mb_replacement_end(const MbWorker *worker, const MbReplacement *statements, bool applied)
+{
+    if (applied || mb_warehouse_tidy(worker->warehouse, statements->abandon)) {
+        mb_warehouse_tidy(worker->warehouse, statements->cleanup);
+    }
+    return applied;
+}
+
 static bool try_replace(MbConn *conn, void *context, GError **error)
 {
     Replace *replace = context;
-    const MbReplacement *statements = replace->statements;
-    bool applied = prepare(conn, replace, error) && apply(conn, replace, error);
-    if (applied || mb_warehouse_tidy(replace->worker->warehouse, statements->abandon)) {
-        mb_warehouse_tidy(replace->worker->warehouse, statements->cleanup);
-    }
-    return applied;
+    return mb_replacement_end(replace->worker, replace->statements,
+                              prepare(conn, replace, error) && apply(conn, replace, error));
+}
+
+bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, void *context,
+                     GError **error)
+{
+    mb_worker_take_zone_of(worker, model);
+    bool ok = mb_warehouse_try(worker->warehouse, mb_model_timeout(model), work, context, error);
+    mb_worker_take_zone_of(worker, NULL);
+    return ok;
 }
 
 bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
@@ -191,8 +223,7 @@ bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
     sql.refuses_only_strays = refuses_only_strays(reads);
     g_autoptr(MbReplacement) statements = mb_sql_replace(&sql, window);
     Replace replace = {worker, reads->task, reads, risks, statements, .rows_written = rows_written};
-    if (!mb_warehouse_try(worker->warehouse, mb_model_timeout(model), try_replace, &replace,
-                          error)) {
+    if (!mb_try_as_model(worker, model, try_replace, &replace, error)) {
         return false;
     }
     if (replace.unreadable > 0) {

@@ -1,0 +1,172 @@
+/* A classic incremental model's query is over all of its history, and an engine often cannot cut it
+ * down to one window. So it is compared once, and the result is grouped by slices of time.
+ *
+ * Such a model may also replace a row by one with the same key and another time. So each distinct
+ * row is first given the totals of its key:
+ *
+ *   key_olds     rows that only the table has
+ *   key_news     rows that only the query has, of which key_due were not loaded after dbt's last
+ * run key_first    the first and the last slice in which the key differs key_last */
+#include "slices.h"
+
+#include "diff_layers.h"
+#include "names.h"
+
+#include <inttypes.h>
+
+#define NO_SLICE "-1000000000000"
+#define IS_NEWS "wanted > held"
+#define IS_REPLACED "wanted = 0 AND key_olds <= key_news"
+
+enum {
+    QUARTER_HOUR = 900 /* No zone's offset has a smaller part. */
+};
+
+static MbTimeColumn event_time_of(const MbSqlModel *sql)
+{
+    return mb_time_column(sql, &sql->model->table, mb_columns_of_into(sql));
+}
+
+static bool holds_dates(const MbTimeColumn *time)
+{
+    return time->type == MB_TIME_TYPE_DATE || time->type == MB_TIME_TYPE_YYYYMMDD;
+}
+
+static int64_t slice_seconds(const MbSqlModel *sql, const MbTimeColumn *time)
+{
+    if (!holds_dates(time) && time->local_zone != NULL) {
+        return QUARTER_HOUR;
+    }
+    return (mb_grid_is_whole_days(&sql->model->grid) ? MB_DAY : MB_HOUR) / MB_SECOND;
+}
+
+MbTime mb_sql_slice_start(const MbSqlModel *sql, int64_t slice)
+{
+    g_auto(MbTimeColumn) time = event_time_of(sql);
+    const MbZone *zone = holds_dates(&time) ? time.zone : time.local_zone;
+    MbTime width = slice_seconds(sql, &time) * MB_SECOND;
+    if (slice < MB_PLAUSIBLE_TIMES.start / width - 1 || slice > MB_PLAUSIBLE_TIMES.end / width) {
+        return MB_TIME_MIN;
+    }
+    return zone != NULL ? mb_zone_instant(zone, mb_zone_civil(mb_zone_utc(), slice * width))
+                        : slice * width;
+}
+
+/* 0 if it is not compared. */
+static guint number_of(const MbSqlDiff *diff, const char *name)
+{
+    const MbColumn *kept =
+        name != NULL ? mb_columns_find(mb_columns_of_into(diff->sql), name) : NULL;
+    for (guint n = 1; kept != NULL && n <= diff->columns->len; n++) {
+        if (g_str_equal(mb_diff_column(diff, n)->name, kept->name)) {
+            return mb_sql_diff_compares(diff, mb_diff_column(diff, n)) ? n : 0;
+        }
+    }
+    return 0;
+}
+
+bool mb_sql_diff_has_slices(const MbSqlDiff *diff)
+{
+    return number_of(diff, diff->sql->model->table.event_time) > 0;
+}
+
+bool mb_sql_diff_has_load_times(const MbSqlDiff *diff)
+{
+    guint number = number_of(diff, diff->sql->model->dbt->loaded_at);
+    MbTimeType type = MB_TIME_TYPE_UNKNOWN;
+    return number > 0 &&
+           mb_time_type_of(diff->sql->dialect, mb_diff_column(diff, number)->type, &type) &&
+           type != MB_TIME_TYPE_UNKNOWN;
+}
+
+static char *is_new(const MbSqlDiff *diff)
+{
+    if (diff->new_from == MB_TIME_MAX || !mb_sql_diff_has_load_times(diff)) {
+        return g_strdup("0");
+    }
+    guint number = number_of(diff, diff->sql->model->dbt->loaded_at);
+    g_auto(MbTimeColumn)
+        loaded = {diff->sql->dialect, g_strdup_printf("v%u", number), .zone = mb_zone_utc()};
+    mb_time_type_of(loaded.dialect, mb_diff_column(diff, number)->type, &loaded.type);
+    g_autofree char *is_later =
+        mb_condition(&loaded, NULL, (MbWindow){diff->new_from, MB_TIME_MAX});
+    return g_strdup_printf("CASE WHEN side = 0 AND %s THEN 1 ELSE 0 END", is_later);
+}
+
+void mb_slices_append_values(GString *query, const MbSqlDiff *diff)
+{
+    g_auto(MbTimeColumn) time = event_time_of(diff->sql);
+    g_free(time.name);
+    time.name = g_strdup_printf("v%u", number_of(diff, diff->sql->model->table.event_time));
+    g_autofree char *is_plausible = mb_condition(&time, NULL, MB_PLAUSIBLE_TIMES);
+    g_autofree char *slice = mb_time_slice(&time, slice_seconds(diff->sql, &time));
+    g_autofree char *new = is_new(diff);
+    g_string_append_printf(query,
+                           ",\n  CASE WHEN %s THEN %s ELSE " NO_SLICE " END AS c0,\n  %s AS is_new",
+                           is_plausible, slice, new);
+}
+
+/* Sets `is_whole` to the condition that no part of it is NULL. */
+static char *key_list(const MbSqlDiff *diff, GString *is_whole)
+{
+    GString *list = g_string_new(NULL);
+    for (guint n = 1; n <= diff->columns->len; n++) {
+        const MbDiffColumn *column = mb_diff_column(diff, n);
+        if (column->is_key && !mb_sql_diff_compares(diff, column)) {
+            return g_string_free(g_string_truncate(list, 0), FALSE);
+        }
+        if (column->is_key) {
+            g_autofree char *part = mb_diff_partition_key(diff, n);
+            g_string_append_printf(list, "%s%s", list->len > 0 ? ", " : "", part);
+            g_string_append_printf(is_whole, " AND c%u IS NOT NULL", n);
+        }
+    }
+    return g_string_free(list, FALSE);
+}
+
+static char *with_key_totals(const char *groups, const char *key)
+{
+    static const char *const totals[][2] = {
+        {"sum(held)", "key_held"},
+        {"sum(wanted)", "key_wanted"},
+        {"sum(CASE WHEN wanted = 0 THEN held ELSE 0 END)", "key_olds"},
+        {"sum(" MB_SURPLUS("wanted", "held") ")", "key_news"},
+        {"sum(CASE WHEN " IS_NEWS " AND has_new = 0 THEN 1 ELSE 0 END)", "key_due"},
+        {"min(CASE WHEN held <> wanted THEN c0 END)", "key_first"},
+        {"max(CASE WHEN held <> wanted THEN c0 END)", "key_last"},
+    };
+    GString *query = g_string_new("(SELECT *");
+    for (size_t i = 0; i < G_N_ELEMENTS(totals); i++) {
+        g_string_append_printf(query, ",\n  %s OVER (PARTITION BY %s) AS %s", totals[i][0], key,
+                               totals[i][1]);
+    }
+    g_string_append_printf(query, "\nFROM %s) AS keyed_rows", groups);
+    return g_string_free(query, FALSE);
+}
+
+void mb_slices_end_summary(GString *query, const MbSqlDiff *diff, const char *groups)
+{
+    g_autoptr(GString) is_whole = g_string_new(NULL);
+    g_autofree char *key = key_list(diff, is_whole);
+    if (key[0] == '\0') {
+        g_string_append_printf(query,
+                               ",\n  c0, sum(CASE WHEN held > wanted OR (" IS_NEWS
+                               " AND has_new = 0) THEN 1 ELSE 0 END),\n  0, 0, 0, 0, min(c0), "
+                               "max(c0)\nFROM %s\nGROUP BY c0",
+                               groups);
+        return;
+    }
+    g_autofree char *from = with_key_totals(groups, key);
+    g_string_append_printf(
+        query,
+        ",\n  c0, sum(CASE WHEN held = wanted OR (" IS_NEWS " AND has_new = 1)\n"
+        "    OR (" IS_REPLACED " AND key_due = 0) THEN 0 ELSE 1 END),\n"
+        "  sum(CASE WHEN " IS_REPLACED " THEN held ELSE 0 END),\n"
+        "  sum(CASE WHEN " IS_REPLACED " AND key_first < key_last THEN held ELSE 0 END),\n"
+        "  sum(CASE WHEN " IS_NEWS " AND key_wanted > 1%s THEN 1 ELSE 0 END),\n"
+        "  sum(CASE WHEN key_held > 1 THEN held ELSE 0 END),\n"
+        "  coalesce(min(CASE WHEN held <> wanted AND key_news > 0%s THEN key_first END), c0),\n"
+        "  coalesce(max(CASE WHEN held <> wanted AND key_news > 0%s THEN key_last END), c0)\n"
+        "FROM %s\nGROUP BY c0",
+        is_whole->str, is_whole->str, is_whole->str, from);
+}
