@@ -106,9 +106,9 @@ const MbCommand mb_commands[] = {
         .run = mb_cli_backfill,
         .summary = "Plan the repair of the gaps, or a range; --execute builds it",
         .description = "Plans the batches of a range or, without one, the gaps and the children's\n"
-                       "batches that they feed. Nothing runs without --execute.\n",
+                       "batches that they feed. Nothing runs without --execute. A classic\n"
+                       "incremental model of dbt's also takes --direct.\n",
         .examples = "  mbplan backfill --execute\n"
-                    "  mbplan backfill --execute --direct --threads 4\n"
                     "  mbplan backfill --select orders --start 2025-03-04 --end 2025-03-06\n",
     },
     {

@@ -1,5 +1,5 @@
 /* Which columns a diff compares, and what it must allow for in them. */
-#include "mbplan/dialect/diff.h"
+#include "mbplan/dialect/diff_columns.h"
 
 #include "column.h"
 
@@ -138,4 +138,9 @@ GArray *mb_sql_diff_columns(const MbSqlModel *sql, GError **error)
     }
     drop_partial_key(columns, model->unique_key);
     return g_steal_pointer(&columns);
+}
+
+bool mb_sql_diff_compares(const MbSqlDiff *diff, const MbDiffColumn *column)
+{
+    return diff->left_out == NULL || !g_strv_contains(diff->left_out, column->name);
 }

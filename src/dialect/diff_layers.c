@@ -4,11 +4,6 @@
 #include "render.h"
 #include "slices.h"
 
-bool mb_sql_diff_compares(const MbSqlDiff *diff, const MbDiffColumn *column)
-{
-    return diff->left_out == NULL || !g_strv_contains(diff->left_out, column->name);
-}
-
 /* The pattern of the first rule for that type, or NULL. */
 static const char *pattern_for(const MbTypeRule *rules, const char *type)
 {

@@ -12,7 +12,7 @@
 
 #include "write.h"
 
-#include "mbplan/dialect/diff.h"
+#include "mbplan/dialect/diff_columns.h"
 
 #define MB_SURPLUS(more, less) "CASE WHEN " more " > " less " THEN " more " - " less " ELSE 0 END"
 

@@ -35,7 +35,8 @@ const char *mb_survey_direct_obstacle(const MbSurvey *survey, const MbModel *mod
 {
     const MbProject *project = survey->project;
     const MbCoverage *coverage = mb_survey_coverage(survey, model);
-    if (!mb_project_can_write(project) || project->dbt->connect == MB_CONNECT_DBT) {
+    if (!mb_project_can_write(project) || project->target.obstacle != NULL ||
+        project->dbt->connect == MB_CONNECT_DBT) {
         return "mbplan does not connect to this warehouse by itself";
     }
     if (model->full_refresh == MB_REFRESH_ALWAYS) {

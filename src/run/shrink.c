@@ -95,8 +95,10 @@ static void append_override(GString *text, const MbSession *session, const MbMod
     mb_text_append_flag(text, "select", model->name);
     mb_text_append_flag(text, "start", mb_grid_label(&model->grid, window.start).text);
     mb_text_append_flag(text, "end", mb_grid_label(&model->grid, window.end).text);
-    g_string_append_printf(text, "%s --allow-shrink --execute%s",
-                           mb_model_is_direct(model) ? " --direct" : "",
+    bool is_direct =
+        mb_model_is_direct(model) ||
+        (mb_model_only_merges(model) && mb_survey_direct_obstacle(session->survey, model) == NULL);
+    g_string_append_printf(text, "%s --allow-shrink --execute%s", is_direct ? " --direct" : "",
                            session->options->target_flags);
 }
 

@@ -175,8 +175,16 @@ static bool compile_missing(MbCompiler *compiler, const MbProject *project, cons
         }
         return true;
     }
-    compiler->failure = g_strconcat("only dbt can render its SQL: ", failure->message, NULL);
+    compiler->failure = g_strdup(failure->message);
     return failure->code != MB_ERROR_CANCELLED || mb_fail_with(error, &failure);
+}
+
+static char *explain_no_answer(const MbCompiler *compiler, const MbModel *model)
+{
+    const char *why = !mb_model_is_classic(model) ? model->dbt->sql_refusal : NULL;
+    return g_strdup_printf("%s%sdbt could not compile it: %s", why != NULL ? why : "",
+                           why != NULL ? ", and " : "",
+                           compiler->failure != NULL ? compiler->failure : "it gave no answer");
 }
 
 static void apply(MbCompiler *compiler, const MbProject *project, const MbCompileWish *wish)
@@ -191,7 +199,8 @@ static void apply(MbCompiler *compiler, const MbProject *project, const MbCompil
         mb_answer_apply(project, model, answer);
         g_hash_table_add(compiler->checked, g_strdup(model->dbt->unique_id));
     } else {
-        mb_model_go_without_sql(model, answer != NULL ? too_many : compiler->failure);
+        g_autofree char *no_answer = explain_no_answer(compiler, model);
+        mb_model_go_without_sql(model, answer != NULL ? too_many : no_answer);
     }
 }
 
@@ -222,9 +231,11 @@ static bool record_refusals(MbLedger *ledger, const MbProject *project, const GP
 {
     bool ok = true;
     mb_foreach_ptr (const MbModel, model, models) {
-        ok = ok && (model->dbt == NULL || !model->dbt->has_answer ||
-                    mb_ledger_set_refusal(ledger, mb_series(project, model),
-                                          model->dbt->direct_refusal, now, error));
+        bool was_tried =
+            model->dbt != NULL && (model->dbt->has_answer ||
+                                   (model->dbt->is_direct && model->dbt->direct_refusal != NULL));
+        ok = ok && (!was_tried || mb_ledger_set_refusal(ledger, mb_series(project, model),
+                                                        model->dbt->direct_refusal, now, error));
     }
     return ok;
 }

@@ -94,6 +94,11 @@ class Shop(DbtProject):
         tries = [entry for entry in self.attempts() if entry["status"] != "void"]
         return [(int(entry["start"][8:10]), entry["status"]) for entry in tries]
 
+    def leave_orders_to_dbt(self):
+        """With a setting that --direct refuses, so that no proposal has that flag."""
+        self.manifest.orders(incremental_predicates=["true"])
+        self.parse()
+
     def create_orders(self):
         self.warehouse.execute(
             "create table orders as select id, total, created_at as ordered_at from raw.orders"

@@ -15,6 +15,7 @@ def adopted(connected):
 
 
 def test_a_deletion_goes_to_dbt_only_with_allow_shrink(adopted):
+    adopted.leave_orders_to_dbt()
     remove(adopted, "id = 21")
     report = expect(adopted, ["orders shrunk 2-3"])
     assert (report["backfills"], spans(report["decisions"])) == ([], ["orders 2-3"])

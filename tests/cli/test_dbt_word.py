@@ -15,6 +15,7 @@ def built(connected):
 @pytest.fixture
 def doubled(built):
     """The job has left the rows of the 2nd twice."""
+    built.leave_orders_to_dbt()
     copy_in(built, "total = 2")
     built.mbplan(f"dbt run {RANGE}")
     built.handed_over()
@@ -55,6 +56,7 @@ def test_a_repair_that_does_not_is_not_proposed_again(doubled):
 
 
 def test_a_repair_that_leaves_drift_holds_the_childs_batch(built):
+    built.leave_orders_to_dbt()
     built.add("totals", [built.orders_id])
     built.warehouse.execute("create table totals as select * from orders")
     copy_in(built, "total = 2")

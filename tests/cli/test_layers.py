@@ -27,9 +27,12 @@ MAY_USE = {
     "dbt/project": "base time template project",
     "dbt/artifacts": f"{CORE} ledger",
     "dbt/process": f"{CORE} ledger plan dbt/project dbt/artifacts",
+    "dbt/compile": "base time template project dbt/project dbt/process",
     "load": "base time project ledger dbt/project dbt/process",
-    "verify": f"{CORE} judge ledger plan plan/load dialect warehouse dbt/project dbt/process",
-    "run": f"{CORE} judge ledger plan plan/load dialect warehouse dbt/process load verify",
+    "verify": f"{CORE} judge ledger plan plan/load dialect warehouse dbt/project dbt/process"
+    " dbt/compile",
+    "run": f"{CORE} judge ledger plan plan/load dialect warehouse dbt/process load verify"
+    " dbt/artifacts/outcomes.h",
     "import": f"{CORE} ledger plan/load dbt/artifacts load",
     "report": f"{CORE} plan dialect dbt/artifacts dbt/process run/builders.h import/summary.h",
     "report/load": f"{CORE} ledger plan plan/load warehouse/registry.h run/builders.h report",
@@ -191,6 +194,7 @@ def test_only_the_front_ends_and_the_table_of_builders_ask_what_builds_a_model()
         "project/model",
         "project/resolve",
         "dbt/project/resolve",
+        "dbt/project/classic",
         "run/builders/builders",
     }
 

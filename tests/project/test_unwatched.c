@@ -1,6 +1,8 @@
 /* The incremental models of which mbplan keeps no ledger. */
 #include "fixtures.h"
 
+#define NO_TIME "it has no event_time; add {{ config(event_time='...') }} with a column that " "`mbplan check` names\n"
+
 static char *list_unwatched(void)
 {
     g_autoptr(MbProject) project = load(NULL);
@@ -56,8 +58,7 @@ START_TEST(a_dbt_project_also_lists_what_is_left_out)
     mb_scratch_write("dbt_project.yml", "name: p\n");
     mb_scratch_write("mbplan.yml", "models: {muted: {enabled: false}}");
     assert_owned(list_unwatched(), "broken: m.sql: it has no begin; add one and run `dbt parse`\n"
-                                   "classic: its strategy is not microbatch\n"
-                                   "merged: its strategy is delete+insert, not microbatch\n"
+                                   "classic: " NO_TIME "merged: " NO_TIME
                                    "muted: it is disabled in mbplan's settings\n");
 }
 END_TEST
