@@ -2,7 +2,7 @@
 
 dbt 1.x imports every module on PYTHONPATH whose name starts with `dbt_`. mbplan puts this one in a
 temporary folder, beside request.json, and reads answers.json from there afterwards. Both are
-described in src/dbt/compile/answer.h.
+described in src/dbt/compile/format.h.
 
 It rests on dbt's internals. Whatever goes wrong with a model becomes that model's refusal, and if
 nothing here takes effect, dbt selects no model and mbplan finds no answers.

@@ -1,6 +1,8 @@
 /* The queries of a diff. */
+#include "mbplan/dialect/diff.h"
+
 #include "diff_layers.h"
-#include "slices.h"
+#include "slice_summary.h"
 
 #include <inttypes.h>
 

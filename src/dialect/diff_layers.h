@@ -23,11 +23,6 @@ typedef enum {
     MB_CARRY_TEXTS,
 } MbCarry;
 
-static inline const MbDiffColumn *mb_diff_column(const MbSqlDiff *diff, guint number)
-{
-    return &g_array_index(diff->columns, MbDiffColumn, number - 1);
-}
-
 /* The last layer, as what follows a FROM. It has `held` and `wanted`. */
 char *mb_diff_groups(const MbSqlDiff *diff, MbCarry carry);
 

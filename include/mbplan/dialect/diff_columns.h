@@ -34,4 +34,10 @@ typedef struct {
     MbTime new_from; /* A row that was loaded then or later is new. MB_TIME_MAX if none is. */
 } MbSqlDiff;
 
+/* They are numbered from 1. */
+static inline const MbDiffColumn *mb_diff_column(const MbSqlDiff *diff, guint number)
+{
+    return &g_array_index(diff->columns, MbDiffColumn, number - 1);
+}
+
 bool mb_sql_diff_compares(const MbSqlDiff *diff, const MbDiffColumn *column);

@@ -1,5 +1,8 @@
 /* From an answer to the model's SQL and hooks. */
-#include "answer.h"
+#include "mbplan/dbt/compile/answer.h"
+
+#include "format.h"
+#include "refusals.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/json.h"

@@ -6,13 +6,14 @@
  *
  * Nothing shows what a macro went by, and nothing keeps one from writing. So a model is not even
  * compiled if its words suggest either. */
-#include "answer.h"
+#include "format.h"
+#include "ways.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/dbt/process/errand.h"
-#include "mbplan/dbt/project/code.h"
+#include "mbplan/dbt/project/code_signs.h"
 
 #include <string.h>
 

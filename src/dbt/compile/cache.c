@@ -1,5 +1,5 @@
 /* The answers of a target, in one file: {key, answers}. */
-#include "answer.h"
+#include "mbplan/dbt/compile/compile.h"
 
 #include "mbplan/base/json.h"
 #include "mbplan/base/log.h"

@@ -1,4 +1,6 @@
-#include "answer.h"
+#include "mbplan/dbt/compile/compile.h"
+
+#include "ways.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/error.h"
@@ -6,7 +8,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/errand.h"
-#include "mbplan/dbt/project/code.h"
+#include "mbplan/dbt/project/code_signs.h"
 
 #define PARTIAL_PARSE "partial_parse.msgpack"
 

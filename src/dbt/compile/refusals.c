@@ -1,8 +1,10 @@
-/* Whether what dbt has compiled can stand in for dbt. The first reason that fits is given. */
-#include "answer.h"
+/* The first reason that fits is given. */
+#include "refusals.h"
+
+#include "format.h"
 
 #include "mbplan/base/json.h"
-#include "mbplan/dbt/project/code.h"
+#include "mbplan/dbt/project/code_signs.h"
 #include "mbplan/template/sql_text.h"
 
 #include <string.h>

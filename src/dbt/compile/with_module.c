@@ -1,12 +1,12 @@
 /* Compiles through a Python module that dbt 1.x imports. request.json has, by unique_id,
  * {selector, names_batch, starts}: the last are those of the batches, in seconds. */
-#include "answer.h"
+#include "ways.h"
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/dbt/process/errand.h"
-#include "mbplan/dbt/project/code.h"
+#include "mbplan/dbt/project/code_signs.h"
 
 #define MODULE "dbt_mbplan.py"
 

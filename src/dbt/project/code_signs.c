@@ -1,4 +1,4 @@
-#include "mbplan/dbt/project/code.h"
+#include "mbplan/dbt/project/code_signs.h"
 
 #include "manifest/manifest.h"
 #include "stages.h"

@@ -124,3 +124,22 @@ void mb_dbt_define_code(const MbProject *project, MbNode *node, const json_t *js
     note_uses(node, code, json, &scope);
     note_null_vars(project, node, code);
 }
+
+GPtrArray *mb_dbt_code_nodes(const json_t *digest, const json_t *json)
+{
+    const json_t *all = json_object_get(digest, "nodes");
+    GPtrArray *nodes = g_ptr_array_new();
+    g_ptr_array_add(nodes, (void *)json);
+    for (guint next = 0; next < nodes->len; next++) {
+        size_t i = 0;
+        json_t *index = NULL;
+        json_array_foreach (json_object_get(nodes->pdata[next], "parents"), i, index) {
+            json_t *parent = json_array_get(all, (size_t)json_integer_value(index));
+            const char *kind = mb_json_text(json_object_get(parent, "config"), "materialized");
+            if (g_strcmp0(kind, "ephemeral") == 0 && !g_ptr_array_find(nodes, parent, NULL)) {
+                g_ptr_array_add(nodes, parent);
+            }
+        }
+    }
+    return nodes;
+}

@@ -17,24 +17,5 @@
  *   lacks_table      any macro did, and it was not there */
 #pragma once
 
-#include "mbplan/dbt/compile/compile.h"
-
-#include <jansson.h>
-
 #define MB_START_MARK "\x01"
 #define MB_END_MARK "\x02"
-
-/* The two ways to compile. Each has dbt write into the temporary `folder`, and adds to `answers`
- * by unique_id, all but the `node`. `wishes` are MbCompileWish. */
-
-/* Through share/compiler/dbt_mbplan.py. If dbt does not run that, no answer is added. */
-bool mb_compile_with_module(const MbProject *project, const GArray *wishes, const char *folder,
-                            GCancellable *stop, json_t *answers, GError **error);
-
-/* By dbt's flags alone, which can be relied on for fewer models. */
-bool mb_compile_by_flags(const MbProject *project, const GArray *wishes, const char *folder,
-                         GCancellable *stop, json_t *answers, GError **error);
-
-/* Why the answer's SQL cannot be relied on; and why its hooks cannot be run. Clauses, or NULL. */
-char *mb_answer_refuse_query(const MbProject *project, const MbModel *model, const json_t *answer);
-char *mb_answer_refuse_hooks(const MbProject *project, const MbModel *model, const json_t *answer);
