@@ -170,9 +170,12 @@ class Dbt(Tool):
         profiles = {"shop": {"target": "dev", "outputs": {"dev": target}}}
         write(self.root / "dbt_project.yml", "name: shop\nprofile: shop\n")
         write(self.root / "profiles.yml", json.dumps(profiles))
+        self.write_models()
+        call([peer("dbt", "dbt"), "parse"], self.root)
+
+    def write_models(self):
         write(self.root / "models" / "sources.yml", SOURCES)
         write(self.root / "models" / "orders.sql", MODEL % "unique_key='id'")
-        call([peer("dbt", "dbt"), "parse"], self.root)
 
     def run(self, first):
         return [peer("dbt", "dbt"), "run", "--event-time-start", first, "--event-time-end", END]
