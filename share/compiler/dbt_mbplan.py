@@ -32,8 +32,13 @@ OF_INVOCATION = {"run_started_at", "invocation_id", "invocation_args_dict"}
 
 NOT_CODE = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^']|'')*'|\"[^\"]*\"|`[^`]*`", re.DOTALL)
 QUERY = re.compile(r"[\s(]*(select|with|show|describe|desc|values|table)\b", re.IGNORECASE)
-WRITING = re.compile(r"\b(insert|update|delete|merge|into|nextval|setval)\b|;\s*\S", re.IGNORECASE)
+WRITING = re.compile(
+    r"\b(insert|update|delete|merge|into|nextval|setval|set_config)\b|;\s*\S", re.IGNORECASE
+)
+ALL_COLUMNS = re.compile(r"(\b(select|distinct|all)|[,.])\s*\*|\b(table|columns|pivot)\b", re.IGNORECASE)
 NUMBER = re.compile(r"\b\d\w*")
+
+HOOK_OF_BATCH = "a hook depends on the batch that dbt runs it with"
 
 Window = tuple[datetime.datetime, datetime.datetime]
 
@@ -61,6 +66,7 @@ class Trace:
 class State:
     trace: Trace | None = None
     in_is_incremental = False
+    in_lookup = False
     ephemerals: dict[str, Any] | None = None
 
 
@@ -82,7 +88,11 @@ def watch_queries(adapter: Any) -> None:
         code = NOT_CODE.sub(" ", sql)
         if not QUERY.match(code) or WRITING.search(code):
             raise trace.refuse("a macro sends more than a query to the warehouse while it compiles")
+        if adapter.type() == "postgres":
+            execute("set transaction read only")  # A query may call a function that writes.
         response, table = execute(sql, *args, **kwargs)
+        # Rows can be compared later, but not the names of columns that the query leaves open.
+        trace.is_fleeting |= not State.in_lookup and ALL_COLUMNS.search(code) is not None
         if not State.in_is_incremental:
             rows = [[None if cell is None else str(cell) for cell in row] for row in table.rows]
             trace.queries[sql] = rows
@@ -102,7 +112,11 @@ def watch_lookup(trace: Trace, method: Callable[..., Any]) -> Callable[..., Any]
     def watched(*args: Any, **kwargs: Any) -> Any:
         known = dict(trace.queries)
         trace.queries.clear()
-        result = method(*args, **kwargs)
+        State.in_lookup = True
+        try:
+            result = method(*args, **kwargs)
+        finally:
+            State.in_lookup = False
         is_own = is_own_table(trace.node, [*args, *kwargs.values()])
         trace.looks_at_itself |= is_own and not State.in_is_incremental
         trace.lacks_table |= is_own and not result
@@ -128,6 +142,19 @@ def watch_adapter() -> None:
         return watch_lookup(trace, member)
 
     wrapper.__getattr__ = watched
+
+
+def watch_commit() -> None:
+    """The wrapper has this method itself, and does not look it up on the adapter."""
+    wrapper = dbt("context.providers").RuntimeDatabaseWrapper
+    commit = wrapper.commit
+
+    def watched(self: Any) -> Any:
+        if State.trace is not None:
+            raise State.trace.refuse("a macro calls adapter.commit() while it compiles")
+        return commit(self)
+
+    wrapper.commit = watched
 
 
 def watch_is_incremental() -> None:
@@ -177,6 +204,18 @@ def watch_clock(kind: Any, shift: datetime.timedelta) -> Any:
             return lambda *args, **kwargs: member(*args, **kwargs) + shift
 
     return Clock()
+
+
+class ModelOfHook(dict[str, Any]):
+    """`model`, for a hook. dbt runs that with one of its batches, and mbplan with none."""
+
+    def __getitem__(self, key: str) -> Any:
+        if key == "batch" and key in self and State.trace is not None:
+            raise State.trace.refuse(HOOK_OF_BATCH)
+        return super().__getitem__(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401 - that is this method.
 
 
 # ---- Rendering ----
@@ -246,6 +285,7 @@ class Renderer:
         context = self.compiler._create_node_context(
             node, self.manifest, circumstances(node, is_another_run=False)
         )
+        context["model"] = ModelOfHook(context["model"])
         render = dbt("clients.jinja").get_rendered
         # dbt runs those outside its transaction first, and last.
         in_order = {
@@ -316,9 +356,12 @@ def render_query(renderer: Renderer, trace: Trace, wish: dict[str, Any]) -> dict
 
 
 def render_hooks(renderer: Renderer, trace: Trace, _: dict[str, Any]) -> dict[str, Any]:
-    first = sample_windows(renderer.node)[0]
+    first, *others = sample_windows(renderer.node)
     hooks = renderer.hooks(first)
     check_queries(trace, first)
+    # One that reads the clock differs anyway.
+    if others and not trace.is_fleeting and renderer.hooks(others[0]) != hooks:
+        raise RefusedError(HOOK_OF_BATCH)
     return hooks
 
 
@@ -376,6 +419,7 @@ def write_answers(_task: Any, _results: Any) -> None:
 def take_over() -> None:
     tasks = dbt("task.compile")
     watch_adapter()
+    watch_commit()
     watch_is_incremental()
     watch_names()
     tasks.CompileRunner.compile = compile_for_mbplan

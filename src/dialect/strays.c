@@ -11,26 +11,62 @@ char *mb_sql_count_strays(const MbSqlModel *sql, MbWindow window)
                            write->from, in_window);
 }
 
-char *mb_sql_delete_moved(const MbSqlModel *sql, const MbWindows *built)
+/* NULL if the model has no key, or its table lacks a column of it. */
+static char *is_same_key(const MbSqlModel *sql)
 {
-    const GArray *columns = mb_columns_of_into(sql);
     g_autoptr(GString) same_key = g_string_new(NULL);
     for (GStrv key = sql->model->unique_key; *key != NULL; key++) {
-        const MbColumn *column = mb_columns_find(columns, *key);
+        const MbColumn *column = mb_columns_find(mb_columns_of_into(sql), *key);
         if (column == NULL) {
             return NULL;
         }
         g_autofree char *name = mb_name_exact(sql->dialect, column->name);
         g_string_append_printf(same_key, "\n  AND mbplan_new.%s = mbplan_old.%s", name, name);
     }
-    g_auto(MbTimeColumn) time = mb_time_column(sql, &sql->model->table, columns);
+    return same_key->len > 0 ? g_strdup(same_key->str) : NULL;
+}
+
+/* Whether one of the built batches starts between the two rows. NULL if only one was built. */
+static char *is_in_later_batch(const MbGrid *grid, const MbTimeColumn *time, const MbWindows *built)
+{
+    const char *name = time->name;
+    g_autoptr(GString) starts = g_string_new(NULL);
+    for (guint i = 0; i < built->len; i++) {
+        MbWindow window = built->at[i];
+        MbTime at = i == 0 ? mb_grid_batch(grid, window.start).end : window.start;
+        for (; at < window.end; at = mb_grid_batch(grid, at).end) {
+            g_autofree char *bound = mb_condition_bound(time, at);
+            g_string_append_printf(starts, ", (%s)", bound);
+        }
+    }
+    /* The first value gives the others its type. */
+    return starts->len == 0
+               ? NULL
+               : g_strdup_printf("mbplan_old.%s < mbplan_new.%s\n"
+                                 "  AND EXISTS (SELECT FROM (VALUES (mbplan_old.%s)%s) AS b (start)\n"
+                                 "  WHERE mbplan_old.%s < b.start AND mbplan_new.%s >= b.start)",
+                                 name, name, name, starts->str, name, name);
+}
+
+char *mb_sql_delete_moved(const MbSqlModel *sql, const MbWindows *built)
+{
+    g_autofree char *same_key = is_same_key(sql);
+    if (same_key == NULL) {
+        return NULL;
+    }
+    g_auto(MbTimeColumn) time = mb_time_column(sql, &sql->model->table, mb_columns_of_into(sql));
     time.only = built;
     g_autofree char *table = mb_sql_relation(sql->dialect, sql->into);
-    g_autofree char *is_kept = mb_condition(&time, "mbplan_old", mb_windows_hull(built));
+    g_autofree char *is_built = mb_condition(&time, "mbplan_old", mb_windows_hull(built));
     g_autofree char *is_new = mb_condition(&time, "mbplan_new", mb_windows_hull(built));
-    return same_key->len == 0
-               ? NULL
-               : g_strdup_printf("DELETE FROM %s AS mbplan_old\nWHERE (%s) IS NOT TRUE\n"
-                                 "AND EXISTS (SELECT 1 FROM %s AS mbplan_new\nWHERE %s%s)",
-                                 table, is_kept, table, is_new, same_key->str);
+    g_autofree char *is_later = is_in_later_batch(&sql->model->grid, &time, built);
+    g_autofree char *delete = g_strdup_printf(
+        "DELETE FROM %s AS mbplan_old\nUSING %s AS mbplan_new\nWHERE %s%s", table, table, is_new,
+        same_key);
+    GString *script = g_string_new(NULL);
+    g_string_printf(script, "%s\n  AND (%s) IS NOT TRUE", delete, is_built);
+    if (is_later != NULL) {
+        g_string_append_printf(script, ";\n%s\n  AND %s\n  AND %s", delete, is_built, is_later);
+    }
+    return g_string_free(script, FALSE);
 }

@@ -101,7 +101,9 @@ static bool parse_into(const char *folder, const MbProject *project, const char 
     mb_log(MB_LOG_NOTICE, "having dbt parse the project for target %s", project->target.name);
     MbDbtErrand errand = {project, (const char *const[]){"parse", NULL}, .folder = folder,
                           .vars = g_str_equal(vars, MB_NO_VARS) ? NULL : vars};
-    return mb_dbt_errand_run(&errand, error) && g_file_set_contents(stamp_path, stamp, -1, error);
+    bool is_parsed = mb_dbt_errand_run(&errand, error);
+    mb_dbt_drop_parse_with_secret(project, folder);
+    return is_parsed && g_file_set_contents(stamp_path, stamp, -1, error);
 }
 
 /* NULL, with no error, if that would take a start of dbt and that is not allowed. */

@@ -128,8 +128,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReplacement, mb_replacement_free)
 /* A query for the number of rows that the model gives for `window`, but dates in another. */
 char *mb_sql_count_strays(const MbSqlModel *sql, MbWindow window);
 
-/* Deletes each row outside `built` whose unique_key is also that of a row inside. NULL if the model
- * has no such key. */
+/* Leaves each unique_key of `built` in the last batch there that has it, and nowhere else, as dbt's
+ * merges would. It is a script for PostgreSQL, or NULL if the model has no such key. */
 char *mb_sql_delete_moved(const MbSqlModel *sql, const MbWindows *built);
 
 /* Whether even a query that names no column depends on a table's MbLayout. */

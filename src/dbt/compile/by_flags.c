@@ -183,8 +183,11 @@ static json_t *answer_for(const MbProject *project, const MbModel *model, const 
     }
     MbCodeSigns signs = mb_dbt_code_signs(project, model);
     bool may_look = signs.reads_catalog != NULL;
-    return json_pack("{s{s[s] sb sb} s{ss*}}", "query", "texts", text, "is_fleeting", may_look,
-                     "looks_at_itself", may_look && signs.names_this, "hooks", "refusal",
+    /* The two texts agree if is_incremental() was false in both, for want of a table. */
+    bool may_lack_table = signs.names_incremental && !model->dbt->is_classic;
+    return json_pack("{s{s[s] sb sb sb} s{ss*}}", "query", "texts", text, "is_fleeting",
+                     may_look || may_lack_table, "looks_at_itself", may_look && signs.names_this,
+                     "lacks_table", may_lack_table, "hooks", "refusal",
                      signs.has_hooks ? BLIND " its hooks" : NULL);
 }
 

@@ -9,14 +9,12 @@
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/errand.h"
 #include "mbplan/dbt/project/code_signs.h"
+#include "mbplan/dbt/project/files.h"
 
-#define PARTIAL_PARSE "partial_parse.msgpack"
-
-/* dbt parses a large project several times as fast if it has this file from the last time. */
 static void copy_partial_parse(const char *from, const char *to)
 {
-    g_autofree char *source = g_build_filename(from, PARTIAL_PARSE, NULL);
-    g_autofree char *copy = g_build_filename(to, PARTIAL_PARSE, NULL);
+    g_autofree char *source = g_build_filename(from, MB_DBT_PARTIAL_PARSE, NULL);
+    g_autofree char *copy = g_build_filename(to, MB_DBT_PARTIAL_PARSE, NULL);
     g_autofree char *bytes = NULL;
     gsize length = 0;
     if (g_file_get_contents(source, &bytes, &length, NULL) && g_mkdir_with_parents(to, 0700) == 0) {
@@ -54,6 +52,7 @@ static bool compile_in(const char *folder, const MbProject *project, const GArra
               (json_object_size(fresh) > 0 ||
                mb_compile_by_flags(project, wishes, folder, stop, fresh, error)) &&
               add_identities(wishes, folder, fresh, error);
+    mb_dbt_drop_parse_with_secret(project, folder);
     copy_partial_parse(folder, kept_in);
     return ok;
 }

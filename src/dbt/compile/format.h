@@ -14,7 +14,7 @@
  *   queries          from each query that a macro sent to the rows that it got, as text
  *   is_fleeting      it went by something that cannot be checked again, such as the clock
  *   looks_at_itself  a macro looked the model's own table up, other than is_incremental()
- *   lacks_table      any macro did, and it was not there */
+ *   lacks_table      any macro did, and it was not there, or nothing shows that it was */
 #pragma once
 
 #define MB_START_MARK "\x01"

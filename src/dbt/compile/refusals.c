@@ -4,10 +4,16 @@
 #include "format.h"
 
 #include "mbplan/base/json.h"
+#include "mbplan/dbt/compile/answer.h"
 #include "mbplan/dbt/project/code_signs.h"
 #include "mbplan/template/sql_text.h"
 
 #include <string.h>
+
+#define NOT_IN_STRINGS "'[^']*'(*SKIP)(*FAIL)|"
+#define CHANGES_ROWS_OF                                                                            \
+    "\\b(delete(\\s+from)?|update|insert\\s+((or\\s+\\w+\\s+)?into|overwrite)|merge(\\s+into)?|"   \
+    "truncate|drop|replace)(\\s+(table|only|if\\s+exists))*\\s+"
 
 /* Without comments, and without the quotes around names. */
 static char *bare_code(const MbProject *project, const char *sql)
@@ -34,13 +40,24 @@ static char *own_table_pattern(const MbModel *model)
     return g_strdup_printf("(?<![\\w$])%s\\s*\\.\\s*%s(?![\\w$])", schema, name);
 }
 
+/* The search path may lead to it. A name that is also a CTE's does not. */
+static bool reads_by_bare_name(const MbModel *model, const char *code)
+{
+    g_autofree char *name = g_regex_escape_string(model->table.relation.name, -1);
+    g_autofree char *read = g_strdup_printf(
+        NOT_IN_STRINGS "(?<!distinct )\\b(from|join)\\s+%s(?![\\w$]|\\s*[.(])", name);
+    g_autofree char *defined = g_strdup_printf(
+        "(?<![\\w$])%s\\s*(\\([^()]*\\))?\\s*\\bas\\s*((not\\s+)?materialized\\s*)?\\(", name);
+    return matches(read, code) && !matches(defined, code);
+}
+
 /* In a string it is only a label. */
 static bool names_own_table(const MbProject *project, const MbModel *model, const char *sql)
 {
     g_autofree char *code = bare_code(project, sql);
     g_autofree char *own = own_table_pattern(model);
-    g_autofree char *outside_strings = g_strconcat("'[^']*'(*SKIP)(*FAIL)|", own, NULL);
-    return matches(outside_strings, code);
+    g_autofree char *outside_strings = g_strconcat(NOT_IN_STRINGS, own, NULL);
+    return matches(outside_strings, code) || reads_by_bare_name(model, code);
 }
 
 static bool queries_own_table(const MbProject *project, const MbModel *model, const json_t *query)
@@ -103,10 +120,9 @@ static const char *refuse_hook(const MbProject *project, const MbModel *model, c
         "\\(";
     g_autofree char *code = bare_code(project, hook);
     g_autofree char *own = own_table_pattern(model);
+    g_autofree char *name = g_regex_escape_string(model->table.relation.name, -1);
     g_autofree char *changes_rows = g_strdup_printf(
-        "\\b(delete(\\s+from)?|update|insert\\s+(into|overwrite)|merge(\\s+into)?|truncate|drop)"
-        "(\\s+(table|only|if\\s+exists))*\\s*([\\w$-]+\\s*\\.\\s*)?%s",
-        own);
+        CHANGES_ROWS_OF "(([\\w$-]+\\s*\\.\\s*)?%s|%s(?![\\w$]|\\s*\\.))", own, name);
     if (strpbrk(hook, MB_START_MARK MB_END_MARK) != NULL) {
         return "a hook depends on the batch that dbt runs it with";
     }
@@ -114,6 +130,31 @@ static const char *refuse_hook(const MbProject *project, const MbModel *model, c
         return "a hook sets up dbt's session or its transaction";
     }
     return matches(changes_rows, code) ? "a hook changes its rows" : NULL;
+}
+
+static bool any_writes(const MbProject *project, const json_t *hooks)
+{
+    bool does = false;
+    for (size_t i = 0; i < json_array_size(hooks); i++) {
+        const char *text = json_string_value(json_array_get(hooks, i));
+        g_autofree char *code = bare_code(project, text != NULL ? text : "");
+        does |= matches(CHANGES_ROWS_OF "|\\b(create|alter|refresh|call|copy)\\b", code);
+    }
+    return does;
+}
+
+/* dbt renders a hook or a batch when its turn comes. mbplan has them all rendered first. */
+static const char *refuse_early_queries(const MbProject *project, const MbModel *model,
+                                        const json_t *answer)
+{
+    const json_t *hooks = json_object_get(answer, "hooks");
+    json_auto_t *queries = mb_answer_queries(answer);
+    if (queries_own_table(project, model, hooks)) {
+        return "a hook queries its table while it compiles";
+    }
+    return json_object_size(queries) > 0 && any_writes(project, json_object_get(hooks, "pre_hooks"))
+               ? "its pre_hook may change what a macro queries"
+               : NULL;
 }
 
 char *mb_answer_refuse_hooks(const MbProject *project, const MbModel *model, const json_t *answer)
@@ -129,5 +170,5 @@ char *mb_answer_refuse_hooks(const MbProject *project, const MbModel *model, con
                 text != NULL ? refuse_hook(project, model, text) : "dbt gave no SQL for a hook";
         }
     }
-    return g_strdup(refusal);
+    return g_strdup(refusal != NULL ? refusal : refuse_early_queries(project, model, answer));
 }

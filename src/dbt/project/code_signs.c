@@ -42,6 +42,7 @@ MbCodeSigns mb_dbt_code_signs(const MbProject *project, const MbModel *model)
         first_sign(nodes, MB_READS_CATALOG),
         first_sign(nodes, MB_READS_INVOCATION),
         first_sign(nodes, MB_NAMES_THIS) != NULL,
+        first_sign(nodes, MB_NAMES_INCREMENTAL) != NULL,
         config_of(json, "pre_hook") != NULL || config_of(json, "post_hook") != NULL,
     };
 }

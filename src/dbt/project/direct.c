@@ -23,6 +23,32 @@ static char *why_not_compiled(const MbNode *node)
     return has_column ? NULL : g_strdup("its event_time is not a column's name");
 }
 
+/* dbt takes a package's macro in place of its own only where the project asks for that. */
+static bool is_in_force(const MbDbtSetup *setup, const char *writer)
+{
+    const json_t *root = mb_yaml_root(setup->project_yaml).json;
+    if (strchr(writer, '.') == NULL) {
+        return true;
+    }
+    if (strstr(writer, ".materialization_") != NULL) {
+        return json_is_false(
+            json_object_get(json_object_get(root, "flags"),
+                            "require_explicit_package_overrides_for_builtin_materializations"));
+    }
+    g_autofree char *package = g_strndup(writer, strcspn(writer, "."));
+    bool is = false;
+    size_t index = 0;
+    json_t *rule = NULL;
+    json_array_foreach (json_object_get(root, "dispatch"), index, rule) {
+        const json_t *order = json_object_get(rule, "search_order");
+        bool is_for_dbt = g_strcmp0(mb_json_text(rule, "macro_namespace"), "dbt") == 0;
+        for (size_t i = 0; is_for_dbt && i < json_array_size(order); i++) {
+            is |= g_strcmp0(json_string_value(json_array_get(order, i)), package) == 0;
+        }
+    }
+    return is;
+}
+
 /* A macro for some other strategy has no say in it. */
 static const char *find_own_writer(const MbDbtSetup *setup, const MbDbtModel *dbt)
 {
@@ -33,7 +59,7 @@ static const char *find_own_writer(const MbDbtSetup *setup, const MbDbtModel *db
     json_t *writer = NULL;
     json_array_foreach (json_object_get(setup->digest, "writers"), index, writer) {
         const char *name = json_string_value(writer);
-        if (name != NULL &&
+        if (name != NULL && is_in_force(setup, name) &&
             (strstr(name, "get_incremental_") == NULL || strstr(name, of_strategy))) {
             return name;
         }

@@ -85,6 +85,8 @@ typedef struct {
     GRegex *call;           /* Of env_var(), with the name if that is spelled out. */
     GHashTable *variables;  /* The names of those. */
     bool computes_variable; /* So it could be any. */
+    GRegex *of_target;      /* A use of `target`, with the key. */
+    GHashTable *keys;       /* Those of the profile that may reach the SQL. */
 } Fingerprint;
 
 /* With its closing zero, so that no two lists of texts give the same bytes. */
@@ -94,6 +96,13 @@ static void add_text(Fingerprint *print, const char *text)
     g_checksum_update(print->hash, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
+static void note_if_secret(const char *name)
+{
+    if (name != NULL && mb_secret_is_named(name) && g_getenv(name) != NULL) {
+        mb_secret_note_filled_in(name, g_getenv(name));
+    }
+}
+
 static void find_variables(Fingerprint *print, const char *text, bool may_reach_sql)
 {
     g_autoptr(GMatchInfo) match = NULL;
@@ -101,23 +110,65 @@ static void find_variables(Fingerprint *print, const char *text, bool may_reach_
          g_match_info_next(match, NULL)) {
         char *name = g_match_info_fetch(match, 1);
         print->computes_variable |= name == NULL || name[0] == '\0';
-        if (name != NULL && may_reach_sql && mb_secret_is_named(name) && g_getenv(name) != NULL) {
-            mb_secret_note_filled_in(name, g_getenv(name));
-        }
+        note_if_secret(may_reach_sql ? name : NULL);
         g_hash_table_add(print->variables, name != NULL ? name : g_strdup(""));
     }
 }
 
-static void add_file(Fingerprint *print, const char *dir, const char *file, bool may_reach_sql)
+static void find_target_keys(Fingerprint *print, const char *text)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(print->of_target, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_hash_table_add(print->keys, g_match_info_fetch(match, 1));
+    }
+}
+
+/* A secret of the profile reaches the SQL in a table's name, or through `target`. The others, such
+ * as a password, are not looked for there, since they may be common words. */
+static void find_profile_secrets(const Fingerprint *print, const char *text)
+{
+    static const char *const naming[] = {"database", "dbname",  "catalog", "project",
+                                         "schema",   "dataset", NULL};
+    g_autoptr(GRegex) setting = g_regex_new(
+        "(\\w+)['\"]?\\s*:[^:]*?\\benv_var\\s*\\(\\s*\\\\?['\"]+(\\w+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(setting, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *key = g_match_info_fetch(match, 1);
+        g_autofree char *name = g_match_info_fetch(match, 2);
+        if (g_strv_contains(naming, key) || g_hash_table_contains(print->keys, key)) {
+            note_if_secret(name);
+        }
+    }
+}
+
+/* Returns its text, which is empty if it cannot be read. */
+static char *add_file(Fingerprint *print, const char *dir, const char *file)
 {
     g_autofree char *path = g_canonicalize_filename(file, dir);
-    g_autofree char *text = NULL;
+    char *text = NULL;
     gsize length = 0;
     add_text(print, file);
-    if (g_file_get_contents(path, &text, &length, NULL)) {
-        g_checksum_update(print->hash, (const guchar *)text, (gssize)length + 1);
-        find_variables(print, text, may_reach_sql);
+    if (!g_file_get_contents(path, &text, &length, NULL)) {
+        return g_strdup("");
     }
+    g_checksum_update(print->hash, (const guchar *)text, (gssize)length + 1);
+    return text;
+}
+
+static void add_code(Fingerprint *print, const char *dir, const char *file)
+{
+    g_autofree char *text = add_file(print, dir, file);
+    find_variables(print, text, true);
+    find_target_keys(print, text);
+}
+
+static void add_profiles(Fingerprint *print, const char *dir)
+{
+    g_autofree char *text = add_file(print, dir, "profiles.yml");
+    find_variables(print, text, false);
+    find_profile_secrets(print, text);
 }
 
 static int compare_texts(const void *a, const void *b)
@@ -146,17 +197,37 @@ char *mb_dbt_fingerprint(const MbProject *project)
     g_autoptr(GRegex) call =
         g_regex_new("\\benv_var\\s*\\((?:\\s*\\\\?['\"](\\w+)\\\\?['\"]\\s*[,)])?",
                     G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-    Fingerprint print = {hash, call, variables, false};
+    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GRegex) of_target =
+        g_regex_new("\\btarget(?:\\.get\\(\\s*['\"]|\\.|\\[\\s*['\"])(\\w+)",
+                    G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    Fingerprint print = {hash, call, variables, false, of_target, keys};
 
     g_autoptr(GPtrArray) files = mb_dbt_files(project, true);
     g_ptr_array_sort(files, compare_texts);
     mb_foreach_ptr (const char, file, files) {
-        add_file(&print, project->dir, file, true);
+        add_code(&print, project->dir, file);
     }
-    add_file(&print, project->dir, ".dbtignore", false);
-    add_file(&print, dbt->profiles_found_in != NULL ? dbt->profiles_found_in : project->dir,
-             "profiles.yml", false);
+    g_free(add_file(&print, project->dir, ".dbtignore"));
+    add_profiles(&print, dbt->profiles_found_in != NULL ? dbt->profiles_found_in : project->dir);
     add_text(&print, project->target.name);
     add_variables(&print);
     return g_strdup(g_checksum_get_string(hash));
+}
+
+void mb_dbt_drop_parse_with_secret(const MbProject *project, const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, MB_DBT_PARTIAL_PARSE, NULL);
+    g_autofree char *bytes = NULL;
+    gsize length = 0;
+    if (!g_file_get_contents(path, &bytes, &length, NULL)) {
+        return;
+    }
+    g_free(mb_dbt_fingerprint(project)); /* That finds the secrets that the project reads. */
+    for (char *zero = bytes; (zero = memchr(zero, 0, length - (gsize)(zero - bytes))) != NULL;) {
+        *zero = ' ';
+    }
+    if (mb_secret_variable_in(bytes) != NULL) {
+        remove(path);
+    }
 }

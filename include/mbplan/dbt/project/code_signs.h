@@ -10,6 +10,7 @@ typedef struct {
     const char *reads_catalog;
     const char *reads_invocation;
     bool names_this;
+    bool names_incremental;
     bool has_hooks;
 } MbCodeSigns;
 

@@ -25,6 +25,7 @@ struct MbMacroFinder {
     MbSqlSyntax syntax;
     GPtrArray *macros;
     GHashTable *by_name; /* To an array of Macro. */
+    GRegex *acting_call;
 };
 
 static void free_macro(void *data)
@@ -53,6 +54,14 @@ static void index_macro(MbMacroFinder *finder, const char *name, Macro *macro)
     g_ptr_array_add(named, macro);
 }
 
+/* The same members count as harmless as in share/compiler/dbt_mbplan.py. */
+static GRegex *acting_call_new(void)
+{
+    return g_regex_new("\\badapter\\s*\\.\\s*(?!dispatch|type\\b|quote|Relation|Column|config|"
+                       "(convert|render|get|list|check|describe|is|has|parse)_)\\w+",
+                       G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+}
+
 MbMacroFinder *mb_macro_finder_new(const json_t *manifest)
 {
     const char *adapter = mb_json_text(json_object_get(manifest, "metadata"), "adapter_type");
@@ -61,6 +70,7 @@ MbMacroFinder *mb_macro_finder_new(const json_t *manifest)
         mb_target_traits(adapter).syntax,
         g_ptr_array_new_with_free_func(free_macro),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        acting_call_new(),
     };
     const char *id = NULL;
     json_t *json = NULL;
@@ -84,6 +94,7 @@ void mb_macro_finder_free(MbMacroFinder *finder)
 {
     g_hash_table_unref(finder->by_name);
     g_ptr_array_unref(finder->macros);
+    g_regex_unref(finder->acting_call);
     g_free(finder);
 }
 
@@ -92,6 +103,7 @@ typedef struct {
     MbMacroFinder *finder;
     GHashTable *words;
     GPtrArray *called; /* Macro */
+    char *acts_by;     /* The first call of the adapter that may do more than read, or NULL. */
 } Search;
 
 static void add_word(Search *search, char *word)
@@ -105,9 +117,18 @@ static void add_word(Search *search, char *word)
     g_hash_table_add(search->words, word);
 }
 
+static void note_acting_call(Search *search, const char *tag)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    if (search->acts_by == NULL && g_regex_match(search->finder->acting_call, tag, 0, &match)) {
+        search->acts_by = g_match_info_fetch(match, 0);
+    }
+}
+
 static void add_words(Search *search, const MbCode *code)
 {
     mb_foreach_ptr (const char, tag, code->tags) {
+        note_acting_call(search, tag);
         for (const char *at = tag; *(at += strcspn(at, WORD_CHARACTERS)) != '\0';) {
             size_t length = strspn(at, WORD_CHARACTERS);
             add_word(search, g_strndup(at, length));
@@ -149,7 +170,12 @@ static void describe_words(json_t *into, GHashTable *words)
         {MB_NAMES_BATCH, "batch event_time_filter context __dbt_internal_microbatch_event_time_end "
                          "__dbt_internal_microbatch_event_time_start"},
         {MB_NAMES_THIS, "this"},
-        {MB_SENDS_QUERIES, "run_query statement add_query load_result context"},
+        {MB_NAMES_INCREMENTAL, "is_incremental"},
+        {MB_SENDS_QUERIES,
+         "run_query statement add_query load_result context run_hooks drop_relation "
+         "drop_relation_if_exists truncate_relation rename_relation create_schema drop_schema "
+         "alter_column_type alter_relation_add_remove_columns create_indexes apply_grants "
+         "persist_docs"},
         {MB_READS_CATALOG,
          "get_relation load_relation load_cached_relation get_columns_in_relation "
          "get_columns_in_query get_column_schema_from_query "
@@ -173,7 +199,7 @@ void mb_macro_finder_describe(MbMacroFinder *finder, const char *raw_code, json_
     g_autoptr(MbCode) own = mb_code_from_sql(raw_code, finder->syntax);
     g_autoptr(GHashTable) words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) called = g_ptr_array_new();
-    Search search = {finder, words, called};
+    Search search = {finder, words, called, NULL};
     add_words(&search, own);
     for (guint next = 0; next < called->len; next++) {
         Macro *macro = called->pdata[next];
@@ -185,6 +211,10 @@ void mb_macro_finder_describe(MbMacroFinder *finder, const char *raw_code, json_
     if (called->len > 0) {
         describe_called(into, called);
     }
+    if (search.acts_by != NULL) {
+        json_object_set_new(into, MB_SENDS_QUERIES, json_string(search.acts_by));
+        g_free(search.acts_by);
+    }
     describe_words(into, words);
 }
 
@@ -195,8 +225,10 @@ json_t *mb_macro_finder_writers(const MbMacroFinder *finder, const char *project
     g_autofree char *own = g_strconcat("macro.", project, ".", NULL);
     json_t *names = json_array();
     mb_foreach_ptr (const Macro, macro, finder->macros) {
-        if (g_str_has_prefix(macro->id, own) && mb_text_contains_any(macro->id, writing)) {
-            json_array_append_new(names, json_string(strrchr(macro->id, '.') + 1));
+        if (mb_text_contains_any(macro->id, writing)) {
+            const char *dot =
+                g_str_has_prefix(macro->id, own) ? strrchr(macro->id, '.') : strchr(macro->id, '.');
+            json_array_append_new(names, json_string(dot + 1));
         }
     }
     return names;

@@ -10,7 +10,8 @@
  *   nodes          {id, key, name, relation, parents (indexes into `nodes`), config, meta, version,
  *                  latest, disabled, file, fqn, selector, vars}; an incremental or ephemeral model
  *                  adds {checksum, language, code}, and what mb_macro_finder_describe() does
- *   writers        the names of the project's own macros that change how dbt writes increments
+ *   writers        the names of the macros that can change how dbt writes increments; that of a
+ *                  package is PACKAGE.NAME
  *   tests          by id, {name, warns, nodes (indexes of those that it tests)} */
 #pragma once
 
@@ -84,6 +85,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbMacroFinder, mb_macro_finder_free)
 void mb_macro_finder_describe(MbMacroFinder *finder, const char *raw_code, json_t *into);
 #define MB_NAMES_BATCH "names_batch"
 #define MB_NAMES_THIS "names_this"
+#define MB_NAMES_INCREMENTAL "names_incremental"
 #define MB_SENDS_QUERIES "sends_queries"
 #define MB_READS_CATALOG "reads_catalog"
 #define MB_READS_INVOCATION "reads_invocation"

@@ -3,7 +3,19 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/outcomes.h"
+#include "mbplan/ledger/facts.h"
 #include "mbplan/project/vars.h"
+
+/* So that `gaps` does not go on proposing --direct. */
+static bool record_straying(MbSession *session, const MbModel *model, GError **error)
+{
+    return mb_journal_begin(session, error) &&
+           mb_journal_end(session,
+                          mb_ledger_set_refusal(session->ledger, mb_series(session->project, model),
+                                                "its query dates rows outside their batch",
+                                                session->options->clock.now, error),
+                          error);
+}
 
 static bool check_no_strays(MbWorker *worker, const MbBuild *build, MbTime start, GError **error)
 {
@@ -25,19 +37,39 @@ static bool check_no_strays(MbWorker *worker, const MbBuild *build, MbTime start
                mb_fail_with(error, &failure);
     }
     return mb_rows_integer(rows, 0, 0, &count, error) &&
-           (count == 0 || mb_refuse_strays(model, batch, count, error));
+           (count == 0 || (record_straying(worker->session, model, error) &&
+                           mb_refuse_strays(model, batch, count, error)));
 }
 
-/* dbt may have put rows of the batch next door into a window, and replacing that would lose them.
- */
-static bool check_neighbours(MbWorker *worker, const MbStep *step, GError **error)
+static bool count_rows_held(MbWorker *worker, const MbStep *step, int64_t *rows, GError **error)
+{
+    g_autoptr(MbRowCounts) counts = mb_row_counts_new(&step->model->table);
+    mb_foreach (const MbBatch, batch, step->batches) {
+        mb_row_counts_want(counts, step->model, batch->window);
+    }
+    if (!mb_worker_count(worker, mb_session_build(worker->session, step->model), counts, error)) {
+        return false;
+    }
+    mb_foreach (const MbBatch, batch, step->batches) {
+        *rows += mb_row_counts_read(counts, step->model, batch->window).rows;
+    }
+    return true;
+}
+
+/* dbt may have put rows of one batch into another's window, and replacing that would lose them. So
+ * where there are rows to lose, every batch and those next door are tried before any is written. */
+static bool check_none_strays(MbWorker *worker, const MbStep *step, GError **error)
 {
     const MbBuild *build = mb_session_build(worker->session, step->model);
+    const MbGrid *grid = &step->model->grid;
     g_autoptr(GArray) ranges = mb_step_adjacent_batches(step);
-    bool ok = true;
+    int64_t held = 0;
+    bool ok = count_rows_held(worker, step, &held, error);
     mb_foreach (const MbBatches, range, ranges) {
-        ok = ok && check_no_strays(worker, build, range->window.start - 1, error) &&
-             check_no_strays(worker, build, range->window.end, error);
+        for (MbTime at = mb_grid_step(grid, range->window.start, -1);
+             ok && held > 0 && at <= range->window.end; at = mb_grid_batch(grid, at).end) {
+            ok = check_no_strays(worker, build, at, error);
+        }
     }
     return ok;
 }
@@ -62,7 +94,7 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
     const MbBuild *build = mb_session_build(session, step->model);
     return mb_direct_prepare(worker, step, error) &&
            (build->defect != NULL || !mb_dbt_writes_strays(session->project) ||
-            check_neighbours(worker, step, error)) &&
+            check_none_strays(worker, step, error)) &&
            record_job(session, step->model, error) && mb_first_build_begin(worker, step, error);
 }
 
@@ -77,9 +109,11 @@ static bool delete_moved(MbWorker *worker, const MbStep *step, GError **error)
     g_autofree char *statement = mb_model_only_merges(step->model) && built->len > 0
                                      ? mb_sql_delete_moved(&build->sql, built)
                                      : NULL;
-    if (statement == NULL ||
-        mb_warehouse_run_script(worker->warehouse, step->model->batch_timeout, statement, error)) {
+    if (statement == NULL) {
         return true;
+    }
+    if (mb_warehouse_run_script(worker->warehouse, step->model->batch_timeout, statement, error)) {
+        return step->batches->len == 1 || mb_recount_step(worker, step, error);
     }
     g_prefix_error(error, "a row whose event time has changed may now be there twice: ");
     return false;

@@ -14,7 +14,7 @@ static MbRowCounts *count_batches(MbWorker *worker, const MbStep *step)
     }
     g_autoptr(GError) error = NULL;
     if (!mb_worker_count(worker, mb_session_build(worker->session, step->model), counts, &error)) {
-        mb_log(MB_LOG_WARNING, "%s: not counted after its post_hook: %s", step->model->name,
+        mb_log(MB_LOG_WARNING, "%s: not counted after its last batch: %s", step->model->name,
                error->message);
         return NULL;
     }
