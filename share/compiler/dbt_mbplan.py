@@ -8,6 +8,9 @@ It rests on dbt's internals. Whatever goes wrong with a model becomes that model
 nothing here takes effect, dbt selects no model and mbplan finds no answers.
 """
 
+from __future__ import annotations  # dbt 1.9 runs on Python 3.9.
+
+import contextlib
 import copy
 import datetime
 import importlib
@@ -35,7 +38,9 @@ QUERY = re.compile(r"[\s(]*(select|with|show|describe|desc|values|table)\b", re.
 WRITING = re.compile(
     r"\b(insert|update|delete|merge|into|nextval|setval|set_config)\b|;\s*\S", re.IGNORECASE
 )
-ALL_COLUMNS = re.compile(r"(\b(select|distinct|all)|[,.])\s*\*|\b(table|columns|pivot)\b", re.IGNORECASE)
+ALL_COLUMNS = re.compile(
+    r"(\b(select|distinct|all)|[,.])\s*\*|^\s*table\b|\bcolumns\s*\(|\bpivot\b", re.IGNORECASE
+)
 NUMBER = re.compile(r"\b\d\w*")
 
 HOOK_OF_BATCH = "a hook depends on the batch that dbt runs it with"
@@ -54,6 +59,7 @@ class Trace:
     node: Any
     queries: dict[str, list[list[str | None]]] = field(default_factory=dict)
     is_fleeting: bool = False  # Some of it cannot be checked again without dbt.
+    looks_up: bool = False
     looks_at_itself: bool = False
     lacks_table: bool = False
     refusal: str | None = None  # dbt may wrap or swallow the exception.
@@ -122,7 +128,7 @@ def watch_lookup(trace: Trace, method: Callable[..., Any]) -> Callable[..., Any]
         trace.lacks_table |= is_own and not result
         # Its own table is there whenever the SQL is used. Other answers may come from dbt's cache.
         is_settled = is_own and method.__name__ == "get_relation"
-        trace.is_fleeting |= not is_settled and not trace.queries
+        trace.looks_up |= not is_settled and not trace.queries
         trace.queries.update(known)
         return result
 
@@ -382,7 +388,10 @@ def traced(render: Render, renderer: Renderer, wish: dict[str, Any]) -> dict[str
     return {
         **answer,
         "queries": trace.queries,
-        "is_fleeting": trace.is_fleeting or trace.lacks_table or "refusal" in answer,
+        "is_fleeting": any(
+            [trace.is_fleeting, trace.looks_up, trace.lacks_table, "refusal" in answer]
+        ),
+        "looks_up": trace.looks_up,
         "looks_at_itself": trace.looks_at_itself,
         "lacks_table": trace.lacks_table,
     }
@@ -428,4 +437,6 @@ def take_over() -> None:
     tasks.CompileTask.selection_arg = property(lambda _: selectors)
 
 
-take_over()
+# A dbt with other internals is left as it is, and mbplan then goes by its flags.
+with contextlib.suppress(ImportError, AttributeError):
+    take_over()

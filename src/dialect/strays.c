@@ -42,10 +42,11 @@ static char *is_in_later_batch(const MbGrid *grid, const MbTimeColumn *time, con
     /* The first value gives the others its type. */
     return starts->len == 0
                ? NULL
-               : g_strdup_printf("mbplan_old.%s < mbplan_new.%s\n"
-                                 "  AND EXISTS (SELECT FROM (VALUES (mbplan_old.%s)%s) AS b (start)\n"
-                                 "  WHERE mbplan_old.%s < b.start AND mbplan_new.%s >= b.start)",
-                                 name, name, name, starts->str, name, name);
+               : g_strdup_printf(
+                     "mbplan_old.%s < mbplan_new.%s\n"
+                     "  AND EXISTS (SELECT FROM (VALUES (mbplan_old.%s)%s) AS b (start)\n"
+                     "  WHERE mbplan_old.%s < b.start AND mbplan_new.%s >= b.start)",
+                     name, name, name, starts->str, name, name);
 }
 
 char *mb_sql_delete_moved(const MbSqlModel *sql, const MbWindows *built)
@@ -60,9 +61,9 @@ char *mb_sql_delete_moved(const MbSqlModel *sql, const MbWindows *built)
     g_autofree char *is_built = mb_condition(&time, "mbplan_old", mb_windows_hull(built));
     g_autofree char *is_new = mb_condition(&time, "mbplan_new", mb_windows_hull(built));
     g_autofree char *is_later = is_in_later_batch(&sql->model->grid, &time, built);
-    g_autofree char *delete = g_strdup_printf(
-        "DELETE FROM %s AS mbplan_old\nUSING %s AS mbplan_new\nWHERE %s%s", table, table, is_new,
-        same_key);
+    g_autofree char *delete =
+        g_strdup_printf("DELETE FROM %s AS mbplan_old\nUSING %s AS mbplan_new\nWHERE %s%s", table,
+                        table, is_new, same_key);
     GString *script = g_string_new(NULL);
     g_string_printf(script, "%s\n  AND (%s) IS NOT TRUE", delete, is_built);
     if (is_later != NULL) {

@@ -2,10 +2,8 @@
 
 import pytest
 
-COMMANDS = ["run", "backfill --execute"]
 
-
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ["run", "backfill --execute"])
 def test_a_standalone_project_refuses_it(local, command):
     local.refuses(f"{command} --direct", "--direct is for a dbt project")
 

@@ -116,17 +116,20 @@ def run_direct(project, flags="", code=0, target="ci"):
 
 def assert_equal_to_dbt(project, name):
     by_dbt = rows(project, f"{dev_schema(project)}.{name}")
-    assert by_dbt
-    assert rows(project, f"ci.{name}") == by_dbt
+    direct = rows(project, f"ci.{name}")
+    assert by_dbt, "dbt wrote no rows"
+    assert direct == by_dbt, (direct, by_dbt)
 
 
 def assert_outcome(project, name, case):
     """The project has `errors` from run_direct(), and `spoiled` from copy_spoiled()."""
     errors = project.errors[name]
     if case.refusal is None:
-        assert errors == []
+        assert errors == [], errors
         assert_equal_to_dbt(project, name)
     else:
-        assert errors
-        assert all("--direct refuses it" in each and case.refusal in each for each in errors), errors
-        assert rows(project, f"ci.{name}") == project.spoiled[name]
+        assert errors, "it was not refused"
+        assert all("--direct refuses it" in each and case.refusal in each for each in errors), (
+            errors
+        )
+        assert rows(project, f"ci.{name}") == project.spoiled[name], "its table was written"

@@ -153,7 +153,10 @@ def test_a_macro_that_writes_is_refused_and_has_written_nothing(project):
 
 @pytest.mark.parametrize(
     ("variable", "expression"),
-    [("DBT_ENV_SECRET_APP", "target.application_name"), ("MBPLAN_SECRET_KEY", "env_var('MBPLAN_SECRET_KEY')")],
+    [
+        ("DBT_ENV_SECRET_APP", "target.application_name"),
+        ("MBPLAN_SECRET_KEY", "env_var('MBPLAN_SECRET_KEY')"),
+    ],
 )
 def test_a_secret_is_used_but_reaches_no_file_and_no_script(project, variable, expression):
     name = variable.lower()

@@ -4,15 +4,15 @@ import json
 
 import pytest
 from dbt_project import DbtProject
-from direct_story import ALL_TIME, equal, lay_out, ref, rows, run_direct, select
+from direct_story import ALL_TIME, Case, lay_out, ref, rows, run_direct, select
 from harness import march
 
 CASES = {
-    "in_cents": equal(select("{{ cents('total') }}")),
-    "child": equal(select("{{ cents('total') }}", ref("in_cents"))),
-    "dated": equal(select("{{ model.batch.event_time_start.day if model.batch else 0 }}")),
-    "straying": equal(select(time="ordered_at + interval '1 hour'")),
-    "with_header": equal(select(), sql_header="select 1;"),
+    "in_cents": Case(select("{{ cents('total') }}")),
+    "child": Case(select("{{ cents('total') }}", ref("in_cents"))),
+    "dated": Case(select("{{ model.batch.event_time_start.day if model.batch else 0 }}")),
+    "straying": Case(select(time="ordered_at + interval '1 hour'")),
+    "with_header": Case(select(), settings={"sql_header": "select 1;"}),
 }
 DIRECT = ["in_cents", "child", "dated"]
 SELECTED = f"--select {' '.join(DIRECT)}"
@@ -59,7 +59,10 @@ def test_threads_and_coalescing_give_dbts_tables(project, flags):
 def test_a_regular_run_builds_the_latest_batches_alone(project):
     project.warehouse.execute("update in_cents set total = -1")
     project.shell("mbplan run --direct --select in_cents")
-    assert project.warehouse.column("select id from in_cents where total < 0 order by 1") == [20, 21]
+    assert project.warehouse.column("select id from in_cents where total < 0 order by 1") == [
+        20,
+        21,
+    ]
     run_direct(project, SELECTED, target="dev")
 
 
@@ -107,10 +110,10 @@ def test_once_direct_has_been_refused_for_stray_rows_it_is_not_proposed(project)
 
 
 def test_the_proposal_for_deleted_rows_is_direct_and_ends_the_gap(project):
-    project.warehouse.execute("delete from raw.orders where id = 31")
+    project.warehouse.execute("delete from raw.orders where id = 21")
     project.shell("mbplan diff --select in_cents || [ $? = 1 ]")
     (command,) = proposals(project, "--select in_cents child")
     assert "--direct" in command
     project.shell(command)
-    assert project.warehouse.ids("in_cents") == project.warehouse.ids("child") == [20, 21, 30, 32]
+    assert project.warehouse.ids("in_cents") == project.warehouse.ids("child") == [20, 30, 31, 32]
     assert project.found("--verify --select in_cents child") == []

@@ -60,15 +60,22 @@ CASES = {
     "asking_parent": equal(
         select(ask("'select sum(total) from ' ~ ref('in_cents').render()"), ref("in_cents"))
     ),
-    "hooked": equal(select(), pre_hook=log("before"), post_hook=[log("{{ this.name }}"), "{{ '' }}"]),
+    "by_clock": equal(select("{{ modules.datetime.date.today().year // 1000 }}", ref("in_cents"))),
+    "hooked": equal(
+        select(), pre_hook=log("before"), post_hook=[log("{{ this.name }}"), "{{ '' }}"]
+    ),
     "contracted": equal(select(), on_schema_change="fail"),
     "redirected": equal(select()),
     "of_own_ref": equal("-- {{ ref('in_cents') }}\n" + select(source=ref("redirected"))),
     "hourly": equal(
-        select("count(*) over ()") + " where id > 30", batch_size="hour", begin="2025-03-03 09:00:00"
+        select("count(*) over ()") + " where id > 30",
+        batch_size="hour",
+        begin="2025-03-03 09:00:00",
     ),
     "monthly": equal(select("count(*) over ()"), batch_size="month", begin="2025-02-01"),
-    "local_hour": equal(select("extract(hour from cast(ordered_at as timestamptz) at time zone 'UTC')")),
+    "local_hour": equal(
+        select("extract(hour from cast(ordered_at as timestamptz) at time zone 'UTC')")
+    ),
     "past_table": equal(select(source=ref("plain"))),
     "reading_this": refused(
         "reads its own table",
@@ -95,13 +102,17 @@ CASES = {
     ),
     "stamped": refused("different in each run", select("{{ run_started_at.strftime('%j') }}")),
     "hook_of_batch": refused("depends on the batch", post_hook=BATCH + log("{{ at }}")),
-    "hook_of_batch_id": refused("depends on the batch", post_hook=log("{{ model.batch.id if execute }}")),
+    "hook_of_batch_id": refused(
+        "depends on the batch", post_hook=log("{{ model.batch.id if execute }}")
+    ),
     "hook_of_one_batch": refused(
         "depends on the batch", post_hook=BATCH + log("{{ 1 if at.day == 3 else 0 }}")
     ),
     "hook_of_session": refused("session", pre_hook="set search_path = 'raw'"),
     "hook_of_rows": refused("changes its rows", post_hook="update {{ this }} set total = 0"),
-    "hook_of_bare_name": refused("changes its rows", post_hook="update {{ this.name }} set total = 0"),
+    "hook_of_bare_name": refused(
+        "changes its rows", post_hook="update {{ this.name }} set total = 0"
+    ),
     "hook_asking": refused(
         "a hook queries its table", post_hook=log(ask("'select count(*) from ' ~ this"))
     ),
@@ -115,7 +126,9 @@ CASES = {
         "sql_header", "{% call set_sql_header(config) %}select 1;{% endcall %}" + select()
     ),
     "with_predicates": refused("incremental_predicates", incremental_predicates=["1 = 1"]),
-    "more_columns": refused("new: total2", select("1 as total2, 1"), on_schema_change="sync_all_columns"),
+    "more_columns": refused(
+        "new: total2", select("1 as total2, 1"), on_schema_change="sync_all_columns"
+    ),
     "fewer_columns": refused("gone: extra"),
 }
 
@@ -202,7 +215,8 @@ def project(request):
 
 
 @pytest.mark.parametrize(
-    ("engine", "name"), [(engine, name) for engine, own in OF_ENGINE.items() for name in CASES | own]
+    ("engine", "name"),
+    [(engine, name) for engine, own in OF_ENGINE.items() for name in CASES | own],
 )
 def test_the_table_is_dbts_or_the_model_is_refused(request, engine, name):
     project = request.getfixturevalue(f"on_{engine}")

@@ -32,7 +32,9 @@ CASES = {
     "asking": Case(select("{{ ask('select max(total) from raw.orders') }}"), "`run_query`"),
     "hooked": Case(select(), "its hooks", {"post_hook": "select 1"}),
 }
-AUDIT = "api.Relation.create(database=this.database, schema='raw', identifier='audit', type='table')"
+AUDIT = (
+    "api.Relation.create(database=this.database, schema='raw', identifier='audit', type='table')"
+)
 WRITES = {
     "by_execute": "adapter.execute('delete from raw.audit; commit')",
     "by_adapter": f"adapter.truncate_relation({AUDIT})",

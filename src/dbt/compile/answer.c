@@ -127,7 +127,9 @@ void mb_answer_apply(const MbProject *project, const MbModel *of, const json_t *
     dbt->is_compiled = true;
     set_hooks(model->pre_hooks, member(answer, "hooks", "pre_hooks"), syntax);
     set_hooks(model->post_hooks, member(answer, "hooks", "post_hooks"), syntax);
-    dbt->asks_warehouse = json_object_size(queries) > 0 || mb_answer_is_fleeting(answer);
+    dbt->asks_warehouse = json_object_size(queries) > 0 ||
+                          json_is_true(member(answer, "query", "looks_up")) ||
+                          json_is_true(member(answer, "hooks", "looks_up"));
     dbt->looks_at_itself = json_is_true(member(answer, "query", "looks_at_itself"));
     dbt->is_for_first_build = json_is_true(member(answer, "query", "lacks_table"));
 }

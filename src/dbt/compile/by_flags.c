@@ -185,10 +185,10 @@ static json_t *answer_for(const MbProject *project, const MbModel *model, const 
     bool may_look = signs.reads_catalog != NULL;
     /* The two texts agree if is_incremental() was false in both, for want of a table. */
     bool may_lack_table = signs.names_incremental && !model->dbt->is_classic;
-    return json_pack("{s{s[s] sb sb sb} s{ss*}}", "query", "texts", text, "is_fleeting",
-                     may_look || may_lack_table, "looks_at_itself", may_look && signs.names_this,
-                     "lacks_table", may_lack_table, "hooks", "refusal",
-                     signs.has_hooks ? BLIND " its hooks" : NULL);
+    return json_pack("{s{s[s] sb sb sb sb} s{ss*}}", "query", "texts", text, "is_fleeting",
+                     may_look || may_lack_table, "looks_up", may_look, "looks_at_itself",
+                     may_look && signs.names_this, "lacks_table", may_lack_table, "hooks",
+                     "refusal", signs.has_hooks ? BLIND " its hooks" : NULL);
 }
 
 bool mb_compile_by_flags(const MbProject *project, const GArray *wishes, const char *folder,

@@ -13,6 +13,7 @@
  *   refusal          a clause, in place of the texts
  *   queries          from each query that a macro sent to the rows that it got, as text
  *   is_fleeting      it went by something that cannot be checked again, such as the clock
+ *   looks_up         a macro asked the warehouse something that `queries` does not show
  *   looks_at_itself  a macro looked the model's own table up, other than is_incremental()
  *   lacks_table      any macro did, and it was not there, or nothing shows that it was */
 #pragma once

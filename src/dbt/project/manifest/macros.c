@@ -174,8 +174,7 @@ static void describe_words(json_t *into, GHashTable *words)
         {MB_SENDS_QUERIES,
          "run_query statement add_query load_result context run_hooks drop_relation "
          "drop_relation_if_exists truncate_relation rename_relation create_schema drop_schema "
-         "alter_column_type alter_relation_add_remove_columns create_indexes apply_grants "
-         "persist_docs"},
+         "alter_column_type alter_relation_add_remove_columns create_indexes apply_grants"},
         {MB_READS_CATALOG,
          "get_relation load_relation load_cached_relation get_columns_in_relation "
          "get_columns_in_query get_column_schema_from_query "
