@@ -324,12 +324,26 @@ static void skip_byte_order_mark(FILE *in)
     }
 }
 
+/* A var of 3 must not come back as 3.0. So integers are read as reals only if one is too large. */
+static json_t *load(FILE *in, json_error_t *problem)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    char block[BUFSIZ];
+    for (size_t length; (length = fread(block, 1, sizeof block, in)) > 0;) {
+        g_string_append_len(text, block, (gssize)length);
+    }
+    json_t *root = json_loadb(text->str, text->len, JSON_ALLOW_NUL, problem);
+    return root == NULL && json_error_code(problem) == json_error_numeric_overflow
+               ? json_loadb(text->str, text->len, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, problem)
+               : root;
+}
+
 bool mb_dbt_read_results(const MbDbtListener *listener, FILE *in, const char *shown_as,
                          bool *is_foreign, GError **error)
 {
     json_error_t problem;
     skip_byte_order_mark(in);
-    json_auto_t *root = json_loadf(in, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &problem);
+    json_auto_t *root = load(in, &problem);
     if (root == NULL) {
         g_autofree char *cause = mb_text_one_line(problem.text);
         return mb_fail(error, MB_ERROR_INPUT,
