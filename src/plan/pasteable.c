@@ -97,6 +97,20 @@ static char *backfill(const MbInvocation *invocation, const MbModel *model, MbWi
     return finish_backfill(command, invocation);
 }
 
+/* Its gaps are repaired all together, since a part of them can raise its watermark. */
+static char *backfill_classic(const MbInvocation *invocation, const MbModel *model, MbWindow window,
+                              bool only_gaps)
+{
+    MbInvocation direct = *invocation;
+    direct.direct = true;
+    GString *command = start("backfill", model);
+    if (!only_gaps) {
+        append_range(command, model, window);
+    }
+    g_string_append(command, only_gaps && invocation->outdated ? " --outdated" : "");
+    return finish_backfill(command, &direct);
+}
+
 static const char *vars_of(const MbInvocation *invocation, const MbProposal *proposal)
 {
     return invocation->vars != NULL ? invocation->vars : proposal->vars;
@@ -217,8 +231,10 @@ GStrv mb_pasteable_build(const MbInvocation *invocation, const MbStep *step, MbW
         for (; i < end && is_planned_as_gap(mb_step_batch(step, i)) == only_gaps; i++) {
             part.end = mb_step_batch(step, i)->window.end;
         }
-        g_ptr_array_add(commands,
-                        backfill(invocation, step->model, part, only_gaps, step->newest_first));
+        g_ptr_array_add(
+            commands, mb_model_is_classic(step->model)
+                          ? backfill_classic(invocation, step->model, part, only_gaps)
+                          : backfill(invocation, step->model, part, only_gaps, step->newest_first));
     }
     return (GStrv)g_ptr_array_free(commands, FALSE);
 }

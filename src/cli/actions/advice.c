@@ -50,6 +50,17 @@ static MbWindows *unbuilt_windows(const MbStep *wanted, const MbStep *tried)
     return unbuilt;
 }
 
+/* Takes over `command`. One without a range may serve several windows. */
+static void add_command(Remainder *remainder, char *command)
+{
+    GPtrArray *commands = remainder->commands;
+    if (commands->len > 0 && g_str_equal(commands->pdata[commands->len - 1], command)) {
+        g_free(command);
+    } else {
+        g_ptr_array_add(commands, command);
+    }
+}
+
 static void add_step(Remainder *remainder, const MbInvocation *invocation, const MbStep *wanted,
                      const MbStep *tried)
 {
@@ -60,7 +71,7 @@ static void add_step(Remainder *remainder, const MbInvocation *invocation, const
     for (guint i = 0; i < unbuilt->len; i++) {
         g_autofree char **commands = mb_pasteable_build(invocation, wanted, unbuilt->at[i]);
         for (char **command = commands; *command != NULL; command++) {
-            g_ptr_array_add(remainder->commands, *command);
+            add_command(remainder, *command);
         }
         remainder->batches += mb_grid_count(&wanted->model->grid, unbuilt->at[i]);
         remainder->includes_fed = remainder->includes_fed || wanted->fed_batches > 0;
