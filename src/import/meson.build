@@ -1,2 +1,2 @@
 sources += files(
-  'import.c', 'inputs.c', 'new_ledger.c')
+  'classic_runs.c', 'import.c', 'inputs.c', 'new_ledger.c')

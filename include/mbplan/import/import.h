@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mbplan/import/summary.h"
+#include "mbplan/ledger/ledger.h"
 
 typedef struct {
     const MbProject *project;
@@ -15,3 +16,7 @@ typedef struct {
 MbImportSummary *mb_import(const MbImportOptions *options, GError **error);
 void mb_import_summary_free(MbImportSummary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbImportSummary, mb_import_summary_free)
+
+/* Records when dbt last ran each classic incremental model, and with which vars, if the run results
+ * in its target folder are newer than the ledger. Results that cannot be read are passed over. */
+bool mb_import_classic_runs(MbLedger *ledger, const MbProject *project, GError **error);

@@ -4,6 +4,7 @@
 #include "interrupt.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/import/import.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/verify/watch.h"
 
@@ -17,7 +18,8 @@ static bool begin(const MbContext *context, MbInspectOptions *options, MbInterru
         return false;
     }
     g_autoptr(MbLedger) ledger = mb_context_write_ledger(context, error);
-    if (ledger == NULL || !mb_interrupt_watch(interrupt, error)) {
+    if (ledger == NULL || !mb_import_classic_runs(ledger, context->project, error) ||
+        !mb_interrupt_watch(interrupt, error)) {
         return false;
     }
     *options = (MbInspectOptions){
