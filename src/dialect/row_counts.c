@@ -327,10 +327,15 @@ static GString *count_by_time(const MbSqlRowCounts *counts, GError **error)
     return g_steal_pointer(&query);
 }
 
+bool mb_sql_can_hash(const MbDialect *dialect)
+{
+    return dialect->counting->hash_sum != NULL || dialect->counting->write_hash_sum != NULL;
+}
+
 GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error)
 {
     const MbCounting *counting = counts->dialect->counting;
-    if (counts->hash && counting->hash_sum == NULL && counting->write_hash_sum == NULL) {
+    if (counts->hash && !mb_sql_can_hash(counts->dialect)) {
         mb_fail(error, MB_ERROR_INPUT,
                 "%s: mbplan has no checksum for this adapter; take out `checksum`",
                 counts->table->key);

@@ -36,22 +36,36 @@ bool mb_is_one_to_one(const MbModel *model, MbRowMatches matches)
            (matches.equal >= LEAST_EQUAL_WINDOWS && matches.equal * 10 >= matches.windows * 9);
 }
 
+bool mb_is_sparse(const GPtrArray *entries)
+{
+    bool is = false;
+    mb_foreach_ptr (const MbEntry, entry, entries) {
+        is |= entry->status == MB_ENTRY_SUCCESS && entry->origin == MB_ORIGIN_DIFF &&
+              entry->rows == 0 && mb_entry_rows_read(entry) != 0;
+    }
+    return is;
+}
+
 /*   The table   The batch                                    Its state
  *   has rows    is open, or comes before a hole              partial: its builder may have stopped
  *   has rows    has fewer than a one-to-one model should     partial
  *   has rows    any other                                    done
  *   is empty    has ended, and its inputs are empty too      empty
+ *   is empty    is of a sparse model, and dbt is past it     empty
  *   is empty    any other                                    missing */
 MbState mb_judge_unrecorded(const MbWindowCounts *counts, MbSurroundings around, char **doubt)
 {
     bool has_ended = counts->window.end <= counts->now;
     if (counts->table.rows == 0) {
         bool inputs_empty = counts->inputs->len > 0 && counts->input_rows == 0;
-        return inputs_empty && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
+        bool is_passed = around.is_sparse && !around.is_one_to_one &&
+                         (around.has_run_after || !around.before_hole);
+        return (inputs_empty || is_passed) && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
     }
-    if (around.before_hole || !has_ended) {
+    if ((around.before_hole && !around.has_run_after) || !has_ended) {
         *doubt = g_strdup("adopted, and may be incomplete: no rows follow it");
-    } else if (around.is_one_to_one && counts->table.rows < counts->input_rows) {
+    } else if (around.is_one_to_one && !around.awaits_dbt &&
+               counts->table.rows < counts->input_rows) {
         *doubt = g_strdup_printf("adopted with %s, but its inputs have %s",
                                  mb_count(counts->table.rows, "row", "rows").text,
                                  mb_number(counts->input_rows).text);

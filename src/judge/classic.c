@@ -136,17 +136,53 @@ static void mark_linked(const GArray *windows, bool *marked)
     }
 }
 
-/* A window that cannot be replaced without one that loses rows waits for the same decision. */
-static void share_losses(GArray *windows)
+/* By index: the windows that `is_so`, and those that are linked with them. */
+static bool *linked_with(const GArray *windows, bool (*is_so)(const MbClassicWindow *))
 {
-    g_autofree bool *has_loss = g_new(bool, windows->len);
+    bool *marked = g_new(bool, windows->len);
     for (guint i = 0; i < windows->len; i++) {
-        has_loss[i] = g_array_index(windows, MbClassicWindow, i).loss.kind != MB_LOSS_NONE;
+        marked[i] = is_so(&g_array_index(windows, MbClassicWindow, i));
     }
-    mark_linked(windows, has_loss);
+    mark_linked(windows, marked);
+    return marked;
+}
+
+static bool has_loss(const MbClassicWindow *window)
+{
+    return window->loss.kind != MB_LOSS_NONE;
+}
+
+static bool has_expired(const MbClassicWindow *window)
+{
+    return window->loss.kind == MB_LOSS_EXPIRED;
+}
+
+static bool repeats_key(const MbClassicWindow *window)
+{
+    return window->verdict == MB_CLASSIC_REPEATS_KEY;
+}
+
+static bool is_barred(const MbClassicWindow *window)
+{
+    return window->is_barred || !is_timed(window);
+}
+
+/* Linked windows are replaced together or not at all, so what holds one back holds back each. */
+static void share_obstacles(GArray *windows)
+{
+    g_autofree bool *loses = linked_with(windows, has_loss);
+    g_autofree bool *expires = linked_with(windows, has_expired);
+    g_autofree bool *repeats = linked_with(windows, repeats_key);
+    g_autofree bool *is_tied = linked_with(windows, is_barred);
     for (guint i = 0; i < windows->len; i++) {
-        MbLoss *loss = &g_array_index(windows, MbClassicWindow, i).loss;
-        loss->kind = has_loss[i] && loss->kind == MB_LOSS_NONE ? MB_LOSS_DELETED : loss->kind;
+        MbClassicWindow *window = &g_array_index(windows, MbClassicWindow, i);
+        if (expires[i] || (loses[i] && !has_loss(window))) {
+            window->loss.kind = expires[i] ? MB_LOSS_EXPIRED : MB_LOSS_DELETED;
+        }
+        if (repeats[i] && window->verdict == MB_CLASSIC_DIFFERS) {
+            window->verdict = MB_CLASSIC_REPEATS_KEY;
+        }
+        window->difference.is_tied = is_tied[i] && !is_barred(window);
     }
 }
 
@@ -158,18 +194,18 @@ void mb_judge_classic(const MbModel *model, GArray *windows)
         window->loss = (MbLoss){loss_of(model, window, history), NULL};
         window->verdict = verdict_of(window, has_unique_key);
     }
-    share_losses(windows);
+    share_obstacles(windows);
 }
 
 /* Unlike a microbatch model's range, this one's erases nothing without --allow-shrink. */
 bool mb_classic_permits(const MbModel *model, const MbClassicWindow *window,
                         MbClassicRequest request)
 {
-    if (window->is_off_limits || !is_timed(window) || window->verdict == MB_CLASSIC_REPEATS_KEY ||
+    if (window->is_off_limits || is_barred(window) || repeats_key(window) ||
         !mb_windows_overlap(request.scope, window->difference.window)) {
         return false;
     }
-    return window->loss.kind == MB_LOSS_EXPIRED
+    return has_expired(window)
                ? request.allow_shrink && request.is_range
                : mb_shrink_permits(model, window->loss, MB_FOR_REPAIR, request.allow_shrink);
 }

@@ -65,6 +65,7 @@ char *mb_difference_describe(const MbDifference *difference)
     append_clause(text, difference->moved, "has another time now", "have another time now");
     append_clause(text, difference->changed, "differs", "differ");
     append_columns(text, difference->columns);
+    g_string_append(text, difference->is_tied ? MB_NOTE_TIED : "");
     return g_string_free(text, FALSE);
 }
 

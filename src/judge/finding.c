@@ -3,6 +3,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/judge/definition.h"
 #include "mbplan/judge/loss.h"
+#include "mbplan/judge/observed.h"
 #include <string.h>
 
 /* One window's counts then and now, and what comparing them has shown so far. */
@@ -100,6 +101,9 @@ static void compare_table(Comparison *c)
                      (c->late != NULL || c->shrunk != NULL);
     if (explained || !expected_of_table(c, &expected)) {
         return;
+    }
+    if (mb_checksum_only_shows_updates(c->model)) {
+        expected.checksum[0] = '\0';
     }
     c->lacks_counts |= lacks_checksum(&expected, &c->now->table);
     if (mb_measure_shift(&expected, &c->now->table) != MB_SHIFT_NONE) {
@@ -223,32 +227,13 @@ static void compare(Comparison *c, const MbLossFound *found)
     compare_table_with_inputs(c);
 }
 
-/* Another tool writes the table, at times that nobody records.
- *
- *   Its inputs    The table                                    It shows
- *   changed       changed                                      that tool's work: a new baseline
- *   changed       was emptied, though they have rows           drifted
- *   did not       has caught up with them, while within reach  the same
- *   changed       did not                                      late, or a loss
- *   did not       changed                                      drifted
- *
- * Any run of a classic incremental model may write any window, so each is within its reach. */
 static bool was_rewritten_by_its_tool(const Comparison *c)
 {
-    const MbModel *model = c->model;
-    const MbWindowCounts *now = c->now;
-    MbMeasure then;
-    if (!model->observe || c->drifted == NULL || now->table_is_gone || c->record == NULL ||
-        !mb_window_equal(c->built->window, c->built->measured) || !expected_of_table(c, &then)) {
-        return false;
-    }
-    bool was_in_reach =
-        mb_model_is_classic(model) ||
-        mb_grid_step(&model->grid, c->record->as_of, -model->lookback) < c->built->window.end;
-    bool caught_up = now->table.rows > then.rows &&
-                     (now->inputs->len == 0 || now->table.rows <= now->input_rows);
-    bool is_emptied = now->table.rows == 0 && now->input_rows > 0;
-    return !is_emptied && (c->late != NULL || c->shrunk != NULL || (was_in_reach && caught_up));
+    MbObserved observed = {c->built, c->now, c->record, .has_drifted = c->drifted != NULL,
+                           .inputs_changed = c->late != NULL || c->shrunk != NULL};
+    return c->model->observe && !c->now->table_is_gone && c->record != NULL &&
+           mb_window_equal(c->built->window, c->built->measured) &&
+           expected_of_table(c, &observed.then) && mb_judge_is_work_of_tool(c->model, &observed);
 }
 
 static MbEntry *finding_on(const MbReplayedSpan *span, MbWindow window, MbEntryStatus status,
@@ -342,11 +327,16 @@ static bool renew_measure(MbMeasure *then, const MbMeasure *now)
     return takes_checksum || takes_load;
 }
 
-static bool renew_counts(GArray *inputs, MbMeasure *table, const MbWindowCounts *now)
+static bool renew_table(MbMeasure *table, const MbWindowCounts *now)
 {
     MbMeasure own = now->table;
     own.loaded_at = MB_TIME_MIN; /* It is not kept. */
-    bool renewed = renew_measure(table, &own);
+    return renew_measure(table, &own);
+}
+
+static bool renew_inputs(GArray *inputs, const MbWindowCounts *now)
+{
+    bool renewed = false;
     mb_foreach (MbInputCount, count, inputs) {
         const MbMeasure *today = mb_inputs_find(now->inputs, count->table, count->window);
         renewed |= today != NULL && renew_measure(&count->measure, today);
@@ -369,9 +359,11 @@ static bool carry_counts(const Comparison *c, MbEntry *finding, bool *renewed)
     bool learnt = false;
     if (c->is_finished &&
         (finding->status == MB_ENTRY_SOUND || finding->status == MB_ENTRY_EMPTY)) {
-        *renewed = renew_counts(inputs, &table, c->now);
+        bool took_checksum = renew_table(&table, c->now);
+        *renewed = took_checksum && !mb_checksum_only_shows_updates(c->model);
+        *renewed |= renew_inputs(inputs, c->now);
         *renewed |= fill_inputs(inputs, c->now->inputs);
-        learnt = *renewed || !knew_table || c->record == NULL;
+        learnt = *renewed || took_checksum || !knew_table || c->record == NULL;
     }
     if (learnt || (c->record != NULL && c->record != c->attempt)) {
         set_counts(finding, inputs, &table);
@@ -411,7 +403,9 @@ static MbJudgement conclude(const Comparison *c)
     const MbReplayedSpan *span = c->built->span;
     MbJudgement judgement = {0};
     if (was_rewritten_by_its_tool(c)) {
-        judgement.finding = mb_judge_baseline(c->built, c->now);
+        judgement.finding = c->is_finished && mb_judge_work_ends_staleness(c->model, span)
+                                ? mb_judge_work_of_dbt(c->now, span->definition)
+                                : mb_judge_baseline(c->built, c->now);
         return judgement;
     }
     g_autoptr(MbEntry) finding = verdict(c);

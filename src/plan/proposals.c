@@ -268,14 +268,15 @@ static void choose_how(const MbSurvey *survey, MbProposal *proposal, const MbBat
     if (!needs_direct(proposal, span)) {
         return;
     }
-    const char *obstacle = mb_survey_direct_obstacle(survey, model);
+    const char *obstacle = mb_span_is_tied(span->cause) ? "that would lose or double a row"
+                                                        : mb_survey_direct_obstacle(survey, model);
     proposal->is_direct = obstacle == NULL && proposal->upstream == NULL;
     if (obstacle != NULL && mb_model_is_classic(model)) {
         proposal->remedy = MB_REMEDY_FULL_REFRESH;
         proposal->upstream = NULL;
         proposal->why = g_strdup_printf(
             "--direct cannot repair it, since %s; dbt's full refresh can, but keeps only the rows "
-            "that its query gives now%s, and only the next diff shows that it has",
+            "that its query gives now%s",
             obstacle,
             model->full_refresh == MB_REFRESH_NEVER ? " and needs `full_refresh: false` taken out"
                                                     : "");

@@ -293,21 +293,31 @@ static void warn_of_unrecorded(MbDbtWatch *watch)
     }
 }
 
+static bool was_refreshed(const MbDbtWatch *watch, const MbModel *model)
+{
+    const MbDbtFlags *flags = &watch->launch->flags;
+    return flags->full_refresh && !flags->empty && !flags->sample &&
+           model->full_refresh != MB_REFRESH_NEVER;
+}
+
 /* dbt's log names no window of a classic model, so the latest ones are taken from its table. */
 static void observe_classics(const MbDbtWatch *watch, MbInspectOptions options)
 {
     g_autoptr(GPtrArray) ids = built_by_results(watch);
     g_autoptr(GPtrArray) models = g_ptr_array_new();
+    g_autoptr(GPtrArray) refreshed = g_ptr_array_new();
     mb_foreach_ptr (MbModel, model, watch->project->models) {
         if (mb_model_is_classic(model) &&
             g_ptr_array_find_with_equal_func(ids, model->dbt->unique_id, g_str_equal, NULL)) {
-            g_ptr_array_add(models, model);
+            g_ptr_array_add(was_refreshed(watch, model) ? refreshed : models, model);
         }
     }
+    g_autoptr(GError) error = NULL;
+    options.models = refreshed;
+    bool ok = refreshed->len == 0 || mb_adopt_refreshed(&options, &error);
     options.models = models;
     options.range = (MbRange){"7 days ago", NULL};
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) verified = models->len > 0 ? mb_verify(&options, &error) : NULL;
+    g_autoptr(GArray) verified = ok && models->len > 0 ? mb_verify(&options, &error) : NULL;
     if (error != NULL) {
         mb_log(MB_LOG_WARNING, "the classic incremental models were not counted: %s",
                error->message);

@@ -4,8 +4,10 @@
 #include "adopt.h"
 
 #include "mbplan/judge/adoption.h"
+#include "mbplan/judge/observed.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/survey.h"
+#include "mbplan/verify/watch.h"
 
 bool mb_adopt_want(MbInspector *inspector, const MbInspection *inspection, GError **error)
 {
@@ -33,6 +35,19 @@ static bool is_one_to_one(const MbJudging *judging)
         start = batch.end;
     }
     return mb_is_one_to_one(model, matches);
+}
+
+static bool find_sparse(const MbJudging *judging, bool *is, GError **error)
+{
+    const MbInspectOptions *options = judging->inspector->options;
+    const MbModel *model = judging->inspection->model;
+    if (!mb_model_is_classic(model)) {
+        return true;
+    }
+    g_autoptr(GPtrArray) entries =
+        mb_ledger_entries(options->ledger, mb_series(options->project, model), MB_ALL_TIME, error);
+    *is = entries != NULL && mb_is_sparse(entries);
+    return entries != NULL;
 }
 
 /* `doubt` is NULL unless it is partial. It then has no counts, since whatever fills it may go on.
@@ -68,13 +83,16 @@ static bool was_left_in_doubt(const MbBatchSpan *span)
 
 /* Goes from the newest batch back, since a batch's state depends on those after it. */
 static bool adopt_span(MbJudging *judging, const MbBatchSpan *span, MbSurroundings *around,
-                       GError **error)
+                       MbTime dbt_ran_at, GError **error)
 {
     const MbModel *model = judging->inspection->model;
     for (MbTime end = span->window.end; end > span->window.start;) {
         MbWindow batch = mb_grid_batch(&model->grid, end - 1);
         g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch, NULL);
         g_autofree char *doubt = NULL;
+        around->has_run_after = dbt_ran_at != MB_TIME_MAX && dbt_ran_at >= batch.end;
+        around->awaits_dbt = mb_inputs_loaded_since(counts.inputs, dbt_ran_at);
+        mb_judge_leave_out_new_rows(counts.inputs, dbt_ran_at);
         MbState state = mb_judge_unrecorded(&counts, *around, &doubt);
         around->before_hole =
             state == MB_STATE_MISSING || (state == MB_STATE_EMPTY && around->before_hole);
@@ -120,10 +138,11 @@ bool mb_adopt_model(MbJudging *judging, GError **error)
     g_autoptr(GArray) spans =
         mb_batch_spans(model, coverage, inspection->window, options->clock.now);
     MbSurroundings around = {.before_hole = true, .is_one_to_one = is_one_to_one(judging)};
-    for (guint i = spans->len; i-- > 0;) {
-        if (!adopt_span(judging, &g_array_index(spans, MbBatchSpan, i), &around, error)) {
-            return false;
-        }
+    MbTime ran_at = MB_TIME_MAX;
+    bool ok = mb_classic_last_run(options, model, &ran_at, error) &&
+              find_sparse(judging, &around.is_sparse, error);
+    for (guint i = spans->len; ok && i-- > 0;) {
+        ok = adopt_span(judging, &g_array_index(spans, MbBatchSpan, i), &around, ran_at, error);
     }
-    return true;
+    return ok;
 }

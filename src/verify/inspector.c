@@ -4,7 +4,9 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
+#include "mbplan/dialect/row_counts.h"
 #include "mbplan/judge/loss.h"
+#include "mbplan/warehouse/registry.h"
 
 typedef struct {
     const MbTable *of;
@@ -135,10 +137,22 @@ static void want(MbInspector *inspector, const MbModel *model, const MbTable *of
     mb_row_counts_want(table->counts, model, window);
 }
 
+/* Only a hash shows that dbt has updated rows. It reads every column, so it is not taken unasked
+ * where the bill goes by bytes. */
+static bool wants_to_see_updates(const MbInspector *inspector, const MbModel *model)
+{
+    const MbTarget *target = &inspector->options->project->target;
+    return mb_model_updates_in_place(model) && mb_sql_can_hash(inspector->reader->dialect) &&
+           (target->type == NULL || !mb_warehouse_estimates(target->type));
+}
+
 void mb_inspector_want(MbInspector *inspector, const MbModel *model, MbWindow window,
                        const MbEntry *record)
 {
     want(inspector, model, &model->table, window);
+    if (wants_to_see_updates(inspector, model)) {
+        mb_row_counts_add_hash(mb_inspector_counts(inspector, &model->table), model);
+    }
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         if (input->table->event_time != NULL) {
             want(inspector, model, input->table, window);

@@ -13,23 +13,28 @@ static MbSeries series_of(const MbJudging *judging)
     return mb_series(judging->inspector->options->project, judging->inspection->model);
 }
 
-/* An adoption needs no such check, since every attempt outranks it. */
+/* A first adoption needs no such check, since every attempt outranks it. */
+static bool yields_to_attempts(const MbEntry *entry)
+{
+    return mb_entry_is_finding(entry) || entry->rank != MB_TIME_MIN;
+}
+
 static bool add_entries(const MbJudging *judging, guint first, guint end, GError **error)
 {
     MbEntry **entries = (MbEntry **)judging->entries->pdata;
     MbWindow judged = {0};
     for (guint i = first; i < end; i++) {
         judged =
-            mb_entry_is_finding(entries[i]) ? mb_window_hull(judged, entries[i]->window) : judged;
+            yields_to_attempts(entries[i]) ? mb_window_hull(judged, entries[i]->window) : judged;
     }
     g_autoptr(MbWindows) attempted = mb_attempted_since(
         judging->inspector->options, judging->inspection->model, judged, judging->last_id, error);
     bool ok = attempted != NULL;
     for (guint i = first; ok && i < end; i++) {
-        ok = (mb_entry_is_finding(entries[i]) &&
-              mb_windows_overlap(attempted, entries[i]->window)) ||
-             mb_ledger_add_own(judging->inspector->options->ledger, series_of(judging), entries[i],
-                               error);
+        ok =
+            (yields_to_attempts(entries[i]) && mb_windows_overlap(attempted, entries[i]->window)) ||
+            mb_ledger_add_own(judging->inspector->options->ledger, series_of(judging), entries[i],
+                              error);
     }
     return ok;
 }

@@ -28,6 +28,7 @@ struct MbRowCounts {
     GArray *unplaced; /* Each Want that came before the zone of dbt's session was known. */
     guint windows_wanted;
     bool hash, never_hash;
+    const MbModel *witness; /* It gets a hash, though no setting asks for one. */
     GStrv unique_key;
 
     GArray *found[MB_COUNT_KINDS], *repeats[MB_COUNT_KINDS]; /* Slice, in time order. */
@@ -103,7 +104,8 @@ static MbTime instant_of(int kind, const MbRowCounts *counts, const MbModel *mod
 
 static bool wants_hash(const MbRowCounts *counts, const MbModel *model)
 {
-    return !counts->never_hash && (counts->table->checksum || model->table.checksum);
+    return !counts->never_hash &&
+           (counts->table->checksum || model->table.checksum || model == counts->witness);
 }
 
 static void cut_slices_at(MbRowCounts *counts, const MbModel *model, MbTime time)
@@ -157,6 +159,12 @@ void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const M
                            mb_model_reads(model, input->before, input->after, batch));
         start = batch.end;
     }
+}
+
+void mb_row_counts_add_hash(MbRowCounts *counts, const MbModel *model)
+{
+    counts->witness = model;
+    counts->hash |= wants_hash(counts, model);
 }
 
 void mb_row_counts_leave_out_hash(MbRowCounts *counts)

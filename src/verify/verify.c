@@ -143,15 +143,14 @@ static void refine_counts(MbJudging *judging, const MbBuiltWindow *built)
     }
 }
 
-/* `dbt_ran_at` is MB_TIME_MAX except for a classic model, which takes late rows in its next run. */
-static bool judge_built(MbJudging *judging, const MbBuiltWindow *built, MbTime dbt_ran_at,
-                        GError **error)
+/* A classic model takes late rows in its next run. */
+static bool judge_built(MbJudging *judging, const MbBuiltWindow *built, GError **error)
 {
     const MbModel *model = judging->inspection->model;
     g_auto(MbWindowCounts) now = mb_inspector_read(judging->inspector, model, built->measured,
                                                    mb_replayed_counts(built->span));
     g_auto(MbLossFound) found = {0};
-    if (mb_inputs_loaded_since(now.inputs, dbt_ran_at)) {
+    if (mb_inputs_loaded_since(now.inputs, built->dbt_ran_at)) {
         return true;
     }
     if (!mb_losses_find(&judging->losses, built->span, &now, &found, error)) {
@@ -214,6 +213,28 @@ static bool find_one_to_one(const MbJudging *judging, const MbBuiltHistory *hist
     return *is || !has_excess || was_one_to_one(judging, is, error);
 }
 
+/* dbt may also run where mbplan never hears of it, and rows of a later batch show that it has. */
+static bool find_last_run(const MbJudging *judging, MbTime *at, GError **error)
+{
+    const MbInspectOptions *options = judging->inspector->options;
+    const MbModel *model = judging->inspection->model;
+    const MbRowCounts *counts = mb_inspector_counts(judging->inspector, &model->table);
+    if (!mb_classic_last_run(options, model, at, error)) {
+        return false;
+    }
+    MbWindow ended =
+        mb_window_intersect(judging->inspection->window, mb_model_ended(model, options->clock.now));
+    for (MbTime end = ended.end; counts != NULL && end > MAX(*at, ended.start);) {
+        MbWindow batch = mb_grid_batch(&model->grid, end - 1);
+        if (mb_row_counts_has(counts, model, batch) &&
+            mb_row_counts_read(counts, model, batch).rows > 0) {
+            *at = MAX(*at, batch.start);
+        }
+        end = batch.start;
+    }
+    return true;
+}
+
 static bool judge_history(MbJudging *judging, const Before *before, MbBuiltHistory *history,
                           GError **error)
 {
@@ -225,12 +246,12 @@ static bool judge_history(MbJudging *judging, const Before *before, MbBuiltHisto
     bool is_one_to_one = false;
     MbTime dbt_ran_at = MB_TIME_MAX;
     bool ok = find_one_to_one(judging, history, &is_one_to_one, error) &&
-              mb_classic_last_run(judging->inspector->options, judging->inspection->model,
-                                  &dbt_ran_at, error);
+              find_last_run(judging, &dbt_ran_at, error);
     mb_foreach (MbBuiltWindow, built, history->built) {
         built->is_one_to_one = is_one_to_one;
+        built->dbt_ran_at = dbt_ran_at;
         ok = ok && (!was_counted(judging, built->measured, touched) ||
-                    judge_built(judging, built, dbt_ran_at, error));
+                    judge_built(judging, built, error));
     }
     mb_foreach (const MbUnbuiltWindow, unbuilt, history->unbuilt) {
         ok = ok && (!was_counted(judging, unbuilt->window, touched) ||

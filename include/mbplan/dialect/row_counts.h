@@ -39,6 +39,8 @@ enum {
     MB_COUNT_COLUMNS = 6
 };
 
+bool mb_sql_can_hash(const MbDialect *dialect);
+
 /* Statements for one mb_conn_run(). MB_ERROR_INPUT if a column that the project names is absent. */
 GPtrArray *mb_sql_row_counts(const MbSqlRowCounts *counts, GError **error);
 

@@ -30,7 +30,8 @@ typedef struct {
     bool input_has_shrunk;
     bool awaits_dbt; /* An input has rows that came after dbt's last run. */
 
-    bool is_off_limits; /* It is not to be replaced: it is frozen or accepted, say. */
+    bool is_off_limits; /* It is not to be replaced now: it was not counted, say. */
+    bool is_barred;     /* Nor by any other repair: it is frozen or accepted, say. */
 
     /* The rest is set by mb_judge_classic(). */
     MbClassicVerdict verdict;

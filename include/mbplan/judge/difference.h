@@ -12,6 +12,7 @@ typedef struct {
     int64_t changed; /* Pairs of a row only in the table and one only expected. */
 
     int64_t moved; /* Of a classic model's other rows, those whose key has another time now. */
+    bool is_tied;  /* A key moves between it and rows that no repair may replace. */
 
     /* Never NULL once compared. */
     GStrv columns;     /* Those in which the pairs differ. */

@@ -286,6 +286,14 @@ static inline bool mb_model_is_classic(const MbModel *model)
     return model->dbt != NULL && model->dbt->is_classic;
 }
 
+/* Whether it is classic, and a run of dbt may change its rows and leave their number as it was. */
+static inline bool mb_model_updates_in_place(const MbModel *model)
+{
+    return mb_model_is_classic(model) && g_strcmp0(model->dbt->strategy, "append") != 0 &&
+           (model->unique_key[0] != NULL ||
+            g_strcmp0(model->dbt->strategy, "insert_overwrite") == 0);
+}
+
 /* Whether it is classic, and has the event time that watching it takes. */
 static inline bool mb_model_may_be_watched(const MbModel *model)
 {

@@ -91,6 +91,14 @@ static inline bool mb_span_has_surplus(const MbSpan *span)
     return span != NULL && span->note != NULL && strstr(span->note, MB_NOTE_SURPLUS) != NULL;
 }
 
+/* That of a classic model's span has this, if it cannot be replaced by itself. */
+#define MB_NOTE_TIED "; a row has moved to or from a time that no repair covers"
+
+static inline bool mb_span_is_tied(const MbSpan *span)
+{
+    return span != NULL && span->note != NULL && strstr(span->note, MB_NOTE_TIED) != NULL;
+}
+
 /* An array of MbSpan that owns its notes. */
 GArray *mb_spans_new(void);
 

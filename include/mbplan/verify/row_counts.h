@@ -19,6 +19,9 @@ void mb_row_counts_want(MbRowCounts *counts, const MbModel *model, MbWindow wind
 void mb_row_counts_want_reads(MbRowCounts *counts, const MbModel *model, const MbInput *input,
                               MbWindow window);
 
+/* That model's measures get a checksum, whatever the settings say. */
+void mb_row_counts_add_hash(MbRowCounts *counts, const MbModel *model);
+
 /* Saves the cost of a hash, whatever the settings say. */
 void mb_row_counts_leave_out_hash(MbRowCounts *counts);
 

@@ -14,3 +14,6 @@ GArray *mb_adopt(const MbInspectOptions *options, GError **error);
  * do not count as checked. */
 GArray *mb_verify_new_batches(const MbInspectOptions *options, MbReader *reader,
                               MbWindows *const *batches, GError **error);
+
+/* dbt has just built these classic models from scratch, which ends all of their gaps. */
+bool mb_adopt_refreshed(const MbInspectOptions *options, GError **error);

@@ -9,6 +9,7 @@
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
 #include "mbplan/judge/loss.h"
+#include "mbplan/judge/observed.h"
 #include "mbplan/ledger/facts.h"
 #include "mbplan/verify/questions.h"
 #include "mbplan/verify/watch.h"
@@ -174,26 +175,50 @@ static void add_counts(const Classic *classic, MbClassicWindow *window)
     window->inputs = g_steal_pointer(&now.inputs);
 }
 
+/* dbt may also run where mbplan never hears of it, and rows of a later batch show that it has. */
+static void find_later_run(Classic *classic, MbTime open)
+{
+    mb_foreach (const MbClassicWindow, window, classic->windows) {
+        if (window->difference.rows > 0 && window->difference.window.start < open) {
+            classic->last_run = MAX(classic->last_run, window->difference.window.start);
+        }
+    }
+}
+
 /* Of the batches that have ended, a repair may replace only those of the round. */
 static void judge(Classic *classic)
 {
     const MbModel *model = classic->model;
     const MbClassicLook *look = classic->round->session->look;
     MbTime open = mb_model_ended(model, classic->options->clock.now).end;
+    find_later_run(classic, open);
     for (guint i = 0; i < classic->round->batches->len; i++) {
         add_counts(classic, window_at(classic, window_of(classic->round, i)));
     }
     mb_foreach (MbClassicWindow, window, classic->windows) {
         MbWindow batch = window->difference.window;
-        window->is_off_limits = batch.start < MAX(open, model->frozen_before)
-                                    ? window->inputs == NULL
-                                    : batch.start >= model->end;
+        const MbReplayedSpan *span = mb_replayed_at(classic->round->history.spans, batch.start);
+        window->is_off_limits = batch.start < open && window->inputs == NULL;
+        window->is_barred = batch.start < MAX(model->begin, model->frozen_before) ||
+                            batch.start >= model->end ||
+                            (span != NULL && span->state == MB_STATE_ACCEPTED);
         if (look != NULL && mb_windows_overlap(look->overdue, batch)) {
             window->due = 1;
             window->awaits_dbt = false;
         }
     }
     mb_judge_classic(model, classic->windows);
+}
+
+/* A repair takes those rows, so its counts stay as they are. */
+static void leave_out_new_rows(const Classic *classic)
+{
+    mb_foreach (MbClassicWindow, window, classic->windows) {
+        if (classic->round->session->look == NULL && window->verdict == MB_CLASSIC_NOT_YET &&
+            window->inputs != NULL) {
+            mb_judge_leave_out_new_rows(window->inputs, classic->last_run);
+        }
+    }
 }
 
 static MbDifference copy_of(const MbDifference *difference)
@@ -298,6 +323,7 @@ static bool conclude(Classic *classic, GError **error)
     MbRound *round = classic->round;
     g_autoptr(GError) failure = NULL;
     judge(classic);
+    leave_out_new_rows(classic);
     if (!mb_classic_record(round, classic->windows, classic->is_of_all_time, error) ||
         !mb_round_sift(round, false, error)) {
         return false;

@@ -1,6 +1,7 @@
 /* Turns what a round has found into entries and facts, in one transaction. */
 #include "session.h"
 
+#include "mbplan/judge/observed.h"
 #include "mbplan/ledger/facts.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/range.h"
@@ -31,7 +32,10 @@ static bool is_stale(const Recorder *recorder, const MbRoundBatch *batch)
 }
 
 /* A batch that failed stays so, though its rows are right: the failure may well come again. The
- * counts are from before the comparison, so a row that came in between makes the batch late. */
+ * counts are from before the comparison, so a row that came in between makes the batch late.
+ *
+ * A classic model's is proved all the same, since no repair writes a window that is equal. And its
+ * counts have not been judged, so those on record may be out of date. */
 static bool record_equal(const Recorder *recorder, const MbRoundBatch *batch, GError **error)
 {
     const MbRound *round = recorder->round;
@@ -43,12 +47,14 @@ static bool record_equal(const Recorder *recorder, const MbRoundBatch *batch, GE
         has_odd_strays |= span->built_by != NULL && span->built_by->has_odd_strays;
     }
     const MbReplayedSpan *first = mb_replayed_at(round->history.spans, window.start);
-    if (has_failed ||
-        !(mb_judge_needs_proof(recorder->model, first, window) || is_stale(recorder, batch))) {
-        return true;
-    }
+    bool is_classic = mb_model_is_classic(recorder->model);
     g_auto(MbWindowCounts) counts =
         mb_inspector_read(&round->lane->inspector, recorder->model, window, NULL);
+    if ((has_failed && !is_classic) ||
+        !(mb_judge_needs_proof(recorder->model, first, window) || is_stale(recorder, batch) ||
+          (is_classic && mb_judge_counts_have_moved(mb_replayed_counts(first), &counts)))) {
+        return true;
+    }
     MbEntry *proof = mb_judge_proof(recorder->model, &counts, has_odd_strays);
     proof->read_at = proof->written_at = round->read_at;
     proof->rewrites = mb_judge_was_mended(first, batch->checksums);

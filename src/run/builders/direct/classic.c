@@ -153,7 +153,7 @@ static void settle(const Repair *repair, MbBatch *batch)
         mb_windows_overlap(repair->replaced, batch->window)) {
         batch->status = MB_BATCH_SUCCESS;
         batch->rows = window != NULL ? window->difference.rows : 0;
-    } else if (window->is_off_limits) {
+    } else if (window->is_off_limits || window->is_barred) {
         batch->status = MB_BATCH_SKIPPED;
         batch->is_withheld = true;
         batch->error = g_strdup("it is accepted, or outside the model's time");
@@ -242,7 +242,7 @@ static void repair_step(MbWorker *worker, MbStep *step)
     const MbSession *session = worker->session;
     const char *defect = mb_session_build(session, step->model)->defect;
     g_autoptr(MbWindows) replaced = mb_windows_new();
-    Repair repair = {worker, step, .replaced = replaced};
+    Repair repair = {worker, step, .replaced = replaced, .windows = mb_classic_windows_new()};
     g_autoptr(MbWindows) scope = find_scope(session, step, &repair.request.is_range);
     repair.request.scope = scope;
     repair.request.allow_shrink = mb_shrink_is_allowed(session, step->model);
