@@ -151,12 +151,21 @@ static void note_doubt(MbProject *project, const GError *cause)
                                     cause->message, word));
 }
 
+/* A project without a manifest of its own that mbplan has once had parsed goes on that way. */
+static bool relies_on_own_parse(const MbProject *project)
+{
+    g_autofree char *folder = mb_dbt_own_folder(project);
+    g_autofree char *manifest = g_build_filename(folder, "manifest.json", NULL);
+    return project->dbt->lacks_manifest && g_file_test(manifest, G_FILE_TEST_EXISTS);
+}
+
 /* Where the manifest is only behind the files, it will do for want of a better one. */
 static void catch_up(MbProject **project, const MbProjectOptions *options, const char *vars,
                      bool needs_latest, MbTime now)
 {
     g_autoptr(GError) error = NULL;
-    MbProject *own = open_own_parse(*project, *options, vars, needs_latest, now, &error);
+    bool may_start = needs_latest || relies_on_own_parse(*project);
+    MbProject *own = open_own_parse(*project, *options, vars, may_start, now, &error);
     if (own != NULL) {
         mb_project_free(*project);
         *project = own;

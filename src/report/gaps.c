@@ -31,7 +31,13 @@ MbGapTally mb_gaps_tally(const MbGaps *gaps)
 
 bool mb_gaps_share_repair(const MbSurvey *survey, const MbGaps *gaps)
 {
-    if (gaps->decisions->len + gaps->waits->len > 0) {
+    /* A repair of everything passes over a classic model's history, and fails on any other's. */
+    bool is_held = gaps->waits->len > 0;
+    mb_foreach (const MbProposal, decision, gaps->decisions) {
+        is_held |= !mb_model_is_classic(decision->batches.model) ||
+                   decision->remedy == MB_REMEDY_FULL_REFRESH;
+    }
+    if (is_held) {
         return false;
     }
     bool is_direct = mb_gaps_need_direct(gaps);

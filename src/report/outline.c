@@ -162,7 +162,8 @@ GArray *mb_outline(const MbNightly *nightly)
             mb_words_minute(mb_zone_utc(), report->previous).text);
     }
     if (nightly->repair_all != NULL) {
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "To repair them all, parents first:");
+        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL,
+            "To repair %s, parents first:", mb_gaps_them_all(nightly->report->gaps));
         add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", nightly->repair_all);
     }
     add_sections(blocks, nightly, true);

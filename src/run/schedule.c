@@ -83,13 +83,26 @@ static MbWindow window_at(const Progress *progress, guint place)
     return mb_step_batch(progress->step, index_at(progress, place))->window;
 }
 
+/* Whether a step may change batches that are over, or that it did not plan. */
+static bool ends_as_a_whole(const MbStep *step)
+{
+    const MbModel *model = step->model;
+    return step->full_refresh || model->post_hooks->len > 0 || mb_model_is_classic(model) ||
+           (mb_model_is_direct(model) && mb_model_only_merges(model));
+}
+
+/* Whether a step may read more than its batches' windows before the first of them. */
+static bool starts_as_a_whole(const MbStep *step)
+{
+    const MbModel *model = step->model;
+    return model->pre_hooks->len > 0 || step->by_ranges || step->between->len > 0 ||
+           (model->dbt != NULL && model->dbt->asks_warehouse);
+}
+
 /* Whether the child can read nothing of this parent before all of the parent's step is over. */
 static bool waits_for_whole(const MbStep *child, const MbParent *parent, const MbStep *step)
 {
-    return !parent->by_window || step->full_refresh || step->model->post_hooks->len > 0 ||
-           child->model->pre_hooks->len > 0 || child->by_ranges || child->between->len > 0 ||
-           mb_model_is_classic(step->model) ||
-           (child->model->dbt != NULL && child->model->dbt->asks_warehouse);
+    return !parent->by_window || ends_as_a_whole(step) || starts_as_a_whole(child);
 }
 
 /* Whether the step may be prepared, or is known to be skipped. */

@@ -48,6 +48,7 @@ static void look_up(Watcher *watcher, const MbModel *model, const MbTable *of)
 
 /* ---- Why a model cannot be watched ---- */
 
+/* In dbt's own config, it would also change what each microbatch child reads. */
 static char *ask_for_event_time(const Watcher *watcher, const MbModel *model, const GArray *columns)
 {
     g_auto(GStrv) times = mb_sql_time_columns(watcher->reader->dialect, columns);
@@ -56,9 +57,9 @@ static char *ask_for_event_time(const Watcher *watcher, const MbModel *model, co
         return g_strdup("it has no event_time, and its table has no column of times or dates");
     }
     return g_strdup_printf("it has no event_time; its time %s %s, so add a line such as "
-                           "{{ config(event_time='%s') }} to %s",
-                           times[1] == NULL ? "column is" : "columns are", names, times[0],
-                           model->origin);
+                           "`%s: {event_time: %s}` under `models:` in mbplan.yml",
+                           times[1] == NULL ? "column is" : "columns are", names, model->name,
+                           times[0]);
 }
 
 static char *find_obstacle(const Watcher *watcher, const MbModel *model)

@@ -66,7 +66,7 @@ def test_check_lists_every_one_and_leaves_the_ledger_alone(shop):
     assert listed["merged"]["strategy"] == "merge"
     assert [name for name in listed if name not in text] == []
     assert "created_at, loaded_at" in text
-    assert "{{ config(event_time='created_at') }} to models/untimed.sql" in text
+    assert "`untimed: {event_time: created_at}` under `models:` in mbplan.yml" in text
     assert shop.mbplan("export").stdout == before
 
 
@@ -96,7 +96,7 @@ def test_diff_says_what_keeps_the_others_unwatched(shop):
     lines = shop.mbplan("diff").output.splitlines()
     said = {name: next(line for line in lines if name in line) for name in REFUSED}
     assert "created_at, loaded_at" in said["untimed"]
-    assert "{{ config(event_time='created_at') }}" in said["untimed"]
+    assert "untimed: {event_time: created_at}" in said["untimed"]
     assert "no column of times" in said["timeless"]
     assert "own table" in said["own_test"]
     assert "is_incremental() stays true" in said["never_refreshed"]
@@ -177,3 +177,28 @@ def test_a_report_in_json_has_the_diffs_gap_and_the_unwatched(shop, tmp_path):
     report = shop.json(f"report --diff 10m --verify --ledger {tmp_path}/new.db", code=1)
     assert pick(report["gaps"], "model", "start") == [("appended", march(4))]
     assert sorted(reasons(report)) == REFUSED
+
+
+def test_one_command_repairs_all_that_need_no_decision(shop):
+    selected = "appended merged dated"
+    shop.add("merged", 22, 2)
+    shop.add("merged", 62, 6)
+    shop.sql("delete from raw.dated where id = 30")
+    history = shop.rows("dated")
+    report = shop.diff(selected, 1)
+    assert pick(report["backfills"], "model", "batches") == [("appended", 1), ("merged", 2)]
+    assert "add --direct and --execute" in shop.mbplan("backfill --select merged").stdout
+    lines = shop.mbplan(f"diff --select {selected}", 1).stdout.splitlines()
+    shop.shell(lines[lines.index("To repair all that need no decision, parents first:") + 1])
+    assert shop.unlike_full_refresh(*selected.split()) == ["dated"]
+    assert shop.rows("dated") == history
+
+
+@pytest.mark.parametrize(("name", "has_manifest"), [("zoned", False), ("hourly", True)])
+def test_a_model_whose_file_is_gone_is_watched_no_longer(shop, name, has_manifest):
+    if has_manifest:
+        shop.dbt("parse")
+    (shop.root / "models" / f"{name}.sql").unlink()
+    report = shop.json("diff" if has_manifest else "gaps", code=1)
+    assert "merged" in pick(report["checked"], "model")
+    assert name not in pick(report["checked"] + report["unwatched"], "model")

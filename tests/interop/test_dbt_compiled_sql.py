@@ -11,6 +11,8 @@ CASES = {
     "in_cents": Case(select("{{ cents('total') }}")),
     "child": Case(select("{{ cents('total') }}", ref("in_cents"))),
     "dated": Case(select("{{ model.batch.event_time_start.day if model.batch else 0 }}")),
+    "rekeyed": Case(select(key="id % 10")),
+    "of_rekeyed": Case(select(key="total", source=ref("rekeyed"))),
     "straying": Case(select(time="ordered_at + interval '1 hour'")),
     "with_header": Case(select(), settings={"sql_header": "select 1;"}),
 }
@@ -54,6 +56,14 @@ def test_threads_and_coalescing_give_dbts_tables(project, flags):
     spoil(project)
     run_direct(project, f"{SELECTED} {flags}", target="dev")
     assert tables(project) == project.by_dbt
+
+
+def test_a_child_waits_until_its_parents_repeated_keys_are_gone(project):
+    by_dbt = rows(project, "of_rekeyed")
+    for _ in range(5):
+        project.warehouse.execute("truncate rekeyed, of_rekeyed")
+        run_direct(project, "--select rekeyed of_rekeyed --threads 3", target="dev")
+        assert rows(project, "of_rekeyed") == by_dbt
 
 
 def test_a_regular_run_builds_the_latest_batches_alone(project):

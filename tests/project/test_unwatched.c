@@ -1,7 +1,7 @@
 /* The incremental models of which mbplan keeps no ledger. */
 #include "fixtures.h"
 
-#define NO_TIME "it has no event_time; add {{ config(event_time='...') }} with a column that " "`mbplan check` names\n"
+#define NO_TIME "it has no event_time; `mbplan check` says what to add\n"
 
 static char *list_unwatched(void)
 {

@@ -43,3 +43,9 @@ char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps);
 
 /* A line for each incremental model that is not watched, with the reason. */
 void mb_unwatched_print_text(const MbPage *page, const MbProject *project);
+
+/* What the one command for all of them repairs, as it follows "To repair". */
+static inline const char *mb_gaps_them_all(const MbGaps *gaps)
+{
+    return gaps->decisions->len > 0 ? "all that need no decision" : "them all";
+}

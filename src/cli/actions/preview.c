@@ -102,14 +102,19 @@ static void print_text(const MbContext *context, const MbPlan *plan, const GArra
         mb_estimates_print_text(context->out, estimates);
     }
     bool builds_any = false;
+    uint64_t added = MB_FLAG_BIT(MB_FLAG_EXECUTE);
+    bool only_classics = true;
     mb_foreach_ptr (const MbStep, step, plan->steps) {
+        only_classics &= mb_model_is_classic(step->model);
         builds_any |= !mb_model_is_tracked(step->model);
     }
     if (is_backfill && builds_any) {
-        g_autofree char *command =
-            mb_context_backfill_command(context, MB_FLAG_BIT(MB_FLAG_EXECUTE));
+        bool lacks_direct = only_classics && !context->invocation.direct;
+        added |= lacks_direct ? MB_FLAG_BIT(MB_FLAG_DIRECT) : 0;
+        g_autofree char *command = mb_context_backfill_command(context, added);
         mb_page_line(context->out, MB_TONE_PLAIN,
-                     "To build %s, add --execute:", plan->batches == 1 ? "it" : "them");
+                     "To build %s, add %s--execute:", plan->batches == 1 ? "it" : "them",
+                     lacks_direct ? "--direct and " : "");
         mb_page_command(context->out, 2, command);
     }
 }

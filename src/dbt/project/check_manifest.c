@@ -166,8 +166,8 @@ static char *find_newer_file(const MbProject *project)
     return newer;
 }
 
-/* The file of a microbatch model that has been deleted, or NULL. If its folder is missing too, this
- * is taken for a checkout that holds only dbt's artifacts. */
+/* The file of an incremental model that has been deleted, or NULL. If its folder is missing too,
+ * this is taken for a checkout that holds only dbt's artifacts. */
 static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
 {
     g_autofree char *own = g_strconcat("model.", setup->name, ".", NULL);
@@ -175,7 +175,7 @@ static char *find_removed_model(const MbDbtSetup *setup, const char *dir)
     json_t *node = NULL;
     json_array_foreach (json_object_get(setup->digest, "nodes"), index, node) {
         const char *file = mb_json_text(node, "file");
-        if (file == NULL || setup->name == NULL || !mb_manifest_is_microbatch(node) ||
+        if (file == NULL || setup->name == NULL || !mb_manifest_is_incremental(node) ||
             !g_str_has_prefix(mb_json_text(node, "id"), own)) {
             continue;
         }

@@ -78,8 +78,7 @@ bool mb_dbt_resolve_classic(const MbProject *project, MbNode *node, GError **err
         leave_unwatched(node,
                         obstacle != NULL
                             ? obstacle
-                            : g_strdup("it has no event_time; add {{ config(event_time='...') "
-                                       "}} with a column that `mbplan check` names"));
+                            : g_strdup("it has no event_time; `mbplan check` says what to add"));
         return true;
     }
     MbTime oldest = MB_TIME_MAX;

@@ -126,8 +126,9 @@ void mb_html_summary(FILE *file, const MbNightly *nightly)
         print_headlines(file, report, new_gaps);
     }
     if (nightly->repair_all != NULL) {
-        print_command(file, "To repair them all, paste this in the project's folder",
-                      nightly->repair_all);
+        g_autofree char *lead = g_strdup_printf("To repair %s, paste this in the project's folder",
+                                                mb_gaps_them_all(report->gaps));
+        print_command(file, lead, nightly->repair_all);
     } else if (report->gaps->backfills->len == 1 && report->gaps->decisions->len == 0) {
         print_remedy(file, nightly, 0);
     } else if (report->gaps->backfills->len + report->gaps->decisions->len > 0) {

@@ -31,6 +31,7 @@ static json_t *proposal_json(const MbProposal *proposal, const MbInvocation *inv
                              char *command)
 {
     json_t *item = mb_document_batches(proposal->batches.model, proposal->batches.window);
+    json_object_set_new(item, "batches", json_integer(proposal->batches.count));
     json_object_set_new(item, "command", mb_document_text(command));
     g_free(command);
     if (mb_model_is_classic(proposal->batches.model) && proposal->remedy != MB_REMEDY_ACCEPT) {

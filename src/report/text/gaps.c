@@ -243,7 +243,7 @@ void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps
     }
     bool has_one_command = diffs != NULL && mb_gaps_tally(gaps).models == 1;
     if (mb_gaps_share_repair(survey, gaps) && !has_one_command) {
-        mb_page_line(page, MB_TONE_PLAIN, "To repair them all, parents first:");
+        mb_page_line(page, MB_TONE_PLAIN, "To repair %s, parents first:", mb_gaps_them_all(gaps));
         mb_page_command(page, 2, repair_all);
         mb_page_newline(page);
     }
