@@ -19,6 +19,7 @@ static void start_model(void)
 {
     source.on_shrink = other.on_shrink = UNSET;
     model = (MbModel){.inputs = g_ptr_array_new(),
+                      .read_whole = g_ptr_array_new(),
                       .parents = g_array_new(FALSE, FALSE, sizeof(MbParent)),
                       .grid.zone = mb_zone_utc()};
     g_ptr_array_add(model.inputs, &input);
@@ -27,6 +28,7 @@ static void start_model(void)
 static void end_model(void)
 {
     g_ptr_array_unref(model.inputs);
+    g_ptr_array_unref(model.read_whole);
     g_array_unref(model.parents);
 }
 

@@ -1,26 +1,12 @@
-/* From an answer to the model's SQL and hooks. */
 #include "mbplan/dbt/compile/answer.h"
 
 #include "format.h"
-#include "refusals.h"
-
-#include "mbplan/base/array.h"
-#include "mbplan/base/json.h"
-#include "mbplan/base/limits.h"
-#include "mbplan/base/text.h"
-#include "mbplan/template/sql_text.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-static const json_t *member(const json_t *answer, const char *part, const char *key)
-{
-    return json_object_get(json_object_get(answer, part), key);
-}
 
 bool mb_answer_covers(const json_t *answer, const MbCompileWish *wish)
 {
-    const json_t *batches = member(answer, "query", "batches");
+    const json_t *batches = mb_answer_member(answer, "query", "batches");
     const MbGrid *grid = &wish->model->grid;
     for (guint i = 0; batches != NULL && i < wish->windows->len; i++) {
         MbWindow window = mb_grid_widen(grid, wish->windows->at[i]);
@@ -37,99 +23,13 @@ bool mb_answer_covers(const json_t *answer, const MbCompileWish *wish)
 json_t *mb_answer_queries(const json_t *answer)
 {
     json_t *queries = json_object();
-    json_object_update(queries, (json_t *)member(answer, "query", "queries"));
-    json_object_update(queries, (json_t *)member(answer, "hooks", "queries"));
+    json_object_update(queries, (json_t *)mb_answer_member(answer, "query", "queries"));
+    json_object_update(queries, (json_t *)mb_answer_member(answer, "hooks", "queries"));
     return queries;
 }
 
 bool mb_answer_is_fleeting(const json_t *answer)
 {
-    return json_is_true(member(answer, "query", "is_fleeting")) ||
-           json_is_true(member(answer, "hooks", "is_fleeting"));
-}
-
-/* A hook may end in a semicolon. A query cannot, since dbt puts it in parentheses too. */
-static MbTemplate *template_of(const json_t *json)
-{
-    g_autofree char *text =
-        g_strstrip(g_strdup(json_is_string(json) ? json_string_value(json) : ""));
-    if (g_str_has_suffix(text, ";")) {
-        text[strlen(text) - 1] = '\0';
-    }
-    MbTemplate *template = mb_template_new();
-    for (const char *at = text; *at != '\0';) {
-        size_t length = strcspn(at, MB_START_MARK MB_END_MARK);
-        mb_template_add_text(template, at, length);
-        at += length;
-        if (*at != '\0') {
-            MbPart mark = {.kind =
-                               *at++ == MB_START_MARK[0] ? MB_PART_BATCH_START : MB_PART_BATCH_END};
-            g_array_append_val(template->parts, mark);
-        }
-    }
-    return template;
-}
-
-static MbTemplate *query_of(const json_t *answer)
-{
-    const json_t *texts = member(answer, "query", "texts");
-    json_t *batches = (json_t *)member(answer, "query", "batches");
-    MbTemplate *query = template_of(json_array_get(texts, 0));
-    if (batches == NULL) {
-        return query;
-    }
-    g_autoptr(GPtrArray) each = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        g_ptr_array_add(each, template_of(json_array_get(texts, i)));
-    }
-    query->by_batch =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
-    const char *seconds = NULL;
-    json_t *index = NULL;
-    json_object_foreach (batches, seconds, index) {
-        MbTime start = g_ascii_strtoll(seconds, NULL, 10) * MB_SECOND;
-        const MbTemplate *own = each->pdata[CLAMP(json_integer_value(index), 0, each->len - 1)];
-        g_hash_table_insert(query->by_batch, g_memdup2(&start, sizeof start),
-                            g_array_ref(own->parts));
-    }
-    return query;
-}
-
-static void set_hooks(GPtrArray *hooks, const json_t *texts, MbSqlSyntax syntax)
-{
-    g_ptr_array_set_size(hooks, 0);
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const char *text = json_string_value(json_array_get(texts, i));
-        g_autofree char *code = mb_sql_text_compact(text != NULL ? text : "", syntax);
-        if (code[strspn(code, "; ")] != '\0') {
-            g_ptr_array_add(hooks, template_of(json_array_get(texts, i)));
-        }
-    }
-}
-
-void mb_answer_apply(const MbProject *project, const MbModel *of, const json_t *answer)
-{
-    MbModel *model = (MbModel *)of;
-    MbDbtModel *dbt = model->dbt;
-    g_autofree char *refusal = mb_answer_refuse_query(project, model, answer);
-    dbt->has_answer = true;
-    if (refusal != NULL) {
-        mb_model_go_without_sql(model, refusal);
-        return;
-    }
-    if (dbt->direct_refusal == NULL) {
-        dbt->direct_refusal = mb_answer_refuse_hooks(project, model, answer);
-    }
-    MbSqlSyntax syntax = mb_target_traits(project->dbt->adapter).syntax;
-    json_auto_t *queries = mb_answer_queries(answer);
-    g_clear_pointer(&model->sql, mb_template_free);
-    model->sql = query_of(answer);
-    dbt->is_compiled = true;
-    set_hooks(model->pre_hooks, member(answer, "hooks", "pre_hooks"), syntax);
-    set_hooks(model->post_hooks, member(answer, "hooks", "post_hooks"), syntax);
-    dbt->asks_warehouse = json_object_size(queries) > 0 ||
-                          json_is_true(member(answer, "query", "looks_up")) ||
-                          json_is_true(member(answer, "hooks", "looks_up"));
-    dbt->looks_at_itself = json_is_true(member(answer, "query", "looks_at_itself"));
-    dbt->is_for_first_build = json_is_true(member(answer, "query", "lacks_table"));
+    return json_is_true(mb_answer_member(answer, "query", "is_fleeting")) ||
+           json_is_true(mb_answer_member(answer, "hooks", "is_fleeting"));
 }

@@ -18,5 +18,13 @@
  *   lacks_table      any macro did, and it was not there, or nothing shows that it was */
 #pragma once
 
+#include <jansson.h>
+
 #define MB_START_MARK "\x01"
 #define MB_END_MARK "\x02"
+
+static inline const json_t *mb_answer_member(const json_t *answer, const char *part,
+                                             const char *key)
+{
+    return json_object_get(json_object_get(answer, part), key);
+}
