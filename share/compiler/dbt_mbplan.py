@@ -25,8 +25,11 @@ FOLDER = Path(__file__).parent
 REQUEST: dict[str, Any] = json.loads((FOLDER / "request.json").read_text(encoding="utf-8"))
 START_MARK, END_MARK = "\x01", "\x02"
 
-# Far apart, and unlike in each part of the date. Each is the start of a batch of any size.
-SAMPLES = [datetime.datetime(year, 1, 1, tzinfo=datetime.timezone.utc) for year in (1987, 2083)]
+# Far apart, and unlike in each part that the size of a batch leaves.
+SAMPLES = [
+    datetime.datetime(1987, 3, 5, 7, tzinfo=datetime.timezone.utc),
+    datetime.datetime(2083, 11, 23, 19, tzinfo=datetime.timezone.utc),
+]
 
 # The adapter's members that know nothing of the warehouse, and those that only read it.
 PURE = re.compile(r"dispatch|type|quote\w*|Relation|Column|config|convert_\w+|render_\w+|execute")
@@ -72,6 +75,7 @@ class Trace:
 class State:
     trace: Trace | None = None
     in_is_incremental = False
+    is_refresh = False
     in_lookup = False
     ephemerals: dict[str, Any] | None = None
 
@@ -176,7 +180,7 @@ def watch_is_incremental() -> None:
             is_incremental = call(self, *args, **kwargs)
         finally:
             State.in_is_incremental = False
-        if is_incremental is True and not is_microbatch(trace.node):
+        if is_incremental is True and State.is_refresh:
             raise trace.refuse("is_incremental() stays true for it in a full refresh")
         return is_incremental
 
@@ -224,6 +228,17 @@ class ModelOfHook(dict[str, Any]):
         return self[key] if key in self else default  # noqa: SIM401 - that is this method.
 
 
+class Arguments(dict[str, Any]):
+    """`invocation_args_dict`, with only what is known of the run that this stands in for."""
+
+    def __missing__(self, key: str) -> Any:
+        reason = f"it reads {key} of dbt's arguments, which only a run of dbt has"
+        raise State.trace.refuse(reason) if State.trace is not None else KeyError(key)
+
+    def get(self, key: str, default: Any = None) -> Any:  # noqa: ARG002 - no key is absent.
+        return self[key]
+
+
 # ---- Rendering ----
 
 
@@ -231,12 +246,14 @@ def is_microbatch(node: Any) -> bool:
     return bool(node.config.incremental_strategy == "microbatch")
 
 
-def circumstances(node: Any, is_another_run: bool) -> dict[str, Any]:
+def circumstances(node: Any, is_another_run: bool, is_refresh: bool) -> dict[str, Any]:
     """The context of a `dbt run` now, or of a `dbt build` of other models at another time."""
     command = "build" if is_another_run else "run"
     shift = datetime.timedelta(days=400, hours=5, minutes=7) * is_another_run
     flags = dbt("flags").get_flag_obj()
-    flags.WHICH, flags.FULL_REFRESH = command, not is_microbatch(node)
+    flags.WHICH, flags.FULL_REFRESH = command, is_refresh
+    State.is_refresh = is_refresh
+    given = dbt("flags").get_flags().VARS
     modules = dbt("context.base").get_context_modules()
     for name in "datetime", "date":
         modules["datetime"][name] = watch_clock(getattr(datetime, name), shift)
@@ -244,7 +261,7 @@ def circumstances(node: Any, is_another_run: bool) -> dict[str, Any]:
         "flags": flags,
         "modules": modules,
         "run_started_at": datetime.datetime.now(datetime.timezone.utc) + shift,
-        "invocation_args_dict": {"which": command, "full_refresh": flags.FULL_REFRESH},
+        "invocation_args_dict": Arguments(which=command, full_refresh=is_refresh, vars=given),
         "selected_resources": list(State.ephemerals or ()) if is_another_run else [node.unique_id],
     }
     return {**context, "invocation_id": "another"} if is_another_run else context
@@ -279,17 +296,17 @@ class Renderer:
 
     def query(self, window: Window | None, is_another_run: bool = False) -> str:
         node = self.in_window(window)
-        self.compiler.compile_node(
-            node, self.manifest, circumstances(node, is_another_run), write=False
-        )
+        context = circumstances(node, is_another_run, is_refresh=not is_microbatch(node))
+        self.compiler.compile_node(node, self.manifest, context, write=False)
         if node.config.get("sql_header"):
             raise RefusedError("only dbt applies its sql_header")
         return with_marks(node.compiled_code, window)
 
     def hooks(self, window: Window | None) -> dict[str, list[str]]:
+        """As in an incremental run, since the table stays."""
         node = self.in_window(window)
         context = self.compiler._create_node_context(
-            node, self.manifest, circumstances(node, is_another_run=False)
+            node, self.manifest, circumstances(node, is_another_run=False, is_refresh=False)
         )
         context["model"] = ModelOfHook(context["model"])
         render = dbt("clients.jinja").get_rendered
@@ -312,8 +329,9 @@ def with_marks(sql: str, window: Window | None) -> str:
     return sql.replace(str(window[0]), START_MARK).replace(str(window[1]), END_MARK)
 
 
-def batch_from(node: Any, start: datetime.datetime) -> Window:
+def batch_from(node: Any, time: datetime.datetime) -> Window:
     builder = dbt("materializations.incremental.microbatch").MicrobatchBuilder
+    start = builder.truncate_timestamp(time, node.config.batch_size)
     return start, builder.offset_timestamp(start, node.config.batch_size, 1)
 
 

@@ -210,3 +210,23 @@ GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *staging)
     mb_statements_add(statements, "DROP TABLE IF EXISTS %s", name);
     return statements;
 }
+
+static void append_columns(GString *text, const char *heading, const GArray *columns)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        if (i == 0) {
+            g_string_append_printf(text, "%s%s: ", text->len > 0 ? "; " : "", heading);
+        }
+        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
+                               g_array_index(columns, MbColumn, i).name);
+    }
+}
+
+char *mb_column_changes_describe(const MbColumnChanges *changes)
+{
+    GString *text = g_string_new(NULL);
+    append_columns(text, "new", changes->added);
+    append_columns(text, "gone", changes->removed);
+    append_columns(text, "of another type", changes->retyped);
+    return g_string_free(text, FALSE);
+}

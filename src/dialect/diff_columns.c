@@ -31,6 +31,13 @@ bool mb_sql_adds_up(const MbModel *model)
                               "variance\\w*|(co)?var_\\w+|corr|regr_\\w+|ratio_to_report)\\s*\\(");
 }
 
+/* row_number() only picks among rows, as a query does that keeps one for each key. */
+bool mb_sql_combines_rows(const MbModel *model)
+{
+    return sql_matches(model, "\\bgroup\\s+by\\b|\\brow_number\\s*\\(\\s*\\)\\s*over(*SKIP)(*FAIL)|"
+                              "\\)\\s*over\\b");
+}
+
 bool mb_sql_reads_clock(const MbModel *model)
 {
     return sql_matches(model, "\\b(now|today|sysdate|systimestamp|getdate|localtimestamp|"

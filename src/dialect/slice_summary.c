@@ -64,17 +64,18 @@ void mb_slices_end_summary(GString *query, const MbSqlDiff *diff, const char *gr
                                groups);
         return;
     }
+    const char *whole = is_whole->str;
     g_autofree char *from = with_key_totals(groups, key);
     g_string_append_printf(
         query,
         ",\n  c0, sum(CASE WHEN held = wanted OR (" IS_NEWS " AND has_new = 1)\n"
-        "    OR (" IS_REPLACED " AND key_due = 0) THEN 0 ELSE 1 END),\n"
-        "  sum(CASE WHEN " IS_REPLACED " THEN held ELSE 0 END),\n"
-        "  sum(CASE WHEN " IS_REPLACED " AND key_first < key_last THEN held ELSE 0 END),\n"
+        "    OR (" IS_REPLACED " AND key_due = 0%s) THEN 0 ELSE 1 END),\n"
+        "  sum(CASE WHEN " IS_REPLACED "%s THEN held ELSE 0 END),\n"
+        "  sum(CASE WHEN " IS_REPLACED " AND key_first < key_last%s THEN held ELSE 0 END),\n"
         "  sum(CASE WHEN " IS_NEWS " AND key_wanted > 1%s THEN 1 ELSE 0 END),\n"
         "  sum(CASE WHEN key_held > 1 THEN held ELSE 0 END),\n"
         "  coalesce(min(CASE WHEN held <> wanted AND key_news > 0%s THEN key_first END), c0),\n"
         "  coalesce(max(CASE WHEN held <> wanted AND key_news > 0%s THEN key_last END), c0)\n"
         "FROM %s\nGROUP BY c0",
-        is_whole->str, is_whole->str, is_whole->str, from);
+        whole, whole, whole, whole, whole, whole, from);
 }

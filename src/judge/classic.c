@@ -15,14 +15,38 @@ GArray *mb_classic_windows_new(void)
     return mb_array_new(sizeof(MbClassicWindow), clear_window);
 }
 
-/* A new row with the same key stands for an old one only where dbt would have overwritten that.
- * And not where an input has lost rows, since a total over fewer rows has the same key too. */
-int64_t mb_classic_rows_at_risk(const MbModel *model, const MbClassicWindow *window)
+/* The old rows that a new one with their key stands for. That holds only where dbt would have
+ * overwritten them, and the key is theirs alone. Nor does it where `lacks_input`, since a total or
+ * a first time over fewer rows has the same key too. */
+static int64_t rows_stood_for(const MbModel *model, const MbClassicWindow *window, bool lacks_input)
 {
-    int64_t stood_for = model->dbt->keeps_old_values ? 0
-                        : window->input_has_shrunk   ? window->moved
-                                                     : window->replaced;
-    return window->difference.only_in_table - window->difference.copies - stood_for;
+    if (model->dbt->keeps_old_values || window->sharing > 2 * window->difference.copies) {
+        return 0;
+    }
+    if (lacks_input) {
+        return window->combines_rows ? 0 : window->moved;
+    }
+    return window->replaced;
+}
+
+/* dbt's merge may keep the first value of a column, which no query gives again. */
+static bool hides_old_values(const MbModel *model, const MbClassicWindow *window)
+{
+    return window->hides_columns && model->dbt->keeps_old_values &&
+           mb_model_updates_in_place(model) && window->difference.rows > 0 &&
+           !mb_difference_is_none(&window->difference);
+}
+
+static bool has_rows_at_risk(const MbModel *model, const MbClassicWindow *window, bool lacks_input)
+{
+    const MbDifference *difference = &window->difference;
+    return hides_old_values(model, window) || difference->only_in_table - difference->copies >
+                                                  rows_stood_for(model, window, lacks_input);
+}
+
+bool mb_classic_may_lose_rows(const MbModel *model, const MbClassicWindow *window)
+{
+    return has_rows_at_risk(model, window, window->combines_rows);
 }
 
 static bool is_timed(const MbClassicWindow *window)
@@ -46,11 +70,15 @@ static bool is_key_unique(const MbModel *model, const GArray *windows)
 typedef struct {
     MbTime query_begins; /* The start of its first window with rows, or MB_TIME_MAX. */
     bool has_expired; /* Some window before that has rows in the table, and none in the inputs. */
+    bool has_shrunk;  /* An input has, in any window. */
 } History;
 
 static History find_history(const GArray *windows)
 {
-    History history = {MB_TIME_MAX, false};
+    History history = {.query_begins = MB_TIME_MAX};
+    mb_foreach (const MbClassicWindow, window, windows) {
+        history.has_shrunk |= window->input_has_shrunk;
+    }
     mb_foreach (const MbClassicWindow, window, windows) {
         if (is_timed(window) && window->difference.expected_rows > 0) {
             history.query_begins = window->difference.window.start;
@@ -62,10 +90,31 @@ static History find_history(const GArray *windows)
     return history;
 }
 
+static bool has_time_in_key(const MbModel *model)
+{
+    bool has = false;
+    for (GStrv key = model->unique_key; *key != NULL; key++) {
+        has |= g_ascii_strcasecmp(*key, model->table.event_time) == 0;
+    }
+    return has;
+}
+
+/* Whether the query may no longer have all the input that the window's rows were made from. A
+ * source loses its oldest rows first, so without counts the oldest window is in doubt. And a row
+ * that is not keyed by its time, such as a customer's total, may be made from any window. */
+static bool may_lack_input(const MbModel *model, const MbClassicWindow *window, History history)
+{
+    if (window->input_has_shrunk || !window->combines_rows) {
+        return window->input_has_shrunk;
+    }
+    return (!window->has_baseline && window->difference.window.start <= history.query_begins) ||
+           ((history.has_shrunk || history.has_expired) && !has_time_in_key(model));
+}
+
 /* The first row that fits decides.
  *
  *   The window                                                   Its loss
- *   has no rows that are only in the table                       none
+ *   has nothing that is only in the table                        none
  *   is before the query's first row, and its inputs are empty    expired, unless all have moved
  *   has that first row, and earlier ones have expired            expired
  *   has no rows at risk                                          none
@@ -75,14 +124,14 @@ static MbLossKind loss_of(const MbModel *model, const MbClassicWindow *window, H
 {
     const MbDifference *difference = &window->difference;
     bool is_before = is_timed(window) && difference->window.start < history.query_begins;
-    if (difference->only_in_table == difference->copies) {
+    if (difference->only_in_table == difference->copies && !hides_old_values(model, window)) {
         return MB_LOSS_NONE;
     }
     if (history.has_expired && ((is_before && !window->inputs_have_rows) ||
                                 difference->window.start == history.query_begins)) {
         return MB_LOSS_EXPIRED;
     }
-    if (mb_classic_rows_at_risk(model, window) == 0) {
+    if (!has_rows_at_risk(model, window, may_lack_input(model, window, history))) {
         return MB_LOSS_NONE;
     }
     bool follows = mb_shrink_policy(model, (MbLoss){MB_LOSS_DELETED, NULL}) == MB_ON_SHRINK_FOLLOW;

@@ -42,7 +42,6 @@ const char *mb_survey_direct_obstacle(const MbSurvey *survey, const MbModel *mod
     if (model->full_refresh == MB_REFRESH_ALWAYS) {
         return "its config has full_refresh true";
     }
-    return model->dbt->direct_refusal != NULL || model->dbt->has_answer || coverage == NULL
-               ? model->dbt->direct_refusal
-               : coverage->direct_refusal;
+    return model->dbt->direct_refusal != NULL || coverage == NULL ? model->dbt->direct_refusal
+                                                                  : coverage->direct_refusal;
 }

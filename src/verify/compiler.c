@@ -122,7 +122,7 @@ static bool queries_hold(MbReader *reader, const MbModel *model, const json_t *a
                                            mb_model_timeout(model), receive_rows, rows, NULL,
                                            &failure, .runs_model = true});
     }
-    if (!mb_reader_send(reader)) {
+    if (!mb_reader_send(reader) && failure != NULL) {
         mb_log(MB_LOG_DEBUG, "%s must be compiled again: %s", model->name, failure->message);
     }
     return failure == NULL;
@@ -226,16 +226,27 @@ bool mb_compiler_supply(MbCompiler *compiler, const MbProject *project, const GA
     return true;
 }
 
+/* Compiling cannot withdraw what only a run can find. */
+static bool record_refusal(MbLedger *ledger, MbSeries series, const MbModel *model, MbTime now,
+                           GError **error)
+{
+    MbRefusal last;
+    MbRefusal found = {model->dbt->direct_refusal, NULL};
+    return mb_ledger_refusal(ledger, series, &last, error) &&
+           ((found.reason == NULL && last.definition != NULL) ||
+            mb_ledger_set_refusal(ledger, series, found, now, error));
+}
+
 static bool record_refusals(MbLedger *ledger, const MbProject *project, const GPtrArray *models,
                             MbTime now, GError **error)
 {
     bool ok = true;
     mb_foreach_ptr (const MbModel, model, models) {
+        const MbDbtModel *dbt = model->dbt;
         bool was_tried =
-            model->dbt != NULL && (model->dbt->has_answer ||
-                                   (model->dbt->is_direct && model->dbt->direct_refusal != NULL));
-        ok = ok && (!was_tried || mb_ledger_set_refusal(ledger, mb_series(project, model),
-                                                        model->dbt->direct_refusal, now, error));
+            dbt != NULL && (dbt->has_answer || (dbt->is_direct && dbt->direct_refusal != NULL));
+        ok = ok &&
+             (!was_tried || record_refusal(ledger, mb_series(project, model), model, now, error));
     }
     return ok;
 }

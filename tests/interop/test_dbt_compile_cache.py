@@ -72,6 +72,14 @@ def test_other_rows_for_a_macros_query_miss(project):
     assert rebuild(project) == 0
 
 
+def test_vars_are_among_dbts_arguments(project):
+    add_model(project, "given", select("{{ invocation_args_dict.vars.get('factor', 1) }}"))
+    rebuild(project, "--select given --vars '{factor: 7}'")
+    assert total(project, "given") == 7
+    (project.root / "models" / "given.sql").unlink()
+    rebuild(project)
+
+
 def test_a_variable_misses_only_if_the_project_reads_it(project):
     project.extra_variables["SHOP_UNREAD"] = "5"
     assert rebuild(project) == 0

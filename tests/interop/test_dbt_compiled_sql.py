@@ -13,7 +13,7 @@ CASES = {
     "dated": Case(select("{{ model.batch.event_time_start.day if model.batch else 0 }}")),
     "rekeyed": Case(select(key="id % 10")),
     "of_rekeyed": Case(select(key="total", source=ref("rekeyed"))),
-    "straying": Case(select(time="ordered_at + interval '1 hour'")),
+    "straying": Case(select("{{ cents('total') }}", time="ordered_at + interval '1 hour'")),
     "with_header": Case(select(), settings={"sql_header": "select 1;"}),
 }
 DIRECT = ["in_cents", "child", "dated"]
@@ -116,6 +116,7 @@ def test_once_direct_has_been_refused_for_stray_rows_it_is_not_proposed(project)
     (command,) = proposals(project, "--select straying")
     project.shell(command, 3).complains("straying: --direct refuses it")
     assert rows(project, "straying") == before
+    project.shell("mbplan diff --select straying", 1)
     assert not any("--direct" in each for each in proposals(project, "--select straying"))
 
 

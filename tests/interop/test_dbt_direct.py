@@ -55,6 +55,9 @@ CASES = {
     "batch_formatted": equal(BATCH + select("{{ at.strftime('%Y%m%d') }}")),
     "batch_computed": equal(BATCH + select("{{ (at - modules.datetime.timedelta(days=2)).day }}")),
     "batch_branch": equal(BATCH + select("{{ 1 if at.day == 2 else 0 }}")),
+    "batch_by_key": equal(
+        select("{{ model.get('ba' ~ 'tch').event_time_start.day if execute else 0 }}")
+    ),
     "asking": equal(select(ask("'select max(total) from raw.orders'"))),
     "of_columns": equal(select(COUNT_COLUMNS)),
     "asking_parent": equal(
@@ -101,6 +104,9 @@ CASES = {
         select(ask("'select count(*) from ' ~ source('raw', 'orders')")),
     ),
     "stamped": refused("different in each run", select("{{ run_started_at.strftime('%j') }}")),
+    "by_argument": refused(
+        "of dbt's arguments", select("{{ 1 if invocation_args_dict.get('select') else 2 }}")
+    ),
     "hook_of_batch": refused("depends on the batch", post_hook=BATCH + log("{{ at }}")),
     "hook_of_batch_id": refused(
         "depends on the batch", post_hook=log("{{ model.batch.id if execute }}")

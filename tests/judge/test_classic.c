@@ -26,6 +26,7 @@
 #define LOST_ROW(n) ROWS(n, 2, 1), EXTRA(1), FED
 #define CHANGED_ROW(n) ROWS(n, 2, 2), EXTRA(1), MISSING, FED, .replaced = 1
 #define LOST_ALL(n) ROWS(n, 2, 0), EXTRA(2)
+#define TOTAL .combines_rows = true
 #define GAVE(n, to) LOST_ROW(n), .replaced = 1, .moved = 1, .partners = DAYS(n, to)
 #define GOT(n, from) LACKS_ROW(n), .due = 1, .partners = DAYS(from, n)
 
@@ -38,7 +39,13 @@ static GArray *windows;
 static void start_model(void)
 {
     dbt = (MbDbtModel){.is_classic = true, .strategy = merge};
-    model = (MbModel){.dbt = &dbt, .inputs = g_ptr_array_new(), .read_whole = g_ptr_array_new()};
+    static char event_time[] = "day";
+    static char *no_names[] = {NULL};
+    model = (MbModel){.dbt = &dbt,
+                      .table.event_time = event_time,
+                      .unique_key = no_names,
+                      .inputs = g_ptr_array_new(),
+                      .read_whole = g_ptr_array_new()};
     windows = mb_classic_windows_new();
 }
 
@@ -128,6 +135,23 @@ static const struct {
     {{{LACKS_ROW(1), .due = 1, .repeats = 1}}, "r", "-", "-", "-", "-"},
     {{{LACKS_ROW(1), .due = 1, .is_off_limits = true}}, "d", "-", "-", "-", "-"},
     {{{LACKS_ROW(1), .due = 1, .is_barred = true}}, "d", "-", "-", "-", "-"},
+    {{{CHANGED_ROW(1), .sharing = 2}}, "d", "d", "-", "#", "#"},
+
+    /* A row that is made from several may now be made from fewer. */
+    {{{CHANGED_ROW(1), TOTAL}, {CHANGED_ROW(2), TOTAL}}, "dd", "d-", "-#", "##", "##"},
+    {{{CHANGED_ROW(1), TOTAL, .has_baseline = true}}, "d", "-", "#", "#", "#"},
+    {{{ROWS(1, 2, 2), FED, .input_has_shrunk = true}, {CHANGED_ROW(2), TOTAL}},
+     "=d",
+     "-d",
+     "--",
+     "-#",
+     "-#"},
+    {{{GAVE(1, 2), TOTAL, .input_has_shrunk = true}, {GOT(2, 1), TOTAL}},
+     "dd",
+     "dd",
+     "--",
+     "##",
+     "##"},
 
     /* A key has moved, and its two windows share their fate. */
     {{{GAVE(1, 3)}, {LOST_ROW(2)}, {GOT(3, 1)}}, "ddd", "-d-", "#-#", "###", "###"},

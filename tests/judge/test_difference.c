@@ -190,8 +190,8 @@ START_TEST(a_batch_is_kept_only_if_its_loss_is_all_that_differs)
 {
     g_autofree char *setting = g_strconcat("on_shrink: ", losses[_i].on_shrink, NULL);
     start_with(setting);
-    g_autoptr(MbEntry) finding = judge(
-        losses[_i].figures, (MbDifferenceFound){.loss.kind = losses[_i].loss});
+    g_autoptr(MbEntry) finding =
+        judge(losses[_i].figures, (MbDifferenceFound){.loss.kind = losses[_i].loss});
     ck_assert_int_eq(finding->status, losses[_i].status);
     ck_assert_int_eq(finding->loss.kind, losses[_i].loss);
 }

@@ -31,3 +31,6 @@ MbReplacement *mb_sql_switch(const MbSqlModel *sql);
 bool mb_sql_switch_drops_staging(const MbDialect *dialect);
 
 GPtrArray *mb_sql_drop(const MbDialect *dialect, const MbRelation *staging);
+
+/* "new: a; gone: b". Empty if nothing changes. */
+char *mb_column_changes_describe(const MbColumnChanges *changes);

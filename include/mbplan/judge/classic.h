@@ -28,7 +28,12 @@ typedef struct {
     GArray *inputs; /* MbInputCount */
     bool inputs_have_rows;
     bool input_has_shrunk;
-    bool awaits_dbt; /* An input has rows that came after dbt's last run. */
+    bool has_baseline; /* There were earlier counts to show that. */
+    bool awaits_dbt;   /* An input has rows that came after dbt's last run. */
+
+    /* These two are alike for all windows. */
+    bool combines_rows; /* The query makes a row from several. */
+    bool hides_columns; /* Some were left out of the comparison. */
 
     bool is_off_limits; /* It is not to be replaced now: it was not counted, say. */
     bool is_barred;     /* Nor by any other repair: it is frozen or accepted, say. */
@@ -41,8 +46,8 @@ typedef struct {
 /* An array of them that owns their members. It is to be in time order. */
 GArray *mb_classic_windows_new(void);
 
-/* The rows of the table that nothing in the query stands for. They may be history. */
-int64_t mb_classic_rows_at_risk(const MbModel *model, const MbClassicWindow *window);
+/* Whether replacing it might lose history, for all that the window shows by itself. */
+bool mb_classic_may_lose_rows(const MbModel *model, const MbClassicWindow *window);
 
 void mb_judge_classic(const MbModel *model, GArray *windows);
 

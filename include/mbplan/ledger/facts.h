@@ -99,7 +99,12 @@ bool mb_ledger_set_parsed(MbLedger *ledger, const char *target, MbParsed parsed,
 bool mb_ledger_watched_from(MbLedger *ledger, MbSeries series, MbTime *oldest, GError **error);
 bool mb_ledger_watch(MbLedger *ledger, MbSeries series, MbTime oldest, MbTime now, GError **error);
 
-/* Why --direct must not write the model, by its last compiling; or NULL. It is interned. */
-bool mb_ledger_refusal(MbLedger *ledger, MbSeries series, const char **reason, GError **error);
-bool mb_ledger_set_refusal(MbLedger *ledger, MbSeries series, const char *reason, MbTime now,
+/* Why --direct must not write a model. What is read is interned. */
+typedef struct {
+    const char *reason;     /* NULL if nothing is known against it. */
+    const char *definition; /* If a run found that, and not compiling: the one that it holds for. */
+} MbRefusal;
+
+bool mb_ledger_refusal(MbLedger *ledger, MbSeries series, MbRefusal *refusal, GError **error);
+bool mb_ledger_set_refusal(MbLedger *ledger, MbSeries series, MbRefusal refusal, MbTime now,
                            GError **error);

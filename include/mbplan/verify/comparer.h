@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbComparer, mb_comparer_free)
 bool mb_compare_batch(const MbComparer *comparer, MbReader *reader, MbDifference *difference,
                       GError **error);
 
+/* mb_column_changes_describe(), from the table to the query. */
+char *mb_comparer_column_changes(const MbComparer *comparer);
+
 /* Whether a classic model's rows say when they were loaded. */
 bool mb_comparer_has_load_times(const MbComparer *comparer);
 

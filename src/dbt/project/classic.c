@@ -44,6 +44,18 @@ static void leave_unwatched(MbNode *node, char *reason)
     }
 }
 
+/* Nothing then shows where a key is, or whether a full refresh would give it to another row. */
+static void refuse_ignored_key(const MbModel *model)
+{
+    for (GStrv key = model->unique_key; *key != NULL; key++) {
+        for (GStrv ignored = model->diff_ignore; *ignored != NULL; ignored++) {
+            if (model->dbt->direct_refusal == NULL && g_ascii_strcasecmp(*key, *ignored) == 0) {
+                model->dbt->direct_refusal = g_strdup("diff_ignore leaves out its unique_key");
+            }
+        }
+    }
+}
+
 static bool start_batches(MbNode *node, MbTime oldest, GError **error)
 {
     static const char *const sizes[] = {"hour", "day", "month", "year", NULL};
@@ -60,6 +72,7 @@ static bool start_batches(MbNode *node, MbTime oldest, GError **error)
     model->concurrent_batches = true; /* They are all replaced at once. */
     model->built_by = MB_BUILT_INCREMENTALLY;
     node->is_batched = true;
+    refuse_ignored_key(model);
     return mb_node_round_times(node, error);
 }
 

@@ -20,3 +20,13 @@ bool mb_dbt_is_column(const char *text)
     }
     return true;
 }
+
+bool mb_dbt_are_columns(MbValue value)
+{
+    for (size_t i = 0; i < mb_value_count(value); i++) {
+        if (!mb_dbt_is_column(json_string_value(mb_value_nth(value, i).json))) {
+            return false;
+        }
+    }
+    return true;
+}

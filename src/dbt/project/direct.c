@@ -74,6 +74,11 @@ static char *why_not_written(const MbProject *project, const MbNode *node)
     if (writer != NULL) {
         return g_strdup_printf("the project's macro %s decides how dbt writes it", writer);
     }
+    json_t *key = json_object_get(config_of(node), "unique_key");
+    if ((dbt->is_classic || dbt->only_merges) && key != NULL &&
+        !mb_dbt_are_columns((MbValue){.json = key})) {
+        return g_strdup("its unique_key is not a column or a list of columns");
+    }
     bool has_predicates = json_object_get(config_of(node), "incremental_predicates") != NULL ||
                           json_object_get(config_of(node), "predicates") != NULL;
     if (!dbt->is_classic && (has_predicates || dbt->keeps_old_values)) {

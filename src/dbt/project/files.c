@@ -13,8 +13,8 @@
 
 static bool is_read_by_dbt(const char *name)
 {
-    static const char *const endings[] = {".sql", ".yml",   ".yaml",  ".py",
-                                          ".j2",  ".jinja", ".jinja2"};
+    static const char *const endings[] = {".sql", ".yml",   ".yaml",   ".py",
+                                          ".j2",  ".jinja", ".jinja2", ".md"};
     bool is = false;
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
         is |= g_str_has_suffix(name, endings[i]);

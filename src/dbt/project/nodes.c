@@ -7,16 +7,6 @@
 
 #include <string.h>
 
-static bool are_columns(MbValue value)
-{
-    for (size_t i = 0; i < mb_value_count(value); i++) {
-        if (!mb_dbt_is_column(json_string_value(mb_value_nth(value, i).json))) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Reads one part of a relation's name, and steps over the dot after it. */
 static char *read_name_part(const char **at, bool *is_quoted)
 {
@@ -104,7 +94,7 @@ static bool add_setting(MbNode *node, const char *key, MbValue value, const MbCo
     if (mb_setting_find(key) == NULL || g_str_has_suffix(key, "_hook")) {
         return true;
     }
-    if (g_strv_contains(columns, key) && !are_columns(value)) {
+    if (g_strv_contains(columns, key) && !mb_dbt_are_columns(value)) {
         if (strcmp(key, "event_time") == 0) {
             node->time_expression = json_is_string(value.json) ? json_string_value(value.json) : "";
         }

@@ -102,6 +102,7 @@ GPtrArray *mb_dbt_code_nodes(const json_t *digest, const json_t *json);
 
 /* dbt pastes some settings into SQL, so any expression may stand where a column is expected. */
 bool mb_dbt_is_column(const char *text);
+bool mb_dbt_are_columns(MbValue value);
 
 /* These three add to a project that is otherwise complete. */
 void mb_dbt_read_tests(MbProject *project);

@@ -78,6 +78,17 @@ static bool read_for_dbt(MbLedger *ledger, MbSurvey *survey, GError **error)
                            mb_holds_mark(ledger, survey, error));
 }
 
+static bool read_refusal(MbLedger *ledger, const MbSurvey *survey, const MbModel *model,
+                         GError **error)
+{
+    MbRefusal refusal;
+    MbCoverage *coverage = survey->coverages->pdata[model->index];
+    bool ok = mb_ledger_refusal(ledger, mb_series(survey->project, model), &refusal, error);
+    bool holds = refusal.definition == NULL || refusal.definition == model->definition;
+    coverage->direct_refusal = holds ? refusal.reason : NULL;
+    return ok;
+}
+
 static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
 {
     g_autofree bool *is_needed = with_ancestors(survey);
@@ -90,8 +101,7 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
             return false;
         }
         survey->coverages->pdata[model->index] = coverage;
-        if (model->dbt != NULL && !mb_ledger_refusal(ledger, mb_series(survey->project, model),
-                                                     &coverage->direct_refusal, error)) {
+        if (model->dbt != NULL && !read_refusal(ledger, survey, model, error)) {
             return false;
         }
         coverage->lacks_table_of = missing_table(survey, model);

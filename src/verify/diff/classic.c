@@ -8,6 +8,7 @@
 #include "mbplan/base/array.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
+#include "mbplan/dialect/diff_columns.h"
 #include "mbplan/judge/loss.h"
 #include "mbplan/judge/observed.h"
 #include "mbplan/ledger/facts.h"
@@ -84,6 +85,23 @@ static bool find_new_from(Classic *classic, GError **failure)
 
 /* ---- The comparing ---- */
 
+/* Without a key, rows that agree in all but a column that was left out need not be copies: they may
+ * be snapshots of one row at different times. */
+static void describe_query(const Classic *classic)
+{
+    const MbModel *model = classic->model;
+    GStrv stamps = classic->round->state->load_stamps;
+    bool hides_columns = model->diff_ignore[0] != NULL || (stamps != NULL && stamps[0] != NULL);
+    bool combines_rows = mb_sql_combines_rows(model);
+    mb_foreach (MbClassicWindow, window, classic->windows) {
+        window->hides_columns = hides_columns;
+        window->combines_rows = combines_rows;
+        if (hides_columns && !mb_model_updates_in_place(model)) {
+            window->difference.copies = 0;
+        }
+    }
+}
+
 static bool compare_within(Classic *classic, MbWindow within, GError **failure)
 {
     MbModelState *state = classic->round->state;
@@ -92,10 +110,12 @@ static bool compare_within(Classic *classic, MbWindow within, GError **failure)
     classic->is_of_all_time = mb_window_equal(within, MB_ALL_TIME);
     classic->windows = mb_compare_by_slice(state->comparer, mb_round_reader(classic->round), &all,
                                            classic->new_from, failure);
-    if (classic->windows != NULL) {
-        mb_text_add_names(&state->load_stamps, all.load_stamps);
+    if (classic->windows == NULL) {
+        return false;
     }
-    return classic->windows != NULL;
+    mb_text_add_names(&state->load_stamps, all.load_stamps);
+    describe_query(classic);
+    return true;
 }
 
 /* A part of the time is cheaper to compare. But only all of it can show whether a row that the
@@ -109,8 +129,8 @@ static bool compare(Classic *classic, GError **failure)
     }
     bool needs_all = !is_part;
     for (guint i = 0; is_part && i < classic->windows->len; i++) {
-        needs_all |= mb_classic_rows_at_risk(
-                         classic->model, &g_array_index(classic->windows, MbClassicWindow, i)) > 0;
+        needs_all |= mb_classic_may_lose_rows(classic->model,
+                                              &g_array_index(classic->windows, MbClassicWindow, i));
     }
     return !needs_all || compare_within(classic, MB_ALL_TIME, failure);
 }
@@ -166,9 +186,15 @@ static void add_counts(const Classic *classic, MbClassicWindow *window)
     mb_foreach (const MbInputCount, count, now.inputs) {
         const MbMeasure *then =
             record != NULL ? mb_inputs_find(record->inputs, count->table, count->window) : NULL;
+        window->has_baseline |=
+            then != NULL && span->built_by != NULL && span->built_by->origin != MB_ORIGIN_ADOPT;
         window->input_has_shrunk |= then != NULL && count->measure.rows < then->rows;
     }
-    window->input_has_shrunk |= span != NULL && mb_replayed_loss(span).kind == MB_LOSS_EXPIRED;
+    /* The counts that once showed it may have been renewed since. */
+    MbLossKind loss = span != NULL ? mb_replayed_loss(span).kind : MB_LOSS_NONE;
+    window->input_has_shrunk |=
+        loss == MB_LOSS_EXPIRED ||
+        (loss != MB_LOSS_NONE && window->combines_rows && span->state == MB_STATE_DIFFERS);
     window->inputs_have_rows = now.input_rows > 0;
     window->awaits_dbt =
         classic->new_from == MB_TIME_MAX && mb_inputs_loaded_since(now.inputs, classic->last_run);
@@ -198,9 +224,11 @@ static void judge(Classic *classic)
     mb_foreach (MbClassicWindow, window, classic->windows) {
         MbWindow batch = window->difference.window;
         const MbReplayedSpan *span = mb_replayed_at(classic->round->history.spans, batch.start);
-        window->is_off_limits = batch.start < open && window->inputs == NULL;
-        window->is_barred = batch.start < MAX(model->begin, model->frozen_before) ||
-                            batch.start >= model->end ||
+        /* dbt knows nothing of `begin`, so rows from before it fall behind the watermark too. */
+        bool is_early = batch.start < model->begin;
+        window->is_off_limits = batch.start < open && window->inputs == NULL && !is_early;
+        window->is_barred = (is_early && window->difference.only_in_table > 0) ||
+                            batch.start < model->frozen_before || batch.start >= model->end ||
                             (span != NULL && span->state == MB_STATE_ACCEPTED);
         if (look != NULL && mb_windows_overlap(look->overdue, batch)) {
             window->due = 1;

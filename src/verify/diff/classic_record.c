@@ -71,10 +71,26 @@ static bool notice_outside(const MbRound *round, const GArray *windows, GError *
     }
     g_autoptr(MbWindows) where = mb_windows_new();
     g_autofree char *detail = g_strdup_printf(
-        "%s from a full refresh outside all batches: before begin, in the future, or with no %s",
+        "%s from a full refresh outside all batches: before begin, in the future, or with no %s; "
+        "dbt's full refresh ends that",
         mb_count(rows, "row differs", "rows differ").text, model->table.event_time);
     mb_windows_add(where, rows > 0 ? mb_model_ended(model, now) : (MbWindow){0});
     return set_notice(round, "outside", where, detail, error);
+}
+
+/* The rows were compared as a repair would write them: in the table's columns and types. */
+static bool notice_columns(const MbRound *round, GError **error)
+{
+    const MbModel *model = round->diff->model;
+    g_autofree char *changes = mb_comparer_column_changes(round->state->comparer);
+    g_autofree char *detail = g_strdup_printf(
+        "a full refresh would give it other columns, which the diff has not compared (%s)",
+        changes);
+    g_autoptr(MbWindows) where = mb_windows_new();
+    if (changes[0] != '\0') {
+        mb_windows_add(where, mb_model_ended(model, round->session->options->inspect.clock.now));
+    }
+    return set_notice(round, "columns", where, detail, error);
 }
 
 static bool record(const MbRound *round, const GArray *windows, bool is_of_all_time, GError **error)
@@ -83,7 +99,7 @@ static bool record(const MbRound *round, const GArray *windows, bool is_of_all_t
     mb_foreach (const MbClassicWindow, window, windows) {
         ok = ok && adopt(round, window, error);
     }
-    return ok && notice_repeats(round, windows, error) &&
+    return ok && notice_repeats(round, windows, error) && notice_columns(round, error) &&
            (!is_of_all_time || notice_outside(round, windows, error));
 }
 

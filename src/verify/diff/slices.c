@@ -3,10 +3,17 @@
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/error.h"
+#include "mbplan/dialect/alter.h"
 
 bool mb_comparer_has_load_times(const MbComparer *comparer)
 {
     return mb_sql_diff_has_load_times(&(MbSqlDiff){&comparer->sql, .columns = comparer->columns});
+}
+
+char *mb_comparer_column_changes(const MbComparer *comparer)
+{
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&comparer->sql);
+    return mb_column_changes_describe(&changes);
 }
 
 static MbWindow batch_of(const MbComparer *comparer, int64_t slice)

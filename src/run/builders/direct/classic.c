@@ -198,12 +198,21 @@ static void warn_of_watermark(const Repair *repair)
     const MbModel *model = repair->step->model;
     const MbClassicWindow *first = NULL;
     int64_t count = 0;
+    int64_t untimed = 0;
     mb_foreach (const MbClassicWindow, window, repair->windows) {
         const MbDifference *difference = &window->difference;
-        if (difference->only_expected > 0 && difference->window.start != MB_TIME_MIN &&
-            !mb_windows_overlap(repair->replaced, difference->window)) {
+        if (difference->window.start == MB_TIME_MIN) {
+            untimed = difference->only_expected;
+        } else if (difference->only_expected > 0 &&
+                   !mb_windows_overlap(repair->replaced, difference->window)) {
             first = count++ == 0 ? window : first;
         }
+    }
+    if (untimed > 0 && repair->replaced->len > 0) {
+        mb_log(MB_LOG_WARNING,
+               "%s: left out %s with no %s, which dbt may now skip for good, since this repair can "
+               "have raised its watermark; only dbt's full refresh writes those",
+               model->name, mb_count(untimed, "row", "rows").text, model->table.event_time);
     }
     if (first != NULL && repair->replaced->len > 0) {
         mb_log(MB_LOG_WARNING,
@@ -227,7 +236,7 @@ static void conclude(const Repair *repair, const GError *failure)
     build->unplanned = list_unplanned(repair);
     if (build->unplanned->len > 0) {
         mb_log(MB_LOG_NOTICE,
-               "%s: also replaced %s that lacked new rows or differed, so that dbt skips none",
+               "%s: also replaced %s that lacked new rows or differed, since dbt might skip them",
                build->model->name, mb_count(build->unplanned->len, "batch", "batches").text);
     }
     if (failure == NULL) {

@@ -3,19 +3,7 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/artifacts/outcomes.h"
-#include "mbplan/ledger/facts.h"
 #include "mbplan/project/vars.h"
-
-/* So that `gaps` does not go on proposing --direct. */
-static bool record_straying(MbSession *session, const MbModel *model, GError **error)
-{
-    return mb_journal_begin(session, error) &&
-           mb_journal_end(session,
-                          mb_ledger_set_refusal(session->ledger, mb_series(session->project, model),
-                                                "its query dates rows outside their batch",
-                                                session->options->clock.now, error),
-                          error);
-}
 
 static bool check_no_strays(MbWorker *worker, const MbBuild *build, MbTime start, GError **error)
 {
@@ -37,8 +25,10 @@ static bool check_no_strays(MbWorker *worker, const MbBuild *build, MbTime start
                mb_fail_with(error, &failure);
     }
     return mb_rows_integer(rows, 0, 0, &count, error) &&
-           (count == 0 || (record_straying(worker->session, model, error) &&
-                           mb_refuse_strays(model, batch, count, error)));
+           (count == 0 ||
+            (mb_direct_record_refusal(worker->session, model,
+                                      "its query dates rows outside their batch", error) &&
+             mb_refuse_strays(model, batch, count, error)));
 }
 
 static bool count_rows_held(MbWorker *worker, const MbStep *step, int64_t *rows, GError **error)

@@ -9,6 +9,11 @@
 bool mb_direct_check(const MbStep *step, GError **error);
 bool mb_direct_prepare(MbWorker *worker, const MbStep *step, GError **error);
 
+/* Records what the run has found, so that `gaps` does not go on proposing --direct. NULL withdraws
+ * it. */
+bool mb_direct_record_refusal(MbSession *session, const MbModel *model, const char *reason,
+                              GError **error);
+
 /* classic_write.c: replaces the `chosen` of the MbClassicWindow in one transaction, and records
  * that. `has_moved` is set if it wrote nothing because the rows are no longer as they were
  * compared.

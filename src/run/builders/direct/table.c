@@ -3,18 +3,25 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/base/text.h"
 #include "mbplan/plan/job_vars.h"
 #include "run/builders/dbt/launch.h"
 
 static bool refuse(const MbModel *model, const char *reason, GError **error)
 {
-    g_autoptr(GString) way_out = g_string_new("without --direct, dbt builds it");
-    if (mb_model_is_classic(model)) {
-        g_string_assign(way_out, "dbt can rebuild it whole: mbplan dbt run --full-refresh");
-        mb_text_append_flag(way_out, "select", model->name);
-    }
-    return mb_fail(error, MB_ERROR_REFUSED, "--direct refuses it: %s; %s", reason, way_out->str);
+    return mb_fail(error, MB_ERROR_REFUSED, "--direct refuses it: %s; %s", reason,
+                   mb_model_is_classic(model) ? "dbt's full refresh can rebuild it whole"
+                                              : "without --direct, dbt builds it");
+}
+
+bool mb_direct_record_refusal(MbSession *session, const MbModel *model, const char *reason,
+                              GError **error)
+{
+    MbRefusal refusal = {reason, reason != NULL ? model->definition : NULL};
+    return mb_journal_begin(session, error) &&
+           mb_journal_end(session,
+                          mb_ledger_set_refusal(session->ledger, mb_series(session->project, model),
+                                                refusal, session->options->clock.now, error),
+                          error);
 }
 
 bool mb_direct_check(const MbStep *step, GError **error)
@@ -37,6 +44,16 @@ static bool check_table_exists(const MbBuild *build, GError **error)
     return build->table_exists || refuse(build->model, reason, error);
 }
 
+/* No later run of dbt takes that column away, as one would add a new one. */
+static bool check_no_column_left(MbSession *session, const MbBuild *build, GError **error)
+{
+    const char *reason = mb_columns_would_lose_values(build)
+                             ? "its table has a column that its query no longer gives"
+                             : NULL;
+    return mb_direct_record_refusal(session, build->model, reason, error) &&
+           (reason == NULL || refuse(build->model, reason, error));
+}
+
 bool mb_direct_prepare(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbBuild *build = mb_session_build(worker->session, step->model);
@@ -50,6 +67,7 @@ bool mb_direct_prepare(MbWorker *worker, const MbStep *step, GError **error)
                step->model->name);
     }
     return build->defect != NULL ||
-           (mb_columns_check_unchanged(build, error) && mb_columns_widen(worker, build, error) &&
+           (check_no_column_left(worker->session, build, error) &&
+            mb_columns_check_unchanged(build, error) && mb_columns_widen(worker, build, error) &&
             mb_journal_columns(worker->session, build, error));
 }

@@ -6,27 +6,6 @@
 #include "mbplan/dialect/alter.h"
 #include "mbplan/dialect/widen.h"
 
-static void append_columns(GString *text, const char *heading, const GArray *columns)
-{
-    for (guint i = 0; i < columns->len; i++) {
-        if (i == 0) {
-            g_string_append_printf(text, "%s%s: ", text->len > 0 ? "; " : "", heading);
-        }
-        g_string_append_printf(text, "%s%s", i > 0 ? ", " : "",
-                               g_array_index(columns, MbColumn, i).name);
-    }
-}
-
-/* Empty if nothing changes. */
-static char *describe_changes(const MbColumnChanges *changes)
-{
-    GString *text = g_string_new(NULL);
-    append_columns(text, "new", changes->added);
-    append_columns(text, "gone", changes->removed);
-    append_columns(text, "of another type", changes->retyped);
-    return g_string_free(text, FALSE);
-}
-
 /* The engine would convert the rows that are kept by its session's zone, which can move them into
  * other batches. */
 bool mb_columns_check_time_type(const MbBuild *build, GError **error)
@@ -74,7 +53,7 @@ bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered,
         g_array_set_size(changes.removed, 0);
         g_array_set_size(changes.retyped, 0);
     }
-    g_autofree char *what = describe_changes(&changes);
+    g_autofree char *what = mb_column_changes_describe(&changes);
     *altered = false;
     if (what[0] == '\0') {
         return true;
@@ -105,7 +84,16 @@ bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered,
     return true;
 }
 
-/* A classic model's old rows would lose their values in a column that is gone. */
+/* dbt leaves such a column in the table. Where it replaces whole batches it empties that too, but a
+ * merge or a classic model keeps the old values. */
+bool mb_columns_would_lose_values(const MbBuild *build)
+{
+    const MbModel *model = build->model;
+    g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
+    return model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS && changes.removed->len > 0 &&
+           (mb_model_is_classic(model) || mb_model_only_merges(model));
+}
+
 bool mb_columns_check_unchanged(const MbBuild *build, GError **error)
 {
     const MbModel *model = build->model;
@@ -114,10 +102,10 @@ bool mb_columns_check_unchanged(const MbBuild *build, GError **error)
         g_array_set_size(changes.added, 0);
         g_array_set_size(changes.retyped, 0);
     }
-    if (model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS && !mb_model_is_classic(model)) {
+    if (model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS) {
         g_array_set_size(changes.removed, 0);
     }
-    g_autofree char *what = describe_changes(&changes);
+    g_autofree char *what = mb_column_changes_describe(&changes);
     return what[0] == '\0' ||
            mb_fail(
                error, MB_ERROR_REFUSED,

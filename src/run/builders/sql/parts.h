@@ -28,10 +28,12 @@ static inline bool mb_always_look_up(MbWorker *worker, const MbModel *model)
 bool mb_sql_builder_describe(MbWorker *worker, const MbStep *step, GError **error);
 bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GError **error);
 
-/* columns.c. The last is for a table of dbt's, and fails where dbt would do more than write it. */
+/* columns.c. The last two are for a table of dbt's, and the last fails where dbt would do more than
+ * write it. */
 bool mb_columns_check_time_type(const MbBuild *build, GError **error);
 bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error);
 bool mb_columns_widen(MbWorker *worker, const MbBuild *build, GError **error);
+bool mb_columns_would_lose_values(const MbBuild *build);
 bool mb_columns_check_unchanged(const MbBuild *build, GError **error);
 
 /* refresh.c */
