@@ -6,7 +6,7 @@
 #include "mbplan/ledger/facts.h"
 
 /* No run of dbt records its windows. So one that has rows is taken as built, whatever is wrong with
- * them, and only one that has none stays missing. */
+ * them. One that has none stays missing, unless the gap must say what keeps it from a repair. */
 static bool adopt(const MbRound *round, const MbClassicWindow *window, GError **error)
 {
     const MbInspectOptions *options = &round->session->options->inspect;
@@ -15,8 +15,10 @@ static bool adopt(const MbRound *round, const MbClassicWindow *window, GError **
     bool is_unknown =
         span == NULL || span->state == MB_STATE_MISSING ||
         (span->state == MB_STATE_PARTIAL && span->built_by->origin == MB_ORIGIN_ADOPT);
+    bool is_missing = window->difference.rows == 0 && window->loss.kind == MB_LOSS_NONE &&
+                      !window->difference.is_tied;
     if (!is_unknown || window->inputs == NULL || window->verdict == MB_CLASSIC_EQUAL ||
-        window->difference.rows == 0) {
+        is_missing) {
         return true;
     }
     g_autoptr(MbEntry) entry =
