@@ -118,6 +118,7 @@ static bool may_lack_input(const MbModel *model, const MbClassicWindow *window, 
  *   is before the query's first row, and its inputs are empty    expired, unless all have moved
  *   has that first row, and earlier ones have expired            expired
  *   has no rows at risk                                          none
+ *   has an input that the ledger knows to have expired           expired
  *   is before the query's first row, under `follow`              unexplained, so a person decides
  *   any other                                                    a deletion */
 static MbLossKind loss_of(const MbModel *model, const MbClassicWindow *window, History history)
@@ -133,6 +134,9 @@ static MbLossKind loss_of(const MbModel *model, const MbClassicWindow *window, H
     }
     if (!has_rows_at_risk(model, window, may_lack_input(model, window, history))) {
         return MB_LOSS_NONE;
+    }
+    if (window->input_has_expired) {
+        return MB_LOSS_EXPIRED;
     }
     bool follows = mb_shrink_policy(model, (MbLoss){MB_LOSS_DELETED, NULL}) == MB_ON_SHRINK_FOLLOW;
     return is_before && follows ? MB_LOSS_UNEXPLAINED : MB_LOSS_DELETED;

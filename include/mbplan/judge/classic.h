@@ -28,8 +28,9 @@ typedef struct {
     GArray *inputs; /* MbInputCount */
     bool inputs_have_rows;
     bool input_has_shrunk;
-    bool has_baseline; /* There were earlier counts to show that. */
-    bool awaits_dbt;   /* An input has rows that came after dbt's last run. */
+    bool input_has_expired; /* That is how it has, by the ledger. */
+    bool has_baseline;      /* There were earlier counts to show that. */
+    bool awaits_dbt;        /* An input has rows that came after dbt's last run. */
 
     /* These two are alike for all windows. */
     bool combines_rows; /* The query makes a row from several. */

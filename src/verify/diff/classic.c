@@ -195,6 +195,7 @@ static void add_counts(const Classic *classic, MbClassicWindow *window)
     window->input_has_shrunk |=
         loss == MB_LOSS_EXPIRED ||
         (loss != MB_LOSS_NONE && window->combines_rows && span->state == MB_STATE_DIFFERS);
+    window->input_has_expired = loss == MB_LOSS_EXPIRED;
     window->inputs_have_rows = now.input_rows > 0;
     window->awaits_dbt =
         classic->new_from == MB_TIME_MAX && mb_inputs_loaded_since(now.inputs, classic->last_run);
