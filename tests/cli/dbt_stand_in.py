@@ -10,6 +10,7 @@ STAND_IN names a folder with its `manifest.json`, whose version says whether it 
     creates   whether the table is new
     retried   the words that a `retry` goes by; it logs its own
     listed    the ids that `ls` prints
+    compiled  each model's id to the SQL that mbplan's module for `compile` would report
     exit      a status to end with at once
 
 It has no warehouse, so it answers no query that mbplan sends through it.
@@ -244,6 +245,12 @@ def work():
 def run_errand():
     if WORDS[0] == "parse" and "exit" not in SCRIPT:
         write_artifact("manifest.json", MANIFEST)
+        return 0
+    if WORDS[0] == "compile" and "compiled" in SCRIPT:
+        write_artifact("manifest.json", MANIFEST)
+        wanted = json.loads(Path(option("target-path"), "request.json").read_text())
+        answers = {key: {"query": {"texts": [SCRIPT["compiled"][key]]}} for key in wanted}
+        write_artifact("answers.json", answers)
         return 0
     if WORDS[0] == "ls" and "listed" in SCRIPT:
         for unique_id in SCRIPT["listed"]:

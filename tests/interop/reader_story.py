@@ -132,3 +132,17 @@ def verify(reader):
     answer, _ = reader.ask("gaps --verify", 1)
     assert days_of(answer) == AFTER_DAMAGE
     return answer
+
+
+def diff_classic(reader, schema, execute):
+    """A classic incremental model that has missed the late row, after damage()."""
+    sql = SQL.replace("orders", "late")
+    reader.project.plain("log", "incremental", sql, event_time="ordered_at", unique_key="id")
+    query = "select id, total, created_at as ordered_at from raw.orders"
+    execute([f"create table {schema}.log as {query}"])
+    variables = {"MBPLAN_DBT_CONNECT": reader.connect}
+    command = "diff --select log --ledger ../classic.db --format json"
+    result = reader.project.mbplan(command, 1, now=march(5, "12:00"), env=variables)
+    report = json.loads(result.stdout)
+    assert pick(report["differences"], "start", "only_expected") == [(march(1), 1)]
+    assert "dbt run --full-refresh" in report["decisions"][0]["command"]

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 import diff_story
+import direct_engine_story
 import pytest
 import test_deletes
 from bigquery_warehouse import TOKEN, BigQueryWarehouse
@@ -121,6 +122,11 @@ def query_of(request):
 
 def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
     diff_story.play(project, watching=diff_story.only_reading(proxy, "/jobs$", query_of))
+
+
+def test_direct_and_a_classic_model(project, tmp_path, monkeypatch):
+    warehouse = project.warehouse
+    direct_engine_story.play(tmp_path, monkeypatch, warehouse.target(), "`", warehouse.column)
 
 
 def test_diff_partitions_no_window_by_a_float(project, proxy):

@@ -88,6 +88,9 @@ def test_an_adapter_whose_sql_mbplan_does_not_know(root, warehouse):
     project.extra_variables["PYTHONPATH"] = f"{paths}:{root.parent / 'plugins'}"
     edit_profile(project, type="unheard")
     play(project, "public", ["auto"])
+    reader_story.diff_classic(
+        Reader(project, "auto"), "public", lambda statements: warehouse.execute(*statements)
+    )
 
 
 @pytest.fixture

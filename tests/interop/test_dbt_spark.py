@@ -49,3 +49,4 @@ def test_check_adopt_and_verify(root):
     reader_story.adopt(reader)
     execute(project, reader_story.damage("mart"))
     reader_story.verify(reader)
+    reader_story.diff_classic(reader, "mart", lambda statements: execute(project, statements))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import diff_story
+import direct_engine_story
 import pytest
 import test_deletes
 import test_refresh
@@ -199,6 +200,13 @@ def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
     project.load(1, 4)
     watching = diff_story.only_reading(proxy, r"/statements\?", lambda r: r.json()["statement"])
     diff_story.play(project, watching=watching)
+
+
+def test_direct_and_a_classic_model(warehouse, tmp_path, monkeypatch):
+    warehouse.execute("ALTER USER SET TIMEZONE = 'America/Los_Angeles'")
+    direct_engine_story.play(
+        tmp_path, monkeypatch, warehouse.target(), "", warehouse.column, bound_type="timestamp_tz"
+    )
 
 
 def test_each_way_to_sign_in(project, warehouse):

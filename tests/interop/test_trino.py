@@ -5,6 +5,7 @@ import secrets
 import subprocess
 
 import diff_story
+import direct_engine_story
 import pytest
 import trino_cluster
 from harness import ORDERS_SQL, PROGRAM, Project, between, environment, order_ids, pick, wait_until
@@ -135,6 +136,11 @@ def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
         lambda: project.sql("select total from @.orders where id = 11"),
         diff_story.only_reading(proxy, "/v1/statement", lambda request: request.text),
     )
+
+
+def test_direct_and_a_classic_model(project, tmp_path, monkeypatch):
+    target = project.config["targets"]["dev"]
+    direct_engine_story.play(tmp_path, monkeypatch, target, '"', project.sql, "timestamp(6)")
 
 
 ZONED, LOCAL = "timestamp(6) with time zone", "timestamp(6)"
