@@ -33,7 +33,7 @@ static MbPart part_for(Fixture *fixture, const char *word)
 
 MbTemplate *fixture_template(Fixture *fixture, const char *text)
 {
-    MbTemplate *template = g_new(MbTemplate, 1);
+    MbTemplate *template = g_new0(MbTemplate, 1);
     template->parts = g_array_new(FALSE, FALSE, sizeof(MbPart));
     g_array_set_clear_func(template->parts, clear_part);
     g_auto(GStrv) words = g_regex_split_simple("(@[a-z]+)", text, 0, 0);

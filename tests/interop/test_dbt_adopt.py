@@ -69,9 +69,9 @@ def test_dbt_reads_the_selectors_as_exactly_those_models(project, adopted):
     ]
 
 
-def test_a_model_with_a_macro_is_refused_as_sql_by_name(project, adopted):
+def test_a_model_with_a_macro_gets_dbts_sql(project, adopted):
     command = f"backfill --select priced {between(4, 6)} --format sql"
-    project.refuses(command, "priced", "--format shell")
+    assert project.mbplan(command).stdout.count("total * 100") == 2
 
 
 def test_the_script_and_the_backfill_through_dbt_give_the_same_rows(project, adopted):
@@ -97,7 +97,7 @@ def test_diff_finds_a_corrected_value_and_dbt_repairs_it(project, adopted):
     report = project.json(f"diff {flags}", code=1, now=march(7, "23:52"))
     assert pick(report["compared"], "model", "batches", "equal", "skipped") == [
         ("orders", 2, 1, None),
-        ("priced", 0, 0, "only dbt can render its SQL"),
+        ("priced", 2, 2, None),
     ]
     assert pick(report["differences"], "start", "columns") == [(march(1), ["total"])]
 

@@ -65,8 +65,9 @@ def test_doubled_rows_outlast_a_merge_and_so_does_their_gap(project):
     project.now = march(5, "13:10")
     assert project.found("--verify") == [("orders", "drifted", 2, 3)]
     gaps = project.json("gaps", code=1)
-    assert gaps["backfills"] == []
-    project.shell(gaps["decisions"][0]["command"])
+    (command,) = [backfill["command"] for backfill in gaps["backfills"]]
+    assert "--direct" in command
+    project.shell(command)
     project.now = march(5, "13:20")
     assert project.warehouse.ids("orders") == order_ids(1, 5)
     assert project.found("--verify") == []
