@@ -145,6 +145,7 @@ def test_a_batch_rides_out_a_minute_of_5xx_and_runs_once(stocked, warehouse, pro
 
     before = len(warehouse.requests(BATCH))
     proxy.when("POST", body=BATCH, times=1).edit_reply(begin_outage)
-    stocked.spawn(["faketime", "-f", "+0 x10", *stocked.argv(REDO)]).complains("no news")
+    # The fast clock starts behind, since the server refuses a token that is dated in the future.
+    stocked.spawn(["faketime", "-f", "-30m x10", *stocked.argv(REDO)]).complains("no news")
     assert warehouse.ids("orders") == order_ids(2, 2)
     assert len(warehouse.requests(BATCH)) == before + 1
