@@ -443,16 +443,23 @@ def write_answers(_task: Any, _results: Any) -> None:
     (FOLDER / "answers.json").write_text(json.dumps(ANSWERS), encoding="utf-8")
 
 
+def replace(owner: Any, name: str, member: Any) -> None:
+    """Raises if dbt has no such member, where an assignment would add one that nothing calls."""
+    getattr(owner, name)
+    setattr(owner, name, member)
+
+
 def take_over() -> None:
+    """The models are selected last, so that no macro runs unless all else is in place."""
     tasks = dbt("task.compile")
     watch_adapter()
     watch_commit()
     watch_is_incremental()
     watch_names()
-    tasks.CompileRunner.compile = compile_for_mbplan
-    tasks.CompileTask.task_end_messages = write_answers
+    replace(tasks.CompileRunner, "compile", compile_for_mbplan)
+    replace(tasks.CompileTask, "task_end_messages", write_answers)
     selectors = tuple(wish["selector"] for wish in REQUEST.values())
-    tasks.CompileTask.selection_arg = property(lambda _: selectors)
+    replace(tasks.CompileTask, "selection_arg", property(lambda _: selectors))
 
 
 # A dbt with other internals is left as it is, and mbplan then goes by its flags.

@@ -6,6 +6,7 @@ from dbt_shop import Shop
 from harness import march, pick
 
 WINDOW = "created_at >= cast('\x01' as {0}) and created_at < cast('\x02' as {0})"
+OVERWRITE = {"incremental_strategy": "insert_overwrite"}
 ROWS = ", ".join(
     f"({day * 10 + number}, {day}, timestamp '2025-03-{day:02} {time}')"
     for day in range(1, 6)
@@ -21,12 +22,14 @@ def lay_out(shop, spell, bound_type):
     code = "select {{ listed() }} from {{ source('raw', 'feed') }}"
     classic = {"incremental_strategy": "merge", "batch_size": None, "begin": None}
     merged = shop.manifest.model("merged", code, [source], unique_key="id", **classic)
+    overwritten = shop.manifest.model("overwritten", code, [source], **classic | OVERWRITE)
     batched = shop.manifest.model("batched", code, [source])
-    for unique_id in merged, batched:
+    for unique_id in merged, overwritten, batched:
         node = shop.manifest.nodes[unique_id]
         node["relation_name"] = spell(node["name"])
     shop.parse()
-    shop.script(compiled={merged: query, batched: f"{query} where {WINDOW.format(bound_type)}"})
+    of_batch = f"{query} where {WINDOW.format(bound_type)}"
+    shop.script(compiled={merged: query, overwritten: query, batched: of_batch})
     return query
 
 
@@ -47,7 +50,7 @@ def play(folder, monkeypatch, target, quote, sql, time_type="timestamp", bound_t
     feed = spell("feed")
     sql(f"create table {feed} (id integer, total integer, created_at {time_type})")
     sql(f"insert into {feed} values {ROWS}")
-    for name in "merged", "batched":
+    for name in "merged", "overwritten", "batched":
         sql(f"create table {spell(name)} as {query}")
 
     sql(f"insert into {feed} values (12, 1, timestamp '2025-03-01 09:00:00')")
@@ -59,10 +62,18 @@ def play(folder, monkeypatch, target, quote, sql, time_type="timestamp", bound_t
     (command,) = pick(report["backfills"], "command")
     shop.paste(command)
     shop.mbplan("diff --select merged")
+    # With no key, the old form of a changed row may be history.
+    report = shop.json("diff --select overwritten", code=1)
+    assert pick(report["differences"], "start") == [march(day) for day in (1, 3, 4)]
+    (command,) = pick(report["decisions"], "command")
+    assert "--allow-shrink" in command
+    shop.paste(command)
+    shop.mbplan("diff --select overwritten")
     shop.mbplan("backfill --select batched --start 2025-03-01 --end 2025-03-06 --direct --execute")
     shop.mbplan("diff --select batched")
 
     def contents(rows):
         return sql(f"select id * 100 + total from {rows} order by 1")
 
-    assert contents(spell("merged")) == contents(spell("batched")) == contents(feed)
+    for name in "merged", "overwritten", "batched":
+        assert contents(spell(name)) == contents(feed), name

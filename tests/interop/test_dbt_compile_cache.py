@@ -119,6 +119,20 @@ def test_a_var_on_the_command_line_misses(project):
     assert total(project, "in_cents") == 320
 
 
+def test_an_edited_docs_block_misses(project):
+    block = "{% docs fee %}ab{% enddocs %}"
+    described = {"models": [{"name": "described", "description": "{{ doc('fee') }}"}]}
+    add_model(project, "described", select("{{ model.description | length }}"))
+    project.write("models/fee.md", block)
+    project.write("models/described.yml", json.dumps(described))
+    rebuild(project, "--select described")
+    assert total(project, "described") == 2
+    assert rebuild(project, "--select described") == 0
+    edit(project, "models/fee.md", "ab", "abc")
+    rebuild(project, "--select described")
+    assert total(project, "described") == 3
+
+
 @pytest.mark.parametrize("setting", ["DBT_EMPTY=true", "DBT_SAMPLE=1days", "DBT_FULL_REFRESH=true"])
 def test_dbts_switches_in_the_environment_change_no_row(project, setting):
     if not (project.root / "models" / "incremental.sql").exists():

@@ -147,6 +147,7 @@ OF_ENGINE = {
         ),
         "key_in_two_batches": equal(select(key="id % 10")),
         "key_moved": equal(select("{{ cents('total') }}")),
+        "retired_column": refused("no longer gives", on_schema_change="append_new_columns"),
     },
     "duckdb": {"straying": equal(AN_HOUR_ON)},
 }
@@ -182,6 +183,8 @@ def spoil(project, names):
     )
     if "key_moved" in names:
         project.warehouse.execute("update ci.key_moved set ordered_at = '2025-02-20' where id = 31")
+    if "retired_column" in names:
+        project.warehouse.execute("alter table ci.retired_column add column old integer default 7")
     return {name: rows(project, f"ci.{name}") for name in names}
 
 

@@ -102,3 +102,20 @@ def test_sql_from_before_the_table_was_there_is_not_used_on_it(tmp_path_factory,
     project.warehouse.execute("create table never_refreshed as select * from raw.orders")
     run_direct(project, target="dev")
     assert project.warehouse.column("select distinct total from never_refreshed") == [1]
+
+
+@pytest.mark.parametrize("member", ["compile", "task_end_messages"])
+def test_a_dbt_with_other_internals_is_compiled_by_its_flags(tmp_path_factory, postgres, member):
+    """The module is made to ask for a name that dbt lacks, as if dbt had renamed the member."""
+    project = open_project("wrapped", tmp_path_factory, postgres)
+    cases = {name: CASES[name] for name in ("in_cents", "asking")}
+    lay_out(project, cases)
+    project.dbt("run")
+    project.spoiled = copy_spoiled(project, cases)
+    add_writers(project)
+    module = "${PYTHONPATH%%:*}/dbt_mbplan.py"
+    count_starts(project, f"""[ -f "{module}" ] && sed -i 's/"{member}"/"renamed"/' "{module}" """)
+    project.errors = run_direct(project, code=3)
+    for name, case in cases.items():
+        assert_outcome(project, name, case)
+    assert project.warehouse.ids("raw.audit") == [1]
