@@ -31,13 +31,6 @@ bool mb_sql_adds_up(const MbModel *model)
                               "variance\\w*|(co)?var_\\w+|corr|regr_\\w+|ratio_to_report)\\s*\\(");
 }
 
-/* row_number() only picks among rows, as a query does that keeps one for each key. */
-bool mb_sql_combines_rows(const MbModel *model)
-{
-    return sql_matches(model, "\\bgroup\\s+by\\b|\\brow_number\\s*\\(\\s*\\)\\s*over(*SKIP)(*FAIL)|"
-                              "\\)\\s*over\\b");
-}
-
 bool mb_sql_reads_clock(const MbModel *model)
 {
     return sql_matches(model, "\\b(now|today|sysdate|systimestamp|getdate|localtimestamp|"
@@ -74,6 +67,9 @@ static MbDiffColumn column_for(const MbSqlModel *sql, const MbColumn *output, co
         model->on_schema_change == MB_SCHEMA_SYNC_ALL_COLUMNS && sql->dialect->loose_typing == NULL;
     const char *type = kept == NULL || is_retyped ? output->type : kept->type;
     bool is_event_time = mb_table_event_column(&model->table, sql->output) == output;
+    bool is_key = is_listed(model->unique_key, sql->output, output);
+    /* Today's date in a classic model's key is no stamp: it tells one snapshot from another. */
+    bool is_identity = is_event_time || (is_key && mb_model_is_classic(model));
     MbTimeType time_type = MB_TIME_TYPE_UNKNOWN;
     MbTimeType yielded = MB_TIME_TYPE_UNKNOWN;
     mb_time_type_of(sql->dialect, type, &time_type);
@@ -82,8 +78,8 @@ static MbDiffColumn column_for(const MbSqlModel *sql, const MbColumn *output, co
         .name = g_strdup(kept != NULL ? kept->name : output->name),
         .type = g_strdup(type),
         .is_in_table = kept != NULL,
-        .is_key = is_listed(model->unique_key, sql->output, output),
-        .may_be_time = !is_event_time &&
+        .is_key = is_key,
+        .may_be_time = !is_identity &&
                        (time_type != MB_TIME_TYPE_UNKNOWN || sql->dialect->loose_typing != NULL),
         .is_instant = time_type == MB_TIME_TYPE_TIMESTAMPTZ && yielded == time_type,
         .tolerance = is_event_time ? 0 : tolerance_of(sql->dialect->comparing, type, output->type),

@@ -18,35 +18,37 @@ GArray *mb_classic_windows_new(void)
 /* The old rows that a new one with their key stands for. That holds only where dbt would have
  * overwritten them, and the key is theirs alone. Nor does it where `lacks_input`, since a total or
  * a first time over fewer rows has the same key too. */
-static int64_t rows_stood_for(const MbModel *model, const MbClassicWindow *window, bool lacks_input)
+static int64_t rows_stood_for(const MbClassicQuery *query, const MbClassicWindow *window,
+                              bool lacks_input)
 {
-    if (model->dbt->keeps_old_values || window->sharing > 2 * window->difference.copies) {
+    if (query->model->dbt->keeps_old_values || window->sharing > 2 * window->difference.copies) {
         return 0;
     }
     if (lacks_input) {
-        return window->combines_rows ? 0 : window->moved;
+        return query->aggregation != MB_AGGREGATION_NONE ? 0 : window->moved;
     }
     return window->replaced;
 }
 
 /* dbt's merge may keep the first value of a column, which no query gives again. */
-static bool hides_old_values(const MbModel *model, const MbClassicWindow *window)
+static bool hides_old_values(const MbClassicQuery *query, const MbClassicWindow *window)
 {
-    return window->hides_columns && model->dbt->keeps_old_values &&
-           mb_model_updates_in_place(model) && window->difference.rows > 0 &&
+    return query->hides_columns && query->model->dbt->keeps_old_values &&
+           mb_model_updates_in_place(query->model) && window->difference.rows > 0 &&
            !mb_difference_is_none(&window->difference);
 }
 
-static bool has_rows_at_risk(const MbModel *model, const MbClassicWindow *window, bool lacks_input)
+static bool has_rows_at_risk(const MbClassicQuery *query, const MbClassicWindow *window,
+                             bool lacks_input)
 {
     const MbDifference *difference = &window->difference;
-    return hides_old_values(model, window) || difference->only_in_table - difference->copies >
-                                                  rows_stood_for(model, window, lacks_input);
+    return hides_old_values(query, window) || difference->only_in_table - difference->copies >
+                                                  rows_stood_for(query, window, lacks_input);
 }
 
-bool mb_classic_may_lose_rows(const MbModel *model, const MbClassicWindow *window)
+bool mb_classic_may_lose_rows(const MbClassicQuery *query, const MbClassicWindow *window)
 {
-    return has_rows_at_risk(model, window, window->combines_rows);
+    return has_rows_at_risk(query, window, query->aggregation != MB_AGGREGATION_NONE);
 }
 
 static bool is_timed(const MbClassicWindow *window)
@@ -70,15 +72,11 @@ static bool is_key_unique(const MbModel *model, const GArray *windows)
 typedef struct {
     MbTime query_begins; /* The start of its first window with rows, or MB_TIME_MAX. */
     bool has_expired; /* Some window before that has rows in the table, and none in the inputs. */
-    bool has_shrunk;  /* An input has, in any window. */
 } History;
 
 static History find_history(const GArray *windows)
 {
     History history = {.query_begins = MB_TIME_MAX};
-    mb_foreach (const MbClassicWindow, window, windows) {
-        history.has_shrunk |= window->input_has_shrunk;
-    }
     mb_foreach (const MbClassicWindow, window, windows) {
         if (is_timed(window) && window->difference.expected_rows > 0) {
             history.query_begins = window->difference.window.start;
@@ -99,16 +97,47 @@ static bool has_time_in_key(const MbModel *model)
     return has;
 }
 
-/* Whether the query may no longer have all the input that the window's rows were made from. A
- * source loses its oldest rows first, so without counts the oldest window is in doubt. And a row
- * that is not keyed by its time, such as a customer's total, may be made from any window. */
-static bool may_lack_input(const MbModel *model, const MbClassicWindow *window, History history)
+/* A running total may be made from any window, and so may a total that is not keyed by its time,
+ * such as a customer's. */
+static bool reads_any_window(const MbClassicQuery *query)
 {
-    if (window->input_has_shrunk || !window->combines_rows) {
+    return query->aggregation == MB_AGGREGATION_WINDOWS ||
+           (query->aggregation == MB_AGGREGATION_GROUPS && !has_time_in_key(query->model));
+}
+
+/* Input of a window that has no totals went into those of others, as a day's does into its week's.
+ * And where the event time is itself an aggregate, no window is known to be the one that a source
+ * would lose first, so all are in doubt until the oldest input has earlier counts. */
+static bool shows_lost_input(const MbClassicQuery *query, const GArray *windows)
+{
+    bool is_oldest = true;
+    bool shows = false;
+    mb_foreach (const MbClassicWindow, window, windows) {
+        bool is_empty = window->difference.rows == 0 && window->difference.expected_rows == 0;
+        shows |= window->input_has_shrunk && (is_empty || reads_any_window(query));
+        shows |= is_oldest && window->inputs_have_rows && !window->has_baseline &&
+                 query->aggregates_time && reads_any_window(query);
+        is_oldest &= !window->inputs_have_rows;
+    }
+    return shows && query->aggregation >= MB_AGGREGATION_GROUPS;
+}
+
+/* Whether the query may no longer have all the input that the window's rows were made from. A
+ * source loses its oldest rows first, so without counts the oldest window is in doubt. */
+static bool may_lack_input(const MbClassicQuery *query, const MbClassicWindow *window,
+                           History history)
+{
+    if (window->input_has_shrunk || query->aggregation == MB_AGGREGATION_NONE) {
         return window->input_has_shrunk;
     }
     return (!window->has_baseline && window->difference.window.start <= history.query_begins) ||
-           ((history.has_shrunk || history.has_expired) && !has_time_in_key(model));
+           query->has_lost_input || (history.has_expired && reads_any_window(query));
+}
+
+/* A total differs once some of its input has expired. Any other row of the query is missed. */
+static bool lacks_rows(const MbClassicQuery *query, const MbClassicWindow *window)
+{
+    return query->aggregation == MB_AGGREGATION_NONE && window->difference.only_expected > 0;
 }
 
 /* The first row that fits decides.
@@ -116,30 +145,35 @@ static bool may_lack_input(const MbModel *model, const MbClassicWindow *window, 
  *   The window                                                   Its loss
  *   has nothing that is only in the table                        none
  *   is before the query's first row, and its inputs are empty    expired, unless all have moved
- *   has that first row, and earlier ones have expired            expired
  *   has no rows at risk                                          none
- *   has an input that the ledger knows to have expired           expired
- *   is before the query's first row, under `follow`              unexplained, so a person decides
- *   any other                                                    a deletion */
-static MbLossKind loss_of(const MbModel *model, const MbClassicWindow *window, History history)
+ *   is expiring, and lacks no row of the query                   expired
+ *   is expiring or before the query's first row, under `follow`  unexplained, so a person decides
+ *   any other                                                    a deletion
+ *
+ * It is expiring if the ledger knows that of an input, or if it has the query's first row and
+ * earlier ones have expired. */
+static MbLossKind loss_of(const MbClassicQuery *query, const MbClassicWindow *window,
+                          History history)
 {
     const MbDifference *difference = &window->difference;
     bool is_before = is_timed(window) && difference->window.start < history.query_begins;
-    if (difference->only_in_table == difference->copies && !hides_old_values(model, window)) {
+    if (difference->only_in_table == difference->copies && !hides_old_values(query, window)) {
         return MB_LOSS_NONE;
     }
-    if (history.has_expired && ((is_before && !window->inputs_have_rows) ||
-                                difference->window.start == history.query_begins)) {
+    if (history.has_expired && is_before && !window->inputs_have_rows) {
         return MB_LOSS_EXPIRED;
     }
-    if (!has_rows_at_risk(model, window, may_lack_input(model, window, history))) {
+    if (!has_rows_at_risk(query, window, may_lack_input(query, window, history))) {
         return MB_LOSS_NONE;
     }
-    if (window->input_has_expired) {
+    bool follows =
+        mb_shrink_policy(query->model, (MbLoss){MB_LOSS_DELETED, NULL}) == MB_ON_SHRINK_FOLLOW;
+    bool is_expiring = window->input_has_expired ||
+                       (history.has_expired && difference->window.start == history.query_begins);
+    if (is_expiring && !lacks_rows(query, window)) {
         return MB_LOSS_EXPIRED;
     }
-    bool follows = mb_shrink_policy(model, (MbLoss){MB_LOSS_DELETED, NULL}) == MB_ON_SHRINK_FOLLOW;
-    return is_before && follows ? MB_LOSS_UNEXPLAINED : MB_LOSS_DELETED;
+    return (is_before || is_expiring) && follows ? MB_LOSS_UNEXPLAINED : MB_LOSS_DELETED;
 }
 
 static MbClassicVerdict verdict_of(const MbClassicWindow *window, bool has_unique_key)
@@ -239,15 +273,26 @@ static void share_obstacles(GArray *windows)
     }
 }
 
-void mb_judge_classic(const MbModel *model, GArray *windows)
+void mb_judge_classic(MbClassicQuery *query, GArray *windows)
 {
     History history = find_history(windows);
-    bool has_unique_key = is_key_unique(model, windows);
+    bool has_unique_key = is_key_unique(query->model, windows);
+    query->has_lost_input |= shows_lost_input(query, windows);
     mb_foreach (MbClassicWindow, window, windows) {
-        window->loss = (MbLoss){loss_of(model, window, history), NULL};
+        window->loss = (MbLoss){loss_of(query, window, history), NULL};
         window->verdict = verdict_of(window, has_unique_key);
     }
     share_obstacles(windows);
+}
+
+/* A window for which the query gives nothing shows its loss by itself. */
+bool mb_classic_holds_lost_input(const MbClassicQuery *query, const GArray *windows)
+{
+    bool holds = false;
+    mb_foreach (const MbClassicWindow, window, windows) {
+        holds |= has_loss(window) && (window->difference.expected_rows > 0 || window->replaced > 0);
+    }
+    return holds && query->has_lost_input;
 }
 
 /* Unlike a microbatch model's range, this one's erases nothing without --allow-shrink. */

@@ -154,11 +154,16 @@ static void clear_notice(void *notice)
     g_free(((MbNotice *)notice)->detail);
 }
 
+GArray *mb_notices_new(void)
+{
+    return mb_array_new(sizeof(MbNotice), clear_notice);
+}
+
 MbCoverage *mb_coverage_new(void)
 {
     MbCoverage *coverage = g_new0(MbCoverage, 1);
     coverage->spans = mb_spans_new();
-    coverage->notices = mb_array_new(sizeof(MbNotice), clear_notice);
+    coverage->notices = mb_notices_new();
     coverage->compared = mb_compared_new();
     return coverage;
 }

@@ -19,6 +19,7 @@ LOSSES = {
     "totals": PURGE,
     "first_seen": f"delete from raw.{{0}} where created_at < '{at(3, '00:00')}'",
     "snapshots": "select 1",
+    "keyed_snapshots": "insert into {0} select id, created_at, taken - 1 from {0}",
     "first_values": f"insert into raw.{{0}} values {LATE}",
     "null_keys": SWAP + LATE.replace("39", "null") + "," + LATE.replace("39", "null"),
     "shared_keys": SWAP + LATE + "," + LATE.replace("39", "38"),
@@ -28,6 +29,7 @@ REFUSALS = {
     "ignored_key": "diff_ignore leaves out its unique_key",
     "tidied": "a hook changes its rows",
     "retired": "no longer gives",
+    "narrowed": "no longer gives",
 }
 
 
@@ -38,6 +40,8 @@ def shop(root, postgres):
     shop.classic("late_totals", TOTALS, NEVER, **DAILY)
     shop.classic("first_seen", FIRST_SEEN, NEVER, **MERGE)
     shop.classic("snapshots", STAMPED, "where true", meta=IGNORING)
+    taken = "select id, created_at, current_date as taken from {source}"
+    shop.classic("keyed_snapshots", taken, **MERGE | {"unique_key": ["id", "taken"]})
     shop.classic(
         "first_values", STAMPED, **MERGE, merge_exclude_columns=["first_total"], meta=IGNORING
     )
@@ -53,6 +57,7 @@ def shop(root, postgres):
     tidy = "{% if is_incremental() %} delete from {{ this }} where id = 0 {% endif %}"
     shop.classic("tidied", post_hook=tidy)
     shop.classic("retired", on_schema_change="append_new_columns")
+    shop.classic("narrowed")
     shop.classic("retyped")
     shop.classic("untimed_row", newer=above("loaded_at"))
     shop.classic("begun", newer=above("loaded_at"), begin="2025-03-01")
@@ -60,6 +65,7 @@ def shop(root, postgres):
     shop.dbt("run")
     narrower = "select id, created_at from {source}"
     shop.classic("retired", narrower, on_schema_change="append_new_columns")
+    shop.classic("narrowed", narrower)
     for name, loss in LOSSES.items():
         shop.sql(loss.format(name))
     shop.mbplan("diff", 1)

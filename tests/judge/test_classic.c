@@ -26,7 +26,8 @@
 #define LOST_ROW(n) ROWS(n, 2, 1), EXTRA(1), FED
 #define CHANGED_ROW(n) ROWS(n, 2, 2), EXTRA(1), MISSING, FED, .replaced = 1
 #define LOST_ALL(n) ROWS(n, 2, 0), EXTRA(2)
-#define TOTAL .combines_rows = true
+#define KNOWN .has_baseline = true
+#define SHRUNK .input_has_shrunk = true
 #define GAVE(n, to) LOST_ROW(n), .replaced = 1, .moved = 1, .partners = DAYS(n, to)
 #define GOT(n, from) LACKS_ROW(n), .due = 1, .partners = DAYS(from, n)
 
@@ -34,6 +35,7 @@ static char merge[] = "merge";
 static char delete_insert[] = "delete+insert";
 static MbDbtModel dbt;
 static MbModel model;
+static MbClassicQuery query;
 static GArray *windows;
 
 static void start_model(void)
@@ -46,6 +48,7 @@ static void start_model(void)
                       .unique_key = no_names,
                       .inputs = g_ptr_array_new(),
                       .read_whole = g_ptr_array_new()};
+    query = (MbClassicQuery){.model = &model};
     windows = mb_classic_windows_new();
 }
 
@@ -62,7 +65,7 @@ static void judge(const MbClassicWindow *list, guint most)
     for (guint i = 0; i < most && !mb_window_is_empty(list[i].difference.window); i++) {
         g_array_append_val(windows, list[i]);
     }
-    mb_judge_classic(&model, windows);
+    mb_judge_classic(&query, windows);
 }
 
 /* A character for each window, from `alphabet`. */
@@ -137,21 +140,10 @@ static const struct {
     {{{LACKS_ROW(1), .due = 1, .is_barred = true}}, "d", "-", "-", "-", "-"},
     {{{CHANGED_ROW(1), .sharing = 2}}, "d", "d", "-", "#", "#"},
 
-    /* A row that is made from several may now be made from fewer. */
-    {{{CHANGED_ROW(1), TOTAL}, {CHANGED_ROW(2), TOTAL}}, "dd", "d-", "-#", "##", "##"},
-    {{{CHANGED_ROW(1), TOTAL, .has_baseline = true}}, "d", "-", "#", "#", "#"},
-    {{{ROWS(1, 2, 2), FED, .input_has_shrunk = true}, {CHANGED_ROW(2), TOTAL}},
-     "=d",
-     "-d",
-     "--",
-     "-#",
-     "-#"},
-    {{{GAVE(1, 2), TOTAL, .input_has_shrunk = true}, {GOT(2, 1), TOTAL}},
-     "dd",
-     "dd",
-     "--",
-     "##",
-     "##"},
+    /* The oldest window that is left. */
+    {{{LOST_ALL(1)}, {CHANGED_ROW(2)}}, "xd", "x-", "-#", "-#", "##"},
+    {{{LOST_ALL(1)}, {LOST_ROW(2), MISSING}}, "xd", "xd", "--", "-#", "##"},
+    {{{LOST_ROW(1), MISSING, .input_has_expired = true}}, "d", "d", "-", "#", "#"},
 
     /* A key has moved, and its two windows share their fate. */
     {{{GAVE(1, 3)}, {LOST_ROW(2)}, {GOT(3, 1)}}, "ddd", "-d-", "#-#", "###", "###"},
@@ -171,6 +163,51 @@ START_TEST(the_comparison_decides_what_is_at_risk_and_what_is_replaced)
     assert_chosen(MB_ALL_TIME, ranged, tables[_i].plain);
     assert_chosen(MB_ALL_TIME, allowed, tables[_i].allowed);
     assert_chosen(MB_ALL_TIME, ranged_and_allowed, tables[_i].ranged_and_allowed);
+}
+END_TEST
+
+#define PICKS .aggregation = MB_AGGREGATION_PICKS
+#define GROUPS .aggregation = MB_AGGREGATION_GROUPS
+#define RUNS .aggregation = MB_AGGREGATION_WINDOWS
+
+static const struct {
+    MbClassicQuery query;
+    MbClassicWindow windows[3];
+    const char *losses;
+    bool is_keyed_by_time;
+    bool holds_lost_input;
+} totals[] = {
+    {{GROUPS}, {{CHANGED_ROW(1)}, {CHANGED_ROW(2)}}, .losses = "d-"},
+    {{GROUPS}, {{CHANGED_ROW(1), KNOWN}}, .losses = "-"},
+    {{GROUPS}, {{ROWS(1, 2, 2), FED, SHRUNK}, {CHANGED_ROW(2)}}, "-d", false, true},
+    {{GROUPS}, {{ROWS(1, 2, 2), FED, SHRUNK}, {CHANGED_ROW(2)}}, "--", true, false},
+    {{GROUPS}, {{ROWS(1, 2, 2), FED, SHRUNK}, EQUAL(2)}, .losses = "--"},
+    {{GROUPS}, {{GAVE(1, 2), SHRUNK}, {GOT(2, 1)}}, "dd", false, true},
+    {{GROUPS, .has_lost_input = true}, {{CHANGED_ROW(1), KNOWN}}, "d", false, true},
+    {{GROUPS}, {{LOST_ALL(1)}, EQUAL(2), {CHANGED_ROW(3)}}, "x--", true, false},
+
+    /* A week's total, a running one, and the time of a customer's last order. */
+    {{GROUPS}, {{CHANGED_ROW(1), KNOWN}, {ROWS(2, 0, 0), SHRUNK}}, "d-", true, true},
+    {{RUNS}, {{LOST_ALL(1)}, EQUAL(2), {CHANGED_ROW(3)}}, "x-d", true, false},
+    {{GROUPS, .aggregates_time = true}, {EQUAL(1), {CHANGED_ROW(2)}}, "-d", false, true},
+    {{GROUPS, .aggregates_time = true},
+     {{ROWS(1, 0, 0), FED, KNOWN}, EQUAL(2), {CHANGED_ROW(3)}},
+     .losses = "---"},
+
+    {{PICKS}, {{GAVE(1, 2), KNOWN, SHRUNK}, {GOT(2, 1)}}, .losses = "dd"},
+    {{PICKS}, {{GAVE(1, 2), KNOWN}, {GOT(2, 1)}}, .losses = "--"},
+    {{PICKS}, {{ROWS(1, 0, 0), SHRUNK}, EQUAL(2), {CHANGED_ROW(3)}}, .losses = "---"},
+};
+
+START_TEST(a_row_that_is_made_from_several_may_now_be_made_from_fewer)
+{
+    char *time_key[] = {model.table.event_time, NULL};
+    model.unique_key = totals[_i].is_keyed_by_time ? time_key : model.unique_key;
+    query = totals[_i].query;
+    query.model = &model;
+    judge(totals[_i].windows, G_N_ELEMENTS(totals[_i].windows));
+    assert_losses(totals[_i].losses);
+    ck_assert(mb_classic_holds_lost_input(&query, windows) == totals[_i].holds_lost_input);
 }
 END_TEST
 
@@ -227,6 +264,8 @@ void mb_test_cases(TCase *cases)
     tcase_add_checked_fixture(cases, start_model, end_model);
     tcase_add_loop_test(cases, the_comparison_decides_what_is_at_risk_and_what_is_replaced, 0,
                         G_N_ELEMENTS(tables));
+    tcase_add_loop_test(cases, a_row_that_is_made_from_several_may_now_be_made_from_fewer, 0,
+                        G_N_ELEMENTS(totals));
     tcase_add_test(cases, a_new_row_stands_for_no_old_one_where_dbt_would_have_kept_that);
     tcase_add_test(cases, follow_gives_up_a_deleted_row_but_not_what_is_older_than_the_query);
     tcase_add_loop_test(cases, a_key_that_most_rows_share_may_repeat_under_delete_and_insert, 0, 2);

@@ -22,9 +22,6 @@ GArray *mb_sql_diff_columns(const MbSqlModel *sql, GError **error);
 bool mb_sql_adds_up(const MbModel *model);
 bool mb_sql_reads_clock(const MbModel *model);
 
-/* Whether it makes a row from several, by grouping or by a window function. */
-bool mb_sql_combines_rows(const MbModel *model);
-
 typedef struct {
     const MbSqlModel *sql;
     const GArray *columns; /* MbDiffColumn */

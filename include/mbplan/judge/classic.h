@@ -3,6 +3,7 @@
 #pragma once
 
 #include "mbplan/judge/difference.h"
+#include "mbplan/project/aggregation.h"
 #include "mbplan/time/windows.h"
 
 /* Stands for the window of the rows that have no plausible event time. */
@@ -32,10 +33,6 @@ typedef struct {
     bool has_baseline;      /* There were earlier counts to show that. */
     bool awaits_dbt;        /* An input has rows that came after dbt's last run. */
 
-    /* These two are alike for all windows. */
-    bool combines_rows; /* The query makes a row from several. */
-    bool hides_columns; /* Some were left out of the comparison. */
-
     bool is_off_limits; /* It is not to be replaced now: it was not counted, say. */
     bool is_barred;     /* Nor by any other repair: it is frozen or accepted, say. */
 
@@ -47,10 +44,24 @@ typedef struct {
 /* An array of them that owns their members. It is to be in time order. */
 GArray *mb_classic_windows_new(void);
 
-/* Whether replacing it might lose history, for all that the window shows by itself. */
-bool mb_classic_may_lose_rows(const MbModel *model, const MbClassicWindow *window);
+/* What holds for all of a model's windows alike. */
+typedef struct {
+    const MbModel *model;
+    MbAggregation aggregation;
+    bool aggregates_time; /* A row's event time is the first or last of several. */
+    bool hides_columns;   /* Some were left out of the comparison. */
+    bool has_lost_input;  /* Its rows may be made from any window, and some input has lost rows. */
+} MbClassicQuery;
 
-void mb_judge_classic(const MbModel *model, GArray *windows);
+/* Whether replacing it might lose history, for all that the window shows by itself. */
+bool mb_classic_may_lose_rows(const MbClassicQuery *query, const MbClassicWindow *window);
+
+/* It sets `has_lost_input` where the windows' counts show that. */
+void mb_judge_classic(MbClassicQuery *query, GArray *windows);
+
+/* After judging: whether the table still has rows that may be made from the lost input. Counts are
+ * renewed, so a later comparison would not see the loss again, and must be told. */
+bool mb_classic_holds_lost_input(const MbClassicQuery *query, const GArray *windows);
 
 typedef struct {
     const MbWindows *scope; /* The time that a range or a limit leaves. */

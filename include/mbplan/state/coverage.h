@@ -121,6 +121,9 @@ typedef struct {
     MbTime at;
 } MbNotice;
 
+/* An array of them that owns their details. */
+GArray *mb_notices_new(void);
+
 /* This kind tells of an event, so it is shown only for a time. */
 #define MB_NOTICE_RECREATED "recreated"
 #define MB_RECREATED_SHOWN_FOR (14 * MB_DAY)

@@ -66,6 +66,10 @@ static bool start_batches(MbNode *node, MbTime oldest, GError **error)
     } else if (!mb_value_choice(size->value, "batch_size", sizes, &(int){0}, error)) {
         return false;
     }
+    /* dbt's own lookback means nothing here, and would excuse all of last month or last year. */
+    if (model->grid.size.unit > MB_UNIT_DAY && model->lookback == model->dbt->lookback) {
+        model->lookback = 0;
+    }
     model->dbt->begins_by_rows = mb_layer_find(node->stated, "begin") == NULL;
     model->begin = model->dbt->begins_by_rows ? oldest : model->begin;
     model->observe = true;

@@ -47,6 +47,35 @@ MbCodeSigns mb_dbt_code_signs(const MbProject *project, const MbModel *model)
     };
 }
 
+/* Only such a node follows its inputs: any other keeps what it has. */
+static void add_if_derived(GPtrArray *nodes, const MbNode *node)
+{
+    const MbDbtModel *dbt = node != NULL ? node->settings.model.dbt : NULL;
+    if (dbt != NULL && dbt->stored_as != MB_STORED_OTHERWISE && !node->is_batched &&
+        !g_ptr_array_find(nodes, node, NULL)) {
+        g_ptr_array_add(nodes, (void *)node);
+    }
+}
+
+MbAggregation mb_dbt_aggregation_of_inputs(const MbProject *project, const MbModel *model)
+{
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        add_if_derived(nodes, mb_graph_model(project->graph, input->table->key));
+    }
+    MbAggregation most = MB_AGGREGATION_NONE;
+    for (guint next = 0; next < nodes->len; next++) {
+        const MbNode *node = nodes->pdata[next];
+        json_int_t own =
+            json_integer_value(json_object_get(mb_dbt_node(node)->json, "aggregation"));
+        most = MAX(most, (MbAggregation)CLAMP(own, MB_AGGREGATION_NONE, MB_AGGREGATION_WINDOWS));
+        mb_foreach (const MbEdge, edge, node->edges) {
+            add_if_derived(nodes, edge->node);
+        }
+    }
+    return most;
+}
+
 static void clear_named(void *named)
 {
     g_free(((MbNamedTable *)named)->spelled);

@@ -8,7 +8,7 @@
 #include "mbplan/base/array.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
-#include "mbplan/dialect/diff_columns.h"
+#include "mbplan/dbt/project/code_signs.h"
 #include "mbplan/judge/loss.h"
 #include "mbplan/judge/observed.h"
 #include "mbplan/ledger/facts.h"
@@ -21,6 +21,8 @@ typedef struct {
     const MbModel *model;
     MbTime last_run; /* As from mb_classic_last_run(). */
     MbTime new_from; /* As in MbSqlDiff. */
+    MbClassicQuery query;
+    bool reads_totals; /* So the counts of its inputs prove nothing. */
     bool is_of_all_time;
     GArray *windows; /* MbClassicWindow */
 } Classic;
@@ -83,20 +85,37 @@ static bool find_new_from(Classic *classic, GError **failure)
     return true;
 }
 
+static bool describe_query(Classic *classic, GError **error)
+{
+    const MbModel *model = classic->model;
+    const MbProject *project = classic->options->project;
+    MbAggregation of_inputs = mb_dbt_aggregation_of_inputs(project, model);
+    classic->reads_totals = of_inputs >= MB_AGGREGATION_GROUPS;
+    MbClassicQuery *query = &classic->query;
+    *query = (MbClassicQuery){model, .aggregation =
+                                         classic->reads_totals ? of_inputs : MB_AGGREGATION_NONE};
+    mb_foreach (const MbPart, part, model->sql->parts) {
+        if (part->kind == MB_PART_TEXT) {
+            MbAggregation own = mb_aggregation_of(part->text);
+            query->aggregation = MAX(query->aggregation, own);
+            query->aggregates_time |= mb_aggregates_column(part->text, model->table.event_time);
+        }
+    }
+    return mb_classic_had_lost_input(classic->round, &query->has_lost_input, error);
+}
+
 /* ---- The comparing ---- */
 
 /* Without a key, rows that agree in all but a column that was left out need not be copies: they may
  * be snapshots of one row at different times. */
-static void describe_query(const Classic *classic)
+static void allow_for_hidden_columns(Classic *classic)
 {
     const MbModel *model = classic->model;
     GStrv stamps = classic->round->state->load_stamps;
-    bool hides_columns = model->diff_ignore[0] != NULL || (stamps != NULL && stamps[0] != NULL);
-    bool combines_rows = mb_sql_combines_rows(model);
+    classic->query.hides_columns =
+        model->diff_ignore[0] != NULL || (stamps != NULL && stamps[0] != NULL);
     mb_foreach (MbClassicWindow, window, classic->windows) {
-        window->hides_columns = hides_columns;
-        window->combines_rows = combines_rows;
-        if (hides_columns && !mb_model_updates_in_place(model)) {
+        if (classic->query.hides_columns && !mb_model_updates_in_place(model)) {
             window->difference.copies = 0;
         }
     }
@@ -114,7 +133,7 @@ static bool compare_within(Classic *classic, MbWindow within, GError **failure)
         return false;
     }
     mb_text_add_names(&state->load_stamps, all.load_stamps);
-    describe_query(classic);
+    allow_for_hidden_columns(classic);
     return true;
 }
 
@@ -122,14 +141,13 @@ static bool compare_within(Classic *classic, MbWindow within, GError **failure)
  * query lacks has moved or expired. */
 static bool compare(Classic *classic, GError **failure)
 {
-    const MbModelDiff *diff = classic->round->diff;
-    bool is_part = mb_range_is_given(classic->options->range) || diff->limited;
+    bool is_part = mb_classic_is_part(classic->round);
     if (is_part && !compare_within(classic, classic->round->history.window, failure)) {
         return false;
     }
     bool needs_all = !is_part;
     for (guint i = 0; is_part && i < classic->windows->len; i++) {
-        needs_all |= mb_classic_may_lose_rows(classic->model,
+        needs_all |= mb_classic_may_lose_rows(&classic->query,
                                               &g_array_index(classic->windows, MbClassicWindow, i));
     }
     return !needs_all || compare_within(classic, MB_ALL_TIME, failure);
@@ -186,15 +204,15 @@ static void add_counts(const Classic *classic, MbClassicWindow *window)
     mb_foreach (const MbInputCount, count, now.inputs) {
         const MbMeasure *then =
             record != NULL ? mb_inputs_find(record->inputs, count->table, count->window) : NULL;
-        window->has_baseline |=
-            then != NULL && span->built_by != NULL && span->built_by->origin != MB_ORIGIN_ADOPT;
+        window->has_baseline |= !classic->reads_totals && then != NULL && span->built_by != NULL &&
+                                span->built_by->origin != MB_ORIGIN_ADOPT;
         window->input_has_shrunk |= then != NULL && count->measure.rows < then->rows;
     }
     /* The counts that once showed it may have been renewed since. */
     MbLossKind loss = span != NULL ? mb_replayed_loss(span).kind : MB_LOSS_NONE;
     window->input_has_shrunk |=
         loss == MB_LOSS_EXPIRED ||
-        (loss != MB_LOSS_NONE && window->combines_rows && span->state == MB_STATE_DIFFERS);
+        (loss != MB_LOSS_NONE && classic->query.aggregation != MB_AGGREGATION_NONE);
     window->input_has_expired = loss == MB_LOSS_EXPIRED;
     window->inputs_have_rows = now.input_rows > 0;
     window->awaits_dbt =
@@ -236,7 +254,7 @@ static void judge(Classic *classic)
             window->awaits_dbt = false;
         }
     }
-    mb_judge_classic(model, classic->windows);
+    mb_judge_classic(&classic->query, classic->windows);
 }
 
 /* A repair takes those rows, so its counts stay as they are. */
@@ -320,6 +338,9 @@ static bool look(Classic *classic, GError **error)
     if (!mb_round_prepare(round, error) || round->batches->len == 0) {
         return *error == NULL;
     }
+    if (!describe_query(classic, error)) {
+        return false;
+    }
     return (find_new_from(classic, &failure) && compare(classic, &failure)) ||
            mb_round_give_up(round, &failure, error);
 }
@@ -353,7 +374,8 @@ static bool conclude(Classic *classic, GError **error)
     g_autoptr(GError) failure = NULL;
     judge(classic);
     leave_out_new_rows(classic);
-    if (!mb_classic_record(round, classic->windows, classic->is_of_all_time, error) ||
+    if (!mb_classic_record(round, &classic->query, classic->windows, classic->is_of_all_time,
+                           error) ||
         !mb_round_sift(round, false, error)) {
         return false;
     }

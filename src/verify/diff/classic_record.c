@@ -5,6 +5,8 @@
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/facts.h"
 
+#define LOST_INPUT "lost_input"
+
 /* No run of dbt records its windows. So one that has rows is taken as built, whatever is wrong with
  * them. One that has none stays missing, unless the gap must say what keeps it from a repair. */
 static bool adopt(const MbRound *round, const MbClassicWindow *window, GError **error)
@@ -95,20 +97,50 @@ static bool notice_columns(const MbRound *round, GError **error)
     return set_notice(round, "columns", where, detail, error);
 }
 
-static bool record(const MbRound *round, const GArray *windows, bool is_of_all_time, GError **error)
+/* Only a round of all batches can show that no row is left that was made from the lost input. */
+static bool notice_lost_input(const MbRound *round, const MbClassicQuery *query,
+                              const GArray *windows, GError **error)
+{
+    bool stands = mb_classic_is_part(round) ? query->has_lost_input
+                                            : mb_classic_holds_lost_input(query, windows);
+    MbTime now = round->session->options->inspect.clock.now;
+    g_autoptr(MbWindows) where = mb_windows_new();
+    mb_windows_add(where, stands ? mb_model_ended(query->model, now) : (MbWindow){0});
+    return set_notice(round, LOST_INPUT, where,
+                      "its totals may be made from rows that an input has lost, so overwriting one "
+                      "counts as losing it",
+                      error);
+}
+
+bool mb_classic_had_lost_input(const MbRound *round, bool *had, GError **error)
+{
+    const MbInspectOptions *options = &round->session->options->inspect;
+    g_autoptr(GArray) notices = mb_notices_new();
+    bool ok = mb_ledger_notices(options->ledger, mb_series(options->project, round->diff->model),
+                                notices, error);
+    *had = false;
+    mb_foreach (const MbNotice, notice, notices) {
+        *had |= g_str_equal(notice->kind, LOST_INPUT);
+    }
+    return ok;
+}
+
+static bool record(const MbRound *round, const MbClassicQuery *query, const GArray *windows,
+                   bool is_of_all_time, GError **error)
 {
     bool ok = true;
     mb_foreach (const MbClassicWindow, window, windows) {
         ok = ok && adopt(round, window, error);
     }
     return ok && notice_repeats(round, windows, error) && notice_columns(round, error) &&
+           notice_lost_input(round, query, windows, error) &&
            (!is_of_all_time || notice_outside(round, windows, error));
 }
 
-bool mb_classic_record(const MbRound *round, const GArray *windows, bool is_of_all_time,
-                       GError **error)
+bool mb_classic_record(const MbRound *round, const MbClassicQuery *query, const GArray *windows,
+                       bool is_of_all_time, GError **error)
 {
     MbLedger *ledger = round->session->options->inspect.ledger;
     return mb_ledger_begin(ledger, error) &&
-           mb_ledger_end(ledger, record(round, windows, is_of_all_time, error), error);
+           mb_ledger_end(ledger, record(round, query, windows, is_of_all_time, error), error);
 }

@@ -113,5 +113,14 @@ void mb_diff_advance(MbDiffSession *session, int64_t batches);
 bool mb_round_record(MbRound *round, GError **error);
 
 /* classic_record.c: what else a classic model's judged MbClassicWindow show. */
-bool mb_classic_record(const MbRound *round, const GArray *windows, bool is_of_all_time,
-                       GError **error);
+bool mb_classic_record(const MbRound *round, const MbClassicQuery *query, const GArray *windows,
+                       bool is_of_all_time, GError **error);
+
+/* MbClassicQuery.has_lost_input, as an earlier comparison has recorded it. */
+bool mb_classic_had_lost_input(const MbRound *round, bool *had, GError **error);
+
+/* Whether the round has only some of a classic model's batches. */
+static inline bool mb_classic_is_part(const MbRound *round)
+{
+    return mb_range_is_given(round->session->options->inspect.range) || round->diff->limited;
+}

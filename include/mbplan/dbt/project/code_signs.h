@@ -1,6 +1,7 @@
 /* What the manifest tells of an incremental model's code, for those who have dbt compile it. */
 #pragma once
 
+#include "mbplan/project/aggregation.h"
 #include "mbplan/project/project.h"
 
 /* Each is a word in the model, its ephemeral parents or their macros that suggests so; or NULL. */
@@ -15,6 +16,10 @@ typedef struct {
 } MbCodeSigns;
 
 MbCodeSigns mb_dbt_code_signs(const MbProject *project, const MbModel *model);
+
+/* The most that the model's counted inputs do, with the views and plain tables that they come
+ * from. Their counts do not show what the rows behind them have lost. */
+MbAggregation mb_dbt_aggregation_of_inputs(const MbProject *project, const MbModel *model);
 
 /* A table that a model's SQL names, by itself or through an ephemeral parent. */
 typedef struct {

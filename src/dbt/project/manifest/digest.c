@@ -3,6 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/json.h"
 #include "mbplan/base/text.h"
+#include "mbplan/project/aggregation.h"
 #include "mbplan/project/settings.h"
 
 #include <string.h>
@@ -155,6 +156,15 @@ static void digest_code(json_t *into, const json_t *node, MbMacroFinder *macros)
     }
 }
 
+static void digest_aggregation(json_t *into, const json_t *node)
+{
+    const char *code = mb_json_text(node, "raw_code");
+    MbAggregation aggregation = code != NULL ? mb_aggregation_of(code) : MB_AGGREGATION_NONE;
+    if (aggregation != MB_AGGREGATION_NONE) {
+        json_object_set_new(into, "aggregation", json_integer(aggregation));
+    }
+}
+
 /* A source's tables inherit its settings, which dbt keeps apart from their own. */
 static void digest_meta(json_t *into, const json_t *node)
 {
@@ -206,6 +216,7 @@ static json_t *digest_node(const MbManifestNode *named, GHashTable *indexes, MbV
         says(json_object_get(node, "config"), "materialized", "ephemeral")) {
         digest_code(kept, node, macros);
     }
+    digest_aggregation(kept, node);
     json_auto_t *parents = indexes_of(parents_of(node), named->id, indexes);
     json_auto_t *vars = mb_var_finder_of_node(finder, node);
     keep(kept, "parents", parents);

@@ -8,8 +8,9 @@
  *   naming_macros  true if the project has macros of its own for naming schemas or databases
  *   locations      each distinct {database, schema, custom_schema} that models are built in
  *   nodes          {id, key, name, relation, parents (indexes into `nodes`), config, meta, version,
- *                  latest, disabled, file, fqn, selector, vars}; an incremental or ephemeral model
- *                  adds {checksum, language, code}, and what mb_macro_finder_describe() does
+ *                  latest, disabled, file, fqn, selector, vars, aggregation (an MbAggregation)}; an
+ *                  incremental or ephemeral model adds {checksum, language, code}, and what
+ *                  mb_macro_finder_describe() does
  *   writers        the names of the macros that can change how dbt writes increments; that of a
  *                  package is PACKAGE.NAME
  *   tests          by id, {name, warns, nodes (indexes of those that it tests)} */
@@ -21,7 +22,7 @@
 #include <sys/stat.h>
 
 /* Raise it whenever the digest's members or their meaning changes. */
-#define MB_DIGEST_FORMAT 7
+#define MB_DIGEST_FORMAT 8
 
 /* The digest, made from the file or, if that is large and unchanged, read from the user's cache
  * folder. A damaged or missing cache costs only time. */

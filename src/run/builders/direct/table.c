@@ -44,10 +44,10 @@ static bool check_table_exists(const MbBuild *build, GError **error)
     return build->table_exists || refuse(build->model, reason, error);
 }
 
-/* No later run of dbt takes that column away, as one would add a new one. */
+/* No regular run of dbt takes that column away, as one would add a new one. */
 static bool check_no_column_left(MbSession *session, const MbBuild *build, GError **error)
 {
-    const char *reason = mb_columns_would_lose_values(build)
+    const char *reason = mb_columns_has_retired(build)
                              ? "its table has a column that its query no longer gives"
                              : NULL;
     return mb_direct_record_refusal(session, build->model, reason, error) &&

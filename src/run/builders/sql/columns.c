@@ -84,14 +84,18 @@ bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered,
     return true;
 }
 
-/* dbt leaves such a column in the table. Where it replaces whole batches it empties that too, but a
- * merge or a classic model keeps the old values. */
-bool mb_columns_would_lose_values(const MbBuild *build)
+/* Under `ignore` dbt fails on such a column, so a classic model needs a full refresh. Under
+ * append_new_columns it leaves it in the table: where it replaces whole batches it empties that
+ * too, but a merge or a classic model keeps the old values. */
+bool mb_columns_has_retired(const MbBuild *build)
 {
     const MbModel *model = build->model;
     g_auto(MbColumnChanges) changes = mb_sql_column_changes(&build->sql);
-    return model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS && changes.removed->len > 0 &&
-           (mb_model_is_classic(model) || mb_model_only_merges(model));
+    bool keeps_values = model->on_schema_change == MB_SCHEMA_APPEND_NEW_COLUMNS &&
+                        (mb_model_is_classic(model) || mb_model_only_merges(model));
+    return changes.removed->len > 0 &&
+           (keeps_values ||
+            (model->on_schema_change == MB_SCHEMA_IGNORE && mb_model_is_classic(model)));
 }
 
 bool mb_columns_check_unchanged(const MbBuild *build, GError **error)

@@ -33,7 +33,7 @@ bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GEr
 bool mb_columns_check_time_type(const MbBuild *build, GError **error);
 bool mb_columns_reconcile(MbWorker *worker, const MbBuild *build, bool *altered, GError **error);
 bool mb_columns_widen(MbWorker *worker, const MbBuild *build, GError **error);
-bool mb_columns_would_lose_values(const MbBuild *build);
+bool mb_columns_has_retired(const MbBuild *build);
 bool mb_columns_check_unchanged(const MbBuild *build, GError **error);
 
 /* refresh.c */
