@@ -10,7 +10,7 @@ SELECT s.target, s.model, uid, e.id, lo, hi, status, origin, regular, as_of, ran
        written_at, iif(origin = 5, NULL, row_count) AS row_count,
        iif(origin = 5, row_count, NULL) AS rows_affected, stray_rows, duration, bytes_billed, note,
        sql_hash, checksum, inputs, job, NULL AS definition, 0 AS rewrites, 0 AS odd_strays,
-       0 AS reads_after, 0 AS loss, NULL AS lost_from,
+       0 AS reads_after, 0 AS loss, NULL AS lost_from, NULL AS audits,
        CASE WHEN status = 0 THEN EXISTS (
            SELECT 1 FROM in_flight AS f
            WHERE (f.series, f.reach, f.lo, f.uid) = (e.series, e.reach, e.lo, e.uid))
@@ -21,7 +21,8 @@ FROM entries AS e CROSS JOIN series AS s ON s.id = e.series;
 -- It knew only that an input had lost rows, which counts as 3, expired.
 CREATE TEMP VIEW spans AS
 SELECT series, lo, hi, state, as_of, iif(shrunk, NULL, note) AS note, shrunk * 3 AS loss,
-       NULL AS lost_from, iif(shrunk, note, NULL) AS loss_note, NULL AS definition, 0 AS odd_strays
+       NULL AS lost_from, iif(shrunk, note, NULL) AS loss_note, NULL AS definition, 0 AS odd_strays,
+       NULL AS audit_note
 FROM main.spans;
 
 CREATE TEMP VIEW entries_in_flight AS

@@ -41,7 +41,8 @@ CREATE TABLE records (
     odd_strays    INTEGER,
     reads_after   INTEGER,
     loss          INTEGER,
-    lost_from     TEXT
+    lost_from     TEXT,
+    audits        TEXT
 );
 
 CREATE TRIGGER records_never_change BEFORE UPDATE ON records
@@ -131,6 +132,7 @@ CREATE TABLE spans (
     loss_note  TEXT,
     definition TEXT,
     odd_strays INTEGER NOT NULL,
+    audit_note TEXT,
     PRIMARY KEY (series, lo)
 ) WITHOUT ROWID;
 
@@ -152,6 +154,7 @@ CREATE VIEW current_entries AS
 SELECT r.target, r.model, i.uid, r.id, i.lo, hi, status, origin, regular, as_of, rank, read_at,
        written_at, row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash,
        checksum, inputs, job, definition, rewrites, odd_strays, reads_after, loss, lost_from,
+       audits,
        CASE WHEN status = 0 THEN EXISTS (
            SELECT 1 FROM lock_notes AS n
            WHERE (n.target, n.model, n.kind, n.value) = (r.target, r.model, 'running', r.seq))
@@ -178,6 +181,7 @@ SELECT e.id, s.target, s.model,
            WHEN 0 THEN CASE WHEN in_flight THEN 'running' ELSE 'failed' END
            WHEN 1 THEN 'success' WHEN 2 THEN 'failed' WHEN 3 THEN 'stale'
            WHEN 4 THEN 'accepted' WHEN 5 THEN 'void' WHEN 11 THEN 'current' WHEN 12 THEN 'withheld'
+           WHEN 18 THEN 'waiting'
        END AS status,
        strftime('%Y-%m-%dT%H:%M:%SZ', as_of / 1000000, 'unixepoch') AS as_of,
        coalesce(row_count, rows_affected) AS "rows", duration / 1e6 AS duration,
@@ -190,7 +194,7 @@ SELECT e.id, s.target, s.model,
        stray_rows, bytes_billed, sql_hash, job
 FROM current_entries AS e
 JOIN series AS s ON s.id = e.series
-WHERE status <= 5 OR status IN (11, 12);
+WHERE status <= 5 OR status IN (11, 12, 18);
 
 CREATE VIEW coverage AS
 SELECT s.target, s.model,
@@ -199,7 +203,7 @@ SELECT s.target, s.model,
        CASE p.state
            WHEN 0 THEN 'empty' WHEN 1 THEN 'done' WHEN 2 THEN 'accepted' WHEN 3 THEN 'running'
            WHEN 4 THEN 'partial' WHEN 5 THEN 'stale' WHEN 6 THEN 'late'
-           WHEN 8 THEN 'drifted' WHEN 9 THEN 'failed' WHEN 10 THEN 'differs'
+           WHEN 8 THEN 'drifted' WHEN 9 THEN 'failed' WHEN 10 THEN 'differs' WHEN 14 THEN 'waiting'
        END AS state,
        CASE WHEN p.state > 1 THEN strftime('%Y-%m-%dT%H:%M:%SZ', p.as_of / 1000000, 'unixepoch')
        END AS as_of,

@@ -134,6 +134,9 @@ static bool check_exit(const Child *child, int status, GError **error)
         return mb_fail(error, MB_ERROR_SYSTEM, "the command was ended by signal %d (%s)",
                        WTERMSIG(status), g_strsignal(WTERMSIG(status)));
     }
+    if (child->process->status != NULL) {
+        *child->process->status = WEXITSTATUS(status);
+    }
     return WEXITSTATUS(status) == 0 ||
            mb_fail(error, MB_ERROR_SYSTEM, "the command exited with status %d",
                    WEXITSTATUS(status));

@@ -9,7 +9,7 @@
     (SELECTION | RANGE | FLAG(NEWEST_FIRST) | FLAG(MAX_BATCHES) | FLAG(ALLOW_CREATE) |             \
      FLAG(ALLOW_SHRINK) | FLAG(DOWNSTREAM) | FLAG(VARS) | FLAG(DIRECT))
 #define WORKERS (FLAG(THREADS) | FLAG(COALESCE))
-#define REGULAR_RUN (BATCHES | FLAG(FULL_REFRESH) | FLAG(LOOKBACK) | FLAG(CATCHUP))
+#define REGULAR_RUN (BATCHES | FLAG(FULL_REFRESH) | FLAG(LOOKBACK) | FLAG(CATCHUP) | FLAG(DUE))
 
 static const char *const text_only[] = {"text", NULL};
 static const char *const json_only[] = {"json", NULL};
@@ -64,8 +64,10 @@ const MbCommand mb_commands[] = {
         .run = mb_execute,
         .summary = "Build the current batches: the regular, scheduled run",
         .description = "Builds each model's current batch and its lookback, parents first. A\n"
-                       "model's first run builds everything from its begin.\n",
+                       "model's first run builds everything from its begin. With --due it builds\n"
+                       "only what is due, so one cron line every few minutes serves all models.\n",
         .examples = "  mbplan run --target prod --catchup\n"
+                    "  mbplan run --due\n"
                     "  mbplan run --select orders --full-refresh\n",
     },
     {

@@ -4,6 +4,8 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/load/project.h"
+#include "mbplan/plan/load/low_volume.h"
+#include "mbplan/plan/load/retries.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
 #include "mbplan/verify/expiry.h"
@@ -78,6 +80,7 @@ MbRequest mb_context_request(const MbContext *context)
         .parents = context->parents,
         .full_refresh = mb_arguments_has(arguments, MB_FLAG_FULL_REFRESH),
         .catchup = mb_arguments_has(arguments, MB_FLAG_CATCHUP),
+        .due = mb_arguments_has(arguments, MB_FLAG_DUE),
         .has_lookback = mb_arguments_has(arguments, MB_FLAG_LOOKBACK),
         .lookback = (int)arguments->numbers[MB_FLAG_LOOKBACK],
         .coalesce = context->invocation.coalesce,
@@ -135,16 +138,29 @@ void mb_context_accept_manifest(const MbContext *context)
 MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError **error)
 {
     /* --verify may have learnt of an expiry since the ledger was opened. */
-    return mb_freeze_expired(ledger, context->project, context->clock.now, error)
-               ? mb_survey_read(ledger, context->project, context->models, context->clock.now,
-                                error)
-               : NULL;
+    if (!mb_freeze_expired(ledger, context->project, context->clock.now, error)) {
+        return NULL;
+    }
+    g_autoptr(MbSurvey) survey =
+        mb_survey_read(ledger, context->project, context->models, context->clock.now, error);
+    bool ok = survey != NULL && (!mb_arguments_has(context->arguments, MB_FLAG_DUE) ||
+                                 mb_survey_read_retries(survey, ledger, error));
+    return ok ? g_steal_pointer(&survey) : NULL;
 }
 
 MbSurvey *mb_context_read_survey(const MbContext *context, GError **error)
 {
     g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
     return ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+}
+
+MbSurvey *mb_context_read_verdict(const MbContext *context, GError **error)
+{
+    g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
+    g_autoptr(MbSurvey) survey = ledger != NULL ? mb_context_survey(context, ledger, error) : NULL;
+    return survey != NULL && mb_survey_read_volumes(survey, ledger, error)
+               ? g_steal_pointer(&survey)
+               : NULL;
 }
 
 static char *as_backfill(const MbContext *context, uint64_t added, const char *vars)

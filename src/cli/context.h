@@ -78,6 +78,9 @@ void mb_context_accept_manifest(const MbContext *context);
 MbSurvey *mb_context_survey(const MbContext *context, MbLedger *ledger, GError **error);
 MbSurvey *mb_context_read_survey(const MbContext *context, GError **error);
 
+/* The same with every notice, for a command that says whether there are gaps. */
+MbSurvey *mb_context_read_verdict(const MbContext *context, GError **error);
+
 /* This command's flags as a backfill, with the MB_FLAG_BIT switches of `added`. It always names the
  * target, since the default may differ where it is pasted. */
 char *mb_context_backfill_command(const MbContext *context, uint64_t added);

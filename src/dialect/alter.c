@@ -175,7 +175,9 @@ static void switch_repeatably(GPtrArray *statements, const MbSqlModel *sql, cons
         mb_write_new(&altered, (MbWindow){sql->model->frozen_before, MB_TIME_MAX}, staging);
     mb_write_convert_time(write);
     add_columns(statements, write, "ADD COLUMN IF NOT EXISTS", changes.added);
-    mb_write_transaction(statements, write);
+    mb_statements_add_if(statements, mb_has_transactions(sql->dialect), sql->dialect->begin);
+    mb_write_lock_and_replace(statements, write);
+    mb_write_commit(statements, sql->dialect);
 }
 
 MbReplacement *mb_sql_switch(const MbSqlModel *sql)

@@ -114,16 +114,22 @@ static bool check_ingestion_time(const MbSqlModel *sql, GError **error)
                    table->key);
 }
 
-bool mb_sql_check(const MbSqlModel *sql, GError **error)
+static bool check_inputs(const MbSqlModel *sql, const GPtrArray *inputs, GError **error)
 {
-    const MbModel *model = sql->model;
-    mb_foreach_ptr (const MbInput, input, model->inputs) {
+    mb_foreach_ptr (const MbInput, input, inputs) {
         if (!check_table(sql, input->table, mb_known_columns_of(sql->known_columns, input->table),
                          error)) {
             return false;
         }
     }
-    return check_ingestion_time(sql, error) &&
+    return true;
+}
+
+bool mb_sql_check(const MbSqlModel *sql, GError **error)
+{
+    const MbModel *model = sql->model;
+    return check_inputs(sql, model->inputs, error) &&
+           check_inputs(sql, model->gate_inputs, error) && check_ingestion_time(sql, error) &&
            check_table(sql, &model->table, sql->output, error) &&
            check_table(sql, &model->table, mb_columns_of_into(sql), error) &&
            check_not_rounded(sql, error);

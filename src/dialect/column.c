@@ -175,7 +175,7 @@ static bool mentions(const MbTemplate *template, const char *text)
 }
 
 /* With no columns to go by, a name folds as it would under dbt, unless the model quotes it. */
-static char *spell(const MbSqlModel *sql, const char *name, const MbColumn *known)
+char *mb_column_spell(const MbSqlModel *sql, const char *name, const MbColumn *known)
 {
     g_autofree char *exact = mb_name_exact(sql->dialect, known != NULL ? known->name : name);
     if (known != NULL || mentions(sql->model->sql, exact)) {
@@ -242,7 +242,7 @@ MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const G
     const MbColumn *declared = mb_table_event_column(table, columns);
     MbTimeColumn column = {
         .dialect = sql->dialect,
-        .name = spell(sql, table->event_time, declared),
+        .name = mb_column_spell(sql, table->event_time, declared),
         .zone = mb_sql_day_zone(sql->model, table),
     };
     /* mb_sql_check() reports any error. */

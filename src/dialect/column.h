@@ -64,6 +64,9 @@ const MbZone *mb_local_zone_of(const MbTable *table);
  * of their own. `declared` is the column in the warehouse, or NULL if that is unknown. */
 void mb_time_column_localize(MbTimeColumn *column, const MbColumn *declared, const MbZone *zone);
 
+/* A column that the project names, quoted. `known` is that column in the warehouse, or NULL. */
+char *mb_column_spell(const MbSqlModel *sql, const char *name, const MbColumn *known);
+
 /* The event time of `table`, which has `columns` if they are known, as the model sees it. */
 MbTimeColumn mb_time_column(const MbSqlModel *sql, const MbTable *table, const GArray *columns);
 

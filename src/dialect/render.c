@@ -18,6 +18,15 @@ static void append_relation(GString *out, const MbDialect *dialect, const MbRela
     g_string_append(out, name);
 }
 
+static void append_alias(GString *out, const MbSqlModel *sql, const MbPart *part,
+                         const MbTable *table)
+{
+    if (part->needs_alias) {
+        g_autofree char *alias = mb_sql_name(sql->dialect, table->relation.name);
+        g_string_append_printf(out, " AS %s", alias);
+    }
+}
+
 static void append_filtered(GString *out, const MbSqlModel *sql, const MbPart *part,
                             const MbTable *table, MbWindow read)
 {
@@ -34,15 +43,15 @@ static void append_filtered(GString *out, const MbSqlModel *sql, const MbPart *p
     }
     g_string_append_printf(out, "(%sSELECT * FROM %s%sWHERE %s%s)", gap, relation, gap,
                            indented->str, one_line ? " " : "\n");
-    if (part->needs_alias) {
-        g_autofree char *alias = mb_sql_name(sql->dialect, table->relation.name);
-        g_string_append_printf(out, " AS %s", alias);
-    }
+    append_alias(out, sql, part, table);
 }
 
 static void append_this(GString *out, const MbSqlModel *sql, const MbPart *part, MbWindow window)
 {
-    if (sql->this_ends_at_batch) {
+    if (sql->this_rows != NULL) {
+        g_string_append_printf(out, "(%s\n)", sql->this_rows);
+        append_alias(out, sql, part, &sql->model->table);
+    } else if (sql->this_ends_at_batch) {
         append_filtered(out, sql, part, &sql->model->table, (MbWindow){MB_TIME_MIN, window.start});
     } else {
         append_relation(out, sql->dialect, sql->into);

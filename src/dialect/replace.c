@@ -1,5 +1,6 @@
 #include "write.h"
 
+#include "audits.h"
 #include "create.h"
 #include "mbplan/dialect/price.h"
 #include "names.h"
@@ -9,21 +10,28 @@
 /* Tells apart `count` batches of the window from number `first` on. Halving them keeps the cost
  * per row, and the depth of the expression, logarithmic. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static void append_bucket(GString *out, const MbGrid *grid, const MbWrite *write, int64_t first,
-                          int64_t count)
+static void append_bucket(GString *out, const MbGrid *grid, const MbTimeColumn *time, MbTime start,
+                          int64_t first, int64_t count)
 {
     if (count <= 1) {
         g_string_append_printf(out, "%" PRId64, first);
         return;
     }
     int64_t half = count / 2;
-    MbWindow earlier = {MB_TIME_MIN, mb_grid_step(grid, write->window.start, first + half)};
-    g_autofree char *is_earlier = mb_condition(&write->output_time, NULL, earlier);
+    MbWindow earlier = {MB_TIME_MIN, mb_grid_step(grid, start, first + half)};
+    g_autofree char *is_earlier = mb_condition(time, NULL, earlier);
     g_string_append_printf(out, "CASE WHEN %s THEN ", is_earlier);
-    append_bucket(out, grid, write, first, half);
+    append_bucket(out, grid, time, start, first, half);
     g_string_append(out, " ELSE ");
-    append_bucket(out, grid, write, first + half, count - half);
+    append_bucket(out, grid, time, start, first + half, count - half);
     g_string_append(out, " END");
+}
+
+char *mb_replace_batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow window)
+{
+    GString *number = g_string_new(NULL);
+    append_bucket(number, grid, time, window.start, 0, mb_grid_count(grid, window));
+    return g_string_free(number, FALSE);
 }
 
 MbGrid mb_replace_grid(const MbSqlModel *sql)
@@ -53,10 +61,10 @@ char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *
     const MbTimeColumn *time = &write->output_time;
     g_autofree char *in_window = mb_condition(time, NULL, write->window);
     GString *tally = g_string_new(NULL);
-    g_string_printf(tally, "%sSELECT CASE WHEN %s\n  THEN ", write->with, in_window);
-    append_bucket(tally, &grid, write, 0, mb_grid_count(&grid, write->window));
+    g_autofree char *batch = mb_replace_batch_number(&grid, time, write->window);
     g_autofree char *margin = mb_replace_margin_bucket(sql, write);
-    g_string_append(tally, margin);
+    g_string_printf(tally, "%sSELECT CASE WHEN %s\n  THEN %s%s", write->with, in_window, batch,
+                    margin);
     if (sql->dialect->loose_typing != NULL) {
         g_autofree char *readable = sql->dialect->loose_typing->readable(time);
         g_string_append_printf(tally, "\n  WHEN %s IS NOT NULL AND NOT (%s) THEN %d", time->name,
@@ -72,13 +80,6 @@ char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *
         g_string_append_printf(tally, "count(*) FROM %s\nWHERE %s", write->table, is_old);
     }
     return g_string_free(tally, FALSE);
-}
-
-/* A bucket without rows is not in a tally, and the strays' is the one just below the batches'. */
-char *mb_replace_is_not_all_stray(const char *tally)
-{
-    return g_strdup_printf("(SELECT coalesce(max(bucket), 0) FROM %s WHERE bucket >= %d) >= 0",
-                           tally, MB_TALLY_STRAY);
 }
 
 /* Counts the window and the inputs, before either can change, into the one row of `counts`. */
@@ -111,9 +112,7 @@ void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql
 {
     GPtrArray *prepare = replacement->prepare;
     g_autofree char *stage = mb_name_temporary(sql->dialect, "stage", sql->into);
-    g_autofree char *new_rows = g_strdup_printf("SELECT * FROM %s AS batch", write->from);
-    mb_create_temporary(prepare, sql->dialect, stage, new_rows);
-    mb_write_read_from(write, stage);
+    mb_write_stage(prepare, write, stage);
 
     g_autofree char *counts = mb_name_temporary(sql->dialect, "held", sql->into);
     g_autofree char *old_rows = mb_write_old_rows(write);
@@ -136,6 +135,7 @@ MbReplacement *mb_replacement_new(void)
 {
     MbReplacement *replacement = g_new0(MbReplacement, 1);
     replacement->prepare = mb_statements_new();
+    replacement->audits = mb_statements_new();
     replacement->apply = mb_statements_new();
     replacement->abandon = mb_statements_new();
     replacement->cleanup = mb_statements_new();
@@ -157,6 +157,7 @@ MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window)
     }
     mb_write_begin(replacement->prepare, write, window);
     dialect->write_and_tally(replacement, sql, write);
+    mb_audits_add_queries(replacement->audits, sql, write, MB_AUDIT_TABLE);
     mb_statements_add(replacement->apply, "COMMIT");
     mb_statements_add_if(replacement->abandon, dialect->rollback_guard != NULL,
                          dialect->rollback_guard);
@@ -168,6 +169,7 @@ void mb_replacement_free(MbReplacement *replacement)
 {
     if (replacement != NULL) {
         g_ptr_array_unref(replacement->prepare);
+        g_ptr_array_unref(replacement->audits);
         g_ptr_array_unref(replacement->apply);
         g_ptr_array_unref(replacement->abandon);
         g_ptr_array_unref(replacement->cleanup);

@@ -7,6 +7,7 @@
  * rolls it back. To any other client that is plain SQL. */
 #include "mbplan/dialect/script.h"
 
+#include "audits.h"
 #include "create.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
@@ -307,6 +308,7 @@ static void add_batch_to_staging(GPtrArray *statements, const MbSqlModel *sql, M
     g_clear_pointer(&write->table_columns, g_strfreev);
     g_clear_pointer(&write->output_columns, g_strfreev);
     g_ptr_array_add(statements, mb_write_insert(write));
+    mb_audits_add_to_script(statements, &staging.sql, write, MB_AUDIT_TABLE);
 }
 
 static void end_full_refresh(GString *script, const MbSqlModel *sql)
@@ -338,33 +340,44 @@ static void end_full_refresh(GString *script, const MbSqlModel *sql)
 }
 
 /* A model that reads `this` must see its window as it was, so its rows are staged before a DELETE.
- * So are rows that the one statement cannot read by itself.
- * The stage is named for the batch, so that one left by a failed batch is never taken for it. */
-static void add_batch(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
+ * So are rows that the one statement cannot read by itself, and rows to audit where no transaction
+ * could take them back. */
+static bool needs_stage(const MbSqlModel *sql, const MbWrite *write)
 {
-    const MbDialect *dialect = sql->dialect;
-    g_autoptr(MbWrite) write = mb_write_new(sql, batch, NULL);
     bool may_stage = sql->model->reads_this || write->with[0] != '\0';
     g_autofree char *one_statement = may_stage ? mb_write_one_statement(write) : NULL;
-    if (!may_stage || one_statement != NULL) {
-        mb_write_transaction(statements, write);
-        return;
-    }
-    MbTimeText id = mb_grid_id(&sql->model->grid, batch.start);
-    g_autofree char *stage = mb_name_temporary(dialect, id.text, sql->into);
-    g_autofree char *rows =
-        g_strdup_printf("%sSELECT * FROM %s AS batch", write->with, write->from);
-    mb_write_read_from(write, stage);
+    return (may_stage && one_statement == NULL) ||
+           (sql->audited != NULL && !mb_has_transactions(sql->dialect));
+}
+
+static void add_staged_batch(GPtrArray *statements, const MbSqlModel *sql, MbWrite *write)
+{
+    const MbDialect *dialect = sql->dialect;
+    g_autofree char *stage = mb_write_stage_name(sql, write->window);
     if (!mb_ddl_commits(dialect)) {
         mb_write_begin(statements, write, MB_ALL_TIME);
     }
-    mb_create_temporary(statements, dialect, stage, rows);
+    mb_write_stage(statements, write, stage);
     if (mb_ddl_commits(dialect)) {
         mb_write_begin(statements, write, MB_ALL_TIME);
     }
+    mb_audits_add_to_script(statements, sql, write, MB_AUDIT_STAGE);
     mb_write_replace(statements, write);
     mb_write_commit(statements, dialect);
     mb_statements_add(statements, "DROP TABLE IF EXISTS %s", stage);
+}
+
+static void add_batch(GPtrArray *statements, const MbSqlModel *sql, MbWindow batch)
+{
+    g_autoptr(MbWrite) write = mb_write_new(sql, batch, NULL);
+    if (needs_stage(sql, write)) {
+        add_staged_batch(statements, sql, write);
+        return;
+    }
+    mb_statements_add_if(statements, mb_has_transactions(sql->dialect), sql->dialect->begin);
+    mb_write_lock_and_replace(statements, write);
+    mb_audits_add_to_script(statements, sql, write, MB_AUDIT_TABLE);
+    mb_write_commit(statements, sql->dialect);
 }
 
 /* No query can create such a table, and an INSERT must list its columns. */

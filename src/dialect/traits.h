@@ -207,7 +207,9 @@ struct MbDialect {
 
     /* Scripts. */
     const char *script_advice;
-    const char *session[3];           /* Statements, and a NULL. */
+    const char *raise;      /* An expression that fails, with an error that quotes "{message}". */
+    const char *text_type;  /* NULL for varchar. */
+    const char *session[3]; /* Statements, and a NULL. */
     const char *unknown_columns_cost; /* Beyond inserting by position. */
     bool client_runs_chunks;          /* An error drops only the rest of a chunk; see script.c. */
 };

@@ -1,5 +1,6 @@
 #include "write.h"
 
+#include "create.h"
 #include "names.h"
 #include "render.h"
 
@@ -86,6 +87,20 @@ void mb_write_read_from(MbWrite *write, const char *table)
     g_free(write->from);
     write->from = g_strdup(table);
     write->with[0] = '\0';
+}
+
+char *mb_write_stage_name(const MbSqlModel *sql, MbWindow window)
+{
+    g_autofree char *id = g_ascii_strdown(mb_grid_id(&sql->model->grid, window.start).text, -1);
+    return mb_name_temporary(sql->dialect, id, sql->into);
+}
+
+void mb_write_stage(GPtrArray *statements, MbWrite *write, const char *stage)
+{
+    g_autofree char *rows =
+        g_strdup_printf("%sSELECT * FROM %s AS batch", write->with, write->from);
+    mb_create_temporary(statements, write->dialect, stage, rows);
+    mb_write_read_from(write, stage);
 }
 
 void mb_write_prune_source(MbWrite *write, const MbSqlModel *sql)
@@ -255,11 +270,4 @@ void mb_write_lock_and_replace(GPtrArray *statements, const MbWrite *write)
         g_ptr_array_add(statements, write->dialect->lock(write, MB_ALL_TIME));
     }
     mb_write_replace(statements, write);
-}
-
-void mb_write_transaction(GPtrArray *statements, const MbWrite *write)
-{
-    mb_statements_add_if(statements, mb_has_transactions(write->dialect), write->dialect->begin);
-    mb_write_lock_and_replace(statements, write);
-    mb_write_commit(statements, write->dialect);
 }

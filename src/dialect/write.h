@@ -28,6 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbWrite, mb_write_free)
 /* From now on the new rows are read from `table`. */
 void mb_write_read_from(MbWrite *write, const char *table);
 
+/* A scratch table for the window's rows. It is named for its first batch, so that one left by a
+ * failed batch is never taken for another's. */
+char *mb_write_stage_name(const MbSqlModel *sql, MbWindow window);
+
+/* Adds statements that put the new rows into `stage`, and reads them from there from now on. */
+void mb_write_stage(GPtrArray *statements, MbWrite *write, const char *stage);
+
 /* For a write whose new rows are those of the model's own table, with its partitions. */
 void mb_write_prune_source(MbWrite *write, const MbSqlModel *sql);
 
@@ -65,9 +72,6 @@ void mb_write_replace(GPtrArray *statements, const MbWrite *write);
 /* The same after a lock on the whole table, where the method takes one. */
 void mb_write_lock_and_replace(GPtrArray *statements, const MbWrite *write);
 
-/* The same again, as a transaction of its own where the engine has them. */
-void mb_write_transaction(GPtrArray *statements, const MbWrite *write);
-
 /* replace.c is for when mbplan runs the SQL itself, and so needs a tally: a query that counts the
  * rows written to each batch, the stray rows, and the rows replaced. */
 
@@ -81,6 +85,9 @@ static inline guint mb_input_counts_length(const MbSqlModel *sql)
 /* The grid whose batches are the buckets of the tally. */
 MbGrid mb_replace_grid(const MbSqlModel *sql);
 
+/* The number, from 0, of the batch of `window` that holds a row of that window. */
+char *mb_replace_batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow window);
+
 /* The condition that an output row lies in the window or its margins; NULL if it has none. */
 char *mb_replace_within_margins(const MbSqlModel *sql, const MbWrite *write);
 
@@ -90,9 +97,6 @@ char *mb_replace_margin_bucket(const MbSqlModel *sql, const MbWrite *write);
 /* The tally of `write->from`. `replaced` counts the rows replaced, and is what follows the bucket
  * in a SELECT, as in "count(*) FROM gone". NULL counts those that the window has in the table. */
 char *mb_replace_tally(const MbSqlModel *sql, const MbWrite *write, const char *replaced);
-
-/* A condition on `tally`, a table of (bucket, count): that the rows are not all stray. */
-char *mb_replace_is_not_all_stray(const char *tally);
 
 /* A `write_and_tally` for engines whose temporary tables are cheap, and part of the transaction. */
 void mb_replace_in_transaction(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);

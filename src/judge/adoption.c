@@ -51,13 +51,15 @@ bool mb_is_sparse(const GPtrArray *entries)
  *   has rows    has fewer than a one-to-one model should     partial
  *   has rows    any other                                    done
  *   is empty    has ended, and its inputs are empty too      empty
+ *   is empty    has ended, on a day off with no input rows   empty
  *   is empty    is of a sparse model, and dbt is past it     empty
  *   is empty    any other                                    missing */
 MbState mb_judge_unrecorded(const MbWindowCounts *counts, MbSurroundings around, char **doubt)
 {
     bool has_ended = counts->window.end <= counts->now;
     if (counts->table.rows == 0) {
-        bool inputs_empty = counts->inputs->len > 0 && counts->input_rows == 0;
+        bool inputs_empty =
+            (counts->inputs->len > 0 || around.is_day_off) && counts->input_rows == 0;
         bool is_passed = around.is_sparse && !around.is_one_to_one &&
                          (around.has_run_after || !around.before_hole);
         return (inputs_empty || is_passed) && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;

@@ -5,16 +5,6 @@
 
 #include "mbplan/ledger/facts.h"
 
-static bool any_running(const GArray *spans)
-{
-    for (guint i = 0; i < spans->len; i++) {
-        if (g_array_index(spans, MbSpan, i).state == MB_STATE_RUNNING) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void fail_running_spans(MbCoverage *coverage)
 {
     g_autoptr(GArray) stored = coverage->spans;
@@ -48,7 +38,8 @@ MbCoverage *mb_ledger_coverage(MbLedger *ledger, MbSeries series, GError **error
         !mb_ledger_checked(ledger, series, &coverage->checked, error) ||
         !mb_ledger_compared(ledger, series, coverage->compared, error) ||
         !mb_ledger_notices(ledger, series, coverage->notices, error) ||
-        (any_running(coverage->spans) && !mb_running_have_died(ledger, series, &died, error))) {
+        (mb_spans_have(coverage->spans, MB_STATE_RUNNING) &&
+         !mb_running_have_died(ledger, series, &died, error))) {
         return NULL;
     }
     if (died) {

@@ -2,16 +2,6 @@
 
 #include "mbplan/plan/range.h"
 
-static bool has_accepted(const MbCoverage *coverage)
-{
-    mb_foreach (const MbSpan, span, coverage->spans) {
-        if (span->state == MB_STATE_ACCEPTED) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool differs_within_reach(const MbModel *model, const MbCoverage *coverage, MbTime now)
 {
     MbWindow in_reach = mb_model_in_reach(model, now);
@@ -57,6 +47,24 @@ static void add_compared(MbBasis *basis, const MbModel *model, MbCompared compar
         model->reads_whole_table && compared.compared < MAX(compared.batches, 1);
 }
 
+int64_t mb_count_waiting(const MbSurvey *survey, const MbModel *model)
+{
+    const MbCoverage *coverage = mb_survey_coverage(survey, model);
+    if (!mb_spans_have(coverage->spans, MB_STATE_WAITING)) {
+        return 0;
+    }
+    MbWindow ended = mb_window_intersect(mb_model_ended(model, survey->now),
+                                         mb_model_writable(model, survey->now));
+    g_autoptr(GArray) spans = mb_batch_spans(model, coverage, ended, survey->now);
+    int64_t count = 0;
+    mb_foreach (const MbBatchSpan, span, spans) {
+        if (span->state == MB_STATE_WAITING && !span->is_gap) {
+            count += mb_grid_count(&model->grid, span->window);
+        }
+    }
+    return count;
+}
+
 MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps)
 {
     MbBasis basis = {.checked_at = MB_TIME_MAX,
@@ -75,7 +83,8 @@ MbBasis mb_basis_of(const MbSurvey *survey, const MbGaps *gaps)
         basis.differing += differs_within_reach(model, coverage, survey->now);
         basis.reading_copy += reads_copy(model);
         basis.reading_hidden += model->dbt != NULL && model->dbt->has_hidden_rows;
-        basis.accepted += has_accepted(coverage);
+        basis.waiting += mb_count_waiting(survey, model) > 0;
+        basis.accepted += mb_spans_have(coverage->spans, MB_STATE_ACCEPTED);
         basis.frozen += model->frozen_before > model->begin;
     }
     return basis;

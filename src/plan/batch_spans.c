@@ -4,6 +4,8 @@
 #include "mbplan/base/text.h"
 #include "mbplan/judge/definition.h"
 #include "mbplan/plan/range.h"
+#include "mbplan/plan/waiting.h"
+#include "mbplan/project/gates.h"
 
 /* When a batch that may be written becomes a gap. */
 typedef enum {
@@ -11,6 +13,7 @@ typedef enum {
     AT_ONCE,
     WHEN_DUE,     /* It ended at least `grace` ago. */
     OUT_OF_REACH, /* It is due, and no regular run rebuilds it. */
+    WHEN_OVERDUE, /* Its `wait_timeout` has passed. */
     GAP_TIME_COUNT,
 } GapTime;
 
@@ -30,6 +33,7 @@ static const struct {
     [MB_STATE_LATE] = {OUT_OF_REACH, "an input changed after it was built"},
     [MB_STATE_DIFFERS] = {OUT_OF_REACH, "it differs from a rebuild"},
     [MB_STATE_TEST_FAILED] = {AT_ONCE, "a test failed"}, /* See append_judged(). */
+    [MB_STATE_WAITING] = {WHEN_OVERDUE, "not ready"},
     [MB_STATE_MISSING] = {WHEN_DUE, "never built"},
     [MB_STATE_DRIFTED] = {AT_ONCE, "the table no longer holds what was written"},
     [MB_STATE_FAILED] = {AT_ONCE, "the last attempt failed"},
@@ -49,17 +53,24 @@ static GapLimits limits_of(const MbModel *model, const MbCoverage *coverage, MbT
     MbTime reach = MIN(due, mb_model_in_reach(model, now).start);
     return (GapLimits){
         mb_model_writable(model, now),
-        {[NEVER] = MB_TIME_MIN, [AT_ONCE] = MB_TIME_MAX, [WHEN_DUE] = due, [OUT_OF_REACH] = reach},
+        {[NEVER] = MB_TIME_MIN,
+         [AT_ONCE] = MB_TIME_MAX,
+         [WHEN_DUE] = due,
+         [OUT_OF_REACH] = reach,
+         [WHEN_OVERDUE] = mb_spans_have(coverage->spans, MB_STATE_WAITING)
+                              ? mb_waits_overdue_until(model, now)
+                              : MB_TIME_MIN},
         model,
         coverage->failed_tests,
     };
 }
 
 /* Nobody knows when another tool writes a table that is only observed, so it is given its time. */
-static MbTime gaps_end(const GapLimits *limits, MbState state)
+static MbTime gaps_end(const GapLimits *limits, const MbBatchSpan *span)
 {
+    MbState state = span->state;
     GapTime when = states[state].is_gap;
-    if (state == MB_STATE_EMPTY && !limits->model->expect_rows) {
+    if (state == MB_STATE_EMPTY && (!limits->model->expect_rows || span->is_day_off)) {
         when = NEVER;
     } else if (limits->model->observe && (state == MB_STATE_MISSING || state == MB_STATE_DRIFTED)) {
         when = OUT_OF_REACH;
@@ -75,7 +86,8 @@ static void append(GArray *batch_spans, MbBatchSpan batch_span)
     if (batch_spans->len > 0) {
         MbBatchSpan *last = &g_array_index(batch_spans, MbBatchSpan, batch_spans->len - 1);
         if (last->cause == batch_span.cause && last->is_gap == batch_span.is_gap &&
-            last->at_risk == batch_span.at_risk && last->outdated == batch_span.outdated) {
+            last->at_risk == batch_span.at_risk && last->outdated == batch_span.outdated &&
+            last->is_day_off == batch_span.is_day_off) {
             last->window.end = batch_span.window.end;
             return;
         }
@@ -126,7 +138,7 @@ static void append_judged(GArray *batch_spans, const GapLimits *limits, MbBatchS
             before.window.end = judged.start;
             append(batch_spans, before);
             append(batch_spans, (MbBatchSpan){judged, MB_STATE_TEST_FAILED, true, test,
-                                              rest.at_risk, rest.outdated});
+                                              .at_risk = rest.at_risk, .outdated = rest.outdated});
             rest.window.start = judged.end;
         }
     }
@@ -138,12 +150,29 @@ static void append_cut(GArray *batch_spans, const GapLimits *limits, MbBatchSpan
 {
     MbWindow window = whole.window;
     MbTime from = CLAMP(limits->writable.start, window.start, window.end);
-    MbTime to = CLAMP(MIN(limits->writable.end, gaps_end(limits, whole.state)), from, window.end);
+    MbTime to = CLAMP(MIN(limits->writable.end, gaps_end(limits, &whole)), from, window.end);
     const MbTime cuts[] = {window.start, from, to, window.end};
     for (int i = 0; i < 3; i++) {
         whole.window = (MbWindow){cuts[i], cuts[i + 1]};
         whole.is_gap = i == 1;
         append_judged(batch_spans, limits, whole);
+    }
+}
+
+/* The same, with the empty batches of days off apart from the others. */
+static void append_by_calendar(GArray *batch_spans, const GapLimits *limits, MbBatchSpan whole)
+{
+    const MbModel *model = limits->model;
+    if (whole.state != MB_STATE_EMPTY || mb_workdays_are_all(&model->calendar)) {
+        append_cut(batch_spans, limits, whole);
+        return;
+    }
+    MbGrid days = {{1, MB_UNIT_DAY}, model->grid.zone, G_DATE_MONDAY};
+    const MbGrid *grid = mb_grid_is_whole_days(&model->grid) ? &model->grid : &days;
+    for (MbWindow rest = whole.window; !mb_window_is_empty(rest); rest.start = whole.window.end) {
+        whole.window = mb_window_intersect(mb_grid_batch(grid, rest.start), rest);
+        whole.is_day_off = !mb_model_works_in(model, whole.window);
+        append_cut(batch_spans, limits, whole);
     }
 }
 
@@ -191,7 +220,7 @@ GArray *mb_batch_spans(const MbModel *model, const MbCoverage *coverage, MbWindo
             }
         }
         whole.window = (MbWindow){start, end};
-        append_cut(batch_spans, &limits, whole);
+        append_by_calendar(batch_spans, &limits, whole);
         start = end;
     }
     return batch_spans;
@@ -214,6 +243,9 @@ char *mb_batch_span_explain(const MbModel *model, const MbBatchSpan *batch_span)
     MbState state = batch_span->state;
     if (cause == NULL) {
         return g_strdup(states[state].why);
+    }
+    if (state == MB_STATE_EMPTY && batch_span->is_day_off) {
+        return g_strdup("built, with no rows, on a day off in its calendar");
     }
     if (state == MB_STATE_OUTDATED) {
         return mb_definition_changes(cause->definition, model->definition);

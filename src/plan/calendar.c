@@ -13,6 +13,7 @@ static const struct {
     [MB_MARK_DRIFTED] = {"drifted", 'D'}, [MB_MARK_FAILED] = {"failed", 'F'},
     [MB_MARK_SHRUNK] = {"shrunk", 'K'},   [MB_MARK_OUTDATED] = {"outdated", 'O'},
     [MB_MARK_DIFFERS] = {"differs", 'X'}, [MB_MARK_TEST_FAILED] = {"test_failed", 'T'},
+    [MB_MARK_WAITING] = {"waiting", 'w'}, [MB_MARK_OVERDUE] = {"waiting", 'W'},
 };
 
 const char *mb_mark_name(MbMark mark)
@@ -79,6 +80,7 @@ static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
         [MB_STATE_DRIFTED] = MB_MARK_DRIFTED,   [MB_STATE_FAILED] = MB_MARK_FAILED,
         [MB_STATE_DIFFERS] = MB_MARK_DIFFERS,   [MB_STATE_SHRUNK] = MB_MARK_SHRUNK,
         [MB_STATE_OUTDATED] = MB_MARK_OUTDATED, [MB_STATE_TEST_FAILED] = MB_MARK_TEST_FAILED,
+        [MB_STATE_WAITING] = MB_MARK_OVERDUE,
     };
     MbMark mark = by_state[span->state];
     if (span->is_gap || !mb_mark_is_gap(mark)) {
@@ -87,7 +89,10 @@ static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
     if (span->state == MB_STATE_EMPTY) {
         return MB_MARK_EMPTY;
     }
-    return span->window.end <= model->frozen_before ? MB_MARK_FROZEN : MB_MARK_PENDING;
+    if (span->window.end <= model->frozen_before) {
+        return MB_MARK_FROZEN;
+    }
+    return span->state == MB_STATE_WAITING ? MB_MARK_WAITING : MB_MARK_PENDING;
 }
 
 MbCell mb_calendar_cell(const MbModel *model, const GArray *spans, MbWindow window)

@@ -7,13 +7,15 @@
 
 typedef struct {
     MbWindows *all;
-    MbWindows *regular; /* These four are parts of `all`. */
+    MbWindows *regular; /* These five are parts of `all`. */
     MbWindows *repairs;
     MbWindows *fed; /* The repairs that are not gaps yet. */
     MbWindows
-        *optional;     /* The repairs that are skipped, and do not fail, if they would lose rows. */
-    bool may_go_stale; /* By this very run. */
-    bool is_held;      /* Some of its repairs were left out, for a table in between. */
+        *optional; /* The repairs that are skipped, and do not fail, if they would lose rows. */
+    MbWindows *incidental; /* See MbBatch.is_incidental. */
+    bool may_wait;         /* See MbStep.may_wait. */
+    bool may_go_stale;     /* By this very run. */
+    bool is_held;          /* Some of its repairs were left out, for a table in between. */
     bool first_build;
     bool from_begin;
     bool full_refresh;

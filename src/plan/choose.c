@@ -1,9 +1,11 @@
 #include "choose.h"
 
+#include "due.h"
 #include "repairs.h"
 
 #include "mbplan/judge/definition.h"
 #include "mbplan/judge/staleness.h"
+#include "mbplan/project/gates.h"
 
 static void notice(MbChooser *chooser, const MbModel *model, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
@@ -104,33 +106,53 @@ static bool takes_ranges(const MbModel *model)
     return model->dbt == NULL || model->full_refresh != MB_REFRESH_ALWAYS;
 }
 
+static void choose_everything(MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    choice->from_begin = choice->first_build && chooser->request->max_batches == 0 &&
+                         presence_of(chooser, model) != MB_TABLE_EMPTY;
+    mb_windows_add(choice->all, mb_model_writable(model, chooser->survey->now));
+    choice->may_go_stale = takes_ranges(model) && mb_is_fed_by_second_pass(chooser, model);
+}
+
+/* Without the open batch, a lookback of 0 would never build anything. */
+static void choose_recent(MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    const MbRequest *request = chooser->request;
+    int lookback = request->has_lookback ? request->lookback : model->lookback;
+    mb_windows_add(choice->regular,
+                   mb_model_regular_run(model, chooser->survey->now, MAX(lookback, request->due)));
+    mb_choose_waiting(chooser, model, choice);
+    mb_windows_add_all(choice->all, choice->regular);
+    choice->may_go_stale =
+        request->max_batches == 0 && (mb_is_fed_by_choice(chooser, model) ||
+                                      (request->due && mb_is_fed_by_second_pass(chooser, model)));
+}
+
 static void choose_run(MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
-    const MbSurvey *survey = chooser->survey;
     const MbRequest *request = chooser->request;
-    const MbCoverage *coverage = mb_survey_coverage(survey, model);
+    const MbCoverage *coverage = mb_survey_coverage(chooser->survey, model);
     bool resumes = coverage->first_build_unfinished && mb_table_was_built(model, coverage);
-    if (model->begin > survey->now) {
+    if (model->begin > chooser->survey->now) {
         notice(chooser, model, "nothing to build before it begins, on %s",
                shown(model, model->begin).text);
     }
     choice->full_refresh = wants_full_refresh(chooser, model);
-    if (choice->full_refresh || (choice->first_build && !resumes)) {
-        choice->from_begin = choice->first_build && request->max_batches == 0 &&
-                             presence_of(chooser, model) != MB_TABLE_EMPTY;
-        mb_windows_add(choice->all, mb_model_writable(model, survey->now));
-        choice->may_go_stale = takes_ranges(model) && mb_is_fed_by_second_pass(chooser, model);
-        return;
-    }
-    int lookback = request->has_lookback ? request->lookback : model->lookback;
-    mb_windows_add(choice->regular, mb_model_regular_run(model, survey->now, lookback));
-    mb_windows_add_all(choice->all, choice->regular);
-    if (resumes) {
+    bool builds_all = choice->full_refresh || (choice->first_build && !resumes);
+    (builds_all ? choose_everything : choose_recent)(chooser, model, choice);
+    if (resumes && !builds_all) {
         notice(chooser, model, "its first build was cut short, and goes on now");
         mb_choose_unbuilt(chooser, model, choice);
     }
-    mb_choose_repairs(chooser, model, MB_ALL_TIME, request->catchup || model->catchup, choice);
-    choice->may_go_stale = request->max_batches == 0 && mb_is_fed_by_choice(chooser, model);
+    bool catches_up = request->catchup || model->catchup;
+    bool is_due = !request->due || mb_keep_due(chooser, model, choice);
+    if (request->due && !choice->full_refresh) {
+        mb_choose_due_repairs(chooser, model, catches_up, choice);
+    }
+    if (!builds_all) {
+        mb_choose_repairs(chooser, model, MB_ALL_TIME, catches_up && is_due, choice);
+    }
+    mb_windows_add_all(choice->all, choice->repairs);
 }
 
 /* Without dbt, mbplan rebuilds only what is batched, so the user must hear of a table in between.
@@ -153,7 +175,7 @@ static void choose_run_of_classic(MbChooser *chooser, const MbModel *model, MbCh
         notice(chooser, model,
                "it is a classic incremental model, whose full refresh is `mbplan dbt run "
                "--full-refresh`");
-    } else if (chooser->request->catchup || model->catchup) {
+    } else if ((chooser->request->catchup || model->catchup) && !chooser->request->due) {
         mb_choose_repairs(chooser, model, MB_ALL_TIME, true, choice);
     }
 }
@@ -167,6 +189,26 @@ static bool is_first_build(const MbChooser *chooser, const MbModel *model)
     return coverage->first_build_unfinished || (presence != MB_TABLE_PRESENT && !was_built);
 }
 
+/* A range ignores wait_for, but not in the children that it only feeds. A classic model's repair
+ * goes by its own comparison. */
+static bool may_wait(const MbChooser *chooser, const MbModel *model, bool is_only_fed)
+{
+    const MbRequest *request = chooser->request;
+    const MbCoverage *coverage = mb_survey_coverage(chooser->survey, model);
+    if ((mb_range_is_given(request->range) && !request->only_gaps && !is_only_fed) ||
+        !mb_model_can_wait(model)) {
+        return false;
+    }
+    bool may = model->conditions->len > 0 || request->due ||
+               mb_spans_have(coverage->spans, MB_STATE_WAITING) ||
+               (coverage->awaited != NULL && coverage->awaited->len > 0);
+    mb_foreach (const MbParent, parent, model->parents) {
+        may |=
+            parent->model->conditions->len > 0 || chooser->choices[parent->model->index].may_wait;
+    }
+    return may;
+}
+
 bool mb_choose(MbChooser *chooser, const MbModel *model, GError **error)
 {
     const MbRequest *request = chooser->request;
@@ -177,9 +219,11 @@ bool mb_choose(MbChooser *chooser, const MbModel *model, GError **error)
         .repairs = mb_windows_new(),
         .fed = mb_windows_new(),
         .optional = mb_windows_new(),
+        .incidental = mb_windows_new(),
         .first_build = !mb_model_is_classic(model) && is_first_build(chooser, model),
     };
     bool is_only_fed = request->parents != NULL && !g_ptr_array_find(request->parents, model, NULL);
+    choice->may_wait = may_wait(chooser, model, is_only_fed);
     if (is_only_fed || request->before != NULL) {
         mb_choose_repairs(chooser, model, MB_ALL_TIME, false, choice);
     } else if (mb_range_is_given(request->range)) {
@@ -211,4 +255,5 @@ void mb_choice_clear(MbChoice *choice)
     g_clear_pointer(&choice->repairs, mb_windows_free);
     g_clear_pointer(&choice->fed, mb_windows_free);
     g_clear_pointer(&choice->optional, mb_windows_free);
+    g_clear_pointer(&choice->incidental, mb_windows_free);
 }

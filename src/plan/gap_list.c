@@ -55,7 +55,7 @@ void mb_batches_add(GArray *windows, const MbModel *model, MbWindow window)
 static MbTime troubled_since(const MbModel *model, const MbBatchSpan *span)
 {
     bool never_whole = span->state == MB_STATE_MISSING || span->state == MB_STATE_PARTIAL ||
-                       span->state == MB_STATE_EMPTY;
+                       span->state == MB_STATE_EMPTY || span->state == MB_STATE_WAITING;
     if (span->state == MB_STATE_SHRUNK || span->state == MB_STATE_OUTDATED) {
         return MB_TIME_MAX;
     }

@@ -65,17 +65,15 @@ static bool size_plan(MbPlan *plan, const MbChooser *chooser, GError **error)
     return true;
 }
 
-static bool was_found_to_differ(const MbCoverage *coverage, MbWindow batch)
+static void note_history(MbBatch *batch, const MbCoverage *coverage)
 {
     const GArray *spans = coverage->spans;
-    for (guint i = mb_array_first_above(spans, offsetof(MbSpan, window.end), batch.start);
-         i < spans->len && g_array_index(spans, MbSpan, i).window.start < batch.end; i++) {
+    for (guint i = mb_array_first_above(spans, offsetof(MbSpan, window.end), batch->window.start);
+         i < spans->len && g_array_index(spans, MbSpan, i).window.start < batch->window.end; i++) {
         const MbSpan *span = &g_array_index(spans, MbSpan, i);
-        if (span->state == MB_STATE_DIFFERS || mb_span_is_unstable(span)) {
-            return true;
-        }
+        batch->differed |= span->state == MB_STATE_DIFFERS || mb_span_is_unstable(span);
+        batch->was_waiting |= span->state == MB_STATE_WAITING;
     }
-    return false;
 }
 
 static MbStep *list_batches(const MbChooser *chooser, const MbModel *model)
@@ -86,6 +84,8 @@ static MbStep *list_batches(const MbChooser *chooser, const MbModel *model)
     *step = (MbStep){
         .model = model,
         .batches = mb_batches_new(),
+        .may_wait = choice->may_wait,
+        .unready = mb_batches_new(),
         .first_build = choice->first_build,
         .from_begin = choice->from_begin,
         .full_refresh = choice->full_refresh,
@@ -101,11 +101,12 @@ static MbStep *list_batches(const MbChooser *chooser, const MbModel *model)
                 .is_needed =
                     choice->full_refresh || (mb_windows_overlap(choice->repairs, window) &&
                                              !mb_windows_overlap(choice->optional, window)),
-                .differed = was_found_to_differ(coverage, window),
+                .is_incidental = mb_windows_overlap(choice->incidental, window),
                 .rows = MB_UNKNOWN,
                 .stray_rows = MB_UNKNOWN,
                 .duration = MB_UNKNOWN,
             };
+            note_history(&batch, coverage);
             g_array_append_val(step->batches, batch);
             step->fed_batches += mb_windows_overlap(choice->fed, window);
             start = window.end;
@@ -147,6 +148,11 @@ static bool check_request(const MbSurvey *survey, const MbRequest *request, GErr
         return mb_fail(error, MB_ERROR_INPUT,
                        "--full-refresh replaces the whole table, so it takes no range and no "
                        "--max-batches; to rebuild part of a table, leave it out");
+    }
+    if (request->due && (request->full_refresh || mb_range_is_given(request->range))) {
+        return mb_fail(error, MB_ERROR_INPUT,
+                       "--due chooses the batches itself, so it takes no range and no "
+                       "--full-refresh; leave out one of them");
     }
     return mb_range_check(request->range, survey->models, survey->now, error);
 }

@@ -29,7 +29,7 @@ static void add(const Notices *notices, const char *kind, MbWindow window, char 
 static void add_empty(const Notices *notices, const GArray *spans)
 {
     mb_foreach (const MbBatchSpan, span, spans) {
-        if (!span->is_gap && span->state == MB_STATE_EMPTY) {
+        if (!span->is_gap && span->state == MB_STATE_EMPTY && !span->is_day_off) {
             mb_gap_list_add(notices->list, mb_gap_of(notices->model, notices->coverage, span));
         }
     }
@@ -86,6 +86,16 @@ static void add_unstable(const Notices *notices)
     }
 }
 
+/* Once the audits are taken out of the model, nobody wants to hear of them. */
+static void add_audit_warnings(const Notices *notices)
+{
+    mb_foreach (const MbSpan, span, notices->coverage->spans) {
+        if (span->audit_note != NULL && notices->model->audits->len > 0) {
+            add(notices, MB_NOTICE_AUDIT, span->window, g_strdup(span->audit_note), MB_TIME_MAX);
+        }
+    }
+}
+
 static void add_stored(const Notices *notices)
 {
     mb_foreach (const MbNotice, notice, notices->coverage->notices) {
@@ -102,7 +112,8 @@ static MbWindow built_time(const MbCoverage *coverage)
 {
     MbWindow built = {0};
     mb_foreach (const MbSpan, span, coverage->spans) {
-        bool was_built = span->state != MB_STATE_MISSING && span->state != MB_STATE_FAILED;
+        bool was_built = span->state != MB_STATE_MISSING && span->state != MB_STATE_FAILED &&
+                         span->state != MB_STATE_WAITING;
         built = was_built ? mb_window_hull(built, span->window) : built;
     }
     return built;
@@ -139,5 +150,6 @@ void mb_notices_add(GArray *list, const MbSurvey *survey, const MbModel *model, 
     add_outdated(&notices, spans);
     add_strays(&notices);
     add_unstable(&notices);
+    add_audit_warnings(&notices);
     add_stored(&notices);
 }

@@ -151,7 +151,7 @@ static char *repair(const MbInvocation *invocation, const MbProposal *proposal)
         mb_text_append_flag(command, "select", proposal->upstream);
     } else if (!mb_model_is_classic(model)) {
         append_range(command, model, proposal->batches.window);
-        g_string_append(command, " --only-gaps");
+        g_string_append(command, proposal->remedy != MB_REMEDY_STOP_WAITING ? " --only-gaps" : "");
     }
     if (!proposal->spares_children &&
         (proposal->upstream != NULL || mb_model_feeds_batches(model))) {

@@ -2,13 +2,14 @@
 
 const char *mb_batch_status_name(MbBatchStatus status)
 {
-    static const char *const names[] = {"planned", "success", "failed", "skipped"};
+    static const char *const names[] = {"planned", "success", "failed", "skipped", "waiting"};
     return names[status];
 }
 
 static void clear_batch(void *batch)
 {
     g_free(((MbBatch *)batch)->error);
+    g_free(((MbBatch *)batch)->warning);
 }
 
 GArray *mb_batches_new(void)
@@ -20,6 +21,7 @@ static void free_step(void *element)
 {
     MbStep *step = element;
     g_array_unref(step->batches);
+    g_array_unref(step->unready);
     g_ptr_array_unref(step->between);
     g_ptr_array_unref(step->views);
     g_ptr_array_unref(step->tests);
@@ -115,6 +117,34 @@ void mb_plan_add_batches(MbPlan *plan, MbStep *step, GArray *batches)
     plan->batches -= before->len;
     step->batches = merge_batches(before, batches);
     plan->batches += step->batches->len;
+}
+
+void mb_plan_set_aside_unready(MbPlan *plan, MbStep *step)
+{
+    g_autoptr(GArray) before = step->batches;
+    bool became_ready = false;
+    mb_foreach (const MbBatch, batch, before) {
+        became_ready |= batch->was_waiting && batch->status == MB_BATCH_PLANNED;
+    }
+    step->batches = mb_batches_new();
+    mb_foreach (MbBatch, batch, before) {
+        if (!batch->is_incidental || became_ready) {
+            g_array_append_vals(batch->status == MB_BATCH_PLANNED ? step->batches : step->unready,
+                                batch, 1);
+            batch->error = NULL;
+        }
+    }
+    plan->batches -= before->len - step->batches->len;
+    step->from_begin &= step->batches->len == before->len;
+}
+
+void mb_plan_take_back_unready(MbPlan *plan)
+{
+    mb_foreach_ptr (MbStep, step, plan->steps) {
+        if (step->unready->len > 0) {
+            mb_plan_add_batches(plan, step, step->unready);
+        }
+    }
 }
 
 void mb_plan_absorb(MbPlan *plan, MbPlan *second)

@@ -288,6 +288,24 @@ static bool has_cure_in_direct(const MbSurvey *survey, const MbModel *model, con
     return mb_span_has_surplus(cause) && mb_survey_direct_obstacle(survey, model) == NULL;
 }
 
+/* A plain repair asks the conditions again, so it ends a wait only where there are none. */
+static void propose_for_wait(const MbSurvey *survey, MbProposal *proposal)
+{
+    const MbModel *model = proposal->batches.model;
+    const GArray *awaited = mb_survey_coverage(survey, model)->awaited;
+    const MbSpan *parent =
+        awaited != NULL ? mb_spans_find(awaited, proposal->batches.window) : NULL;
+    if (parent != NULL) {
+        proposal->remedy = MB_REMEDY_WAIT;
+        proposal->why =
+            g_strdup_printf("%s, so the first run after that is built takes it up", parent->note);
+    } else if (model->conditions->len > 0 && proposal->remedy == MB_REMEDY_REPAIR) {
+        proposal->remedy = MB_REMEDY_STOP_WAITING;
+        proposal->why = g_strdup("any run builds it once it is ready. This builds it now, from "
+                                 "what is there; `mbplan record --status accepted` gives it up");
+    }
+}
+
 static void propose_for_gap(MbGaps *gaps, const MbSurvey *survey, const MbModel *model,
                             const MbBatchSpan *span)
 {
@@ -310,6 +328,8 @@ static void propose_for_gap(MbGaps *gaps, const MbSurvey *survey, const MbModel 
         return;
     } else if (span->state == MB_STATE_DIFFERS) {
         wait_for_decision(survey, &proposal);
+    } else if (span->state == MB_STATE_WAITING) {
+        propose_for_wait(survey, &proposal);
     }
     choose_how(survey, &proposal, span);
     add_vars(survey, &proposal);

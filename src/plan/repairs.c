@@ -10,13 +10,6 @@ static GArray *spans_in(const MbSurvey *survey, const MbModel *model, MbWindow w
     return mb_batch_spans(model, mb_survey_coverage(survey, model), window, survey->now);
 }
 
-static void remove_all(MbWindows *set, const MbWindows *unwanted)
-{
-    for (guint i = 0; i < unwanted->len; i++) {
-        mb_windows_remove(set, unwanted->at[i]);
-    }
-}
-
 static bool is_permitted(const MbChooser *chooser, const MbModel *model, const MbBatchSpan *span,
                          MbPurpose purpose)
 {
@@ -49,7 +42,9 @@ static void add_gaps(const MbChooser *chooser, const MbModel *model, MbWindow wi
     mb_foreach (const MbBatchSpan, span, spans) {
         bool is_outdated = chooser->request->outdated && mb_batch_span_is_outdated(span);
         bool is_optional = span->state == MB_STATE_SHRUNK || !span->is_gap;
-        if ((!span->is_gap || span->state == MB_STATE_TEST_FAILED) && !is_outdated) {
+        bool has_own_time = chooser->request->due && span->state == MB_STATE_FAILED;
+        if (((!span->is_gap || span->state == MB_STATE_TEST_FAILED) && !is_outdated) ||
+            has_own_time) {
             continue;
         }
         bool is_barred = !is_permitted(chooser, model, span, MB_FOR_REPAIR);
@@ -162,12 +157,12 @@ static void add_fed(const MbChooser *chooser, const MbModel *model, MbWindow wit
             }
         }
     }
-    remove_all(choice->fed, choice->repairs);
-    remove_all(choice->fed, choice->all);
+    mb_windows_remove_all(choice->fed, choice->repairs);
+    mb_windows_remove_all(choice->fed, choice->all);
     /* What is known to be at risk gets a proposal of its own, so it must not fail a parent's. Nor
      * must a child that was not selected, or one that is meant to keep its rows. */
     bool is_optional = chooser->request->parents != NULL || mb_shrink_keeps_any(model);
-    remove_all(at_risk, choice->repairs);
+    mb_windows_remove_all(at_risk, choice->repairs);
     mb_windows_add_all(choice->optional, is_optional ? choice->fed : at_risk);
 }
 
@@ -176,10 +171,10 @@ static void hold(const MbChooser *chooser, const MbModel *model, MbChoice *choic
 {
     g_autoptr(MbWindows) unwanted = mb_windows_new();
     mb_windows_add_all(unwanted, behind);
-    remove_all(unwanted, choice->repairs);
-    remove_all(behind, unwanted);
-    remove_all(choice->repairs, behind);
-    remove_all(choice->fed, behind);
+    mb_windows_remove_all(unwanted, choice->repairs);
+    mb_windows_remove_all(behind, unwanted);
+    mb_windows_remove_all(choice->repairs, behind);
+    mb_windows_remove_all(choice->fed, behind);
     choice->is_held |= behind->len > 0;
     g_autofree char *reason = g_strconcat("since ", why, NULL);
     warn_of_left_out(chooser, model, behind, reason);
@@ -223,14 +218,17 @@ void mb_choose_repairs(const MbChooser *chooser, const MbModel *model, MbWindow 
         mb_windows_add(choice->optional, MB_ALL_TIME);
     } else if (gaps) {
         add_gaps(chooser, model, within, choice, undecided);
-        remove_all(choice->repairs, choice->all);
+        mb_windows_remove_all(choice->repairs, choice->all);
     }
     add_fed(chooser, model, within, choice);
     mb_windows_add_all(choice->repairs, choice->fed);
+    if (chooser->request->due) {
+        mb_windows_clip(choice->repairs, mb_model_ended(model, chooser->survey->now));
+    }
     hold_behind_obstacles(chooser, model, choice);
     hold_as_surveyed(chooser, model, choice);
     mb_windows_add_all(choice->all, choice->repairs);
-    remove_all(undecided, choice->all);
+    mb_windows_remove_all(undecided, choice->all);
     warn_of_left_out(chooser, model, undecided,
                      mb_model_is_classic(model)
                          ? "where the table has rows that a full refresh lacks; they may be "
@@ -245,6 +243,17 @@ void mb_choose_unbuilt(const MbChooser *chooser, const MbModel *model, MbChoice 
     mb_foreach (const MbBatchSpan, span, spans) {
         if (span->state == MB_STATE_MISSING || span->state == MB_STATE_FAILED) {
             mb_windows_add(choice->all, span->window);
+        }
+    }
+}
+
+void mb_choose_waiting(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    MbWindow writable = mb_model_writable(model, chooser->survey->now);
+    mb_foreach (const MbSpan, span, mb_survey_coverage(chooser->survey, model)->spans) {
+        MbWindow waiting = mb_window_intersect(span->window, writable);
+        if (span->state == MB_STATE_WAITING && !mb_window_is_empty(waiting)) {
+            mb_windows_add(choice->regular, mb_grid_widen(&model->grid, waiting));
         }
     }
 }
@@ -283,6 +292,25 @@ static void warn_of_erasing(const MbChooser *chooser, const MbModel *model, cons
     }
 }
 
+/* A script cannot find out whether a batch is ready, so it goes by what the last run found. */
+static void leave_out_waiting(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    g_autoptr(MbWindows) waiting = mb_windows_new();
+    for (guint i = 0; !choice->full_refresh && i < choice->all->len; i++) {
+        g_autoptr(GArray) spans = spans_in(chooser->survey, model, choice->all->at[i]);
+        mb_foreach (const MbBatchSpan, span, spans) {
+            mb_windows_add(waiting, span->state == MB_STATE_WAITING ? span->window : (MbWindow){0});
+        }
+    }
+    mb_windows_remove_all(choice->all, waiting);
+    mb_windows_remove_all(choice->repairs, waiting);
+    warn_of_left_out(chooser, model, waiting, "which the last run found not ready");
+    if (model->conditions->len > 0 && choice->all->len > 0) {
+        g_ptr_array_add(chooser->warnings,
+                        g_strdup_printf("%s: a script does not look at its wait_for", model->name));
+    }
+}
+
 void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
     const char *held_by_test = mb_survey_held_by_test(chooser->survey, model);
@@ -293,14 +321,17 @@ void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoi
         mb_windows_remove(choice->all, MB_ALL_TIME);
         mb_windows_remove(choice->repairs, MB_ALL_TIME);
     }
+    if (choice->may_wait) {
+        leave_out_waiting(chooser, model, choice);
+    }
     add_barred(barred, chooser, model, choice->all, MB_FOR_RANGE);
     add_barred(barred, chooser, model, choice->regular, MB_FOR_REGULAR);
     add_barred(barred, chooser, model, choice->repairs, MB_FOR_REPAIR);
     if (choice->full_refresh && barred->len > 0) {
         mb_windows_add_all(barred, choice->all);
     }
-    remove_all(choice->all, barred);
-    remove_all(choice->repairs, barred);
+    mb_windows_remove_all(choice->all, barred);
+    mb_windows_remove_all(choice->repairs, barred);
     warn_of_erasing(chooser, model, choice->all);
     warn_of_left_out(
         chooser, model, barred,

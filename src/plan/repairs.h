@@ -11,7 +11,10 @@ void mb_choose_repairs(const MbChooser *chooser, const MbModel *model, MbWindow 
 /* Adds the batches that an interrupted first build has left. */
 void mb_choose_unbuilt(const MbChooser *chooser, const MbModel *model, MbChoice *choice);
 
-/* Takes out of a script's choice the batches whose rows a run would keep. */
+/* Adds the batches that are waiting to the regular ones, however far back they lie. */
+void mb_choose_waiting(const MbChooser *chooser, const MbModel *model, MbChoice *choice);
+
+/* Takes out of a script's choice the batches whose rows a run would keep, or that are waiting. */
 void mb_spare_from_script(const MbChooser *chooser, const MbModel *model, MbChoice *choice);
 
 /* Whether a change that is chosen upstream reaches the model with no other table in between. */

@@ -28,6 +28,7 @@ static MbNode *new_node(const char *key, const char *name, bool is_source, MbPla
     model->pre_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
     model->post_hooks = g_ptr_array_new_with_free_func((GDestroyNotify)mb_template_free);
     model->inputs = g_ptr_array_new_with_free_func(g_free);
+    model->gate_inputs = g_ptr_array_new_with_free_func(g_free);
     model->read_whole = g_ptr_array_new();
     model->parents = mb_array_new(sizeof(MbParent), clear_parent);
     model->children = g_ptr_array_new();
@@ -45,6 +46,7 @@ static void free_node(void *data)
     g_ptr_array_unref(model->pre_hooks);
     g_ptr_array_unref(model->post_hooks);
     g_ptr_array_unref(model->inputs);
+    g_ptr_array_unref(model->gate_inputs);
     g_ptr_array_unref(model->read_whole);
     g_array_unref(model->parents);
     g_ptr_array_unref(model->children);

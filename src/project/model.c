@@ -47,6 +47,18 @@ void mb_template_add_text(MbTemplate *template, const char *text, size_t length)
     }
 }
 
+/* Ledgers keep this hash, so the kinds' numbers and this encoding must not change. */
+char *mb_template_hash(const MbTemplate *template)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    mb_foreach (const MbPart, part, template->parts) {
+        const char *text = part->table != NULL ? part->table->key : part->text;
+        g_checksum_update(checksum, (const guchar[]){0, (guchar)part->kind}, 2);
+        g_checksum_update(checksum, (const guchar *)(text != NULL ? text : ""), -1);
+    }
+    return g_strndup(g_checksum_get_string(checksum), MB_HASH_DIGITS);
+}
+
 void mb_model_go_without_sql(const MbModel *model, const char *reason)
 {
     MbDbtModel *dbt = model->dbt;

@@ -1,6 +1,8 @@
 /* Warns of settings that have no effect on the target's engine, or on the table that has them. */
 #include "stages.h"
 
+#include "mbplan/project/gates.h"
+
 /* Says why a setting has no effect on `node`, as a clause; NULL if it has one. */
 typedef const char *Rule(const MbNode *node, const MbTargetTraits *engine);
 
@@ -155,6 +157,30 @@ static const char *needs_source_time(const MbNode *node, const MbTargetTraits *e
     return node->is_source ? needs_event_time(node, engine) : needs_connection(node, engine);
 }
 
+static const char *needs_building(const MbNode *node, const MbTargetTraits *engine)
+{
+    const MbModel *model = model_of(node);
+    if (!mb_model_can_wait(model)) {
+        return "mbplan does not decide when it is built";
+    }
+    bool has_effect = false;
+    mb_foreach (const MbCondition, condition, model->conditions) {
+        has_effect |= condition->kind != MB_CONDITION_INPUTS;
+    }
+    mb_foreach_ptr (const MbInput, input, model->inputs) {
+        has_effect |= mb_input_is_awaited(input);
+    }
+    return has_effect ? needs_connection(node, engine) : "it reads no source with an event_time";
+}
+
+static const char *needs_four_alike(const MbNode *node, const MbTargetTraits *engine)
+{
+    (void)engine;
+    return model_of(node)->grid.size.unit >= MB_UNIT_MONTH
+               ? "eight weeks do not hold four of its batches"
+               : NULL;
+}
+
 static const struct {
     const char *setting;
     Rule *rule;
@@ -184,6 +210,9 @@ static const struct {
     {"verify_window", needs_counts},
     {"unique_key", needs_counts_or_dbt},
     {"diff_ignore", needs_counts},
+    {"audits", needs_event_time},
+    {"wait_for", needs_building},
+    {"low_volume", needs_four_alike},
 };
 
 /* One place in a file that states a setting, perhaps for many tables. */
@@ -251,7 +280,7 @@ static void warn_of_setting(const MbProject *project, const char *name, Rule *ru
     }
 }
 
-/* Commands run side by side on any engine, and so does dbt. */
+/* Commands may run side by side, and so does dbt. */
 static void warn_of_threads(const MbProject *project)
 {
     bool is_idle = project->dbt == NULL && project->target.threads > 1 &&

@@ -3,9 +3,7 @@
 
 #include <string.h>
 
-enum {
-    HASH_DIGITS = 16
-};
+#include "mbplan/project/gates.h"
 
 typedef struct {
     MbNode *node;
@@ -106,24 +104,40 @@ static bool add_depends_on(Lookup *lookup, GError **error)
     return true;
 }
 
-/* A hook runs once for all batches, so what it names is read whole. */
-static bool add_hook_references(Lookup *lookup, const GPtrArray *hooks, GError **error)
+/* What a hook or a gate names is built first, but is no input: no row of the model comes from it.
+ */
+static bool add_named_in(Lookup *lookup, const MbParsedSql *sql, GError **error)
 {
-    mb_foreach_ptr (const MbParsedSql, hook, hooks) {
-        mb_foreach (const MbSlot, slot, hook->slots) {
-            if (slot->key == NULL) {
-                continue;
-            }
-            MbNode *to = find_node(lookup->graph, slot->key, slot->is_source, slot->place, error);
-            if (to == NULL) {
-                return false;
-            }
-            if (to != lookup->node) {
-                add_edge(lookup, to, false, slot->place);
-            }
+    mb_foreach (const MbSlot, slot, sql->slots) {
+        if (slot->key == NULL) {
+            continue;
+        }
+        MbNode *to = find_node(lookup->graph, slot->key, slot->is_source, slot->place, error);
+        if (to == NULL) {
+            return false;
+        }
+        if (to != lookup->node) {
+            add_edge(lookup, to, false, slot->place);
         }
     }
     return true;
+}
+
+static bool add_hooks_and_gates(Lookup *lookup, GError **error)
+{
+    const MbSettings *settings = &lookup->node->settings;
+    g_autoptr(GPtrArray) gates = mb_model_gate_sql(&settings->model);
+    bool ok = true;
+    mb_foreach_ptr (const MbParsedSql, hook, settings->pre_hooks) {
+        ok = ok && add_named_in(lookup, hook, error);
+    }
+    mb_foreach_ptr (const MbParsedSql, hook, settings->post_hooks) {
+        ok = ok && add_named_in(lookup, hook, error);
+    }
+    mb_foreach_ptr (const MbGateSql, gate, gates) {
+        ok = ok && add_named_in(lookup, gate->parsed, error);
+    }
+    return ok;
 }
 
 /* `reads` calls an input by its key or, if only one source has it, by its table's name. Margins
@@ -344,18 +358,6 @@ static void make_hooks(const Lookup *lookup, const GPtrArray *parsed, GPtrArray 
     }
 }
 
-/* Ledgers keep this hash, so the kinds' numbers and this encoding must not change. */
-static char *hash_template(const MbTemplate *template)
-{
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    mb_foreach (const MbPart, part, template->parts) {
-        const char *text = part->table != NULL ? part->table->key : part->text;
-        g_checksum_update(checksum, (const guchar[]){0, (guchar)part->kind}, 2);
-        g_checksum_update(checksum, (const guchar *)(text != NULL ? text : ""), -1);
-    }
-    return g_strndup(g_checksum_get_string(checksum), HASH_DIGITS);
-}
-
 static void make_query(const Lookup *lookup, const MbParsedSql *sql)
 {
     MbModel *model = &lookup->node->settings.model;
@@ -368,13 +370,11 @@ static void make_query(const Lookup *lookup, const MbParsedSql *sql)
         }
     }
     if (model->dbt == NULL) {
-        model->sql_hash = hash_template(model->sql);
+        model->sql_hash = mb_template_hash(model->sql);
     }
     mb_foreach (const MbSlot, slot, sql->slots) {
         model->reads_this |= slot->kind == MB_PART_THIS && !slot->in_comment;
-        model->names_batch |= !slot->in_comment &&
-                              (slot->kind == MB_PART_BATCH_START ||
-                               slot->kind == MB_PART_BATCH_END || slot->kind == MB_PART_BATCH_ID);
+        model->names_batch |= mb_slot_names_batch(slot);
     }
     if (model->reads_this && model->concurrent_batches) {
         const MbStated *asked = mb_layer_find(lookup->node->stated, "concurrent_batches");
@@ -398,9 +398,7 @@ bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *w
     if (!node->is_batched) {
         return true;
     }
-    if (!add_hook_references(&lookup, settings->pre_hooks, error) ||
-        !add_hook_references(&lookup, settings->post_hooks, error) ||
-        !add_margins(&lookup, error)) {
+    if (!add_hooks_and_gates(&lookup, error) || !add_margins(&lookup, error)) {
         return false;
     }
     look_behind_views(&lookup);
@@ -409,6 +407,7 @@ bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *w
     }
     make_hooks(&lookup, settings->pre_hooks, settings->model.pre_hooks);
     make_hooks(&lookup, settings->post_hooks, settings->model.post_hooks);
+    mb_node_make_gates(node, graph);
     if (node->sql != NULL) {
         make_query(&lookup, node->sql);
     } else if (settings->model.dbt != NULL) {

@@ -13,6 +13,11 @@ bool mb_channels_check(const MbConfig *config, GError **error);
 bool mb_node_look_up_references(MbNode *node, const MbGraph *graph, GPtrArray *warnings,
                                 GError **error);
 
+/* A part of that, for a batched node that has its edges: the templates of its audits and
+ * conditions.
+ */
+void mb_node_make_gates(MbNode *node, const MbGraph *graph);
+
 /* Of a batched node whose references have been looked up. See base/definition.h. */
 char *mb_node_definition(const MbNode *node, MbSqlSyntax syntax);
 

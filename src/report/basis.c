@@ -56,6 +56,8 @@ char *mb_gaps_basis(const MbSurvey *survey, const MbGaps *gaps)
     append_exception(text, basis.differing, "model differs", "models differ",
                      "from a rebuild within reach of the next regular run");
     append_exception(text, basis.in_doubt, "model is", "models are", "in doubt: see the notices");
+    append_exception(text, basis.waiting, "model has", "models have",
+                     "batches that have ended and are still waiting (mbplan status)");
     append_exception(text, basis.accepted, "model has", "models have", "accepted holes");
     append_exception(text, basis.frozen, "model has", "models have",
                      "frozen batches, which are not looked at");

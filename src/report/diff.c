@@ -35,6 +35,7 @@ static char *describe_left_out(const MbModelDiff *diff)
         [MB_LEFT_OUT_KEPT] = "kept by on_shrink",
         [MB_LEFT_OUT_EMPTY_INPUT] = "with an input that is empty",
         [MB_LEFT_OUT_RUNNING] = "being built",
+        [MB_LEFT_OUT_WAITING] = "not known to be ready",
         [MB_LEFT_OUT_NOT_YET] = "with rows that came after dbt's last run",
         [MB_LEFT_OUT_REPEATED_KEY] = "in which a full refresh would repeat a unique_key",
     };

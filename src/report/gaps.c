@@ -64,6 +64,9 @@ char *mb_gaps_remedy_lead(const MbProposal *proposal)
     if (proposal->remedy == MB_REMEDY_ACCEPT) {
         return g_strdup_printf("%sTo accept %s", first, range);
     }
+    if (proposal->remedy == MB_REMEDY_STOP_WAITING) {
+        return g_strdup_printf("%sTo stop waiting for %s", first, range);
+    }
     if (proposal->remedy == MB_REMEDY_TEST) {
         return g_strdup("Once the rows are right, run its tests again");
     }

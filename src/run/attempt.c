@@ -29,6 +29,7 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         MbEntry *entry = entries->pdata[i];
         entry->status = MB_ENTRY_RUNNING;
         entry->loss = (MbLoss){0};
+        g_clear_pointer(&entry->note, g_free);
         rows[i] = MB_UNKNOWN;
     }
     MbRowsWritten rows_written = {rows, MB_UNKNOWN, false};
@@ -48,7 +49,6 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         entry->duration = took / task->count;
         entry->bytes_billed =
             jobs->is_billed ? (jobs->bytes_billed - billed_before) / task->count : MB_UNKNOWN;
-        g_clear_pointer(&entry->note, g_free);
         if (written) {
             entry->rows = rows[i];
             entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
@@ -56,6 +56,8 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
             entry->definition = task->step->model->definition;
             mb_rewrites_note(worker, task->step->model, entry);
         } else {
+            entry->audits = NULL;
+            g_free(entry->note);
             entry->note = g_strdup((*failure)->message);
         }
     }
@@ -115,7 +117,9 @@ static void copy_outcomes(const MbSession *session, const MbTask *task, const GP
         batch->stray_rows = entry->stray_rows;
         batch->duration = entry->duration;
         g_free(batch->error);
-        batch->error = g_strdup(entry->note);
+        batch->error = batch->status == MB_BATCH_FAILED ? g_strdup(entry->note) : NULL;
+        g_free(batch->warning);
+        batch->warning = batch->status == MB_BATCH_SUCCESS ? g_strdup(entry->note) : NULL;
     }
 }
 

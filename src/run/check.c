@@ -1,11 +1,13 @@
 /* It takes two rounds of questions: every table is looked up, and then whatever can be asked of
- * those that are there. */
+ * those that are there. Audits and conditions add a third. */
 #include "mbplan/run/check.h"
 
+#include "conditions.h"
 #include "guard.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/run/builders.h"
+#include "mbplan/verify/audits.h"
 #include "mbplan/verify/project_reader.h"
 #include "mbplan/verify/questions.h"
 
@@ -53,6 +55,14 @@ static void look_up_for(Checker *checker, const MbModel *model)
     for (guint i = 0; model->sql != NULL && i < model->read_whole->len; i++) {
         look_up(checker, model, model->read_whole->pdata[i], NULL);
     }
+    g_autoptr(GPtrArray) gates = mb_model_gate_sql(model);
+    mb_foreach_ptr (const MbGateSql, gate, gates) {
+        mb_foreach (const MbPart, part, gate->template->parts) {
+            if (part->table != NULL) {
+                look_up(checker, model, part->table, NULL);
+            }
+        }
+    }
     look_up(checker, model, &model->table, model);
 }
 
@@ -74,10 +84,12 @@ static void check_times(Checker *checker, Table *table)
     }
 }
 
-static bool reads_absent_table(const Checker *checker, const MbModel *model)
+/* `this` is what the template's `this` stands for, or NULL. */
+static bool reads_absent_table(const Checker *checker, const MbTemplate *template,
+                               const MbTable *this)
 {
-    mb_foreach (const MbPart, part, model->sql->parts) {
-        const MbTable *table = part->kind == MB_PART_THIS ? &model->table : part->table;
+    mb_foreach (const MbPart, part, template->parts) {
+        const MbTable *table = part->kind == MB_PART_THIS ? this : part->table;
         if (table != NULL && !g_hash_table_contains(checker->known_columns, table->key)) {
             return true;
         }
@@ -102,7 +114,8 @@ static void check_model(Checker *checker, Table *table)
                                      : "something else builds it, here or elsewhere");
     }
     if (check->problem == NULL && mb_builder_of(model)->uses_connection &&
-        mb_sql_check(&sql, &check->problem) && !reads_absent_table(checker, model)) {
+        mb_sql_check(&sql, &check->problem) &&
+        !reads_absent_table(checker, model->sql, &model->table)) {
         mb_ask_output(checker->reader, &sql, mb_grid_batch(&model->grid, model->begin),
                       &table->output, &table->compile_error);
     }
@@ -143,19 +156,71 @@ static void check_output(const Checker *checker, Table *table)
     }
 }
 
+static void add_remark(MbTableCheck *check, const char *remark)
+{
+    g_autofree char *earlier = check->remark;
+    check->remark = earlier != NULL ? g_strconcat(earlier, "; ", remark, NULL) : g_strdup(remark);
+}
+
+static void check_gates(const Checker *checker, Table *table)
+{
+    MbTableCheck *check = &table->check;
+    const MbModel *model = check->model;
+    MbSqlModel sql = sql_for(checker, table);
+    MbWindow batch = mb_grid_batch(&model->grid, model->begin);
+    bool has_rows = table->output != NULL || table->lookup.columns != NULL;
+    bool skipped = false;
+    sql.output = table->output;
+    for (guint i = 0; model->table.event_time != NULL && i < model->audits->len; i++) {
+        const MbTemplate *template = g_array_index(model->audits, MbAudit, i).sql.template;
+        if (has_rows && (template == NULL || !reads_absent_table(checker, template, NULL))) {
+            mb_ask_to_compile_audit(checker->reader, &sql, i, batch, &check->problem);
+        } else {
+            skipped = true;
+        }
+    }
+    mb_foreach (const MbCondition, condition, model->conditions) {
+        const MbTemplate *template = condition->sql.template;
+        if (template != NULL && reads_absent_table(checker, template, &model->table)) {
+            skipped = true;
+        } else if (template != NULL) {
+            mb_ask_to_compile(checker->reader, model, mb_sql_condition(&sql, condition, batch),
+                              g_strdup_printf("%s: wait_for", condition->place), &check->problem);
+        }
+    }
+    if (skipped) {
+        add_remark(check, "an audit or a condition cannot be checked until its tables exist");
+    }
+    if (model->audits->len > 0 && !mb_builder_of(model)->uses_connection) {
+        add_remark(check, "its audits see its rows only once they are in the table");
+    }
+}
+
 static GArray *conclude(const Checker *checker)
 {
     GArray *checks = mb_array_new(sizeof(MbTableCheck), clear_check);
     mb_foreach_ptr (Table, table, checker->tables) {
-        if (table->check.problem == NULL) {
-            check_output(checker, table);
-        }
         g_array_append_val(checks, table->check);
         mb_lookup_clear(&table->lookup);
         g_clear_pointer(&table->output, g_array_unref);
         g_clear_error(&table->compile_error);
     }
     return checks;
+}
+
+bool mb_check_commands(const MbSurvey *survey, GError **error)
+{
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        mb_foreach (const MbCondition, condition, model->conditions) {
+            g_autoptr(GError) mistake = NULL;
+            if (condition->kind == MB_CONDITION_COMMAND &&
+                !mb_condition_check_command(survey->project, condition, &mistake)) {
+                return mb_fail(error, MB_ERROR_INPUT, "%s: wait_for: %s", condition->place,
+                               mistake->message);
+            }
+        }
+    }
+    return true;
 }
 
 GArray *mb_check_tables(const MbSurvey *survey, const char *target_flags, GError **error)
@@ -174,6 +239,15 @@ GArray *mb_check_tables(const MbSurvey *survey, const char *target_flags, GError
     bool reached = mb_reader_send_each(reader, error);
     for (guint i = 0; reached && i < tables->len; i++) {
         check_table(&checker, tables->pdata[i]);
+    }
+    mb_reader_send(reader);
+    mb_foreach_ptr (Table, table, tables) {
+        if (table->check.problem == NULL) {
+            check_output(&checker, table);
+        }
+        if (reached && table->check.problem == NULL && table->check.model != NULL) {
+            check_gates(&checker, table);
+        }
     }
     mb_reader_send(reader);
     g_autoptr(GArray) checks = conclude(&checker);

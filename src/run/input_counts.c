@@ -49,7 +49,8 @@ static void want_for_every_reader(const MbSession *session, MbRowCounts *row_cou
         bool is_counted = mb_session_build(session, reader)->builder->owns_table;
         for (guint j = 0; is_counted && j < reader->inputs->len; j++) {
             const MbInput *input = reader->inputs->pdata[j];
-            bool shares = input->table == table && !may_change_in_run(session, reader, table);
+            bool shares = input->table == table && !step->may_wait &&
+                          !may_change_in_run(session, reader, table);
             for (guint k = 0; shares && k < step->batches->len; k++) {
                 mb_row_counts_want_reads(row_counts, reader, input, mb_step_batch(step, k)->window);
             }

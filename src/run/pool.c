@@ -4,6 +4,7 @@
 #include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/holds.h"
 #include "mbplan/plan/survey.h"
+#include "mbplan/project/gates.h"
 #include "mbplan/run/builders.h"
 #include "session.h"
 
@@ -41,8 +42,10 @@ static char *reason_to_skip(const MbTask *task)
 static void report_batches(const MbSession *session, const MbTask *task)
 {
     const MbObserver *observer = &session->options->observer;
-    for (guint i = 0; i < task->count; i++) {
-        MbBatch *batch = mb_task_batch(task, i);
+    GArray *unready = task->step->unready;
+    bool is_check = task->kind == MB_TASK_CHECK;
+    for (guint i = 0; i < (is_check ? unready->len : task->count); i++) {
+        MbBatch *batch = is_check ? &g_array_index(unready, MbBatch, i) : mb_task_batch(task, i);
         if (batch->status == MB_BATCH_PLANNED) {
             batch->status = MB_BATCH_SKIPPED;
             batch->error = reason_to_skip(task);
@@ -67,6 +70,8 @@ static bool perform(MbWorker *worker, const MbTask *task, GError **error)
 {
     const MbBuilder *builder = mb_builder_of(task->step->model);
     switch (task->kind) {
+    case MB_TASK_CHECK:
+        return mb_readiness_check(worker, task->step, error);
     case MB_TASK_PREPARE:
         if (!check_tests(worker->session, task->step->model, error) ||
             (builder->prepare != NULL && !builder->prepare(worker, task->step, error))) {
@@ -78,7 +83,9 @@ static bool perform(MbWorker *worker, const MbTask *task, GError **error)
         return builder->build == NULL || builder->build(worker, task, 1, error);
     case MB_TASK_FINISH:
         return (builder->finish == NULL || builder->finish(worker, task->step, error)) &&
-               mb_checksums_end(worker, task->step, error);
+               mb_checksums_end(worker, task->step, error) &&
+               (!(task->step->full_refresh || task->step->first_build) ||
+                mb_readiness_record(worker->session, task->step, error));
     case MB_TASK_SKIP:
         break;
     }
@@ -176,11 +183,13 @@ static guint useful_workers(const MbWorker *first)
 {
     const MbSession *session = first->session;
     const MbTarget *target = &session->project->target;
-    bool writes_sql = false;
+    bool needs_database = mb_warehouse_locks_file(target->type);
     mb_foreach_ptr (const MbStep, step, session->plan->steps) {
-        writes_sql |= mb_builder_of(step->model)->uses_connection;
+        needs_database |= mb_builder_of(step->model)->uses_connection ||
+                          step->model->audits->len > 0 || mb_model_waits_for_rows(step->model);
     }
-    if (writes_sql && !mb_warehouse_writes_in_parallel(target->type)) {
+    if (needs_database && mb_warehouse_has_driver(target->type) &&
+        !mb_warehouse_writes_in_parallel(target->type)) {
         return 1;
     }
     int threads = session->options->threads > 0 ? session->options->threads : target->threads;
@@ -203,12 +212,13 @@ void mb_pool_work(MbWorker *first)
     g_autoptr(MbSchedule) schedule = mb_schedule_new(session->plan, session->request.coalesce);
     session->schedule = schedule;
     Pool pool = {session, PTHREAD_COND_INITIALIZER};
+    session->workers = needs_one_thread(session) ? 1 : useful_workers(first);
     if (needs_one_thread(session)) {
         gather_and_work(&pool, first);
         return;
     }
 
-    guint wanted = useful_workers(first) - 1;
+    guint wanted = session->workers - 1;
     g_autofree Thread *threads = g_new0(Thread, wanted);
     for (guint i = 0; i < wanted; i++) {
         threads[i] = (Thread){&pool, {.session = session}, 0};

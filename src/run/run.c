@@ -10,6 +10,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/ledger/locks.h"
 #include "mbplan/plan/load/holds.h"
+#include "mbplan/plan/load/retries.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/run/builders.h"
@@ -33,7 +34,9 @@ static bool make_plan(MbSession *session, GError **error)
     g_clear_pointer(&session->survey, mb_survey_free);
     session->survey = mb_survey_read(options->ledger, session->project, session->models,
                                      options->clock.now, error);
-    if (session->survey != NULL) {
+    if (session->survey != NULL &&
+        (!session->request.due ||
+         mb_survey_read_retries(session->survey, options->ledger, error))) {
         session->plan = mb_plan_make(session->survey, &session->request, session->presence, error);
     }
     return session->plan != NULL;
@@ -47,6 +50,17 @@ static bool has_repairs(const MbStep *step)
         }
     }
     return false;
+}
+
+/* With a cron line every few minutes, it is no error that the last run is still at work. */
+static void leave_to_other_runs(MbSession *session, const GPtrArray *claimed)
+{
+    mb_foreach_ptr (MbModel, model, claimed) {
+        if (!mb_session_build(session, model)->is_locked) {
+            mb_log(MB_LOG_NOTICE, "%s: left to another run, which is building it", model->name);
+            g_ptr_array_remove(session->models, model);
+        }
+    }
 }
 
 /* Only models with work are locked, so runs on different models do not block each other. But a plan
@@ -70,6 +84,9 @@ static bool settle_plan(MbWorker *worker, GError **error)
         }
         if (!mb_claim(worker, unclaimed, error)) {
             return false;
+        }
+        if (session->request.due) {
+            leave_to_other_runs(session, unclaimed);
         }
     }
 }
@@ -216,6 +233,7 @@ static bool carry_out(MbWorker *worker, GError **error)
         observer->planned(session->plan, observer->context);
     }
     mb_pool_work(worker);
+    mb_plan_take_back_unready(session->plan);
     add_unplanned(session);
     return true;
 }
@@ -261,8 +279,10 @@ static GPtrArray *models_for_second_pass(const MbPlan *plan)
 {
     g_autoptr(GHashTable) troubled = g_hash_table_new(NULL, NULL);
     mb_foreach_ptr (const MbStep, step, plan->steps) {
-        if (step->error != NULL ||
-            mb_step_count(step, MB_BATCH_SUCCESS) + mb_step_count_kept(step) == 0) {
+        if (step->error != NULL || mb_step_count(step, MB_BATCH_SUCCESS) +
+                                           mb_step_count(step, MB_BATCH_WAITING) +
+                                           mb_step_count_kept(step) ==
+                                       0) {
             g_hash_table_add(troubled, (void *)step->model);
         }
     }
@@ -285,6 +305,7 @@ static void build_what_went_stale(const MbRunOptions *options, MbPlan *plan, con
     }
     mb_staleness_settle(options->ledger, options->project);
     MbRequest request = {.before = before,
+                         .due = options->request.due,
                          .coalesce = options->request.coalesce,
                          .allow_shrink = options->request.allow_shrink};
     g_autoptr(GError) error = NULL;

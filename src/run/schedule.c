@@ -8,7 +8,8 @@ enum {
 };
 
 typedef enum {
-    WAITING,
+    PENDING,
+    CHECKING,
     PREPARING,
     BUILDING,
     FINISHING,
@@ -19,6 +20,7 @@ typedef enum {
 typedef struct {
     MbStep *step;
     Phase phase;
+    bool is_checked;
     bool *started; /* By place. */
     guint next;    /* Every place before it has started. */
     guint under_way;
@@ -95,8 +97,8 @@ static bool ends_as_a_whole(const MbStep *step)
 static bool starts_as_a_whole(const MbStep *step)
 {
     const MbModel *model = step->model;
-    return model->pre_hooks->len > 0 || step->by_ranges || step->between->len > 0 ||
-           (model->dbt != NULL && model->dbt->asks_warehouse);
+    return model->pre_hooks->len > 0 || step->may_wait || step->by_ranges ||
+           step->between->len > 0 || (model->dbt != NULL && model->dbt->asks_warehouse);
 }
 
 /* Whether the child can read nothing of this parent before all of the parent's step is over. */
@@ -106,7 +108,7 @@ static bool waits_for_whole(const MbStep *child, const MbParent *parent, const M
 }
 
 /* Whether the step may be prepared, or is known to be skipped. */
-static bool may_leave_waiting(const MbSchedule *schedule, Progress *progress)
+static bool may_start(const MbSchedule *schedule, Progress *progress)
 {
     const MbModel *model = progress->step->model;
     bool ready = true;
@@ -247,10 +249,12 @@ static bool next_batches(const MbSchedule *schedule, Progress *progress, MbTask 
 
 static bool next_in_step(const MbSchedule *schedule, Progress *progress, MbTask *task)
 {
-    if (progress->phase == WAITING && progress->under_way == 0 &&
-        may_leave_waiting(schedule, progress)) {
+    if (progress->phase == PENDING && progress->under_way == 0 && may_start(schedule, progress)) {
         if (schedule->stopped || progress->failed_model != NULL) {
             *task = skip_the_rest(progress);
+        } else if (progress->step->may_wait && !progress->is_checked) {
+            progress->phase = CHECKING;
+            *task = (MbTask){.kind = MB_TASK_CHECK, .step = progress->step};
         } else {
             progress->phase = PREPARING;
             *task = (MbTask){.kind = MB_TASK_PREPARE, .step = progress->step};
@@ -293,19 +297,40 @@ static void settle_batches(Progress *progress, const MbTask *task)
     progress->under_way--;
 }
 
+/* No batch has started, so the places simply count the batches that are left. A batch that waits
+ * holds no child here: the child's own check finds it in the ledger. */
+static void settle_check(Progress *progress)
+{
+    const MbStep *step = progress->step;
+    progress->is_checked = true;
+    mb_windows_remove(progress->pending, MB_ALL_TIME);
+    mb_foreach (const MbBatch, batch, step->batches) {
+        mb_windows_add(progress->pending, batch->window);
+    }
+    mb_foreach (const MbBatch, batch, step->unready) {
+        if (batch->status == MB_BATCH_FAILED) {
+            mb_windows_add(progress->broken, batch->window);
+        }
+    }
+}
+
 void mb_schedule_done(MbSchedule *schedule, const MbTask *task)
 {
     const MbStep *step = task->step;
     Progress *progress = g_hash_table_lookup(schedule->by_model, step->model);
     if (task->count > 0) {
         settle_batches(progress, task);
+    } else if (task->kind == MB_TASK_CHECK) {
+        settle_check(progress);
     }
     /* A full refresh is all or nothing. */
     if (progress->failed_model == NULL && !schedule->stopped &&
         (step->error != NULL || (step->full_refresh && progress->broken->len > 0))) {
         progress->failed_model = step->model;
     }
-    if (progress->phase != BUILDING) {
+    if (progress->phase == CHECKING) {
+        progress->phase = step->batches->len > 0 ? PENDING : OVER;
+    } else if (progress->phase != BUILDING) {
         progress->phase = task->kind == MB_TASK_PREPARE ? BUILDING : OVER;
     }
     while (schedule->first_open < schedule->step_count &&

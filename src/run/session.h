@@ -56,6 +56,7 @@ typedef struct {
     MbBuild *builds; /* By MbModel.index, like `presence`. */
     MbPresence *presence;
     MbCounts *counts;
+    guint workers;       /* 0 until the pool starts. */
     bool cannot_look;    /* dbt can reach the warehouse, and mbplan cannot. */
     GHashTable *rebuilt; /* The MbModel of the unbatched tables that dbt has rebuilt. */
 
@@ -156,6 +157,11 @@ bool mb_step_compiles_again(const MbSession *session, const MbStep *step);
 
 /* pool.c: does the whole plan, with `first` and as many more workers as are of use. */
 void mb_pool_work(MbWorker *first);
+
+/* readiness.c. The first sets aside the batches that are not ready, and records them. The second
+ * records them again, for a step that may have voided the model's history since. */
+bool mb_readiness_check(MbWorker *worker, MbStep *step, GError **error);
+bool mb_readiness_record(MbSession *session, const MbStep *step, GError **error);
 
 /* attempt.c: records the task's batches as running, has `write` build them, and records how that
  * went. An error of `write` is the batches', and an error here is the step's. */

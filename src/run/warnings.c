@@ -1,4 +1,4 @@
-/* What a run has left out, said once for each model and not for each batch. */
+/* What a run has left out or is uneasy about, said once for each model and not for each batch. */
 #include "session.h"
 
 #include "mbplan/base/log.h"
@@ -35,10 +35,29 @@ static void warn_of_kept_batches(const MbStep *step)
     }
 }
 
+static void warn_of_audits(const MbStep *step)
+{
+    const MbBatch *first = NULL;
+    int64_t more = 0;
+    mb_foreach (const MbBatch, batch, step->batches) {
+        if (batch->status == MB_BATCH_SUCCESS && batch->warning != NULL) {
+            more += first != NULL;
+            first = first != NULL ? first : batch;
+        }
+    }
+    if (first != NULL) {
+        mb_log(MB_LOG_WARNING, "%s %s: %s%s%s", step->model->name,
+               mb_grid_label(&step->model->grid, first->window.start).text, first->warning,
+               more > 0 ? "; audits also warn of " : "",
+               more > 0 ? mb_count(more, "later batch", "later batches").text : "");
+    }
+}
+
 void mb_warn_of_left_out(const MbPlan *plan)
 {
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         warn_of_stray_rows(step);
         warn_of_kept_batches(step);
+        warn_of_audits(step);
     }
 }

@@ -10,6 +10,7 @@ const char *mb_state_name(MbState state)
         [MB_STATE_DRIFTED] = "drifted",   [MB_STATE_FAILED] = "failed",
         [MB_STATE_SHRUNK] = "shrunk",     [MB_STATE_OUTDATED] = "outdated",
         [MB_STATE_DIFFERS] = "differs",   [MB_STATE_TEST_FAILED] = "test_failed",
+        [MB_STATE_WAITING] = "waiting",
     };
     return names[state];
 }
@@ -19,8 +20,8 @@ bool mb_state_is_worse(MbState state, MbState than)
     static const MbState best_first[MB_STATE_COUNT] = {
         MB_STATE_EMPTY,   MB_STATE_DONE,     MB_STATE_ACCEPTED,    MB_STATE_RUNNING,
         MB_STATE_SHRUNK,  MB_STATE_OUTDATED, MB_STATE_PARTIAL,     MB_STATE_STALE,
-        MB_STATE_LATE,    MB_STATE_DIFFERS,  MB_STATE_TEST_FAILED, MB_STATE_MISSING,
-        MB_STATE_DRIFTED, MB_STATE_FAILED,
+        MB_STATE_LATE,    MB_STATE_DIFFERS,  MB_STATE_TEST_FAILED, MB_STATE_WAITING,
+        MB_STATE_MISSING, MB_STATE_DRIFTED,  MB_STATE_FAILED,
     };
     const MbState *better = best_first;
     while (*better != state && *better != than) {
@@ -36,6 +37,7 @@ static void clear_span(void *element)
     MbSpan *span = element;
     g_free(span->note);
     g_free(span->loss_note);
+    g_free(span->audit_note);
 }
 
 static MbSpan copy_of(const MbSpan *span)
@@ -43,6 +45,7 @@ static MbSpan copy_of(const MbSpan *span)
     MbSpan copy = *span;
     copy.note = g_strdup(span->note);
     copy.loss_note = g_strdup(span->loss_note);
+    copy.audit_note = g_strdup(span->audit_note);
     return copy;
 }
 
@@ -59,6 +62,7 @@ static bool continues(const MbSpan *earlier, const MbSpan *later)
            g_strcmp0(earlier->loss_note, later->loss_note) == 0 &&
            earlier->definition == later->definition &&
            earlier->has_odd_strays == later->has_odd_strays &&
+           g_strcmp0(earlier->audit_note, later->audit_note) == 0 &&
            earlier->stale_from == later->stale_from &&
            earlier->awaits_decision == later->awaits_decision;
 }
@@ -149,6 +153,23 @@ void mb_spans_mark(GArray **spans, const GArray *marks)
     }
 }
 
+const MbSpan *mb_spans_find(const GArray *spans, MbWindow window)
+{
+    guint i = mb_array_first_above(spans, offsetof(MbSpan, window.end), window.start);
+    const MbSpan *span = i < spans->len ? &g_array_index(spans, MbSpan, i) : NULL;
+    return span != NULL && span->window.start < window.end ? span : NULL;
+}
+
+bool mb_spans_have(const GArray *spans, MbState state)
+{
+    mb_foreach (const MbSpan, span, spans) {
+        if (span->state == state) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void clear_notice(void *notice)
 {
     g_free(((MbNotice *)notice)->detail);
@@ -176,6 +197,8 @@ void mb_coverage_free(MbCoverage *coverage)
         g_array_unref(coverage->compared);
         g_clear_pointer(&coverage->failed_tests, g_array_unref);
         g_clear_pointer(&coverage->held, g_array_unref);
+        g_clear_pointer(&coverage->awaited, g_array_unref);
+        g_clear_pointer(&coverage->retries, mb_windows_free);
         g_free(coverage);
     }
 }

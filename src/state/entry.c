@@ -41,7 +41,7 @@ GPtrArray *mb_entries_new(void)
 bool mb_entry_is_finding(const MbEntry *entry)
 {
     return entry->status >= MB_ENTRY_SOUND && entry->status != MB_ENTRY_CURRENT &&
-           entry->status != MB_ENTRY_WITHHELD;
+           entry->status != MB_ENTRY_WITHHELD && entry->status != MB_ENTRY_WAITING;
 }
 
 static bool is_time(MbTime time)
@@ -80,15 +80,27 @@ void mb_entry_mark_died(MbEntry *entry)
 const char *mb_entry_status_name(MbEntryStatus status)
 {
     static const char *const names[MB_ENTRY_STATUS_COUNT] = {
-        [MB_ENTRY_RUNNING] = "running",     [MB_ENTRY_SUCCESS] = "success",
-        [MB_ENTRY_FAILED] = "failed",       [MB_ENTRY_STALE] = "stale",
-        [MB_ENTRY_ACCEPTED] = "accepted",   [MB_ENTRY_VOID] = "void",
-        [MB_ENTRY_SOUND] = "sound",         [MB_ENTRY_WHOLE] = "whole",
-        [MB_ENTRY_SHRUNK] = "shrunk",       [MB_ENTRY_LATE] = "late",
-        [MB_ENTRY_DRIFTED] = "drifted",     [MB_ENTRY_CURRENT] = "current",
-        [MB_ENTRY_WITHHELD] = "withheld",   [MB_ENTRY_EMPTY] = "empty",
-        [MB_ENTRY_DIFFERS] = "differs",     [MB_ENTRY_KEPT] = "kept",
-        [MB_ENTRY_CHECKSUMS] = "checksums", [MB_ENTRY_UNSTABLE] = "unstable",
+        [MB_ENTRY_RUNNING] = "running",
+        [MB_ENTRY_SUCCESS] = "success",
+        [MB_ENTRY_FAILED] = "failed",
+        [MB_ENTRY_STALE] = "stale",
+        [MB_ENTRY_ACCEPTED] = "accepted",
+        [MB_ENTRY_VOID] = "void",
+        [MB_ENTRY_SOUND] = "sound",
+        [MB_ENTRY_WHOLE] = "whole",
+        [MB_ENTRY_SHRUNK] = "shrunk",
+        [MB_ENTRY_LATE] = "late",
+        [MB_ENTRY_DRIFTED] = "drifted",
+        [MB_ENTRY_CURRENT] = "current",
+        [MB_ENTRY_WITHHELD] = "withheld",
+        [MB_ENTRY_EMPTY] = "empty",
+        [MB_ENTRY_DIFFERS] = "differs",
+        [MB_ENTRY_KEPT] = "kept",
+        [MB_ENTRY_CHECKSUMS] = "checksums",
+        [MB_ENTRY_UNSTABLE] = "unstable",
+        [MB_ENTRY_WAITING] = "waiting",
+        [MB_ENTRY_AUDITED] = "audited",
+        [MB_ENTRY_AUDIT_FAILED] = "audit_failed",
     };
     return names[status];
 }

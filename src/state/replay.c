@@ -31,6 +31,9 @@ static void paint_attempt(Cell *cell, const MbEntry *entry, MbChangeRule is_chan
             .window = replayed->window,
             .decided_by = entry,
             .built_by = entry,
+            .audited = mb_entry_only_looked(entry) ? replayed->audited
+                       : entry->audits != NULL     ? entry
+                                                   : NULL,
             .definition = entry->definition,
             .loss_seen_by = entry->loss.kind != MB_LOSS_NONE ? entry : NULL,
             .baseline = entry->inputs != NULL ? entry : NULL,
@@ -90,6 +93,13 @@ static void paint_finding(Cell *cell, const MbEntry *finding)
         replayed->comparison = later_of(replayed->comparison, finding);
         return;
     }
+    if (mb_entry_is_audit_finding(finding)) {
+        const MbEntry *last = replayed->audited;
+        bool is_rival = last != NULL && mb_entry_is_finding(last);
+        replayed->audited =
+            replayed->built_by != NULL ? later_of(is_rival ? last : NULL, finding) : NULL;
+        return;
+    }
     paint_loss(replayed, finding);
     if (replayed->built_by == NULL) {
         return;
@@ -143,8 +153,25 @@ static bool differs(const MbReplayedSpan *replayed)
            later_of(finding, comparison) == comparison;
 }
 
+/* Nothing hides rows that are published and bad, except a new attempt or a person's word. */
+static bool has_failed_audit(const MbReplayedSpan *replayed)
+{
+    MbEntryStatus decided = replayed->decided_by->status;
+    return replayed->audited != NULL && replayed->audited->status == MB_ENTRY_AUDIT_FAILED &&
+           decided != MB_ENTRY_RUNNING && decided != MB_ENTRY_FAILED &&
+           decided != MB_ENTRY_ACCEPTED;
+}
+
 static MbState state_of(const Cell *cell)
 {
+    const MbEntry *finding = cell->replayed.finding;
+    if (has_failed_audit(&cell->replayed)) {
+        return MB_STATE_FAILED;
+    }
+    if (cell->replayed.decided_by->status == MB_ENTRY_WAITING) {
+        bool has_drifted = finding != NULL && finding->status == MB_ENTRY_DRIFTED;
+        return has_drifted ? MB_STATE_DRIFTED : MB_STATE_WAITING;
+    }
     if (differs(&cell->replayed)) {
         return MB_STATE_DIFFERS;
     }
@@ -245,7 +272,7 @@ static void append_replayed(GArray *replay, const MbReplayedSpan *replayed)
         if (last->window.end == replayed->window.start && last->state == replayed->state &&
             last->decided_by == replayed->decided_by && last->built_by == replayed->built_by &&
             last->finding == replayed->finding && last->baseline == replayed->baseline &&
-            last->comparison == replayed->comparison &&
+            last->comparison == replayed->comparison && last->audited == replayed->audited &&
             last->is_declared_current == replayed->is_declared_current &&
             last->proved_whole == replayed->proved_whole &&
             last->definition == replayed->definition &&
@@ -319,6 +346,9 @@ MbLoss mb_replayed_loss(const MbReplayedSpan *span)
 
 static const MbEntry *cause_of(const MbReplayedSpan *replayed)
 {
+    if (has_failed_audit(replayed)) {
+        return replayed->audited;
+    }
     if (replayed->state == MB_STATE_LATE || replayed->state == MB_STATE_DRIFTED) {
         return replayed->finding;
     }
@@ -349,6 +379,9 @@ static MbSpan span_of(const MbReplayedSpan *replayed)
         .has_odd_strays = built_by != NULL && built_by->has_odd_strays,
     };
     span.loss_note = span.loss.kind != MB_LOSS_NONE ? replayed->loss_seen_by->note : NULL;
+    if (replayed->audited != NULL && replayed->audited->status != MB_ENTRY_AUDIT_FAILED) {
+        span.audit_note = replayed->audited->note;
+    }
     if (replayed->comparison != NULL) {
         take_comparison(&span, replayed->comparison);
     }

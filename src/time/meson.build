@@ -1,2 +1,3 @@
 sources += files(
-  'era.c', 'grid.c', 'label.c', 'parse.c', 'period.c', 'wall.c', 'windows.c', 'zone.c')
+  'era.c', 'grid.c', 'label.c', 'parse.c', 'period.c', 'wall.c', 'windows.c', 'workdays.c',
+  'zone.c')

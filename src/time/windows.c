@@ -118,3 +118,10 @@ MbWindow mb_windows_hull(const MbWindows *set)
     }
     return (MbWindow){set->at[0].start, set->at[set->len - 1].end};
 }
+
+void mb_windows_remove_all(MbWindows *set, const MbWindows *unwanted)
+{
+    for (guint i = 0; i < unwanted->len; i++) {
+        mb_windows_remove(set, unwanted->at[i]);
+    }
+}

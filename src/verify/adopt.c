@@ -7,6 +7,7 @@
 #include "mbplan/judge/observed.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/survey.h"
+#include "mbplan/project/gates.h"
 #include "mbplan/verify/watch.h"
 
 bool mb_adopt_want(MbInspector *inspector, const MbInspection *inspection, GError **error)
@@ -91,6 +92,7 @@ static bool adopt_span(MbJudging *judging, const MbBatchSpan *span, MbSurroundin
         g_auto(MbWindowCounts) counts = mb_inspector_read(judging->inspector, model, batch, NULL);
         g_autofree char *doubt = NULL;
         around->has_run_after = dbt_ran_at != MB_TIME_MAX && dbt_ran_at >= batch.end;
+        around->is_day_off = !mb_model_works_in(model, batch);
         around->awaits_dbt = mb_inputs_loaded_since(counts.inputs, dbt_ran_at);
         mb_judge_leave_out_new_rows(counts.inputs, dbt_ran_at);
         MbState state = mb_judge_unrecorded(&counts, *around, &doubt);

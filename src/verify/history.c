@@ -31,7 +31,7 @@ static void add_built(MbBuiltHistory *history, const MbModel *model, MbWindow wi
     }
     if (last != NULL && last->window.end == window.start &&
         last->span->built_by == span->built_by && last->span->finding == span->finding &&
-        last->span->decided_by == span->decided_by &&
+        last->span->decided_by == span->decided_by && last->span->audited == span->audited &&
         last->span->loss_seen_by == span->loss_seen_by &&
         mb_window_equal(last->measured, measured) &&
         window.start != unfinished_from(model, span->built_by)) {

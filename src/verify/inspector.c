@@ -6,6 +6,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/dialect/row_counts.h"
 #include "mbplan/judge/loss.h"
+#include "mbplan/verify/audits.h"
 #include "mbplan/warehouse/registry.h"
 
 typedef struct {
@@ -77,6 +78,7 @@ void mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, 
         .in_order = g_ptr_array_new_with_free_func(free_table),
         .inspections = mb_array_new(sizeof(MbInspection), clear_inspection),
         .retentions = mb_retentions_new(),
+        .audited = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)mb_audited_free),
     };
 }
 
@@ -108,6 +110,7 @@ void mb_inspector_clear(MbInspector *inspector)
 {
     g_clear_pointer(&inspector->retentions, mb_retentions_free);
     g_clear_pointer(&inspector->known_columns, g_hash_table_unref);
+    g_clear_pointer(&inspector->audited, g_hash_table_unref);
     g_clear_pointer(&inspector->tables, g_hash_table_unref);
     g_clear_pointer(&inspector->in_order, g_ptr_array_unref);
     g_clear_pointer(&inspector->inspections, g_array_unref);

@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *in_order; /* The same, as they were wanted. */
     GArray *inspections; /* MbInspection */
     MbRetentions *retentions;
+    GHashTable *audited; /* MbModel to its MbAudited: see published.h. */
 } MbInspector;
 
 void mb_inspector_init(MbInspector *inspector, const MbInspectOptions *options, MbReader *reader);

@@ -64,12 +64,34 @@ void mb_ask_lookup(MbReader *reader, const MbTable *table, MbTimeout timeout,
     mb_reader_ask(reader, question);
 }
 
-void mb_ask_inputs(MbReader *reader, const MbSqlModel *sql, GError **error)
+static void ask_lookups(MbReader *reader, const MbSqlModel *sql, const GPtrArray *inputs,
+                        GError **error)
 {
-    mb_foreach_ptr (const MbInput, input, sql->model->inputs) {
+    mb_foreach_ptr (const MbInput, input, inputs) {
         mb_ask_lookup(reader, input->table, mb_model_lookup_timeout(sql->model), sql->known_columns,
                       NULL, error);
     }
+}
+
+void mb_ask_inputs(MbReader *reader, const MbSqlModel *sql, GError **error)
+{
+    ask_lookups(reader, sql, sql->model->inputs, error);
+}
+
+void mb_ask_gate_inputs(MbReader *reader, const MbSqlModel *sql, GError **error)
+{
+    ask_lookups(reader, sql, sql->model->gate_inputs, error);
+}
+
+MbQuestion mb_question_of_model(MbAsk ask, const MbModel *model, char *statement, GError **error)
+{
+    return (MbQuestion){ask,
+                        &model->table,
+                        one_statement(statement),
+                        NULL,
+                        mb_model_timeout(model),
+                        .error = error,
+                        .runs_model = true};
 }
 
 static bool receive_has_rows(const MbQuestion *question, MbAnswer *answer, GError **error)
@@ -93,21 +115,41 @@ void mb_ask_has_rows(MbReader *reader, const MbTable *table, MbTimeout timeout,
                                        has_rows, .error = error});
 }
 
+void mb_ask_yields_row(MbReader *reader, const MbModel *model, char *query, bool *yields,
+                       GError **error)
+{
+    MbQuestion question = mb_question_of_model(MB_ASK_ROWS, model, query, error);
+    question.receive = receive_has_rows;
+    question.result = yields;
+    mb_reader_ask(reader, question);
+}
+
 static bool receive_output(const MbQuestion *question, MbAnswer *answer, GError **error)
 {
     (void)error;
-    *(GArray **)question->result = g_steal_pointer(&answer->columns);
+    if (question->result != NULL) {
+        *(GArray **)question->result = g_steal_pointer(&answer->columns);
+    }
     return true;
 }
 
 void mb_ask_output(MbReader *reader, const MbSqlModel *sql, MbWindow batch, GArray **output,
                    GError **error)
 {
-    const MbModel *model = sql->model;
-    GPtrArray *query = one_statement(mb_sql_render(sql, model->sql, batch));
-    mb_reader_ask(reader,
-                  (MbQuestion){MB_ASK_COLUMNS, &model->table, query, NULL, mb_model_timeout(model),
-                               receive_output, output, NULL, error, .runs_model = true});
+    MbQuestion question = mb_question_of_model(MB_ASK_COLUMNS, sql->model,
+                                               mb_sql_render(sql, sql->model->sql, batch), error);
+    question.receive = receive_output;
+    question.result = output;
+    mb_reader_ask(reader, question);
+}
+
+void mb_ask_to_compile(MbReader *reader, const MbModel *model, char *query, char *doing,
+                       GError **error)
+{
+    MbQuestion question = mb_question_of_model(MB_ASK_COLUMNS, model, query, error);
+    question.receive = receive_output;
+    question.doing = doing;
+    mb_reader_ask(reader, question);
 }
 
 static bool receive_unreadable(const MbQuestion *question, MbAnswer *answer, GError **error)

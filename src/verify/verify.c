@@ -2,6 +2,7 @@
 
 #include "adopt.h"
 #include "history.h"
+#include "published.h"
 #include "verify.h"
 
 #include "mbplan/base/text.h"
@@ -250,8 +251,10 @@ static bool judge_history(MbJudging *judging, const Before *before, MbBuiltHisto
     mb_foreach (MbBuiltWindow, built, history->built) {
         built->is_one_to_one = is_one_to_one;
         built->dbt_ran_at = dbt_ran_at;
-        ok = ok && (!was_counted(judging, built->measured, touched) ||
-                    judge_built(judging, built, error));
+        if (ok && was_counted(judging, built->measured, touched)) {
+            mb_published_judge(judging, built);
+            ok = judge_built(judging, built, error);
+        }
     }
     mb_foreach (const MbUnbuiltWindow, unbuilt, history->unbuilt) {
         ok = ok && (!was_counted(judging, unbuilt->window, touched) ||
@@ -345,7 +348,7 @@ GArray *mb_verify_new_batches(const MbInspectOptions *options, MbReader *reader,
         ok = ok && (built == NULL || model->table.event_time == NULL ||
                     want_new_batches(&inspector, model, built, &before[model->index], error));
     }
-    ok = ok && mb_inspector_count(&inspector, error) &&
+    ok = ok && mb_inspector_count(&inspector, error) && mb_published_audit(&inspector, error) &&
          mb_judge_inspections(&inspector, judge_new_batches, before, error);
     for (guint i = 0; i < model_count; i++) {
         g_clear_pointer(&before[i].running, mb_windows_free);
@@ -368,7 +371,7 @@ GArray *mb_verify(const MbInspectOptions *options, GError **error)
         ok = ok && (inspection->skipped != NULL ||
                     want_model(&inspector, inspection, &before[inspection->model->index], error));
     }
-    ok = ok && mb_inspector_count(&inspector, error) &&
+    ok = ok && mb_inspector_count(&inspector, error) && mb_published_audit(&inspector, error) &&
          mb_judge_inspections(&inspector, judge_model, before, error);
     for (guint i = 0; i < model_count; i++) {
         g_clear_pointer(&before[i].running, mb_windows_free);

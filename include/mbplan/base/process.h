@@ -17,6 +17,8 @@ typedef struct {
     void (*on_line)(const char *line, void *context);
     void (*on_tick)(void *context); /* Called many times a second while it runs; or NULL. */
     void *context;
+
+    int *status; /* Gets its exit status, if it exits by itself. May be NULL. */
 } MbProcess;
 
 /* Succeeds if the program exits with 0. A stop or a timeout ends its whole process group: with

@@ -65,6 +65,10 @@ typedef struct {
      * is read must change nothing then. */
     bool refuses_only_strays;
 
+    /* The MbAuditedBatch that the model's audits are to judge, or NULL. See gates.h. */
+    const GArray *audited;
+    const char *this_rows; /* A query that stands for `this`, or NULL. */
+
     /* For a classic incremental model: the windows to replace together, whose hull is then the
      * window. The query is cut down to them, and the tally has a bucket for each year. */
     const MbWindows *only;
@@ -113,6 +117,8 @@ typedef enum {
 /* Replaces one window atomically. Each list of statements is sent as one mb_conn_run(). */
 typedef struct {
     GPtrArray *prepare; /* Changes nothing that others see. Its last statement is the tally. */
+    GPtrArray *audits;  /* Queries to send next, one by one. Else the tally of `apply` has their
+                           rows,  and `apply` changes nothing if an audit fails. */
     GPtrArray *apply;   /* Makes the new rows visible, all at once. */
     GPtrArray *abandon; /* Undoes `prepare`, however far it got. */
     GPtrArray *cleanup; /* After either; its failure loses nothing. */

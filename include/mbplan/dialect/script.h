@@ -27,7 +27,8 @@ bool mb_script_check(const MbSqlModel *sql, MbScriptKind kind, GError **error);
 
 /* A model's part of a script is one mb_script_begin(), a mb_script_batch() for each batch, and
  * one mb_script_end(). `window` reaches from its first batch to its last. The parts of two models
- * must not be interleaved. Each call starts with a blank line and a comment that names it. */
+ * must not be interleaved. Each call starts with a blank line and a comment that names it. For a
+ * batch to be audited, `sql->audited` must hold just that one. */
 void mb_script_begin(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window);
 void mb_script_batch(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow batch);
 void mb_script_end(GString *script, const MbSqlModel *sql, MbScriptKind kind, MbWindow window);

@@ -25,7 +25,8 @@ typedef enum {
     MB_REMEDY_ACCEPT,
     MB_REMEDY_FULL_REFRESH,
     MB_REMEDY_WAIT,
-    MB_REMEDY_TEST, /* No loss leads to this one. */
+    MB_REMEDY_TEST, /* No loss leads to these two. */
+    MB_REMEDY_STOP_WAITING,
 } MbRemedy;
 
 MbRemedy mb_shrink_remedy(const MbModel *model, MbLoss loss);

@@ -13,6 +13,7 @@ typedef struct {
     const MbSpan *cause;    /* The part that gave the state; NULL where the ledger has nothing. */
     const MbSpan *at_risk;  /* The part with the gravest loss, or NULL. */
     const MbSpan *outdated; /* A finished part from another definition, or NULL. */
+    bool is_day_off;        /* It is empty, as its calendar expects. */
 } MbBatchSpan;
 
 static inline MbLoss mb_batch_span_loss(const MbBatchSpan *span)

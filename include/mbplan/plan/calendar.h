@@ -12,6 +12,7 @@ typedef enum {
     MB_MARK_FROZEN,  /* Not whole, and too old to be rewritten. */
     MB_MARK_PENDING, /* Not whole, and either not due or within a regular run's reach. */
     MB_MARK_RUNNING,
+    MB_MARK_WAITING,
 
     /* The gaps. */
     MB_MARK_NO_ROWS,
@@ -22,6 +23,7 @@ typedef enum {
     MB_MARK_LATE,
     MB_MARK_DIFFERS,
     MB_MARK_TEST_FAILED,
+    MB_MARK_OVERDUE, /* Waiting, and past its timeout. */
     MB_MARK_MISSING,
     MB_MARK_DRIFTED,
     MB_MARK_FAILED,

@@ -13,6 +13,7 @@ typedef enum {
     MB_LEFT_OUT_KEPT,
     MB_LEFT_OUT_EMPTY_INPUT,
     MB_LEFT_OUT_RUNNING,
+    MB_LEFT_OUT_WAITING,
     MB_LEFT_OUT_NOT_YET, /* These two are of classic incremental models. */
     MB_LEFT_OUT_REPEATED_KEY,
     MB_LEFT_OUT_COUNT,

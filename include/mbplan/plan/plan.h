@@ -10,16 +10,19 @@ typedef enum {
     MB_BATCH_SUCCESS,
     MB_BATCH_FAILED,
     MB_BATCH_SKIPPED,
+    MB_BATCH_WAITING,
 } MbBatchStatus;
 
 const char *mb_batch_status_name(MbBatchStatus status);
 
 typedef struct {
     MbWindow window;
-    bool is_regular; /* A regular run builds it anyway. */
-    bool is_repair;  /* mbplan chose it, so it must not wipe what the source no longer has. */
-    bool is_needed;  /* It is a failure if the batch must be left as it is, to keep its rows. */
-    bool differed;   /* A diff has found that it does, with or without a cure. */
+    bool is_regular;    /* A regular run builds it anyway. */
+    bool is_repair;     /* mbplan chose it, so it must not wipe what the source no longer has. */
+    bool is_needed;     /* It is a failure if the batch must be left as it is, to keep its rows. */
+    bool differed;      /* A diff has found that it does, with or without a cure. */
+    bool was_waiting;   /* The ledger has it so. */
+    bool is_incidental; /* With --due: it is built only if one that was waiting is now ready. */
 
     MbBatchStatus status;
     bool is_withheld; /* It was failed or skipped to keep its rows. */
@@ -28,7 +31,8 @@ typedef struct {
     int64_t stray_rows;
     int64_t duration;
     bool has_odd_strays; /* See judge/strays.h. */
-    char *error;         /* Why it failed or was skipped. */
+    char *error;         /* Why it failed, was skipped or waits. */
+    char *warning;       /* Of its audits, if it succeeded. */
 } MbBatch;
 
 GArray *mb_batches_new(void); /* Of MbBatch. */
@@ -53,6 +57,11 @@ typedef struct {
     bool full_refresh;
     bool newest_first;
     int64_t fed_batches; /* How many are there only because a parent's repair feeds them. */
+
+    /* A run must first find out which batches are ready. While it goes on, those that are not are
+     * in `unready`, and `batches` may be empty. */
+    bool may_wait;
+    GArray *unready;
 
     /* For a model of dbt's. The arrays are empty for any other, and the first two are of MbModel.
      */
@@ -118,5 +127,10 @@ bool mb_plan_runs_tests(const MbPlan *plan);
 /* Moves `batches`, which are in time order, into the step. Each takes the place of its like. */
 void mb_plan_add_batches(MbPlan *plan, MbStep *step, GArray *batches);
 
-/* The same for the steps of a second pass. */
+/* Moves the step's batches that have a status already to its `unready`, and then back. The first
+ * also drops the incidental ones, if they have nothing to go with. */
+void mb_plan_set_aside_unready(MbPlan *plan, MbStep *step);
+void mb_plan_take_back_unready(MbPlan *plan);
+
+/* Moves the steps of a second pass into the plan, in the same way. */
 void mb_plan_absorb(MbPlan *plan, MbPlan *second);

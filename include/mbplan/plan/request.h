@@ -24,6 +24,7 @@ typedef struct {
 
     bool full_refresh;
     bool catchup;
+    bool due;
     bool has_lookback;
     int lookback;
     int coalesce; /* 0: each model's own setting. */

@@ -5,6 +5,7 @@
 #include "mbplan/project/storage.h"
 #include "mbplan/template/template.h"
 #include "mbplan/time/grid.h"
+#include "mbplan/time/workdays.h"
 
 typedef struct MbModel MbModel;
 
@@ -116,6 +117,13 @@ typedef struct {
 
 MbTemplate *mb_template_new(void);
 void mb_template_free(MbTemplate *template);
+
+enum {
+    MB_HASH_DIGITS = 16
+};
+
+/* That many hex digits. */
+char *mb_template_hash(const MbTemplate *template);
 
 /* Appends nothing if the text is empty. */
 void mb_template_add_text(MbTemplate *template, const char *text, size_t length);
@@ -256,6 +264,14 @@ struct MbModel {
     MbSchemaChange on_schema_change;
     MbPartitioning partition_by;
     GStrv cluster_by;
+
+    GArray *audits;          /* MbAudit. See gates.h, for the next three too. */
+    const char *audits_hash; /* From mb_audits_hash(). */
+    GArray *conditions;      /* MbCondition */
+    GPtrArray *gate_inputs;  /* The MbInput that the SQL of those two has filtered to the batch. */
+    MbPeriod wait_timeout;
+    MbWorkdays calendar;
+    double low_volume; /* 0 unless it is set. */
 
     bool reconcile_rows;
     bool has_verify_window;

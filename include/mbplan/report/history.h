@@ -11,6 +11,7 @@ typedef struct {
     MbTime now;
     guint limit; /* How many of the newest spans and entries to show; 0 for all. */
     MbCoverage *coverage;
+    MbWindow window;    /* What `spans` covers. */
     GArray *spans;      /* MbBatchSpan in time order, which point into the coverage. */
     GPtrArray *entries; /* MbEntry, oldest first. */
     char *advice;       /* On the lookback, or NULL. */
@@ -20,6 +21,13 @@ typedef struct {
 static inline guint mb_history_first(const MbHistory *history, guint count)
 {
     return history->limit > 0 && count > history->limit ? count - history->limit : 0;
+}
+
+/* Any other notice is told by an entry, or is about no batch in particular. */
+static inline bool mb_history_shows_notice(const MbHistory *history, const MbNotice *notice)
+{
+    return g_str_equal(notice->kind, MB_NOTICE_LOW_VOLUME) &&
+           mb_window_overlaps(notice->window, history->window);
 }
 
 void mb_history_print_text(const MbPage *page, const MbHistory *history, const char *target);

@@ -13,3 +13,6 @@ GArray *mb_check_tables(const MbSurvey *survey, const char *target_flags, GError
  * `unwatched` for the others too. It has dbt compile what needs that, and may look tables up. */
 GArray *mb_check_incrementals(const MbInspectOptions *options, MbCompiler *compiler, bool unwatched,
                               bool may_look);
+
+/* Fails with MB_ERROR_INPUT at the first command in a `wait_for` that could not run. */
+bool mb_check_commands(const MbSurvey *survey, GError **error);

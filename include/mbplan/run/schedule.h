@@ -8,6 +8,7 @@
 typedef struct MbSchedule MbSchedule;
 
 typedef enum {
+    MB_TASK_CHECK,   /* First, for a step that may wait. It may take batches out of the step. */
     MB_TASK_PREPARE, /* Once per step, before its batches. */
     MB_TASK_BUILD,   /* Adjacent batches, in one statement. */
     MB_TASK_SKIP,    /* Batches that must not run. */

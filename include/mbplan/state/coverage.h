@@ -5,7 +5,7 @@
 #include "mbplan/base/array.h"
 #include "mbplan/state/compared.h"
 #include "mbplan/state/loss.h"
-#include "mbplan/time/instant.h"
+#include "mbplan/time/windows.h"
 
 #include <string.h>
 
@@ -29,9 +29,11 @@ typedef enum {
 
     /* Nor is this stored with the spans. It is a fact about a test, and so about many batches. */
     MB_STATE_TEST_FAILED = 13,
+
+    MB_STATE_WAITING = 14,
 } MbState;
 
-#define MB_STATE_COUNT (MB_STATE_TEST_FAILED + 1)
+#define MB_STATE_COUNT (MB_STATE_WAITING + 1)
 
 const char *mb_state_name(MbState state);
 
@@ -55,6 +57,7 @@ typedef struct {
     char *loss_note;        /* NULL without a loss. */
     const char *definition; /* As in MbEntry. */
     bool has_odd_strays;    /* Likewise. */
+    char *audit_note;       /* What audits have warned of in its rows, or NULL. */
 
     /* Set if it is stale only in that what it reads is: the name of the model upstream in which the
      * staleness begins, and whether the repair of that one waits for a person. */
@@ -113,6 +116,11 @@ void mb_spans_fill(GArray *spans, const MbSpan *span);
  * is not as bad already and was not accepted. Both arrays are in time order. */
 void mb_spans_mark(GArray **spans, const GArray *marks);
 
+/* The first of `spans` that overlaps `window`, or NULL. */
+const MbSpan *mb_spans_find(const GArray *spans, MbWindow window);
+
+bool mb_spans_have(const GArray *spans, MbState state);
+
 /* Something about a model's table that is worth knowing, and is no gap. */
 typedef struct {
     const char *kind; /* "duplicates", ... */
@@ -133,6 +141,10 @@ GArray *mb_notices_new(void);
 
 /* This kind names the columns that a diff left out. It puts no row in doubt. */
 #define MB_NOTICE_LOAD_STAMP "load_stamp"
+
+/* These two are worked out for each survey, and are not stored as notices. */
+#define MB_NOTICE_AUDIT "audit"
+#define MB_NOTICE_LOW_VOLUME "low_volume"
 
 /* From the least thorough to the most. */
 typedef enum {
@@ -175,6 +187,10 @@ typedef struct {
     /* A survey sets these too, in a project of dbt's. The arrays are of MbSpan, or NULL. */
     GArray *failed_tests; /* What was built by a run after which a test failed. */
     GArray *held;         /* Gaps that a table in between keeps from being repaired, and why. */
+
+    /* And these, in any project. Either may be NULL. */
+    GArray *awaited;    /* As from mb_awaited_add(), for parents that wait or have failed. */
+    MbWindows *retries; /* For --due: the failed time whose next try has come. */
 } MbCoverage;
 
 MbCoverage *mb_coverage_new(void);

@@ -39,6 +39,13 @@ typedef enum {
     MB_ENTRY_KEPT = 15,      /* It differs only in rows that `on_shrink` says to keep. */
     MB_ENTRY_CHECKSUMS = 16, /* Of the inputs before a repair, and of the table after it. */
     MB_ENTRY_UNSTABLE = 17,  /* It differs though those checksums, which it repeats, still hold. */
+
+    MB_ENTRY_WAITING = 18, /* A run found that it was not ready to be built. */
+
+    /* Findings of the model's audits, in rows that were published without them. These too replace
+     * only each other. The first has a note if an audit warned. */
+    MB_ENTRY_AUDITED = 19,
+    MB_ENTRY_AUDIT_FAILED = 20,
 } MbEntryStatus;
 
 /* Stored too. */
@@ -52,7 +59,7 @@ typedef enum {
     MB_ORIGIN_DIFF = 6,
 } MbOrigin;
 
-#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_UNSTABLE + 1)
+#define MB_ENTRY_STATUS_COUNT (MB_ENTRY_AUDIT_FAILED + 1)
 #define MB_ORIGIN_COUNT (MB_ORIGIN_DIFF + 1)
 
 #define MB_UNKNOWN INT64_C(-1)
@@ -105,7 +112,12 @@ typedef struct {
     GArray *inputs; /* An MbInputCount for each input that was counted before it was read. */
 
     const char *definition; /* What it was built from, interned; NULL if that is not known. */
-    MbLoss loss;            /* What a rebuild was seen to put at risk. `note` tells of it. */
+
+    /* The hash of the audits that a success passed, interned; or NULL. `note` has their warnings.
+     */
+    const char *audits;
+
+    MbLoss loss; /* What a rebuild was seen to put at risk. `note` tells of it. */
 } MbEntry;
 
 /* An entry with its rank and both stamps at `as_of`, and everything optional unknown. */
@@ -117,6 +129,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbEntry, mb_entry_free)
 GPtrArray *mb_entries_new(void);
 
 bool mb_entry_is_finding(const MbEntry *entry);
+
+static inline bool mb_entry_is_audit_finding(const MbEntry *entry)
+{
+    return entry->status == MB_ENTRY_AUDITED || entry->status == MB_ENTRY_AUDIT_FAILED;
+}
 
 /* Whether it is a success that wrote nothing: the rows were there already. */
 static inline bool mb_entry_only_looked(const MbEntry *entry)

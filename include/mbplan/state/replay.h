@@ -13,6 +13,7 @@ typedef struct {
     const MbEntry *built_by;   /* The last success since any void, or NULL. */
     const MbEntry *finding;    /* The latest on built_by, by read_at, or NULL. */
     const MbEntry *comparison; /* The same among the findings about a diff. */
+    const MbEntry *audited; /* What last audited these rows: a finding or their build; or NULL. */
 
     bool proved_whole;      /* A finding showed that built_by missed nothing. */
     const char *definition; /* That of built_by, unless its rows were since declared current. */

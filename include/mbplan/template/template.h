@@ -57,6 +57,12 @@ typedef struct {
     bool needs_alias;
 } MbSlot;
 
+/* Whether it is a use of model.batch. */
+static inline bool mb_slot_names_batch(const MbSlot *slot)
+{
+    return !slot->in_comment && slot->kind >= MB_PART_BATCH_START;
+}
+
 #define MB_SLOT_MARK '?'
 
 /* SQL whose names have not been looked up yet. */

@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbWindows, mb_windows_free)
 void mb_windows_add(MbWindows *set, MbWindow window);
 void mb_windows_add_all(MbWindows *set, const MbWindows *more);
 void mb_windows_remove(MbWindows *set, MbWindow window);
+void mb_windows_remove_all(MbWindows *set, const MbWindows *unwanted);
 
 /* Drops whatever lies outside `window`. */
 void mb_windows_clip(MbWindows *set, MbWindow window);

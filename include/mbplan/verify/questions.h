@@ -19,6 +19,18 @@ void mb_ask_has_rows(MbReader *reader, const MbTable *table, MbTimeout timeout,
 /* mb_ask_lookup() for each of the model's inputs. */
 void mb_ask_inputs(MbReader *reader, const MbSqlModel *sql, GError **error);
 
+/* The same for the tables that its audits and conditions filter to the batch. */
+void mb_ask_gate_inputs(MbReader *reader, const MbSqlModel *sql, GError **error);
+
+/* The start of a question whose SQL is the model's, or a gate's. It takes over `statement`. */
+MbQuestion mb_question_of_model(MbAsk ask, const MbModel *model, char *statement, GError **error);
+
+/* Two such questions. They take over their strings, and `doing` is as in MbQuestion. */
+void mb_ask_yields_row(MbReader *reader, const MbModel *model, char *query, bool *yields,
+                       GError **error);
+void mb_ask_to_compile(MbReader *reader, const MbModel *model, char *query, char *doing,
+                       GError **error);
+
 /* The MbColumn that the model's query yields, as the warehouse compiles it for `batch`. */
 void mb_ask_output(MbReader *reader, const MbSqlModel *sql, MbWindow batch, GArray **output,
                    GError **error);

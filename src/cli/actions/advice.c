@@ -37,6 +37,7 @@ static MbWindows *unbuilt_windows(const MbStep *wanted, const MbStep *tried)
     g_autoptr(MbWindows) built = mb_windows_new();
     for (guint i = 0; tried != NULL && i < tried->batches->len; i++) {
         if (mb_step_batch(tried, i)->status == MB_BATCH_SUCCESS ||
+            mb_step_batch(tried, i)->status == MB_BATCH_WAITING ||
             mb_step_batch(tried, i)->is_withheld) {
             mb_windows_add(built, mb_step_batch(tried, i)->window);
         }
@@ -115,8 +116,9 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
 {
     MbRequest request = mb_context_request(context);
     bool has_range = mb_range_is_given(request.range);
-    if (!request.backfill && !has_range && !interrupted && outcome->left_out == 0) {
-        return false; /* What a regular run fails to build is a gap. */
+    if (request.due ||
+        (!request.backfill && !has_range && !interrupted && outcome->left_out == 0)) {
+        return false; /* What a regular run leaves is a gap, or is for the next one. */
     }
     if (!interrupted && outcome->left_out == 0 && is_for_gaps_to_say(outcome)) {
         return false;

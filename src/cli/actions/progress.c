@@ -63,7 +63,7 @@ static void on_finished(const MbStep *step, const MbBatch *batch, void *context)
 {
     Progress *progress = context;
     /* These come by the thousand and for one reason, so the summary lists them as ranges. */
-    if (batch->status == MB_BATCH_SKIPPED) {
+    if (batch->status == MB_BATCH_SKIPPED || batch->status == MB_BATCH_WAITING) {
         progress->skipped++;
         return;
     }

@@ -37,7 +37,7 @@ bool mb_cli_check(MbContext *context, GError **error)
     g_autoptr(MbLedger) ledger = mb_context_read_ledger(context, error);
     bool is_sound = ledger != NULL && mb_ledger_check(ledger, error);
     g_autoptr(MbSurvey) survey = is_sound ? mb_context_survey(context, ledger, error) : NULL;
-    if (survey == NULL) {
+    if (survey == NULL || !mb_check_commands(survey, error)) {
         return false;
     }
     g_autofree char *target_flags = mb_pasteable_flags(&context->invocation);

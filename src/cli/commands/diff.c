@@ -14,7 +14,7 @@ static bool check_rows(const MbContext *context, GError **error)
 
 static bool print_result(MbContext *context, const GArray *diffs, GError **error)
 {
-    g_autoptr(MbSurvey) survey = mb_context_read_survey(context, error);
+    g_autoptr(MbSurvey) survey = mb_context_read_verdict(context, error);
     g_autoptr(MbGaps) found =
         survey != NULL ? mb_gaps_find(survey, mb_context_range(context), error) : NULL;
     if (found == NULL) {

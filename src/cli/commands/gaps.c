@@ -11,7 +11,7 @@ bool mb_cli_gaps(MbContext *context, GError **error)
         return false;
     }
     MbRange range = mb_context_range(context);
-    g_autoptr(MbSurvey) survey = mb_context_read_survey(context, error);
+    g_autoptr(MbSurvey) survey = mb_context_read_verdict(context, error);
     g_autoptr(MbGaps) found = survey != NULL ? mb_gaps_find(survey, range, error) : NULL;
     if (found == NULL) {
         return false;

@@ -34,7 +34,7 @@ bool mb_cli_status(MbContext *context, GError **error)
         return false;
     }
     MbRange range = mb_context_range(context);
-    g_autoptr(MbSurvey) survey = mb_context_read_survey(context, error);
+    g_autoptr(MbSurvey) survey = mb_context_read_verdict(context, error);
     g_autoptr(MbGaps) gaps = survey != NULL ? mb_gaps_find(survey, range, error) : NULL;
     g_autofree MbWindow *windows = g_new(MbWindow, context->models->len);
     if (gaps == NULL || !mb_status_windows(survey, range, windows, error)) {

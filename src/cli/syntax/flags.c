@@ -34,6 +34,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
                           .most = MB_MAX_PLAN_BATCHES,
                           .help = "Rebuild N batches before the current one"},
     [MB_FLAG_CATCHUP] = {"catchup", .help = "Repair the gaps too"},
+    [MB_FLAG_DUE] = {"due", .help = "Only what has ended or become ready since the last run"},
     [MB_FLAG_NEWEST_FIRST] = {"newest-first", .help = "Build each model's newest batches first"},
     [MB_FLAG_MAX_BATCHES] = {"max-batches", .takes = MB_TAKES_NUMBER, .value = "N", .least = 1,
                              .most = INT64_MAX, .help = "Stop after the first N batches"},

@@ -1,5 +1,6 @@
 /* Google BigQuery. */
 #include "bigquery_tables.h"
+#include "dialect/audits.h"
 #include "dialect/names.h"
 #include "dialect/write.h"
 
@@ -139,11 +140,12 @@ static char *one_statement(const MbWrite *write)
 }
 
 /* The test stands outside the MERGE, whose conditions so stay constants. */
-static char *merge_unless_all_stray(const MbWrite *write)
+static char *merge_if_wanted(const MbSqlModel *sql, const MbWrite *write)
 {
-    g_autofree char *is_wanted = mb_replace_is_not_all_stray("mbplan_tally");
+    g_autofree char *is_wanted = mb_audits_may_publish(sql, "mbplan_tally");
     g_autofree char *merge = one_statement(write);
-    return g_strdup_printf("IF %s THEN\n%s;\nEND IF", is_wanted, merge);
+    return is_wanted != NULL ? g_strdup_printf("IF %s THEN\n%s;\nEND IF", is_wanted, merge)
+                             : g_steal_pointer(&merge);
 }
 
 /* `apply` is one script, whose temporary tables no other job sees. Only its MERGE touches the
@@ -157,11 +159,10 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_stage AS\n%sSELECT * FROM %s AS batch",
                       write->with, write->from);
     mb_write_read_from(write, "mbplan_stage");
-    g_autofree char *tally = mb_replace_tally(sql, write, NULL);
+    g_autofree char *tally = mb_audits_with_tally(sql, write);
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_tally (bucket INT64, n INT64) AS\n%s",
                       tally);
-    g_ptr_array_add(apply, sql->refuses_only_strays ? merge_unless_all_stray(write)
-                                                    : one_statement(write));
+    g_ptr_array_add(apply, merge_if_wanted(sql, write));
     mb_statements_add(apply, "DROP TABLE mbplan_stage"); /* Or it is billed for a day. */
     mb_statements_add(apply, "SELECT bucket, n FROM mbplan_tally");
     replacement->tallied = MB_TALLIED_BY_APPLY;
@@ -235,6 +236,8 @@ const MbDialect mb_dialect_bigquery = {
     .write_and_tally = write_and_tally,
     .counting = &counting,
     .comparing = &comparing,
+    .raise = "ERROR({message})",
+    .text_type = "STRING",
     .script_advice = "For BigQuery: bq query --use_legacy_sql=false < FILE. Each batch is one "
                      "atomic statement, and the first error ends the script.",
 };

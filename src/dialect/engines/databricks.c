@@ -41,6 +41,8 @@ const MbDialect mb_dialect_databricks = {
     .one_statement = one_statement,
     .counting = &counting,
     .comparing = &comparing,
+    .raise = "raise_error({message})",
+    .text_type = "STRING",
     .script_advice = "For Databricks, on Delta tables: run it as a SQL file or in the SQL editor. "
                      "Each batch is one atomic statement.",
     .session = {"SET TIME ZONE 'UTC'"},

@@ -55,7 +55,9 @@ const MbDialect mb_dialect_duckdb = {
     .retypes_with_using = true,
     .counting = &counting,
     .comparing = &comparing,
-    .script_advice = "For DuckDB: duckdb DATABASE < FILE. Semicolons lead their lines so that, "
+    .raise = "error({message})",
+    .script_advice = "For DuckDB: duckdb DATABASE < FILE, in the project's folder. Semicolons lead "
+                     "their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
     .client_runs_chunks = true,
 };

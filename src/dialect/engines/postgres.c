@@ -312,6 +312,7 @@ const MbDialect mb_dialect_postgres = {
     .write_and_tally = write_and_tally,
     .counting = &counting,
     .comparing = &comparing,
+    .raise = "CAST({message} AS integer)",
     .script_advice = "For PostgreSQL: psql -f FILE. The first error ends the session.",
     .session = {"SET exit_on_error = on"},
 };

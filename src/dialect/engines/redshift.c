@@ -29,6 +29,7 @@ const MbDialect mb_dialect_redshift = {
     .begin = "BEGIN",
     .temp_prefix = "",
     .lock = lock,
+    .raise = "CAST({message} AS integer)",
     .script_advice = "For Redshift: psql -v ON_ERROR_STOP=1 -f FILE. In a client that goes on "
                      "after an error, the failed batch still changes nothing.",
     .session = {"SET timezone TO 'UTC'"},

@@ -1,12 +1,13 @@
 /* Snowflake. A DELETE locks the table until its transaction ends, and any DDL commits. */
+#include "dialect/audits.h"
 #include "dialect/names.h"
 #include "dialect/write.h"
 
-static void delete_unless_all_stray(GPtrArray *statements, const MbWrite *write, const char *tally)
+/* Takes over `statement`, which ends in a WHERE clause. `condition` may be NULL. */
+static void add_if_met(GPtrArray *statements, char *statement, const char *condition)
 {
-    g_autofree char *delete = mb_write_delete(write);
-    g_autofree char *is_wanted = mb_replace_is_not_all_stray(tally);
-    mb_statements_add(statements, "%s\n  AND %s", delete, is_wanted);
+    g_ptr_array_add(statements, g_strjoin("\n  AND ", statement, condition, NULL));
+    g_free(statement);
 }
 
 /* The model's query and the counting come before the transaction. So batches do their real work
@@ -21,7 +22,8 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_autofree char *stage = mb_name_temporary(sql->dialect, "stage", sql->into);
     g_autofree char *counts = mb_name_temporary(sql->dialect, "tally", sql->into);
     mb_write_read_from(write, stage);
-    g_autofree char *tally = mb_replace_tally(sql, write, NULL);
+    g_autofree char *tally = mb_audits_with_tally(sql, write);
+    g_autofree char *may_publish = mb_audits_may_publish(sql, counts);
     GPtrArray *apply = replacement->apply;
     mb_statements_add(apply, "CREATE OR REPLACE TEMPORARY TABLE %s AS\nSELECT * FROM %s AS batch",
                       stage, query);
@@ -29,12 +31,8 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
         apply, "CREATE OR REPLACE TEMPORARY TABLE %s AS\nSELECT * FROM (%s) AS t (bucket, total)",
         counts, tally);
     mb_write_begin(apply, write, write->window);
-    if (sql->refuses_only_strays) {
-        delete_unless_all_stray(apply, write, counts);
-    } else {
-        g_ptr_array_add(apply, mb_write_delete(write));
-    }
-    g_ptr_array_add(apply, mb_write_insert(write));
+    add_if_met(apply, mb_write_delete(write), may_publish);
+    add_if_met(apply, mb_write_insert(write), sql->audited != NULL ? may_publish : NULL);
     mb_write_commit(apply, sql->dialect);
     mb_statements_add(apply, "SELECT bucket, total FROM %s", counts);
     /* They are billed until the session ends, and no later request can reach them. */
@@ -108,6 +106,7 @@ const MbDialect mb_dialect_snowflake = {
     .write_and_tally = write_and_tally,
     .counting = &counting,
     .comparing = &comparing,
+    .raise = "CAST({message} AS integer)",
     .script_advice = "For Snowflake: snow sql -f FILE, or snowsql -o exit_on_error=true -f FILE. "
                      "An error aborts its whole transaction.",
     .session = {"ALTER SESSION SET TRANSACTION_ABORT_ON_ERROR = TRUE",

@@ -272,6 +272,7 @@ const MbDialect mb_dialect_sqlite = {
     .rollback_guard = "SAVEPOINT mbplan",
     .counting = &counting,
     .comparing = &comparing,
+    .raise = "json_extract('{}', {message})",
     .script_advice = "For SQLite: sqlite3 DATABASE < FILE. Semicolons lead their lines so that, "
                      "after an error, the shell never reaches the COMMIT.",
     .client_runs_chunks = true,

@@ -1,4 +1,5 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
+#include "dialect/audits.h"
 #include "dialect/names.h"
 #include "dialect/write.h"
 
@@ -61,10 +62,24 @@ static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow
                            starts->str);
 }
 
+/* The query may give other rows each time that it runs, and those that are published must be the
+ * ones that were audited. So they go to a scratch table, which the next try drops if this one dies.
+ */
+static void stage_for_audits(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
+{
+    g_autofree char *stage = mb_write_stage_name(sql, write->window);
+    mb_write_stage(replacement->prepare, write, stage);
+    mb_audits_add_queries(replacement->audits, sql, write, MB_AUDIT_STAGE);
+    mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", stage);
+}
+
 /* A MERGE gives one number, deleted and inserted together, and there are no temporary tables. So
  * the model's rows are counted beforehand, and the window's afterwards. */
 static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
+    if (sql->audited != NULL) {
+        stage_for_audits(replacement, sql, write);
+    }
     MbGrid grid = mb_replace_grid(sql);
     g_autofree char *is_new = mb_condition(&write->output_time, NULL, write->window);
     g_autofree char *is_old = mb_condition(&write->table_time, NULL, write->window);
@@ -207,6 +222,7 @@ const MbDialect mb_dialect_trino = {
     .write_and_tally = write_and_tally,
     .counting = &counting,
     .comparing = &comparing,
+    .raise = "fail({message})",
     .script_advice = "For Trino over Iceberg: trino --file FILE, which stops at the first error.",
     .session = {"SET TIME ZONE 'UTC'"},
     .unknown_columns_cost =

@@ -9,8 +9,8 @@ enum {
 };
 
 #define SELECT_SPANS                                                                               \
-    "SELECT lo, hi, state, as_of, note, loss, lost_from, loss_note, definition, odd_strays "       \
-    "FROM spans WHERE series = ?1 "
+    "SELECT lo, hi, state, as_of, note, loss, lost_from, loss_note, definition, odd_strays, "      \
+    "audit_note FROM spans WHERE series = ?1 "
 
 /* Appends the rows of a SELECT_SPANS query. */
 static bool read_spans(MbQuery *query, GArray *spans, GError **error)
@@ -27,8 +27,10 @@ static bool read_spans(MbQuery *query, GArray *spans, GError **error)
             .loss_note = (char *)mb_query_text(query, 7),
             .definition = g_intern_string(mb_query_text(query, 8)),
             .has_odd_strays = mb_query_int(query, 9) != 0,
+            .audit_note = (char *)mb_query_text(query, 10),
         };
-        if (state < 0 || state > MB_STATE_DIFFERS || loss < 0 || loss >= MB_LOSS_KIND_COUNT ||
+        bool is_stored = (state >= 0 && state <= MB_STATE_DIFFERS) || state == MB_STATE_WAITING;
+        if (!is_stored || loss < 0 || loss >= MB_LOSS_KIND_COUNT ||
             mb_window_is_empty(span.window) || span.window.start < MB_TIME_MIN ||
             span.window.end > MB_TIME_MAX) {
             return mb_database_damaged(query->db, "a span holds an impossible value", error);
@@ -74,14 +76,14 @@ static bool append_replay(MbDatabase *db, MbSeries series, MbWindow window, GArr
 
 static bool insert_span(MbDatabase *db, int64_t series_id, const MbSpan *span, GError **error)
 {
-    return mb_query_run(db, "INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                        MB_PARAMS(mb_param_int(series_id), MB_PARAM_WINDOW(span->window),
-                                  mb_param_int(span->state), mb_param_int(span->as_of),
-                                  mb_param_text(span->note), mb_param_int(span->loss.kind),
-                                  mb_param_text(span->loss.input), mb_param_text(span->loss_note),
-                                  mb_param_text(span->definition),
-                                  mb_param_int(span->has_odd_strays)),
-                        error);
+    return mb_query_run(
+        db, "INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        MB_PARAMS(mb_param_int(series_id), MB_PARAM_WINDOW(span->window), mb_param_int(span->state),
+                  mb_param_int(span->as_of), mb_param_text(span->note),
+                  mb_param_int(span->loss.kind), mb_param_text(span->loss.input),
+                  mb_param_text(span->loss_note), mb_param_text(span->definition),
+                  mb_param_int(span->has_odd_strays), mb_param_text(span->audit_note)),
+        error);
 }
 
 /* The spans on either side are rewritten with those inside, which both trims and merges them. The

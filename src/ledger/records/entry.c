@@ -171,6 +171,7 @@ static void put_premises(json_t *line, const MbEntry *entry)
     if (entry->has_odd_strays) {
         json_object_set_new(line, "odd_strays", json_true());
     }
+    mb_line_put_text(line, "audits", entry->audits);
     if (entry->reads_after > 0) {
         mb_line_put_count(line, "reads_after", entry->reads_after);
     }
@@ -378,7 +379,8 @@ static bool read_premises(const json_t *line, MbEntry *entry, GError **error)
 {
     int loss = MB_LOSS_NONE;
     const char *input = NULL;
-    bool ok = read_definition(line, entry, error) &&
+    const char *audits = NULL;
+    bool ok = read_definition(line, entry, error) && mb_line_text(line, "audits", &audits, error) &&
               mb_line_flag(line, "rewrites", &entry->rewrites, error) &&
               mb_line_flag(line, "odd_strays", &entry->has_odd_strays, error) &&
               mb_line_count(line, "reads_after", &entry->reads_after, error) &&
@@ -386,6 +388,7 @@ static bool read_premises(const json_t *line, MbEntry *entry, GError **error)
                mb_line_refuse(line, "reads_after", "leave it as it was exported", error)) &&
               mb_line_word(line, "loss", loss_names, &loss, error) &&
               mb_line_text(line, "lost_from", &input, error);
+    entry->audits = g_intern_string(audits);
     entry->loss = (MbLoss){(MbLossKind)loss, loss != MB_LOSS_NONE ? g_intern_string(input) : NULL};
     return ok;
 }

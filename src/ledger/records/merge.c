@@ -29,6 +29,7 @@ static void finish(MbEntry *known, const MbEntry *told)
     known->definition = told->definition != NULL ? told->definition : known->definition;
     known->rewrites |= told->rewrites;
     known->loss = told->loss;
+    known->audits = told->audits;
     replace_text(&known->sql_hash, told->sql_hash);
     replace_text(&known->checksum, told->checksum);
     replace_text(&known->job, told->job);

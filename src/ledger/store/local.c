@@ -17,7 +17,7 @@ typedef struct {
 #define ENTRY_COLUMNS                                                                              \
     "target, model, uid, id, lo, hi, status, origin, regular, as_of, rank, read_at, written_at, "  \
     "row_count, rows_affected, stray_rows, duration, bytes_billed, note, sql_hash, checksum, "     \
-    "inputs, job, definition, rewrites, odd_strays, reads_after, loss, lost_from"
+    "inputs, job, definition, rewrites, odd_strays, reads_after, loss, lost_from, audits"
 
 /* Their positions. The view current_entries starts with the same columns. */
 enum {
@@ -50,6 +50,7 @@ enum {
     READS_AFTER,
     LOSS,
     LOST_FROM,
+    AUDITS,
     NEXT_COLUMN,
 };
 
@@ -66,7 +67,7 @@ static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, 
         db,
         "INSERT INTO records (kind, " ENTRY_COLUMNS ") VALUES ('" MB_KIND_ENTRY "', "
         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ?10), nullif(?, ?10), nullif(?, ?10), "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         MB_PARAMS(MB_PARAM_SERIES(series), mb_param_int(entry->uid), mb_param_int(entry->id),
                   MB_PARAM_WINDOW(entry->window), mb_param_int(entry->status),
                   mb_param_int(entry->origin), mb_param_int(entry->regular),
@@ -79,7 +80,7 @@ static bool append_entry(MbDatabase *db, MbSeries series, const MbEntry *entry, 
                   text_if_any(entry->job), text_if_any(entry->definition),
                   mb_param_int(entry->rewrites), mb_param_int(entry->has_odd_strays),
                   mb_param_int(entry->reads_after), mb_param_int(entry->loss.kind),
-                  text_if_any(entry->loss.input)),
+                  text_if_any(entry->loss.input), text_if_any(entry->audits)),
         error);
 }
 
@@ -133,6 +134,7 @@ MbEntry *mb_local_read_entry(const MbQuery *row, MbSeries *series, GError **erro
         .checksum = g_strdup(mb_query_text(row, CHECKSUM)),
         .job = g_strdup(mb_query_text(row, JOB)),
         .definition = g_intern_string(mb_query_text(row, DEFINITION)),
+        .audits = g_intern_string(mb_query_text(row, AUDITS)),
         .loss = {(MbLossKind)loss, g_intern_string(mb_query_text(row, LOST_FROM))},
     };
     entry->note = mb_note_masked(entry, mb_query_text(row, NOTE));

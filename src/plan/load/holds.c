@@ -135,7 +135,7 @@ static void hold_gap(GArray *held, const MbParent *parent, const MbBatchSpan *ga
     g_autofree char *advice = mb_stale_advice(parent);
     g_autofree char *why = mb_stale_obstacle(parent);
     bool is_unbuilt = gap->state == MB_STATE_MISSING || gap->state == MB_STATE_FAILED ||
-                      gap->state == MB_STATE_PARTIAL;
+                      gap->state == MB_STATE_PARTIAL || gap->state == MB_STATE_WAITING;
     if (gap->state == MB_STATE_STALE && gap->cause->note != NULL &&
         g_str_has_suffix(gap->cause->note, advice)) {
         mb_spans_fill(held, &(MbSpan){gap->window, gap->state, .note = why});

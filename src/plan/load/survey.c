@@ -4,6 +4,7 @@
 #include "mbplan/plan/inherit.h"
 #include "mbplan/plan/load/holds.h"
 #include "mbplan/plan/load/staleness.h"
+#include "mbplan/plan/waiting.h"
 
 /* By MbModel.index: the selected models, and all that they read by the batch. */
 static bool *with_ancestors(const MbSurvey *survey)
@@ -49,6 +50,20 @@ static const char *missing_table(const MbSurvey *survey, const MbModel *model)
         }
     }
     return NULL;
+}
+
+/* A failed parent keeps back only what is waiting already. */
+static void find_awaited(const MbSurvey *survey, const MbModel *model, MbCoverage *coverage)
+{
+    MbAwait which =
+        mb_spans_have(coverage->spans, MB_STATE_WAITING) ? MB_AWAIT_FAILED : MB_AWAIT_WAITING;
+    coverage->awaited = mb_spans_new();
+    mb_foreach (const MbParent, parent, model->parents) {
+        const MbCoverage *above = mb_survey_coverage(survey, parent->model);
+        if (above != NULL) {
+            mb_awaited_add(coverage->awaited, model, parent, above, which, survey->now);
+        }
+    }
 }
 
 static bool read_jobs(MbLedger *ledger, MbSurvey *survey, GHashTable *by_id, GError **error)
@@ -107,6 +122,7 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
         coverage->lacks_table_of = missing_table(survey, model);
         mark_failed_hook(model, coverage);
         mb_inherit_staleness(survey, model);
+        find_awaited(survey, model, coverage);
     }
     if (!read_for_dbt(ledger, survey, error)) {
         return false;

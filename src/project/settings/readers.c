@@ -7,12 +7,6 @@
 
 #define LONGEST (MB_DAY * 366 * 100)
 
-/* The same input, for one part of the value. */
-static MbSettingInput part_of(const MbSettingInput *input, MbValue part, const char *name)
-{
-    return (MbSettingInput){part, name, input->zone, input->context};
-}
-
 static char *text_of(const MbSettingInput *input, GError **error)
 {
     return mb_value_text(input->value, input->name, error);
@@ -76,7 +70,7 @@ static bool append_each(const MbSettingInput *input, MbSettingReader *read, GStr
     *list = g_renew(char *, *list, had + count + 1);
     memset(*list + had, 0, (count + 1) * sizeof **list);
     for (size_t i = 0; i < count; i++) {
-        MbSettingInput item = part_of(input, mb_value_nth(input->value, i), input->name);
+        MbSettingInput item = mb_setting_part(input, mb_value_nth(input->value, i), input->name);
         if (!read(&item, *list + had + i, error)) {
             return false;
         }
@@ -132,13 +126,6 @@ static bool read_enum(const MbSettingInput *input, const char *const *choices, i
     }
     *field = first + index;
     return true;
-}
-
-bool mb_read_weekday(const MbSettingInput *input, void *field, GError **error)
-{
-    static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday",    NULL};
-    return read_enum(input, days, G_DATE_MONDAY, field, error);
 }
 
 bool mb_read_batch_size(const MbSettingInput *input, void *field, GError **error)
@@ -230,7 +217,7 @@ bool mb_read_verify_window(const MbSettingInput *input, void *field, GError **er
 static bool read_member(const MbSettingInput *input, const char *key, MbSettingReader *read,
                         void *field, GError **error)
 {
-    MbSettingInput member = part_of(input, mb_value_member(input->value, key), key);
+    MbSettingInput member = mb_setting_part(input, mb_value_member(input->value, key), key);
     return mb_value_is_unset(member.value) || read(&member, field, error);
 }
 
@@ -253,7 +240,7 @@ static bool read_partitioning(const MbSettingInput *input, MbPartitioning *parti
         mb_warn_at(input->context->warnings, value.place,
                    "only the first column of partition_by is used");
     }
-    MbSettingInput first = part_of(input, mb_value_nth(value, 0), input->name);
+    MbSettingInput first = mb_setting_part(input, mb_value_nth(value, 0), input->name);
     return mb_value_count(value) == 0 || mb_read_identifier(&first, &partitioning->field, error);
 }
 
@@ -304,13 +291,26 @@ bool mb_read_following(const MbSettingInput *input, void *field, GError **error)
     return true;
 }
 
-/* A number of `unit`, which may have a fraction. */
+/* It may have a fraction. -1 if it is none. */
+static double number_of(MbValue value)
+{
+    g_autofree char *text = mb_value_spell(value);
+    char *end = NULL;
+    double number = text != NULL ? g_ascii_strtod(text, &end) : -1;
+    return end != text && *end == '\0' ? number : -1;
+}
+
+bool mb_read_share(const MbSettingInput *input, void *field, GError **error)
+{
+    double share = *(double *)field = number_of(input->value);
+    return (share >= 0 && share <= 1) ||
+           mb_value_reject(input->value, input->name, "a share from 0 to 1, such as 0.5", error);
+}
+
 static bool read_millis(const MbSettingInput *input, MbTime unit, int64_t *millis, GError **error)
 {
-    g_autofree char *text = mb_value_spell(input->value);
-    char *end = NULL;
-    double length = text != NULL ? g_ascii_strtod(text, &end) * (double)unit : -1;
-    if (!(length >= 0 && length <= (double)LONGEST) || end == text || *end != '\0') {
+    double length = number_of(input->value) * (double)unit;
+    if (!(length >= 0 && length <= (double)LONGEST)) {
         return mb_value_reject(input->value, input->name, "a number, up to 100 years", error);
     }
     *millis = (int64_t)(length / 1000);
@@ -358,7 +358,7 @@ bool mb_read_margins(const MbSettingInput *input, void *field, GError **error)
                                "margins by input, as in {orders: {before: 2 days}}", error);
     }
     mb_value_foreach_key (input->value, name) {
-        MbSettingInput entry = part_of(input, mb_value_member(input->value, name), name);
+        MbSettingInput entry = mb_setting_part(input, mb_value_member(input->value, name), name);
         MbMention mention = {.place = entry.value.key_place};
         if (!json_is_object(entry.value.json)) {
             return mb_value_reject(entry.value, name, "margins, as in {before: 2 days}", error);

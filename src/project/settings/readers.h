@@ -3,6 +3,13 @@
 
 #include "mbplan/project/settings.h"
 
+/* The same input, for one part of the value. */
+static inline MbSettingInput mb_setting_part(const MbSettingInput *input, MbValue part,
+                                             const char *name)
+{
+    return (MbSettingInput){part, name, input->zone, input->context};
+}
+
 MbSettingReader mb_read_flag;           /* bool */
 MbSettingReader mb_read_count;          /* int */
 MbSettingReader mb_read_positive_count; /* int */
@@ -31,3 +38,7 @@ MbSettingReader mb_read_hours;          /* The same. */
 MbSettingReader mb_read_hooks;          /* GPtrArray * of MbParsedSql */
 MbSettingReader mb_read_margins;        /* GArray * of MbMention */
 MbSettingReader mb_read_mentions;       /* GArray * of MbMention */
+MbSettingReader mb_read_share;          /* double */
+MbSettingReader mb_read_calendar;       /* MbWorkdays */
+MbSettingReader mb_read_audits;         /* GArray * of MbAudit */
+MbSettingReader mb_read_conditions;     /* GArray * of MbCondition */

@@ -2,6 +2,8 @@
 
 #include "readers.h"
 
+#include "mbplan/project/gates.h"
+
 #include <string.h>
 
 #define FIELD(member) offsetof(MbSettings, member)
@@ -56,6 +58,12 @@ const MbSetting mb_setting_table[] = {
     {"partition_expiration_days", mb_read_days, STORAGE(planned.partition_millis), 0},
     {"hours_to_expiration", mb_read_hours, STORAGE(table_millis), 0},
     {"kms_key_name", mb_read_text, STORAGE(planned.kms_key), 0},
+
+    {"audits", mb_read_audits, FIELD(model.audits), MB_SETTING_VERBATIM},
+    {"wait_for", mb_read_conditions, FIELD(model.conditions), MB_SETTING_VERBATIM},
+    {"wait_timeout", mb_read_period, FIELD(model.wait_timeout), 0},
+    {"calendar", mb_read_calendar, FIELD(model.calendar), 0},
+    {"low_volume", mb_read_share, FIELD(model.low_volume), 0},
 
     {"reconcile", mb_read_reconcile, FIELD(model.reconcile_rows), 0},
     {"verify_window", mb_read_verify_window, FIELD(model), 0},
@@ -119,6 +127,9 @@ void mb_settings_init(MbSettings *settings)
         .model.cluster_by = g_new0(char *, 1),
         .model.unique_key = g_new0(char *, 1),
         .model.diff_ignore = g_new0(char *, 1),
+        .model.audits = mb_audits_new(),
+        .model.conditions = mb_conditions_new(),
+        .model.wait_timeout = {1, MB_UNIT_DAY},
         .enabled = true,
         .reads = mb_array_new(sizeof(MbMention), clear_mention),
         .depends_on = mb_array_new(sizeof(MbMention), clear_mention),
@@ -142,6 +153,9 @@ void mb_settings_clear(MbSettings *settings)
     g_strfreev(model->cluster_by);
     g_strfreev(model->unique_key);
     g_strfreev(model->diff_ignore);
+    g_array_unref(model->audits);
+    g_array_unref(model->conditions);
+    g_clear_pointer(&model->calendar.holidays, g_array_unref);
     g_free(settings->materialized);
     g_free(settings->incremental_strategy);
     g_array_unref(settings->reads);

@@ -1,6 +1,7 @@
 /* `gaps` as JSON, and the nightly report, which adds what has changed since the last one. */
 #include "mbplan/report/gaps.h"
 
+#include "mbplan/plan/basis.h"
 #include "mbplan/report/answers.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/nightly.h"
@@ -74,6 +75,10 @@ static json_t *checked_json(const MbSurvey *survey, const MbModel *model)
                                                       : survey->now));
     if (is_diff ? compared.compared < compared.batches : checked.is_partial) {
         json_object_set_new(item, "partial", json_true());
+    }
+    int64_t waiting = mb_count_waiting(survey, model);
+    if (waiting > 0) {
+        json_object_set_new(item, "waiting", json_integer(waiting));
     }
     if (compared.compared > 0) {
         json_object_set_new(item, "compared", mb_compared_json(compared));

@@ -15,6 +15,9 @@ static void write_runs(MbDocument *document, const MbStep *step, const MbInvocat
         json_object_set_new(item, "command", mb_document_text(command));
         json_object_set_new(item, "first_build", json_boolean(step->first_build));
         json_object_set_new(item, "full_refresh", json_boolean(step->full_refresh));
+        if (step->may_wait) {
+            json_object_set_new(item, "may_wait", json_true());
+        }
         mb_document_item(document, item);
     }
 }
@@ -27,6 +30,12 @@ static json_t *batch_json(const MbModel *model, const MbBatch *batch)
     json_object_set_new(item, "label", json_string(mb_grid_label(&model->grid, start).text));
     json_object_set_new(item, "start", mb_document_time(start));
     json_object_set_new(item, "end", mb_document_time(batch->window.end));
+    if (batch->warning != NULL) {
+        json_object_set_new(item, "warning", mb_document_message(batch->warning));
+    }
+    if (batch->was_waiting) {
+        json_object_set_new(item, "was_waiting", json_true());
+    }
     if (batch->status != MB_BATCH_PLANNED) {
         json_object_set_new(item, "status", json_string(mb_batch_status_name(batch->status)));
         json_object_set_new(item, "rows", mb_document_count(batch->rows));

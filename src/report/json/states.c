@@ -87,6 +87,15 @@ void mb_history_print_json(const MbPage *page, const MbHistory *history, const c
         mb_document_item(&document, item);
     }
 
+    mb_document_open_list(&document, "low_volume");
+    mb_foreach (const MbNotice, notice, history->coverage->notices) {
+        if (mb_history_shows_notice(history, notice)) {
+            json_t *item = mb_document_batches(history->model, notice->window);
+            json_object_set_new(item, "detail", mb_document_text(notice->detail));
+            mb_document_item(&document, item);
+        }
+    }
+
     mb_document_open_list(&document, "attempts");
     for (guint i = mb_history_first(history, entries->len); i < entries->len; i++) {
         mb_document_item(&document, entry_json(entries->pdata[i]));

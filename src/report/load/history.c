@@ -1,6 +1,7 @@
 #include "mbplan/report/load/history.h"
 
 #include "mbplan/plan/advice.h"
+#include "mbplan/plan/load/low_volume.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/survey.h"
 
@@ -30,7 +31,8 @@ bool mb_history_read(MbHistory *history, MbLedger *ledger, const MbProject *proj
     g_autoptr(GPtrArray) models = g_ptr_array_new();
     g_ptr_array_add(models, (void *)model);
     g_autoptr(MbSurvey) survey = mb_survey_read(ledger, project, models, now, error);
-    if (survey == NULL || !mb_ledger_begin(ledger, error)) {
+    if (survey == NULL || !mb_survey_read_volumes(survey, ledger, error) ||
+        !mb_ledger_begin(ledger, error)) {
         return false;
     }
     MbSeries series = mb_series(project, model);
@@ -44,6 +46,7 @@ bool mb_history_read(MbHistory *history, MbLedger *ledger, const MbProject *proj
         return false;
     }
     history->advice = mb_advice_on_lookback(model, recent, now);
+    history->window = of_states;
     history->spans = mb_batch_spans(model, history->coverage, of_states, now);
     g_ptr_array_sort(history->entries, oldest_first);
     return true;

@@ -2,6 +2,7 @@
 
 #include "mbplan/ledger/facts.h"
 #include "mbplan/plan/advice.h"
+#include "mbplan/plan/load/low_volume.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/run/builders.h"
@@ -147,8 +148,9 @@ MbReport *mb_report_gather(MbLedger *ledger, const MbProject *project, GPtrArray
         .previous = MB_TIME_MIN,
         .memos = g_ptr_array_new_with_free_func((GDestroyNotify)json_delete),
     };
-    report->gaps =
-        report->survey != NULL ? mb_gaps_find(report->survey, (MbRange){0}, error) : NULL;
+    report->gaps = report->survey != NULL && mb_survey_read_volumes(report->survey, ledger, error)
+                       ? mb_gaps_find(report->survey, (MbRange){0}, error)
+                       : NULL;
     bool read = report->gaps != NULL && mb_ledger_begin(ledger, error) &&
                 mb_ledger_end(ledger, read_models(report, ledger, error), error);
     return read ? g_steal_pointer(&report) : NULL;

@@ -4,8 +4,10 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
+#include "mbplan/dialect/gates.h"
 #include "mbplan/dialect/script.h"
 #include "mbplan/plan/job_vars.h"
+#include "mbplan/plan/range.h"
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
@@ -35,6 +37,15 @@ static bool check_no_secret(const char *subject, const char *sql, GError **error
                    subject, variable);
 }
 
+static void add_batch(GString *script, const MbSqlModel *sql, MbScriptKind kind,
+                      MbAuditedBatch batch)
+{
+    g_autoptr(GArray) audited = g_array_new(FALSE, FALSE, sizeof batch);
+    MbSqlModel with_audits = *sql;
+    with_audits.audited = sql->model->audits->len > 0 ? g_array_append_val(audited, batch) : NULL;
+    mb_script_batch(script, &with_audits, kind, batch.window);
+}
+
 /* Batches differ only in their times, so the first stands for all. */
 static bool check_step_has_no_secret(const MbSqlModel *sql, MbScriptKind kind, const MbStep *step,
                                      GError **error)
@@ -42,7 +53,7 @@ static bool check_step_has_no_secret(const MbSqlModel *sql, MbScriptKind kind, c
     g_autoptr(GString) sample = g_string_new(NULL);
     MbWindow batch = mb_step_batch(step, 0)->window;
     mb_script_begin(sample, sql, kind, batch);
-    mb_script_batch(sample, sql, kind, batch);
+    add_batch(sample, sql, kind, (MbAuditedBatch){batch, true});
     mb_script_end(sample, sql, kind, batch);
     return check_no_secret(step->model->name, sample->str, error);
 }
@@ -146,10 +157,11 @@ static void print_step(const MbPage *page, GString *script, const MbScriptOption
     MbScriptKind kind = kind_of(options, step);
     guint last = step->batches->len - 1;
     MbWindow span = mb_step_window(step);
+    MbTime ended = mb_model_ended(step->model, options->survey->now).end;
     mb_script_begin(script, &sql, kind, span);
     for (guint i = 0; i <= last; i++) {
-        mb_script_batch(script, &sql, kind,
-                        mb_step_batch(step, step->newest_first ? last - i : i)->window);
+        MbWindow batch = mb_step_batch(step, step->newest_first ? last - i : i)->window;
+        add_batch(script, &sql, kind, (MbAuditedBatch){batch, batch.end <= ended});
         flush(page, script);
     }
     mb_script_end(script, &sql, kind, span);

@@ -43,6 +43,17 @@ static void print_spans(const MbPage *page, const MbHistory *history)
     }
 }
 
+static void print_low_volumes(const MbPage *page, const MbHistory *history)
+{
+    mb_foreach (const MbNotice, notice, history->coverage->notices) {
+        if (mb_history_shows_notice(history, notice)) {
+            mb_page_line(page, MB_TONE_WARY, "  Low volume in %s: %s.",
+                         mb_grid_label(&history->model->grid, notice->window.start).text,
+                         notice->detail);
+        }
+    }
+}
+
 /* An entry keeps the window that it had, which may not be whole batches of today's size. */
 static char *describe_window(const MbModel *model, MbWindow window)
 {
@@ -65,7 +76,9 @@ static MbTone entry_tone(const MbEntry *entry)
     if (entry->status == MB_ENTRY_SUCCESS) {
         return MB_TONE_GOOD;
     }
-    return entry->status == MB_ENTRY_FAILED ? MB_TONE_BAD : MB_TONE_WARY;
+    return entry->status == MB_ENTRY_FAILED || entry->status == MB_ENTRY_AUDIT_FAILED
+               ? MB_TONE_BAD
+               : MB_TONE_WARY;
 }
 
 static void list_entry(MbListing *listing, const MbModel *model, const MbEntry *entry)
@@ -118,6 +131,7 @@ void mb_history_print_text(const MbPage *page, const MbHistory *history, const c
     g_autofree char *name = mb_words_model(history->model);
     mb_page_line(page, MB_TONE_STRONG, "%s on target %s:", name, target);
     print_spans(page, history);
+    print_low_volumes(page, history);
     g_autofree char *extent = mb_compared_describe(
         mb_compared_of(history->model, history->coverage, history->now), history->now);
     mb_page_line(page, MB_TONE_PLAIN, "  Compared with a rebuild: %s.", extent);

@@ -91,13 +91,14 @@ void mb_outcome_print_text(const MbPage *page, const MbPlan *plan, const char *t
         return;
     }
     g_autoptr(MbListing) listing = mb_listing_new("llll");
-    int64_t errors = 0, built = 0, failed = 0, skipped = 0;
+    int64_t errors = 0, built = 0, failed = 0, skipped = 0, waiting = 0;
     mb_foreach_ptr (const MbStep, step, plan->steps) {
         list_unbuilt(listing, step);
         errors += step->error != NULL;
         built += mb_step_count(step, MB_BATCH_SUCCESS);
         failed += mb_step_count(step, MB_BATCH_FAILED);
         skipped += mb_step_count(step, MB_BATCH_SKIPPED);
+        waiting += mb_step_count(step, MB_BATCH_WAITING);
     }
     mb_listing_print(listing, page, 0);
 
@@ -117,6 +118,7 @@ void mb_outcome_print_text(const MbPage *page, const MbPlan *plan, const char *t
     mb_page_say(page, MB_TONE_PLAIN, " on target %s in %s", target, mb_duration(elapsed).text);
     say_count(page, MB_TONE_BAD, failed, "failed");
     say_count(page, MB_TONE_WARY, skipped, "skipped");
+    say_count(page, MB_TONE_WARY, waiting, "waiting");
     say_count(page, MB_TONE_WARY, plan->left_out, "left out by --max-batches");
     say_count(page, MB_TONE_BAD, errors, errors == 1 ? "model had an error" : "models had errors");
     mb_page_line(page, MB_TONE_PLAIN, ".");

@@ -5,9 +5,23 @@
 #include "mbplan/report/words.h"
 #include "mbplan/run/builders.h"
 
+/* NULL if nothing suggests that a batch of it will have to wait. */
+static char *describe_wait(const MbStep *step)
+{
+    int64_t waiting = 0;
+    mb_foreach (const MbBatch, batch, step->batches) {
+        waiting += batch->was_waiting;
+    }
+    if (step->may_wait && waiting > 0) {
+        return g_strdup_printf("as far as ready; %s waiting at the last run",
+                               mb_count(waiting, "was", "were").text);
+    }
+    return step->may_wait && step->model->conditions->len > 0 ? g_strdup("as far as ready") : NULL;
+}
+
 static char *remarks_on(const MbStep *step)
 {
-    const char *remarks[5] = {0};
+    const char *remarks[7] = {0};
     guint count = 0;
     if (mb_model_is_tracked(step->model)) {
         remarks[count++] = "built elsewhere, so mbplan skips it";
@@ -15,6 +29,10 @@ static char *remarks_on(const MbStep *step)
         remarks[count++] = "full refresh";
     } else if (step->first_build) {
         remarks[count++] = "first build";
+    }
+    g_autofree char *wait = describe_wait(step);
+    if (wait != NULL) {
+        remarks[count++] = wait;
     }
     if (step->newest_first) {
         remarks[count++] = "newest first";

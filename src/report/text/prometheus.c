@@ -3,19 +3,23 @@
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
+#include "mbplan/plan/basis.h"
 
 #include <string.h>
 
-static const MbState gap_states[] = {MB_STATE_MISSING, MB_STATE_FAILED,     MB_STATE_PARTIAL,
-                                     MB_STATE_LATE,    MB_STATE_STALE,      MB_STATE_DRIFTED,
-                                     MB_STATE_EMPTY,   MB_STATE_SHRUNK,     MB_STATE_OUTDATED,
-                                     MB_STATE_DIFFERS, MB_STATE_TEST_FAILED};
+static const MbState gap_states[] = {MB_STATE_MISSING, MB_STATE_FAILED,      MB_STATE_PARTIAL,
+                                     MB_STATE_LATE,    MB_STATE_STALE,       MB_STATE_DRIFTED,
+                                     MB_STATE_EMPTY,   MB_STATE_SHRUNK,      MB_STATE_OUTDATED,
+                                     MB_STATE_DIFFERS, MB_STATE_TEST_FAILED, MB_STATE_WAITING};
 
 enum {
     GAPS,
     NEW_GAPS,
     OLDEST_GAP,
     NOTICES,
+    WAITING,
+    AUDIT_WARNINGS,
+    LOW_VOLUME,
     ENDED,
     COMPARED,
     OLDEST_COMPARISON,
@@ -30,6 +34,10 @@ static const struct {
     [NEW_GAPS] = {"new_gaps", "Gaps that the last report did not have."},
     [OLDEST_GAP] = {"oldest_gap_age_seconds", "Time since the start of the oldest gap."},
     [NOTICES] = {"notices", "Findings that are not gaps."},
+    [WAITING] = {"waiting_batches",
+                 "Batches that have ended and are waiting, but are no gaps yet."},
+    [AUDIT_WARNINGS] = {"audit_warning_batches", "Batches of which an audit has warned."},
+    [LOW_VOLUME] = {"low_volume_batches", "Batches with far fewer rows than others like them."},
     [ENDED] = {"ended_batches", "Batches that have ended, and are not frozen."},
     [COMPARED] = {"compared_batches", "Those of them that a diff has compared with a rebuild."},
     [OLDEST_COMPARISON] = {"oldest_comparison_timestamp_seconds",
@@ -98,10 +106,14 @@ static Figures *add_up(const MbReport *report)
                 strcmp(gap->kind, mb_state_name(gap_states[j])) == 0 ? gap->batches : 0;
         }
     }
-    for (guint i = 0; i < report->gaps->notices->len; i++) {
-        all[g_array_index(report->gaps->notices, MbGap, i).model->index].values[NOTICES]++;
+    mb_foreach (const MbGap, notice, report->gaps->notices) {
+        int64_t *values = all[notice->model->index].values;
+        values[NOTICES]++;
+        values[AUDIT_WARNINGS] += g_str_equal(notice->kind, MB_NOTICE_AUDIT) ? notice->batches : 0;
+        values[LOW_VOLUME] += g_str_equal(notice->kind, MB_NOTICE_LOW_VOLUME) ? notice->batches : 0;
     }
     mb_foreach_ptr (const MbModel, model, report->survey->models) {
+        all[model->index].values[WAITING] = mb_count_waiting(report->survey, model);
         add_compared(&all[model->index], mb_survey_compared(report->survey, model));
     }
     return all;

@@ -1,89 +1,35 @@
-/* Builds a window by running the model's own program. The window reaches it in the environment and
- * never in its arguments, so no value can become part of a command. */
+/* Builds a window by running the model's own program. */
+#include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/base/process.h"
+#include "mbplan/verify/audits.h"
 #include "run/input_counts.h"
-#include "run/session.h"
+#include "run/program.h"
 #include "run/shrink.h"
-
-static char **environment_for(const MbSession *session, const MbModel *model, MbWindow window)
-{
-    MbTimeText start = mb_time_iso(window.start);
-    MbTimeText end = mb_time_iso(window.end);
-    MbTimeText id = mb_grid_id(&model->grid, window.start);
-    MbTimeText label = mb_grid_label(&model->grid, window.start);
-    const char *const variables[][2] = {
-        {"MBPLAN_MODEL", model->name}, {"MBPLAN_TARGET", session->project->target.name},
-        {"MBPLAN_START", start.text},  {"MBPLAN_END", end.text},
-        {"MBPLAN_BATCH_ID", id.text},  {"MBPLAN_BATCH_LABEL", label.text},
-    };
-    char **environment = g_get_environ();
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        environment = g_environ_setenv(environment, variables[i][0], variables[i][1], TRUE);
-    }
-    return environment;
-}
-
-typedef struct {
-    const MbModel *model;
-    char *last_line;
-} Output;
-
-static void relay_line(const char *line, void *context)
-{
-    Output *output = context;
-    mb_log(MB_LOG_NOTICE, "%s: %s", output->model->name, line);
-    g_free(output->last_line);
-    output->last_line = g_utf8_make_valid(line, -1);
-}
 
 static bool run_command(MbWorker *worker, const MbTask *task, GError **error)
 {
-    const MbSession *session = worker->session;
     const MbModel *model = task->step->model;
-    g_auto(GStrv) environment = environment_for(session, model, mb_task_window(task));
-    g_autoptr(GError) failure = NULL;
-    Output output = {model, NULL};
-    MbProcess process = {
-        .argv = model->command,
-        .environment = environment,
-        .dir = session->project->dir,
-        .stop = session->options->stop,
-        .timeout = model->batch_timeout,
-        .on_line = relay_line,
-        .context = &output,
-    };
-    bool succeeded = mb_process_run(&process, &failure);
-    g_autofree char *last_line = output.last_line;
-    if (!succeeded) {
-        /* A program's last words are most often its reason. */
-        g_set_error(error, failure->domain, failure->code, "%s%s%s", failure->message,
-                    last_line != NULL ? ": " : "", last_line != NULL ? last_line : "");
-    }
-    return succeeded;
+    MbProgram program = {model->command, .timeout = model->batch_timeout, .shown_as = model->name};
+    return mb_program_run_for(worker, &program, model, mb_task_window(task), error);
+}
+
+static bool can_look(const MbSession *session, const MbModel *model)
+{
+    return model->table.event_time != NULL &&
+           mb_warehouse_has_driver(session->project->target.type);
 }
 
 static bool is_worth_counting(const MbSession *session, const MbModel *model)
 {
-    return (model->expect_rows || model->inputs->len > 0) && model->table.event_time != NULL &&
-           mb_warehouse_has_driver(session->project->target.type);
+    return (model->expect_rows || model->low_volume > 0 || model->audits->len > 0 ||
+            model->inputs->len > 0) &&
+           can_look(session, model);
 }
 
 /* A file that one worker reads is locked against the program of another. */
 static bool would_lock_programs_out(const MbSession *session)
 {
-    const MbTarget *target = &session->project->target;
-    int threads = session->options->threads > 0 ? session->options->threads : target->threads;
-    return threads > 1 && !mb_warehouse_writes_in_parallel(target->type);
-}
-
-/* DuckDB lets one process at a time have a file, and the next program may want it. */
-static void release_file(MbWorker *worker)
-{
-    if (worker->warehouse != NULL &&
-        !mb_warehouse_writes_in_parallel(worker->session->project->target.type)) {
-        mb_warehouse_hang_up(worker->warehouse);
-    }
+    return session->workers > 1 && !mb_warehouse_writes_in_parallel(session->project->target.type);
 }
 
 /* The program may write anywhere, so a table that is not found only goes uncounted. */
@@ -119,7 +65,7 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
     g_autoptr(GError) failure = NULL;
     if (!would_lock_programs_out(session)) {
         look_up(worker, model, &failure);
-        release_file(worker);
+        mb_worker_release_file(worker);
     } else if (is_worth_counting(session, model)) {
         mb_session_build(session, model)->table_exists = false;
         mb_fail(&failure, MB_ERROR_REFUSED, "on this engine that takes one thread");
@@ -132,7 +78,7 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
     return mb_first_build_begin(worker, step, error);
 }
 
-static void count_rows(MbWorker *worker, const MbTask *task, int64_t *rows)
+static void count_rows(MbWorker *worker, const MbBuild *build, const MbTask *task, int64_t *rows)
 {
     const MbModel *model = task->step->model;
     g_autoptr(MbRowCounts) counts = mb_row_counts_new(&model->table);
@@ -141,7 +87,7 @@ static void count_rows(MbWorker *worker, const MbTask *task, int64_t *rows)
     for (guint i = 0; i < task->count; i++) {
         mb_row_counts_want(counts, model, mb_task_batch(task, i)->window);
     }
-    if (!mb_worker_count(worker, mb_session_build(worker->session, model), counts, &error)) {
+    if (!mb_worker_count(worker, build, counts, &error)) {
         mb_log(MB_LOG_WARNING, "%s: its rows must wait for --verify: %s", model->name,
                error->message);
         return;
@@ -157,28 +103,84 @@ static bool run_and_count(MbWorker *worker, const MbTask *task, GPtrArray *entri
     const MbModel *model = task->step->model;
     mb_counts_record_afresh(worker, task, entries);
     g_autoptr(GArray) risks = mb_shrink_guard(worker, task, entries, error);
-    release_file(worker);
     bool ok = risks != NULL && run_command(worker, task, error);
     bool has_lost = false;
     mb_foreach_ptr (const MbInput, input, model->inputs) {
         ok = ok && mb_counts_confirm(worker, task, input, entries, &has_lost, error);
     }
     if (ok) {
-        count_rows(worker, task, rows);
+        count_rows(worker, mb_session_build(worker->session, model), task, rows);
     }
-    release_file(worker);
     return ok;
+}
+
+/* Looks at the table afresh, since the program may just have created it. Other workers read the
+ * model's build meanwhile, so this has one of its own. */
+static bool look_again(MbWorker *worker, MbBuild *build, GError **error)
+{
+    const MbModel *model = build->model;
+    g_auto(MbLookup) lookup = {0};
+    if (!mb_worker_open(worker, true, error)) {
+        return false;
+    }
+    build->sql.dialect = worker->reader->dialect;
+    mb_ask_lookup(worker->reader, &model->table, mb_model_lookup_timeout(model),
+                  build->sql.known_columns, &lookup, error);
+    mb_ask_gate_inputs(worker->reader, &build->sql, error);
+    g_autofree char *name = mb_relation_describe(&model->table.relation);
+    return mb_reader_send(worker->reader) &&
+           (lookup.found != MB_FOUND_NOTHING ||
+            mb_fail(error, MB_ERROR_WAREHOUSE, "its command left no table %s to audit", name));
+}
+
+/* The program has published its rows already, so a failure can only keep them from the children. */
+static bool judge_rows(MbWorker *worker, const MbTask *task, GPtrArray *entries, int64_t *rows,
+                       GError **error)
+{
+    const MbModel *model = task->step->model;
+    g_autoptr(MbAudited) audited = mb_audited_of_entries(model, entries);
+    g_autoptr(GHashTable) known_columns = mb_known_columns_new();
+    MbBuild build = {.model = model, .sql = mb_sql_model(NULL, model, known_columns)};
+    if (!look_again(worker, &build, audited != NULL ? error : NULL)) {
+        return audited == NULL;
+    }
+    if (rows[0] == MB_UNKNOWN) {
+        count_rows(worker, &build, task, rows);
+    }
+    if (audited == NULL) {
+        return true;
+    }
+    mb_ask_audits(worker->reader, build.sql, audited, error);
+    bool ok = mb_reader_send(worker->reader) &&
+              mb_audited_check(audited, "the rows are in the table", error);
+    mb_audited_pass(ok ? audited : NULL, entries);
+    return ok;
+}
+
+static bool run_guarded(MbWorker *worker, const MbTask *task, GPtrArray *entries, int64_t *rows,
+                        GError **error)
+{
+    if (mb_session_build(worker->session, task->step->model)->table_exists &&
+        mb_worker_open(worker, true, NULL)) {
+        return run_and_count(worker, task, entries, rows, error);
+    }
+    g_autoptr(GArray) risks = mb_shrink_guard(worker, task, entries, error);
+    return risks != NULL && run_command(worker, task, error);
 }
 
 static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entries,
                          MbRowsWritten *rows_written, GError **error)
 {
-    if (mb_session_build(worker->session, task->step->model)->table_exists &&
-        mb_worker_open(worker, true, NULL)) {
-        return run_and_count(worker, task, entries, rows_written->rows, error);
+    const MbSession *session = worker->session;
+    const MbModel *model = task->step->model;
+    int64_t *rows = rows_written->rows;
+    bool ok = run_guarded(worker, task, entries, rows, error);
+    bool wants_look = model->audits->len > 0 || (model->low_volume > 0 && rows[0] == MB_UNKNOWN);
+    if (ok && wants_look && can_look(session, model) && !would_lock_programs_out(session)) {
+        ok = judge_rows(worker, task, entries, rows, error);
     }
-    g_autoptr(GArray) risks = mb_shrink_guard(worker, task, entries, error);
-    return risks != NULL && run_command(worker, task, error);
+    mb_worker_release_file(worker);
+    return ok;
 }
 
 static bool build_task(MbWorker *worker, const MbTask *task, guint count, GError **error)
@@ -204,5 +206,5 @@ const MbBuilder mb_builder_command = {
     .build = build_task,
     .finish = mb_first_build_end,
     .find_table = find_table,
-    .release = release_file,
+    .release = mb_worker_release_file,
 };

@@ -1,6 +1,8 @@
 #include "queue.h"
 
 #include "mbplan/plan/batch_spans.h"
+#include "mbplan/plan/range.h"
+#include "mbplan/project/gates.h"
 
 typedef enum {
     SUSPECT,
@@ -98,6 +100,14 @@ static void add_span(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *di
     }
 }
 
+/* Such a batch can equal its rebuild only because its rows have yet to arrive. */
+static bool may_be_unready(const MbModel *model, const MbBatchSpan *span, MbTime now)
+{
+    return span->state == MB_STATE_WAITING ||
+           (span->state == MB_STATE_MISSING && model->conditions->len > 0 &&
+            mb_model_can_wait(model) && span->window.end > mb_model_in_reach(model, now).start);
+}
+
 static void add_model(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *diff)
 {
     const MbModel *model = diff->model;
@@ -111,6 +121,8 @@ static void add_model(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *d
     mb_foreach (const MbBatchSpan, span, spans) {
         if (span->state == MB_STATE_ACCEPTED) {
             diff->left_out[MB_LEFT_OUT_ACCEPTED] += mb_grid_count(&model->grid, span->window);
+        } else if (may_be_unready(model, span, survey->now)) {
+            diff->left_out[MB_LEFT_OUT_WAITING] += mb_grid_count(&model->grid, span->window);
         } else {
             add_span(queue, survey, diff, span);
         }

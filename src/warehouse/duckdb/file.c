@@ -4,13 +4,16 @@
 #include "mbplan/base/json.h"
 #include "mbplan/base/secret.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 #define IN_MEMORY ":memory:"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static GData *open_files; /* Each MbDuckFile under its path. */
+static GData *open_files;   /* Each MbDuckFile under its path. */
+static char *former_folder; /* The working directory from before they were opened, or NULL. */
 
 bool mb_duck_fail(const char *message, GError **error)
 {
@@ -82,13 +85,32 @@ static bool open_database(MbConn *conn, MbDuckFile *file, GError **error)
     return opened;
 }
 
+/* DuckDB starts a relative path, as in read_csv(), at the working directory. Its file_search_path
+ * is no substitute: a file of that name in the working directory would still come first. */
+static bool enter_folder(const char *folder, GError **error)
+{
+    if (former_folder == NULL) {
+        former_folder = g_get_current_dir();
+    }
+    return folder == NULL || chdir(folder) == 0 ||
+           mb_fail(error, MB_ERROR_SYSTEM, "cannot enter %s: %s", folder, g_strerror(errno));
+}
+
+static void leave_folder(void)
+{
+    if (open_files == NULL && former_folder != NULL && chdir(former_folder) == 0) {
+        g_clear_pointer(&former_folder, g_free);
+    }
+}
+
 static MbDuckFile *share_or_open(MbConn *conn, const MbDuckLibrary *library, const char *path,
                                  GError **error)
 {
     MbDuckFile *file = g_datalist_get_data(&open_files, path);
     if (file == NULL) {
         MbDuckFile opened = {.library = library, .path = g_intern_string(path)};
-        if (!open_database(conn, &opened, error)) {
+        if (!enter_folder(conn->dir, error) || !open_database(conn, &opened, error)) {
+            leave_folder();
             return NULL;
         }
         file = g_memdup2(&opened, sizeof opened);
@@ -124,6 +146,7 @@ void mb_duck_file_close(MbDuckFile *file)
     if (--file->users == 0) {
         file->library->close(&file->database);
         g_datalist_remove_data(&open_files, file->path);
+        leave_folder();
     }
     pthread_mutex_unlock(&mutex);
 }

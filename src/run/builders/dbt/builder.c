@@ -193,8 +193,9 @@ static bool builds_a_child_of(const MbPlan *plan, const MbModel *model)
     return false;
 }
 
-/* A batch that holds rows which dbt did not put there is wrong, so its children wait. */
-static bool mark_drifted(const MbSession *session, const MbTask *task, GError **error)
+/* A batch that holds rows which dbt did not put there, or that fail an audit, is wrong. So its
+ * children are held. */
+static bool mark_wrong(const MbSession *session, const MbTask *task, GError **error)
 {
     const MbModel *model = task->step->model;
     g_autoptr(MbCoverage) coverage =
@@ -202,8 +203,17 @@ static bool mark_drifted(const MbSession *session, const MbTask *task, GError **
     for (guint i = 0; coverage != NULL && i < task->count; i++) {
         MbBatch *batch = mb_task_batch(task, i);
         mb_foreach (const MbSpan, span, coverage->spans) {
-            if (batch->status == MB_BATCH_SUCCESS && span->state == MB_STATE_DRIFTED &&
-                mb_window_overlaps(span->window, batch->window)) {
+            if (batch->status != MB_BATCH_SUCCESS ||
+                !mb_window_overlaps(span->window, batch->window)) {
+                continue;
+            }
+            if (batch->warning == NULL) {
+                batch->warning = g_strdup(span->audit_note);
+            }
+            if (span->state == MB_STATE_FAILED) {
+                batch->status = MB_BATCH_FAILED;
+                batch->error = g_strdup(span->note);
+            } else if (span->state == MB_STATE_DRIFTED) {
                 batch->is_futile = true;
                 session->plan->leaves_gaps |= builds_a_child_of(session->plan, model);
                 mb_log(MB_LOG_WARNING, "%s: dbt built %s, but it stays a gap: %s", model->name,
@@ -226,7 +236,7 @@ static bool check_word_of_dbt(const DbtRun *run, MbWorker *worker, const MbTask 
     mb_counts_after_dbt_take(run->built, &options, worker->reader);
     bool ok = true;
     for (guint i = 0; ok && i < count; i++) {
-        ok = mark_drifted(session, &tasks[i], error);
+        ok = mark_wrong(session, &tasks[i], error);
     }
     return ok;
 }

@@ -8,6 +8,7 @@
 typedef struct {
     const MbWorker *worker;
     const MbReplacement *statements;
+    MbAudited *audited;         /* Or NULL. */
     int64_t old_rows, new_rows; /* As the comparison found them. */
     int64_t written;
     bool has_moved;
@@ -41,6 +42,15 @@ static bool check_tally(Write *write, const MbRows *tally, GError **error)
                     "its rows changed after they were compared, so nothing was written"));
 }
 
+static bool apply(MbConn *conn, const Write *write, GError **error)
+{
+    g_autoptr(MbRows) tally = NULL;
+    bool tallies_audits =
+        write->audited != NULL && write->statements->tallied == MB_TALLIED_BY_APPLY;
+    return mb_conn_run(conn, write->statements->apply, tallies_audits ? &tally : NULL, error) &&
+           (!tallies_audits || mb_check_audits(write->audited, tally, error));
+}
+
 static bool try_write(MbConn *conn, void *context, GError **error)
 {
     Write *write = context;
@@ -48,7 +58,20 @@ static bool try_write(MbConn *conn, void *context, GError **error)
     return mb_replacement_end(write->worker, write->statements,
                               mb_conn_run(conn, write->statements->prepare, &tally, error) &&
                                   check_tally(write, tally, error) &&
-                                  mb_conn_run(conn, write->statements->apply, NULL, error));
+                                  mb_run_audits(conn, write->statements, write->audited, error) &&
+                                  apply(conn, write, error));
+}
+
+static MbAudited *list_audited(const MbModel *model, const MbWindows *chosen, MbTime now)
+{
+    MbAudited *audited = mb_audited_new(model);
+    for (guint i = 0; audited != NULL && i < chosen->len; i++) {
+        for (MbWindow batch = {.end = chosen->at[i].start}; batch.end < chosen->at[i].end;) {
+            batch = mb_grid_batch(&model->grid, batch.end);
+            mb_audited_add(audited, batch, batch.end <= now);
+        }
+    }
+    return audited;
 }
 
 /* A window that has not ended gets no entry, since dbt goes on to fill it unseen. */
@@ -94,8 +117,10 @@ bool mb_classic_write(MbWorker *worker, const MbModel *model, const GArray *wind
     MbSession *session = worker->session;
     MbSqlModel sql = mb_session_build(session, model)->sql;
     sql.only = chosen;
+    g_autoptr(MbAudited) audited = list_audited(model, chosen, session->options->clock.now);
+    sql.audited = audited != NULL ? audited->batches : NULL;
     g_autoptr(MbReplacement) statements = mb_sql_replace(&sql, mb_windows_hull(chosen));
-    Write write = {worker, .statements = statements};
+    Write write = {worker, statements, .audited = audited};
     g_autoptr(GPtrArray) entries = open_entries(&write, windows, chosen);
     if (!mb_journal_add(session, model, entries, error)) {
         return false;
@@ -104,6 +129,7 @@ bool mb_classic_write(MbWorker *worker, const MbModel *model, const GArray *wind
     int64_t began = g_get_monotonic_time();
     mb_try_as_model(worker, model, try_write, &write, &failure);
     close_entries(entries, model, &write, g_get_monotonic_time() - began, failure);
+    mb_audited_pass(failure == NULL ? audited : NULL, entries);
     *has_moved = write.has_moved;
     return mb_journal_finish(session, model, entries, error) &&
            (failure == NULL || mb_fail_with(error, &failure));

@@ -4,6 +4,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
+#include "mbplan/verify/audits.h"
 #include "run/input_counts.h"
 #include "run/shrink.h"
 
@@ -14,6 +15,7 @@ enum {
 static bool look_at_inputs(MbWorker *worker, const MbBuild *build, GError **error)
 {
     mb_ask_inputs(worker->reader, &build->sql, error);
+    mb_ask_gate_inputs(worker->reader, &build->sql, error);
     return mb_reader_send(worker->reader);
 }
 
@@ -41,8 +43,8 @@ static bool report_unreadable_inputs(MbWorker *worker, const MbBuild *build, GEr
     return true;
 }
 
-/* A query that the warehouse rejects is no error of the step's: it is recorded against each batch,
- * where `gaps` will show it. */
+/* A query or an audit that the warehouse rejects is no error of the step's: it is recorded against
+ * each batch, where `gaps` will show it. */
 static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GError **error)
 {
     const MbModel *model = build->model;
@@ -50,13 +52,18 @@ static bool describe_output(MbWorker *worker, MbBuild *build, MbWindow batch, GE
     mb_ask_output(worker->reader, &build->sql, batch, &build->output, &failure);
     if (mb_reader_send(worker->reader)) {
         build->sql.output = build->output;
+        for (guint i = 0; i < model->audits->len && mb_sql_check(&build->sql, NULL); i++) {
+            mb_ask_to_compile_audit(worker->reader, &build->sql, i, batch, &failure);
+        }
+    }
+    if (mb_reader_send(worker->reader) && failure == NULL) {
         return true;
     }
     if (failure->code != MB_ERROR_WAREHOUSE || mb_warehouse_is_down(worker->warehouse)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    const char *hint = model->reads_this && !build->table_exists
+    const char *hint = model->reads_this && build->output == NULL && !build->table_exists
                            ? "; a model that reads `this` needs its table first, so create it by "
                              "hand or with CREATE TABLE IF NOT EXISTS in a pre_hook"
                            : "";

@@ -1,6 +1,7 @@
 /* The parts of the builder that runs mbplan's own SQL. */
 #pragma once
 
+#include "mbplan/verify/audits.h"
 #include "run/journal.h"
 
 /* Looks the model's table up again. */
@@ -77,6 +78,12 @@ bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, 
 
 /* Fails if a tally's MB_TALLY_LEFT is not 0. */
 bool mb_check_delete(int64_t left, GError **error);
+
+/* These fail if an audit does. The first sends the replacement's own queries for them, and the
+ * second takes the tally of its `apply`. `audited` may be NULL. */
+bool mb_run_audits(MbConn *conn, const MbReplacement *statements, MbAudited *audited,
+                   GError **error);
+bool mb_check_audits(MbAudited *audited, const MbRows *rows, GError **error);
 
 /* Abandons it unless it was `applied`, cleans up, and returns `applied`. */
 bool mb_replacement_end(const MbWorker *worker, const MbReplacement *statements, bool applied);

@@ -14,6 +14,7 @@ typedef struct {
     const GArray *risks;
     const MbReplacement *statements;
     MbRowsWritten *rows_written;
+    MbAudited *audited; /* Or NULL. */
     int64_t replaced;
     int64_t left;
     int64_t strays;
@@ -46,6 +47,9 @@ static bool read_tally_row(Replace *replace, const MbRows *tally, guint row, GEr
     int64_t count = 0;
     if (!mb_rows_integer(tally, row, 0, &bucket, error)) {
         return false;
+    }
+    if (mb_sql_audit_of_bucket(bucket, &(guint){0}, &(guint){0})) {
+        return true;
     }
     if (bucket <= MB_TALLY_READ && bucket > MB_TALLY_READ - (int64_t)replace->reads->inputs->len) {
         return mb_reads_take(replace->worker->session, replace->reads,
@@ -177,6 +181,31 @@ static bool prepare(MbConn *conn, Replace *replace, GError **error)
             take_strays(replace, error) && check_repairs(replace, error));
 }
 
+bool mb_check_audits(MbAudited *audited, const MbRows *rows, GError **error)
+{
+    return mb_audited_take(audited, rows, error) &&
+           mb_audited_check(audited, "nothing was written", error);
+}
+
+bool mb_run_audits(MbConn *conn, const MbReplacement *statements, MbAudited *audited,
+                   GError **error)
+{
+    mb_audited_reset(audited);
+    mb_foreach_ptr (char, query, statements->audits) {
+        g_autoptr(GPtrArray) alone = g_ptr_array_new();
+        g_autoptr(MbRows) rows = NULL;
+        g_ptr_array_add(alone, query);
+        if (!mb_conn_run(conn, alone, &rows, error)) {
+            g_prefix_error(error, "its audits cannot run: ");
+            return false;
+        }
+        if (!mb_check_audits(audited, rows, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool apply(MbConn *conn, Replace *replace, GError **error)
 {
     const MbReplacement *statements = replace->statements;
@@ -186,7 +215,8 @@ static bool apply(MbConn *conn, Replace *replace, GError **error)
     g_autoptr(MbRows) tally = NULL;
     return mb_conn_run(conn, statements->apply, &tally, error) &&
            read_tally(replace, tally, error) &&
-           (statements->tallied == MB_TALLIED_BY_BOTH || take_strays(replace, error));
+           (statements->tallied == MB_TALLIED_BY_BOTH || take_strays(replace, error)) &&
+           mb_check_audits(replace->audited, tally, error);
 }
 
 bool mb_replacement_end(const MbWorker *worker, const MbReplacement *statements, bool applied)
@@ -200,8 +230,11 @@ bool mb_replacement_end(const MbWorker *worker, const MbReplacement *statements,
 static bool try_replace(MbConn *conn, void *context, GError **error)
 {
     Replace *replace = context;
-    return mb_replacement_end(replace->worker, replace->statements,
-                              prepare(conn, replace, error) && apply(conn, replace, error));
+    return mb_replacement_end(
+        replace->worker, replace->statements,
+        prepare(conn, replace, error) &&
+            mb_run_audits(conn, replace->statements, replace->audited, error) &&
+            apply(conn, replace, error));
 }
 
 bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, void *context,
@@ -221,11 +254,15 @@ bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
     MbSqlModel sql = mb_session_build(worker->session, model)->sql;
     sql.input_counts = reads->expressions;
     sql.refuses_only_strays = refuses_only_strays(reads);
+    g_autoptr(MbAudited) audited = mb_audited_of_entries(model, reads->entries);
+    sql.audited = audited != NULL ? audited->batches : NULL;
     g_autoptr(MbReplacement) statements = mb_sql_replace(&sql, window);
-    Replace replace = {worker, reads->task, reads, risks, statements, .rows_written = rows_written};
+    Replace replace = {worker,       reads->task,       reads, risks, statements,
+                       rows_written, .audited = audited};
     if (!mb_try_as_model(worker, model, try_replace, &replace, error)) {
         return false;
     }
+    mb_audited_pass(audited, reads->entries);
     if (replace.unreadable > 0) {
         mb_log(MB_LOG_WARNING, "%s %s: left out %s whose %s cannot be read as a time", model->name,
                mb_grid_label(&model->grid, window.start).text,
