@@ -89,7 +89,7 @@ static char *join_columns(const Part *part, const MbAudit *audit, const char *se
 static char *count_rows(const Part *part, const char *condition, const char *keys)
 {
     MbWindow window = window_of(part);
-    g_autofree char *batch = mb_replace_batch_number(&part->sql->model->grid, part->time, window);
+    g_autofree char *batch = mb_batch_number(&part->sql->model->grid, part->time, window);
     g_autofree char *where = mb_rows_where(part->time, window);
     g_autofree char *also = condition != NULL ? g_strdup_printf("\n  AND (%s)", condition) : NULL;
     g_autofree char *groups = keys != NULL ? g_strconcat(", ", keys, NULL) : g_strdup("");
@@ -231,10 +231,10 @@ char *mb_sql_audit_to_compile(const MbSqlModel *sql, guint audit, MbWindow batch
     return faults != NULL ? g_strconcat(write->with, faults, NULL) : NULL;
 }
 
-char *mb_audits_with_tally(const MbSqlModel *sql, const MbWrite *write)
+char *mb_audits_after_tally(const MbSqlModel *sql, const MbWrite *write, char *tally)
 {
     g_autoptr(GPtrArray) queries = g_ptr_array_new_null_terminated(1, g_free, TRUE);
-    g_ptr_array_add(queries, mb_replace_tally(sql, write, NULL));
+    g_ptr_array_add(queries, tally);
     mb_audits_add_queries(queries, sql, write, MB_AUDIT_STAGE);
     return g_strjoinv("\nUNION ALL ", (char **)queries->pdata);
 }

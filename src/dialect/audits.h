@@ -15,8 +15,8 @@ typedef enum {
 void mb_audits_add_queries(GPtrArray *queries, const MbSqlModel *sql, const MbWrite *write,
                            MbAuditedRows rows);
 
-/* mb_replace_tally() of the stage, with what the audits find there. */
-char *mb_audits_with_tally(const MbSqlModel *sql, const MbWrite *write);
+/* Takes over the tally of the stage, and adds what the audits find there. */
+char *mb_audits_after_tally(const MbSqlModel *sql, const MbWrite *write, char *tally);
 
 /* A condition on a table that holds such a tally: that the stage may be published. It also sees to
  * `refuses_only_strays`. NULL if there is nothing to ask. */

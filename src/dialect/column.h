@@ -87,6 +87,9 @@ char *mb_time_expression(const MbTimeColumn *column, const MbTimePatterns *patte
  * `alias` qualifies the column, unless it is NULL. */
 char *mb_condition(const MbTimeColumn *column, const char *alias, MbWindow window);
 
+/* The number, from 0, of the batch of `window` that holds a row of that window. */
+char *mb_batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow window);
+
 /* A bound as a literal of the column's type. */
 char *mb_condition_bound(const MbTimeColumn *column, MbTime time);
 

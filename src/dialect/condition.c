@@ -131,3 +131,30 @@ char *mb_time_slice(const MbTimeColumn *time, int64_t seconds)
             : mb_time_expression(time, &dialect->counting->seconds, time->name);
     return mb_divide(dialect, since_1970, seconds);
 }
+
+/* Tells apart `count` batches of the window from number `first` on. Halving them keeps the cost
+ * per row, and the depth of the expression, logarithmic. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void append_bucket(GString *out, const MbGrid *grid, const MbTimeColumn *time, MbTime start,
+                          int64_t first, int64_t count)
+{
+    if (count <= 1) {
+        g_string_append_printf(out, "%" PRId64, first);
+        return;
+    }
+    int64_t half = count / 2;
+    MbWindow earlier = {MB_TIME_MIN, mb_grid_step(grid, start, first + half)};
+    g_autofree char *is_earlier = mb_condition(time, NULL, earlier);
+    g_string_append_printf(out, "CASE WHEN %s THEN ", is_earlier);
+    append_bucket(out, grid, time, start, first, half);
+    g_string_append(out, " ELSE ");
+    append_bucket(out, grid, time, start, first + half, count - half);
+    g_string_append(out, " END");
+}
+
+char *mb_batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow window)
+{
+    GString *number = g_string_new(NULL);
+    append_bucket(number, grid, time, window.start, 0, mb_grid_count(grid, window));
+    return g_string_free(number, FALSE);
+}

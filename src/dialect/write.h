@@ -85,9 +85,6 @@ static inline guint mb_input_counts_length(const MbSqlModel *sql)
 /* The grid whose batches are the buckets of the tally. */
 MbGrid mb_replace_grid(const MbSqlModel *sql);
 
-/* The number, from 0, of the batch of `window` that holds a row of that window. */
-char *mb_replace_batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow window);
-
 /* The condition that an output row lies in the window or its margins; NULL if it has none. */
 char *mb_replace_within_margins(const MbSqlModel *sql, const MbWrite *write);
 

@@ -50,10 +50,31 @@ static void drop(MbChoice *choice, MbWindow window)
     mb_windows_remove(choice->regular, window);
 }
 
+/* A run may have been held up, or the machine down, for longer than the lookback. Holes further
+ * back are gaps like any other. */
+static void add_ended_since(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
+{
+    MbTime now = chooser->survey->now;
+    MbWindow since = {MB_TIME_MAX, mb_model_ended(model, now).end};
+    mb_foreach (const MbSpan, span, mb_survey_coverage(chooser->survey, model)->spans) {
+        if (span->state != MB_STATE_MISSING && span->window.start < since.end) {
+            since.start = span->state == MB_STATE_PARTIAL ? span->window.start : span->window.end;
+        }
+    }
+    since = mb_window_intersect(since, mb_model_writable(model, now));
+    if (!mb_window_is_empty(since)) {
+        mb_windows_add(choice->regular, mb_grid_widen(&model->grid, since));
+        mb_windows_add_all(choice->all, choice->regular);
+    }
+}
+
 bool mb_keep_due(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
     drop(choice, (MbWindow){mb_model_ended(model, chooser->survey->now).end, MB_TIME_MAX});
     choice->from_begin = false;
+    if (!choice->full_refresh) {
+        add_ended_since(chooser, model, choice);
+    }
     g_autoptr(GArray) spans = ended_spans(chooser, model, mb_windows_hull(choice->all));
     g_autoptr(MbWindows) waiting = mb_windows_new();
     bool is_due = false;

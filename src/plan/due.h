@@ -1,10 +1,10 @@
-/* What `run --due` keeps of a regular run. */
+/* What `run --due` builds. */
 #pragma once
 
 #include "choice.h"
 
-/* Cuts down what a regular run has chosen, before any repair is added. Returns whether the model is
- * due, so that all of its gaps may be caught up. */
+/* Turns what a regular run has chosen into what is due, before any repair is added. Returns whether
+ * the model is due, so that all of its gaps may be caught up. */
 bool mb_keep_due(const MbChooser *chooser, const MbModel *model, MbChoice *choice);
 
 /* Adds the repairs that are due by themselves: retries and, with `gaps`, those not yet tried. */

@@ -70,6 +70,7 @@ Fixture *fixture_new(const char *dialect, const char *query)
         .post_hooks = g_ptr_array_new(),
         .cluster_by = none,
         .inputs = g_ptr_array_new(),
+        .gate_inputs = g_ptr_array_new(),
     };
     g_ptr_array_add(fixture->model.inputs, &fixture->input);
     fixture->sql = (MbSqlModel){
@@ -89,6 +90,7 @@ void fixture_free(Fixture *fixture)
     g_ptr_array_unref(fixture->model.pre_hooks);
     g_ptr_array_unref(fixture->model.post_hooks);
     g_ptr_array_unref(fixture->model.inputs);
+    g_ptr_array_unref(fixture->model.gate_inputs);
     g_hash_table_unref(fixture->sql.known_columns);
     g_clear_pointer(&fixture->output, g_array_unref);
     g_free(fixture);

@@ -159,7 +159,7 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_stage AS\n%sSELECT * FROM %s AS batch",
                       write->with, write->from);
     mb_write_read_from(write, "mbplan_stage");
-    g_autofree char *tally = mb_audits_with_tally(sql, write);
+    g_autofree char *tally = mb_audits_after_tally(sql, write, mb_replace_tally(sql, write, NULL));
     mb_statements_add(apply, "CREATE TEMP TABLE mbplan_tally (bucket INT64, n INT64) AS\n%s",
                       tally);
     g_ptr_array_add(apply, merge_if_wanted(sql, write));

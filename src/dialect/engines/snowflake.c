@@ -22,7 +22,7 @@ static void write_and_tally(MbReplacement *replacement, const MbSqlModel *sql, M
     g_autofree char *stage = mb_name_temporary(sql->dialect, "stage", sql->into);
     g_autofree char *counts = mb_name_temporary(sql->dialect, "tally", sql->into);
     mb_write_read_from(write, stage);
-    g_autofree char *tally = mb_audits_with_tally(sql, write);
+    g_autofree char *tally = mb_audits_after_tally(sql, write, mb_replace_tally(sql, write, NULL));
     g_autofree char *may_publish = mb_audits_may_publish(sql, counts);
     GPtrArray *apply = replacement->apply;
     mb_statements_add(apply, "CREATE OR REPLACE TEMPORARY TABLE %s AS\nSELECT * FROM %s AS batch",

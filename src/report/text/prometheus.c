@@ -17,13 +17,13 @@ enum {
     NEW_GAPS,
     OLDEST_GAP,
     NOTICES,
-    WAITING,
-    AUDIT_WARNINGS,
-    LOW_VOLUME,
     ENDED,
     COMPARED,
     OLDEST_COMPARISON,
     LATEST_COMPARISON,
+    WAITING,
+    AUDIT_WARNINGS,
+    LOW_VOLUME,
     MODEL_METRICS
 };
 
@@ -34,16 +34,16 @@ static const struct {
     [NEW_GAPS] = {"new_gaps", "Gaps that the last report did not have."},
     [OLDEST_GAP] = {"oldest_gap_age_seconds", "Time since the start of the oldest gap."},
     [NOTICES] = {"notices", "Findings that are not gaps."},
-    [WAITING] = {"waiting_batches",
-                 "Batches that have ended and are waiting, but are no gaps yet."},
-    [AUDIT_WARNINGS] = {"audit_warning_batches", "Batches of which an audit has warned."},
-    [LOW_VOLUME] = {"low_volume_batches", "Batches with far fewer rows than others like them."},
     [ENDED] = {"ended_batches", "Batches that have ended, and are not frozen."},
     [COMPARED] = {"compared_batches", "Those of them that a diff has compared with a rebuild."},
     [OLDEST_COMPARISON] = {"oldest_comparison_timestamp_seconds",
                            "When the batch that has waited longest was compared; 0 if none was."},
     [LATEST_COMPARISON] = {"latest_comparison_timestamp_seconds",
                            "When a batch was last compared; 0 if none was."},
+    [WAITING] = {"waiting_batches",
+                 "Batches that have ended and are waiting, but are no gaps yet."},
+    [AUDIT_WARNINGS] = {"audit_warning_batches", "Batches of which an audit has warned."},
+    [LOW_VOLUME] = {"low_volume_batches", "Batches with far fewer rows than others like them."},
 };
 
 typedef struct {
