@@ -13,6 +13,11 @@ DEFINED = SCHEMA["definitions"]
 SETTINGS = DEFINED["settings"]["properties"]
 TARGET_TYPES = DEFINED["target"]["properties"]["type"]["anyOf"][0]["enum"]
 CHANNEL = DEFINED["channel"]
+GATES = {
+    "audits": DEFINED["audit"],
+    "wait_for": DEFINED["condition"]["then"],
+    "calendar": DEFINED["calendar"],
+}
 UNKNOWN = "zzzzzzzzzzzz"  # Far from every name, so that the program lists those that it knows.
 
 
@@ -42,7 +47,7 @@ def known_to_program(root, text):
 
 def test_the_schema_is_one_and_describes_every_key():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    for part in SCHEMA, DEFINED["settings"], DEFINED["target"], CHANNEL:
+    for part in SCHEMA, DEFINED["settings"], DEFINED["target"], CHANNEL, *GATES.values():
         for name, key in part["properties"].items():
             assert key["description"].endswith("."), name
 
@@ -73,6 +78,23 @@ def test_it_has_the_programs_choices(root):
     for name in "event_time_type", "week_start", "on_schema_change", "on_shrink":
         choices = SETTINGS[name]["anyOf"][0]["enum"]
         assert known_to_program(root, f"defaults: {{{name}: ?}}") == set(choices)
+
+
+def test_it_has_the_programs_audits_conditions_and_calendars(root):
+    for name, part in GATES.items():
+        assert known_to_program(root, f"defaults: {{{name}: {{?: 1}}}}") == set(part["properties"])
+    severities = known_to_program(root, "defaults: {audits: {unique: id, severity: ?}}")
+    assert severities == set(DEFINED["audit"]["properties"]["severity"]["anyOf"][0]["enum"])
+    days = known_to_program(root, "defaults: {calendar: {days: ?}}")
+    assert days == set(DEFINED["day"]["anyOf"][0]["enum"])
+
+
+def test_it_allows_as_many_audits_as_the_program(root):
+    most = SETTINGS["audits"]["then"]["maxItems"]
+    for count, code in (most, 0), (most + 1, 2):
+        text = json.dumps({"defaults": {"audits": [{"min_rows": 1}] * count}})
+        load(root, text, code)
+        assert bool(complaints(text)) == bool(code)
 
 
 def test_it_has_the_programs_targets(root):
@@ -111,6 +133,18 @@ def test_it_has_the_programs_channels(root):
         "defaults: {on_shrink: keep, rebuild_on_change: true, observe: true, event_time_zone: UTC}",
         "defaults: {pre-hook: [select 1, {sql: select 2}], partition_by: {field: day}}",
         "defaults: {reads: {orders: {before: 2 days, after: 1 hour}}, command: [ls, 1]}",
+        "defaults: {audits: [{not_null: [a, b]}, {unique: a, name: key}, {min_rows: '5'}]}",
+        "defaults: {audits: {name: a, sql: 'select 1 from {{ this }}', severity: warn}}",
+        "defaults: {audits: [{min_rows: \"{{ var('n', 1) }}\", severity: \"{{ 'warn' }}\"}]}",
+        "defaults: {audits: [{unique: a, name: null, severity: null}], wait_for: inputs}",
+        "defaults: {audits: [], wait_for: [], calendar: {}, low_volume: 0, wait_timeout: 0}",
+        "defaults: {wait_for: [inputs, {sql: select 1}, {command: ls}, {command: [ls, 1]}]}",
+        "defaults: {wait_for: {command: ls}, wait_timeout: 6 hours, low_volume: '0.5'}",
+        "defaults: {calendar: {days: [mon, tuesday], holidays: [2025-12-25]}, low_volume: 1}",
+        "defaults: {calendar: {days: sun, holidays: 2025-12-25}}",
+        "defaults: {calendar: {days: null, holidays: []}}",
+        "defaults: {calendar: {days: [\"{{ 'mon' }}\"], holidays: [\"{{ '2025-12-25' }}\"]}}",
+        "defaults: {calendar: \"{{ var('days', {'days': ['mon']}) }}\"}",
         "targets: {a: {type: \"{{ env_var('KIND', 'sqlite') }}\", path: a.db}}",
         "notify: {type: email, url: 'smtp://localhost', from: a@example.com, to: b@example.com}",
     ],
@@ -138,6 +172,40 @@ def test_both_accept(root, text):
         "defaults: {reads: {orders: 2 days}}",
         "defaults: {pre_hook: {query: select 1}}",
         "defaults: {partition_by: {data_type: date}}",
+        "defaults: {audits: [not_null]}",
+        "defaults: {audits: [null]}",
+        "defaults: {audits: \"{{ var('audits', []) }}\"}",
+        "defaults: {audits: [{name: a}]}",
+        "defaults: {audits: [{not_null: a, unique: a}]}",
+        "defaults: {audits: [{not_null: []}]}",
+        "defaults: {audits: [{not_null: ['']}]}",
+        "defaults: {audits: [{unique: null}]}",
+        "defaults: {audits: [{unique: a, where: b}]}",
+        "defaults: {audits: [{unique: a, severity: fatal}]}",
+        "defaults: {audits: [{min_rows: 0}]}",
+        "defaults: {audits: [{min_rows: '0'}]}",
+        "defaults: {audits: [{min_rows: null}]}",
+        "defaults: {audits: [{sql: select 1}]}",
+        "defaults: {audits: [{sql: select 1, name: null}]}",
+        "defaults: {audits: [{sql: ' ', name: a}]}",
+        "defaults: {audits: [{sql: 1, name: a}]}",
+        "defaults: {wait_for: input}",
+        "defaults: {wait_for: \"{{ 'inputs' }}\"}",
+        "defaults: {wait_for: {}}",
+        "defaults: {wait_for: [[inputs]]}",
+        "defaults: {wait_for: {sql: select 1, command: ls}}",
+        "defaults: {wait_for: {sql: null}}",
+        "defaults: {wait_for: {command: []}}",
+        "defaults: {wait_for: {command: null}}",
+        "defaults: {wait_timeout: 6}",
+        "defaults: {calendar: [mon]}",
+        "defaults: {calendar: {days: []}}",
+        "defaults: {calendar: {days: [weekdays]}}",
+        "defaults: {calendar: {holidays: [2025-12]}}",
+        "defaults: {calendar: {holiday: 2025-12-25}}",
+        "defaults: {low_volume: 50}",
+        "defaults: {low_volume: '1.5'}",
+        "defaults: {low_volume: true}",
         "models: {orders: {on_schema_change: append}}",
         "targets: {a: {type: postgresql}}",
         "targets: {a: {path: a.db}}",
