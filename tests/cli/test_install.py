@@ -1,6 +1,7 @@
 """`meson install` of the build under test. tests/package/run starts from the source instead."""
 
 import json
+import os
 import re
 import shutil
 from contextlib import contextmanager
@@ -37,6 +38,11 @@ def test_the_installed_files_work_and_name_each_other(root, tmp_path):
     project.spawn([REPOSITORY / "tests/package/try", prefix, stage])
 
     top = stage / prefix.lstrip("/")
+    example = shutil.copytree(top / "share/mbplan/pipeline", tmp_path / "pipeline")
+    project.spawn(["./deliver", "2025-05-01"], cwd=example)
+    assert os.access(example / "load", os.X_OK)
+    assert "in 4 models" in project.mbplan("plan", now="2025-05-02", cwd=example).stdout
+
     pages = list(top.glob("share/doc/mbplan/**/*.md"))
     assert len(pages) > 10
     for page in pages:

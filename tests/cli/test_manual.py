@@ -12,14 +12,14 @@ def without_timings(text):
     return re.sub(r"\d[\d.]* m?s\b", "", text).split()
 
 
-def test_getting_started(root):
-    project = Project(root)
+def replay(project, page):
+    """Writes the page's files and runs its commands. Returns how many outputs were compared."""
     replayed = 0
-    for language, text in BLOCK.findall((REPOSITORY / "docs/getting-started.md").read_text()):
+    for language, text in BLOCK.findall(page.read_text()):
         if name := FILE_NAME.match(text):
             project.write(name[1], text)
         elif language == "yaml":
-            project.write("mbplan.yml", (root / "mbplan.yml").read_text() + text)
+            project.write("mbplan.yml", (project.root / "mbplan.yml").read_text() + text)
         elif language == "sh":
             project.spawn(["sh", "-ec", text])
         elif language == "console":
@@ -28,4 +28,8 @@ def test_getting_started(root):
                 printed = project.spawn(["sh", "-c", f"{command} 2>&1 || test $? = 1"]).stdout
                 assert without_timings(printed) == without_timings(shown)
                 replayed += 1
-    assert replayed == 8
+    return replayed
+
+
+def test_getting_started(root):
+    assert replay(Project(root), REPOSITORY / "docs/getting-started.md") == 8
