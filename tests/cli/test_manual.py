@@ -1,7 +1,8 @@
-"""The walk through docs/getting-started.md, replayed: its output must be the program's."""
+"""The manual's walks, replayed: their output must be the program's."""
 
 import re
 
+import pytest
 from harness import REPOSITORY, Project
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -31,5 +32,8 @@ def replay(project, page):
     return replayed
 
 
-def test_getting_started(root):
-    assert replay(Project(root), REPOSITORY / "docs/getting-started.md") == 8
+@pytest.mark.parametrize(
+    ("page", "commands"), [("getting-started", 8), ("audits", 2), ("scheduling", 5)]
+)
+def test_a_page_shows_what_the_program_prints(root, page, commands):
+    assert replay(Project(root), REPOSITORY / f"docs/{page}.md") == commands
