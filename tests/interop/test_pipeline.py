@@ -1,6 +1,6 @@
 """May 2025 in the life of share/pipeline, played by its own cron line.
 
-The tests are the chapters of one story, and share its project.
+The tests that take `shop` are the chapters of one story, and share its project.
 """
 
 import csv
@@ -105,6 +105,28 @@ def shop(root):
 def test_the_readme_shows_what_the_program_prints(tmp_path):
     (tmp_path / "copy").mkdir()
     assert replay(Pipeline(tmp_path / "copy"), EXAMPLE / "README.md") == 9
+
+
+def test_an_outage_over_the_first_weekend_is_made_up_for(tmp_path):
+    """DuckDB 1.5.1 errs on min() over an empty window that lies between old rows and new ones."""
+    (tmp_path / "copy").mkdir()
+    shop = Pipeline(tmp_path / "copy")
+    shop.deliver(1)
+    shop.morning_after(2)
+    shop.morning_after(5)
+    shop.assert_verdict()
+    shop.assert_tables(5)
+
+
+def test_a_failed_batch_is_rebuilt_by_the_tick_that_ends_an_outage(tmp_path):
+    (tmp_path / "copy").mkdir()
+    shop = Pipeline(tmp_path / "copy")
+    shop.morning_after(1)
+    shop.mbplan(f"record daily_revenue --start {may(1)} --end {may(2)} --status failed")
+    shop.deliver(2)
+    assert shop.tick("2025-05-05T06:00") == ""
+    shop.assert_verdict()
+    shop.assert_tables(2)
 
 
 def test_a_file_that_is_some_hours_late_is_waited_for_and_is_no_gap(shop):
