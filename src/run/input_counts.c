@@ -31,14 +31,17 @@ void mb_counts_free(MbCounts *counts)
     g_free(counts);
 }
 
-static bool may_change_in_run(const MbSession *session, const MbModel *reader, const MbTable *table)
+/* A step that may wait shares no count either: its rows may arrive until it is found ready, and its
+ * batches are not settled before then. */
+static bool may_change_in_run(const MbSession *session, const MbStep *step, const MbTable *table)
 {
+    const MbModel *reader = step->model;
     for (guint i = 0; !table->is_source && i < reader->parents->len; i++) {
         if (mb_session_build(session, g_array_index(reader->parents, MbParent, i).model)->model) {
             return true;
         }
     }
-    return reader->pre_hooks->len > 0;
+    return reader->pre_hooks->len > 0 || step->may_wait;
 }
 
 static void want_for_every_reader(const MbSession *session, MbRowCounts *row_counts,
@@ -49,8 +52,7 @@ static void want_for_every_reader(const MbSession *session, MbRowCounts *row_cou
         bool is_counted = mb_session_build(session, reader)->builder->owns_table;
         for (guint j = 0; is_counted && j < reader->inputs->len; j++) {
             const MbInput *input = reader->inputs->pdata[j];
-            bool shares = input->table == table && !step->may_wait &&
-                          !may_change_in_run(session, reader, table);
+            bool shares = input->table == table && !may_change_in_run(session, step, table);
             for (guint k = 0; shares && k < step->batches->len; k++) {
                 mb_row_counts_want_reads(row_counts, reader, input, mb_step_batch(step, k)->window);
             }
@@ -99,7 +101,7 @@ static MbRowCounts *count_or_warn(MbWorker *worker, const MbBuild *build, MbRowC
 
 static void *key_for(const MbSession *session, const MbTask *task, const MbInput *input)
 {
-    bool is_own = may_change_in_run(session, task->step->model, input->table);
+    bool is_own = may_change_in_run(session, task->step, input->table);
     return is_own ? (void *)input : (void *)input->table;
 }
 
