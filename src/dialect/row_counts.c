@@ -155,8 +155,10 @@ static const char *group_by(const MbCounting *counting, const char *grouping)
 /* Where a column has one type, it is cheaper to convert its least value than all of them. */
 static char *oldest_second(const MbTimeColumn *time)
 {
+    const char *pattern = time->dialect->counting->least;
     bool sorts_by_time = time->dialect->loose_typing == NULL;
-    g_autofree char *least = g_strdup_printf("min(%s)", time->name);
+    g_autofree char *least = mb_time_expression(
+        time, &(MbTimePatterns){.other = pattern != NULL ? pattern : "min({})"}, time->name);
     MbTimeColumn value = *time;
     value.name = sorts_by_time ? least : time->name;
     g_autofree char *whole = mb_time_slice(&value, 1);

@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
     MbTimePatterns seconds;       /* Since 1970; it may have a fraction. */
     MbTimePatterns latest_millis; /* An aggregate. */
+    const char *least;            /* The aggregate of the oldest time, where min() will not do. */
     const char *divide;           /* "{}" by "{by}", rounded down. */
     const char *hash_sum;         /* An aggregate of "{}", a list of values. */
     bool groups_by_expression;    /* GROUP BY may not take the number of a column. */

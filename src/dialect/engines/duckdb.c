@@ -6,6 +6,8 @@ static const MbCounting counting = {
                             " + ({}::BIGINT % 100 - 1) * 86400)",
                 .other = "epoch({})"},
     .latest_millis = {.other = "epoch_ms(max({}) FILTER (WHERE isfinite({})))"},
+    /* DuckDB 1.5 answers a bare min() from statistics, and fails if those rule out every row. */
+    .least = "min({}) FILTER (WHERE {} IS NOT NULL)",
     .divide = "floor(({}) / {by})::BIGINT",
     /* hash() may change from one version to the next, which would make every batch look late. */
     .hash_sum = "sum(('0x' || left(md5(row({})::VARCHAR), 8))::BIGINT)::BIGINT",

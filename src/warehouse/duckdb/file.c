@@ -20,8 +20,9 @@ bool mb_duck_fail(const char *message, GError **error)
     bool may_pass = strstr(message, "Could not set lock") != NULL ||
                     (g_str_has_prefix(message, "TransactionContext Error") &&
                      strstr(message, "onflict") != NULL);
-    /* What follows quotes the statement, which may set a secret. */
+    /* What follows quotes the statement, which may set a secret, or is a stack trace. */
     const char *excerpt = strstr(message, "\nLINE ");
+    excerpt = excerpt != NULL ? excerpt : strstr(message, "\nStack Trace:");
     g_autofree char *words =
         g_strndup(message, excerpt ? (size_t)(excerpt - message) : strlen(message));
     return mb_fail(error, may_pass ? MB_ERROR_TRANSIENT : MB_ERROR_WAREHOUSE, "%s",
