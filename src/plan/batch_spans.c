@@ -11,9 +11,10 @@
 typedef enum {
     NEVER,
     AT_ONCE,
-    WHEN_DUE,     /* It ended at least `grace` ago. */
-    OUT_OF_REACH, /* It is due, and no regular run rebuilds it. */
-    WHEN_OVERDUE, /* Its `wait_timeout` has passed. */
+    WHEN_DUE,            /* It ended at least `grace` ago. */
+    OUT_OF_REACH,        /* It is due, and no regular run rebuilds it. */
+    WHEN_OVERDUE,        /* Its `wait_timeout` has passed. */
+    WHEN_PARENT_OVERDUE, /* The same, since the end of the batches upstream that it waits for. */
     GAP_TIME_COUNT,
 } GapTime;
 
@@ -51,15 +52,17 @@ static GapLimits limits_of(const MbModel *model, const MbCoverage *coverage, MbT
 {
     MbTime due = mb_grid_floor(&model->grid, mb_period_before(model->grace, model->grid.zone, now));
     MbTime reach = MIN(due, mb_model_in_reach(model, now).start);
+    MbOverdue overdue = mb_spans_have(coverage->spans, MB_STATE_WAITING)
+                            ? mb_waits_overdue_until(model, now)
+                            : (MbOverdue){MB_TIME_MIN, MB_TIME_MIN};
     return (GapLimits){
         mb_model_writable(model, now),
         {[NEVER] = MB_TIME_MIN,
          [AT_ONCE] = MB_TIME_MAX,
          [WHEN_DUE] = due,
          [OUT_OF_REACH] = reach,
-         [WHEN_OVERDUE] = mb_spans_have(coverage->spans, MB_STATE_WAITING)
-                              ? mb_waits_overdue_until(model, now)
-                              : MB_TIME_MIN},
+         [WHEN_OVERDUE] = overdue.for_condition,
+         [WHEN_PARENT_OVERDUE] = overdue.for_parent},
         model,
         coverage->failed_tests,
     };
@@ -74,6 +77,8 @@ static MbTime gaps_end(const GapLimits *limits, const MbBatchSpan *span)
         when = NEVER;
     } else if (limits->model->observe && (state == MB_STATE_MISSING || state == MB_STATE_DRIFTED)) {
         when = OUT_OF_REACH;
+    } else if (state == MB_STATE_WAITING && mb_span_waits_for_parent(span->cause)) {
+        when = WHEN_PARENT_OVERDUE;
     }
     return limits->before[when];
 }

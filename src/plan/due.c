@@ -13,6 +13,7 @@
 #include "due.h"
 
 #include "mbplan/plan/batch_spans.h"
+#include "mbplan/plan/waiting.h"
 
 static GArray *ended_spans(const MbChooser *chooser, const MbModel *model, MbWindow within)
 {
@@ -54,14 +55,8 @@ static void drop(MbChoice *choice, MbWindow window)
  * back are gaps like any other. */
 static void add_ended_since(const MbChooser *chooser, const MbModel *model, MbChoice *choice)
 {
-    MbTime now = chooser->survey->now;
-    MbWindow since = {MB_TIME_MAX, mb_model_ended(model, now).end};
-    mb_foreach (const MbSpan, span, mb_survey_coverage(chooser->survey, model)->spans) {
-        if (span->state != MB_STATE_MISSING && span->window.start < since.end) {
-            since.start = span->state == MB_STATE_PARTIAL ? span->window.start : span->window.end;
-        }
-    }
-    since = mb_window_intersect(since, mb_model_writable(model, now));
+    const MbCoverage *coverage = mb_survey_coverage(chooser->survey, model);
+    MbWindow since = mb_ended_since_last_run(model, coverage, chooser->survey->now);
     if (!mb_window_is_empty(since)) {
         mb_windows_add(choice->regular, mb_grid_widen(&model->grid, since));
         mb_windows_add_all(choice->all, choice->regular);

@@ -3,14 +3,28 @@
 #include "mbplan/plan/range.h"
 #include "mbplan/project/gates.h"
 
+#define FOR_PARENT "it reads "
+
 static void add(GArray *awaited, const MbModel *model, const MbParent *parent, MbWindow unready,
                 const char *how)
 {
     if (!mb_window_is_empty(unready)) {
-        g_autofree char *note = g_strdup_printf("it reads %s, which %s", parent->model->name, how);
+        g_autofree char *note =
+            g_strdup_printf(FOR_PARENT "%s, which %s", parent->model->name, how);
         mb_spans_fill(awaited, &(MbSpan){mb_model_fed_by(model, parent, unready), MB_STATE_WAITING,
                                          .note = note});
     }
+}
+
+MbWindow mb_ended_since_last_run(const MbModel *model, const MbCoverage *coverage, MbTime now)
+{
+    MbWindow since = {MB_TIME_MAX, mb_model_ended(model, now).end};
+    mb_foreach (const MbSpan, span, coverage->spans) {
+        if (span->state != MB_STATE_MISSING && span->window.start < since.end) {
+            since.start = span->state == MB_STATE_PARTIAL ? span->window.start : span->window.end;
+        }
+    }
+    return mb_window_intersect(since, mb_model_writable(model, now));
 }
 
 /* Older holes are gaps, which no run may ever fill; and so may any of a model that is only tracked.
@@ -23,6 +37,7 @@ static MbWindows *find_unbuilt(const MbModel *parent, const MbCoverage *above, M
     }
     MbTime start = mb_model_regular_run(parent, now, MAX(parent->lookback, 1)).start;
     mb_windows_add(unbuilt, (MbWindow){start, mb_grid_batch(&parent->grid, now).end});
+    mb_windows_add(unbuilt, mb_ended_since_last_run(parent, above, now));
     mb_foreach (const MbSpan, span, above->spans) {
         if (span->state == MB_STATE_RUNNING) {
             mb_windows_add(unbuilt, span->window);
@@ -58,10 +73,42 @@ void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *paren
     }
 }
 
-/* No batch can be ready before the end of what it reads, so its time counts from there. */
-MbTime mb_waits_overdue_until(const MbModel *model, MbTime now)
+bool mb_span_waits_for_parent(const MbSpan *span)
+{
+    return span->note != NULL && g_str_has_prefix(span->note, FOR_PARENT);
+}
+
+/* The end of the model's batches that had ended by `time`, with all that they read. */
+static MbTime ended_by(const MbModel *model, MbTime time)
+{
+    return mb_grid_floor(&model->grid, time - mb_model_reads_after(model, (MbWindow){time, time}));
+}
+
+/* The same, with the batches upstream that they read. `known` has the answer for each model seen.
+ */
+static MbTime ended_upstream_by(const MbModel *model, MbTime time, GHashTable *known)
+{
+    const MbTime *answer = g_hash_table_lookup(known, model);
+    if (answer != NULL) {
+        return *answer;
+    }
+    MbTime end = ended_by(model, time);
+    mb_foreach (const MbParent, parent, model->parents) {
+        if (parent->by_window) {
+            MbTime above = ended_upstream_by(parent->model, time, known);
+            end = MIN(end, mb_period_before(parent->after, model->grid.zone, above));
+        }
+    }
+    end = mb_grid_floor(&model->grid, end);
+    g_hash_table_insert(known, (void *)model, g_memdup2(&end, sizeof end));
+    return end;
+}
+
+/* No batch can be ready before the end of what it reads, so its time counts from there. A day that
+ * waits for a parent's month reads a batch which ends with that month. */
+MbOverdue mb_waits_overdue_until(const MbModel *model, MbTime now)
 {
     MbTime until = mb_workdays_before(&model->calendar, model->wait_timeout, model->grid.zone, now);
-    return mb_grid_floor(&model->grid,
-                         until - mb_model_reads_after(model, (MbWindow){until, until}));
+    g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return (MbOverdue){ended_by(model, until), ended_upstream_by(model, until, known)};
 }

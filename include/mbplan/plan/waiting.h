@@ -16,5 +16,16 @@ typedef enum {
 void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *parent,
                     const MbCoverage *above, MbAwait which, MbTime now);
 
-/* A batch that is waiting is a gap if it ends by this time. */
-MbTime mb_waits_overdue_until(const MbModel *model, MbTime now);
+/* The time that has ended since the model's newest recorded batch. Empty if it has none. */
+MbWindow mb_ended_since_last_run(const MbModel *model, const MbCoverage *coverage, MbTime now);
+
+/* Of a span that is waiting: whether the last run found a parent in its way. */
+bool mb_span_waits_for_parent(const MbSpan *span);
+
+/* A batch that is waiting is a gap if it ends by one of these times. */
+typedef struct {
+    MbTime for_condition;
+    MbTime for_parent;
+} MbOverdue;
+
+MbOverdue mb_waits_overdue_until(const MbModel *model, MbTime now);
