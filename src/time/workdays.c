@@ -44,8 +44,12 @@ bool mb_workdays_overlap(const MbWorkdays *workdays, const MbZone *zone, MbWindo
 MbTime mb_workdays_before(const MbWorkdays *workdays, MbPeriod period, const MbZone *zone,
                           MbTime time)
 {
-    MbTime left = time - mb_period_before(period, zone, time);
-    while (!mb_workdays_are_all(workdays) && left > 0 && time > 0) {
+    if (mb_workdays_are_all(workdays)) {
+        return mb_period_before(period, zone, time);
+    }
+    /* Measured in UTC, or a change of the clocks on a day off would add or take an hour. */
+    MbTime left = time - mb_period_before(period, mb_zone_utc(), time);
+    while (left > 0 && time > 0) {
         MbTime today = time - day_at(zone, time - 1).start;
         MbTime counted = is_workday(workdays, zone, time - 1) ? MIN(left, today) : 0;
         time -= counted > 0 ? counted : today;
