@@ -48,8 +48,8 @@ START_TEST(spans_equal_a_naive_replay_in_any_order_and_grouping)
     assert_sql("ledger.db",
                "SELECT count(*) FROM spans AS a JOIN spans AS b ON b.series = a.series AND "
                "b.lo = a.hi AND (a.state, a.as_of, a.note, a.loss, a.lost_from, a.loss_note, "
-               "a.definition, a.odd_strays) IS (b.state, b.as_of, b.note, b.loss, b.lost_from, "
-               "b.loss_note, b.definition, b.odd_strays)",
+               "a.definition, a.odd_strays, a.audit_note) IS (b.state, b.as_of, b.note, b.loss, "
+               "b.lost_from, b.loss_note, b.definition, b.odd_strays, b.audit_note)",
                "0\n");
 }
 END_TEST

@@ -80,6 +80,8 @@ static const struct {
     {OWN "`loss`:`deleted`,`lost_from`:7}", "'lost_from' is 7"},
     {OWN "`definition`:`abc`}", "'definition' is \"abc\""},
     {OWN "`definition`:{`sql`:7}}", "'sql' is 7"},
+    {OWN "`audits`:7}", "'audits' is 7"},
+    {DAY_0 "`status`:`waiting`,`as_of`:`1970-01-05`}", "'status' is \"waiting\"; use one of"},
     {OWN "`rewrites`:[]}", "'rewrites' is []"},
     {OWN "`reads_after`:-1}", "'reads_after' is -1"},
     {OWN "`reads_after`:9223372036854775807}", "'reads_after' is 9223372036854775807"},
@@ -162,7 +164,8 @@ static const char everything[] =
     "`bytes_billed`: 7, `checksum`: `c`, "
     "`inputs`: `{\\`a\\`:{\\`rows\\`:1,\\`oldest\\`:5}}`, `job`: `j`, `definition`: {`sql`: `s`, "
     "`timezone`: `UTC`, `batch_size`: `1 day`, `event_time`: `at`, `reads`: ``, `table`: `t`}, "
-    "`rewrites`: true, `reads_after`: 3600000000, `loss`: `deleted`, `lost_from`: `a`}\n"
+    "`rewrites`: true, `audits`: `0123456789abcdef`, `reads_after`: 3600000000, "
+    "`loss`: `deleted`, `lost_from`: `a`}\n"
     "{`mbplan`: `entry`, `target`: `prod`, `model`: `gone`, `start`: `2025-03-04T00:00:00Z`, "
     "`end`: `2025-03-05T00:00:00Z`, `status`: `withheld`, `as_of`: `2025-03-09T00:00:00Z`, "
     "`detail`: `fewer`, `uid`: `0000000000000005`, `origin`: `run`, `loss`: `unexplained`}\n"
@@ -170,6 +173,15 @@ static const char everything[] =
     "`end`: `2025-03-05T00:00:00Z`, `status`: `current`, `as_of`: `2025-03-10T00:00:00Z`, "
     "`uid`: `0000000000000006`, `origin`: `record`, `definition`: {`sql`: `t`, `timezone`: ``, "
     "`batch_size`: ``, `event_time`: ``, `reads`: ``, `table`: ``}}\n"
+    "{`mbplan`: `entry`, `target`: `prod`, `model`: `gone`, `start`: `2025-03-04T00:00:00Z`, "
+    "`end`: `2025-03-05T00:00:00Z`, `status`: `waiting`, `as_of`: `2025-03-11T00:00:00Z`, "
+    "`detail`: `no file`, `uid`: `0000000000000007`, `origin`: `run`}\n"
+    "{`mbplan`: `entry`, `target`: `prod`, `model`: `gone`, `start`: `2025-03-04T00:00:00Z`, "
+    "`end`: `2025-03-05T00:00:00Z`, `status`: `audited`, `as_of`: `2025-03-12T00:00:00Z`, "
+    "`detail`: `warned`, `uid`: `0000000000000008`, `origin`: `verify`}\n"
+    "{`mbplan`: `entry`, `target`: `prod`, `model`: `gone`, `start`: `2025-03-04T00:00:00Z`, "
+    "`end`: `2025-03-05T00:00:00Z`, `status`: `audit_failed`, `as_of`: `2025-03-13T00:00:00Z`, "
+    "`detail`: `2 rows`, `uid`: `0000000000000009`, `origin`: `verify`}\n"
     "{`mbplan`: `entry`, `target`: `dev`, `model`: `orders`, `start`: `-infinity`, "
     "`end`: `infinity`, `status`: `void`, `as_of`: `1970-01-01T00:00:00Z`, "
     "`uid`: `0000000000000002`, `origin`: `dbt`}\n"
@@ -195,9 +207,9 @@ START_TEST(an_export_comes_back_as_the_same_text)
 {
     g_autofree char *text = json(everything);
     g_autoptr(MbLedger) ledger = open_ledger("ledger.db", MB_LEDGER_WRITE);
-    ck_assert_int_eq(import_text(ledger, text).added, 10);
+    ck_assert_int_eq(import_text(ledger, text).added, 13);
     assert_exports(ledger, text);
-    ck_assert_int_eq(import_text(ledger, text).known, 10);
+    ck_assert_int_eq(import_text(ledger, text).known, 13);
     assert_exports(ledger, text);
 }
 END_TEST

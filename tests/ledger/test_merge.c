@@ -177,6 +177,7 @@ START_TEST(an_attempt_keeps_its_premises_whichever_account_comes_first)
     g_autofree char *during = export_text(ledger);
     entry->status = MB_ENTRY_WITHHELD;
     entry->rewrites = entry->has_odd_strays = true;
+    entry->audits = g_intern_string("0123456789abcdef");
     entry->loss = (MbLoss){MB_LOSS_EXPIRED, g_intern_string("raw.orders")};
     finish_entry(ledger, ORDERS, entry, 10 * MB_DAY);
     g_autofree char *after = export_text(ledger);
@@ -187,7 +188,7 @@ START_TEST(an_attempt_keeps_its_premises_whichever_account_comes_first)
     const MbEntry *got = entries->pdata[0];
     ck_assert(got->status == MB_ENTRY_WITHHELD && mb_loss_equal(got->loss, entry->loss));
     ck_assert(got->definition == entry->definition && got->reads_after == MB_HOUR && got->rewrites);
-    ck_assert(got->has_odd_strays);
+    ck_assert(got->has_odd_strays && got->audits == entry->audits);
     assert_spans(merged, ORDERS, "0-1 missing");
 }
 END_TEST

@@ -129,6 +129,85 @@ START_TEST(nothing_starts_after_a_stop)
 }
 END_TEST
 
+/* Hands out the check of a step, and nothing beside it. */
+static MbTask take_check(Bench *bench, const char *name)
+{
+    MbTask task, other;
+    ck_assert(mb_schedule_next(bench->schedule, &task));
+    ck_assert_int_eq(task.kind, MB_TASK_CHECK);
+    ck_assert_str_eq(task.step->model->name, name);
+    ck_assert(!mb_schedule_next(bench->schedule, &other));
+    return task;
+}
+
+/* `outcomes` has a letter for each batch: it is ready, waiting or failed. */
+static void end_check(Bench *bench, MbTask task, const char *outcomes)
+{
+    for (guint i = 0; outcomes[i] != '\0'; i++) {
+        mb_step_batch(task.step, i)->status = outcomes[i] == 'w'   ? MB_BATCH_WAITING
+                                              : outcomes[i] == 'f' ? MB_BATCH_FAILED
+                                                                   : MB_BATCH_PLANNED;
+    }
+    mb_plan_set_aside_unready(bench->plan, task.step);
+    mb_schedule_done(bench->schedule, &task);
+}
+
+#define WAITING_FAMILY                                                                             \
+    "defaults: {begin: 2025-03-01, batch_size: day, command: [build]}\n"                           \
+    "models: {a: {wait_for: {command: [ask]}}, b: {depends_on: [a]}}"
+
+START_TEST(a_check_takes_batches_out_and_what_is_left_is_not_joined_across_the_hole)
+{
+    g_auto(Bench) bench = bench_new(WAITING_FAMILY, (MbRequest){.coalesce = 3});
+    end_check(&bench, take_check(&bench, "a"), "rwr");
+    assert_starts(&bench, "a1 a2");
+    ck_assert_int_eq(mb_step_batch(bench.plan->steps->pdata[0], 1)->window.start, march(3).start);
+    end_task(&bench, 0, MB_BATCH_SUCCESS);
+    assert_starts(&bench, "");
+    end_task(&bench, 0, MB_BATCH_SUCCESS);
+    assert_starts(&bench, "b1+2");
+}
+END_TEST
+
+START_TEST(a_step_with_nothing_ready_is_over_without_being_prepared)
+{
+    g_auto(Bench) bench = bench_new(WAITING_FAMILY, (MbRequest){0});
+    end_check(&bench, take_check(&bench, "a"), "www");
+    end_check(&bench, take_check(&bench, "b"), "www");
+    ck_assert(mb_schedule_is_over(bench.schedule));
+}
+END_TEST
+
+START_TEST(a_batch_that_fails_its_check_holds_its_children)
+{
+    g_auto(Bench) bench = bench_new(WAITING_FAMILY, (MbRequest){0});
+    end_check(&bench, take_check(&bench, "a"), "wfw");
+    assert_starts(&bench, "b1 -b2 b3");
+}
+END_TEST
+
+START_TEST(a_check_that_ends_in_an_error_skips_the_step_and_its_children)
+{
+    g_auto(Bench) bench = bench_new(WAITING_FAMILY, (MbRequest){0});
+    MbTask task = take_check(&bench, "a");
+    mb_fail(&task.step->error, MB_ERROR_WAREHOUSE, "down");
+    mb_schedule_done(bench.schedule, &task);
+    assert_starts(&bench, "-a1+2 -b1+2");
+    ck_assert(mb_schedule_is_over(bench.schedule));
+}
+END_TEST
+
+START_TEST(a_stop_after_a_check_skips_what_was_ready)
+{
+    g_auto(Bench) bench = bench_new(WAITING_FAMILY, (MbRequest){0});
+    MbTask task = take_check(&bench, "a");
+    end_check(&bench, task, "rrw");
+    mb_schedule_stop(bench.schedule);
+    assert_starts(&bench, "-a1+1 -b1+2");
+    ck_assert(mb_schedule_is_over(bench.schedule));
+}
+END_TEST
+
 void mb_test_cases(TCase *cases)
 {
     tcase_add_test(cases, a_child_batch_waits_only_for_what_it_reads);
@@ -136,4 +215,9 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, children_wait_for_all_of_a_full_refresh);
     tcase_add_test(cases, a_refused_model_is_skipped_with_its_children);
     tcase_add_test(cases, nothing_starts_after_a_stop);
+    tcase_add_test(cases, a_check_takes_batches_out_and_what_is_left_is_not_joined_across_the_hole);
+    tcase_add_test(cases, a_step_with_nothing_ready_is_over_without_being_prepared);
+    tcase_add_test(cases, a_batch_that_fails_its_check_holds_its_children);
+    tcase_add_test(cases, a_check_that_ends_in_an_error_skips_the_step_and_its_children);
+    tcase_add_test(cases, a_stop_after_a_check_skips_what_was_ready);
 }

@@ -40,7 +40,7 @@ static MbEntry *random_attempt(GRand *random, MbTime as_of)
     static const MbEntryStatus statuses[] = {
         MB_ENTRY_SUCCESS, MB_ENTRY_SUCCESS, MB_ENTRY_SUCCESS,  MB_ENTRY_SUCCESS,
         MB_ENTRY_SUCCESS, MB_ENTRY_FAILED,  MB_ENTRY_STALE,    MB_ENTRY_ACCEPTED,
-        MB_ENTRY_VOID,    MB_ENTRY_CURRENT, MB_ENTRY_WITHHELD,
+        MB_ENTRY_VOID,    MB_ENTRY_CURRENT, MB_ENTRY_WITHHELD, MB_ENTRY_WAITING,
     };
     MbEntryStatus status = statuses[g_rand_int_range(random, 0, G_N_ELEMENTS(statuses))];
     MbEntry *entry = mb_entry_new(random_window(random), status, MB_ORIGIN_IMPORT, as_of);
@@ -50,6 +50,9 @@ static MbEntry *random_attempt(GRand *random, MbTime as_of)
     entry->reads_after = one_in(random, 3) ? random_hour(random, MB_HOUR, MB_DAY) : 0;
     if (status == MB_ENTRY_WITHHELD || (status == MB_ENTRY_SUCCESS && one_in(random, 5))) {
         entry->loss = random_loss(random);
+    }
+    if (status == MB_ENTRY_SUCCESS && g_rand_boolean(random)) {
+        entry->audits = g_intern_string("0123456789abcdef");
     }
     if (status == MB_ENTRY_VOID && g_rand_boolean(random)) {
         entry->window.end = MB_TIME_MAX;
@@ -65,11 +68,15 @@ static MbEntry *random_finding(GRand *random, const MbEntry *judged, MbTime as_o
     MbEntryStatus status =
         (MbEntryStatus)(by_diff ? g_rand_int_range(random, MB_ENTRY_DIFFERS, MB_ENTRY_UNSTABLE + 1)
                                 : g_rand_int_range(random, MB_ENTRY_SOUND, MB_ENTRY_DRIFTED + 1));
+    bool by_audit = !by_diff && one_in(random, 3);
+    if (by_audit) {
+        status = g_rand_boolean(random) ? MB_ENTRY_AUDITED : MB_ENTRY_AUDIT_FAILED;
+    }
     MbWindow window = g_rand_boolean(random) ? judged->window : random_window(random);
     MbEntry *entry =
         mb_entry_new(window, status, by_diff ? MB_ORIGIN_DIFF : MB_ORIGIN_VERIFY, as_of);
     entry->rank = one_in(random, 8) ? MB_TIME_MIN : judged->rank;
-    if (status != MB_ENTRY_SOUND && g_rand_boolean(random)) {
+    if (status != MB_ENTRY_SOUND && !by_audit && g_rand_boolean(random)) {
         entry->loss = random_loss(random);
     }
     return entry;
@@ -122,7 +129,8 @@ typedef struct {
 enum {
     SUCCESSES = 1 << MB_ENTRY_SUCCESS,
     WRITES = SUCCESSES | 1 << MB_ENTRY_VOID,
-    DECISIONS = WRITES | 1 << MB_ENTRY_FAILED | 1 << MB_ENTRY_STALE | 1 << MB_ENTRY_ACCEPTED,
+    DECISIONS = WRITES | 1 << MB_ENTRY_FAILED | 1 << MB_ENTRY_STALE | 1 << MB_ENTRY_ACCEPTED |
+                1 << MB_ENTRY_WAITING,
     DEFINITIONS = SUCCESSES | 1 << MB_ENTRY_CURRENT,
 };
 
@@ -191,7 +199,8 @@ static const MbEntry *latest_finding(Moment at, bool *whole)
 {
     const MbEntry *best = NULL;
     mb_foreach_ptr (const MbEntry, entry, at.entries) {
-        if (entry->origin == MB_ORIGIN_DIFF || !is_standing_finding(at, entry)) {
+        if (entry->origin == MB_ORIGIN_DIFF || mb_entry_is_audit_finding(entry) ||
+            !is_standing_finding(at, entry)) {
             continue;
         }
         *whole = *whole || entry->status == MB_ENTRY_WHOLE;
@@ -201,6 +210,20 @@ static const MbEntry *latest_finding(Moment at, bool *whole)
         }
     }
     return best;
+}
+
+/* The latest finding of the audits about the rows that stand, or else their own build's word. */
+static const MbEntry *latest_audit(Moment at)
+{
+    const MbEntry *build = standing_build(at);
+    const MbEntry *best = NULL;
+    mb_foreach_ptr (const MbEntry, entry, at.entries) {
+        if (build != NULL && mb_entry_is_audit_finding(entry) && is_standing_finding(at, entry) &&
+            is_later(entry, best)) {
+            best = entry;
+        }
+    }
+    return best == NULL && build != NULL && build->audits != NULL ? build : best;
 }
 
 static const MbEntry *latest_attempt_with_loss(Moment at)
@@ -256,6 +279,7 @@ static MbSpan decided_at(Moment at)
         [MB_ENTRY_FAILED] = MB_STATE_FAILED,
         [MB_ENTRY_STALE] = MB_STATE_STALE,
         [MB_ENTRY_ACCEPTED] = MB_STATE_ACCEPTED,
+        [MB_ENTRY_WAITING] = MB_STATE_WAITING,
     };
     const MbEntry *attempt = highest(at, DECISIONS, NULL);
     if (attempt == NULL || attempt->status == MB_ENTRY_VOID) {
@@ -264,18 +288,26 @@ static MbSpan decided_at(Moment at)
     if (attempt->status == MB_ENTRY_SUCCESS) {
         return after_success(at, attempt);
     }
+    if (attempt->status == MB_ENTRY_WAITING && standing_build(at) != NULL) {
+        MbSpan of_rows = after_success(at, standing_build(at));
+        if (of_rows.state == MB_STATE_DRIFTED) {
+            return of_rows;
+        }
+    }
     return (MbSpan){
         .state = states[attempt->status], .as_of = attempt->as_of, .note = attempt->note};
 }
 
-/* A difference yields to a failure, to a person's acceptance, and to drift that was found since. */
+/* A difference yields to a failure, a wait, a person's acceptance, and drift found since. */
 static void add_comparison(Moment at, const MbEntry *comparison, MbSpan *span)
 {
     bool whole = false;
     const MbEntry *finding = standing_build(at) != NULL ? latest_finding(at, &whole) : NULL;
     bool has_drifted_since =
         finding != NULL && finding->status == MB_ENTRY_DRIFTED && is_later(finding, comparison);
-    if (comparison->status == MB_ENTRY_DIFFERS && span->state != MB_STATE_FAILED &&
+    const MbEntry *attempt = highest(at, DECISIONS, NULL);
+    bool waits = attempt != NULL && attempt->status == MB_ENTRY_WAITING;
+    if (comparison->status == MB_ENTRY_DIFFERS && !waits && span->state != MB_STATE_FAILED &&
         span->state != MB_STATE_ACCEPTED && !has_drifted_since) {
         span->state = MB_STATE_DIFFERS;
         span->as_of = comparison->as_of;
@@ -290,6 +322,19 @@ static void add_comparison(Moment at, const MbEntry *comparison, MbSpan *span)
     }
 }
 
+/* Bad rows in the table come before all else, except a later failure or a person's acceptance. */
+static void add_audit(Moment at, const MbEntry *audit, MbSpan *span)
+{
+    MbEntryStatus decided = highest(at, DECISIONS, NULL)->status;
+    if (audit->status != MB_ENTRY_AUDIT_FAILED) {
+        span->audit_note = audit->note;
+    } else if (decided != MB_ENTRY_FAILED && decided != MB_ENTRY_ACCEPTED) {
+        span->state = MB_STATE_FAILED;
+        span->as_of = audit->as_of;
+        span->note = audit->note;
+    }
+}
+
 static MbSpan expected_at(Moment at)
 {
     MbSpan span = decided_at(at);
@@ -298,6 +343,9 @@ static MbSpan expected_at(Moment at)
     add_loss(at, &span);
     if (comparison != NULL) {
         add_comparison(at, comparison, &span);
+    }
+    if (latest_audit(at) != NULL) {
+        add_audit(at, latest_audit(at), &span);
     }
     if (build != NULL) {
         const MbEntry *defining = highest(at, DEFINITIONS, NULL);
@@ -321,7 +369,8 @@ static bool agree(MbSpan a, MbSpan b)
 {
     return a.state == b.state && a.as_of == b.as_of && g_strcmp0(a.note, b.note) == 0 &&
            mb_loss_equal(a.loss, b.loss) && g_strcmp0(a.loss_note, b.loss_note) == 0 &&
-           a.definition == b.definition && a.has_odd_strays == b.has_odd_strays;
+           a.definition == b.definition && a.has_odd_strays == b.has_odd_strays &&
+           g_strcmp0(a.audit_note, b.audit_note) == 0;
 }
 
 static const char *or_blank(const char *text)
@@ -331,10 +380,11 @@ static const char *or_blank(const char *text)
 
 static char *describe(MbSpan span)
 {
-    return g_strdup_printf("%s (%s), loss %d of '%s' (%s), definition '%s', strays %d",
+    return g_strdup_printf("%s (%s), loss %d of '%s' (%s), definition '%s', strays %d, audit '%s'",
                            mb_state_name(span.state), or_blank(span.note), span.loss.kind,
                            or_blank(span.loss.input), or_blank(span.loss_note),
-                           or_blank(span.definition), span.has_odd_strays);
+                           or_blank(span.definition), span.has_odd_strays,
+                           or_blank(span.audit_note));
 }
 
 /* Check logs every assertion that passes, so these loops speak only on failure. */

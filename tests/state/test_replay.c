@@ -323,6 +323,31 @@ START_TEST(a_proof_changes_no_rows)
 }
 END_TEST
 
+START_TEST(a_wait_hides_a_difference_but_not_drift)
+{
+    const MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    compare(success, MB_ENTRY_DIFFERS, 31);
+    add(MB_ENTRY_WAITING, 32);
+    assert_state(0, "waiting");
+    judge(success, MB_ENTRY_DRIFTED, 33);
+    assert_state(0, "drifted");
+}
+END_TEST
+
+START_TEST(a_failed_audit_outlasts_counts_waits_and_proofs)
+{
+    const MbEntry *success = add(MB_ENTRY_SUCCESS, 30);
+    judge(success, MB_ENTRY_AUDIT_FAILED, 31);
+    judge(success, MB_ENTRY_SOUND, 32);
+    add(MB_ENTRY_WAITING, 33);
+    assert_state(0, "failed");
+    add(MB_ENTRY_SUCCESS, 34)->origin = MB_ORIGIN_DIFF;
+    assert_state(0, "failed");
+    add(MB_ENTRY_SUCCESS, 35);
+    assert_state(0, "done");
+}
+END_TEST
+
 START_TEST(no_entries_give_no_replay)
 {
     g_autoptr(GArray) replay = mb_replay(entries, MB_ALL_TIME, mb_stale_is_change);
@@ -369,6 +394,8 @@ void mb_test_cases(TCase *cases)
     tcase_add_test(cases, time_that_was_never_built_can_differ);
     tcase_add_test(cases, the_checksums_of_a_repair_are_no_baseline_for_counts);
     tcase_add_test(cases, a_proof_changes_no_rows);
+    tcase_add_test(cases, a_wait_hides_a_difference_but_not_drift);
+    tcase_add_test(cases, a_failed_audit_outlasts_counts_waits_and_proofs);
     tcase_add_test(cases, no_entries_give_no_replay);
     tcase_add_test(cases, spans_agree_with_a_naive_replay_however_time_is_divided);
 }
