@@ -48,10 +48,29 @@ typedef struct {
     const GArray *failed_tests;
 } GapLimits;
 
+/* `run --due` leaves a batch until its margin has ended too. A plain run builds it before, which
+ * leaves it partial; so only where none is, may a batch that was never built wait that long. */
+static MbTime missing_until(const MbModel *model, const MbCoverage *coverage, MbTime time)
+{
+    MbTime due = mb_grid_floor(&model->grid, time);
+    MbTime margin = mb_model_reads_after(model, (MbWindow){time, time});
+    if (margin == 0 || !coverage->has_history || !mb_model_can_wait(model)) {
+        return due;
+    }
+    MbTime ended = mb_grid_floor(&model->grid, time - margin);
+    mb_foreach (const MbSpan, span, coverage->spans) {
+        if (span->state == MB_STATE_PARTIAL && span->window.end > ended) {
+            return due;
+        }
+    }
+    return ended;
+}
+
 static GapLimits limits_of(const MbModel *model, const MbCoverage *coverage, MbTime now)
 {
-    MbTime due = mb_grid_floor(&model->grid, mb_period_before(model->grace, model->grid.zone, now));
-    MbTime reach = MIN(due, mb_model_in_reach(model, now).start);
+    MbTime past_grace = mb_period_before(model->grace, model->grid.zone, now);
+    MbTime reach =
+        MIN(mb_grid_floor(&model->grid, past_grace), mb_model_in_reach(model, now).start);
     MbOverdue overdue = mb_spans_have(coverage->spans, MB_STATE_WAITING)
                             ? mb_waits_overdue_until(model, now)
                             : (MbOverdue){MB_TIME_MIN, MB_TIME_MIN};
@@ -59,7 +78,7 @@ static GapLimits limits_of(const MbModel *model, const MbCoverage *coverage, MbT
         mb_model_writable(model, now),
         {[NEVER] = MB_TIME_MIN,
          [AT_ONCE] = MB_TIME_MAX,
-         [WHEN_DUE] = due,
+         [WHEN_DUE] = missing_until(model, coverage, past_grace),
          [OUT_OF_REACH] = reach,
          [WHEN_OVERDUE] = overdue.for_condition,
          [WHEN_PARENT_OVERDUE] = overdue.for_parent},
