@@ -28,8 +28,9 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
 /* Names dbt's tables that the plan leaves out of date, or has left so. */
 void mb_advise_on_downstream(const MbContext *context, const MbPlan *plan, bool has_run);
 
-/* Says so if the selected models still have gaps. */
-void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger);
+/* Says so if the selected models still have gaps. `unchanged` is a survey that still holds, or
+ * NULL. */
+void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger, const MbSurvey *unchanged);
 
 typedef GArray *(*MbInspect)(const MbInspectOptions *options, GError **error);
 

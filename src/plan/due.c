@@ -96,6 +96,10 @@ bool mb_keep_due(const MbChooser *chooser, const MbModel *model, MbChoice *choic
 void mb_choose_due_repairs(const MbChooser *chooser, const MbModel *model, bool gaps,
                            MbChoice *choice)
 {
+    const MbWindows *retries = mb_survey_coverage(chooser->survey, model)->retries;
+    if (!gaps && (retries == NULL || retries->len == 0)) {
+        return;
+    }
     g_autoptr(GArray) spans = ended_spans(chooser, model, MB_ALL_TIME);
     mb_foreach (const MbBatchSpan, span, spans) {
         bool is_untried = gaps && span->is_gap && wants_building(span);

@@ -183,10 +183,12 @@ void mb_advise_on_downstream(const MbContext *context, const MbPlan *plan, bool 
     }
 }
 
-void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger)
+void mb_advise_on_gaps(const MbContext *context, MbLedger *ledger, const MbSurvey *unchanged)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(MbSurvey) survey = mb_context_survey(context, ledger, &error);
+    g_autoptr(MbSurvey) fresh =
+        unchanged == NULL ? mb_context_survey(context, ledger, &error) : NULL;
+    const MbSurvey *survey = unchanged != NULL ? unchanged : fresh;
     g_autoptr(MbGaps) found = survey != NULL ? mb_gaps_find(survey, (MbRange){0}, &error) : NULL;
     if (found == NULL) {
         mb_log(MB_LOG_WARNING, "cannot tell whether gaps remain: %s", error->message);

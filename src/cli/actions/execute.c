@@ -23,9 +23,9 @@ static bool refuse_tracked(const MbContext *context, const MbPlan *plan, GError 
                    mb_count(plan->batches, "batch", "batches").text, first->model->name, command);
 }
 
-/* It comes first, because bad input must not leave a new ledger behind. The plan is made only to
- * find any error in the request. */
-static bool check_input(const MbContext *context, const MbSurvey *survey, GError **error)
+/* It comes first, because bad input must not leave a new ledger behind. The plan is the
+ * ledger's alone: a run makes its own, under locks. */
+static MbPlan *check_input(const MbContext *context, const MbSurvey *survey, GError **error)
 {
     bool builds_any = false;
     bool needs_target = false;
@@ -36,9 +36,18 @@ static bool check_input(const MbContext *context, const MbSurvey *survey, GError
     MbRequest request = mb_context_request(context);
     g_autoptr(MbPlan) plan = mb_plan_make(survey, &request, NULL, error);
     if (plan != NULL && request.backfill && plan->batches > 0 && !builds_any) {
-        return refuse_tracked(context, plan, error);
+        refuse_tracked(context, plan, error);
+        return NULL;
     }
-    return plan != NULL && (!needs_target || mb_context_check_target(context, error));
+    bool ok = plan != NULL && (!needs_target || mb_context_check_target(context, error));
+    return ok ? g_steal_pointer(&plan) : NULL;
+}
+
+/* Most ticks of a cron line have nothing to do or to say, and need not read the ledger again. */
+static bool is_idle_tick(const MbContext *context, const MbPlan *draft)
+{
+    return mb_context_request(context).due &&
+           draft->steps->len + draft->notices->len + draft->warnings->len == 0;
 }
 
 static MbPlan *run(const MbContext *context, MbLedger *ledger, GCancellable *stop, GError **error)
@@ -81,15 +90,21 @@ bool mb_execute(MbContext *context, GError **error)
 {
     int64_t started_at = g_get_monotonic_time();
     g_autoptr(MbSurvey) before = mb_context_read_survey(context, error);
-    if (before == NULL || !check_input(context, before, error)) {
+    g_autoptr(MbPlan) draft = before != NULL ? check_input(context, before, error) : NULL;
+    if (draft == NULL) {
         return false;
+    }
+    bool is_idle = is_idle_tick(context, draft);
+    if (!is_idle) {
+        g_clear_pointer(&draft, mb_plan_free); /* It may be as large as the run's. */
     }
     g_autoptr(MbLedger) ledger = mb_context_write_ledger(context, error);
     MbInterrupt interrupt;
     if (ledger == NULL || !mb_interrupt_watch(&interrupt, error)) {
         return false;
     }
-    g_autoptr(MbPlan) plan = run(context, ledger, interrupt.stop, error);
+    g_autoptr(MbPlan) plan =
+        is_idle ? g_steal_pointer(&draft) : run(context, ledger, interrupt.stop, error);
     bool interrupted = mb_interrupt_end(&interrupt);
     if (plan == NULL) {
         return false;
@@ -103,7 +118,7 @@ bool mb_execute(MbContext *context, GError **error)
                               g_get_monotonic_time() - started_at, interrupted);
     }
     if (!mb_terminal_is_quiet() && !mb_advise_resuming(context, before, plan, interrupted)) {
-        mb_advise_on_gaps(context, ledger);
+        mb_advise_on_gaps(context, ledger, is_idle ? before : NULL);
     }
     return true;
 }

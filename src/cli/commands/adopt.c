@@ -17,6 +17,6 @@ bool mb_cli_adopt(MbContext *context, GError **error)
     } else {
         mb_adopted_print_text(context->out, inspections, context->invocation.target);
     }
-    mb_advise_on_gaps(context, ledger);
+    mb_advise_on_gaps(context, ledger, NULL);
     return true;
 }

@@ -27,7 +27,8 @@ static bool read_days(MbValue days, unsigned *days_off, GError **error)
     for (size_t i = 0; i < mb_value_count(days); i++) {
         MbValue day = mb_value_nth(days, i);
         int index = 0;
-        if (!mb_value_choice(day, "day", long_names, &index, NULL) &&
+        bool is_long = json_string_length(day.json) > strlen("mon");
+        if (!(is_long && mb_value_choice(day, "day", long_names, &index, NULL)) &&
             !mb_value_choice(day, "day", names, &index, error)) {
             return false;
         }
