@@ -60,6 +60,11 @@ def play(folder, monkeypatch, target, quote, sql, time_type="timestamp", bound_t
     report = shop.json("diff --select merged", code=1)
     assert pick(report["differences"], "start") == [march(day) for day in (1, 3, 4)]
     (command,) = pick(report["backfills"], "command")
+    seven = {"name": "seven", "sql": "select * from {{ this }} where total = 7"}
+    shop.configure(models={"merged": {"audits": [seven]}})
+    assert "audit seven found 1 row in 2025-03-03" in shop.paste(command, code=1).output
+    assert sql(f"select id from {spell('merged')} where id = 12 or total = 7") == []
+    shop.configure(models={"merged": {"audits": [{"unique": "id"}]}})
     shop.paste(command)
     shop.mbplan("diff --select merged")
     # With no key, the old form of a changed row may be history.

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import parse_qsl
 
+import audit_story
 import diff_story
 import direct_engine_story
 import pytest
@@ -122,6 +123,10 @@ def query_of(request):
 
 def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
     diff_story.play(project, watching=diff_story.only_reading(proxy, "/jobs$", query_of))
+
+
+def test_audits_keep_bad_rows_out(project):
+    audit_story.play(project)
 
 
 def test_direct_and_a_classic_model(project, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import subprocess
 from contextlib import closing, contextmanager
 
+import audit_story
 import diff_story
 import pytest
 import test_deletes
@@ -75,6 +76,10 @@ def test_diff_finds_a_corrected_value_and_leaves_the_file_alone(project):
 
     project.load(1, 4)
     diff_story.play(project, watching=watching)
+
+
+def test_audits_keep_bad_rows_out(project):
+    audit_story.play(project)
 
 
 def test_the_library_can_be_named_and_its_absence_is_explained(project, library):

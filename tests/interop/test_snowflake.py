@@ -8,6 +8,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import audit_story
 import diff_story
 import direct_engine_story
 import pytest
@@ -200,6 +201,10 @@ def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
     project.load(1, 4)
     watching = diff_story.only_reading(proxy, r"/statements\?", lambda r: r.json()["statement"])
     diff_story.play(project, watching=watching)
+
+
+def test_audits_keep_bad_rows_out(project):
+    audit_story.play(project)
 
 
 def test_direct_and_a_classic_model(warehouse, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+from audit_story import AUDITS
 from environments import installed
 from harness import BROKEN_SQL, Project
 from warehouses import SqliteWarehouse
@@ -57,7 +58,14 @@ def cases(tmp_path_factory):
     built.mbplan("run")
     emptied.orders(BROKEN_SQL.replace("total = 3", "total > 0"))
     emptied.mbplan("run", code=1)
+    audited, audited_new = (project_in(tmp_path_factory.mktemp("sql")) for _ in range(2))
+    audited_new.orders(audits=[{"unique": "id"}, {"min_rows": 1}])
+    audited.orders(audits=AUDITS)
+    audited.mbplan("run")
     return {
+        "first build, audited": (audited_new, ""),
+        "regular, audited, remembered": (audited, ""),
+        "full refresh, audited, remembered": (audited, "--full-refresh"),
         "first build": (new, ""),
         "regular": (recorded, ""),
         "full refresh": (recorded, "--full-refresh"),
@@ -82,6 +90,7 @@ def test_every_script_parses(cases, dialect):
         )
         assert {"Insert", "Merge"} & {kind for kind, _ in statements}, case
         assert ("mbplan_new_" in scripts[case].lower()) == case.startswith("full"), case
+        assert ("mbplan_faults" in scripts[case]) == ("audited" in case), case
         names_columns = any(f"{q}total{q}" in scripts[case].lower() for q in '"`')
         if not case.startswith("full"):  # That takes the model's columns, whatever they were.
             assert names_columns == case.endswith("remembered"), case

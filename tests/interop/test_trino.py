@@ -4,6 +4,7 @@ import json
 import secrets
 import subprocess
 
+import audit_story
 import diff_story
 import direct_engine_story
 import pytest
@@ -136,6 +137,26 @@ def test_diff_finds_a_corrected_value_and_only_reads(project, proxy):
         lambda: project.sql("select total from @.orders where id = 11"),
         diff_story.only_reading(proxy, "/v1/statement", lambda request: request.text),
     )
+
+
+def test_audits_keep_bad_rows_out(project):
+    def run_script(script):
+        for statement in script.split(";\n")[1:-1]:  # The first sets the zone, as sql() does.
+            project.sql(statement)
+
+    audit_story.Story(
+        project, project.sql, lambda: project.sql("show tables from @"), run_script, "@.orders"
+    ).play()
+
+
+def test_an_audited_model_may_yield_what_no_table_can_hold(project):
+    project.sql(
+        "create table @.orders (id int, note varchar, code varchar, ordered_at timestamp(6))"
+    )
+    columns = "cast(id as smallint) as id, null as note, cast('a' as char(2)) as code"
+    project.orders(ORDERS_SQL.replace("id, total", columns), audits=[{"unique": "id"}])
+    project.mbplan(FIRST_DAY)
+    assert project.ids() == [10, 11]
 
 
 def test_direct_and_a_classic_model(project, tmp_path, monkeypatch):
