@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import pytest
-from harness import ORDERS_SQL, between, march, order_ids, pick
+from harness import ORDERS_SQL, between, march, pick
 
-# Each kind in turn finds fault with order 21, or with its day.
 ODD_TOTAL = "select * from {{ this }} where total = 7"
 AUDITS = [
     {"not_null": ["id", "total"]},
@@ -14,6 +13,7 @@ AUDITS = [
     {"min_rows": 2},
     {"name": "it's odd", "sql": ODD_TOTAL, "severity": "warn"},
 ]
+# Each of these spoils order 21.
 NO_TOTAL = ORDERS_SQL.replace("total", "nullif(id, 21) * 0 as total")
 TOO_FEW = f"{ORDERS_SQL} where id <> 21"
 ODD = ORDERS_SQL.replace("total", "case when id = 21 then 7 else total + 100 end as total")
@@ -39,18 +39,13 @@ class Story:
         self.project.now = march(3, "00:30")
         self.project.orders(sql, audits=AUDITS, retries=0)
 
-    def play(self):
-        self.play_runs()
-        self.play_scripts()
-
-    def play_runs(self):
+    def play_runs(self, tables):
+        """`tables` is what the schema should be left with."""
         project = self.project
         self.use(ODD)
-        project.mbplan("check")
         batches = project.json(BOTH_DAYS)["batches"]
         assert [b.get("warning") for b in batches] == [None, "audit it's odd found 1 row"]
         project.assert_gaps([], [("audit", 2, 3)])
-        tables = self.tables()
 
         self.use(NO_TOTAL)
         batches = project.json(BOTH_DAYS, code=1)["batches"]
@@ -73,28 +68,35 @@ class Story:
         report = project.assert_gaps([("failed", 2, 3)], flags="--verify")
         assert "audit unique(id) found 1 value that repeats" in str(report["gaps"])
 
-    def play_scripts(self):
-        def run(sql, flags=between(1, 3)):
-            self.use(sql)
-            self.project.now = march(3, "00:50")
-            self.run_script(self.project.mbplan(f"plan {flags} --format sql").stdout)
+    def script(self, sql, flags):
+        self.use(sql)
+        self.project.now = march(3, "00:50")
+        self.run_script(self.project.mbplan(f"plan {flags} --format sql").stdout)
 
-        tables = self.tables()
-        run(ODD)
-        assert (self.totals(), self.tables()) == ([101, 101, 102, 7], tables)
+    def play_script(self):
+        """After play_runs(). The first day passes, and the second fails."""
         with pytest.raises(Exception, match="2025-03-02: audit min_rows finds it short by 1"):
-            run(TOO_FEW)
-        assert self.totals() == [1, 1, 102, 7]
+            self.script(f"{ODD} where id <> 21", between(1, 3))
+        assert self.totals() == [101, 101, 2, 2]
+
+    def play_more_scripts(self, tables):
+        """After play_script(). `tables` is what the schema should be left with."""
+        self.script(ODD, between(1, 3))
+        assert (self.totals(), self.tables()) == ([101, 101, 102, 7], tables)
         with pytest.raises(Exception, match="audit not_null.* finds this many faults: 1"):
-            run(NO_TOTAL, "--full-refresh")
-        assert self.totals() == [1, 1, 102, 7]
-        run(ORDERS_SQL, "--full-refresh")
-        assert self.sql(f"select id from {self.table} order by id") == order_ids(1, 2)
+            self.script(NO_TOTAL, "--full-refresh")
+        assert self.totals() == [101, 101, 102, 7]
+        self.script(ORDERS_SQL, "--full-refresh")
+        assert (self.totals(), self.tables()) == ([1, 1, 2, 2], tables)
 
 
 def play(project):
-    """For a project of Project.with_orders()."""
+    """All of it, for a project of Project.with_orders()."""
     warehouse = project.warehouse
     warehouse.execute("delete from raw.orders where true")
     project.load(1, 2)
-    Story(project, warehouse.column, warehouse.tables, warehouse.run_script).play()
+    story = Story(project, warehouse.column, warehouse.tables, warehouse.run_script)
+    story.play_runs(["orders"])
+    project.mbplan("check")
+    story.play_script()
+    story.play_more_scripts(["orders"])

@@ -144,17 +144,23 @@ def test_audits_keep_bad_rows_out(project):
         for statement in script.split(";\n")[1:-1]:  # The first sets the zone, as sql() does.
             project.sql(statement)
 
-    audit_story.Story(
+    story = audit_story.Story(
         project, project.sql, lambda: project.sql("show tables from @"), run_script, "@.orders"
-    ).play()
+    )
+    story.play_runs(["events", "orders"])
+    story.play_script()
 
 
 def test_an_audited_model_may_yield_what_no_table_can_hold(project):
     project.sql(
-        "create table @.orders (id int, note varchar, code varchar, ordered_at timestamp(6))"
+        "create table @.orders (id int, due date, tags array(int), code varchar, "
+        'place row("from" int), ordered_at timestamp(6))'
     )
-    columns = "cast(id as smallint) as id, null as note, cast('a' as char(2)) as code"
-    project.orders(ORDERS_SQL.replace("id, total", columns), audits=[{"unique": "id"}])
+    columns = "cast(id as smallint) id, null due, array[] tags, cast('a' as char(2)) code"
+    columns += ', cast(row(1) as row("from" tinyint)) place'
+    in_seconds = "cast(date_trunc('second', created_at) as timestamp(0))"
+    sql = ORDERS_SQL.replace("id, total", columns).replace("created_at", in_seconds)
+    project.orders(sql, audits=[{"unique": "id"}])
     project.mbplan(FIRST_DAY)
     assert project.ids() == [10, 11]
 

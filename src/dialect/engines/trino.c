@@ -3,6 +3,8 @@
 #include "dialect/names.h"
 #include "dialect/write.h"
 
+#include "mbplan/base/array.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -62,12 +64,34 @@ static char *batch_number(const MbGrid *grid, const MbTimeColumn *time, MbWindow
                            starts->str);
 }
 
+/* An INSERT converts types that Iceberg can create no column of. So the stage gets those that the
+ * driver has widened them to, and for a bare NULL the table's. It has only the table's columns. */
+static void make_storable(const MbSqlModel *sql, MbWrite *write)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    mb_foreach (const MbColumn, given, sql->output) {
+        const MbColumn *kept = mb_columns_find(mb_columns_of_into(sql), given->name);
+        if (kept != NULL) {
+            bool lacks_type = g_regex_match_simple("^$|\\bunknown([,)]|$)", given->type, 0, 0);
+            g_autofree char *name = mb_name_exact(sql->dialect, given->name);
+            g_ptr_array_add(cells, g_strdup_printf("CAST(%s AS %s) AS %s", name,
+                                                   lacks_type ? kept->type : given->type, name));
+        }
+    }
+    g_autofree char *list = mb_write_list((GStrv)cells->pdata, "");
+    g_autofree char *rows = g_strdup_printf("(SELECT %s FROM %s AS batch)", list, write->from);
+    mb_write_read_from(write, rows);
+}
+
 /* The query may give other rows each time that it runs, and those that are published must be the
  * ones that were audited. So they go to a scratch table, which the next try drops if this one dies.
  */
 static void stage_for_audits(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write)
 {
     g_autofree char *stage = mb_write_stage_name(sql, write->window);
+    if (sql->output != NULL && write->types != NULL) {
+        make_storable(sql, write);
+    }
     mb_write_stage(replacement->prepare, write, stage);
     mb_audits_add_queries(replacement->audits, sql, write, MB_AUDIT_STAGE);
     mb_statements_add(replacement->cleanup, "DROP TABLE IF EXISTS %s", stage);
