@@ -72,15 +72,18 @@ bool mb_sql_audit_of_bucket(int64_t bucket, guint *batch, guint *audit)
 /* ---- The built-in audits. Each gives a subquery with the columns mbplan_batch, which counts from
  * the part's first, and mbplan_count. ---- */
 
-/* The audit's columns, each followed by `after`. */
+/* The audit's columns, each once, and each followed by `after`. */
 static char *join_columns(const Part *part, const MbAudit *audit, const char *separator,
                           const char *after)
 {
     GString *list = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (GStrv name = audit->columns; *name != NULL; name++) {
         g_autofree char *spelled = mb_column_spell(
             part->sql, *name, part->columns != NULL ? mb_columns_find(part->columns, *name) : NULL);
-        g_string_append_printf(list, "%s%s%s", list->len > 0 ? separator : "", spelled, after);
+        if (g_hash_table_add(seen, g_strdup(spelled))) {
+            g_string_append_printf(list, "%s%s%s", list->len > 0 ? separator : "", spelled, after);
+        }
     }
     return g_string_free(list, FALSE);
 }
@@ -269,8 +272,9 @@ static char *script_outcome(const Part *part, const MbAudit *audit)
     g_autofree char *message =
         g_strdup_printf("%s || CAST(mbplan_count AS %s)", text,
                         dialect->text_type != NULL ? dialect->text_type : "varchar");
-    GString *outcome = g_string_new(audit->only_warns ? "{message} AS warning" : dialect->raise);
+    GString *outcome = g_string_new(audit->only_warns ? "{message}" : dialect->raise);
     g_string_replace(outcome, "{message}", message, 1);
+    g_string_append(outcome, audit->only_warns ? " AS warning" : " AS mbplan_audit");
     return g_string_free(outcome, FALSE);
 }
 

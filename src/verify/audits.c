@@ -15,7 +15,7 @@ MbAudited *mb_audited_new(const MbModel *model)
         return NULL;
     }
     MbAudited audited = {model, g_array_new(FALSE, FALSE, sizeof(MbAuditedBatch)),
-                         g_array_new(FALSE, FALSE, sizeof(Fault))};
+                         .faults = g_array_new(FALSE, FALSE, sizeof(Fault))};
     return g_memdup2(&audited, sizeof audited);
 }
 
@@ -23,6 +23,7 @@ void mb_audited_free(MbAudited *audited)
 {
     g_array_unref(audited->batches);
     g_array_unref(audited->faults);
+    g_clear_error(&audited->failure);
     g_free(audited);
 }
 

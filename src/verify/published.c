@@ -25,6 +25,13 @@ static void add_batches(MbAudited *audited, const MbBuiltWindow *built)
     }
 }
 
+/* Batches that dbt has just built fail if their audits cannot run, as mbplan's own would. To a look
+ * at older ones, that is only an error of its own. */
+static GError **error_of(MbInspection *inspection, MbAudited *audited)
+{
+    return inspection->only != NULL ? &audited->failure : &inspection->error;
+}
+
 static bool find_batches(MbInspector *inspector, MbInspection *inspection, GError **error)
 {
     const MbModel *model = inspection->model;
@@ -44,7 +51,7 @@ static bool find_batches(MbInspector *inspector, MbInspection *inspection, GErro
     }
     if (audited->batches->len > 0) {
         MbSqlModel sql = mb_sql_model(inspector->reader->dialect, model, inspector->known_columns);
-        mb_ask_gate_inputs(inspector->reader, &sql, &inspection->error);
+        mb_ask_gate_inputs(inspector->reader, &sql, error_of(inspection, audited));
         g_hash_table_insert(inspector->audited, (void *)model, g_steal_pointer(&audited));
     }
     return true;
@@ -65,18 +72,23 @@ bool mb_published_audit(MbInspector *inspector, GError **error)
         if (audited != NULL) {
             mb_ask_audits(reader,
                           mb_sql_model(reader->dialect, audited->model, inspector->known_columns),
-                          audited, &inspection->error);
+                          audited, error_of(inspection, audited));
         }
     }
     return mb_reader_send_each(reader, error);
+}
+
+static char *describe_faults(const MbAudited *audited, MbTime time)
+{
+    return audited->failure != NULL ? g_strdup(audited->failure->message)
+                                    : mb_audited_describe(audited, time, false);
 }
 
 /* `audited` is NULL for a model that has no audits any more. */
 static void judge_part(MbJudging *judging, const MbAudited *audited, const MbReplayedSpan *span,
                        MbWindow part)
 {
-    g_autofree char *faults =
-        audited != NULL ? mb_audited_describe(audited, part.start, false) : NULL;
+    g_autofree char *faults = audited != NULL ? describe_faults(audited, part.start) : NULL;
     g_autoptr(MbEntry) finding =
         mb_entry_new(part, faults != NULL ? MB_ENTRY_AUDIT_FAILED : MB_ENTRY_AUDITED,
                      MB_ORIGIN_VERIFY, mb_clock_read(&judging->inspector->options->clock));

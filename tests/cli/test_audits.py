@@ -219,7 +219,9 @@ def test_a_failure_stops_the_switch_of_a_full_refresh(project):
 def test_a_full_refresh_is_judged_by_its_new_rows_and_columns(project):
     build(project)
     project.warehouse.execute("update orders set total = -1")
-    project.orders(ORDERS_SQL.replace("id,", "id, 1 as tax,"), audits=[NEGATIVE, {"not_null": "tax"}])
+    project.orders(
+        ORDERS_SQL.replace("id,", "id, 1 as tax,"), audits=[NEGATIVE, {"not_null": "tax"}]
+    )
     assert unbuilt(project.json("run --full-refresh")) == []
 
 

@@ -26,7 +26,7 @@ with sqlite3.connect("warehouse.db") as db:
     db.execute("create table if not exists loaded (id int, total int, ordered_at timestamp)")
     db.execute("delete from loaded where ordered_at >= ? and ordered_at < ?", bounds)
     db.execute("insert into loaded select * from raw.orders where created_at between ? and ?",
-               [bounds[0], bounds[1]])
+               bounds)
 """
 
 
@@ -64,7 +64,25 @@ def test_a_command_that_leaves_no_table_to_audit_fails(project):
 
 def test_a_command_whose_audits_cannot_run_says_so(tracked):
     tracked.track("clicks", command="true", event_time="at", audits=[{"min_rows": 1}])
-    assert "audit" in tracked.mbplan(f"run {between(1, 2)}").stderr
+    tracked.mbplan(f"run {between(1, 2)}").complains("clicks: its audits will not run")
+
+
+def test_a_dbt_model_whose_audits_cannot_run_says_so(shop):
+    shop.configure(models={"orders": {"audits": [NEGATIVE]}})
+    shop.mbplan(f"run {between(1, 2)}").complains("orders: its audits did not run")
+
+
+def test_a_broken_audit_fails_what_dbt_has_built_until_it_is_mended(connected):
+    connected.create_orders()
+    connected.add("child", [connected.orders_id])
+    connected.configure(models={"orders": {"audits": [{"not_null": "absent"}]}})
+    run = connected.json(f"run {between(1, 2)}", code=1)
+    assert unbuilt(run) == [("orders", 1, "failed"), ("child", 1, "skipped")]
+    assert "its audits cannot run" in run["batches"][0]["error"]
+    flags = f"--select orders {between(1, 2)}"
+    connected.assert_gaps([("failed", 1, 2)], flags=flags)
+    connected.configure(models={"orders": {"audits": [{"not_null": "id"}]}})
+    connected.assert_gaps([], flags=f"{flags} --verify")
 
 
 @pytest.fixture
@@ -123,8 +141,7 @@ def test_a_new_audit_is_applied_to_older_batches_and_outdates_none(project):
     project.orders(audits=[{"min_rows": 1}, NEGATIVE])
     project.assert_gaps([])
     report = project.json("gaps --verify", code=1)
-    assert pick(report["gaps"], "model", "kind", "start")[0] == ("orders", "failed", march(3))
-    assert len(pick(report["gaps"], "model")) <= 2
+    assert pick(report["gaps"], "model", "kind", "start") == [("orders", "failed", march(3))]
 
 
 def test_verify_asks_no_rows_of_a_batch_that_was_built_while_it_was_open(project):

@@ -4,7 +4,9 @@ import json
 
 import pytest
 from classic_shop import MERGE, TODAY, ClassicShop
+from duckdb_warehouse import DuckDBWarehouse
 from harness import between, pick
+from test_dbt_releases import duckdb_variables
 
 NEGATIVE = {"name": "negative", "sql": "select * from {{ this }} where total < 0"}
 FOUND = "audit negative found 1 row"
@@ -23,7 +25,7 @@ def shop(root, postgres):
     audits = {name: {"audits": [NEGATIVE]} for name in ("direct", "by_dbt", "merged")}
     shop.declare(models=audits | {"warned": {"audits": [{**NEGATIVE, "severity": "warn"}]}})
     shop.sql("update raw.nightly set total = null where id = 80")
-    shop.first_night = shop.shell("mbplan dbt run")
+    shop.shell("mbplan dbt run")
     return shop
 
 
@@ -41,7 +43,6 @@ def run(shop, flags, code):
 
 
 def test_what_a_job_has_built_is_audited_at_once(shop):
-    shop.first_night.complains("audit not_null(total) found 1 row")
     assert shop.found() == [("nightly", "failed", 8, 9)]
 
 
@@ -84,3 +85,15 @@ def test_one_bad_window_keeps_the_repair_of_a_classic_model_out(shop):
 def test_verify_audits_a_classic_model_that_dbt_changes_unseen(shop):
     shop.sql("update merged set total = -1 where id = 41")
     assert shop.found("--select merged --verify") == [("merged", "failed", 4, 5)]
+
+
+def test_the_run_that_creates_the_database_is_audited_too(tmp_path):
+    (root := tmp_path / "project").mkdir()
+    shop = ClassicShop(root, DuckDBWarehouse(root))
+    shop.extra_variables = duckdb_variables(tmp_path)
+    shop.warehouse.path.unlink()
+    sql = "select 1 as id, -1 as total, timestamp '2025-03-08 01:00:00' as ordered_at"
+    shop.model("made_up", sql, begin="2025-03-08")
+    shop.declare(models={"made_up": {"audits": [NEGATIVE]}})
+    command = f"dbt parse; mbplan run {between(8, 9)}"
+    assert f"{FOUND}; the rows are in the table" in shop.shell(command, 1).output

@@ -9,6 +9,7 @@ typedef struct {
     const MbModel *model;
     GArray *batches; /* MbAuditedBatch, in time order. It suits MbSqlModel.audited. */
     GArray *faults;  /* Private. */
+    GError *failure; /* It owns this, which is for a caller to pass to mb_ask_audits(). */
 } MbAudited;
 
 /* NULL for a model without audits. It has no batches yet. */

@@ -75,6 +75,10 @@ static bool prepare(MbWorker *worker, const MbStep *step, GError **error)
                "%s: its rows will not be counted, so only the last --verify protects them: %s",
                model->name, failure->message);
     }
+    if (model->audits->len > 0 && model->table.event_time != NULL && !can_look(session, model)) {
+        mb_log(MB_LOG_WARNING, "%s: its audits will not run, since mbplan cannot query the target",
+               model->name);
+    }
     return mb_first_build_begin(worker, step, error);
 }
 

@@ -11,6 +11,7 @@
 #include "mbplan/dbt/process/command.h"
 #include "mbplan/plan/load/staleness.h"
 #include "mbplan/run/counts_after_dbt.h"
+#include "mbplan/run/counts_before_dbt.h"
 
 /* A batch on its way through dbt. */
 typedef struct {
@@ -224,16 +225,42 @@ static bool mark_wrong(const MbSession *session, const MbTask *task, GError **er
     return coverage != NULL;
 }
 
+/* For a run that has gone without looking so far. If that was for want of the database's file, dbt
+ * has made it by now. NULL if there is nothing to audit, or no way to. */
+static MbReader *reader_for_audits(const MbSession *session, const MbTask *tasks, guint count)
+{
+    bool is_file = mb_target_traits(session->project->target.type).names_file;
+    MbReader *reader = NULL;
+    for (guint i = 0; reader == NULL && i < count; i++) {
+        const MbModel *model = tasks[i].step->model;
+        if (model->audits->len == 0) {
+            continue;
+        }
+        reader =
+            is_file ? mb_counts_around_dbt_reader(session->project, session->options->stop) : NULL;
+        if (reader == NULL) {
+            mb_log(MB_LOG_WARNING,
+                   "%s: its audits did not run, since mbplan cannot query the target", model->name);
+        }
+    }
+    return reader;
+}
+
 static bool check_word_of_dbt(const DbtRun *run, MbWorker *worker, const MbTask *tasks, guint count,
                               GError **error)
 {
     const MbSession *session = worker->session;
     MbInspectOptions options = {session->project, .ledger = session->ledger,
                                 .clock = session->options->clock, .stop = session->options->stop};
-    if (session->cannot_look || worker->reader == NULL || mb_session_is_stopped(session)) {
+    if (mb_session_is_stopped(session)) {
         return true;
     }
-    mb_counts_after_dbt_take(run->built, &options, worker->reader);
+    bool has_reader = !session->cannot_look && worker->reader != NULL;
+    g_autoptr(MbReader) own = has_reader ? NULL : reader_for_audits(session, tasks, count);
+    if (!has_reader && own == NULL) {
+        return true;
+    }
+    mb_counts_after_dbt_take(run->built, &options, has_reader ? worker->reader : own);
     bool ok = true;
     for (guint i = 0; ok && i < count; i++) {
         ok = mark_wrong(session, &tasks[i], error);
