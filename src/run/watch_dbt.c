@@ -337,6 +337,7 @@ static void count_what_was_built(const MbDbtWatch *watch, GCancellable *stop)
         g_clear_pointer(&reader, mb_reader_free);
         observe_classics(watch, options);
     }
+    mb_counts_after_dbt_warn_of_audits(watch->built, &options);
 }
 
 static void settle_contests(const MbDbtWatch *watch)

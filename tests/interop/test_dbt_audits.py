@@ -25,7 +25,7 @@ def shop(root, postgres):
     audits = {name: {"audits": [NEGATIVE]} for name in ("direct", "by_dbt", "merged")}
     shop.declare(models=audits | {"warned": {"audits": [{**NEGATIVE, "severity": "warn"}]}})
     shop.sql("update raw.nightly set total = null where id = 80")
-    shop.shell("mbplan dbt run")
+    shop.first_run = shop.shell("mbplan dbt run")
     return shop
 
 
@@ -44,6 +44,7 @@ def run(shop, flags, code):
 
 def test_what_a_job_has_built_is_audited_at_once(shop):
     assert shop.found() == [("nightly", "failed", 8, 9)]
+    assert "nightly 2025-03-08: audit not_null(total) found 1 row" in shop.first_run.stderr
 
 
 def test_direct_keeps_a_bad_batch_out(shop):

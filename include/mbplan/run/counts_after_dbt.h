@@ -19,3 +19,9 @@ const MbWindows *mb_counts_after_dbt_batches(const MbCountsAfterDbt *counts, con
  * most of it. */
 void mb_counts_after_dbt_take(const MbCountsAfterDbt *counts, const MbInspectOptions *options,
                               MbReader *reader);
+
+/* Taking the counts also runs the audits. The first tells whether a model's have not run, and the
+ * second warns of that, and of what they have found. */
+bool mb_counts_after_dbt_missed_audits(const MbCountsAfterDbt *counts, const MbModel *model);
+void mb_counts_after_dbt_warn_of_audits(const MbCountsAfterDbt *counts,
+                                        const MbInspectOptions *options);

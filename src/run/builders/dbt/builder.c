@@ -225,6 +225,16 @@ static bool mark_wrong(const MbSession *session, const MbTask *task, GError **er
     return coverage != NULL;
 }
 
+/* Rows that should have been audited, and could not be, go no further. */
+static void hold_unaudited(const DbtRun *run, const MbTask *task)
+{
+    if (task->step->error == NULL &&
+        mb_counts_after_dbt_missed_audits(run->built, task->step->model)) {
+        mb_fail(&task->step->error, MB_ERROR_WAREHOUSE,
+                "dbt built it, but its audits could not run; --verify runs them");
+    }
+}
+
 /* For a run that has gone without looking so far. If that was for want of the database's file, dbt
  * has made it by now. NULL if there is nothing to audit, or no way to. */
 static MbReader *reader_for_audits(const MbSession *session, const MbTask *tasks, guint count)
@@ -263,6 +273,7 @@ static bool check_word_of_dbt(const DbtRun *run, MbWorker *worker, const MbTask 
     mb_counts_after_dbt_take(run->built, &options, has_reader ? worker->reader : own);
     bool ok = true;
     for (guint i = 0; ok && i < count; i++) {
+        hold_unaudited(run, &tasks[i]);
         ok = mark_wrong(session, &tasks[i], error);
     }
     return ok;
