@@ -14,7 +14,8 @@ models:
     batch_size: day
     event_time: sold_at
     command: ./load
-    wait_for: {command: test -f "landing/$MBPLAN_BATCH_LABEL.csv"}
+    wait_for:
+      command: test -f "landing/$MBPLAN_BATCH_LABEL.csv" || test -n "$MBPLAN_DAY_OFF"
     wait_timeout: 12 hours    # After noon, yesterday's file is overdue.
     low_volume: 0.5           # Say so if it has under half of that weekday's usual rows.
 

@@ -4,7 +4,8 @@
  *   A batch that has ended is      It makes the model due     Or else it is built
  *   missing or partial             yes
  *   stale, late or differs         yes
- *   waiting                        once it is found ready
+ *   waiting                        once it is found ready,
+ *                                  for the batches up to it
  *   failed                         no                         when its next try has come
  *   anything else                  no                         along with those that do
  *
@@ -87,6 +88,8 @@ bool mb_keep_due(const MbChooser *chooser, const MbModel *model, MbChoice *choic
     if (!is_due && waiting->len == 0) {
         drop(choice, MB_ALL_TIME);
     } else if (!is_due) {
+        drop(choice, (MbWindow){choice->full_refresh ? MB_TIME_MAX : mb_windows_hull(waiting).end,
+                                MB_TIME_MAX});
         mb_windows_add_all(choice->incidental, choice->all);
         mb_windows_remove_all(choice->incidental, waiting);
     }

@@ -38,22 +38,46 @@ static bool runs_newest_first(const MbRequest *request, const MbModel *model)
     return request->newest_first && !model->reads_this;
 }
 
-/* Counts the plan and cuts it to max_batches, all before any batch is listed. */
+/* Takes the batches that are known to be waiting out of the choice, and returns them. */
+static MbWindows *take_waiting(const MbChooser *chooser, const MbModel *model)
+{
+    const MbChoice *choice = &chooser->choices[model->index];
+    MbWindows *waiting = mb_windows_new();
+    if (chooser->request->max_batches == 0 || !choice->may_wait || choice->full_refresh) {
+        return waiting;
+    }
+    mb_foreach (const MbSpan, span, mb_survey_coverage(chooser->survey, model)->spans) {
+        MbWindow batches = mb_grid_widen(&model->grid, span->window);
+        for (guint i = 0; span->state == MB_STATE_WAITING && i < choice->all->len; i++) {
+            mb_windows_add(waiting, mb_window_intersect(batches, choice->all->at[i]));
+        }
+    }
+    mb_windows_remove_all(choice->all, waiting);
+    return waiting;
+}
+
+/* Counts the plan and cuts it to max_batches, all before any batch is listed. A batch that is
+ * waiting takes up none of that room until it is found ready, or it could keep all others out for
+ * good. */
 static bool size_plan(MbPlan *plan, const MbChooser *chooser, GError **error)
 {
     const MbRequest *request = chooser->request;
+    plan->room = request->max_batches > 0 ? request->max_batches : INT64_MAX;
     for (guint i = 0; i < chooser->survey->models->len; i++) {
         const MbModel *model = chooser->survey->models->pdata[i];
         const MbChoice *choice = &chooser->choices[model->index];
+        g_autoptr(MbWindows) waiting = take_waiting(chooser, model);
         int64_t count = count_batches(model, choice->all);
-        int64_t room = request->max_batches > 0 ? request->max_batches - plan->batches : count;
+        int64_t room = plan->room;
         if (count > room) {
             /* Part of a full refresh would replace the table with that part. */
             room = choice->full_refresh ? 0 : room;
             keep_batches(model, choice->all, room, runs_newest_first(request, model));
             plan->left_out += count - room;
         }
-        plan->batches += MIN(count, room);
+        plan->room -= MIN(count, room);
+        plan->batches += MIN(count, room) + count_batches(model, waiting);
+        mb_windows_add_all(choice->all, waiting);
         if (plan->batches > MB_MAX_PLAN_BATCHES) {
             return mb_fail(error, MB_ERROR_INPUT,
                            "%s adds %s, which takes the plan past the limit of %s; check its "

@@ -128,7 +128,10 @@ void mb_plan_set_aside_unready(MbPlan *plan, MbStep *step)
     }
     step->batches = mb_batches_new();
     mb_foreach (MbBatch, batch, before) {
-        if (!batch->is_incidental || became_ready) {
+        if (batch->was_waiting && batch->status == MB_BATCH_PLANNED && !step->full_refresh &&
+            plan->room-- <= 0) {
+            plan->left_out++;
+        } else if (!batch->is_incidental || became_ready) {
             g_array_append_vals(batch->status == MB_BATCH_PLANNED ? step->batches : step->unready,
                                 batch, 1);
             batch->error = NULL;

@@ -297,7 +297,9 @@ static void propose_for_wait(const MbSurvey *survey, MbProposal *proposal)
         awaited != NULL ? mb_spans_find(awaited, proposal->batches.window) : NULL;
     if (parent != NULL) {
         proposal->remedy = MB_REMEDY_WAIT;
-        proposal->why = g_strdup_printf("%s; a run takes it up once that is built", parent->note);
+        proposal->why = g_strdup_printf("nothing is proposed for a batch that waits because %s; a "
+                                        "run takes it up once that is built",
+                                        parent->note);
     } else if (model->conditions->len > 0 && proposal->remedy == MB_REMEDY_REPAIR) {
         proposal->remedy = MB_REMEDY_STOP_WAITING;
         proposal->why = g_strdup("any run builds it once it is ready. This builds it now, from "

@@ -56,11 +56,12 @@ void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *paren
     const MbModel *other = parent->model;
     MbWindow expected = {MAX(other->begin, other->frozen_before),
                          parent->by_window ? other->end : mb_model_ended(other, now).end};
+    bool failures_hold = which >= MB_AWAIT_FAILED || other->audits->len > 0;
     mb_foreach (const MbSpan, span, above->spans) {
         MbWindow window = mb_window_intersect(span->window, expected);
         if (span->state == MB_STATE_WAITING) {
             add(awaited, model, parent, window, "is waiting");
-        } else if (span->state == MB_STATE_FAILED && which >= MB_AWAIT_FAILED) {
+        } else if (span->state == MB_STATE_FAILED && failures_hold) {
             add(awaited, model, parent, window, "has failed");
         }
     }
@@ -78,10 +79,16 @@ bool mb_span_waits_for_parent(const MbSpan *span)
     return span->note != NULL && g_str_has_prefix(span->note, FOR_PARENT);
 }
 
-/* The end of the model's batches that had ended by `time`, with all that they read. */
+/* The end of the model's batches that had ended by `time`, with all that they read. Days off count
+ * as ending with the next batch that is none, since they may wait for that one. */
 static MbTime ended_by(const MbModel *model, MbTime time)
 {
-    return mb_grid_floor(&model->grid, time - mb_model_reads_after(model, (MbWindow){time, time}));
+    const MbGrid *grid = &model->grid;
+    MbTime end = mb_grid_floor(grid, time - mb_model_reads_after(model, (MbWindow){time, time}));
+    while (end > model->begin && !mb_model_works_in(model, mb_grid_batch(grid, end - 1))) {
+        end = mb_grid_floor(grid, end - 1);
+    }
+    return end;
 }
 
 /* The same, with the batches upstream that they read. `known` has the answer for each model seen.

@@ -280,13 +280,13 @@ static void warn_of_setting(const MbProject *project, const char *name, Rule *ru
     }
 }
 
-/* Commands may run side by side, and so does dbt. */
+/* dbt runs side by side on any engine, and so do commands unless they could lock each other out. */
 static void warn_of_threads(const MbProject *project)
 {
     bool is_idle = project->dbt == NULL && project->target.threads > 1 &&
                    mb_target_traits(project->target.type).has_one_writer;
     mb_foreach_ptr (const MbModel, model, project->models) {
-        is_idle &= model->command[0] == NULL;
+        is_idle &= model->command[0] == NULL || mb_target_traits(project->target.type).locks_file;
     }
     if (is_idle) {
         MbValue targets = mb_config_section(project->config, "targets");

@@ -29,6 +29,7 @@ static const TargetType types[] = {
                 .names_file = true,
                 .usual_schema = "main",
                 .has_one_writer = true,
+                .locks_file = true,
                 .keeps_views = true,
                 .drops_strays = true},
      .keys = "path database schema extensions settings secrets attach config_options filesystems "

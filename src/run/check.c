@@ -191,7 +191,8 @@ static void check_gates(const Checker *checker, Table *table)
     if (skipped) {
         add_remark(check, "an audit or a condition cannot be checked until its tables exist");
     }
-    if (model->audits->len > 0 && !mb_builder_of(model)->uses_connection) {
+    if (model->audits->len > 0 && model->table.event_time != NULL &&
+        !mb_builder_of(model)->uses_connection) {
         add_remark(check, "its audits see its rows only once they are in the table");
     }
 }

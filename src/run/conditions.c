@@ -5,9 +5,9 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 
-/* The shell says 126 and 127 of a program that cannot be run, and more of one that was killed. */
+/* As with test and grep, any higher status is an error. */
 enum {
-    LAST_STATUS_FOR_NOT_YET = 125
+    STATUS_FOR_NOT_YET = 1
 };
 
 /* One condition, for one step. */
@@ -187,7 +187,7 @@ static bool ask_command(const Asking *asking, GError **error)
         if (failure->code == MB_ERROR_CANCELLED) {
             return mb_fail_with(error, &failure);
         }
-        if (program.status > 0 && program.status <= LAST_STATUS_FOR_NOT_YET) {
+        if (program.status == STATUS_FOR_NOT_YET) {
             hold(batch, g_strconcat("its wait_for says not yet: ", failure->message, NULL));
         } else {
             fail(asking, batch, failure);
@@ -198,11 +198,33 @@ static bool ask_command(const Asking *asking, GError **error)
 
 /* ---- All of them ---- */
 
-/* On a day off nothing is expected, so no file and no flag may ever come. A source does go on. */
-static bool applies(const MbModel *model, const MbCondition *condition, const MbBatch *batch)
+/* The end of the newest batch that has been built whole, or given up. */
+static MbTime settled_until(const MbSession *session, const MbModel *model)
 {
-    return batch->status == MB_BATCH_PLANNED &&
-           (condition->kind == MB_CONDITION_INPUTS || mb_model_works_in(model, batch->window));
+    MbTime until = MB_TIME_MIN;
+    mb_foreach (const MbSpan, span, mb_survey_coverage(session->survey, model)->spans) {
+        MbTime whole = mb_grid_floor(&model->grid, span->window.end);
+        bool counts = mb_state_is_done(span->state) ||
+                      (span->state == MB_STATE_ACCEPTED && whole <= session->survey->now);
+        until = counts ? whole : until;
+    }
+    return until;
+}
+
+/* For a day off, no file and no flag may ever come. Once a later batch has its own, none will. */
+static void release_days_off(const Asking *asking)
+{
+    MbTime ready_until = settled_until(asking->worker->session, asking->model);
+    for (guint i = asking->batches->len; i-- > 0;) {
+        MbBatch *batch = asking->batches->pdata[i];
+        if (batch->status == MB_BATCH_PLANNED) {
+            ready_until = MAX(ready_until, batch->window.end);
+        } else if (batch->status == MB_BATCH_WAITING && batch->window.end < ready_until &&
+                   !mb_model_works_in(asking->model, batch->window)) {
+            batch->status = MB_BATCH_PLANNED;
+            g_clear_pointer(&batch->error, g_free);
+        }
+    }
 }
 
 static bool ask(Asking *asking, GError **error)
@@ -216,6 +238,9 @@ static bool ask(Asking *asking, GError **error)
         reader = asking->worker->reader;
     }
     if (failure == NULL) {
+        if (asking->condition->kind != MB_CONDITION_INPUTS) {
+            release_days_off(asking);
+        }
         return true;
     }
     if (failure->code == MB_ERROR_CANCELLED || (reader != NULL && mb_reader_is_down(reader))) {
@@ -232,7 +257,7 @@ bool mb_conditions_ask(MbWorker *worker, const MbStep *step, GError **error)
     mb_foreach (const MbCondition, condition, step->model->conditions) {
         g_autoptr(GPtrArray) batches = g_ptr_array_new();
         mb_foreach (MbBatch, batch, step->batches) {
-            if (applies(step->model, condition, batch)) {
+            if (batch->status == MB_BATCH_PLANNED) {
                 g_ptr_array_add(batches, batch);
             }
         }

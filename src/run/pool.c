@@ -183,7 +183,7 @@ static guint useful_workers(const MbWorker *first)
 {
     const MbSession *session = first->session;
     const MbTarget *target = &session->project->target;
-    bool needs_database = mb_warehouse_locks_file(target->type);
+    bool needs_database = mb_target_traits(target->type).locks_file;
     mb_foreach_ptr (const MbStep, step, session->plan->steps) {
         needs_database |= mb_builder_of(step->model)->uses_connection ||
                           step->model->audits->len > 0 || mb_model_waits_for_rows(step->model);

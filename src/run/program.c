@@ -2,6 +2,7 @@
 
 #include "mbplan/base/log.h"
 #include "mbplan/base/process.h"
+#include "mbplan/project/gates.h"
 
 typedef struct {
     const char *shown_as;
@@ -48,9 +49,13 @@ static char **environment_for(const MbSession *session, const MbModel *model, Mb
     MbTimeText id = mb_grid_id(&model->grid, window.start);
     MbTimeText label = mb_grid_label(&model->grid, window.start);
     const char *const variables[][2] = {
-        {"MBPLAN_MODEL", model->name}, {"MBPLAN_TARGET", session->project->target.name},
-        {"MBPLAN_START", start.text},  {"MBPLAN_END", end.text},
-        {"MBPLAN_BATCH_ID", id.text},  {"MBPLAN_BATCH_LABEL", label.text},
+        {"MBPLAN_MODEL", model->name},
+        {"MBPLAN_TARGET", session->project->target.name},
+        {"MBPLAN_START", start.text},
+        {"MBPLAN_END", end.text},
+        {"MBPLAN_BATCH_ID", id.text},
+        {"MBPLAN_BATCH_LABEL", label.text},
+        {"MBPLAN_DAY_OFF", mb_model_works_in(model, window) ? "" : "1"},
     };
     char **environment = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {

@@ -9,6 +9,7 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/load/staleness.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/plan/waiting.h"
 
@@ -33,6 +34,7 @@ static bool read_awaited(MbSession *session, const MbModel *model, Awaited *awai
         if (above == NULL) {
             return false;
         }
+        mb_mark_failed_hook(parent->model, above);
         mb_awaited_add(awaited->any, model, parent, above,
                        is_due ? MB_AWAIT_UNBUILT : MB_AWAIT_WAITING, now);
         mb_awaited_add(awaited->waiting, model, parent, above,

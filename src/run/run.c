@@ -342,7 +342,7 @@ static void see_to_downstream(const MbRunOptions *options, MbPlan *plan)
     }
 }
 
-MbPlan *mb_run(const MbRunOptions *options, GError **error)
+static MbPlan *run_passes(const MbRunOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) models = models_to_run(options);
     g_autoptr(MbSurvey) before = NULL;
@@ -352,5 +352,27 @@ MbPlan *mb_run(const MbRunOptions *options, GError **error)
         see_to_downstream(options, plan);
         mb_warn_of_left_out(plan);
     }
+    return plan;
+}
+
+/* Where one process at a time can have the database, a second run would lock the first one's
+ * commands out, whatever its models. So a run also takes a lock that no model has, and --due yields
+ * to that. */
+MbPlan *mb_run(const MbRunOptions *options, GError **error)
+{
+    const MbTarget *target = &options->project->target;
+    MbSeries whole_target = {target->name, ""};
+    bool is_alone = true;
+    if (mb_target_traits(target->type).locks_file &&
+        !mb_ledger_lock(options->ledger, whole_target, &is_alone, error)) {
+        return NULL;
+    }
+    if (!is_alone && options->request.due) {
+        mb_log(MB_LOG_NOTICE,
+               "another run is using the database, so this one leaves it to the next");
+        return mb_plan_new();
+    }
+    MbPlan *plan = run_passes(options, error);
+    mb_ledger_unlock(options->ledger, whole_target);
     return plan;
 }

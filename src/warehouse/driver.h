@@ -12,7 +12,6 @@ typedef struct MbConn MbConn;
 typedef struct MbDriver {
     const char *type; /* Also the name of its dialect. */
     bool writes_in_parallel;
-    bool locks_file;
 
     /* The driver's own struct starts with an MbConn, and reaches open() with the rest zeroed.
      * close() releases that rest, and is called after a failed open() too. */

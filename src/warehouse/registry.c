@@ -32,12 +32,6 @@ bool mb_warehouse_writes_in_parallel(const char *type)
     return driver != NULL && driver->writes_in_parallel;
 }
 
-bool mb_warehouse_locks_file(const char *type)
-{
-    const MbDriver *driver = mb_driver_find(type);
-    return driver != NULL && driver->locks_file;
-}
-
 bool mb_warehouse_estimates(const char *type)
 {
     const MbDriver *driver = mb_driver_find(type);

@@ -98,6 +98,7 @@ typedef struct {
     GPtrArray *steps;    /* MbStep, in dependency order. */
     int64_t batches;     /* In all steps. */
     int64_t left_out;    /* Batches beyond max_batches. */
+    int64_t room;        /* What that leaves for those that were waiting and are found ready. */
     GPtrArray *notices;  /* Sentences for the user: a range was widened, a batch is frozen. */
     GPtrArray *warnings; /* Likewise, of batches that are left out to keep their rows. */
 
@@ -128,7 +129,8 @@ bool mb_plan_runs_tests(const MbPlan *plan);
 void mb_plan_add_batches(MbPlan *plan, MbStep *step, GArray *batches);
 
 /* Moves the step's batches that have a status already to its `unready`, and then back. The first
- * also drops the incidental ones, if they have nothing to go with. */
+ * also drops the incidental ones, if they have nothing to go with, and those for which there is no
+ * `room`. */
 void mb_plan_set_aside_unready(MbPlan *plan, MbStep *step);
 void mb_plan_take_back_unready(MbPlan *plan);
 

@@ -6,7 +6,7 @@
 
 /* Which of a parent's batches hold back those that read them. Each takes in the ones above it. */
 typedef enum {
-    MB_AWAIT_WAITING,
+    MB_AWAIT_WAITING, /* And the failed ones if it has audits, since those may hold bad rows. */
     MB_AWAIT_FAILED,
     MB_AWAIT_UNBUILT, /* Those that the parent's next regular run has yet to build or finish. */
 } MbAwait;

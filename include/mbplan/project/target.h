@@ -37,6 +37,7 @@ typedef struct {
     bool clusters;
     bool has_no_databases;
     bool has_one_writer;
+    bool locks_file; /* A connection keeps every other process out of the database. */
     bool has_no_driver;
 
     /* What dbt's adapter does. */

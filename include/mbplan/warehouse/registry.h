@@ -14,8 +14,5 @@ bool mb_warehouse_has_driver(const char *type);
 /* Whether several connections can write at once to any gain. */
 bool mb_warehouse_writes_in_parallel(const char *type);
 
-/* Whether a connection keeps every other process out of the database. */
-bool mb_warehouse_locks_file(const char *type);
-
 /* Whether the engine can tell what a statement would read without running it. */
 bool mb_warehouse_estimates(const char *type);

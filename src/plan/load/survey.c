@@ -24,7 +24,7 @@ static bool *with_ancestors(const MbSurvey *survey)
 }
 
 /* A hook that was taken out of the model is owed no longer. */
-static void mark_failed_hook(const MbModel *model, MbCoverage *coverage)
+void mb_mark_failed_hook(const MbModel *model, MbCoverage *coverage)
 {
     mb_foreach (const MbNotice, notice, coverage->notices) {
         if (model->post_hooks->len > 0 && g_str_equal(notice->kind, MB_NOTICE_POST_HOOK)) {
@@ -52,7 +52,7 @@ static const char *missing_table(const MbSurvey *survey, const MbModel *model)
     return NULL;
 }
 
-/* A failed parent keeps back only what is waiting already. */
+/* A failed parent without audits keeps back only what is waiting already. */
 static void find_awaited(const MbSurvey *survey, const MbModel *model, MbCoverage *coverage)
 {
     MbAwait which =
@@ -120,7 +120,7 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
             return false;
         }
         coverage->lacks_table_of = missing_table(survey, model);
-        mark_failed_hook(model, coverage);
+        mb_mark_failed_hook(model, coverage);
         mb_inherit_staleness(survey, model);
         find_awaited(survey, model, coverage);
     }

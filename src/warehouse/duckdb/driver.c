@@ -246,7 +246,6 @@ static bool open_connection(MbConn *conn, GError **error)
 const MbDriver mb_driver_duckdb = {
     .type = "duckdb",
     .size = sizeof(Connection),
-    .locks_file = true,
     .open = open_connection,
     .close = close_connection,
     .run_one = run_one,
