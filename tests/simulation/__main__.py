@@ -15,7 +15,7 @@ from harness import PROGRAM, Project
 from postgres import PostgresWarehouse, cluster
 from warehouses import SqliteWarehouse
 
-from .judge import FAILURES
+from .failures import FAILURES
 from .play import play
 from .world import SETTINGS
 

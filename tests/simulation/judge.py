@@ -1,40 +1,16 @@
 """What counts as a failure of mbplan, and the few things that excuse a wrong window."""
 
 from collections import Counter
-from datetime import datetime
 
 from .builds import Builds, changed_origins, difference
+from .failures import FUTILE_PROPOSAL, HEALTHY_GAP, LOST_HISTORY, NO_PROPOSAL, WRONG_TABLE, Failure, overlapping, summary, window_of
+from .gatekeeper import Gatekeeper, touches
 from .models import HOUR, SOURCES, THIS, Window, origins, stamp
-
-WRONG_TABLE = "wrong table with a clean verdict"
-HEALTHY_GAP = "gap in a healthy project"
-FUTILE_PROPOSAL = "proposal that does not end its gap"
-NO_PROPOSAL = "gap without a proposal"
-LOST_HISTORY = "lost history"
-FAILED_COMMAND = "command that failed for no reason"
-FAILURES = [WRONG_TABLE, HEALTHY_GAP, FUTILE_PROPOSAL, NO_PROPOSAL, LOST_HISTORY, FAILED_COMMAND]
 
 MISS = "the change kept every count"
 INHERITED = "true to a parent's window that is excused or missed"
+WAITING = "waiting, and counted as such"
 NEXT_RUN = "within reach, and made stale by a repair since the last run"
-
-
-class Failure(Exception):
-    def __init__(self, kind, detail):
-        super().__init__(f"{kind}: {detail}")
-        self.kind = kind
-
-
-def window_of(item):
-    return Window(*(int(datetime.fromisoformat(item[key]).timestamp()) for key in ("start", "end")))
-
-
-def overlapping(items, name, window):
-    return [item for item in items if item["model"] == name and window_of(item).overlaps(window)]
-
-
-def summary(item):
-    return f"{item['model']} {item['kind']} {window_of(item)} ({item['detail']})"
 
 
 def listed(rows):
@@ -60,6 +36,7 @@ class Judge:
     def __init__(self, world):
         self.world = world
         self.builds = Builds(world)
+        self.gates = Gatekeeper(world, self.builds)
         self.last_seen = {}  # The tables after the last command.
         self.tables_at_report, self.reported_at = {}, 0  # When the proposals were made.
         self.destroyed = set()  # Source events that a mishap took out of some table.
@@ -77,8 +54,13 @@ class Judge:
         for old in overlapping(before["gaps"], name, window):
             for new in overlapping(overlapping(after["gaps"], name, window), name, window_of(old)):
                 is_left = new["kind"] in (old["kind"], "failed")
-                if is_left and not self.has_new_cause(new, before, after):
+                if is_left and not self.is_stuck(new) and not self.has_new_cause(new, before, after):
                     raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} left {summary(new)}")
+
+    def is_stuck(self, item):
+        """Whether a gap must stay until a source catches up or is corrected."""
+        model = self.world.models[item["model"]]
+        return self.world.has_gates and self.gates.is_stuck(model, window_of(item), self.builds.tables())
 
     def has_new_cause(self, gap, before, after):
         """What reads a stale batch is stale, and a repair can leave one that needs a decision."""
@@ -125,18 +107,22 @@ class Judge:
             )
 
     def check_waiting_for_rows(self, gaps):
-        """Only an input that is wholly empty explains gaps without a proposal."""
+        """Only an input that is wholly empty, late or bad explains gaps that stay."""
         waiting = {name for name, rows in self.builds.tables().items() if not rows}
         explained = set()
         for name, model in self.world.models.items():
             if (waiting | explained).intersection(model.inputs):
                 explained.add(name)
-        for gap in gaps:
-            if gap["model"] not in explained:
+        unexplained = [gap for gap in gaps if gap["model"] not in explained]
+        for gap in unexplained:
+            if not self.is_stuck(gap):
                 raise Failure(NO_PROPOSAL, summary(gap))
-        self.world.count("excuses", "gaps without a proposal, under an empty input")
+        if unexplained:
+            self.world.count("excuses", "gaps that stay, under a late source or bad rows")
+        else:
+            self.world.count("excuses", "gaps without a proposal, under an empty input")
 
-    def witness(self, batches, before):
+    def witness(self, command, batches, before):
         """Takes note of a command's batches. It must have kept the rows of expired history."""
         built = {}
         for batch in batches:
@@ -145,6 +131,8 @@ class Judge:
         self.note_damage(before)
         writers = {name: list(parts) for name, parts in self.builds.latest.items()}
         after = self.last_seen = self.builds.record(built, before)
+        if self.world.has_gates:
+            self.gates.witness(command, batches, before, after)
         gone = self.builds.expired_events()
         gone |= {row.event for row in self.world.rows.get(self.world.reloading, [])}
         for model in self.world.models.values() if gone else []:
@@ -231,18 +219,26 @@ class Judge:
         )
 
     def check_tables(self, report, after_full_run, repaired=False):
-        """Under a clean verdict, each window is right, excused or an allowed miss."""
-        Comparison(self, report["notices"], repaired).check(self.horizons(after_full_run))
+        """With no gap in or above its model, each window is right, excused or an allowed miss."""
+        horizons = self.horizons(after_full_run)
+        for gap in report["gaps"]:
+            for name, model in self.world.models.items():
+                if gap["model"] in self.lineage(model):
+                    horizons[name] = 0
+        comparison = Comparison(self, report["notices"], repaired)
+        comparison.check(horizons)
+        if self.world.has_gates and not report["gaps"]:
+            self.gates.check_report(report, comparison.held)
 
     def horizons(self, after_full_run):
         """For each model, the end of the batches that owe nothing to the next regular run."""
         now = self.world.now
-        if after_full_run:
+        if after_full_run and not self.world.by_due:
             return dict.fromkeys(self.world.models, now)
         ends = dict.fromkeys(SOURCES, now)
         for name, model in self.world.models.items():
             fed = min(ends[input] for input in model.inputs) - model.after * HOUR
-            ends[name] = min(model.reach(now), model.batch(fed).start)
+            ends[name] = min(now if after_full_run else model.reach(now), model.batch(fed).start)
         return ends
 
 
@@ -297,6 +293,8 @@ class Comparison:
         return model.compute(window, model.read(window, tables | sources))
 
     def excuse(self, model, window, held):
+        if touches(window, self.judge.gates.unfinished(model.name)):
+            return WAITING
         if held == self.rebuilt(model, window, self.held):
             return INHERITED if all(self.excuses_upstream(model, window)) else None
         if excuse := self.admitted(model, window):

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from .gates import BAD_AMOUNT
 from .models import (
     DAY,
     FILTERS,
@@ -211,6 +212,58 @@ def edit_alias_for_new_table(world):
     return edit_alias(world, rename=False)
 
 
+def stall(world):
+    source = some_source(world)
+    if source in world.stalled:
+        return None
+    world.stalled[source] = []
+    return source
+
+
+def catch_up(world, wholly=False):
+    if not world.stalled:
+        return None
+    source = world.dice.choice(list(world.stalled))
+    owed, until = world.stalled.pop(source), world.now
+    if not wholly and world.dice.random() < 0.3:
+        until = world.draw_time(world.delivered[source], world.now + 1)
+        world.stalled[source] = [row for row in owed if row.sec > until]
+    rows = [row for row in owed if world.kept_since[source] <= row.sec <= until]
+    world.deliver(source, rows, until)
+    return f"{source} up to {stamp(until)}, with {describe(rows)}"
+
+
+def deliver_bad_row(world):
+    """A negative amount, or an id for the second time. Mostly it is recent."""
+    source = some_source(world)
+    rows = sorted(world.rows[source], key=lambda row: row.sec)[-world.dice.choice([4, 8, 99]) :]
+    if not rows:
+        return None
+    like = world.dice.choice(rows)
+    if world.dice.random() < 0.6:
+        row = Row.original(world.draw_row(0, 1).id, BAD_AMOUNT, like.sec)
+        right = world.dice.choice([like.amount, like.amount, None])
+    else:
+        row, right = Row.original(like.id, like.amount, like.sec + 1), None
+    if any(other.event == row.event for other in world.rows[source]):
+        return None
+    world.insert(source, [row])
+    world.bad.append((source, row, right))
+    return f"{source} gains {describe([row])}"
+
+
+def correct_bad_rows(world):
+    lines = []
+    for source, row, right in world.bad:
+        if row in world.rows[source] and right:
+            lines.append(replace(world, source, row, right, row.sec))
+        elif row in world.rows[source]:
+            world.remove(source, [row])
+            lines.append(f"{source} loses {describe([row])}")
+    world.bad = []
+    return "; ".join(lines)
+
+
 MISHAPS = {
     insert_late: 10,
     update: 6,
@@ -240,6 +293,9 @@ MISHAPS_FOR_DIFF = MISHAPS | {
     renumber_in_table: 1,
 }
 
+# The share of days on which each happens, besides the others.
+GATE_MISHAPS = {catch_up: 0.3, stall: 0.35, correct_bad_rows: 0.35, deliver_bad_row: 0.45}
+
 
 def note(world, kind, line):
     world.count("mishaps", kind)
@@ -248,8 +304,23 @@ def note(world, kind, line):
 
 def strike(world):
     """Draws a mishap, and returns it if it hit."""
-    mishap = weighted(world.dice, MISHAPS_FOR_DIFF if world.uses_diff else MISHAPS)
-    if line := mishap(world):
+    return inflict(world, weighted(world.dice, MISHAPS_FOR_DIFF if world.uses_diff else MISHAPS))
+
+
+def strike_at_gates(world):
+    for mishap, share in GATE_MISHAPS.items():
+        if world.dice.random() < share:
+            inflict(world, mishap)
+
+
+def recover(world):
+    while world.stalled:
+        inflict(world, catch_up, wholly=True)
+    inflict(world, correct_bad_rows)
+
+
+def inflict(world, mishap, **options):
+    if line := mishap(world, **options):
         note(world, mishap.__name__.replace("_", " "), line)
         return mishap
     return None

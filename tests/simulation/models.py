@@ -7,6 +7,8 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from . import gates
+
 HOUR = 3600
 DAY = 24 * HOUR
 SOURCES = ["taps", "swipes"]
@@ -118,6 +120,9 @@ class Model:
     alias: str | None = None
     edits: int = 0
     rates: dict | None = field(default=None, repr=False)  # The world's, if it joins them.
+    wait_for: list = field(default_factory=list)  # (kind, the source whose loader it asks)
+    audits: list = field(default_factory=list)
+    coalesce: int | None = None
 
     @property
     def table(self):
@@ -162,7 +167,7 @@ class Model:
             name = self.inputs[0] if self.parents else f"raw.{self.inputs[0]}"
             margins = {"before": f"{self.before} hours", "after": f"{self.after} hours"}
             settings["reads"] = {name: margins}
-        optional = {"on_shrink": self.on_shrink, "alias": self.alias}
+        optional = {"on_shrink": self.on_shrink, "alias": self.alias} | gates.settings(self)
         return settings | {key: value for key, value in optional.items() if value}
 
     def sql(self, engine):

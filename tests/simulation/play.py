@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from . import mishaps
-from .judge import Failure
+from . import gates, mishaps
+from .failures import Failure
 from .models import DAY, GRAINS, HOUR, SOURCES, draw_graph, weighted
 from .user import User
 from .world import World
@@ -40,6 +40,11 @@ def furnish(world, models):
         world.add_source(source, **settings)
     if world.uses_diff:
         world.add_rates()
+    if world.has_gates:
+        world.add_loader()
+        gates.draw(world.dice, models)
+        for source in SOURCES:
+            world.deliver(source, [], world.now)
     for model in models:
         if world.uses_diff and world.dice.random() < JOIN_SHARE:
             model.rates = world.rates
@@ -113,6 +118,8 @@ def advance_to_night(world, night):
 
 
 def strike_some(world):
+    if world.has_gates:
+        mishaps.strike_at_gates(world)
     return [mishaps.strike(world) for _ in range(weighted(world.dice, MISHAPS_A_DAY))]
 
 
@@ -130,12 +137,19 @@ def live_with_mishaps(world):
     furnish(world, draw_graph(world.dice, world.zone, GRAINS))
     user = User(world)
     advance_to_night(world, 0)
+    if world.has_gates and world.dice.random() < 0.3:
+        mishaps.strike_at_gates(world)
     user.run()
     for night in range(1, NIGHTS):
         advance_to_night(world, night)
         live_a_day(world, user)
     advance_to_night(world, NIGHTS)
     strike_some(world)
+    if world.stalled or world.bad:
+        if world.dice.random() < 0.5:
+            user.check_up(user.run())
+        advance_to_night(world, NIGHTS + 1)
+        mishaps.recover(world)
     user.check_up(user.run())
 
 

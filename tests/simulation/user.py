@@ -4,18 +4,20 @@ import json
 
 from harness import PATIENCE
 
-from .judge import (
+from .failures import (
     FAILED_COMMAND,
     FUTILE_PROPOSAL,
     HEALTHY_GAP,
     Failure,
-    Judge,
     summary,
     window_of,
 )
+from .gatekeeper import is_audit_failure
+from .judge import Judge
 from .models import stamp
 
 ROUNDS = 3
+IMPATIENCE = 0.3  # How often the user takes the decision to build what is not ready.
 
 
 class User:
@@ -23,6 +25,10 @@ class User:
         self.world = world
         self.judge = Judge(world)
         self.edits_rebuilt = 0
+        self.batches = []  # Of the last command that may change tables.
+        self.only_audits_failed = False
+        self.is_impatient = world.has_gates and world.dice.random() < IMPATIENCE
+        self.job = "run --due" if world.by_due else "run"
 
     def mbplan(self, command, codes, failure=FAILED_COMMAND):
         """Returns the exit code, the JSON result and standard error."""
@@ -44,9 +50,17 @@ class User:
     def build(self, command, codes=(0,), failure=FAILED_COMMAND):
         """Runs a command that may change tables. Returns the exit code and standard error."""
         before = self.judge.builds.tables()
-        code, result, stderr = self.mbplan(command, codes, failure)
-        self.tell_batches(result.get("batches", []))
-        self.judge.witness(result.get("batches", []), before)
+        allowed = (*codes, 1) if self.world.has_gates else codes
+        code, result, stderr = self.mbplan(command, allowed, failure)
+        self.batches = result.get("batches", [])
+        self.tell_batches(self.batches)
+        self.judge.witness(command, self.batches, before)
+        failed = [batch for batch in self.batches if batch.get("status") == "failed"]
+        self.only_audits_failed = bool(failed) and all(map(is_audit_failure, failed)) and not result["errors"]
+        if code not in codes and not self.only_audits_failed:
+            raise Failure(failure, f"mbplan {command} exited {code}: {stderr.strip()}")
+        if failed and not code:
+            raise Failure(failure, f"mbplan {command} exited 0, though a batch failed")
         return code, stderr
 
     def tell_batches(self, batches):
@@ -60,7 +74,12 @@ class User:
     def run(self, flags="", may_fail=False):
         """The scheduled job. Returns whether it went through."""
         codes = (0, 1, 3) if may_fail or self.world.dropped else (0,)
-        code, _ = self.build(f"run {flags}".strip(), codes)
+        code, _ = self.build(f"{self.job} {flags}".strip(), codes)
+        if not flags and (code == 0 or self.only_audits_failed):
+            self.judge.gates.check_taken_up(self.batches)
+            if self.world.by_due and self.world.dice.random() < 0.3:
+                self.build(self.job, codes)
+                self.judge.gates.check_idle(self.batches)
         return code == 0
 
     def gaps(self, flags="--verify"):
@@ -77,18 +96,25 @@ class User:
         """Returns whether it went through."""
         command = proposal["command"].removeprefix("mbplan ")
         code, stderr = self.build(command, (0, 1), FUTILE_PROPOSAL)
-        if code and not self.judge.is_overtaken(proposal["model"], window_of(proposal)):
+        if code and not self.only_audits_failed and not self.judge.is_overtaken(proposal["model"], window_of(proposal)):
             raise Failure(FUTILE_PROPOSAL, f"mbplan {command} exited 1: {stderr.strip()}")
         if "--status accepted" in command:
             self.judge.witness_acceptance(proposal)
         return code == 0
+
+    def would_follow(self, proposal):
+        is_forcing = "once it is ready" in proposal.get("why", "")
+        return self.is_impatient or not is_forcing or not self.judge.is_stuck(proposal)
+
+    def open_proposals(self, report):
+        return [proposal for proposal in proposals(report) if not self.judge.is_stuck(proposal)]
 
     def follow_all(self, report):
         """One round. Returns the next report."""
         self.judge.witness_report(report)
         followed = []
         for key in "backfills", "decisions":
-            for proposal in report[key]:
+            for proposal in filter(self.would_follow, report[key]):
                 self.world.count("proposals followed", key)
                 self.world.tell(f"for {proposal['model']} {window_of(proposal)}, from {key}:")
                 followed += [proposal] if self.follow(proposal) else []
@@ -98,11 +124,11 @@ class User:
         return after
 
     def repair(self, report):
-        for _ in range(ROUNDS):
-            if proposals(report):
+        for number in range(ROUNDS):
+            if self.open_proposals(report) if number else proposals(report):
                 report = self.follow_all(report)
-        if proposals(report):
-            command = proposals(report)[0]["command"]
+        if left := self.open_proposals(report):
+            command = left[0]["command"]
             raise Failure(FUTILE_PROPOSAL, f"after {ROUNDS} rounds there is still {command}")
         return report
 
@@ -125,11 +151,12 @@ class User:
         report = self.rebuild_outdated(self.repair(first))
         if report["gaps"]:
             self.judge.check_waiting_for_rows(report["gaps"])
-        elif not self.world.reloading:
+        if not self.world.reloading and (self.world.has_gates or not report["gaps"]):
             self.judge.check_tables(report, after_full_run, repaired=report is not first)
 
     def run_healthy(self, looks=("", "--verify")):
-        _, stderr = self.build("run")
+        _, stderr = self.build(self.job)
+        self.judge.gates.check_taken_up(self.batches)
         if "warning" in stderr:
             raise Failure(HEALTHY_GAP, stderr.strip())
         for flags in looks:

@@ -10,6 +10,9 @@ from .models import DAY, HOUR, RATE_KEYS, SOURCES, Row, floor, stamp
 SEASONS = [("Europe/Berlin", "2025-03-23"), ("America/New_York", "2025-10-26")]
 # With "diff" the user looks by `mbplan diff`, and more can go wrong.
 SETTINGS = {"strict": {"checksum": True, "rebuild_on_change": True}, "default": {}, "diff": {}}
+# With these, models have conditions and audits. With "due" the job is `run --due`.
+SETTINGS |= {"gates": SETTINGS["strict"], "due": SETTINGS["strict"]}
+SETTINGS |= {"gates-default": {}, "due-default": {}}
 COLUMNS = "id bigint, amount bigint, sec bigint, seen_at timestamp"
 ROWS_A_DAY = 3
 
@@ -20,7 +23,9 @@ class World:
         self.warehouse = project.warehouse
         self.engine = self.warehouse.target()["type"]
         self.uses_diff = settings == "diff"
-        self.may_miss = settings == "default"
+        self.may_miss = settings.endswith("default")
+        self.by_due = settings.startswith("due")
+        self.has_gates = self.by_due or settings.startswith("gates")
         self.dice = random.Random(seed)
         self.zone, self.begin = self.dice.choice(SEASONS)
         self.sunday = int(datetime.fromisoformat(self.begin).replace(tzinfo=UTC).timestamp())
@@ -34,6 +39,9 @@ class World:
         self.reloading = None  # A source that is empty for now, and will have its rows back.
         self.dropped = set()  # The models that have no table just now.
         self.made_anew = set()  # Those that have had none at some time.
+        self.stalled = {}  # The rows that each stalled source owes.
+        self.delivered = dict.fromkeys(SOURCES, self.now)  # As far as their loader has come.
+        self.bad = []  # (source, row, the amount that is right or None if there is no such row)
         self.last_id = 0
         self.story = []
         self.tally = Counter()
@@ -57,6 +65,20 @@ class World:
     def store_rates(self):
         self.warehouse.execute("delete from raw.rates")
         self.warehouse.insert("raw.rates", list(self.rates.items()))
+
+    def add_loader(self):
+        self.warehouse.execute("create table raw.delivered (name text, reached text)")
+
+    def deliver(self, source, rows, until):
+        self.insert(source, rows)
+        if not self.has_gates:
+            return
+        self.delivered[source] = until
+        self.project.write(f"{source}.delivered", f"{stamp(until).replace(' ', 'T')}Z\n")
+        self.warehouse.execute(
+            f"delete from raw.delivered where name = '{source}'; "
+            f"insert into raw.delivered values ('{source}', '{stamp(until)}')"
+        )
 
     def add_model(self, model):
         self.models[model.name] = model
@@ -119,13 +141,19 @@ class World:
 
     def remove(self, source, rows):
         self.rows[source] = [row for row in self.rows[source] if row not in rows]
-        ids = ", ".join(str(row.id) for row in rows)
-        self.warehouse.execute(f"delete from raw.{source} where id in ({ids})")
+        events = " or ".join(f"(id = {row.id} and sec = {row.sec})" for row in rows)
+        self.warehouse.execute(f"delete from raw.{source} where {events}")
 
     def advance(self, now):
-        """Moves the clock. Events happen meanwhile, and reach their sources on time."""
+        """Moves the clock. Events happen meanwhile, and reach their sources unless stalled."""
         start, self.now = self.now, now
         usual = max(1, ROWS_A_DAY * (now - start) // DAY)
         for source in SOURCES:
             number = self.dice.randint(usual // 4, 2 * usual)
-            self.insert(source, [self.draw_row(start, now) for _ in range(number)])
+            rows = [self.draw_row(start, now) for _ in range(number)]
+            if self.has_gates:  # Or `wait_for: inputs` would often wait for a quiet source.
+                rows.append(self.draw_row(now, now + 1))
+            if source in self.stalled:
+                self.stalled[source] += rows
+            else:
+                self.deliver(source, rows, now)
