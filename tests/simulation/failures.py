@@ -17,7 +17,21 @@ BUILT_EARLY = "batch built before it was ready"
 LEFT_WAITING = "ready batch left waiting"
 SILENT_WAIT = "waiting batch that the verdict does not count"
 NOT_DUE = "batch built though not due"
-FAILURES = [WRONG_TABLE, HEALTHY_GAP, FUTILE_PROPOSAL, NO_PROPOSAL, LOST_HISTORY, FAILED_COMMAND, BAD_ROWS, FALSE_AUDIT, WRONG_WARNING, BUILT_EARLY, LEFT_WAITING, SILENT_WAIT, NOT_DUE]
+FAILURES = [
+    WRONG_TABLE,
+    HEALTHY_GAP,
+    FUTILE_PROPOSAL,
+    NO_PROPOSAL,
+    LOST_HISTORY,
+    FAILED_COMMAND,
+    BAD_ROWS,
+    FALSE_AUDIT,
+    WRONG_WARNING,
+    BUILT_EARLY,
+    LEFT_WAITING,
+    SILENT_WAIT,
+    NOT_DUE,
+]
 
 
 class Failure(Exception):
@@ -36,5 +50,3 @@ def overlapping(items, name, window):
 
 def summary(item):
     return f"{item['model']} {item['kind']} {window_of(item)} ({item['detail']})"
-
-

@@ -40,6 +40,7 @@ class Gatekeeper:
         self.builds = builds
         self.waiting = {name: [] for name in world.models}
         self.failed = {name: [] for name in world.models}
+        self.retried = {}  # What had failed before the last command.
 
     def forget(self, name, window):
         for windows in self.waiting, self.failed:
@@ -83,6 +84,7 @@ class Gatekeeper:
 
     def witness(self, command, batches, before, after):
         """Judges a command, whose builds are on record by now."""
+        self.retried = {name: list(windows) for name, windows in self.failed.items()}
         for batch in batches:
             name, window, status = batch["model"], window_of(batch), batch["status"]
             if status in ("success", "failed", "waiting"):
@@ -107,7 +109,9 @@ class Gatekeeper:
     def check_rows(self, batches, before, after):
         """Rows that were doubled by hand may fail an audit, but no command may write such."""
         for name, model in self.world.models.items():
-            built = [window_of(b) for b in batches if (b["model"], b["status"]) == (name, "success")]
+            built = [
+                window_of(b) for b in batches if (b["model"], b["status"]) == (name, "success")
+            ]
             for window in self.world.batches(model) if model.audits else []:
                 rows = window.select(after[name])
                 is_changed = rows != window.select(before[name])
@@ -156,7 +160,9 @@ class Gatekeeper:
         counted = {item["model"]: item.get("waiting") for item in report["checked"]}
         notices = [notice for notice in report["notices"] if notice["kind"] == "audit"]
         for name, model in self.world.models.items():
-            ended = [w for w in self.unfinished(name) if model.with_margins(w).end <= self.world.now]
+            waiting = self.unfinished(name)
+            batches = [window for window in self.world.batches(model) if touches(window, waiting)]
+            ended = [w for w in batches if model.with_margins(w).end <= self.world.now]
             if ended and not counted.get(name):
                 raise Failure(SILENT_WAIT, f"{name} {ended[0]}")
             for part, build in self.builds.latest[name]:
@@ -171,20 +177,22 @@ class Gatekeeper:
             if not any(gates.failing(model, rows, warns=True) for rows in [held, *written]):
                 raise Failure(WRONG_WARNING, summary(notice))
 
-    def is_stuck(self, model, window, tables):
-        """Whether no command could build it: it or what it reads is unready, or fails an audit."""
-        for batch in self.world.batches(model):
-            if not batch.overlaps(window):
-                continue
-            if not gates.is_ready(self.world, model, batch) or self.would_fail(model, batch, tables):
-                return True
-        start, end = model.batch(window.start).start, model.batch(window.end - 1).end
-        for name, read in self.reads(model, Window(start, end)).items():
-            parent = self.world.models[name]
-            if name == model.name:
-                earlier = [w for w in self.waiting[name] + self.failed[name] if w.overlaps(read)]
-                if earlier and self.is_stuck(model, Window(min(earlier).start, start), tables):
-                    return True
-            elif self.is_stuck(parent, read, tables):
-                return True
-        return False
+    def stuck(self, tables):
+        """For each model, the batches that no repair can build: they or what they read are not
+        ready, fail an audit, or wait for the next run."""
+        stuck = {name: [] for name in self.world.models}
+        for name, model in self.world.models.items():
+            windows = self.world.batches(model)
+            bad = [w for w in windows if model.audits and self.would_fail(model, w, tables)]
+            for window in windows:
+                if (
+                    not gates.is_ready(self.world, model, window)
+                    or window in bad
+                    or (bad and name in self.world.dropped)  # A full refresh is all or nothing.
+                    or any(
+                        touches(read, stuck[above] + self.unfinished(above))
+                        for above, read in self.reads(model, window).items()
+                    )
+                ):
+                    stuck[name].append(window)
+        return stuck

@@ -3,8 +3,18 @@
 from collections import Counter
 
 from .builds import Builds, changed_origins, difference
-from .failures import FUTILE_PROPOSAL, HEALTHY_GAP, LOST_HISTORY, NO_PROPOSAL, WRONG_TABLE, Failure, overlapping, summary, window_of
-from .gatekeeper import Gatekeeper, touches
+from .failures import (
+    FUTILE_PROPOSAL,
+    HEALTHY_GAP,
+    LOST_HISTORY,
+    NO_PROPOSAL,
+    WRONG_TABLE,
+    Failure,
+    overlapping,
+    summary,
+    window_of,
+)
+from .gatekeeper import Gatekeeper, is_audit_failure, touches
 from .models import HOUR, SOURCES, THIS, Window, origins, stamp
 
 MISS = "the change kept every count"
@@ -54,13 +64,34 @@ class Judge:
         for old in overlapping(before["gaps"], name, window):
             for new in overlapping(overlapping(after["gaps"], name, window), name, window_of(old)):
                 is_left = new["kind"] in (old["kind"], "failed")
-                if is_left and not self.is_stuck(new) and not self.has_new_cause(new, before, after):
+                if (
+                    is_left
+                    and not self.is_stuck(new)
+                    and not self.has_new_cause(new, before, after)
+                ):
                     raise Failure(FUTILE_PROPOSAL, f"{proposal['command']} left {summary(new)}")
 
     def is_stuck(self, item):
         """Whether a gap must stay until a source catches up or is corrected."""
-        model = self.world.models[item["model"]]
-        return self.world.has_gates and self.gates.is_stuck(model, window_of(item), self.builds.tables())
+        if not self.world.has_gates:
+            return False
+        model, window = self.world.models[item["model"]], window_of(item)
+        stuck = self.gates.stuck(self.builds.tables())[model.name]
+        return all(batch in stuck for batch in model.batches(window.start, window.end - 1))
+
+    def bears_out(self, batch):
+        """Whether a batch may fail. An audit's word has been checked by now. `run --due` retries as
+        a repair does, and so stops at rows that are gone from an input."""
+        if is_audit_failure(batch):
+            return True
+        if not self.world.by_due or "the old rows were kept" not in batch["error"]:
+            return False
+        model, tables = self.world.models[batch["model"]], self.builds.tables()
+        return touches(window_of(batch), self.gates.retried[model.name]) and any(
+            lost_from(build, name, tables[name])
+            for build in self.builds.of(model, window_of(batch))
+            for name in model.inputs
+        )
 
     def has_new_cause(self, gap, before, after):
         """What reads a stale batch is stale, and a repair can leave one that needs a decision."""
@@ -115,7 +146,10 @@ class Judge:
                 explained.add(name)
         unexplained = [gap for gap in gaps if gap["model"] not in explained]
         for gap in unexplained:
-            if not self.is_stuck(gap):
+            # A reader's wait has no command. The next run is judged on taking it up.
+            is_reader = gap["kind"] == "waiting" and gap["detail"].startswith("it reads")
+            is_queued = is_reader and touches(window_of(gap), self.gates.waiting[gap["model"]])
+            if not is_queued and not self.is_stuck(gap):
                 raise Failure(NO_PROPOSAL, summary(gap))
         if unexplained:
             self.world.count("excuses", "gaps that stay, under a late source or bad rows")

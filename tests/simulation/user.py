@@ -12,7 +12,6 @@ from .failures import (
     summary,
     window_of,
 )
-from .gatekeeper import is_audit_failure
 from .judge import Judge
 from .models import stamp
 
@@ -26,7 +25,7 @@ class User:
         self.judge = Judge(world)
         self.edits_rebuilt = 0
         self.batches = []  # Of the last command that may change tables.
-        self.only_audits_failed = False
+        self.failed_rightly = False
         self.is_impatient = world.has_gates and world.dice.random() < IMPATIENCE
         self.job = "run --due" if world.by_due else "run"
 
@@ -56,8 +55,10 @@ class User:
         self.tell_batches(self.batches)
         self.judge.witness(command, self.batches, before)
         failed = [batch for batch in self.batches if batch.get("status") == "failed"]
-        self.only_audits_failed = bool(failed) and all(map(is_audit_failure, failed)) and not result["errors"]
-        if code not in codes and not self.only_audits_failed:
+        self.failed_rightly = (
+            bool(failed) and all(map(self.judge.bears_out, failed)) and not result["errors"]
+        )
+        if code not in codes and not self.failed_rightly:
             raise Failure(failure, f"mbplan {command} exited {code}: {stderr.strip()}")
         if failed and not code:
             raise Failure(failure, f"mbplan {command} exited 0, though a batch failed")
@@ -75,7 +76,7 @@ class User:
         """The scheduled job. Returns whether it went through."""
         codes = (0, 1, 3) if may_fail or self.world.dropped else (0,)
         code, _ = self.build(f"{self.job} {flags}".strip(), codes)
-        if not flags and (code == 0 or self.only_audits_failed):
+        if not flags and (code == 0 or self.failed_rightly):
             self.judge.gates.check_taken_up(self.batches)
             if self.world.by_due and self.world.dice.random() < 0.3:
                 self.build(self.job, codes)
@@ -96,7 +97,11 @@ class User:
         """Returns whether it went through."""
         command = proposal["command"].removeprefix("mbplan ")
         code, stderr = self.build(command, (0, 1), FUTILE_PROPOSAL)
-        if code and not self.only_audits_failed and not self.judge.is_overtaken(proposal["model"], window_of(proposal)):
+        if (
+            code
+            and not self.failed_rightly
+            and not self.judge.is_overtaken(proposal["model"], window_of(proposal))
+        ):
             raise Failure(FUTILE_PROPOSAL, f"mbplan {command} exited 1: {stderr.strip()}")
         if "--status accepted" in command:
             self.judge.witness_acceptance(proposal)
@@ -124,9 +129,10 @@ class User:
         return after
 
     def repair(self, report):
-        for number in range(ROUNDS):
-            if self.open_proposals(report) if number else proposals(report):
-                report = self.follow_all(report)
+        followed = []
+        for _ in range(ROUNDS):
+            if self.open_proposals(report) or proposals(report) not in ([], followed):
+                followed, report = proposals(report), self.follow_all(report)
         if left := self.open_proposals(report):
             command = left[0]["command"]
             raise Failure(FUTILE_PROPOSAL, f"after {ROUNDS} rounds there is still {command}")
@@ -148,6 +154,9 @@ class User:
 
     def check_up(self, after_full_run):
         first = self.gaps()
+        if self.world.by_due and after_full_run:
+            # What the look has found within the lookback is left to the next tick.
+            after_full_run, first = self.run(), self.gaps()
         report = self.rebuild_outdated(self.repair(first))
         if report["gaps"]:
             self.judge.check_waiting_for_rows(report["gaps"])
