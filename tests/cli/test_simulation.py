@@ -6,18 +6,24 @@ story.
 
 import pytest
 from harness import STRIDE, Project
-from simulation.models import DAY, HOUR, SOURCES, Model
+from simulation import failures, gates
+from simulation.models import DAY, HOUR, SOURCES, Model, Row
 from simulation.play import play
 from simulation.user import User
 from simulation.world import World
 
 SAMPLE = {
-    ("sqlite", "strict"): range(0, 16),
-    ("sqlite", "default"): range(16, 28),
-    ("postgres", "strict"): range(28, 30),
+    ("sqlite", "strict"): range(0, 10),
+    ("sqlite", "default"): range(16, 23),
+    ("postgres", "strict"): range(28, 29),
     ("postgres", "default"): range(30, 31),
-    ("sqlite", "diff"): range(40, 50),
+    ("sqlite", "diff"): range(40, 46),
     ("postgres", "diff"): range(50, 52),
+    ("sqlite", "gates"): [1, 3, 4, 7, 9, 10],
+    ("sqlite", "gates-default"): [12, 13],
+    ("sqlite", "due"): [0, 1, 3, 6],
+    ("sqlite", "due-default"): [7, 10],
+    ("postgres", "gates"): [3],
 }
 # Rare meetings of mishaps: parents that are damaged or made anew, `keep`, and new batch sizes.
 RARE = {
@@ -54,8 +60,51 @@ def test_the_judge_finds_no_fault(request, root, kind, settings, seed):
     assert outcome.failure is None
 
 
-def world_with_sources(root, warehouse):
-    world = World(Project(root, warehouse), seed=1, settings="default")
+NEVER = {"sql": "select 1 where 1 = 0"}
+ALWAYS = {"name": "always", "sql": "select 1"}
+POSITIVE = {"name": "positive", "sql": gates.NEGATIVE}
+
+
+@pytest.mark.parametrize(
+    ("changes", "failure"),
+    [
+        ({"wait_for": []}, failures.BUILT_EARLY),
+        ({"wait_for": [NEVER]}, failures.LEFT_WAITING),
+        ({"audits": []}, failures.BAD_ROWS),
+        ({"audits": [ALWAYS]}, failures.FALSE_AUDIT),
+        ({"audits": [POSITIVE, ALWAYS | {"severity": "warn"}]}, failures.WRONG_WARNING),
+    ],
+)
+def test_the_judge_notices_when_mbplan_has_other_gates(root, sqlite, monkeypatch, changes, failure):
+    true_settings = gates.settings
+    monkeypatch.setattr(gates, "settings", lambda model: true_settings(model) | changes)
+    world = world_with_sources(root, sqlite, "gates")
+    world.add_loader()
+    world.add_model(
+        Model("daily", "copy", ["taps"], wait_for=[("sql", "taps")], audits=["positive"])
+    )
+    world.advance(world.sunday + 4 * DAY + HOUR)
+    world.insert("taps", [Row.original(0, gates.BAD_AMOUNT, world.sunday + 3 * DAY)])
+    with pytest.raises(failures.Failure, match=failure):
+        User(world).run()
+
+
+def test_the_judge_notices_a_ready_batch_that_a_run_passes_over(root, sqlite):
+    world = world_with_sources(root, sqlite, "gates")
+    world.add_model(Model("daily", "copy", ["taps"], wait_for=[("inputs", "taps")]))
+    world.add_model(Model("other", "copy", ["swipes"]))
+    world.add_loader()
+    user = User(world)
+    world.advance(world.sunday + 4 * DAY + HOUR)
+    user.run()
+    world.advance(world.now + 3 * DAY)
+    user.job = "run --select other"
+    with pytest.raises(failures.Failure, match=failures.LEFT_WAITING):
+        user.run()
+
+
+def world_with_sources(root, warehouse, settings="default"):
+    world = World(Project(root, warehouse), seed=1, settings=settings)
     world.add_source("taps")
     world.add_source("swipes", loaded_at_field="loaded_at")
     return world

@@ -260,6 +260,9 @@ class Judge:
                 if gap["model"] in self.lineage(model):
                     horizons[name] = 0
         comparison = Comparison(self, report["notices"], repaired)
+        comparison.said_to_wait = {
+            item["model"] for item in report["checked"] if item.get("waiting")
+        }
         comparison.check(horizons)
         if self.world.has_gates and not report["gaps"]:
             self.gates.check_report(report, comparison.held)
@@ -285,6 +288,7 @@ class Comparison:
         self.builds = judge.builds
         self.notices = notices
         self.repaired = repaired
+        self.said_to_wait = set()  # The models of which the verdict says so.
         self.held = self.builds.tables()
         self.truth = {}
         self.wrong = {name: {} for name in self.held}  # Each wrong window, with its excuse or None.
@@ -327,7 +331,10 @@ class Comparison:
         return model.compute(window, model.read(window, tables | sources))
 
     def excuse(self, model, window, held):
-        if touches(window, self.judge.gates.unfinished(model.name)):
+        gates, name = self.judge.gates, model.name
+        if touches(
+            window, gates.waiting[name] if name in self.said_to_wait else gates.unfinished(name)
+        ):
             return WAITING
         if held == self.rebuilt(model, window, self.held):
             return INHERITED if all(self.excuses_upstream(model, window)) else None
