@@ -46,21 +46,24 @@ class Gatekeeper:
         for windows in self.waiting, self.failed:
             windows[name] = [rest for old in windows[name] for rest in without(old, window)]
 
-    def is_finished(self, model, window):
-        """Whether all of it was built after its end."""
+    def unbuilt(self, model, window):
+        """The parts that no batch has built after its end."""
         left = [window]
         for part, build in self.builds.latest[model.name]:
             if build.at >= build.margins.end:
                 left = [rest for old in left for rest in without(old, part)]
-        return not left
+        return left
 
     def unfinished(self, name):
         """The waiting batches that must hold their readers. One that was finished need not."""
         model, accepted = self.world.models[name], self.builds.accepted[name]
+        # An edit can leave part of one before the first batch.
+        begin = model.batch(self.world.begin_of(model)).start
         return [
-            window
+            part
             for window in self.waiting[name]
-            if not self.is_finished(model, window) and not touches(window, accepted)
+            for part in self.unbuilt(model, window)
+            if part.end > begin and not touches(part, accepted)
         ]
 
     def reads(self, model, window):
@@ -75,7 +78,7 @@ class Gatekeeper:
                 return True
             parent = self.world.models[name]
             above = [w for w in self.world.batches(parent) if w.overlaps(read)]
-            if due and name != model.name and not all(self.is_finished(parent, w) for w in above):
+            if due and name != model.name and any(self.unbuilt(parent, w) for w in above):
                 return True
         return False
 

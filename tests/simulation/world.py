@@ -94,10 +94,12 @@ class World:
         if model.reads_itself:
             self.warehouse.execute(f"create table {model.table} ({COLUMNS})")
 
+    def begin_of(self, model):
+        return floor(self.sunday + 12 * HOUR, "day", model.zone)
+
     def batches(self, model):
         """All of them, the open one included."""
-        begin = floor(self.sunday + 12 * HOUR, "day", model.zone)
-        return model.batches(begin, self.now)
+        return model.batches(self.begin_of(model), self.now)
 
     def keeps(self, model, name):
         """Whether the model is to keep rows that leave that input."""
