@@ -50,6 +50,7 @@ bool mb_is_sparse(const GPtrArray *entries)
  *   has rows    is open, or comes before a hole              partial: its builder may have stopped
  *   has rows    has fewer than a one-to-one model should     partial
  *   has rows    any other                                    done
+ *   is empty    may not be ready                             missing
  *   is empty    has ended, and its inputs are empty too      empty
  *   is empty    has ended, on a day off with no input rows   empty
  *   is empty    is of a sparse model, and dbt is past it     empty
@@ -62,7 +63,9 @@ MbState mb_judge_unrecorded(const MbWindowCounts *counts, MbSurroundings around,
             (counts->inputs->len > 0 || around.is_day_off) && counts->input_rows == 0;
         bool is_passed = around.is_sparse && !around.is_one_to_one &&
                          (around.has_run_after || !around.before_hole);
-        return (inputs_empty || is_passed) && has_ended ? MB_STATE_EMPTY : MB_STATE_MISSING;
+        return (inputs_empty || is_passed) && has_ended && !around.may_be_unready
+                   ? MB_STATE_EMPTY
+                   : MB_STATE_MISSING;
     }
     if ((around.before_hole && !around.has_run_after) || !has_ended) {
         *doubt = g_strdup("adopted, and may be incomplete: no rows follow it");

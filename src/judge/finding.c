@@ -4,6 +4,7 @@
 #include "mbplan/judge/definition.h"
 #include "mbplan/judge/loss.h"
 #include "mbplan/judge/observed.h"
+#include "mbplan/project/gates.h"
 #include <string.h>
 
 /* One window's counts then and now, and what comparing them has shown so far. */
@@ -288,7 +289,8 @@ static MbEntry *verdict(const Comparison *c)
         return new_finding(c, MB_ENTRY_EMPTY, NULL);
     }
     bool has_ended = c->built->measured.end + c->attempt->reads_after <= c->now->now;
-    bool proved = !c->is_finished && has_ended && c->all_match;
+    bool proved =
+        !c->is_finished && has_ended && c->all_match && !mb_model_gates_ended_batches(c->model);
     return new_finding(c, proved ? MB_ENTRY_WHOLE : MB_ENTRY_SOUND, NULL);
 }
 

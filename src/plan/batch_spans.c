@@ -54,7 +54,7 @@ static MbTime missing_until(const MbModel *model, const MbCoverage *coverage, Mb
 {
     MbTime due = mb_grid_floor(&model->grid, time);
     MbTime margin = mb_model_reads_after(model, (MbWindow){time, time});
-    if (margin == 0 || !coverage->has_history || !mb_model_can_wait(model)) {
+    if (margin == 0 || !mb_model_can_wait(model)) {
         return due;
     }
     MbTime ended = mb_grid_floor(&model->grid, time - margin);

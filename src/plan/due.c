@@ -4,6 +4,7 @@
  *   A batch that has ended is      It makes the model due     Or else it is built
  *   missing or partial             yes
  *   stale, late or differs         yes
+ *   shrunk or outdated             yes
  *   waiting                        once it is found ready,
  *                                  for the batches up to it
  *   failed                         no                         when its next try has come
@@ -36,6 +37,7 @@ static bool wants_building(const MbBatchSpan *span)
 {
     return span->state == MB_STATE_MISSING || span->state == MB_STATE_PARTIAL ||
            span->state == MB_STATE_LATE || span->state == MB_STATE_DIFFERS ||
+           span->state == MB_STATE_SHRUNK || span->state == MB_STATE_OUTDATED ||
            (span->state == MB_STATE_STALE && span->cause->stale_from == NULL);
 }
 

@@ -98,12 +98,15 @@ static GArray *merge_batches(GArray *first, GArray *second)
              next++) {
             g_array_append_val(merged, g_array_index(first, MbBatch, next));
         }
-        if (merged->len > 0 &&
-            mb_window_equal(g_array_index(merged, MbBatch, merged->len - 1).window,
-                            later->window)) {
-            g_array_set_size(merged, merged->len - 1);
+        MbBatch *last = merged->len > 0 ? &g_array_index(merged, MbBatch, merged->len - 1) : NULL;
+        if (last == NULL || !mb_window_equal(last->window, later->window)) {
+            g_array_append_val(merged, *later);
+        } else if (later->status == MB_BATCH_WAITING) {
+            clear_batch(later); /* That it was not tried again must not hide the first try. */
+        } else {
+            clear_batch(last);
+            *last = *later;
         }
-        g_array_append_val(merged, *later);
     }
     g_array_append_vals(merged, &g_array_index(first, MbBatch, next), first->len - next);
     g_free(g_array_steal(first, NULL));

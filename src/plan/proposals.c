@@ -2,6 +2,7 @@
 
 #include "mbplan/plan/job_vars.h"
 #include "mbplan/plan/range.h"
+#include "mbplan/plan/waiting.h"
 
 static void clear_proposal(void *proposal)
 {
@@ -288,18 +289,41 @@ static bool has_cure_in_direct(const MbSurvey *survey, const MbModel *model, con
     return mb_span_has_surplus(cause) && mb_survey_direct_obstacle(survey, model) == NULL;
 }
 
+static bool follows_unready_batch(const MbCoverage *coverage, MbTime start)
+{
+    bool follows = false;
+    mb_foreach (const MbSpan, span, coverage->spans) {
+        follows |= span->window.end <= start &&
+                   (span->state == MB_STATE_WAITING || span->state == MB_STATE_FAILED);
+    }
+    return follows;
+}
+
+/* What else must be built before the span can be, as a clause; or NULL. */
+static const char *what_is_awaited(const MbModel *model, const MbCoverage *coverage,
+                                   const MbBatchSpan *span)
+{
+    const MbSpan *parent =
+        coverage->awaited != NULL ? mb_spans_find(coverage->awaited, span->window) : NULL;
+    if (parent != NULL) {
+        return parent->note;
+    }
+    return model->reads_this && mb_span_waits_for_parent(span->cause) &&
+                   follows_unready_batch(coverage, span->window.start)
+               ? span->cause->note
+               : NULL;
+}
+
 /* A plain repair asks the conditions again, so it ends a wait only where there are none. */
-static void propose_for_wait(const MbSurvey *survey, MbProposal *proposal)
+static void propose_for_wait(const MbSurvey *survey, MbProposal *proposal, const MbBatchSpan *span)
 {
     const MbModel *model = proposal->batches.model;
-    const GArray *awaited = mb_survey_coverage(survey, model)->awaited;
-    const MbSpan *parent =
-        awaited != NULL ? mb_spans_find(awaited, proposal->batches.window) : NULL;
-    if (parent != NULL) {
+    const char *awaited = what_is_awaited(model, mb_survey_coverage(survey, model), span);
+    if (awaited != NULL) {
         proposal->remedy = MB_REMEDY_WAIT;
         proposal->why = g_strdup_printf("nothing is proposed for a batch that waits because %s; a "
                                         "run takes it up once that is built",
-                                        parent->note);
+                                        awaited);
     } else if (model->conditions->len > 0 && proposal->remedy == MB_REMEDY_REPAIR) {
         proposal->remedy = MB_REMEDY_STOP_WAITING;
         proposal->why = g_strdup("any run builds it once it is ready. This builds it now, from "
@@ -330,7 +354,7 @@ static void propose_for_gap(MbGaps *gaps, const MbSurvey *survey, const MbModel 
     } else if (span->state == MB_STATE_DIFFERS) {
         wait_for_decision(survey, &proposal);
     } else if (span->state == MB_STATE_WAITING) {
-        propose_for_wait(survey, &proposal);
+        propose_for_wait(survey, &proposal, span);
     }
     choose_how(survey, &proposal, span);
     add_vars(survey, &proposal);

@@ -48,6 +48,16 @@ static MbWindows *find_unbuilt(const MbModel *parent, const MbCoverage *above, M
     return unbuilt;
 }
 
+/* Only one batch shows that as a gap, but the hook may be meant for the rows of any. */
+static bool owes_hook(const MbModel *model, const MbCoverage *coverage)
+{
+    bool owes = false;
+    mb_foreach (const MbNotice, notice, coverage->notices) {
+        owes |= g_str_equal(notice->kind, MB_NOTICE_POST_HOOK);
+    }
+    return owes && model->post_hooks->len > 0;
+}
+
 /* A parent that is read whole holds back the batches of the same time, and only once its own have
  * ended. Otherwise its open batch would keep the child from ever being built. */
 void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *parent,
@@ -64,6 +74,9 @@ void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *paren
         } else if (span->state == MB_STATE_FAILED && failures_hold) {
             add(awaited, model, parent, window, "has failed");
         }
+    }
+    if (which >= MB_AWAIT_FAILED && owes_hook(other, above)) {
+        add(awaited, model, parent, expected, "has yet to run its post_hook");
     }
     if (which == MB_AWAIT_UNBUILT) {
         g_autoptr(MbWindows) unbuilt = find_unbuilt(other, above, now);

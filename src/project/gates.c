@@ -78,3 +78,12 @@ GPtrArray *mb_model_gate_sql(const MbModel *model)
     }
     return all;
 }
+
+bool mb_model_gates_ended_batches(const MbModel *model)
+{
+    bool gates = mb_model_has_conditions(model);
+    mb_foreach (const MbAudit, audit, model->audits) {
+        gates |= audit->kind == MB_AUDIT_MIN_ROWS;
+    }
+    return gates;
+}

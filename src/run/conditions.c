@@ -211,7 +211,15 @@ static MbTime settled_until(const MbSession *session, const MbModel *model)
     return until;
 }
 
-/* For a day off, no file and no flag may ever come. Once a later batch has its own, none will. */
+static bool was_never_built(const Asking *asking, MbWindow batch)
+{
+    const MbSurvey *survey = asking->worker->session->survey;
+    const MbSpan *span = mb_spans_find(mb_survey_coverage(survey, asking->model)->spans, batch);
+    return span == NULL || (span->state == MB_STATE_WAITING && span->definition == NULL);
+}
+
+/* For a day off, no file and no flag may ever come. Once a later batch has its own, none will. But
+ * one that was built may have had its file, and a rebuild without that would empty it. */
 static void release_days_off(const Asking *asking)
 {
     MbTime ready_until = settled_until(asking->worker->session, asking->model);
@@ -220,7 +228,8 @@ static void release_days_off(const Asking *asking)
         if (batch->status == MB_BATCH_PLANNED) {
             ready_until = MAX(ready_until, batch->window.end);
         } else if (batch->status == MB_BATCH_WAITING && batch->window.end < ready_until &&
-                   !mb_model_works_in(asking->model, batch->window)) {
+                   !mb_model_works_in(asking->model, batch->window) &&
+                   was_never_built(asking, batch->window)) {
             batch->status = MB_BATCH_PLANNED;
             g_clear_pointer(&batch->error, g_free);
         }

@@ -9,9 +9,9 @@
 #include "mbplan/base/secret.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/load/staleness.h"
-#include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/plan/waiting.h"
+#include "mbplan/run/builders.h"
 
 #include <string.h>
 
@@ -34,7 +34,6 @@ static bool read_awaited(MbSession *session, const MbModel *model, Awaited *awai
         if (above == NULL) {
             return false;
         }
-        mb_mark_failed_hook(parent->model, above);
         mb_awaited_add(awaited->any, model, parent, above,
                        is_due ? MB_AWAIT_UNBUILT : MB_AWAIT_WAITING, now);
         mb_awaited_add(awaited->waiting, model, parent, above,
@@ -67,18 +66,24 @@ static MbBatchSpan state_of(const MbSession *session, const MbModel *model,
     return g_array_index(spans, MbBatchSpan, 0);
 }
 
-/* A batch that is not ready keeps a state which says that its rows will do, or that they are
- * damaged. A file is often cleared away once it is loaded, and that must not undo the load. */
-static bool would_wait(MbState state)
+/* A batch whose condition does not hold, or has an error, keeps a state which says that its rows
+ * will do. A file is often cleared away once it is loaded, and that must not undo the load. It also
+ * keeps one which says that its rows may be bad, since a wait is no gap at first. */
+static bool would_wait(const MbModel *model, MbBatchSpan span)
 {
-    return mb_state_is_worse(state, MB_STATE_OUTDATED) && state != MB_STATE_DRIFTED;
+    const char *note = span.state == MB_STATE_FAILED ? span.cause->note : NULL;
+    bool may_be_bad =
+        note != NULL && model->audits->len > 0 &&
+        (!mb_builder_of(model)->uses_connection || g_str_has_suffix(note, MB_NOTE_PUBLISHED));
+    return mb_state_is_worse(span.state, MB_STATE_OUTDATED) && span.state != MB_STATE_DRIFTED &&
+           !may_be_bad;
 }
 
 /* The start of the first batch that is unready and will stay so, or MB_TIME_MAX. */
-static MbTime first_unready(const MbSession *session, const MbStep *step)
+static MbTime first_unready(const MbSession *session, const MbStep *step,
+                            const MbCoverage *coverage)
 {
     const MbModel *model = step->model;
-    const MbCoverage *coverage = mb_survey_coverage(session->survey, model);
     g_autoptr(MbWindows) unready = mb_windows_new();
     mb_foreach (const MbSpan, span, coverage->spans) {
         if (span->state == MB_STATE_WAITING ||
@@ -89,7 +94,7 @@ static MbTime first_unready(const MbSession *session, const MbStep *step)
     mb_foreach (const MbBatch, batch, step->batches) {
         if (batch->status == MB_BATCH_PLANNED) {
             mb_windows_remove(unready, batch->window);
-        } else if (would_wait(state_of(session, model, coverage, batch->window).state)) {
+        } else if (would_wait(model, state_of(session, model, coverage, batch->window))) {
             mb_windows_add(unready, batch->window);
         }
     }
@@ -97,15 +102,21 @@ static MbTime first_unready(const MbSession *session, const MbStep *step)
     return unready->len > 0 ? unready->at[0].start : MB_TIME_MAX;
 }
 
-static void hold_for_itself(const MbSession *session, const MbStep *step)
+/* The survey will not do, since this run may have made a batch stale that now has to wait. */
+static bool hold_for_itself(MbSession *session, const MbStep *step, GError **error)
 {
-    MbTime from = first_unready(session, step);
+    pthread_mutex_lock(&session->mutex);
+    g_autoptr(MbCoverage) coverage =
+        mb_staleness_coverage(session->ledger, session->project, step->model, error);
+    pthread_mutex_unlock(&session->mutex);
+    MbTime from = coverage != NULL ? first_unready(session, step, coverage) : MB_TIME_MAX;
     mb_foreach (MbBatch, batch, step->batches) {
         if (batch->status == MB_BATCH_PLANNED && batch->window.start > from) {
             batch->status = MB_BATCH_WAITING;
             batch->error = g_strdup("it reads an earlier batch through `this`, which is not built");
         }
     }
+    return coverage != NULL;
 }
 
 /* ---- A full refresh ---- */
@@ -169,7 +180,9 @@ static bool record(MbSession *session, const MbModel *model, const GArray *batch
         const MbBatch *batch = &g_array_index(batches, MbBatch, i);
         MbBatchSpan span = state_of(session, model, coverage, batch->window);
         bool has_failed = batch->status == MB_BATCH_FAILED;
-        if (has_failed || (would_wait(span.state) && !is_on_record(&span, batch->error))) {
+        bool is_news = has_failed ? span.state == MB_STATE_FAILED || would_wait(model, span)
+                                  : would_wait(model, span) && !is_on_record(&span, batch->error);
+        if (is_news) {
             g_autoptr(MbEntry) entry =
                 mb_entry_new(batch->window, has_failed ? MB_ENTRY_FAILED : MB_ENTRY_WAITING,
                              MB_ORIGIN_RUN, as_of);
@@ -198,10 +211,8 @@ static void forget_outcomes(const MbStep *step)
 bool mb_readiness_check(MbWorker *worker, MbStep *step, GError **error)
 {
     MbSession *session = worker->session;
-    bool ok = hold_for_parents(session, step, error) && mb_conditions_ask(worker, step, error);
-    if (ok && step->model->reads_this) {
-        hold_for_itself(session, step);
-    }
+    bool ok = hold_for_parents(session, step, error) && mb_conditions_ask(worker, step, error) &&
+              (!step->model->reads_this || hold_for_itself(session, step, error));
     if (!ok || (step->full_refresh && !check_refresh(worker, step, error))) {
         forget_outcomes(step);
         return false;

@@ -98,6 +98,7 @@ static bool adopt_span(MbJudging *judging, const MbBatchSpan *span, MbSurroundin
         MbState state = mb_judge_unrecorded(&counts, *around, &doubt);
         around->before_hole =
             state == MB_STATE_MISSING || (state == MB_STATE_EMPTY && around->before_hole);
+        around->may_be_unready &= counts.table.rows == 0;
         end = batch.start;
         if (span->state != MB_STATE_MISSING &&
             !(was_left_in_doubt(span) && state == MB_STATE_DONE)) {
@@ -139,7 +140,9 @@ bool mb_adopt_model(MbJudging *judging, GError **error)
     }
     g_autoptr(GArray) spans =
         mb_batch_spans(model, coverage, inspection->window, options->clock.now);
-    MbSurroundings around = {.before_hole = true, .is_one_to_one = is_one_to_one(judging)};
+    MbSurroundings around = {.before_hole = true,
+                             .is_one_to_one = is_one_to_one(judging),
+                             .may_be_unready = mb_model_has_conditions(model)};
     MbTime ran_at = MB_TIME_MAX;
     bool ok = mb_classic_last_run(options, model, &ran_at, error) &&
               find_sparse(judging, &around.is_sparse, error);

@@ -6,8 +6,9 @@
 static bool wants_audits(const MbModel *model, const MbReplayedSpan *span)
 {
     const MbEntry *audited = span->audited;
-    bool has_passed = audited != NULL && audited->audits != NULL &&
-                      audited->audits == model->audits_hash && !mb_model_is_classic(model);
+    bool has_passed =
+        audited != NULL && audited->audits != NULL && audited->audits == model->audits_hash &&
+        (mb_entry_is_whole(audited) || audited == span->built_by) && !mb_model_is_classic(model);
     return !has_passed &&
            (model->gate_inputs->len == 0 || !mb_loss_is_of_input(mb_replayed_loss(span)));
 }
@@ -93,7 +94,7 @@ static void judge_part(MbJudging *judging, const MbAudited *audited, const MbRep
         mb_entry_new(part, faults != NULL ? MB_ENTRY_AUDIT_FAILED : MB_ENTRY_AUDITED,
                      MB_ORIGIN_VERIFY, mb_clock_read(&judging->inspector->options->clock));
     finding->rank = span->built_by->rank;
-    finding->note = faults != NULL    ? g_strconcat(faults, "; the rows are in the table", NULL)
+    finding->note = faults != NULL    ? g_strconcat(faults, "; " MB_NOTE_PUBLISHED, NULL)
                     : audited != NULL ? mb_audited_describe(audited, part.start, true)
                                       : NULL;
     if (g_strcmp0(finding->note, span->audited != NULL ? span->audited->note : NULL) != 0) {

@@ -3,7 +3,7 @@
 import pytest
 from harness import march, pick
 from stories import copy_in, copy_of, expect, obey, states, without_sql
-from waits import FILE, WEEKDAYS, asked, land, outcome
+from waits import FILE, WEEKDAYS, land, outcome
 
 
 @pytest.mark.parametrize("expect_rows", [False, True])
@@ -84,10 +84,26 @@ def test_adopt_takes_a_day_off_without_rows_for_empty(local):
     expect(local)
 
 
-def test_no_file_is_awaited_on_a_day_off(local):
-    local.orders(calendar=WEEKDAYS, wait_for=[FILE, {"sql": "select 1 where 0"}])
+def test_a_day_off_waits_until_a_later_batch_is_ready(local):
+    local.orders(calendar=WEEKDAYS, wait_for=FILE)
+    assert outcome(local, "run --due", now=march(4)) == ["orders waiting 1 2 3"]
+    local.now = march(4, "06:00")
+    expect(local, notices=None, flags="")
+    land(local, 3)
+    assert outcome(local, "run --due") == ["orders success 1 2 3"]
+
+
+def test_a_command_is_told_of_a_day_off(local):
+    local.orders(calendar=WEEKDAYS, wait_for={"command": 'test -n "$MBPLAN_DAY_OFF"'})
     assert outcome(local) == ["orders success 1 2", "orders waiting 3 4 5"]
-    assert asked(local) == [3, 4, 5]
+
+
+def test_a_day_off_that_was_built_is_not_rebuilt_without_its_file(local):
+    local.orders(calendar=WEEKDAYS, wait_for=FILE, lookback=3)
+    land(local, 1, 2, 3)
+    local.mbplan("run --due", now=march(3))
+    (local.root / "landed/2025-03-01").unlink()
+    assert outcome(local, "run --due", now=march(4)) == ["orders waiting 1", "orders success 2 3"]
 
 
 def test_inputs_are_awaited_on_a_day_off(local):

@@ -77,8 +77,8 @@ def test_a_command_gets_the_variables_of_its_batch_and_runs_in_the_project(local
     assert seen == ["orders", "dev", march(5), march(6), "20250305"]
 
 
-@pytest.mark.parametrize("command", ["exit 1", "exit 125", ["false"]])
-def test_a_command_says_not_yet_with_a_status_up_to_125(local, command):
+@pytest.mark.parametrize("command", ["exit 1", "test -f absent", ["false"]])
+def test_a_command_says_not_yet_with_status_1(local, command):
     local.orders(wait_for={"command": command}, begin="2025-03-05")
     assert outcome(local) == ["orders waiting 5"]
 
@@ -108,7 +108,7 @@ def test_a_condition_is_asked_once_the_parents_are_built(project):
 
 ERRORS = {
     "query": ({"sql": "select 1 from nowhere"}, "nowhere"),
-    "status": ({"command": "echo no licence; exit 126"}, "no licence"),
+    "status": ({"command": "echo no licence; exit 2"}, "no licence"),
     "signal": ({"command": "kill -TERM $$"}, "signal"),
     "syntax": ({"command": "if true; then"}, "the shell cannot read it"),
     "program": ({"command": "./absent.sh now"}, "absent.sh"),

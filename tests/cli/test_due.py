@@ -76,13 +76,13 @@ def test_with_nothing_due_it_does_not_connect(served):
             assert connection.recv(1)
 
 
-def test_a_batch_that_becomes_ready_is_built_with_the_lookback(local):
-    local.orders(wait_for=FILE, lookback=2)
-    land(local, 1, 3, 4)
+def test_a_batch_that_becomes_ready_is_built_with_the_lookback_before_it(local):
+    local.orders(wait_for=FILE, lookback=3)
+    land(local, 1, 2, 4)
     tick(local, march(5))
-    assert tick(local, march(5, "00:05")) == ["orders waiting 2"]
-    land(local, 2)
-    assert tick(local, march(5, "00:10")) == ["orders success 2 3 4"]
+    assert tick(local, march(5, "00:05")) == ["orders waiting 3"]
+    land(local, 3)
+    assert tick(local, march(5, "00:10")) == ["orders success 2 3"]
     assert tick(local, march(5, "00:15")) == []
 
 
@@ -369,3 +369,41 @@ def test_a_batch_that_dbt_failed_is_retried_alone(shop):
     shop.script()
     assert tick(shop, march(5, "00:04")) == []
     assert tick(shop, march(5, "00:05")) == ["orders success 2"]
+
+
+def test_a_deletion_that_is_followed_makes_the_model_due(local):
+    local.orders(on_shrink="follow")
+    local.load(1, 4)
+    tick(local, march(5))
+    local.warehouse.execute(f"delete from raw.orders where id = {order_ids(4, 4)[-1]}")
+    local.mbplan("gaps --verify")
+    assert tick(local, march(5, "00:05")) == ["orders success 4"]
+    assert local.warehouse.ids("orders") == order_ids(1, 4)[:-1]
+    assert tick(local, march(5, "00:10")) == []
+
+
+def test_all_the_readers_of_a_model_wait_while_its_post_hook_is_owed(local):
+    local.orders(post_hook="delete from masks")
+    local.model("child", copy_of("orders"))
+    local.load(1, 4)
+    local.mbplan("run --due", 3, now=march(5))
+    assert tick(local, march(5, "00:01")) == ["child waiting 1 2 3 4"]
+    local.warehouse.execute("create table masks (id integer)")
+    assert tick(local, march(5, "12:00")) == ["orders success 4", "child success 1 2 3 4"]
+
+
+def test_a_loader_that_brings_another_row_has_its_child_rebuilt(local):
+    window = "date(created_at) = '$MBPLAN_BATCH_LABEL'"
+    load = (
+        "attach 'raw.db' as raw; create table if not exists loaded (id, created_at timestamp);"
+        f"delete from loaded where {window};"
+        f"insert into loaded select id, created_at from raw.orders where {window}"
+    )
+    command = f'sqlite3 warehouse.db "{load}"'
+    local.track("loaded", command=command, event_time="created_at", lookback=2)
+    local.model("child", "select id, created_at as ordered_at from {{ ref('loaded') }}")
+    local.load(1, 5)
+    local.mbplan("run --due --select loaded child", now=march(5))
+    local.warehouse.execute("insert into raw.orders (id, created_at) values (999, '2025-03-04')")
+    local.mbplan("run --due --select loaded child", now=march(6))
+    assert 999 in local.warehouse.ids("child")

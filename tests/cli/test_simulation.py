@@ -13,15 +13,15 @@ from simulation.user import User
 from simulation.world import World
 
 SAMPLE = {
-    ("sqlite", "strict"): range(0, 10),
-    ("sqlite", "default"): range(16, 23),
-    ("postgres", "strict"): range(28, 29),
+    ("sqlite", "strict"): range(0, 16),
+    ("sqlite", "default"): range(16, 28),
+    ("postgres", "strict"): range(28, 30),
     ("postgres", "default"): range(30, 31),
-    ("sqlite", "diff"): range(40, 46),
+    ("sqlite", "diff"): range(40, 50),
     ("postgres", "diff"): range(50, 52),
-    ("sqlite", "gates"): [1, 3, 4, 7, 9, 10],
-    ("sqlite", "gates-default"): [12, 13],
-    ("sqlite", "due"): [0, 1, 3, 6],
+    ("sqlite", "gates"): [*range(0, 8), 18, 45],
+    ("sqlite", "gates-default"): [12, 13, 319],
+    ("sqlite", "due"): [*range(0, 5), 15, 33, 57, 62],
     ("sqlite", "due-default"): [7, 10],
     ("postgres", "gates"): [3],
 }

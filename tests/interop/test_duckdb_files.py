@@ -1,6 +1,7 @@
 """DuckDB beside other files and programs: commands that open its file, and relative paths."""
 
 import os
+import shlex
 
 import pytest
 from duckdb_warehouse import DuckDBWarehouse
@@ -14,7 +15,7 @@ LOAD = f"""duckdb -bail warehouse.duckdb "begin;
 """
 # It opens the file for writing, and a lock is then a failure, where 1 would be "not yet".
 HAS_ROWS = f"""found=$(duckdb -csv -noheader warehouse.duckdb "from raw.orders where {WINDOW}") ||
-    exit 126; test -n "$found"
+    exit 2; test -n "$found"
 """
 
 
@@ -104,3 +105,12 @@ def test_a_relative_path_starts_at_the_project(project, start, kind):
 
     write_rates(project, project.root / f"rates.{kind}", "11 as rate")
     assert march(4) in pick(result_of("diff", 1)["differences"], "start")
+
+
+def test_a_tick_stays_away_from_the_file_while_another_run_is_at_work(project):
+    project.load(1, 5)
+    tick = shlex.join(map(str, project.argv("run --due --select orders", None)))
+    project.track("loaded", command=f"{tick} 2> said && {LOAD}")
+    project.mbplan("run --due --select loaded")
+    assert "another run is using the database" in (project.root / "said").read_text()
+    assert "orders" not in project.warehouse.tables()

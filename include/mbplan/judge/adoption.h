@@ -22,10 +22,11 @@ bool mb_is_sparse(const GPtrArray *entries);
 typedef struct {
     bool before_hole; /* No later batch has rows, up to the next missing one or up to the end. */
     bool is_one_to_one;
-    bool is_day_off;    /* By the model's calendar. */
-    bool is_sparse;     /* It is classic, and known to yield no rows for some batches. */
-    bool has_run_after; /* It is classic, and dbt has run it since the batch ended. */
-    bool awaits_dbt;    /* It is classic, and an input has rows that came after that run. */
+    bool may_be_unready; /* The model has conditions, and no later batch has rows. */
+    bool is_day_off;     /* By the model's calendar. */
+    bool is_sparse;      /* It is classic, and known to yield no rows for some batches. */
+    bool has_run_after;  /* It is classic, and dbt has run it since the batch ended. */
+    bool awaits_dbt;     /* It is classic, and an input has rows that came after that run. */
 } MbSurroundings;
 
 /* The state that adoption gives it. `doubt` gets the reason for MB_STATE_PARTIAL. */

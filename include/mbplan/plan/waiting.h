@@ -19,7 +19,8 @@ void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *paren
 /* The time that has ended since the model's newest recorded batch. Empty if it has none. */
 MbWindow mb_ended_since_last_run(const MbModel *model, const MbCoverage *coverage, MbTime now);
 
-/* Of a span that is waiting: whether the last run found a parent in its way. */
+/* Of a span that is waiting: whether the last run found a parent in its way, or an earlier batch
+ * that it reads through `this`. */
 bool mb_span_waits_for_parent(const MbSpan *span);
 
 /* A batch that is waiting is a gap if it ends by one of these times. */

@@ -74,6 +74,15 @@ static inline bool mb_input_is_awaited(const MbInput *input)
 /* The MbGateSql of those audits and conditions that have any. */
 GPtrArray *mb_model_gate_sql(const MbModel *model);
 
+static inline bool mb_model_has_conditions(const MbModel *model)
+{
+    return model->conditions->len > 0 && mb_model_can_wait(model);
+}
+
+/* Whether a batch that has ended must pass something that an open one need not: min_rows, or its
+ * conditions. Counts alone then cannot show that one which was built while open is whole. */
+bool mb_model_gates_ended_batches(const MbModel *model);
+
 /* Whether any of its conditions asks the warehouse. */
 bool mb_model_waits_for_rows(const MbModel *model);
 

@@ -102,6 +102,9 @@ static inline bool mb_span_is_tied(const MbSpan *span)
     return span != NULL && span->note != NULL && strstr(span->note, MB_NOTE_TIED) != NULL;
 }
 
+/* That of a failed span ends so, if an audit saw its rows only after they were published. */
+#define MB_NOTE_PUBLISHED "the rows are in the table"
+
 /* An array of MbSpan that owns its notes. */
 GArray *mb_spans_new(void);
 

@@ -24,7 +24,7 @@ static bool *with_ancestors(const MbSurvey *survey)
 }
 
 /* A hook that was taken out of the model is owed no longer. */
-void mb_mark_failed_hook(const MbModel *model, MbCoverage *coverage)
+static void mark_failed_hook(const MbModel *model, MbCoverage *coverage)
 {
     mb_foreach (const MbNotice, notice, coverage->notices) {
         if (model->post_hooks->len > 0 && g_str_equal(notice->kind, MB_NOTICE_POST_HOOK)) {
@@ -120,7 +120,7 @@ static bool read_coverages(MbLedger *ledger, MbSurvey *survey, GError **error)
             return false;
         }
         coverage->lacks_table_of = missing_table(survey, model);
-        mb_mark_failed_hook(model, coverage);
+        mark_failed_hook(model, coverage);
         mb_inherit_staleness(survey, model);
         find_awaited(survey, model, coverage);
     }

@@ -19,10 +19,15 @@ static bool can_look(const MbSession *session, const MbModel *model)
            mb_warehouse_has_driver(session->project->target.type);
 }
 
+/* Only a count shows that a rebuild has changed what the children read. */
+static bool needs_own_counts(const MbModel *model)
+{
+    return model->low_volume > 0 || model->audits->len > 0 || mb_model_feeds_batches(model);
+}
+
 static bool is_worth_counting(const MbSession *session, const MbModel *model)
 {
-    return (model->expect_rows || model->low_volume > 0 || model->audits->len > 0 ||
-            model->inputs->len > 0) &&
+    return (model->expect_rows || model->inputs->len > 0 || needs_own_counts(model)) &&
            can_look(session, model);
 }
 
@@ -155,8 +160,7 @@ static bool judge_rows(MbWorker *worker, const MbTask *task, GPtrArray *entries,
         return true;
     }
     mb_ask_audits(worker->reader, build.sql, audited, error);
-    bool ok = mb_reader_send(worker->reader) &&
-              mb_audited_check(audited, "the rows are in the table", error);
+    bool ok = mb_reader_send(worker->reader) && mb_audited_check(audited, MB_NOTE_PUBLISHED, error);
     mb_audited_pass(ok ? audited : NULL, entries);
     return ok;
 }
@@ -179,7 +183,7 @@ static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entrie
     const MbModel *model = task->step->model;
     int64_t *rows = rows_written->rows;
     bool ok = run_guarded(worker, task, entries, rows, error);
-    bool wants_look = model->audits->len > 0 || (model->low_volume > 0 && rows[0] == MB_UNKNOWN);
+    bool wants_look = model->audits->len > 0 || (needs_own_counts(model) && rows[0] == MB_UNKNOWN);
     if (ok && wants_look && can_look(session, model) && !would_lock_programs_out(session)) {
         ok = judge_rows(worker, task, entries, rows, error);
     }

@@ -103,9 +103,10 @@ static void add_span(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *di
 /* Such a batch can equal its rebuild only because its rows have yet to arrive. */
 static bool may_be_unready(const MbModel *model, const MbBatchSpan *span, MbTime now)
 {
+    bool is_unfinished = span->state == MB_STATE_MISSING || span->state == MB_STATE_PARTIAL;
     return span->state == MB_STATE_WAITING ||
-           (span->state == MB_STATE_MISSING && model->conditions->len > 0 &&
-            mb_model_can_wait(model) && span->window.end > mb_model_in_reach(model, now).start);
+           (is_unfinished && mb_model_has_conditions(model) &&
+            span->window.end > mb_model_in_reach(model, now).start);
 }
 
 static void add_model(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *diff)
