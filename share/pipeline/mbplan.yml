@@ -4,7 +4,7 @@ targets:
 defaults:
   begin: 2025-05-01
   grace: 10 minutes           # Time for cron to get to a batch that has just ended.
-  # The shops are closed on other days, so no file comes and nobody waits for one.
+  # The shops are closed on other days, so no file comes. MBPLAN_DAY_OFF tells a command so.
   calendar: {days: [mon, tue, wed, thu, fri], holidays: [2025-05-26]}
   # An hour waits for the rest of its day, and then for the file.
   wait_timeout: 2 days

@@ -78,7 +78,9 @@ void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *paren
     if (which >= MB_AWAIT_FAILED && owes_hook(other, above)) {
         add(awaited, model, parent, expected, "has yet to run its post_hook");
     }
-    if (which == MB_AWAIT_UNBUILT) {
+    /* A parent that has only ever waited has no table to read. */
+    if (which == MB_AWAIT_UNBUILT ||
+        (!above->has_success && mb_spans_have(above->spans, MB_STATE_WAITING))) {
         g_autoptr(MbWindows) unbuilt = find_unbuilt(other, above, now);
         for (guint i = 0; i < unbuilt->len; i++) {
             add(awaited, model, parent, mb_window_intersect(unbuilt->at[i], expected),

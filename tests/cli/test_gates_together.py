@@ -1,7 +1,7 @@
 """Where waiting and audits meet each other, a limit, or a look at the tables."""
 
 from harness import between, march, pick
-from stories import copy_in, states
+from stories import copy_of, states
 from waits import FILE, land, outcome
 
 WINDOW = "date(created_at) = '$MBPLAN_BATCH_LABEL'"
@@ -72,11 +72,10 @@ def test_adopt_takes_no_batch_for_empty_that_may_not_be_ready(local):
     local.orders(wait_for="inputs")
     local.load(1, 1)
     local.load(3, 3)
-    local.warehouse.execute("create table orders as select * from raw.orders where 0")
-    copy_in(local)
+    local.warehouse.execute("create table orders as select id, created_at as ordered_at from raw.orders")
     local.mbplan("adopt")
     assert states(local)[:2] == ["done 1-2", "empty 2-3"]
-    assert states(local)[-1] == "missing 4-6"
+    assert states(local)[-2:] == ["missing 4-5", "missing 5-6"]
 
 
 def test_batches_that_wait_take_up_none_of_max_batches(local):
@@ -98,3 +97,10 @@ def test_nothing_is_proposed_for_a_batch_that_waits_for_an_earlier_one(local):
     verdict = local.json("gaps", code=1)
     assert ("child", "waiting") in [(gap["model"], gap["kind"]) for gap in verdict["gaps"]]
     assert verdict["backfills"] == []
+
+
+def test_a_child_waits_for_a_parent_that_has_no_table_yet(local):
+    local.orders(wait_for=FILE)
+    local.model("child", copy_of("orders"))
+    local.mbplan("run --select orders", now=march(2))
+    assert outcome(local, "run --select child", now=march(4)) == ["child waiting 1 2 3 4"]
