@@ -24,9 +24,9 @@ static GArray *find_likes(const MbModel *model, const GArray *finished, MbTime s
 static double median_of(GArray *rows)
 {
     g_array_sort(rows, mb_compare_first_member);
-    return ((double)g_array_index(rows, int64_t, (rows->len - 1) / 2) +
-            (double)g_array_index(rows, int64_t, rows->len / 2)) /
-           2;
+    int64_t lower = g_array_index(rows, int64_t, (rows->len - 1) / 2);
+    int64_t upper = g_array_index(rows, int64_t, rows->len / 2);
+    return ((double)lower + (double)upper) / 2;
 }
 
 /*   The batch              Its likes, in the eight weeks before it

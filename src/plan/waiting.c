@@ -107,7 +107,7 @@ static MbTime ended_by(const MbModel *model, MbTime time)
 }
 
 /* The same, with the batches upstream that they read. `known` has the answer for each model seen.
- */
+ * NOLINTNEXTLINE(misc-no-recursion): the depth is that of the graph. */
 static MbTime ended_upstream_by(const MbModel *model, MbTime time, GHashTable *known)
 {
     const MbTime *answer = g_hash_table_lookup(known, model);

@@ -72,7 +72,9 @@ def test_adopt_takes_no_batch_for_empty_that_may_not_be_ready(local):
     local.orders(wait_for="inputs")
     local.load(1, 1)
     local.load(3, 3)
-    local.warehouse.execute("create table orders as select id, created_at as ordered_at from raw.orders")
+    local.warehouse.execute(
+        "create table orders as select id, created_at as ordered_at from raw.orders"
+    )
     local.mbplan("adopt")
     assert states(local)[:2] == ["done 1-2", "empty 2-3"]
     assert states(local)[-2:] == ["missing 4-5", "missing 5-6"]
@@ -90,7 +92,9 @@ def test_batches_that_wait_take_up_none_of_max_batches(local):
 def test_nothing_is_proposed_for_a_batch_that_waits_for_an_earlier_one(local):
     local.orders(wait_for=FILE)
     local.warehouse.execute("create table child (id integer, ordered_at timestamp)")
-    query = "select id, ordered_at from {{ ref('orders') }} where id > 0 * (select 1 from {{ this }})"
+    query = (
+        "select id, ordered_at from {{ ref('orders') }} where id > 0 * (select 1 from {{ this }})"
+    )
     local.model("child", query)
     land(local, 1, 3, 4)
     local.mbplan("run")

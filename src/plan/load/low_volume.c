@@ -1,6 +1,7 @@
 #include "mbplan/plan/load/low_volume.h"
 
 #include "mbplan/judge/volume.h"
+#include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/range.h"
 #include "mbplan/project/gates.h"
 #include "mbplan/state/replay.h"
@@ -21,6 +22,9 @@ static int64_t rows_of(const MbReplayedSpan *span, MbWindow batch)
 
 static bool read_model(MbSurvey *survey, MbLedger *ledger, const MbModel *model, GError **error)
 {
+    if (model->low_volume <= 0) {
+        return true;
+    }
     MbTime start = mb_period_before(MB_VOLUME_PERIOD, model->grid.zone, survey->now);
     MbWindow read = {mb_period_before(MB_VOLUME_PERIOD, model->grid.zone, start),
                      mb_model_ended(model, survey->now).end};
@@ -44,12 +48,5 @@ static bool read_model(MbSurvey *survey, MbLedger *ledger, const MbModel *model,
 
 bool mb_survey_read_volumes(MbSurvey *survey, MbLedger *ledger, GError **error)
 {
-    bool ok = mb_ledger_begin(ledger, error);
-    if (!ok) {
-        return false;
-    }
-    mb_foreach_ptr (const MbModel, model, survey->models) {
-        ok = ok && (model->low_volume <= 0 || read_model(survey, ledger, model, error));
-    }
-    return mb_ledger_end(ledger, ok, error);
+    return mb_survey_read_more(survey, ledger, read_model, error);
 }

@@ -1,6 +1,7 @@
 #include "mbplan/plan/load/retries.h"
 
 #include "mbplan/judge/retry.h"
+#include "mbplan/plan/load/survey.h"
 
 /* The batches of one span failed together, so its first stands for all. */
 static bool read_model(MbSurvey *survey, MbLedger *ledger, const MbModel *model, GError **error)
@@ -26,12 +27,5 @@ static bool read_model(MbSurvey *survey, MbLedger *ledger, const MbModel *model,
 
 bool mb_survey_read_retries(MbSurvey *survey, MbLedger *ledger, GError **error)
 {
-    bool ok = mb_ledger_begin(ledger, error);
-    if (!ok) {
-        return false;
-    }
-    mb_foreach_ptr (const MbModel, model, survey->models) {
-        ok = ok && read_model(survey, ledger, model, error);
-    }
-    return mb_ledger_end(ledger, ok, error);
+    return mb_survey_read_more(survey, ledger, read_model, error);
 }

@@ -146,3 +146,15 @@ MbSurvey *mb_survey_read(MbLedger *ledger, const MbProject *project, GPtrArray *
                 mb_ledger_end(ledger, read_coverages(ledger, survey, error), error);
     return read ? g_steal_pointer(&survey) : NULL;
 }
+
+bool mb_survey_read_more(MbSurvey *survey, MbLedger *ledger, MbReadMore read, GError **error)
+{
+    if (!mb_ledger_begin(ledger, error)) {
+        return false;
+    }
+    bool ok = true;
+    mb_foreach_ptr (const MbModel, model, survey->models) {
+        ok = ok && read(survey, ledger, model, error);
+    }
+    return mb_ledger_end(ledger, ok, error);
+}
