@@ -167,7 +167,7 @@ def test_output_replaces_the_file_whole(gappy):
         assert reader.read() == "old"
     assert list(path.parent.iterdir()) == [path]
     labels = 'target="default",model="clicks"'
-    assert [line for line in path.read_text().splitlines() if line[0] != "#"][:11] == [
+    assert [line for line in path.read_text().splitlines() if line[0] != "#"][:14] == [
         'mbplan_report_timestamp_seconds{target="default"} 1741176000',
         f"mbplan_gaps{{{labels}}} 1",
         f"mbplan_new_gaps{{{labels}}} 1",
@@ -177,6 +177,9 @@ def test_output_replaces_the_file_whole(gappy):
         f"mbplan_compared_batches{{{labels}}} 0",
         f"mbplan_oldest_comparison_timestamp_seconds{{{labels}}} 0",
         f"mbplan_latest_comparison_timestamp_seconds{{{labels}}} 0",
+        f"mbplan_waiting_batches{{{labels}}} 0",
+        f"mbplan_audit_warning_batches{{{labels}}} 0",
+        f"mbplan_low_volume_batches{{{labels}}} 0",
         f'mbplan_gap_batches{{{labels},kind="missing"}} 2',
         f'mbplan_gap_batches{{{labels},kind="failed"}} 0',
     ]
