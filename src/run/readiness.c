@@ -20,12 +20,22 @@ typedef struct {
     GArray *any, *waiting;
 } Awaited;
 
+static bool has_waited_for_parent(const MbCoverage *coverage)
+{
+    bool has = false;
+    mb_foreach (const MbSpan, span, coverage->spans) {
+        has |= span->state == MB_STATE_WAITING && mb_span_waits_for_parent(span);
+    }
+    return has;
+}
+
 /* A plain run skips the readers of what fails in it, and the next run tries both again. --due may
- * leave the parent alone for a day, so there its readers wait. */
+ * leave the parent alone for a day, so there its readers wait. They also go on waiting, in any run,
+ * for a parent whose first batch --due has yet to build, since that has no table. */
 static bool read_awaited(MbSession *session, const MbModel *model, Awaited *awaited, GError **error)
 {
     MbTime now = session->survey->now;
-    bool is_due = session->request.due;
+    bool has_waited = has_waited_for_parent(mb_survey_coverage(session->survey, model));
     mb_foreach (const MbParent, parent, model->parents) {
         pthread_mutex_lock(&session->mutex);
         g_autoptr(MbCoverage) above =
@@ -34,10 +44,11 @@ static bool read_awaited(MbSession *session, const MbModel *model, Awaited *awai
         if (above == NULL) {
             return false;
         }
+        bool awaits_all = session->request.due || (has_waited && !above->has_success);
         mb_awaited_add(awaited->any, model, parent, above,
-                       is_due ? MB_AWAIT_UNBUILT : MB_AWAIT_WAITING, now);
+                       awaits_all ? MB_AWAIT_UNBUILT : MB_AWAIT_WAITING, now);
         mb_awaited_add(awaited->waiting, model, parent, above,
-                       is_due ? MB_AWAIT_UNBUILT : MB_AWAIT_FAILED, now);
+                       awaits_all ? MB_AWAIT_UNBUILT : MB_AWAIT_FAILED, now);
     }
     return true;
 }

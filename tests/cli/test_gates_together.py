@@ -108,3 +108,10 @@ def test_a_child_waits_for_a_parent_that_has_no_table_yet(local):
     local.model("child", copy_of("orders"))
     local.mbplan("run --select orders", now=march(2))
     assert outcome(local, "run --select child", now=march(4)) == ["child waiting 1 2 3 4"]
+
+
+def test_a_repair_leaves_a_child_waiting_for_a_month_that_due_has_yet_to_build(local):
+    local.orders(batch_size="month")
+    local.model("child", copy_of("orders"))
+    local.mbplan("run --due", now=march(3))
+    assert outcome(local, "backfill --select child --execute") == ["child waiting 3 4"]
