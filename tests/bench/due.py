@@ -8,9 +8,8 @@ imported, with empty weekends. The warehouse's files do not exist, so no tick ca
 import json
 from datetime import timedelta
 from itertools import pairwise
-from pathlib import Path
 
-from history import END, HOUR, NOW, SOURCES, YEAR, name, stamp
+from history import END, HOUR, NOW, YEAR, name, stamp, write_chains, write_sqlmesh_state
 from measure import MBPLAN, Timing, call, compare, expect_equal, goal, in_turns, peer, say, write
 
 MODELS = 100
@@ -35,20 +34,8 @@ def size_of(number):
 
 
 def write_project(root):
-    target = {"type": "sqlite", "path": "warehouse.db", "attach": {"raw": "raw.db"}}
     models = {name(n): GATES | ({} if n % 4 else {"wait_for": "inputs"}) for n in range(MODELS)}
-    config = {"target": "dev", "targets": {"dev": target}, "models": models}
-    write(root / "mbplan.yml", json.dumps(config, indent=2))
-    write(root / "models" / "sources.yml", SOURCES)
-    for number in range(MODELS):
-        parent = f"ref('{name(number - 1)}')" if number % 4 else "source('raw', 'orders')"
-        write(
-            root / "models" / f"{name(number)}.sql",
-            "{{ config(materialized='incremental', incremental_strategy='microbatch',\n"
-            f"    event_time='created_at', begin='{BEGIN:%F}',\n"
-            f"    batch_size='{size_of(number)}') }}}}\n"
-            f"select id, created_at, cents from {{{{ {parent} }}}}\n",
-        )
+    write_chains(root, BEGIN, map(size_of, range(MODELS)), "id, created_at, cents", models=models)
 
 
 def import_year(root):
@@ -73,13 +60,7 @@ def time_mbplan(timing, root):
 
 
 def prepare_sqlmesh(root):
-    """Its state is in a DuckDB file, with one row for each model's year. It has no signals."""
-    config = {
-        "gateways": {"dev": {"connection": {"type": "duckdb", "database": "state.duckdb"}}},
-        "model_defaults": {"dialect": "duckdb"},
-        "disable_anonymized_analytics": True,
-    }
-    write(root / "config.yaml", json.dumps(config))
+    """Its state has one row for each model's year. It has no signals."""
     for number in range(MODELS):
         parent = f"marts.{name(number - 1)}" if number % 4 else "raw.orders"
         write(
@@ -92,9 +73,7 @@ def prepare_sqlmesh(root):
             "where created_at between @start_dt and @end_dt\n",
         )
     year = [int(time.timestamp()) * 1000 for time in (BEGIN, END)]
-    built = {f"marts.{name(number)}": [year] for number in range(MODELS)}
-    path = write(root / "built.json", json.dumps(built))
-    call([peer("sqlmesh", "python"), Path(__file__).with_name("sqlmesh_state.py"), path], root)
+    write_sqlmesh_state(root, {f"marts.{name(number)}": [year] for number in range(MODELS)})
 
 
 def time_sqlmesh(timing, root):

@@ -7,7 +7,6 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 
 import history
 from history import END, HOUR, YEAR, name, stamp
@@ -85,13 +84,7 @@ def check_mbplan(root):
 
 
 def prepare_sqlmesh(root):
-    """Its state is in a DuckDB file, already merged into one row for each stretch."""
-    config = {
-        "gateways": {"dev": {"connection": {"type": "duckdb", "database": "state.duckdb"}}},
-        "model_defaults": {"dialect": "duckdb"},
-        "disable_anonymized_analytics": True,
-    }
-    write(root / "config.yaml", json.dumps(config))
+    """Its state is already merged into one row for each stretch."""
     built = {}
     for number in range(MODELS):
         write(
@@ -104,8 +97,7 @@ def prepare_sqlmesh(root):
         edges = [YEAR, *(ago for hole in holes(number) for ago in hole), 0]
         edges = [int((END - ago * HOUR).timestamp()) * 1000 for ago in edges]
         built[f"marts.{name(number)}"] = list(zip(edges[::2], edges[1::2], strict=True))
-    path = write(root / "built.json", json.dumps(built))
-    call([peer("sqlmesh", "python"), Path(__file__).with_name("sqlmesh_state.py"), path], root)
+    history.write_sqlmesh_state(root, built)
 
 
 def time_sqlmesh(timing, root):

@@ -5,7 +5,6 @@ day gets a late row, and then half of the source's history expires. The files ar
 or the warehouse's commits would hide what mbplan itself costs.
 """
 
-import json
 import os
 import sqlite3
 from contextlib import closing
@@ -14,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import dbt_runs
-from history import SOURCES, name
+from history import name, write_chains
 from measure import MBPLAN, Timing, duration, expect_equal, goal, say, table, write
 
 MODELS, DAYS = 40, 365
@@ -27,18 +26,7 @@ SIZES = {
 
 
 def write_project(root, models, days):
-    target = {"type": "sqlite", "path": "warehouse.db", "attach": {"raw": "raw.db"}}
-    write(root / "mbplan.yml", json.dumps({"target": "dev", "targets": {"dev": target}}))
-    write(root / "models" / "sources.yml", SOURCES)
-    begin = END - timedelta(days)
-    for number in range(models):
-        parent = f"ref('{name(number - 1)}')" if number % 4 else "source('raw', 'orders')"
-        write(
-            root / "models" / f"{name(number)}.sql",
-            "{{ config(materialized='incremental', incremental_strategy='microbatch',\n"
-            f"    event_time='created_at', begin='{begin}', batch_size='day') }}}}\n"
-            f"select id, created_at from {{{{ {parent} }}}}\n",
-        )
+    write_chains(root, END - timedelta(days), ["day"] * models, "id, created_at")
     with closing(sqlite3.connect(root / "raw.db")) as db, db:
         db.execute("create table orders (id integer, created_at timestamp)")
         db.execute("create index by_time on orders (created_at)")
