@@ -1,4 +1,4 @@
-// Adds charts, a filter and copy buttons to a page that reads well without them.
+// Adds a picture, charts, a filter and copy buttons to a page that reads well without them.
 // src/report/html/charts.c describes the data. Text enters the page only as text nodes.
 "use strict";
 
@@ -142,7 +142,7 @@ function describe(point, rows) {
 
 function drawCharts(card) {
   const model = data.models[card.id];
-  if (!model || card.querySelector(".charts")) return;
+  if (!model || !card.open || card.querySelector(".charts")) return;
   const batches = model.batches ? unpackBatches(model.batches) : [];
   const readout = element("p", { className: "readout meta" }, "Hover or tap for details.");
   readout.setAttribute("aria-live", "polite");
@@ -156,6 +156,110 @@ function drawCharts(card) {
   if (model.hours) charts.append(drawHours(model.hours, show));
   if (model.batches) charts.append(drawRows(batches, show));
   card.append(charts, readout);
+}
+
+// ---- The picture of all models. A run is {mark, first, length}, in days from the start of the year.
+
+const YEAR = 365;
+const SPANS = [["4 weeks", 28], ["13 weeks", 91], ["Year", YEAR]];
+const MOST_NAMED = 40; // With more rows than this, only the first few have room for a name.
+const FEW_NAMED = 8;
+const marksBySign = new Map(data.marks.map((mark) => [mark.sign, mark]));
+const dateOfDay = (day) => new Date(Date.parse(data.today) - (YEAR - 1 - day) * DAY);
+const nameOf = (card) => card.querySelector("h2").textContent;
+
+function runsOf(card) {
+  let next = 0;
+  return [...(data.models[card.id]?.year ?? "").matchAll(/(\d*)(\D)/g)].map(([, days, sign]) => {
+    const run = { mark: marksBySign.get(sign), first: next, length: Number(days || 1) };
+    next += run.length;
+    return run;
+  });
+}
+
+function worstFirst() {
+  const troubled = data.worst.map((id) => document.getElementById(id));
+  const rest = cards.filter((card) => !card.classList.contains("troubled"));
+  return [...troubled, ...rest].map((card) => ({ card, runs: runsOf(card) }));
+}
+
+function place(node, first, length, days) {
+  const start = Math.max(first - (YEAR - days), 0);
+  node.style.left = `${(100 * start) / days}%`;
+  node.style.width = `${(100 * (first + length - (YEAR - days) - start)) / days}%`;
+  return node;
+}
+
+function drawRun({ mark, first, length }, days, isNamed) {
+  const sign = isNamed && mark.gap && days * 100 < innerWidth * 4 * length ? mark.sign : "";
+  return place(element("i", { className: classesOf(mark) }, sign), first, length, days);
+}
+
+function drawRow({ card, runs }, days, isNamed) {
+  const inSight = runs.filter((run) => run.first + run.length > YEAR - days && run.mark.sign !== " ");
+  const strip = element("span", { className: "strip" }, ...inSight.map((run) => drawRun(run, days, isNamed)));
+  const name = element("span", { className: "name" }, isNamed ? nameOf(card) : "");
+  const row = element("a", { href: `#${card.id}`, className: isNamed ? "row named" : "row" }, name, strip);
+  if (!isNamed) Object.assign(row, { tabIndex: -1, ariaHidden: "true" });
+  return row;
+}
+
+function drawAxis(days) {
+  const isTick = (date) => (days > 28 ? date.getUTCDate() === 1 : date.getUTCDay() === 1);
+  const strip = element("span", { className: "strip" });
+  for (let day = YEAR - days; day < YEAR - days / 30; day++) {
+    const date = dateOfDay(day);
+    if (isTick(date)) strip.append(place(tick((days > 28 ? monthName : shortDate)(date)), day, 1, days));
+  }
+  return element("div", { className: "row axis" }, element("span", { className: "name" }), strip);
+}
+
+function describeDay({ card, runs }, day) {
+  const mark = runs.find((run) => day < run.first + run.length)?.mark ?? data.marks[0];
+  const state = mark.name + (mark.gap ? ", a gap" : "");
+  return [element("b", {}, nameOf(card)), ` \u00b7 ${isoDate(dateOfDay(day))}: ${state}`];
+}
+
+// It starts with the shortest span that shows every gap of the year.
+function makePicture() {
+  const models = worstFirst();
+  const gaps = models.flatMap(({ runs }) => runs.filter((run) => run.mark.gap));
+  const oldest = gaps.reduce((day, run) => Math.min(day, run.first), YEAR);
+  let days = SPANS.find(([, length]) => YEAR - length <= oldest)[1];
+  let shown = [];
+  const rows = element("div", { className: "picture" });
+  const readout = element("p", { className: "readout meta" }, "Hover for a day, or click a row for its details.");
+  const buttons = SPANS.map(([name, value]) => element("button", { type: "button", value }, name));
+  const draw = () => {
+    shown = models.filter(({ card }) => !card.hidden);
+    const named = shown.length > MOST_NAMED ? FEW_NAMED : shown.length;
+    rows.replaceChildren(drawAxis(days), ...shown.map((model, at) => drawRow(model, days, at < named)));
+    if (named < shown.length) {
+      const rest = `and ${number(shown.length - named)} more`;
+      rows.children[named + 1].firstChild.append(element("span", { className: "rest" }, rest));
+      rows.style.setProperty("--thin", `${shown.length > 300 ? 1 : shown.length > 100 ? 2 : 4}px`);
+    }
+    buttons.forEach((button) => (button.ariaPressed = String(Number(button.value) === days)));
+    section.hidden = shown.length === 0;
+  };
+  rows.addEventListener("pointermove", (event) => {
+    const row = event.target.closest("a");
+    const box = row?.lastChild.getBoundingClientRect();
+    if (!row || event.x < box.left) return;
+    const day = Math.min(YEAR - days + Math.floor((days * (event.x - box.left)) / box.width), YEAR - 1);
+    readout.replaceChildren(...describeDay(shown.find(({ card }) => row.hash === `#${card.id}`), day));
+  });
+  for (const button of buttons) {
+    button.addEventListener("click", () => {
+      days = Number(button.value);
+      draw();
+    });
+  }
+  const section = document.getElementById("picture");
+  const title = element("h2", {}, "Models by day, worst first");
+  section.append(element("div", { className: "heading" }, title, element("span", { className: "spans" }, ...buttons)));
+  section.append(rows, readout, makeLegend(models));
+  return draw;
 }
 
 // ---- Commands
@@ -190,10 +294,17 @@ function addCopyButton(command) {
 
 function searchableText(card) {
   const parts = card.querySelectorAll("h2, .heading .meta, .kind, .tag");
-  return [...parts].map((part) => part.textContent).join(" ").toLowerCase();
+  const texts = [...parts].map((part) => part.textContent);
+  return [...texts, data.models[card.id]?.kinds].join(" ").toLowerCase();
 }
 
-function makeFilter() {
+// A word such as "incident:2" stands for the models of the second incident.
+function fits(card, text, word) {
+  const incident = /^incident:(\d+)$/.exec(word);
+  return incident ? Boolean(data.members[incident[1] - 1]?.includes(card.id)) : text.includes(word);
+}
+
+function makeFilter(onChange) {
   const texts = cards.map(searchableText);
   const search = element("input", { type: "search", placeholder: "Model, tag or state" });
   const onlyGaps = element("input", { type: "checkbox" });
@@ -202,29 +313,32 @@ function makeFilter() {
   const apply = () => {
     const words = search.value.toLowerCase().split(/\s+/);
     cards.forEach((card, place) => {
-      const matches = words.every((word) => texts[place].includes(word));
+      const matches = words.every((word) => fits(card, texts[place], word));
       card.hidden = !matches || (onlyGaps.checked && !card.classList.contains("troubled"));
     });
     const shown = cards.filter((card) => !card.hidden).length;
     count.value = `${number(shown)} of ${number(cards.length)}`;
     nothing.hidden = shown > 0;
+    onChange();
   };
   search.setAttribute("aria-label", "Filter by model, tag or state");
   search.addEventListener("input", apply);
   onlyGaps.addEventListener("input", apply);
-  // A link in the summary must reach its model, even one that is filtered out.
-  document.querySelector(".headlines")?.addEventListener("click", () => {
-    search.value = "";
-    apply();
-  });
+  for (const incident of document.querySelectorAll(".incident")) {
+    const link = Object.assign(incident.querySelector(".size"), { href: "#picture" });
+    link.addEventListener("click", () => {
+      search.value = `incident:${incident.dataset.number}`;
+      apply();
+    });
+  }
   document.querySelector("main").append(nothing);
   apply();
   const label = element("label", {}, onlyGaps, " With gaps");
   return element("div", { className: "filter" }, search, label, count);
 }
 
-function marksInUse() {
-  const places = new Set();
+function marksInUse(models) {
+  const places = new Set(models.flatMap(({ runs }) => runs.map((run) => data.marks.indexOf(run.mark))));
   for (const model of Object.values(data.models).filter(Boolean)) {
     for (const [, runs] of [model.days, model.batches ?? [0, []], ...(model.hours ?? [])]) {
       for (let i = 1; i < runs.length; i += 3) places.add(runs[i]);
@@ -233,8 +347,8 @@ function marksInUse() {
   return data.marks.filter((mark, place) => place > 0 && places.has(place));
 }
 
-function makeLegend() {
-  const marks = marksInUse().reverse();
+function makeLegend(models) {
+  const marks = marksInUse(models).reverse();
   const group = (title, gap) => {
     const entries = marks.filter((mark) => mark.gap === gap);
     const items = entries.map((mark) => element("li", {}, cell(mark), mark.name));
@@ -244,15 +358,15 @@ function makeLegend() {
   return element("div", { className: "legend meta" }, group("Gaps", true), group("Fine", false));
 }
 
-const tools = document.getElementById("tools");
-tools.append(makeFilter());
-tools.after(makeLegend());
+document.getElementById("tools").append(makeFilter(makePicture()));
 document.querySelectorAll(".command").forEach(addCopyButton);
 
-// Charts are drawn as their cards come near the screen.
-const watcher = new IntersectionObserver(
-  (entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => drawCharts(target)),
-  { rootMargin: "600px" },
-);
-cards.forEach((card) => watcher.observe(card));
-addEventListener("beforeprint", () => cards.filter((card) => !card.hidden).forEach(drawCharts));
+// A card's charts are drawn when it is first opened, as it is by a link to it.
+function openLinkedCard(hash) {
+  const card = cards.find(({ id }) => hash === `#${id}`);
+  if (card) card.open = true;
+}
+cards.forEach((card) => card.addEventListener("toggle", () => drawCharts(card)));
+cards.forEach(drawCharts);
+addEventListener("click", (event) => openLinkedCard(event.target.closest("a")?.hash));
+openLinkedCard(location.hash);

@@ -74,11 +74,12 @@ const MbCommand mb_commands[] = {
     },
     {
         .name = "gaps",
-        .flags = SELECTION | RANGE | FLAG(VERIFY),
+        .flags = SELECTION | RANGE | FLAG(VERIFY) | FLAG(DETAILS),
         .formats = text_or_json,
         .run = mb_cli_gaps,
         .summary = "List the gaps, and the commands that repair them",
         .description = "Lists the batches that need attention, and the commands that repair them.\n"
+                       "Gaps that share a cause or a time are shown first, as one incident.\n"
                        "It exits 1 if there is a gap. It reads only the ledger, unless --verify\n"
                        "also counts the tables, to find late rows and lost ones.\n",
         .examples = "  mbplan gaps --target prod --start '30 days ago'\n"
@@ -117,12 +118,14 @@ const MbCommand mb_commands[] = {
     },
     {
         .name = "report",
-        .flags = SELECTION | FLAG(VERIFY) | FLAG(DIFF) | FLAG(OUTPUT) | FLAG(PEEK) | FLAG(NOTIFY),
+        .flags = SELECTION | FLAG(VERIFY) | FLAG(DIFF) | FLAG(DETAILS) | FLAG(OUTPUT) | FLAG(PEEK) |
+                 FLAG(NOTIFY),
         .formats = report_formats,
         .run = mb_cli_report,
         .summary = "Write the nightly report: new, open and repaired gaps",
-        .description = "Reports the gaps, which of them are new since the last report, what was\n"
-                       "repaired, and what to paste. It exits 1 if there is a gap.\n",
+        .description =
+            "Reports the incidents and their gaps, which of them are new since the last\n"
+            "report, what was repaired, and what to paste. It exits 1 if there is a gap.\n",
         .examples = "  mbplan report --verify --output report.md\n"
                     "  mbplan report --verify --diff 10m\n",
     },

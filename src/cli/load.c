@@ -45,6 +45,8 @@ static MbInvocation invocation_of(const MbContext *context, const MbProjectOptio
     return (MbInvocation){
         .profiles_dir = options->profiles_dir != NULL && dbt != NULL ? dbt->profiles_dir : NULL,
         .vars = options->vars,
+        .select = mb_arguments_words(arguments, MB_FLAG_SELECT),
+        .exclude = mb_arguments_words(arguments, MB_FLAG_EXCLUDE),
         .downstream = mb_arguments_has(arguments, MB_FLAG_DOWNSTREAM),
         .direct = options->direct,
         .target = context->project->target.name,

@@ -59,8 +59,10 @@ static void print_logged(MbLogLevel level, const char *message, G_GNUC_UNUSED vo
 const MbPage *mb_terminal_open(const MbArguments *arguments)
 {
     const char *color = mb_arguments_text(arguments, MB_FLAG_COLOR);
-    terminal.out = (MbPage){stdout, wants_color(color, stdout)};
-    terminal.err = (MbPage){stderr, wants_color(color, stderr)};
+    terminal.out =
+        (MbPage){stdout, wants_color(color, stdout),
+                 .folds = is_screen(stdout) && !mb_arguments_has(arguments, MB_FLAG_DETAILS)};
+    terminal.err = (MbPage){stderr, .color = wants_color(color, stderr)};
     terminal.quiet = mb_arguments_has(arguments, MB_FLAG_QUIET);
     terminal.has_status_line = !terminal.quiet && is_screen(stderr);
 

@@ -83,9 +83,9 @@ static GString *cut_text(const MbNightly *nightly)
         }
     }
     if (left_out > 0) {
-        g_string_append_printf(text,
-                               "\r\nLeft out for length: %s. `mbplan report --peek` has all.\r\n",
-                               mb_count(left_out, "line", "lines").text);
+        g_string_append_printf(
+            text, "\r\nLeft out for length: %s. `mbplan report --peek --details` has all.\r\n",
+            mb_count(left_out, "line", "lines").text);
     }
     return text;
 }

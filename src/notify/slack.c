@@ -63,6 +63,14 @@ static void append_block(GString *out, const MbBlock *block)
         g_string_append(out, block->kind == MB_BLOCK_HEADING ? "\n*" : "*");
         append_phrase(out, block->text);
         g_string_append_c(out, '*');
+    } else if (block->kind == MB_BLOCK_INCIDENT) {
+        g_string_append_c(out, '*');
+        append_phrase(out, block->label);
+        g_string_append(out, "*: ");
+        append_phrase(out, block->text);
+    } else if (block->kind == MB_BLOCK_FOLD) {
+        append_phrase(out, block->text);
+        g_string_append(out, "; `mbplan report --peek --details` lists them.");
     } else if (block->label != NULL) {
         g_string_append(out, "\u2022 ");
         append_phrase(out, block->label);
@@ -72,6 +80,21 @@ static void append_block(GString *out, const MbBlock *block)
         append_phrase(out, block->text);
     }
     g_string_append_c(out, '\n');
+}
+
+/* What is folded is left out. So is the picture with its heading, since a phone would wrap it. */
+static GArray *blocks_to_send(const GArray *outline)
+{
+    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(MbBlock));
+    for (guint i = 0; i < outline->len; i++) {
+        const MbBlock *block = &g_array_index(outline, MbBlock, i);
+        if (block->kind != MB_BLOCK_PICTURE &&
+            (block->kind != MB_BLOCK_HEADING || block[1].kind != MB_BLOCK_PICTURE)) {
+            g_array_append_vals(blocks, block, 1);
+        }
+        i = block->kind == MB_BLOCK_FOLD ? mb_blocks_fold_end(outline, i) : i;
+    }
+    return blocks;
 }
 
 /* Appends the blocks from `next` on that belong together, and returns the one after them. A heading
@@ -101,14 +124,16 @@ static void append_left_out(GString *out, const GArray *outline, guint first)
     for (guint i = first; i < outline->len; i++) {
         gaps += g_array_index(outline, MbBlock, i).kind == MB_BLOCK_GAP;
     }
-    g_string_append_printf(out, "Left out for length: %s and %s. `mbplan report --peek` has all.",
-                           mb_count(gaps, "gap", "gaps").text,
-                           mb_count(outline->len - first - gaps, "other line", "other lines").text);
+    g_string_append_printf(
+        out, "Left out for length: %s and %s. `mbplan report --peek --details` has all.",
+        mb_count(gaps, "gap", "gaps").text,
+        mb_count(outline->len - first - gaps, "other line", "other lines").text);
 }
 
 char *mb_notify_slack_message(const MbNightly *nightly)
 {
-    g_autoptr(GArray) outline = mb_outline(nightly);
+    g_autoptr(GArray) whole = mb_outline(nightly);
+    g_autoptr(GArray) outline = blocks_to_send(whole);
     g_autoptr(GString) section = g_string_new(NULL);
     json_t *sections = json_array();
     for (guint next = 0; next < outline->len;) {

@@ -70,7 +70,7 @@ MbWindow mb_calendar_hour(const MbZone *zone, MbDay day, int hour)
     return (MbWindow){instant_at(zone, day, hour), instant_at(zone, day, hour + 1)};
 }
 
-static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
+MbMark mb_mark_of_gap(MbState state)
 {
     static const MbMark by_state[MB_STATE_COUNT] = {
         [MB_STATE_EMPTY] = MB_MARK_NO_ROWS,     [MB_STATE_DONE] = MB_MARK_DONE,
@@ -82,7 +82,12 @@ static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
         [MB_STATE_OUTDATED] = MB_MARK_OUTDATED, [MB_STATE_TEST_FAILED] = MB_MARK_TEST_FAILED,
         [MB_STATE_WAITING] = MB_MARK_OVERDUE,
     };
-    MbMark mark = by_state[span->state];
+    return by_state[state];
+}
+
+static MbMark mark_of(const MbModel *model, const MbBatchSpan *span)
+{
+    MbMark mark = mb_mark_of_gap(span->state);
     if (span->is_gap || !mb_mark_is_gap(mark)) {
         return mark;
     }

@@ -69,13 +69,13 @@ static bool choose_range(MbChooser *chooser, const MbModel *model, MbChoice *cho
         return true;
     }
     MbWindow window = mb_grid_widen(&model->grid, asked);
-    if (!mb_window_equal(window, asked)) {
-        notice(chooser, model, "the range was widened to whole batches: %s up to %s",
-               shown(model, window.start).text, shown(model, window.end).text);
-    }
     if (chooser->request->only_gaps) {
         mb_choose_repairs(chooser, model, window, true, choice);
         return true;
+    }
+    if (!mb_window_equal(window, asked)) {
+        notice(chooser, model, "the range was widened to whole batches: %s up to %s",
+               shown(model, window.start).text, shown(model, window.end).text);
     }
     window = hold_back(chooser, model, window);
     notice_reach(chooser, model, window);

@@ -15,10 +15,10 @@ GArray *mb_gap_list_new(void)
 /* Batches with different details share one gap. It shows the first, and says that it does. */
 static void join_detail(MbGap *gap, const char *detail)
 {
-    static const char others[] = " (first batch; history shows the others)";
-    if (strcmp(gap->detail, detail) != 0 && !g_str_has_suffix(gap->detail, others)) {
+    if (strcmp(gap->detail, detail) != 0 &&
+        !g_str_has_suffix(gap->detail, MB_GAP_HAS_OTHER_DETAILS)) {
         g_autofree char *first = gap->detail;
-        gap->detail = g_strconcat(first, others, NULL);
+        gap->detail = g_strconcat(first, MB_GAP_HAS_OTHER_DETAILS, NULL);
     }
 }
 
@@ -50,6 +50,34 @@ void mb_batches_add(GArray *windows, const MbModel *model, MbWindow window)
     last->count = mb_grid_count(&model->grid, last->window);
 }
 
+static const MbBatches *batches_at(const GArray *list, guint index)
+{
+    G_STATIC_ASSERT(offsetof(MbGap, model) == offsetof(MbBatches, model) &&
+                    offsetof(MbGap, window) == offsetof(MbBatches, window) &&
+                    offsetof(MbProposal, batches) == 0);
+    size_t size = g_array_get_element_size((GArray *)list);
+    return (const void *)(list->data + index * size);
+}
+
+MbSlice mb_gap_list_within(const GArray *list, const MbModel *model, MbWindow window)
+{
+    guint low = 0;
+    for (guint high = list->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        const MbBatches *item = batches_at(list, middle);
+        bool is_before = item->model != model ? item->model->index < model->index
+                                              : item->window.end <= window.start;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
+    }
+    MbSlice slice = {low, low};
+    while (slice.end < list->len && batches_at(list, slice.end)->model == model &&
+           batches_at(list, slice.end)->window.start < window.end) {
+        slice.end++;
+    }
+    return slice;
+}
+
 /* A batch that was never whole has been wrong since it ended; any other, since its entry. The
  * ledger keeps no time for a deletion or an edit. */
 static MbTime troubled_since(const MbModel *model, const MbBatchSpan *span)
@@ -67,6 +95,7 @@ MbGap mb_gap_of(const MbModel *model, const MbCoverage *coverage, const MbBatchS
     return (MbGap){
         .model = model,
         .kind = mb_state_name(span->state),
+        .state = span->state,
         .window = span->window,
         .since = troubled_since(model, span),
         .detail = coverage->has_history

@@ -70,6 +70,35 @@ static bool find_common_vars(const MbSurvey *survey, const GPtrArray *tables, co
     return agree;
 }
 
+static void add_children(GPtrArray *tables, const MbProject *project, const MbModel *model)
+{
+    g_autoptr(GPtrArray) below = mb_project_below(project, model);
+    mb_foreach_ptr (const MbModel, child, below) {
+        if (mb_model_has_dbt_batches(child)) {
+            add_with_tables_between(tables, project, child);
+        }
+    }
+}
+
+static const char *as_proposed(const MbProject *project, const char *vars)
+{
+    return vars == project->vars || mb_vars_are_masked(vars) ? NULL : vars;
+}
+
+bool mb_survey_joint_vars(const MbSurvey *survey, const GPtrArray *models, const char **vars)
+{
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    for (guint i = 0; survey->has_job_vars && i < models->len; i++) {
+        if (!g_ptr_array_find(tables, models->pdata[i], NULL)) {
+            add_with_tables_between(tables, survey->project, models->pdata[i]);
+            add_children(tables, survey->project, models->pdata[i]);
+        }
+    }
+    bool agree = find_common_vars(survey, tables, vars);
+    *vars = as_proposed(survey->project, *vars);
+    return agree;
+}
+
 MbRepairVars mb_survey_repair_vars(const MbSurvey *survey, const MbModel *model, bool refreshes)
 {
     const MbProject *project = survey->project;
@@ -84,17 +113,9 @@ MbRepairVars mb_survey_repair_vars(const MbSurvey *survey, const MbModel *model,
     add_with_tables_between(tables, project, model);
     found.is_in_conflict = !find_common_vars(survey, tables, &found.vars);
 
-    g_autoptr(GPtrArray) below = mb_project_below(project, model);
-    mb_foreach_ptr (const MbModel, child, below) {
-        if (mb_model_has_dbt_batches(child)) {
-            add_with_tables_between(tables, project, child);
-        }
-    }
+    add_children(tables, project, model);
     const char *with_children = NULL;
     found.spares_children = !find_common_vars(survey, tables, &with_children);
-    found.vars = found.spares_children ? found.vars : with_children;
-    if (found.vars == project->vars || mb_vars_are_masked(found.vars)) {
-        found.vars = NULL;
-    }
+    found.vars = as_proposed(project, found.spares_children ? found.vars : with_children);
     return found;
 }

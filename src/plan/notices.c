@@ -22,7 +22,7 @@ static void add(const Notices *notices, const char *kind, MbWindow window, char 
         g_free(detail);
         return;
     }
-    mb_gap_list_add(notices->list, (MbGap){model, kind, mb_grid_widen(&model->grid, window),
+    mb_gap_list_add(notices->list, (MbGap){model, mb_grid_widen(&model->grid, window), .kind = kind,
                                            .detail = detail, .since = since});
 }
 

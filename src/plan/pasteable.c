@@ -79,6 +79,46 @@ char *mb_pasteable_command(const MbInvocation *invocation, const char *words, co
     return finish(start(words, model), invocation);
 }
 
+/* Appends " --flag a b c". A word that starts with a dash needs the flag to itself. */
+static void append_word(GString *command, const char *flag, const char *word, bool is_first)
+{
+    if (is_first || word[0] == '-') {
+        mb_text_append_flag(command, flag, word);
+    } else {
+        g_autofree char *quoted = mb_text_shell_word(word);
+        g_string_append_printf(command, " %s", quoted);
+    }
+}
+
+static void append_names(GString *command, const char *flag, const GPtrArray *models)
+{
+    for (guint i = 0; i < models->len; i++) {
+        append_word(command, flag, ((const MbModel *)models->pdata[i])->name, i == 0);
+    }
+}
+
+static void append_selection_as_given(GString *command, const MbInvocation *invocation)
+{
+    for (guint i = 0; invocation->select != NULL && invocation->select[i] != NULL; i++) {
+        append_word(command, "select", invocation->select[i], i == 0);
+    }
+    for (guint i = 0; invocation->exclude != NULL && invocation->exclude[i] != NULL; i++) {
+        append_word(command, "exclude", invocation->exclude[i], i == 0);
+    }
+}
+
+char *mb_pasteable_for_models(const MbInvocation *invocation, const char *words,
+                              const MbSurvey *survey, const GPtrArray *models)
+{
+    GString *command = start(words, NULL);
+    if (models->len == survey->models->len && models->len > 1) {
+        append_selection_as_given(command, invocation);
+    } else {
+        append_names(command, "select", models);
+    }
+    return finish(command, invocation);
+}
+
 static char *finish_backfill(GString *command, const MbInvocation *invocation)
 {
     append_run_options(command, invocation);
@@ -95,6 +135,48 @@ static char *backfill(const MbInvocation *invocation, const MbModel *model, MbWi
     g_string_append(command, only_gaps && invocation->outdated ? " --outdated" : "");
     g_string_append(command, newest_first ? " --newest-first" : "");
     return finish_backfill(command, invocation);
+}
+
+/* A time without an offset is read in each model's own zone, so it serves only if they share one.
+ */
+static void append_bound(GString *command, const char *flag, const GPtrArray *models, MbTime time)
+{
+    const MbGrid *grid = &((const MbModel *)models->pdata[0])->grid;
+    const MbGrid *with_boundary = NULL;
+    bool share_zone = true;
+    mb_foreach_ptr (const MbModel, model, models) {
+        share_zone &= model->grid.zone == grid->zone;
+        if (with_boundary == NULL && mb_grid_floor(&model->grid, time) == time) {
+            with_boundary = &model->grid;
+        }
+    }
+    MbTimeText text = share_zone && with_boundary != NULL ? mb_grid_label(with_boundary, time)
+                                                          : mb_time_iso(time);
+    mb_text_append_flag(command, flag, text.text);
+}
+
+char *mb_pasteable_joint_repair(const MbInvocation *invocation, const MbSurvey *survey,
+                                const MbJointRepair *repair)
+{
+    const GPtrArray *selected = repair->excluded != NULL ? survey->models : repair->models;
+    GString *command = start("backfill", NULL);
+    if (repair->excluded != NULL) {
+        append_selection_as_given(command, invocation);
+        append_names(command, "exclude", repair->excluded);
+    } else {
+        append_names(command, "select", repair->models);
+    }
+    append_bound(command, "start", selected, repair->window.start);
+    append_bound(command, "end", selected, repair->window.end);
+    bool feeds = false;
+    mb_foreach_ptr (const MbModel, model, selected) {
+        feeds |= mb_model_feeds_batches(model);
+    }
+    g_string_append(command, feeds ? " --only-gaps --children" : " --only-gaps");
+    MbInvocation joint = *invocation;
+    joint.vars = invocation->vars != NULL ? invocation->vars : repair->vars;
+    joint.direct = repair->is_direct;
+    return finish_backfill(command, &joint);
 }
 
 /* Its gaps are repaired all together, since a part of them can raise its watermark. */

@@ -179,6 +179,11 @@ static bool suit_direct(const MbSurvey *survey, const GPtrArray *models)
     return all_suit_direct(survey, models, seen);
 }
 
+bool mb_proposals_suit_direct(const MbSurvey *survey, const MbModel *model)
+{
+    return mb_survey_direct_obstacle(survey, model) == NULL && suit_direct(survey, model->children);
+}
+
 static void add_vars(const MbSurvey *survey, MbProposal *proposal)
 {
     const MbModel *selected = proposal->upstream != NULL

@@ -1,5 +1,21 @@
 #include "mbplan/plan/report.h"
 
+static int new_first(const void *a, const void *b)
+{
+    return ((const MbIncident *)b)->is_new - ((const MbIncident *)a)->is_new;
+}
+
+void mb_report_find_incidents(MbReport *report)
+{
+    report->incidents = mb_incidents_find(report->survey, report->gaps);
+    mb_foreach (MbIncident, incident, report->incidents->list) {
+        for (guint i = 0; i < incident->gap_count; i++) {
+            incident->is_new |= mb_report_age(report, incident->gaps[i])->is_new;
+        }
+    }
+    g_array_sort(report->incidents->list, new_first);
+}
+
 guint mb_report_count_new(const MbReport *report)
 {
     guint count = 0;

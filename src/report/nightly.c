@@ -13,7 +13,7 @@ char *mb_nightly_render(MbNightlyFormat format, const MbNightly *nightly)
 {
     char *text = NULL;
     size_t length = 0;
-    MbPage page = {open_memstream(&text, &length), false};
+    MbPage page = {.file = open_memstream(&text, &length)};
     g_assert(page.file != NULL);
     format(&page, nightly);
     int closed = fclose(page.file);

@@ -25,26 +25,6 @@ GArray *mb_outline_sections(const MbReport *report)
     return sections;
 }
 
-G_GNUC_PRINTF(5, 6)
-static void add(GArray *blocks, MbBlockKind kind, MbTone tone, const char *label,
-                const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    MbBlock block = {kind, tone, label != NULL ? mb_text_one_line(label) : NULL,
-                     mb_text_one_line(text)};
-    g_array_append_val(blocks, block);
-}
-
-static void clear_block(void *element)
-{
-    MbBlock *block = element;
-    g_free(block->label);
-    g_free(block->text);
-}
-
 static void add_decisions(GArray *blocks, const MbNightly *nightly, const MbSection *section)
 {
     const MbGaps *gaps = nightly->report->gaps;
@@ -52,12 +32,12 @@ static void add_decisions(GArray *blocks, const MbNightly *nightly, const MbSect
         const MbProposal *decision = &g_array_index(gaps->decisions, MbProposal, i);
         g_autofree char *lead = mb_gaps_remedy_lead(decision);
         g_autofree char *command = mb_builders_remedy(nightly->invocation, decision);
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_WARY, NULL, "%s:", lead);
-        add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", command);
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_WARY, NULL, "%s:", lead);
+        mb_blocks_add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", command);
     }
     for (guint i = section->waits.first; i < section->waits.end; i++) {
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_WARY, NULL, "%s.",
-            g_array_index(gaps->waits, MbProposal, i).why);
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_WARY, NULL, "%s.",
+                      g_array_index(gaps->waits, MbProposal, i).why);
     }
 }
 
@@ -65,20 +45,21 @@ static void add_section(GArray *blocks, const MbNightly *nightly, const MbSectio
 {
     const MbReport *report = nightly->report;
     g_autofree char *name = mb_words_model(section->model);
-    add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "%s", name);
+    mb_blocks_add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "%s", name);
     for (guint i = section->gaps.first; i < section->gaps.end; i++) {
         const MbGap *gap = mb_report_gap(report, i);
         g_autofree char *age = mb_nightly_age(report, i);
         g_autofree char *label = g_strdup_printf("%s (%s)", gap->kind, age);
         g_autofree char *range = mb_words_batches(gap->model, gap->window);
-        add(blocks, MB_BLOCK_GAP, mb_report_age(report, i)->is_new ? MB_TONE_BAD : MB_TONE_WARY,
-            label, "%s: %s", range, gap->detail);
+        mb_blocks_add(blocks, MB_BLOCK_GAP,
+                      mb_report_age(report, i)->is_new ? MB_TONE_BAD : MB_TONE_WARY, label,
+                      "%s: %s", range, gap->detail);
     }
     for (guint i = section->backfills.first; i < section->backfills.end; i++) {
         g_autofree char *lead = NULL;
         g_autofree char *command = mb_nightly_remedy(nightly, i, &lead);
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s:", lead);
-        add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", command);
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s:", lead);
+        mb_blocks_add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", command);
     }
     add_decisions(blocks, nightly, section);
 }
@@ -98,34 +79,69 @@ static void add_sections(GArray *blocks, const MbNightly *nightly, bool with_new
     }
 }
 
-static void add_heading_if(GArray *blocks, const GArray *list, const char *heading)
+/* These two go around a list of `count` things, which is folded if it is long. */
+static void open_fold(GArray *blocks, int64_t count, const char *things)
 {
-    if (list->len > 0) {
-        add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "%s", heading);
+    if (count > MB_MOST_UNFOLDED) {
+        mb_blocks_add(blocks, MB_BLOCK_FOLD, MB_TONE_PLAIN, NULL, "%s %s", mb_number(count).text,
+                      things);
     }
 }
 
-static void add_the_rest(GArray *blocks, const MbReport *report)
+static void close_fold(GArray *blocks, int64_t count)
 {
-    add_heading_if(blocks, report->repaired, "Repaired since the last report");
+    if (count > MB_MOST_UNFOLDED) {
+        mb_blocks_add(blocks, MB_BLOCK_FOLD_END, MB_TONE_PLAIN, NULL, "%s", "");
+    }
+}
+
+static void open_list(GArray *blocks, int64_t count, const char *heading, const char *things)
+{
+    if (count > 0) {
+        mb_blocks_add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "%s", heading);
+    }
+    open_fold(blocks, count, things);
+}
+
+static void add_details(GArray *blocks, const MbNightly *nightly)
+{
+    int64_t models = mb_gaps_tally(nightly->report->gaps).models;
+    open_list(blocks, models > MB_MOST_UNFOLDED ? models : 0, "Details", "models with gaps");
+    add_sections(blocks, nightly, true);
+    add_sections(blocks, nightly, false);
+    close_fold(blocks, models);
+}
+
+static void add_remarks(GArray *blocks, const MbReport *report)
+{
+    open_list(blocks, report->repaired->len, "Repaired since the last report", "repairs");
     mb_foreach (const MbBatches, batches, report->repaired) {
         g_autofree char *range = mb_words_batches(batches->model, batches->window);
-        add(blocks, MB_BLOCK_ITEM, MB_TONE_GOOD, batches->model->name, "%s", range);
+        mb_blocks_add(blocks, MB_BLOCK_ITEM, MB_TONE_GOOD, batches->model->name, "%s", range);
     }
-    add_heading_if(blocks, report->gaps->notices, "Notices, which are not gaps");
+    close_fold(blocks, report->repaired->len);
+    open_list(blocks, report->gaps->notices->len, "Notices, which are not gaps", "notices");
     mb_foreach (const MbGap, notice, report->gaps->notices) {
         g_autofree char *range = mb_words_batches(notice->model, notice->window);
-        add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, notice->model->name, "%s, %s: %s", notice->kind,
-            range, notice->detail);
+        mb_blocks_add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, notice->model->name, "%s, %s: %s",
+                      notice->kind, range, notice->detail);
     }
-    add_heading_if(blocks, report->advice, "Advice");
+    close_fold(blocks, report->gaps->notices->len);
+    open_list(blocks, report->advice->len, "Advice", "models with advice");
     mb_foreach (const MbAdvice, advice, report->advice) {
-        add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, advice->model->name, "%s", advice->text);
+        mb_blocks_add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, advice->model->name, "%s",
+                      advice->text);
     }
-    add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "What was checked");
+    close_fold(blocks, report->advice->len);
+}
+
+/* It is never folded, since it says what was not looked at. */
+static void add_checked(GArray *blocks, const MbReport *report)
+{
+    mb_blocks_add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "What was checked");
     g_auto(GStrv) sentences = mb_nightly_verification(report);
     for (GStrv sentence = sentences; *sentence != NULL; sentence++) {
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s", *sentence);
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s", *sentence);
     }
 }
 
@@ -134,41 +150,57 @@ static void add_compared(GArray *blocks, const MbSurvey *survey)
     if (!mb_survey_has_compared(survey)) {
         return;
     }
-    add(blocks, MB_BLOCK_HEADING, MB_TONE_STRONG, NULL, "Compared with a rebuild");
+    open_list(blocks, survey->models->len, "Compared with a rebuild", "models");
     mb_foreach_ptr (const MbModel, model, survey->models) {
         g_autofree char *extent =
             mb_compared_describe(mb_survey_compared(survey, model), survey->now);
-        add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, model->name, "%s", extent);
+        mb_blocks_add(blocks, MB_BLOCK_ITEM, MB_TONE_PLAIN, model->name, "%s", extent);
     }
+    close_fold(blocks, survey->models->len);
 }
 
 GArray *mb_outline(const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
-    GArray *blocks = mb_array_new(sizeof(MbBlock), clear_block);
+    GArray *blocks = mb_blocks_new();
 
     g_autofree char *verdict = mb_nightly_verdict(report);
-    add(blocks, MB_BLOCK_TITLE, mb_report_is_fine(report) ? MB_TONE_GOOD : MB_TONE_BAD, NULL, "%s",
-        verdict);
+    mb_blocks_add(blocks, MB_BLOCK_TITLE, mb_report_is_fine(report) ? MB_TONE_GOOD : MB_TONE_BAD,
+                  NULL, "%s", verdict);
     g_autofree char *basis = mb_gaps_basis(report->survey, report->gaps);
-    add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s", basis);
+    mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL, "%s", basis);
     if (report->previous == MB_TIME_MIN) {
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL,
-            "As of %s UTC. This is the first report.",
-            mb_words_minute(mb_zone_utc(), report->survey->now).text);
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL,
+                      "As of %s UTC. This is the first report.",
+                      mb_words_minute(mb_zone_utc(), report->survey->now).text);
     } else {
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL, "As of %s UTC, compared with %s.",
-            mb_words_minute(mb_zone_utc(), report->survey->now).text,
-            mb_words_minute(mb_zone_utc(), report->previous).text);
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_FAINT, NULL,
+                      "As of %s UTC, compared with %s.",
+                      mb_words_minute(mb_zone_utc(), report->survey->now).text,
+                      mb_words_minute(mb_zone_utc(), report->previous).text);
     }
-    if (nightly->repair_all != NULL) {
-        add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL,
-            "To repair %s, parents first:", mb_gaps_them_all(nightly->report->gaps));
-        add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", nightly->repair_all);
+    MbOverview overview = mb_nightly_overview(nightly);
+    if (!mb_blocks_add_overview(blocks, &overview, nightly->repair_all) &&
+        nightly->repair_all != NULL) {
+        mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL,
+                      "To repair %s, parents first:", mb_gaps_them_all(nightly->report->gaps));
+        mb_blocks_add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", nightly->repair_all);
     }
-    add_sections(blocks, nightly, true);
-    add_sections(blocks, nightly, false);
-    add_the_rest(blocks, report);
+    add_details(blocks, nightly);
+    add_remarks(blocks, report);
+    add_checked(blocks, report);
     add_compared(blocks, report->survey);
     return blocks;
+}
+
+void mb_nightly_print_text(const MbPage *page, const MbNightly *nightly)
+{
+    g_autoptr(GArray) blocks = mb_outline(nightly);
+    mb_blocks_print_text(page, blocks);
+}
+
+void mb_nightly_print_markdown(const MbPage *page, const MbNightly *nightly)
+{
+    g_autoptr(GArray) blocks = mb_outline(nightly);
+    mb_blocks_print_markdown(page, blocks);
 }

@@ -5,6 +5,7 @@ import json
 import re
 import signal
 
+import outage
 import pytest
 from harness import DAILY, march, pick, wait_until
 from receivers import Http, Receiver, Smtp, certify
@@ -270,9 +271,17 @@ def test_users_text_stays_text(gappy, serve):
 
 def test_long_reports_are_cut_with_a_count(tracked, serve):
     slack, post = serve("http"), serve("smtp")
-    models = {f"m{number:03}&é": DAILY for number in range(500)}
+    models = {f"m{number}&é": {**DAILY, "batch_size": "hour"} for number in range(10)}
     tracked.configure(models=models, notify=[hook(slack, "slack"), mail(post)])
-    tracked.record("'m000&é'", 1, 5, "failed", f"--error '{'<' * 4000}'")
+    hours = [f"2025-03-{1 + hour // 24:02}T{hour % 24:02}:00Z" for hour in range(109)]
+    lines = [
+        {"model": name, "start": start, "end": end, "status": "success", "as_of": tracked.now}
+        for name in models
+        for start, end in zip(hours[1::2], hours[2::2], strict=True)
+    ]
+    lines.append({**lines[0], "start": hours[0], "end": hours[1], "status": "failed"})
+    lines[-1]["error"] = "<" * 4000
+    tracked.mbplan("import", stdin="".join(json.dumps(line) + "\n" for line in lines))
     printed = tracked.mbplan("report --notify", 1).stdout.splitlines()
 
     *shown, last = sections(slack.received[0])
@@ -280,15 +289,30 @@ def test_long_reports_are_cut_with_a_count(tracked, serve):
     assert len(shown) < 50
     assert len("".join(shown) + last) < 40000
     left_out = int(re.match(r"Left out for length: (\d+) gaps and", last)[1])
-    assert "".join(shown).count("•") + left_out == 500
+    assert "".join(shown).count("•") + left_out == 540
     commands = [html.unescape(part) for text in shown for part in text.split("```")[1::2]]
-    assert len(commands) > 100
+    assert len(commands) > 50
     assert set(commands) <= {line.strip() for line in printed}
 
     kept, count = re.match(
         r"(?s)(.*)\nLeft out for length: ([\d,]+)", post.received[0].text
     ).groups()
     assert kept.splitlines() == printed[: -int(count.replace(",", ""))]
+
+
+def test_slack_and_mail_lead_with_the_incidents(root, serve):
+    slack, post = serve("http"), serve("smtp")
+    project = outage.make(root)
+    project.configure(notify=[hook(slack, "slack"), mail(post)])
+    incidents = project.json("report --notify", code=1)["incidents"]
+
+    (message,) = sections(slack.received[0])
+    assert re.findall(r"^\*(.*)\*: ", message, re.MULTILINE) == pick(incidents, "title")
+    assert message.split("```")[1::2][:3] == pick(incidents, "command")
+    assert "200 models with gaps; `mbplan report --peek --details` lists them." in message
+    assert "Not verified now" in message
+    first_screen = "\n".join(post.received[0].text.splitlines()[:24])
+    assert all(each["title"] in first_screen for each in incidents)
 
 
 def test_only_notify_needs_the_channels(gappy):

@@ -7,6 +7,7 @@ import re
 import subprocess
 import termios
 
+import outage
 import pytest
 from harness import PATIENCE, days, environment
 
@@ -46,6 +47,18 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left(local):
     written = on_terminal(local, "run")
     assert re.search(r"[1-4]/5[^\r\n]* left", written)
     assert written.count("2 rows") == 5
+
+
+@pytest.mark.parametrize("command", ["gaps", "report --peek"])
+def test_a_terminal_folds_the_details_of_many_models(root, command):
+    project = outage.make(root)
+    folded = on_terminal(project, command, 1)
+    assert len(folded.splitlines()) < 40
+    assert "--details lists them" in folded
+    assert "Row counts never checked" in folded
+    whole = on_terminal(project, f"{command} --details --color never", 1)
+    assert whole.splitlines() == project.mbplan(command, 1).stdout.splitlines()
+    assert whole.count("never built") == outage.MODELS
 
 
 def test_quiet_silences_progress(local):

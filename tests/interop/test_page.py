@@ -10,6 +10,7 @@ import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import outage
 import pytest
 from harness import Project
 from selenium import webdriver
@@ -126,7 +127,7 @@ class Page:
         return self.models()
 
     def reach(self, card):
-        """Scrolls to a card, and waits for its charts."""
+        """Scrolls to a card that is open, and waits for its charts."""
         self.driver.execute_script("arguments[0].scrollIntoView()", self.find(card))
         self.find(f"{card} .charts")
 
@@ -158,7 +159,13 @@ def page(browser):
     page.requests()
     yield page
     assert browser.get_log("browser") == []
-    assert {url for url in page.requests() if not url.startswith("data:")} == {browser.current_url}
+    asked_for = {url for url in page.requests() if not url.startswith("data:")}
+    assert asked_for == {browser.current_url.partition("#")[0]}
+
+
+def save_picture(page, name):
+    if folder := os.environ.get("MBPLAN_SCREENSHOTS"):
+        page.driver.save_screenshot(str(Path(folder, f"{name}.png")))
 
 
 def test_what_matters_reads_without_the_script(page, shop):
@@ -166,9 +173,11 @@ def test_what_matters_reads_without_the_script(page, shop):
     assert page.all(".charts, button") == []
     summary = page.find("header").text
     for words in (
-        "6 gaps in 2 of 4 models",
-        "1 new\n5 still open\n1 repaired",
-        "page_views failed 2025-06-11T21 through 2025-06-11T23, 3 batches",
+        "5 incidents 6 gaps in 2 of 4 models",
+        "1 new gap\n5 still open\n1 repaired",
+        "page_views failed, 2025-06-11T21 through 2025-06-11T23 new 3 batches in 1 model\n"
+        f"First cause: page_views 2025-06-11T21 (failed): {ERROR}\n"
+        "mbplan backfill --select page_views --start 2025-06-11T21 --end 2025-06-12T00",
         "paste this in the project's folder:\nmbplan backfill ",
         "Not verified",
     ):
@@ -236,9 +245,8 @@ def test_it_fits_and_follows_the_scheme(page, shop, width, scheme):
     assert run("return document.documentElement.scrollWidth") <= width
     red = int(run("return getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"))
     assert (red > 128) == (scheme == "light")
-    if folder := os.environ.get("MBPLAN_SCREENSHOTS"):
-        run("scrollTo(0, 0)")
-        page.driver.save_screenshot(str(Path(folder, f"report-{width}-{scheme}.png")))
+    run("scrollTo(0, 0)")
+    save_picture(page, f"report-{width}-{scheme}")
 
 
 def test_markup_in_names_and_errors_stays_text(page, tmp_path):
@@ -252,7 +260,7 @@ def test_markup_in_names_and_errors_stays_text(page, tmp_path):
     page.find(".days .failed").click()
     assert page.models() == [name]
     assert page.texts(".why") == [error]
-    assert page.find(".readout").text.endswith(error)
+    assert page.find(".model .readout").text.endswith(error)
     assert page.all("#mine") == []
 
 
@@ -277,6 +285,49 @@ def test_all_is_well(page, tmp_path):
     assert page.texts("#m0 .days .pending") == ["~"] * 5
 
 
+@pytest.fixture(scope="module")
+def outage_page(tmp_path_factory):
+    return report(outage.make(tmp_path_factory.mktemp("outage")))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("width", [1100, 360])
+def test_an_outage_and_two_faults_are_on_the_first_screen(page, outage_page, width, scheme):
+    page.open(outage_page, width, scheme)
+    assert page.find("h1").text.startswith("3 incidents")
+    titles = page.all(".incident h2")
+    assert [title.text.split(",")[0] for title in titles] == [
+        "Outage",
+        f"{outage.LACKING} lacks late rows",
+        f"{outage.FAILING} failed",
+    ]
+    assert titles[-1].rect["y"] + titles[-1].rect["height"] < 900
+    assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
+    save_picture(page, f"outage-{width}-{scheme}")
+    page.driver.execute_script("arguments[0].scrollIntoView()", page.find("#picture"))
+    save_picture(page, f"picture-{width}-{scheme}")
+
+
+def test_the_picture_follows_the_filter_and_leads_to_the_details(page, outage_page):
+    page.open(outage_page)
+    assert len(page.all("#picture a")) == outage.MODELS
+    assert page.texts("#picture a")[0] == f"{outage.FAILING}FPM"
+    assert page.all(".model[open]") == []
+    page.all(".incident .size")[1].click()
+    chain = [outage.name(number) for number in range(40, 44)]
+    assert page.models() == page.texts("#picture a .name") == chain
+    assert page.filter("failed") == page.texts("#picture a .name") == [outage.FAILING]
+
+    page.all(".spans button")[-1].click()
+    failed = page.find("#picture .failed.gap:not(.cell)")
+    ActionChains(page.driver, duration=0).move_to_element(failed).perform()
+    readout = page.find("#picture .readout").text
+    assert readout in [f"{outage.FAILING} · 2026-02-{day}: failed, a gap" for day in (17, 18)]
+    failed.click()
+    page.find(".model[open] .charts")
+    assert outage.ERROR in page.find(".model[open]").text
+
+
 def test_a_thousand_hourly_models(page, tmp_path):
     project = Project(tmp_path)
     names = [f"model_{number:04}" for number in range(1000)]
@@ -288,8 +339,8 @@ def test_a_thousand_hourly_models(page, tmp_path):
     path = report(project)
     assert path.stat().st_size < 2_000_000
     page.open(path)
-    page.find(".charts")
     assert page.models()[:2] == ["model_0777", "model_0000"]
-    assert len(page.all(".charts")) < 20
+    assert page.all(".charts") == []
     assert page.filter("0999") == ["model_0999"]
+    page.find("#m999 summary").click()
     page.find("#m999 .hours .done")

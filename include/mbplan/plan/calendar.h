@@ -36,6 +36,9 @@ static inline bool mb_mark_is_gap(MbMark mark)
     return mark >= MB_MARK_NO_ROWS;
 }
 
+/* The mark of a batch that is a gap in that state. */
+MbMark mb_mark_of_gap(MbState state);
+
 const char *mb_mark_name(MbMark mark);
 
 /* One ASCII character: a capital for a gap, and for nothing else. */

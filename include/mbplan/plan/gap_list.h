@@ -7,12 +7,16 @@
 /* A gap or a notice. */
 typedef struct {
     const MbModel *model;
-    const char *kind; /* A state's name, or for a notice a word such as "shrunk". */
     MbWindow window;
     int64_t batches;
+    const char *kind; /* A state's name, or for a notice a word such as "shrunk". */
     char *detail;
-    MbTime since; /* When it began to need attention, as far as the ledger can tell. */
+    MbTime since;  /* When it began to need attention, as far as the ledger can tell. */
+    MbState state; /* Of a gap. */
 } MbGap;
+
+/* A gap's detail ends so if its later batches have other details. */
+#define MB_GAP_HAS_OTHER_DETAILS " (first batch; history shows the others)"
 
 static inline bool mb_gap_has_since(const MbGap *gap)
 {
@@ -58,5 +62,14 @@ GArray *mb_gap_list_new(void);
 
 /* Takes over the gap's detail, and joins neighbours of one kind. */
 void mb_gap_list_add(GArray *list, MbGap gap);
+
+/* Indexes into a list, from `first` up to but not including `end`. */
+typedef struct {
+    guint first, end;
+} MbSlice;
+
+/* The model's items that overlap `window`, in a list of MbGap or MbProposal that holds no notices.
+ */
+MbSlice mb_gap_list_within(const GArray *list, const MbModel *model, MbWindow window);
 
 MbGap mb_gap_of(const MbModel *model, const MbCoverage *coverage, const MbBatchSpan *span);

@@ -18,3 +18,7 @@ typedef struct {
 } MbRepairVars;
 
 MbRepairVars mb_survey_repair_vars(const MbSurvey *survey, const MbModel *model, bool refreshes);
+
+/* The same for one command that repairs all these MbModel and their children. False if their jobs
+ * give one var different values. */
+bool mb_survey_joint_vars(const MbSurvey *survey, const GPtrArray *models, const char **vars);

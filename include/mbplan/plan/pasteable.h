@@ -12,6 +12,7 @@ typedef struct {
     const char *profiles_dir; /* Absolute, if --profiles-dir was given; else NULL. */
     const MbDbtProject *dbt;  /* NULL in a standalone project. */
     const char *vars;         /* As given, or NULL. */
+    const char *const *select, *const *exclude; /* Likewise. */
     bool downstream;
     bool direct;
     bool allow_create;
@@ -29,6 +30,23 @@ void mb_pasteable_append_vars(GString *command, const char *vars);
 
 /* "mbplan `words`" for one model, or for all if it is NULL. */
 char *mb_pasteable_command(const MbInvocation *invocation, const char *words, const MbModel *model);
+
+/* The same for some of the survey's MbModel. */
+char *mb_pasteable_for_models(const MbInvocation *invocation, const char *words,
+                              const MbSurvey *survey, const GPtrArray *models);
+
+/* One backfill for the gaps of several models. */
+typedef struct {
+    GPtrArray *models; /* MbModel */
+    GPtrArray
+        *excluded; /* Unless it is NULL, the command selects all that was surveyed but these. */
+    MbWindow window;
+    bool is_direct;
+    const char *vars;
+} MbJointRepair;
+
+char *mb_pasteable_joint_repair(const MbInvocation *invocation, const MbSurvey *survey,
+                                const MbJointRepair *repair);
 
 /* Carries out a proposal. A repair builds the gaps among its batches, and then what they feed. */
 char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *proposal);

@@ -3,6 +3,7 @@
 
 #include "mbplan/plan/answers.h"
 #include "mbplan/plan/diff.h"
+#include "mbplan/plan/incidents.h"
 #include "mbplan/plan/news.h"
 
 typedef struct {
@@ -14,11 +15,12 @@ typedef struct {
 typedef struct {
     MbSurvey *survey;
     MbGaps *gaps;
-    GArray *ages;      /* An MbGapAge for each gap. */
-    GArray *estimates; /* For each backfill, int64_t microseconds or MB_UNKNOWN. */
-    GArray *repaired;  /* MbBatches */
-    GArray *advice;    /* MbAdvice */
-    MbTime previous;   /* When the last report was made; MB_TIME_MIN if this is the first. */
+    MbIncidents *incidents; /* The new ones come first. */
+    GArray *ages;           /* An MbGapAge for each gap. */
+    GArray *estimates;      /* For each backfill, int64_t microseconds or MB_UNKNOWN. */
+    GArray *repaired;       /* MbBatches */
+    GArray *advice;         /* MbAdvice */
+    MbTime previous;        /* When the last report was made; MB_TIME_MIN if this is the first. */
 
     /* The caller sets these. With --verify, one of the two is not NULL. */
     const GArray *verified; /* MbInspection */
@@ -40,6 +42,9 @@ static inline const MbGapAge *mb_report_age(const MbReport *report, guint index)
 {
     return &g_array_index(report->ages, MbGapAge, index);
 }
+
+/* Sets `incidents`, once the gaps have their ages. */
+void mb_report_find_incidents(MbReport *report);
 
 guint mb_report_count_new(const MbReport *report);
 

@@ -292,6 +292,12 @@ static inline bool mb_model_has_no_rows(const MbModel *model)
     return model->dbt != NULL && model->dbt->stored_as >= MB_STORED_AS_VIEW;
 }
 
+/* Whether something else builds it, and mbplan only keeps its ledger. */
+static inline bool mb_model_is_tracked(const MbModel *model)
+{
+    return model->built_by == MB_BUILT_ELSEWHERE;
+}
+
 static inline bool mb_model_has_query(const MbModel *model)
 {
     return model->sql != NULL && model->command[0] == NULL;

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "mbplan/plan/pasteable.h"
+#include "mbplan/report/incidents.h"
 #include "mbplan/report/page.h"
-
-/* Indexes into a list, from `first` up to but not including `end`. */
-typedef struct {
-    guint first, end;
-} MbSlice;
 
 /* The model's part of a list of MbGap, MbBatches, MbProposal or MbAdvice, which begins at `first`.
  */

@@ -3,6 +3,7 @@
 
 #include "mbplan/plan/pasteable.h"
 #include "mbplan/plan/report.h"
+#include "mbplan/report/incidents.h"
 #include "mbplan/report/page.h"
 
 typedef struct {
@@ -11,6 +12,12 @@ typedef struct {
     const char *repair_all;   /* The one command that repairs everything; NULL if none would. */
     const GPtrArray *volumes; /* MbVolume, for HTML's charts of rows; NULL leaves those out. */
 } MbNightly;
+
+static inline MbOverview mb_nightly_overview(const MbNightly *nightly)
+{
+    const MbReport *report = nightly->report;
+    return (MbOverview){report->survey, report->gaps, report->incidents, nightly->invocation};
+}
 
 typedef void (*MbNightlyFormat)(const MbPage *page, const MbNightly *nightly);
 

@@ -10,6 +10,7 @@
 typedef struct {
     FILE *file;
     bool color;
+    bool folds; /* It is a screen, off which long lists would push what matters. */
 } MbPage;
 
 /* Colour only ever repeats what the words say. */

@@ -5,12 +5,6 @@
 
 const MbBuilder *mb_builder_of(const MbModel *model);
 
-/* Whether something else builds the model, and mbplan only keeps its ledger. */
-static inline bool mb_model_is_tracked(const MbModel *model)
-{
-    return mb_builder_of(model)->build == NULL;
-}
-
 /* The command of a proposal; or, where that would build a tracked model, the record of a build. */
 char *mb_builders_remedy(const MbInvocation *invocation, const MbProposal *proposal);
 

@@ -31,6 +31,12 @@ static inline bool mb_window_is_empty(MbWindow window)
     return window.end <= window.start;
 }
 
+/* In microseconds; 0 for an empty window. */
+static inline int64_t mb_window_length(MbWindow window)
+{
+    return MAX(window.end - window.start, 0);
+}
+
 static inline bool mb_window_equal(MbWindow a, MbWindow b)
 {
     return a.start == b.start && a.end == b.end;

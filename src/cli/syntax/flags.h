@@ -40,6 +40,7 @@ typedef enum {
     MB_FLAG_ERROR,
     MB_FLAG_REASON,
     MB_FLAG_LIMIT,
+    MB_FLAG_DETAILS,
     MB_FLAG_OUTPUT,
     MB_FLAG_PEEK,
     MB_FLAG_NOTIFY,

@@ -3,6 +3,10 @@
 
 #include "mbplan/report/nightly.h"
 
+enum {
+    MB_HTML_MOST_INCIDENTS = 50 /* Any more are only counted. */
+};
+
 /* Plain markup, which can be read without the script. */
 void mb_html_title(FILE *file, const MbNightly *nightly);
 void mb_html_summary(FILE *file, const MbNightly *nightly);

@@ -28,6 +28,38 @@ static void write_gaps(MbDocument *document, const char *key, const GArray *gaps
     }
 }
 
+static json_t *incident_json(const MbOverview *overview, const MbIncident *incident, json_t *is_new)
+{
+    g_auto(MbIncidentWords) words = mb_incident_words(overview, incident);
+    g_autofree const char **kinds = mb_incident_kinds(overview->gaps, incident);
+    g_autoptr(GPtrArray) models = mb_incident_models(overview->gaps, incident);
+    json_t *kind_list = json_array();
+    json_t *names = json_array();
+    for (const char **kind = kinds; *kind != NULL; kind++) {
+        json_array_append_new(kind_list, json_string(*kind));
+    }
+    mb_foreach_ptr (const MbModel, model, models) {
+        json_array_append_new(names, mb_document_text(model->name));
+    }
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:b}", "title",
+                     mb_document_text(words.title), "kinds", kind_list, "start",
+                     mb_document_time(incident->window.start), "end",
+                     mb_document_time(incident->window.end), "models", names, "batches",
+                     (json_int_t)incident->batches, "new", is_new, "command",
+                     mb_document_text(words.command), "cause", mb_document_text(words.cause),
+                     "repairs_all", words.action == MB_REPAIRS_ALL);
+}
+
+/* Only a report knows what is new. */
+static void write_incidents(MbDocument *document, const MbOverview *overview, bool is_report)
+{
+    mb_document_open_list(document, "incidents");
+    mb_foreach (const MbIncident, incident, overview->incidents->list) {
+        json_t *is_new = is_report ? json_boolean(incident->is_new) : json_null();
+        mb_document_item(document, incident_json(overview, incident, is_new));
+    }
+}
+
 static json_t *proposal_json(const MbProposal *proposal, const MbInvocation *invocation,
                              char *command)
 {
@@ -101,9 +133,12 @@ static void write_basis(MbDocument *document, const MbSurvey *survey)
 }
 
 /* The lists that both have. `report` is NULL for `gaps`. */
-static void write_findings(MbDocument *document, const MbSurvey *survey, const MbGaps *gaps,
-                           const MbInvocation *invocation, const MbReport *report)
+static void write_findings(MbDocument *document, const MbOverview *overview, const MbReport *report)
 {
+    const MbSurvey *survey = overview->survey;
+    const MbGaps *gaps = overview->gaps;
+    const MbInvocation *invocation = overview->invocation;
+    write_incidents(document, overview, report != NULL);
     write_gaps(document, "gaps", gaps->gaps, report != NULL ? report->ages : NULL);
     write_gaps(document, "notices", gaps->notices, NULL);
     mb_document_messages(document, "warnings", survey->project->notices);
@@ -126,7 +161,8 @@ void mb_gaps_print_json(const MbPage *page, const MbSurvey *survey, const MbGaps
                         const GArray *verified, const GArray *diffs, const MbInvocation *invocation)
 {
     MbDocument document = mb_document_open(page, survey->now, invocation->target);
-    write_findings(&document, survey, gaps, invocation, NULL);
+    g_autoptr(MbIncidents) incidents = mb_incidents_find(survey, gaps);
+    write_findings(&document, &(MbOverview){survey, gaps, incidents, invocation}, NULL);
     if (verified != NULL) {
         mb_verified_write(&document, verified);
     }
@@ -145,7 +181,8 @@ void mb_nightly_print_json(const MbPage *page, const MbNightly *nightly)
     mb_document_field(&document, "previous",
                       report->previous != MB_TIME_MIN ? mb_document_time(report->previous)
                                                       : json_null());
-    write_findings(&document, report->survey, report->gaps, nightly->invocation, report);
+    MbOverview overview = mb_nightly_overview(nightly);
+    write_findings(&document, &overview, report);
     mb_document_open_list(&document, "repaired");
     mb_foreach (const MbBatches, batches, report->repaired) {
         mb_document_item(&document, mb_document_batches(batches->model, batches->window));

@@ -127,6 +127,7 @@ static bool read_models(MbReport *report, MbLedger *ledger, GError **error)
             return false;
         }
     }
+    mb_report_find_incidents(report);
     return true;
 }
 
@@ -158,6 +159,7 @@ MbReport *mb_report_gather(MbLedger *ledger, const MbProject *project, GPtrArray
 
 void mb_report_free(MbReport *report)
 {
+    g_clear_pointer(&report->incidents, mb_incidents_free);
     g_clear_pointer(&report->gaps, mb_gaps_free);
     g_clear_pointer(&report->survey, mb_survey_free);
     g_array_unref(report->ages);

@@ -1,5 +1,5 @@
-/* The report as CSV: a row for each gap, notice and repair, and for each model that a diff has
- * compared. */
+/* The report as CSV: a row for each gap, notice and repair, for each model that a diff has
+ * compared, and for each incident. */
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
@@ -66,8 +66,23 @@ static void put_compared(FILE *file, const MbSurvey *survey, const MbModel *mode
     MbWindow hull = {g_array_index(spans, MbComparedSpan, 0).window.start,
                      g_array_index(spans, MbComparedSpan, spans->len - 1).window.end};
     g_autofree char *extent = mb_compared_describe(compared, survey->now);
-    put_row(file, "compared", &(MbGap){model, NULL, hull, compared.compared, .detail = extent},
-            NULL, NULL);
+    put_row(file, "compared", &(MbGap){model, hull, compared.compared, .detail = extent}, NULL,
+            NULL);
+}
+
+/* Its `model` is empty, so that no sum by model counts its batches a second time. */
+static void put_incident(FILE *file, const MbOverview *overview, const MbIncident *incident)
+{
+    g_auto(MbIncidentWords) words = mb_incident_words(overview, incident);
+    g_autofree const char **kinds = mb_incident_kinds(overview->gaps, incident);
+    g_autofree char *joined = g_strjoinv(" ", (GStrv)kinds);
+    g_autofree char *detail = g_strdup_printf("%s: %s%s. First cause: %s", words.title, words.size,
+                                              incident->is_new ? " (new)" : "", words.cause);
+    fprintf(file, ",%s,incident,%s,%s,,%" G_GINT64_FORMAT ",,", joined,
+            mb_time_iso(incident->window.start).text, mb_time_iso(incident->window.end).text,
+            incident->batches);
+    put_cell(file, detail, ',');
+    put_cell(file, words.command, '\n');
 }
 
 void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
@@ -83,8 +98,7 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
     }
     mb_foreach (const MbProposal, decision, report->gaps->decisions) {
         const MbBatches *batches = &decision->batches;
-        MbGap row = {batches->model, NULL, batches->window, batches->count,
-                     .detail = decision->why};
+        MbGap row = {batches->model, batches->window, batches->count, .detail = decision->why};
         g_autofree char *command = mb_builders_remedy(nightly->invocation, decision);
         put_row(page->file, "decision", &row, NULL, command);
     }
@@ -97,5 +111,11 @@ void mb_nightly_print_csv(const MbPage *page, const MbNightly *nightly)
     }
     mb_foreach_ptr (const MbModel, model, report->survey->models) {
         put_compared(page->file, report->survey, model);
+    }
+    MbOverview overview = mb_nightly_overview(nightly);
+    if (mb_overview_is_needed(&overview)) {
+        mb_foreach (const MbIncident, incident, report->incidents->list) {
+            put_incident(page->file, &overview, incident);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "mbplan/base/secret.h"
 #include "mbplan/base/text.h"
+#include "mbplan/report/blocks.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/listing.h"
 #include "mbplan/report/words.h"
@@ -225,24 +226,62 @@ static bool print_model(const Printer *printer, const MbModel *model, Slices *it
     return false;
 }
 
+static void print_models(Printer *printer, const GArray *diffs)
+{
+    Slices its = {0};
+    bool needs_blank_line = false;
+    for (guint i = 0; i < printer->survey->models->len; i++) {
+        printer->diff = diffs != NULL ? &g_array_index(diffs, MbModelDiff, i) : NULL;
+        needs_blank_line = print_model(printer, printer->survey->models->pdata[i], &its);
+    }
+    if (needs_blank_line) {
+        mb_page_newline(printer->page);
+    }
+}
+
+/* Returns whether there was one. */
+static bool print_overview(const Printer *printer, const char *repair_all)
+{
+    g_autoptr(MbIncidents) incidents = mb_incidents_find(printer->survey, printer->gaps);
+    MbOverview overview = {printer->survey, printer->gaps, incidents, printer->invocation};
+    g_autoptr(GArray) blocks = mb_blocks_new();
+    if (!mb_blocks_add_overview(blocks, &overview, repair_all)) {
+        return false;
+    }
+    mb_blocks_print_text(printer->page, blocks);
+    mb_page_newline(printer->page);
+    return true;
+}
+
+/* Says so, if a list of that many things is left out. */
+static bool folds(const MbPage *page, int64_t count, const char *things)
+{
+    if (!page->folds || count <= MB_MOST_UNFOLDED) {
+        return false;
+    }
+    mb_page_line(page, MB_TONE_PLAIN, "%s %s; --details lists them.", mb_number(count).text,
+                 things);
+    mb_page_newline(page);
+    return true;
+}
+
+/* A diff tells of every model that it has compared, so it has no overview, and folds nothing. */
 void mb_gaps_print_text(const MbPage *page, const MbSurvey *survey, const MbGaps *gaps,
                         const GArray *diffs, const MbInvocation *invocation, const char *repair_all)
 {
     Printer printer = {page, survey, gaps, invocation, NULL};
-    Slices its = {0};
-    bool needs_blank_line = false;
-    for (guint i = 0; i < survey->models->len; i++) {
-        printer.diff = diffs != NULL ? &g_array_index(diffs, MbModelDiff, i) : NULL;
-        needs_blank_line = print_model(&printer, survey->models->pdata[i], &its);
+    int64_t models = mb_gaps_tally(gaps).models;
+    bool is_diff = diffs != NULL;
+    bool shares_repair = mb_gaps_share_repair(survey, gaps) && !(is_diff && models == 1);
+    bool has_overview = !is_diff && print_overview(&printer, shares_repair ? repair_all : NULL);
+    if (is_diff || !folds(page, models, "models have gaps")) {
+        print_models(&printer, diffs);
     }
-    if (needs_blank_line) {
-        mb_page_newline(page);
-    }
-    if (gaps->notices->len > 0) {
+    if (gaps->notices->len > 0 &&
+        (is_diff || !folds(page, gaps->notices->len, "notices, which are not gaps"))) {
         print_notices(page, gaps->notices);
     }
-    bool has_one_command = diffs != NULL && mb_gaps_tally(gaps).models == 1;
-    if (mb_gaps_share_repair(survey, gaps) && !has_one_command) {
+    if (shares_repair && !has_overview) {
         mb_page_line(page, MB_TONE_PLAIN, "To repair %s, parents first:", mb_gaps_them_all(gaps));
         mb_page_command(page, 2, repair_all);
         mb_page_newline(page);

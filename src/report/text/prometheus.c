@@ -119,6 +119,18 @@ static Figures *add_up(const MbReport *report)
     return all;
 }
 
+static void put_incidents(FILE *file, const MbReport *report)
+{
+    int64_t fresh = 0;
+    mb_foreach (const MbIncident, incident, report->incidents->list) {
+        fresh += incident->is_new;
+    }
+    put_heading(file, "incidents", "Groups of gaps that share a cause or a time.");
+    put_sample(file, report, "incidents", NULL, NULL, report->incidents->list->len);
+    put_heading(file, "new_incidents", "Incidents with a gap that the last report did not have.");
+    put_sample(file, report, "new_incidents", NULL, NULL, fresh);
+}
+
 void mb_nightly_print_prometheus(const MbPage *page, const MbNightly *nightly)
 {
     const MbReport *report = nightly->report;
@@ -148,4 +160,5 @@ void mb_nightly_print_prometheus(const MbPage *page, const MbNightly *nightly)
                        all[model->index].batches[j]);
         }
     }
+    put_incidents(file, report);
 }
