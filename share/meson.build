@@ -11,6 +11,7 @@ install_data('completions/mbplan.bash', rename: 'mbplan',
 install_data('completions/_mbplan', install_dir: datadir / 'zsh/site-functions')
 install_data('schema/mbplan.schema.json', install_dir: datadir / 'mbplan')
 install_subdir('dbt', install_dir: datadir / 'mbplan')
+install_subdir('dbt-example', install_dir: datadir / 'mbplan')
 install_subdir('pipeline', install_dir: datadir / 'mbplan')
 install_data('airflow/mbplan_dags.py', install_dir: datadir / 'mbplan/airflow')
 install_data('dagster/mbplan_definitions.py', install_dir: datadir / 'mbplan/dagster')

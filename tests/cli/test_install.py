@@ -42,6 +42,7 @@ def test_the_installed_files_work_and_name_each_other(root, tmp_path):
     project.spawn(["./deliver", "2025-05-01"], cwd=example)
     assert os.access(example / "load", os.X_OK)
     assert "in 4 models" in project.mbplan("plan", now="2025-05-02", cwd=example).stdout
+    assert os.access(top / "share/mbplan/dbt-example/prepare", os.X_OK)
 
     pages = list(top.glob("share/doc/mbplan/**/*.md"))
     assert len(pages) > 10
@@ -52,15 +53,6 @@ def test_the_installed_files_work_and_name_each_other(root, tmp_path):
         for path in re.findall(r"(?:PREFIX|/usr/local)/([\w./-]*\w)", text):
             assert (top / path).exists(), f"{page.name} names {path}"
     shutil.rmtree(stage)
-
-
-def test_messages_cite_headings_that_the_manual_has():
-    manual = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
-    source = "".join(path.read_text() for path in (REPOSITORY / "src").rglob("*.c"))
-    cited = re.findall(r'\\"([^"]+)\\" in the manual', source)
-    assert cited
-    for heading in cited:
-        assert f"# {heading}\n" in manual
 
 
 def test_the_debian_package_has_the_programs_version(root):

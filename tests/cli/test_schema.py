@@ -56,7 +56,7 @@ def test_it_accepts_the_demo_init_and_the_manual():
     texts = [path.read_text() for path in (REPOSITORY / "share").rglob("mbplan.yml")]
     assert len(texts) >= 2
     others = re.compile(r"^(# (?!mbplan\.yml)\S+\.yml$|(sources|jobs|packages):)", re.MULTILINE)
-    for page in (REPOSITORY / "docs").glob("*.md"):
+    for page in (REPOSITORY / "docs").rglob("*.md"):
         blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
         texts += [block for block in blocks if not others.search(block)]
     assert len(texts) > 10

@@ -14,7 +14,7 @@ from decimal import Decimal
 import pytest
 from environments import installed
 from harness import REPOSITORY, Project, pick
-from test_manual import replay
+from walks import replay
 
 EXAMPLE = REPOSITORY / "share/pipeline"
 
