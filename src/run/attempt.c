@@ -4,7 +4,7 @@
 #include "mbplan/base/error.h"
 #include "shrink.h"
 
-static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
+GPtrArray *mb_attempt_entries(const MbSession *session, const MbTask *task)
 {
     GPtrArray *entries = mb_entries_new();
     MbTime as_of = mb_clock_read(&session->options->clock);
@@ -17,6 +17,28 @@ static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
         g_ptr_array_add(entries, entry);
     }
     return entries;
+}
+
+void mb_attempt_succeed(MbWorker *worker, const MbTask *task, GPtrArray *entries,
+                        const MbRowsWritten *written)
+{
+    for (guint i = 0; i < task->count; i++) {
+        MbEntry *entry = entries->pdata[i];
+        entry->status = MB_ENTRY_SUCCESS;
+        entry->rows = written->rows[i];
+        entry->stray_rows = i == 0 ? written->stray_rows : MIN(written->stray_rows, 0);
+        entry->has_odd_strays = i == 0 && written->has_odd_strays;
+        entry->definition = task->step->model->definition;
+        mb_rewrites_note(worker, task->step->model, entry);
+    }
+}
+
+void mb_attempt_fail(MbEntry *entry, const GError *failure)
+{
+    entry->status = MB_ENTRY_FAILED;
+    entry->audits = NULL;
+    g_free(entry->note);
+    entry->note = g_strdup(failure->message);
 }
 
 /* Does the work and puts its outcome in the entries. Batches that share a statement share its
@@ -45,21 +67,15 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         if (entry->status == MB_ENTRY_WITHHELD) {
             continue;
         }
-        entry->status = written ? MB_ENTRY_SUCCESS : MB_ENTRY_FAILED;
         entry->duration = took / task->count;
         entry->bytes_billed =
             jobs->is_billed ? (jobs->bytes_billed - billed_before) / task->count : MB_UNKNOWN;
-        if (written) {
-            entry->rows = rows[i];
-            entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
-            entry->has_odd_strays = i == 0 && rows_written.has_odd_strays;
-            entry->definition = task->step->model->definition;
-            mb_rewrites_note(worker, task->step->model, entry);
-        } else {
-            entry->audits = NULL;
-            g_free(entry->note);
-            entry->note = g_strdup((*failure)->message);
+        if (!written) {
+            mb_attempt_fail(entry, *failure);
         }
+    }
+    if (written) {
+        mb_attempt_succeed(worker, task, entries, &rows_written);
     }
     return written;
 }
@@ -102,7 +118,7 @@ static bool attempt_or_split(MbWorker *worker, const MbTask *task, MbWriteWindow
 }
 
 /* No other thread looks at a batch until its task is done. */
-static void copy_outcomes(const MbSession *session, const MbTask *task, const GPtrArray *entries)
+void mb_attempt_settle(const MbSession *session, const MbTask *task, const GPtrArray *entries)
 {
     for (guint i = 0; i < task->count; i++) {
         const MbEntry *entry = entries->pdata[i];
@@ -137,7 +153,7 @@ bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GErro
     MbSession *session = worker->session;
     const MbModel *model = task->step->model;
     const MbBuild *build = mb_session_build(session, model);
-    g_autoptr(GPtrArray) entries = open_entries(session, task);
+    g_autoptr(GPtrArray) entries = mb_attempt_entries(session, task);
     g_autoptr(GError) failure = NULL;
     bool in_place = !task->step->full_refresh || !build->builder->stages_refresh;
     if (in_place ? !mb_journal_add(session, model, entries, error)
@@ -145,7 +161,7 @@ bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GErro
         return false;
     }
     bool written = attempt_or_split(worker, task, write, entries, &failure);
-    copy_outcomes(session, task, entries);
+    mb_attempt_settle(session, task, entries);
     if (in_place && !mb_journal_finish(session, model, entries, error)) {
         return false;
     }

@@ -9,4 +9,4 @@ sources += files(
   'builders/direct/classic_write.c', 'builders/direct/microbatch.c', 'builders/direct/table.c',
   'builders/sql/builder.c', 'builders/sql/columns.c', 'builders/sql/hooks.c',
   'builders/sql/reads.c', 'builders/sql/recount.c', 'builders/sql/refresh.c',
-  'builders/sql/replace.c')
+  'builders/sql/replace.c', 'builders/sql/together.c')

@@ -137,6 +137,42 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
     pthread_cond_broadcast(&pool->progress);
 }
 
+/* Has the builder try `first` together with the tasks that follow it, and then builds one by one
+ * what that has left. It is called with the mutex, as conclude() is. */
+static void work_together(Pool *pool, MbWorker *worker, const MbTask *first, guint most)
+{
+    MbSession *session = pool->session;
+    const MbBuilder *builder = mb_builder_of(first->step->model);
+    g_autofree MbTask *tasks = g_new(MbTask, most);
+    guint count = 1;
+    tasks[0] = *first;
+    while (count < most && mb_schedule_follow(session->schedule, first, &tasks[count])) {
+        count++;
+    }
+    GError *error = NULL;
+    pthread_mutex_unlock(&session->mutex);
+    mb_jobs_watch(worker, first->step->model);
+    builder->build_together(worker, tasks, count, &error);
+    pthread_mutex_lock(&session->mutex);
+    for (guint i = 0; i < count; i++) {
+        if (error == NULL && first->step->error == NULL && !mb_session_is_stopped(session) &&
+            mb_task_batch(&tasks[i], 0)->status == MB_BATCH_PLANNED) {
+            pthread_mutex_unlock(&session->mutex);
+            perform(worker, &tasks[i], &error);
+            pthread_mutex_lock(&session->mutex);
+        }
+        conclude(pool, &tasks[i], g_steal_pointer(&error));
+    }
+}
+
+static guint most_together(const MbWorker *worker, const MbTask *task)
+{
+    const MbBuilder *builder = mb_builder_of(task->step->model);
+    return task->kind == MB_TASK_BUILD && builder->most_together != NULL
+               ? builder->most_together(worker, task->step)
+               : 1;
+}
+
 static void work(Pool *pool, MbWorker *worker)
 {
     MbSession *session = pool->session;
@@ -149,6 +185,11 @@ static void work(Pool *pool, MbWorker *worker)
         }
         if (!mb_schedule_next(session->schedule, &task)) {
             pthread_cond_wait(&pool->progress, mutex);
+            continue;
+        }
+        guint most = most_together(worker, &task);
+        if (most > 1) {
+            work_together(pool, worker, &task, most);
             continue;
         }
         GError *error = NULL;

@@ -285,6 +285,21 @@ bool mb_schedule_next(MbSchedule *schedule, MbTask *task)
     return false;
 }
 
+bool mb_schedule_follow(MbSchedule *schedule, const MbTask *after, MbTask *task)
+{
+    Progress *progress = g_hash_table_lookup(schedule->by_model, after->step->model);
+    guint place = progress->next;
+    if (place == after->step->batches->len || !after->step->model->concurrent_batches) {
+        return false;
+    }
+    Readiness readiness = readiness_of(schedule, progress, window_at(progress, place));
+    if (readiness.waits || readiness.blocker != NULL) {
+        return false;
+    }
+    *task = start(progress, MB_TASK_BUILD, place, group_size(schedule, progress, place), NULL);
+    return true;
+}
+
 static void settle_batches(Progress *progress, const MbTask *task)
 {
     for (guint i = task->first; i < task->first + task->count; i++) {

@@ -278,7 +278,10 @@ static void paint(GArray *cells, const MbEntry *entry, MbChangeRule is_change)
         if (is_finding) {
             paint_finding(cell, entry);
         } else if (entry->status == MB_ENTRY_WITHHELD) {
-            paint_loss(&cell->replayed, entry);
+            /* One that was only put off has not looked for a loss, and so cannot end one. */
+            if (entry->loss.kind != MB_LOSS_NONE) {
+                paint_loss(&cell->replayed, entry);
+            }
         } else if (entry->status == MB_ENTRY_CURRENT) {
             cell->replayed.definition = cell->replayed.built_by != NULL ? entry->definition : NULL;
             cell->replayed.is_declared_current = cell->replayed.built_by != NULL;

@@ -49,6 +49,13 @@ typedef struct {
 
     bool (*prepare)(MbWorker *worker, const MbStep *step, GError **error);
     bool (*build)(MbWorker *worker, const MbTask *tasks, guint count, GError **error);
+
+    /* Tries quick tasks of one step together, to save the cost of committing each. A batch that is
+     * still planned afterwards is given to `build`. `most_together` says how many tasks it takes.
+     */
+    bool (*build_together)(MbWorker *worker, const MbTask *tasks, guint count, GError **error);
+    guint (*most_together)(const MbWorker *worker, const MbStep *step);
+
     bool (*finish)(MbWorker *worker, const MbStep *step, GError **error);
 
     /* ---- What can be known of the result? ---- */

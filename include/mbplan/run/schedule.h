@@ -31,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbSchedule, mb_schedule_free)
 /* False if nothing can start until some task is done. */
 bool mb_schedule_next(MbSchedule *schedule, MbTask *task);
 
+/* Another BUILD task of the same step as `after`, if its very next batches can start now. */
+bool mb_schedule_follow(MbSchedule *schedule, const MbTask *after, MbTask *task);
+
 /* The task's batches must have their final status by now, and its step its error, if any. */
 void mb_schedule_done(MbSchedule *schedule, const MbTask *task);
 

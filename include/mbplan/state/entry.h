@@ -29,7 +29,7 @@ typedef enum {
 
     /* These two leave the window in the state that it had. */
     MB_ENTRY_CURRENT = 11,  /* Someone said that its rows will do for today's definition. */
-    MB_ENTRY_WITHHELD = 12, /* An attempt that wrote nothing, since it would have lost rows. */
+    MB_ENTRY_WITHHELD = 12, /* An attempt that wrote nothing: it would lose rows, or was put off. */
 
     MB_ENTRY_EMPTY = 13, /* A finding: rows were expected, and what built it left none. */
 

@@ -123,6 +123,8 @@ const MbBuilder mb_builder_direct = {
     .wants_lookup = mb_always_look_up,
     .prepare = prepare,
     .build = mb_sql_builder_build,
+    .build_together = mb_sql_build_together,
+    .most_together = mb_sql_most_together,
     .finish = finish,
     .owns_table = true,
 };

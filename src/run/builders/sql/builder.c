@@ -221,7 +221,9 @@ static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entrie
 bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GError **error)
 {
     (void)count;
-    return mb_attempt(worker, task, write_window, error);
+    bool ok = mb_attempt(worker, task, write_window, error);
+    mb_sql_note_pace(worker, task);
+    return ok;
 }
 
 static bool finish(MbWorker *worker, const MbStep *step, GError **error)
@@ -240,6 +242,8 @@ const MbBuilder mb_builder_sql = {
     .recover = mb_refresh_recover,
     .prepare = prepare,
     .build = mb_sql_builder_build,
+    .build_together = mb_sql_build_together,
+    .most_together = mb_sql_most_together,
     .finish = finish,
     .owns_table = true,
 };
