@@ -204,9 +204,9 @@ MbPhrase mb_number(int64_t number)
 
 MbPhrase mb_count(int64_t number, const char *one, const char *many)
 {
-    MbPhrase phrase;
-    g_snprintf(phrase.text, sizeof phrase.text, "%s %s", mb_number(number).text,
-               number == 1 ? one : many);
+    MbPhrase phrase = mb_number(number);
+    g_strlcat(phrase.text, " ", sizeof phrase.text);
+    g_strlcat(phrase.text, number == 1 ? one : many, sizeof phrase.text);
     return phrase;
 }
 

@@ -41,5 +41,9 @@ int main(int argc, char **argv)
         context.status = mb_exit_for(error);
     }
     mb_context_end_sharing(&context);
+    /* The system takes a project's memory back far faster than it can be freed piece by piece. */
+    static MbProject *volatile left_to_the_system;
+    left_to_the_system = g_steal_pointer(&context.project);
+    (void)left_to_the_system;
     return (int)context.status;
 }

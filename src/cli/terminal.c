@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    USUAL_COLUMNS = 80
+    USUAL_COLUMNS = 80,
+    OUTPUT_BUFFER_BYTES = 64 << 10,
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -59,6 +60,10 @@ static void print_logged(MbLogLevel level, const char *message, G_GNUC_UNUSED vo
 const MbPage *mb_terminal_open(const MbArguments *arguments)
 {
     const char *color = mb_arguments_text(arguments, MB_FLAG_COLOR);
+    if (!isatty(STDOUT_FILENO)) {
+        static char buffer[OUTPUT_BUFFER_BYTES];
+        setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    }
     terminal.out =
         (MbPage){stdout, wants_color(color, stdout),
                  .folds = is_screen(stdout) && !mb_arguments_has(arguments, MB_FLAG_DETAILS)};

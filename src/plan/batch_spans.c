@@ -179,7 +179,9 @@ static void append_cut(GArray *batch_spans, const GapLimits *limits, MbBatchSpan
     for (int i = 0; i < 3; i++) {
         whole.window = (MbWindow){cuts[i], cuts[i + 1]};
         whole.is_gap = i == 1;
-        append_judged(batch_spans, limits, whole);
+        if (!mb_window_is_empty(whole.window)) {
+            append_judged(batch_spans, limits, whole);
+        }
     }
 }
 

@@ -26,13 +26,6 @@ char mb_mark_sign(MbMark mark)
     return marks[mark].sign;
 }
 
-MbDay mb_calendar_day(const MbZone *zone, MbTime time)
-{
-    MbCivil civil = mb_zone_civil(zone, time);
-    MbCivil midnight = {.year = civil.year, .month = civil.month, .day = civil.day};
-    return mb_zone_instant(mb_zone_utc(), midnight) / MB_DAY;
-}
-
 static MbCivil date_of(MbDay day)
 {
     return mb_zone_civil(mb_zone_utc(), day * MB_DAY);

@@ -177,7 +177,8 @@ static void dissolve_small_groups(const Grouping *grouping, const GArray *candid
 static void group_by_time(const Grouping *grouping, int64_t (*class_of)(const MbCause *cause),
                           guint least)
 {
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_autoptr(GArray) candidates =
+        g_array_sized_new(FALSE, FALSE, sizeof(Candidate), grouping->causes->len);
     for (guint i = 0; i < grouping->causes->len; i++) {
         const MbCause *cause = cause_at(grouping, i);
         if (is_alone(grouping, i)) {

@@ -9,16 +9,19 @@ static const char *const tone_codes[] = {
     [MB_TONE_WARY] = "33",  [MB_TONE_BAD] = "1;31", [MB_TONE_COMMAND] = "36",
 };
 
+void mb_page_put_safe(const MbPage *page, MbTone tone, const char *text)
+{
+    if (page->color && tone_codes[tone] != NULL) {
+        fprintf(page->file, "\033[%sm%s\033[0m", tone_codes[tone], text);
+    } else {
+        fputs(text, page->file);
+    }
+}
+
 void mb_page_put(const MbPage *page, MbTone tone, const char *text)
 {
-    bool is_safe = mb_text_is_plain(text);
-    g_autofree char *made_safe = is_safe ? NULL : mb_text_one_line(text);
-    const char *shown = is_safe ? text : made_safe;
-    if (page->color && tone_codes[tone] != NULL) {
-        fprintf(page->file, "\033[%sm%s\033[0m", tone_codes[tone], shown);
-    } else {
-        fputs(shown, page->file);
-    }
+    g_autofree char *made_safe = mb_text_is_plain(text) ? NULL : mb_text_one_line(text);
+    mb_page_put_safe(page, tone, made_safe != NULL ? made_safe : text);
 }
 
 void mb_page_space(const MbPage *page, int columns)

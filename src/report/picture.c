@@ -83,8 +83,8 @@ static Axis axis_of(const MbSurvey *survey, const MbGaps *gaps, const GArray *tr
     mb_foreach (const MbTrouble, trouble, troubles) {
         const MbZone *zone = trouble->model->grid.zone;
         MbTime start = g_array_index(gaps->gaps, MbGap, trouble->gaps.first).window.start;
-        first = MIN(first, mb_calendar_day(zone, start));
-        last = MAX(last, mb_calendar_day(zone, survey->now));
+        first = MIN(first, mb_zone_day(zone, start));
+        last = MAX(last, mb_zone_day(zone, survey->now));
     }
     int64_t days = MAX(last - first + 1, LEAST_COLUMNS);
     int64_t each = (days + MOST_COLUMNS - 1) / MOST_COLUMNS;
@@ -94,7 +94,7 @@ static Axis axis_of(const MbSurvey *survey, const MbGaps *gaps, const GArray *tr
 
 static int column_of(Axis axis, const MbZone *zone, MbTime time)
 {
-    int64_t column = (mb_calendar_day(zone, time) - axis.first_day) / axis.days_each;
+    int64_t column = (mb_zone_day(zone, time) - axis.first_day) / axis.days_each;
     return (int)CLAMP(column, 0, axis.columns - 1);
 }
 

@@ -117,6 +117,11 @@ const char *mb_zone_name(const MbZone *zone)
     return zone->name;
 }
 
+int64_t mb_zone_day(const MbZone *zone, MbTime time)
+{
+    return mb_floor_div(mb_zone_wall(zone, time), MB_DAY);
+}
+
 MbCivil mb_zone_civil(const MbZone *zone, MbTime time)
 {
     return mb_wall_civil(mb_zone_wall(zone, time));

@@ -44,10 +44,8 @@ const char *mb_mark_name(MbMark mark);
 /* One ASCII character: a capital for a gap, and for nothing else. */
 char mb_mark_sign(MbMark mark);
 
-/* A date in no particular zone, as days since 1970-01-01. */
+/* A date in no particular zone, as days since 1970-01-01: see mb_zone_day(). */
 typedef int64_t MbDay;
-
-MbDay mb_calendar_day(const MbZone *zone, MbTime time);
 
 /* "2025-03-04" */
 MbTimeText mb_calendar_label(MbDay day);

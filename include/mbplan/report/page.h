@@ -32,6 +32,9 @@ void mb_page_line(const MbPage *page, MbTone tone, const char *format, ...) G_GN
 /* Part of a line that needs no formatting. */
 void mb_page_put(const MbPage *page, MbTone tone, const char *text);
 
+/* The same, for text that has been through mb_text_one_line(). */
+void mb_page_put_safe(const MbPage *page, MbTone tone, const char *text);
+
 void mb_page_space(const MbPage *page, int columns);
 void mb_page_newline(const MbPage *page);
 

@@ -13,6 +13,9 @@ const MbZone *mb_zone_find(const char *name, GError **error);
 
 const char *mb_zone_name(const MbZone *zone);
 
+/* The date that the zone's clocks show, as days since 1970-01-01. */
+int64_t mb_zone_day(const MbZone *zone, MbTime time);
+
 MbCivil mb_zone_civil(const MbZone *zone, MbTime time);
 
 /* The first instant at which the zone's clocks show `civil` or later. So a repeated time means

@@ -80,14 +80,20 @@ static const char *const other_spellings[][2] = {
     {"dataset", "schema"},    {"project", "database"},    {"catalog", "database"},
 };
 
+/* Every model asks for dozens of settings by name, and most names differ in their first letter. */
+static bool is_named(const char *known, const char *name)
+{
+    return known[0] == name[0] && strcmp(known, name) == 0;
+}
+
 const MbSetting *mb_setting_find(const char *name)
 {
     name += name[0] == '+';
     for (size_t i = 0; i < G_N_ELEMENTS(other_spellings); i++) {
-        name = strcmp(name, other_spellings[i][0]) == 0 ? other_spellings[i][1] : name;
+        name = is_named(other_spellings[i][0], name) ? other_spellings[i][1] : name;
     }
     for (const MbSetting *setting = mb_setting_table; setting->name != NULL; setting++) {
-        if (strcmp(name, setting->name) == 0) {
+        if (is_named(setting->name, name)) {
             return setting;
         }
     }

@@ -59,7 +59,9 @@ static char *model_name(const char *file, GError **error)
         return NULL;
     }
     const char *base = strrchr(file, '/') + 1;
-    return g_utf8_normalize(base, strrchr(base, '.') - base, G_NORMALIZE_NFC);
+    gssize length = strrchr(base, '.') - base;
+    return g_str_is_ascii(base) ? g_strndup(base, (gsize)length)
+                                : g_utf8_normalize(base, length, G_NORMALIZE_NFC);
 }
 
 static bool read_model_file(MbProject *project, const char *file, GError **error)

@@ -199,7 +199,7 @@ static json_t *chart_model(Charts charts, const MbSurvey *survey, const MbVolume
         mb_batch_spans(model, mb_survey_coverage(survey, model), lifetime, survey->now);
     charts.spans = spans;
     /* The rest of a month or a year that is still open has not happened yet. */
-    MbDay last = mb_calendar_day(model->grid.zone, MIN(lifetime.end - 1, survey->now));
+    MbDay last = mb_zone_day(model->grid.zone, MIN(lifetime.end - 1, survey->now));
     MbDay first = mb_calendar_week(last, model->grid.week_start) - (MbDay)7 * (WEEKS - 1);
     json_t *object = json_pack("{s:o, s:o, s:o}", "year", chart_year(&charts), "kinds",
                                kinds_of_gaps(&charts), "days", chart_days(&charts, first, last));
@@ -259,9 +259,9 @@ static json_t *list_members(const MbReport *report)
  */
 static MbDay latest_date(const MbSurvey *survey)
 {
-    MbDay latest = mb_calendar_day(mb_zone_utc(), survey->now) - 1;
+    MbDay latest = mb_zone_day(mb_zone_utc(), survey->now) - 1;
     mb_foreach_ptr (const MbModel, model, survey->models) {
-        latest = MAX(latest, mb_calendar_day(model->grid.zone, survey->now));
+        latest = MAX(latest, mb_zone_day(model->grid.zone, survey->now));
     }
     return latest;
 }

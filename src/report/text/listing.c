@@ -1,15 +1,17 @@
 #include "mbplan/report/listing.h"
 
-#include "mbplan/base/array.h"
+#include "mbplan/base/text.h"
 
 #include <string.h>
 
 enum {
-    GUTTER = 2
+    GUTTER = 2,
+    USUAL_CELLS = 60,
+    CHUNK_BYTES = 1000,
 };
 
 typedef struct {
-    char *text;
+    const char *text;
     int width;
     MbTone tone;
 } Cell;
@@ -19,12 +21,8 @@ struct MbListing {
     guint columns;
     int *widths;
     GArray *cells; /* Row by row. */
+    GStringChunk *texts;
 };
-
-static void clear_cell(void *cell)
-{
-    g_free(((Cell *)cell)->text);
-}
 
 MbListing *mb_listing_new(const char *alignment)
 {
@@ -32,36 +30,40 @@ MbListing *mb_listing_new(const char *alignment)
     listing->alignment = alignment;
     listing->columns = (guint)strlen(alignment);
     listing->widths = g_new0(int, listing->columns);
-    listing->cells = mb_array_new(sizeof(Cell), clear_cell);
+    listing->cells = g_array_sized_new(FALSE, FALSE, sizeof(Cell), USUAL_CELLS);
+    listing->texts = g_string_chunk_new(CHUNK_BYTES);
     return listing;
 }
 
 void mb_listing_free(MbListing *listing)
 {
     g_array_unref(listing->cells);
+    g_string_chunk_free(listing->texts);
     g_free(listing->widths);
     g_free(listing);
 }
 
-static void take_cell(MbListing *listing, MbTone tone, char *text)
+void mb_listing_put(MbListing *listing, MbTone tone, const char *text)
 {
-    Cell cell = {.text = text, .width = mb_page_width(text), .tone = tone};
+    text = text != NULL ? text : "";
+    g_autofree char *made_safe = mb_text_is_plain(text) ? NULL : mb_text_one_line(text);
+    Cell cell = {
+        .text = g_string_chunk_insert(listing->texts, made_safe != NULL ? made_safe : text),
+        .width = made_safe != NULL ? mb_page_width(made_safe) : (int)strlen(text),
+        .tone = tone,
+    };
     int *widest = &listing->widths[listing->cells->len % listing->columns];
     *widest = MAX(*widest, cell.width);
     g_array_append_val(listing->cells, cell);
-}
-
-void mb_listing_put(MbListing *listing, MbTone tone, const char *text)
-{
-    take_cell(listing, tone, g_strdup(text != NULL ? text : ""));
 }
 
 void mb_listing_add(MbListing *listing, MbTone tone, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    take_cell(listing, tone, g_strdup_vprintf(format, arguments));
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    mb_listing_put(listing, tone, text);
 }
 
 static void print_row(const MbListing *listing, const Cell *row, const MbPage *page, int indent)
@@ -78,7 +80,7 @@ static void print_row(const MbListing *listing, const Cell *row, const MbPage *p
         spaces += before;
         if (cell->width > 0) {
             mb_page_space(page, spaces);
-            mb_page_put(page, cell->tone, cell->text);
+            mb_page_put_safe(page, cell->tone, cell->text);
             spaces = 0;
         }
         spaces += slack - before + GUTTER;

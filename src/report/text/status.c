@@ -130,8 +130,8 @@ typedef struct {
 
 static Days days_of(const MbModel *model, MbWindow window)
 {
-    return (Days){mb_calendar_day(model->grid.zone, window.start),
-                  mb_calendar_day(model->grid.zone, window.end - 1)};
+    return (Days){mb_zone_day(model->grid.zone, window.start),
+                  mb_zone_day(model->grid.zone, window.end - 1)};
 }
 
 static bool has_gap_before(const MbModel *model, const GArray *spans, MbDay day)
@@ -314,7 +314,7 @@ static void print_calendar(Canvas *canvas)
     if (has_gap_before(model, spans, first)) {
         MbTime oldest = g_array_index(canvas->status->gaps->gaps, MbGap, 0).window.start;
         paragraph(canvas, MB_TONE_WARY, "There are earlier gaps: add --start %s to see them.",
-                  mb_calendar_label(mb_calendar_day(model->grid.zone, oldest)).text);
+                  mb_calendar_label(mb_zone_day(model->grid.zone, oldest)).text);
     }
 }
 

@@ -4,27 +4,29 @@
 
 #include "mbplan/base/error.h"
 
-/* Given a database, a schema and a name, of which the first two may be NULL.
+/* Where a name may be, in order. Without a schema that is the search_path, which is read as text
+ * since current_schemas() would hide a schema that the role may not use. */
+static const char in_schema[] = "SELECT $2::text, 0";
+static const char on_search_path[] =
+    "SELECT schema, rank - 3 -- The two that may be implicit come before all that are listed.\n"
+    "FROM unnest(current_schemas(true)) WITH ORDINALITY s (schema, rank)\n"
+    "WHERE schema <> ALL (current_schemas(false))\n"
+    "UNION ALL\n"
+    "SELECT CASE schema WHEN '$user' THEN current_user\n"
+    "       WHEN 'pg_temp' THEN pg_my_temp_schema()::regnamespace::name ELSE schema END, rank\n"
+    "FROM regexp_matches(current_setting('search_path'),\n"
+    "       '\"((?:[^\"]|\"\")*)\"|([^[:space:],]+)', 'g') WITH ORDINALITY m (part, rank),\n"
+    "     coalesce(replace(part[1], '\"\"', '\"'), lower(part[2] COLLATE \"C\")) schema";
+
+/* What follows one of those. It is given a database, a schema and a name, of which the first two
+ * may be NULL.
  *
  * It reads the catalogs under one snapshot and takes no lock on any table, so that no DDL can break
- * it or make it miss. The information schema would hide a table that the role may not use, and so
- * would current_schemas() a schema: hence the reading of search_path. The first place that holds
- * the name or is barred decides. The casts to `name` cut a long one as the parser does. */
+ * it or make it miss. The information schema would hide a table that the role may not use. The
+ * first place that holds the name or is barred decides. The casts to `name` cut a long one as the
+ * parser does. */
 static const char lookup_query[] =
-    "WITH RECURSIVE path (schema, rank) AS (\n"
-    "  SELECT $2::text, 0::bigint\n"
-    "  UNION ALL\n"
-    "  SELECT schema, rank - 3 -- The two that may be implicit come before all that are listed.\n"
-    "  FROM unnest(current_schemas(true)) WITH ORDINALITY s (schema, rank)\n"
-    "  WHERE $2 IS NULL AND schema <> ALL (current_schemas(false))\n"
-    "  UNION ALL\n"
-    "  SELECT CASE schema WHEN '$user' THEN current_user\n"
-    "         WHEN 'pg_temp' THEN pg_my_temp_schema()::regnamespace::name ELSE schema END, rank\n"
-    "  FROM regexp_matches(current_setting('search_path'),\n"
-    "         '\"((?:[^\"]|\"\")*)\"|([^[:space:],]+)', 'g') WITH ORDINALITY m (part, rank),\n"
-    "       coalesce(replace(part[1], '\"\"', '\"'), lower(part[2] COLLATE \"C\")) schema\n"
-    "  WHERE $2 IS NULL\n"
-    "), found AS (\n"
+    "found AS (\n"
     "  SELECT c.oid, c.relkind, n.nspname,\n"
     "    NOT has_schema_privilege(n.oid, 'USAGE') OR c.relkind IN ('r', 'p')\n"
     "    AND NOT has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE, REFERENCES')\n"
@@ -45,7 +47,7 @@ static const char lookup_query[] =
     "  FROM columns JOIN pg_catalog.pg_type t ON t.oid = type WHERE typtype = 'd'\n"
     ")\n"
     "SELECT CASE WHEN $1::text::name <> current_database()\n"
-    "            THEN format('%I.%I.%I', $1, coalesce($2, 'public'), $3)\n"
+    "            THEN format('%I.%I.%I', $1, coalesce($2::text, 'public'), $3)\n"
     "            WHEN barred THEN format('%I.%I', nspname, $3) END,\n"
     "       relkind,\n"
     "       (SELECT NOT bool_or(relhastriggers OR relhasrules OR relrowsecurity OR c.relkind = "
@@ -99,8 +101,11 @@ static bool fail_barred(MbPgConn *self, const char *relation, GError **error)
 bool mb_pg_look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error)
 {
     MbPgConn *self = (MbPgConn *)conn;
+    g_autofree char *query = g_strconcat("WITH RECURSIVE path (schema, rank) AS (\n",
+                                         relation->schema != NULL ? in_schema : on_search_path,
+                                         "\n), ", lookup_query, NULL);
     MbPgStatement question = {
-        .sql = lookup_query,
+        .sql = query,
         .parameter_count = 3,
         .parameters = {relation->database, relation->schema, relation->name},
     };
