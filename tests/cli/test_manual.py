@@ -26,7 +26,19 @@ def anchors(page):
 
 
 @pytest.mark.parametrize(
-    ("page", "commands"), [("guides/own-models", 8), ("audits", 2), ("scheduling", 5)]
+    ("page", "commands"),
+    [
+        ("guides/own-models", 8),
+        ("audits", 2),
+        ("commands", 1),
+        ("concepts", 1),
+        ("diff", 1),
+        ("ledger", 5),
+        ("lost-rows", 1),
+        ("report", 1),
+        ("scheduling", 5),
+        ("verify", 2),
+    ],
 )
 def test_a_page_shows_what_the_program_prints(root, page, commands):
     assert replay(Project(root), REPOSITORY / f"docs/{page}.md") == commands

@@ -39,10 +39,11 @@ static void print_heading(const Printer *printer, const MbModel *model, int64_t 
     mb_page_newline(page);
 }
 
+/* Any other kind of gap has something to add, such as an error. */
 static bool is_listed_by(const MbModelDiff *diff, const MbGap *gap)
 {
     size_t start = offsetof(MbDifference, window.start);
-    return diff != NULL && g_str_equal(gap->kind, mb_state_name(MB_STATE_DIFFERS)) &&
+    return diff != NULL && (gap->state == MB_STATE_DIFFERS || gap->state == MB_STATE_MISSING) &&
            mb_array_first_above(diff->differences, start, gap->window.end - 1) -
                    mb_array_first_above(diff->differences, start, gap->window.start - 1) ==
                gap->batches;
