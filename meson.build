@@ -19,6 +19,7 @@ libraries = [
   dependency('sqlite3', version: '>= 3.38', include_type: 'system'),
   dependency('libpq', version: '>= 14', include_type: 'system'),
   dependency('jansson', version: '>= 2.14', include_type: 'system'),
+  dependency('yajl', version: '>= 2.1', include_type: 'system'),
   dependency('yaml-0.1', include_type: 'system'),
   dependency('libcurl', version: '>= 7.85', include_type: 'system'),
   dependency('libcrypto', version: '>= 3.0', include_type: 'system'),

@@ -9,9 +9,10 @@ sources += files(
   'project/classic.c', 'project/code.c', 'project/code_signs.c', 'project/column_name.c',
   'project/definition.c', 'project/direct.c', 'project/env_file.c', 'project/ephemeral.c',
   'project/files.c', 'project/front_end.c', 'project/manifest/cache.c',
-  'project/manifest/digest.c', 'project/manifest/file.c', 'project/manifest/macros.c',
-  'project/manifest/names.c', 'project/manifest/vars.c', 'project/nodes.c', 'project/profile.c',
-  'project/resolve.c', 'project/setup.c', 'project/tests.c', 'project/vars_read.c')
+  'project/manifest/digest.c', 'project/manifest/drafts.c', 'project/manifest/file.c',
+  'project/manifest/macros.c', 'project/manifest/names.c', 'project/manifest/vars.c',
+  'project/nodes.c', 'project/profile.c', 'project/resolve.c', 'project/setup.c',
+  'project/tests.c', 'project/vars_read.c')
 
 sources += import('gnome').compile_resources('reader_files',
   '../../share/reader/reader.gresource.xml', source_dir: '../../share/reader', c_name: 'mb_reader')

@@ -81,4 +81,5 @@ def measure(options):
     megabytes = manifest.stat().st_size / 1e6
     compare(f"Gaps beside a manifest of {megabytes:.0f} MB, {2 * copies:,} models", [first, again])
     print()
-    goal("the first time over the next", first.seconds / again.seconds, least=10)
+    goal("seconds, the first time", first.seconds, most=1)
+    goal("MiB at the peak, the first time", first.peak_mib, most=64)

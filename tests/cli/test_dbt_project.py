@@ -240,6 +240,25 @@ def test_a_manifest_that_dbt_is_still_writing_is_waited_for(dbt, padding):
         assert pick(json.loads(gaps.finish(1).stdout)["gaps"], "model") == ["orders"]
 
 
+def test_the_order_of_a_manifest_does_not_matter(dbt):
+    def backwards(pairs):
+        return dict(reversed(pairs))
+
+    text = json.dumps(json.loads(dbt.manifest.text(), object_pairs_hook=backwards))
+    dbt.write("target/manifest.json", text)
+    dbt.assert_gaps([("missing", 1, 5)])
+
+
+def test_a_manifest_may_have_infinity_except_in_a_setting(dbt):
+    orders = dbt.manifest.nodes["model.shop.orders"]
+    orders["meta"] = {"most": float("inf"), "mean": float("nan")}
+    dbt.parse()
+    dbt.assert_gaps([("missing", 1, 5)])
+    orders["config"]["lookback"] = float("inf")
+    dbt.parse()
+    dbt.refuses("plan --select orders", "lookback", "Infinity")
+
+
 def test_the_manifest_of_v2_may_leave_keys_out(dbt):
     dbt.manifest.metadata["dbt_version"] = "2.0.8"
     config = dbt.manifest.nodes["model.shop.orders"]["config"]

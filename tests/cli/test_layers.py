@@ -45,6 +45,7 @@ MAY_USE = {
 # Each library is wrapped by these folders, and no other sees it.
 LIBRARIES = {
     "curl/": {"base"},
+    "yajl/": {"base"},
     "yaml.h": {"base"},
     "sqlite3.h": {"ledger", "warehouse"},
     "libpq": {"warehouse"},

@@ -4,6 +4,8 @@
 
 #include "dbt/project/manifest/manifest.h"
 
+#include "mbplan/base/text.h"
+
 #include <string.h>
 
 static struct {
@@ -66,6 +68,37 @@ static void check_model(const MbProject *project, const MbModel *model)
     }
 }
 
+static bool has(const char *bytes, size_t length, const char *word)
+{
+    return memmem(bytes, length, word, strlen(word)) != NULL;
+}
+
+/* The streaming reader agrees with Jansson, except where its header says that it accepts more.
+ * Spaces in front make a piece end inside the input. That is slow, so only some inputs get them. */
+static bool check_against_jansson(const char *bytes, size_t length)
+{
+    size_t mark = mb_text_mark_length(bytes, length);
+    size_t cut = length > 0 ? length * (guchar)bytes[length / 2] / 128 % MB_JSON_PIECE_BYTES : 0;
+    g_autofree char *spaces = g_strnfill(length % 8 == 0 ? MB_JSON_PIECE_BYTES - cut : 1, ' ');
+    g_autoptr(GString) padded = g_string_new(spaces);
+    g_string_append_len(padded, bytes + mark, (gssize)(length - mark));
+    FILE *in = mb_fuzz_stream(padded->str, padded->len);
+    json_auto_t *ours = mb_json_stream_read(in, &mb_json_whole, NULL);
+    fclose(in);
+
+    json_error_t cause;
+    json_auto_t *theirs =
+        json_loadb(bytes + mark, length - mark, JSON_ALLOW_NUL | JSON_DECODE_ANY, &cause);
+    if (theirs != NULL) {
+        /* Jansson overlooks a NUL byte after a number or a word. */
+        REQUIRE(json_equal(ours, theirs) || memchr(bytes, '\0', length) != NULL);
+    } else {
+        REQUIRE(ours == NULL || json_error_code(&cause) == json_error_numeric_overflow ||
+                has(bytes, length, "NaN") || has(bytes, length, "Infinity"));
+    }
+    return ours != NULL;
+}
+
 void mb_fuzz_one(const char *bytes, size_t length)
 {
     if (length >= 2 && bytes[0] == '!') {
@@ -73,7 +106,11 @@ void mb_fuzz_one(const char *bytes, size_t length)
         return;
     }
     GError *error = NULL;
-    json_auto_t *manifest = mb_manifest_parse(bytes, length, "manifest.json", &error);
+    bool is_json = check_against_jansson(bytes, length);
+    FILE *in = mb_fuzz_stream(bytes, length);
+    json_auto_t *manifest = mb_manifest_parse(in, "manifest.json", &error);
+    fclose(in);
+    REQUIRE((manifest != NULL) == is_json);
     json_auto_t *digest =
         manifest != NULL ? mb_manifest_digest(manifest, "manifest.json", &error) : NULL;
     if (!accepted(digest != NULL, &error)) {

@@ -66,11 +66,12 @@ void mb_dbt_read_tests(MbProject *project)
     json_t *json = NULL;
     json_object_foreach (json_object_get(setup->digest, "tests"), id, json) {
         const char *name = mb_json_text(json, "name");
+        const json_t *reads = json_object_get(json, "reads");
+        const json_t *about = json_object_get(json, "about");
         MbDbtTest *test = g_new(MbDbtTest, 1);
-        *test =
-            (MbDbtTest){id, name != NULL ? name : id, json_is_true(json_object_get(json, "warns")),
-                        tables_tested(project, json_object_get(json, "nodes")),
-                        tables_at(project, json_object_get(json, "reads"))};
+        *test = (MbDbtTest){
+            id, name != NULL ? name : id, json_is_true(json_object_get(json, "warns")),
+            tables_tested(project, about != NULL ? about : reads), tables_at(project, reads)};
         add_vars(test, json_object_get(json, "vars"));
         g_hash_table_insert(setup->project.tests, (char *)id, test);
     }

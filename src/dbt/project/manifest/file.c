@@ -59,17 +59,24 @@ static bool goes_on_changing(const char *path, const struct stat *seen)
     return has_changed(path, seen);
 }
 
-static json_t *read_once(const char *path, const char *shown_as, GError **error)
+/* If dbt rewrites the file meanwhile, the old start and the new end may well be valid together. */
+static json_t *read_once(const char *path, const char *shown_as, const struct stat *seen,
+                         GError **error)
 {
-    g_autofree char *bytes = NULL;
-    g_autoptr(GError) cause = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
+    FILE *in = fopen(path, "re");
+    if (in == NULL) {
         mb_fail(error, MB_ERROR_INPUT, "cannot read %s: %s; run `dbt parse` to write it anew",
-                shown_as, cause->message);
+                shown_as, g_strerror(errno));
         return NULL;
     }
-    return mb_manifest_parse(bytes, length, shown_as, error);
+    json_auto_t *manifest = mb_manifest_parse(in, shown_as, error);
+    fclose(in);
+    if (manifest != NULL && has_changed(path, seen)) {
+        mb_fail(error, MB_ERROR_INPUT, "%s keeps changing; try again when dbt has written it",
+                shown_as);
+        return NULL;
+    }
+    return g_steal_pointer(&manifest);
 }
 
 json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error)
@@ -78,7 +85,7 @@ json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error)
     struct stat seen;
     while (mb_manifest_look_at(path, shown_as, &seen, error)) {
         g_autoptr(GError) cause = NULL;
-        json_auto_t *manifest = read_once(path, shown_as, &cause);
+        json_auto_t *manifest = read_once(path, shown_as, &seen, &cause);
         if (manifest != NULL) {
             return mb_manifest_digest(manifest, shown_as, error);
         }

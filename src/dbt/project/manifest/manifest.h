@@ -13,8 +13,11 @@
  *                  mb_macro_finder_describe() does
  *   writers        the names of the macros that can change how dbt writes increments; that of a
  *                  package is PACKAGE.NAME
- *   tests          by id, {name, warns, nodes (indexes of those that it tests)} */
+ *   tests          by id, {name, warns, vars, reads (indexes into `nodes`), about (the indexes of
+ *                  those that it tests, unless they are the same)} */
 #pragma once
+
+#include "mbplan/base/json_stream.h"
 
 #include <glib.h>
 #include <jansson.h>
@@ -22,7 +25,7 @@
 #include <sys/stat.h>
 
 /* Raise it whenever the digest's members or their meaning changes. */
-#define MB_DIGEST_FORMAT 8
+#define MB_DIGEST_FORMAT 9
 
 /* The digest, made from the file or, if that is large and unchanged, read from the user's cache
  * folder. A damaged or missing cache costs only time. */
@@ -35,9 +38,20 @@ json_t *mb_manifest_read(const char *path, const char *shown_as, GError **error)
 bool mb_manifest_look_at(const char *path, const char *shown_as, struct stat *status,
                          GError **error);
 
-/* These two open no file. Errors call the text `shown_as`, and name `dbt parse`. */
-json_t *mb_manifest_parse(const char *bytes, size_t length, const char *shown_as, GError **error);
-json_t *mb_manifest_digest(const json_t *manifest, const char *shown_as, GError **error);
+/* The two halves of reading. The first gives the manifest with drafts for nodes, and the second
+ * uses those up. Errors call the file `shown_as`, and name `dbt parse`. */
+json_t *mb_manifest_parse(FILE *in, const char *shown_as, GError **error);
+json_t *mb_manifest_digest(json_t *manifest, const char *shown_as, GError **error);
+
+/* Keeps `metadata`, and a draft of each member of `nodes`, `sources`, `disabled` and `macros`. The
+ * draft of a node that mbplan has no use for is null. Other nodes and the macros may come later in
+ * the file, so a draft's `vars` are only its own, and it has these members until it is finished. */
+extern const MbJsonFilter mb_manifest_drafts;
+#define MB_DRAFT_PARENTS "parent_ids"
+#define MB_DRAFT_CALLS "macro_ids"
+#define MB_DRAFT_PACKAGE "package"
+#define MB_DRAFT_LOCATION "location"
+#define MB_DRAFT_ATTACHED "attached_id" /* The node that a test is written under. */
 
 /* The version of the dbt that wrote it, from the start of the file; NULL if that does not say. */
 char *mb_manifest_version(const char *path);
@@ -51,7 +65,7 @@ bool mb_manifest_is_incremental(const json_t *node);
 
 typedef struct {
     const char *id;
-    const json_t *json;
+    json_t *draft;
     char *key; /* Becomes MbTable.key. */
     bool is_disabled;
 } MbManifestNode;
@@ -65,14 +79,17 @@ GArray *mb_manifest_name_nodes(const json_t *manifest);
 /* An argument of `dbt run --select` that means this node alone; NULL if it has no fqn. */
 char *mb_manifest_selector(const json_t *node);
 
-/* Finds the vars that a manifest's nodes read. The last two give a list of names. */
+/* The list of the vars that a node reads in its own code and config. */
+json_t *mb_manifest_own_vars(const json_t *node);
+
+/* Finds the vars that are read through macros too. The last two give a list of names. */
 typedef struct MbVarFinder MbVarFinder;
 
 MbVarFinder *mb_var_finder_new(const json_t *manifest);
 void mb_var_finder_free(MbVarFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbVarFinder, mb_var_finder_free)
 
-json_t *mb_var_finder_of_node(MbVarFinder *finder, const json_t *node);
+json_t *mb_var_finder_of_draft(MbVarFinder *finder, const json_t *draft);
 json_t *mb_var_finder_of_project(MbVarFinder *finder);
 
 /* Finds the macros that code may call, leaving out those that come with dbt. */

@@ -26,16 +26,12 @@ static char *plain_name(const char *id, const json_t *node)
     return version != NULL ? g_strconcat(name, ".v", version, NULL) : g_strdup(name);
 }
 
-static void add_node(GArray *nodes, const char *id, const json_t *json, bool is_disabled)
+static void add_node(GArray *nodes, const char *id, json_t *draft)
 {
-    static const char *const kinds[] = {"model.", "seed.", "snapshot.", "source."};
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        if (g_str_has_prefix(id, kinds[i]) && json_is_object(json)) {
-            is_disabled |=
-                json_is_false(json_object_get(json_object_get(json, "config"), "enabled"));
-            MbManifestNode node = {id, json, plain_name(id, json), is_disabled};
-            g_array_append_val(nodes, node);
-        }
+    if (json_is_object(draft) && !g_str_has_prefix(id, "test.")) {
+        MbManifestNode node = {id, draft, plain_name(id, draft),
+                               json_is_true(json_object_get(draft, "disabled"))};
+        g_array_append_val(nodes, node);
     }
 }
 
@@ -48,16 +44,16 @@ static GArray *list_nodes(const json_t *manifest)
     const char *id = NULL;
     json_t *json = NULL;
     json_object_foreach (models, id, json) {
-        add_node(nodes, id, json, false);
+        add_node(nodes, id, json);
     }
     json_object_foreach (sources, id, json) {
         if (json_object_get(models, id) == NULL) {
-            add_node(nodes, id, json, false);
+            add_node(nodes, id, json);
         }
     }
     json_object_foreach (json_object_get(manifest, "disabled"), id, json) {
         if (json_object_get(models, id) == NULL && json_object_get(sources, id) == NULL) {
-            add_node(nodes, id, json_array_get(json, 0), true);
+            add_node(nodes, id, json);
         }
     }
     return nodes;
@@ -89,7 +85,7 @@ GArray *mb_manifest_name_nodes(const json_t *manifest)
     }
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     mb_foreach (MbManifestNode, node, nodes) {
-        const char *package = mb_json_text(node->json, "package_name");
+        const char *package = mb_json_text(node->draft, MB_DRAFT_PACKAGE);
         if (g_hash_table_contains(shared, node->key) && package != NULL &&
             g_strcmp0(package, project) != 0) {
             rename_node(node, g_strconcat(package, ".", node->key, NULL));

@@ -38,7 +38,7 @@ static GStrv names_in_macro(MbVarFinder *finder, json_t *macro)
 
 static void queue_callees(const MbVarFinder *finder, const json_t *caller, GPtrArray *queue)
 {
-    const json_t *ids = json_object_get(json_object_get(caller, "depends_on"), "macros");
+    const json_t *ids = json_object_get(caller, MB_DRAFT_CALLS);
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
         json_t *macro = id != NULL ? json_object_get(finder->macros, id) : NULL;
@@ -70,7 +70,7 @@ static json_t *list_of(GStrv names)
     return list;
 }
 
-json_t *mb_var_finder_of_node(MbVarFinder *finder, const json_t *node)
+json_t *mb_manifest_own_vars(const json_t *node)
 {
     const json_t *config = json_object_get(node, "config");
     const json_t *unrendered[] = {
@@ -84,8 +84,18 @@ json_t *mb_var_finder_of_node(MbVarFinder *finder, const json_t *node)
         g_autofree char *text = json_dumps(unrendered[i], JSON_ENCODE_ANY | JSON_COMPACT);
         mb_vars_scan(text, &names);
     }
+    return list_of(names);
+}
+
+json_t *mb_var_finder_of_draft(MbVarFinder *finder, const json_t *draft)
+{
+    const json_t *own = json_object_get(draft, "vars");
+    g_auto(GStrv) names = NULL;
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        mb_text_add_name(&names, json_string_value(json_array_get(own, i)));
+    }
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    queue_callees(finder, node, queue);
+    queue_callees(finder, draft, queue);
     follow(finder, queue, &names);
     return list_of(names);
 }
