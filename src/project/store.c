@@ -8,15 +8,19 @@
 
 #define VARIABLE "MBPLAN_LEDGER_STORE"
 
+/* libpq decodes the name of a parameter too, so any name with a % may mean `password`. The values
+ * are only looked ahead at, so that one match cannot swallow the next. */
 static void register_secrets(const char *url)
 {
     g_autoptr(GRegex) password =
-        g_regex_new("://[^:/@]*:\\K.+(?=@)|[?&](?:ssl)?password=\\K[^&]+", G_REGEX_RAW, 0, NULL);
+        g_regex_new("(?|://[^:/@]*:(?=(.+)@)"
+                    "|[?&](?:(?:ssl)?password|[^?&=]*%[^?&=]*)=(?=([^&]+)))",
+                    G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     mb_secret_register(url);
     for (g_regex_match(password, url, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
-        g_autofree char *written = g_match_info_fetch(match, 0);
+        g_autofree char *written = g_match_info_fetch(match, 1);
         g_autofree char *meant = g_uri_unescape_string(written, NULL);
         mb_secret_register(written);
         mb_secret_register(meant);
@@ -26,7 +30,7 @@ static void register_secrets(const char *url)
 /* libpq would take the rest of such a password for a host or a database, and name it in errors. */
 static bool has_bare_password(const char *url)
 {
-    return g_regex_match_simple("://.*[/@].*@", url, G_REGEX_RAW, 0);
+    return g_regex_match_simple("://.*[/@].*@", url, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 
 static bool read_url(char *text, MbPlace place, MbStoreSetting *setting, GError **error)

@@ -140,6 +140,18 @@ def test_a_url_that_does_not_work_is_not_quoted(tracked, store, login, rest, cod
     assert_hidden(tracked.mbplan("gaps --debug", code, env=env).output)
 
 
+@pytest.mark.parametrize("form", ["parameter", "line break"])
+def test_a_password_is_masked_however_libpq_lets_it_be_written(shared, store, form):
+    password = "hunter2" if form == "parameter" else "hunter2\nhunter3"
+    url = store.url(f"postgres:{password}")
+    if form == "parameter":
+        url = f"{store.url()}?%70assword={password}"
+    shared.track("clicks", command='echo "cannot use $LEAK"; exit 1')
+    said = shared.mbplan("run --debug", code=1, env={VARIABLE: url, "LEAK": password}).output
+    assert "cannot use *****" in said
+    assert "hunter" not in said
+
+
 def test_a_project_without_a_warehouse_can_name_a_store(root, store):
     only_store = {"ledger_store": store.url()}
     tracked = Project(root, None)
