@@ -250,6 +250,19 @@ def test_with_no_path_it_reads_the_projects_results_and_rotated_logs(shop):
     shop.assert_gaps([("failed", 2, 4)])
 
 
+def test_a_line_of_spaces_is_no_text_log(shop):
+    shop.write("logs/dbt.log", " \t \r\n".join(log(2, {2: "MERGE 1", 3: "MERGE 1"})))
+    assert remarks(shop.json("import")) == []
+
+
+def test_results_of_a_model_that_is_left_out_are_not_of_another_project(shop):
+    for node in shop.manifest.nodes.values():
+        node["config"]["begin"] = "01.03.2025"
+    shop.parse()
+    shop.write("target/run_results.json", results(1, ALL))
+    shop.mbplan("import").complains("orders is left out")
+
+
 def test_folders_are_searched_at_any_depth(shop):
     shop.write("jobs/1/deep/a.json", b"\xef\xbb\xbf" + results(1, [1, 2]).encode())
     shop.write("jobs/2/b.json", json.dumps(json.loads(results(2, [3, 4])), indent=2))

@@ -74,6 +74,14 @@ static bool read_line(FILE *in, char *text, size_t *length)
     return byte != EOF || *length > 0;
 }
 
+static bool is_blank(const char *text, size_t length)
+{
+    while (length > 0 && g_ascii_isspace(text[length - 1])) {
+        length--;
+    }
+    return length == 0;
+}
+
 /* A dbt that is killed leaves half a line, and the next one appends to the file. Such a line is
  * counted and is no error, because leaving it out can never make a batch look built. */
 bool mb_dbt_read_log(MbDbtEvents *events, FILE *in, const char *shown_as, MbLogCounts *counts,
@@ -84,7 +92,7 @@ bool mb_dbt_read_log(MbDbtEvents *events, FILE *in, const char *shown_as, MbLogC
     for (int64_t number = 1; read_line(in, text, &length); number++) {
         size_t start = mb_text_mark_length(text, length);
         if (length == start || text[start] != '{') {
-            counts->text += length > start + 1;
+            counts->text += !is_blank(text + start, MIN(length, MB_MAX_LINE_BYTES) - start);
             continue;
         }
         bool is_event = false;

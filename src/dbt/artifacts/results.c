@@ -258,8 +258,9 @@ static bool has_package_of(const MbProject *project, const char *id)
     return false;
 }
 
-/* A microbatch model's id, if the results have such models and none of their packages is known. */
-static const char *foreign_model(const MbProject *project, const json_t *results)
+/* A microbatch model's id, if the results have such models and none of their packages is known.
+ * A model that is left out for a bad setting is known too, though it is not among the project's. */
+static const char *foreign_model(const MbDbtListener *listener, const json_t *results)
 {
     const char *foreign = NULL;
     for (size_t i = 0; i < json_array_size(results); i++) {
@@ -268,7 +269,7 @@ static const char *foreign_model(const MbProject *project, const json_t *results
         if (id == NULL || !g_str_has_prefix(id, MODEL_PREFIX)) {
             continue;
         }
-        if (has_package_of(project, id)) {
+        if (has_package_of(listener->project, id) || mb_credit_unbatched(listener, id) != NULL) {
             return NULL;
         }
         foreign = json_is_object(json_object_get(result, "batch_results")) ? id : foreign;
@@ -292,7 +293,7 @@ static bool credit_file(const MbDbtListener *listener, const json_t *root, bool 
     if (invocation.shared.invocation_id == NULL || which == NULL || !json_is_array(results)) {
         return malformed("it lacks metadata.invocation_id, args.which or results", error);
     }
-    const char *foreign = foreign_model(listener->project, results);
+    const char *foreign = foreign_model(listener, results);
     *is_foreign = foreign != NULL;
     if (foreign != NULL) {
         return mb_fail(error, MB_ERROR_INPUT,
