@@ -169,6 +169,13 @@ static char *export(const char *path)
     return g_strjoinv("\n", lines);
 }
 
+/* No mbplan gives two windows one uid, and a fetch relies on that to match starts with outcomes. */
+static bool repeats_a_uid(const char *exported)
+{
+    return g_regex_match_simple("(\"uid\": \"\\w+\").*\\1", exported, G_REGEX_DOTALL | G_REGEX_RAW,
+                                0);
+}
+
 static void check_new_machine_gets(const char *body, const char *expected)
 {
     g_autofree char *path = mb_fuzz_scratch("second.db");
@@ -176,7 +183,7 @@ static void check_new_machine_gets(const char *body, const char *expected)
     MbSharing *sharing = new_machine(path, &store);
     REQUIRE(g_str_is_ascii(body) && fetch(sharing));
     g_autofree char *exported = export(path);
-    REQUIRE(g_str_equal(exported, expected));
+    REQUIRE(g_str_equal(exported, expected) || repeats_a_uid(expected));
     mb_sharing_free(sharing);
 }
 
