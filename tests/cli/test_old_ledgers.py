@@ -1,6 +1,7 @@
 """Ledgers that earlier versions wrote: see ledgers/README.md."""
 
 import json
+import re
 import shutil
 import signal
 import sqlite3
@@ -25,10 +26,17 @@ def format_of(ledger):
     return query(ledger, "pragma user_version")[0]["user_version"]
 
 
+def schema_of(ledger):
+    """The words of each definition. SQLite keeps comments too, but those may change."""
+    rows = query(ledger, "select name, coalesce(sql, '') as sql from sqlite_schema")
+    return {row["name"]: re.sub(r"--.*", "", row["sql"]).split() for row in rows}
+
+
 def restore(root, name):
     """The project with a copy of that ledger, and what is expected of it."""
     project = Project(root)
-    shutil.copytree(FOLDER / "project", root, dirs_exist_ok=True)
+    own = FOLDER / name.replace("format", "project")
+    shutil.copytree(own if own.exists() else FOLDER / "project", root, dirs_exist_ok=True)
     project.write(".mbplan/ledger.db", (FOLDER / f"{name}.db").read_bytes())
     expected = json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
     project.now = expected["now"]
@@ -59,10 +67,9 @@ def assert_answers(project, expected):
         assert_keeps(project.json(command, code=answer["exit"]), answer["output"], command)
 
 
-def test_every_older_format_has_a_fixture(tracked):
-    """The current format gets its own when it is released."""
+def test_every_format_has_a_fixture(tracked):
     tracked.record("clicks", 1, 2)
-    assert set(NAMES) >= {f"format_{number}" for number in range(1, format_of(tracked.ledger))}
+    assert set(NAMES) == {f"format_{n}" for n in range(1, format_of(tracked.ledger) + 1)}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -102,12 +109,13 @@ def test_an_old_export_restores_the_same_answers(root, name):
     assert_answers(project, expected)
 
 
-def test_an_upgraded_ledger_has_the_tables_of_a_new_one(root):
-    project, _ = restore(root, "format_1")
+@pytest.mark.parametrize("name", NAMES)
+def test_a_ledger_that_was_written_to_has_the_tables_of_a_new_one(root, name):
+    """So a change to the schema of a released format fails here, until it has a new number."""
+    project, _ = restore(root, name)
     project.record("clicks", 8, 10)
     project.record("clicks", 8, 10, flags="--ledger new.db")
-    schema = "select name, sql from sqlite_schema order by name"
-    assert query(project.ledger, schema) == query(root / "new.db", schema)
+    assert schema_of(project.ledger) == schema_of(root / "new.db")
 
 
 @pytest.mark.parametrize(
@@ -152,4 +160,22 @@ def test_the_work_that_format_1_left_unfinished_is_taken_up(root, sqlite):
     assert sqlite.tables() == ["legacy", "orders", "refunds"]
     project.mbplan("run --select refunds")
     assert sqlite.ids("refunds")[-4:] == order_ids(2, 3)
+    project.mbplan("run --select orders --target cloud").complains("settling a job")
+
+
+def test_the_work_that_format_2_left_unfinished_is_taken_up(root, sqlite):
+    """No export shows a lock's notes."""
+    project, _ = restore(root, "format_2")
+    project.warehouse = sqlite
+    sqlite.execute(
+        "create table raw.orders (id integer, total integer, created_at timestamp);"
+        "create table returns (id integer, total integer, ordered_at timestamp);"
+        "create table orders as select * from returns;"
+        "create table mbplan_new_06782cf05b35 as select * from returns"
+    )
+    project.load(1, 3)
+    sqlite.execute("create table raw.rates as select * from raw.orders")
+    project.mbplan("run --select returns --start 2025-03-01 --end 2025-03-02")
+    assert sqlite.tables() == ["orders", "returns"]
+    sqlite.execute("alter table raw.orders add loaded_at timestamp")
     project.mbplan("run --select orders --target cloud").complains("settling a job")

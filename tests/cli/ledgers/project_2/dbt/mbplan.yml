@@ -1,0 +1,1 @@
+dbt: {command: "false", vars: {region: eu}}
