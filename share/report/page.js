@@ -360,6 +360,7 @@ function makeLegend(models) {
 
 document.getElementById("tools").append(makeFilter(makePicture()));
 document.querySelectorAll(".command").forEach(addCopyButton);
+document.querySelectorAll(".incident h2").forEach(keepWordsWhole);
 
 // A card's charts are drawn when it is first opened, as it is by a link to it.
 function openLinkedCard(hash) {

@@ -54,6 +54,7 @@ static MbInvocation invocation_of(const MbContext *context, const MbProjectOptio
         .dbt = context->project->dbt,
         .allow_create = mb_arguments_has(arguments, MB_FLAG_ALLOW_CREATE),
         .allow_shrink = mb_arguments_has(arguments, MB_FLAG_ALLOW_SHRINK),
+        .details = mb_arguments_has(arguments, MB_FLAG_DETAILS),
         .outdated = mb_arguments_has(arguments, MB_FLAG_OUTDATED),
         .coalesce = (int)arguments->numbers[MB_FLAG_COALESCE],
         .threads = (int)arguments->numbers[MB_FLAG_THREADS],

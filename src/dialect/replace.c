@@ -107,11 +107,6 @@ bool mb_sql_writers_take_turns(const MbDialect *dialect)
     return mb_keeps_transaction_open(dialect);
 }
 
-bool mb_sql_shares_transactions(const MbDialect *dialect)
-{
-    return dialect->between_windows != NULL;
-}
-
 MbReplacement *mb_replacement_new(void)
 {
     MbReplacement *replacement = g_new0(MbReplacement, 1);
@@ -136,12 +131,7 @@ MbReplacement *mb_sql_replace(const MbSqlModel *sql, MbWindow window)
         dialect->write_and_tally(replacement, sql, write);
         return replacement;
     }
-    if (sql->joins_transaction) {
-        mb_statements_add(replacement->prepare, "%s", dialect->between_windows);
-        g_ptr_array_add(replacement->prepare, dialect->lock(write, window));
-    } else {
-        mb_write_begin(replacement->prepare, write, window);
-    }
+    mb_write_begin(replacement->prepare, write, window);
     dialect->write_and_tally(replacement, sql, write);
     mb_audits_add_queries(replacement->audits, sql, write, MB_AUDIT_TABLE);
     mb_statements_add(replacement->apply, "COMMIT");

@@ -202,10 +202,6 @@ struct MbDialect {
      * transaction that stays open. */
     void (*write_and_tally)(MbReplacement *replacement, const MbSqlModel *sql, MbWrite *write);
 
-    /* Clears what `write_and_tally` has left in the transaction, so that the next window can be
-     * replaced in it. NULL if windows do not share transactions. */
-    const char *between_windows;
-
     /* Either is NULL if mbplan only writes scripts for the engine. */
     const MbCounting *counting;
     const MbComparing *comparing;

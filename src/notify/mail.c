@@ -37,8 +37,8 @@ static void append_headers(GString *mail, const MbNightly *nightly, const MbChan
     g_autofree char *date = g_date_time_format(now, "%a, %d %b %Y %T +0000");
     g_autofree char *id = g_uuid_string_random();
     g_autofree char *recipients = g_strjoinv(",\r\n ", (GStrv)channel->recipients->pdata);
-    g_autofree char *verdict = mb_nightly_verdict(nightly->report);
-    g_autofree char *subject = g_strconcat("mbplan: ", verdict, NULL);
+    g_autofree char *headline = mb_nightly_headline(nightly);
+    g_autofree char *subject = g_strconcat("mbplan: ", headline, NULL);
     g_string_append(mail, "From: ");
     append_encoded_words(mail, channel->sender_name[0] != '\0' ? channel->sender_name : "mbplan");
     g_string_append_printf(mail, "\r\n <%s>\r\nTo: %s\r\nSubject: ", channel->sender, recipients);

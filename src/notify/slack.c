@@ -153,7 +153,9 @@ char *mb_notify_slack_message(const MbNightly *nightly)
 
     /* The text is what a phone shows before the message is opened. */
     g_autoptr(GString) title = g_string_new(NULL);
-    append_phrase(title, g_array_index(outline, MbBlock, 0).text);
+    g_autofree char *headline = mb_nightly_headline(nightly);
+    g_autofree char *line = mb_text_one_line(headline);
+    append_phrase(title, line);
     json_auto_t *message =
         json_pack("{s:s, s:o, s:b}", "text", title->str, "blocks", sections, "unfurl_links", false);
     return json_dumps(message, JSON_COMPACT);

@@ -1,12 +1,12 @@
 /* The ledger does not record why a batch went wrong, so causes are grouped by what they have in
  * common. The rules apply in this order, and a cause that is in a group already stays in it.
  *
- *   1. Models without any history are one group, whatever their times.
- *   2. Causes of one kind at one time are a group if their details agree, but for names and
- * numbers.
- *   3. They are a group whatever their details, if there are too many of them for chance.
- *   4. A failure of several models belongs to an outage that begins with it.
- *   5. What is left is grouped by its kind and by the table to blame, or else by its model. */
+ *   1. Models without any history are one group.
+ *   2. So are causes of one kind that blame one table, whatever their times.
+ *   3. So are causes of one kind at one time, if their details differ only in names and numbers.
+ *   4. So are those with any details, if there are too many of them for chance.
+ *   5. A failure in most models of an outage belongs to it, if the outage begins with it.
+ *   6. What is left is grouped by its kind and its model. */
 #include "cause_groups.h"
 
 #include <string.h>
@@ -28,7 +28,7 @@ typedef struct {
     Group *groups;
 } Grouping;
 
-/* A cause that is looking for others of its time. */
+/* A cause that may be grouped with others of the same class and time. */
 typedef struct {
     int64_t class; /* Only those of one class can be together. */
     int64_t batch; /* The usual length of its model's batches. */
@@ -209,9 +209,6 @@ static int64_t kind_and_detail(const MbCause *cause)
             hash = hash * 33 + (guchar)*at;
         }
     }
-    if (cause->input != NULL) {
-        hash = g_str_hash(cause->input);
-    }
     return (int64_t)hash * MB_STATE_COUNT + cause->kind;
 }
 
@@ -246,23 +243,33 @@ static void join_outage(const Grouping *grouping, guint failure)
     for (guint i = 0; i < grouping->causes->len && grouping->leader_of[failure] == failure; i++) {
         MbWindow outage = grouping->groups[i].window;
         if (leads_several(grouping, i, MB_STATE_MISSING) && outage.start <= failed.end &&
-            failed.start <= outage.start + batch && failed.start < outage.end) {
+            failed.start <= outage.start + batch && failed.start < outage.end &&
+            2 * grouping->groups[failure].size >= grouping->groups[i].size) {
             join(grouping, failure, i);
         }
     }
 }
 
-static void group_the_rest(const Grouping *grouping)
+static const char *blamed_table(const MbCause *cause)
+{
+    return cause->input;
+}
+
+static const char *own_model(const MbCause *cause)
+{
+    return cause->gap->model->name;
+}
+
+/* A cause whose name is NULL stays alone. */
+static void group_by_name(const Grouping *grouping, const char *(*name_of)(const MbCause *cause))
 {
     g_autoptr(GHashTable) leaders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < grouping->causes->len; i++) {
         const MbCause *cause = cause_at(grouping, i);
-        if (!is_alone(grouping, i)) {
+        if (!is_alone(grouping, i) || name_of(cause) == NULL) {
             continue;
         }
-        char *key = g_strdup_printf("%s %s %s", mb_state_name(cause->kind),
-                                    cause->input != NULL ? "by" : "in",
-                                    cause->input != NULL ? cause->input : cause->gap->model->name);
+        char *key = g_strconcat(mb_state_name(cause->kind), " ", name_of(cause), NULL);
         const guint *leader = g_hash_table_lookup(leaders, key);
         if (leader != NULL) {
             join(grouping, i, *leader);
@@ -282,6 +289,7 @@ guint *mb_causes_group(const MbSurvey *survey, const GArray *causes)
         groups[i] = (Group){1, cause_at(&grouping, i)->window};
     }
     group_without_history(&grouping, survey);
+    group_by_name(&grouping, blamed_table);
     group_by_time(&grouping, kind_and_detail, 2);
     group_by_time(&grouping, kind_alone, TOO_MANY_FOR_CHANCE);
     for (guint i = 0; i < causes->len; i++) {
@@ -289,7 +297,7 @@ guint *mb_causes_group(const MbSurvey *survey, const GArray *causes)
             join_outage(&grouping, i);
         }
     }
-    group_the_rest(&grouping);
+    group_by_name(&grouping, own_model);
     /* Only a failure's group can have joined another, so no leader is further off than this. */
     for (guint i = 0; i < causes->len; i++) {
         grouping.leader_of[i] = grouping.leader_of[grouping.leader_of[i]];

@@ -67,7 +67,8 @@ static bool holds_children_back(MbState kind)
 /*   A child that          Is explained by a gap in a parent that
  *   was not built, waits  goes back to a failure, a wait or a failed test
  *   has the wrong rows    it reads by the batch, unless it blames another table
- *   is anything else      nothing: a failure, drift or an edit is the child's own */
+ *   has drifted           has drifted too, as when one statement has emptied both
+ *   is anything else      nothing: a failure or an edit is the child's own */
 static bool can_explain(const MbCause *child, const MbParent *parent, const MbCause *above)
 {
     switch (child->kind) {
@@ -82,6 +83,8 @@ static bool can_explain(const MbCause *child, const MbParent *parent, const MbCa
         return parent->by_window &&
                (child->input == NULL || g_str_equal(child->input, parent->model->name) ||
                 g_strv_contains((const char *const *)parent->through, child->input));
+    case MB_STATE_DRIFTED:
+        return parent->by_window && above->kind == MB_STATE_DRIFTED;
     default:
         return false;
     }

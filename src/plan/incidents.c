@@ -127,3 +127,21 @@ GPtrArray *mb_incident_models(const MbGaps *gaps, const MbIncident *incident)
     }
     return models;
 }
+
+guint mb_incident_readers(const MbGaps *gaps, const MbIncident *incident)
+{
+    g_autoptr(GPtrArray) reached = mb_incident_models(gaps, incident);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    mb_foreach_ptr (MbModel, model, reached) {
+        g_hash_table_add(seen, model);
+    }
+    for (guint i = 0; i < reached->len; i++) {
+        const MbModel *model = reached->pdata[i];
+        mb_foreach_ptr (MbModel, child, model->children) {
+            if (g_hash_table_add(seen, child)) {
+                g_ptr_array_add(reached, child);
+            }
+        }
+    }
+    return reached->len - incident->models;
+}

@@ -85,18 +85,16 @@ static const char *as_proposed(const MbProject *project, const char *vars)
     return vars == project->vars || mb_vars_are_masked(vars) ? NULL : vars;
 }
 
-bool mb_survey_joint_vars(const MbSurvey *survey, const GPtrArray *models, const char **vars)
+bool mb_repair_reads_vars(const MbProject *project, const MbModel *model)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    for (guint i = 0; survey->has_job_vars && i < models->len; i++) {
-        if (!g_ptr_array_find(tables, models->pdata[i], NULL)) {
-            add_with_tables_between(tables, survey->project, models->pdata[i]);
-            add_children(tables, survey->project, models->pdata[i]);
-        }
+    add_with_tables_between(tables, project, model);
+    add_children(tables, project, model);
+    bool reads = false;
+    mb_foreach_ptr (const MbModel, table, tables) {
+        reads |= mb_model_reads_vars(table);
     }
-    bool agree = find_common_vars(survey, tables, vars);
-    *vars = as_proposed(survey->project, *vars);
-    return agree;
+    return reads;
 }
 
 MbRepairVars mb_survey_repair_vars(const MbSurvey *survey, const MbModel *model, bool refreshes)

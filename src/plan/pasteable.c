@@ -199,21 +199,33 @@ static const char *vars_of(const MbInvocation *invocation, const MbProposal *pro
 }
 
 /* All that follows the word `dbt` is dbt's, so mbplan's own flags go before it. */
-static char *through_dbt(const MbInvocation *invocation, const MbProposal *proposal,
-                         const char *words)
+static char *dbt_for_models(const MbInvocation *invocation, const char *words,
+                            const GPtrArray *models, const char *proposed_vars)
 {
-    const MbModel *model = proposal->batches.model;
     GString *command = g_string_new("mbplan");
     if (invocation->ledger != NULL) {
         mb_text_append_flag(command, "ledger", invocation->ledger);
     }
     g_string_append_printf(command, " dbt %s", words);
-    mb_text_append_flag(command, "select", model->name);
-    const char *vars = vars_of(invocation, proposal);
+    append_names(command, "select", models);
+    const char *vars = invocation->vars != NULL ? invocation->vars : proposed_vars;
     mb_pasteable_append_vars(command, vars != NULL ? vars : invocation->dbt->default_vars);
     MbInvocation for_dbt = *invocation;
     for_dbt.ledger = NULL;
     return finish(command, &for_dbt);
+}
+
+static char *through_dbt(const MbInvocation *invocation, const MbProposal *proposal,
+                         const char *words)
+{
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, (void *)proposal->batches.model);
+    return dbt_for_models(invocation, words, alone, proposal->vars);
+}
+
+char *mb_pasteable_tests(const MbInvocation *invocation, const GPtrArray *models, const char *vars)
+{
+    return dbt_for_models(invocation, "test", models, vars);
 }
 
 char *mb_pasteable_dbt_refresh(const MbInvocation *invocation, const MbProposal *proposal)

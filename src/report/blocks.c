@@ -47,7 +47,7 @@ static void add_incident(GArray *blocks, const MbOverview *overview, const MbInc
     mb_blocks_add(blocks, MB_BLOCK_INCIDENT, MB_TONE_BAD, words.title, "%s%s", words.size,
                   incident->is_new ? " (new)" : "");
     mb_blocks_add(blocks, MB_BLOCK_REMARK, MB_TONE_PLAIN, NULL, "First cause: %s", words.cause);
-    if (words.action != MB_REPAIRS_ALL) {
+    if (words.lead != NULL) {
         mb_blocks_add(blocks, MB_BLOCK_REMARK, MB_TONE_WARY, NULL, "%s:", words.lead);
     }
     mb_blocks_add(blocks, MB_BLOCK_COMMAND, MB_TONE_COMMAND, NULL, "%s", words.command);
@@ -61,7 +61,7 @@ static void add_incidents(GArray *blocks, const MbOverview *overview)
                   mb_count(incidents->len, "incident", "incidents").text);
     for (guint i = 0; i < incidents->len; i++) {
         const MbIncident *incident = &g_array_index(incidents, MbIncident, i);
-        if (i < MOST_INCIDENTS) {
+        if (i < MOST_INCIDENTS || overview->invocation->details) {
             add_incident(blocks, overview, incident);
         } else {
             batches_left += incident->batches;
@@ -69,7 +69,7 @@ static void add_incidents(GArray *blocks, const MbOverview *overview)
     }
     if (batches_left > 0) {
         mb_blocks_add(blocks, MB_BLOCK_SENTENCE, MB_TONE_PLAIN, NULL,
-                      "And %s more, of %s. The details have their gaps.",
+                      "And %s more, of %s; --details lists them.",
                       mb_number(incidents->len - MOST_INCIDENTS).text,
                       mb_count(batches_left, "batch", "batches").text);
     }

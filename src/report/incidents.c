@@ -27,13 +27,29 @@ static const struct {
     [MB_STATE_WAITING] = {"has waited too long", .many = "have waited too long"},
 };
 
-static const char *const leads[] = {
-    [MB_REPAIRS_ALL] = "To repair it",
-    [MB_REPAIRS_SOME] = "To repair a part of it (the details say what the rest needs)",
-    [MB_RUNS_TESTS] = "Once the rows are right, run the tests again",
-    [MB_ADOPTS] = "Run what is new. If the tables exist, adopt them",
-    [MB_SHOWS_GAPS] = "No backfill can be run unread. To see what it needs",
-};
+static const char *lead_of(const MbIncident *incident, const MbIncidentCommand *command)
+{
+    static const char *const leads[] = {
+        [MB_REPAIRS_SOME] = "To repair a part of it (the details say what the rest needs)",
+        [MB_RUNS_TESTS] = "Once the rows are right, run the tests again",
+        [MB_ADOPTS] = "A new model needs a run. For tables that exist already",
+        [MB_SHOWS_GAPS] = "This needs a decision, a wait or work elsewhere. To see the choices",
+    };
+    if (command->bypasses_dbt) {
+        return command->action == MB_REPAIRS_ALL
+                   ? "To repair it with dbt's compiled SQL, which runs no tests"
+                   : "To repair a part of it with dbt's compiled SQL, which runs no tests";
+    }
+    bool would_recur = incident->cause == MB_STATE_FAILED || incident->cause == MB_STATE_EMPTY;
+    return command->action == MB_REPAIRS_ALL && would_recur ? "Once the cause is fixed"
+                                                            : leads[command->action];
+}
+
+static bool is_outage(const MbIncident *incident)
+{
+    return incident->cause == MB_STATE_MISSING && !incident->lacks_history &&
+           incident->origins >= LEAST_IN_OUTAGE;
+}
 
 static char *what_happened(const MbIncident *incident)
 {
@@ -43,7 +59,7 @@ static char *what_happened(const MbIncident *incident)
     if (incident->lacks_history) {
         return g_strconcat(subject, is_one ? " has" : " have", " no history", NULL);
     }
-    if (incident->cause == MB_STATE_MISSING && incident->origins >= LEAST_IN_OUTAGE) {
+    if (is_outage(incident)) {
         return g_strdup("Outage");
     }
     if (incident->input != NULL && predicates[incident->cause].input != NULL) {
@@ -54,44 +70,69 @@ static char *what_happened(const MbIncident *incident)
                        NULL);
 }
 
-static char *title_of(const MbIncident *incident)
+static MbTimeText label_in(const MbZone *zone, const MbGap *gap, MbTime time)
 {
-    const MbGrid *last_grid = &incident->last->model->grid;
-    MbTimeText first =
-        mb_grid_label(&incident->earliest->model->grid, incident->earliest->window.start);
-    MbTimeText last =
-        mb_grid_label(last_grid, mb_grid_floor(last_grid, incident->last->window.end - 1));
-    g_autofree char *what = what_happened(incident);
-    return g_str_equal(first.text, last.text)
-               ? g_strdup_printf("%s, %s", what, first.text)
-               : g_strdup_printf("%s, %s through %s", what, first.text, last.text);
+    MbGrid grid = gap->model->grid;
+    grid.zone = zone;
+    return mb_grid_label(&grid, mb_grid_floor(&grid, time));
 }
 
-static char *size_of(const MbIncident *incident)
+/* The dates are in the zone of the first and the last batch, or in UTC if those have two. */
+static char *title_of(const MbIncident *incident)
+{
+    const MbZone *own = incident->earliest->model->grid.zone;
+    const MbZone *zone = own == incident->last->model->grid.zone ? own : mb_zone_utc();
+    MbTimeText first = label_in(zone, incident->earliest, incident->earliest->window.start);
+    MbTimeText last = label_in(zone, incident->last, incident->last->window.end - 1);
+    g_autofree char *what = what_happened(incident);
+    GString *title = g_string_new(what);
+    g_string_append_printf(title, ", %s", first.text);
+    if (!g_str_equal(first.text, last.text)) {
+        g_string_append_printf(title, " through %s", last.text);
+    }
+    if (zone != mb_zone_utc()) {
+        g_string_append_printf(title, " (%s)", mb_zone_name(zone));
+    }
+    return g_string_free(title, FALSE);
+}
+
+static char *size_of(const MbGaps *gaps, const MbIncident *incident)
 {
     GString *text = g_string_new(mb_count(incident->batches, "batch", "batches").text);
+    guint readers = mb_incident_readers(gaps, incident);
     g_string_append_printf(text, " in %s", mb_count(incident->models, "model", "models").text);
     if (incident->origins < incident->models) {
         g_string_append_printf(text, ", %s of them downstream",
                                mb_number(incident->models - incident->origins).text);
     }
+    if (readers > 0) {
+        g_string_append_printf(text, ", read by %s more", mb_number(readers).text);
+    }
     return g_string_free(text, FALSE);
+}
+
+/* The first model of an outage is not to blame for it, but shows when it began. */
+static char *cause_of(const MbIncident *incident)
+{
+    const MbGap *first = incident->first;
+    bool has_stopped = is_outage(incident) && first->state != MB_STATE_FAILED;
+    return g_strdup_printf(
+        "%s%s %s (%s): %s", has_stopped ? "runs stopped, as seen in " : "", first->model->name,
+        mb_grid_label(&first->model->grid, first->window.start).text, first->kind, first->detail);
 }
 
 MbIncidentWords mb_incident_words(const MbOverview *overview, const MbIncident *incident)
 {
-    const MbGap *first = incident->first;
-    MbIncidentWords words = {
+    MbIncidentCommand command =
+        mb_incident_command(overview->survey, overview->gaps, incident, overview->invocation);
+    return (MbIncidentWords){
         .title = title_of(incident),
-        .size = size_of(incident),
-        .cause = g_strdup_printf("%s %s (%s): %s", first->model->name,
-                                 mb_grid_label(&first->model->grid, first->window.start).text,
-                                 first->kind, first->detail),
+        .size = size_of(overview->gaps, incident),
+        .cause = cause_of(incident),
+        .lead = lead_of(incident, &command),
+        .command = command.text,
+        .repairs_all = command.action == MB_REPAIRS_ALL,
     };
-    words.command = mb_incident_command(overview->survey, overview->gaps, incident,
-                                        overview->invocation, &words.action);
-    words.lead = leads[words.action];
-    return words;
 }
 
 void mb_incident_words_clear(MbIncidentWords *words)

@@ -46,6 +46,15 @@ char *mb_nightly_verdict(const MbReport *report)
     return g_string_free(text, FALSE);
 }
 
+char *mb_nightly_headline(const MbNightly *nightly)
+{
+    MbOverview overview = mb_nightly_overview(nightly);
+    g_autofree char *verdict = mb_nightly_verdict(nightly->report);
+    MbPhrase incidents = mb_count(overview.incidents->list->len, "incident", "incidents");
+    return mb_overview_is_needed(&overview) ? g_strconcat(incidents.text, ", ", verdict, NULL)
+                                            : g_steal_pointer(&verdict);
+}
+
 char *mb_nightly_age(const MbReport *report, guint gap)
 {
     const MbGapAge *age = mb_report_age(report, gap);

@@ -4,7 +4,7 @@
 #include "mbplan/base/error.h"
 #include "shrink.h"
 
-GPtrArray *mb_attempt_entries(const MbSession *session, const MbTask *task)
+static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
 {
     GPtrArray *entries = mb_entries_new();
     MbTime as_of = mb_clock_read(&session->options->clock);
@@ -19,26 +19,12 @@ GPtrArray *mb_attempt_entries(const MbSession *session, const MbTask *task)
     return entries;
 }
 
-void mb_attempt_succeed(MbWorker *worker, const MbTask *task, GPtrArray *entries,
-                        const MbRowsWritten *written)
+static void end_without_success(MbEntry *entry, MbEntryStatus status, const char *why)
 {
-    for (guint i = 0; i < task->count; i++) {
-        MbEntry *entry = entries->pdata[i];
-        entry->status = MB_ENTRY_SUCCESS;
-        entry->rows = written->rows[i];
-        entry->stray_rows = i == 0 ? written->stray_rows : MIN(written->stray_rows, 0);
-        entry->has_odd_strays = i == 0 && written->has_odd_strays;
-        entry->definition = task->step->model->definition;
-        mb_rewrites_note(worker, task->step->model, entry);
-    }
-}
-
-void mb_attempt_fail(MbEntry *entry, const GError *failure)
-{
-    entry->status = MB_ENTRY_FAILED;
+    entry->status = status;
     entry->audits = NULL;
     g_free(entry->note);
-    entry->note = g_strdup(failure->message);
+    entry->note = g_strdup(why);
 }
 
 /* Does the work and puts its outcome in the entries. Batches that share a statement share its
@@ -70,12 +56,16 @@ static bool attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, G
         entry->duration = took / task->count;
         entry->bytes_billed =
             jobs->is_billed ? (jobs->bytes_billed - billed_before) / task->count : MB_UNKNOWN;
-        if (!written) {
-            mb_attempt_fail(entry, *failure);
+        if (written) {
+            entry->status = MB_ENTRY_SUCCESS;
+            entry->rows = rows[i];
+            entry->stray_rows = i == 0 ? rows_written.stray_rows : MIN(rows_written.stray_rows, 0);
+            entry->has_odd_strays = i == 0 && rows_written.has_odd_strays;
+            entry->definition = task->step->model->definition;
+            mb_rewrites_note(worker, task->step->model, entry);
+        } else {
+            end_without_success(entry, MB_ENTRY_FAILED, (*failure)->message);
         }
-    }
-    if (written) {
-        mb_attempt_succeed(worker, task, entries, &rows_written);
     }
     return written;
 }
@@ -118,7 +108,7 @@ static bool attempt_or_split(MbWorker *worker, const MbTask *task, MbWriteWindow
 }
 
 /* No other thread looks at a batch until its task is done. */
-void mb_attempt_settle(const MbSession *session, const MbTask *task, const GPtrArray *entries)
+static void copy_outcomes(const MbSession *session, const MbTask *task, const GPtrArray *entries)
 {
     for (guint i = 0; i < task->count; i++) {
         const MbEntry *entry = entries->pdata[i];
@@ -148,12 +138,22 @@ static void keep_for_switch(MbSession *session, const MbBuild *build, GPtrArray 
     pthread_mutex_unlock(&session->mutex);
 }
 
+/* With the warehouse out of reach, every later batch would only be marked failed in turn. */
+static bool check_reachable(const MbWorker *worker, const GError *failure, GError **error)
+{
+    if (failure != NULL && worker->reader != NULL && mb_reader_is_down(worker->reader)) {
+        g_propagate_error(error, g_error_copy(failure));
+        return false;
+    }
+    return true;
+}
+
 bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GError **error)
 {
     MbSession *session = worker->session;
     const MbModel *model = task->step->model;
     const MbBuild *build = mb_session_build(session, model);
-    g_autoptr(GPtrArray) entries = mb_attempt_entries(session, task);
+    g_autoptr(GPtrArray) entries = open_entries(session, task);
     g_autoptr(GError) failure = NULL;
     bool in_place = !task->step->full_refresh || !build->builder->stages_refresh;
     if (in_place ? !mb_journal_add(session, model, entries, error)
@@ -161,17 +161,94 @@ bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GErro
         return false;
     }
     bool written = attempt_or_split(worker, task, write, entries, &failure);
-    mb_attempt_settle(session, task, entries);
+    copy_outcomes(session, task, entries);
     if (in_place && !mb_journal_finish(session, model, entries, error)) {
         return false;
     }
     if (!in_place && written) {
         keep_for_switch(session, build, entries);
     }
-    /* With the warehouse out of reach, every later batch would only be marked failed in turn. */
-    if (!written && worker->reader != NULL && mb_reader_is_down(worker->reader)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    return check_reachable(worker, failure, error);
+}
+
+/* ---- Several at once ----
+ *
+ * Each task still has its own transaction in the warehouse. But their starts reach the ledger
+ * together, their commits do not wait for the disk one by one, and their outcomes reach the ledger
+ * together once the warehouse has flushed them all. */
+
+enum {
+    LONGEST_MS = 1000 /* After that long, the remaining tasks are put off. */
+};
+
+/* It stops after a failure. Returns how many tasks it has tried. */
+static guint attempt_in_turn(MbWorker *worker, const MbTask *tasks, MbWriteWindow write,
+                             const GPtrArray *entries_of, GError **failure)
+{
+    int64_t deadline = g_get_monotonic_time() + LONGEST_MS * G_TIME_SPAN_MILLISECOND;
+    guint tried = 0;
+    while (tried < entries_of->len && *failure == NULL && g_get_monotonic_time() < deadline &&
+           !mb_session_is_stopped(worker->session)) {
+        attempt_or_split(worker, &tasks[tried], write, entries_of->pdata[tried], failure);
+        tried++;
+    }
+    return tried;
+}
+
+static void put_off(GPtrArray *entries)
+{
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        end_without_success(entry, MB_ENTRY_WITHHELD, "it was put off, and nothing was written");
+    }
+}
+
+/* Returns whether any had been a success. */
+static bool take_back_successes(GPtrArray *entries, const GError *doubt)
+{
+    g_autofree char *why = g_strconcat("its commit may not have lasted: ", doubt->message, NULL);
+    bool any = false;
+    mb_foreach_ptr (MbEntry, entry, entries) {
+        if (entry->status == MB_ENTRY_SUCCESS) {
+            end_without_success(entry, MB_ENTRY_FAILED, why);
+            entry->rows = entry->stray_rows = MB_UNKNOWN;
+            entry->has_odd_strays = entry->rewrites = false;
+            entry->definition = NULL;
+            g_clear_pointer(&entry->checksum, g_free);
+            any = true;
+        }
+    }
+    return any;
+}
+
+bool mb_attempt_several(MbWorker *worker, const MbTask *tasks, guint count, MbWriteWindow write,
+                        GError **error)
+{
+    MbSession *session = worker->session;
+    g_autoptr(GPtrArray) entries_of =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        g_ptr_array_add(entries_of, open_entries(session, &tasks[i]));
+        g_ptr_array_extend(all, entries_of->pdata[i], NULL, NULL);
+    }
+    if (!mb_journal_add(session, tasks->step->model, all, error)) {
         return false;
     }
-    return true;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GError) doubt = NULL;
+    mb_warehouse_defer_flush(worker->warehouse);
+    guint tried = attempt_in_turn(worker, tasks, write, entries_of, &failure);
+    mb_warehouse_flush(worker->warehouse, &doubt);
+    bool goes_on = check_reachable(worker, failure, NULL) && !mb_session_is_stopped(session);
+    for (guint i = 0; i < count; i++) {
+        GPtrArray *entries = entries_of->pdata[i];
+        bool is_in_doubt = i < tried && doubt != NULL && take_back_successes(entries, doubt);
+        if (i >= tried) {
+            put_off(entries);
+        } else if (!is_in_doubt || !goes_on) {
+            copy_outcomes(session, &tasks[i], entries);
+        }
+    }
+    return mb_journal_finish(session, tasks->step->model, all, error) &&
+           check_reachable(worker, failure, error);
 }

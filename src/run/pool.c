@@ -7,6 +7,7 @@
 #include "mbplan/plan/survey.h"
 #include "mbplan/project/gates.h"
 #include "mbplan/run/builders.h"
+#include "pace.h"
 #include "session.h"
 
 typedef struct {
@@ -137,67 +138,69 @@ static void conclude(Pool *pool, const MbTask *task, GError *error)
     pthread_cond_broadcast(&pool->progress);
 }
 
-/* Has the builder try `first` together with the tasks that follow it, and then builds one by one
- * what that has left. It is called with the mutex, as conclude() is. */
-static void work_together(Pool *pool, MbWorker *worker, const MbTask *first, guint most)
+/* Several workers wait for the disk side by side already. A full refresh records nothing until its
+ * end. */
+static guint take_followers(MbWorker *worker, const MbPace *pace, MbTask *tasks)
 {
-    MbSession *session = pool->session;
-    const MbBuilder *builder = mb_builder_of(first->step->model);
-    g_autofree MbTask *tasks = g_new(MbTask, most);
+    const MbSession *session = worker->session;
+    guint most = mb_pace_together(pace, tasks);
+    bool may_follow = most > 1 && session->workers == 1 && !tasks->step->full_refresh &&
+                      mb_builder_of(tasks->step->model)->takes_several &&
+                      mb_warehouse_can_defer_flush(worker->warehouse);
     guint count = 1;
-    tasks[0] = *first;
-    while (count < most && mb_schedule_follow(session->schedule, first, &tasks[count])) {
+    while (may_follow && count < most &&
+           mb_schedule_follow(session->schedule, tasks, &tasks[count])) {
         count++;
     }
-    GError *error = NULL;
-    pthread_mutex_unlock(&session->mutex);
-    mb_jobs_watch(worker, first->step->model);
-    builder->build_together(worker, tasks, count, &error);
-    pthread_mutex_lock(&session->mutex);
-    for (guint i = 0; i < count; i++) {
-        if (error == NULL && first->step->error == NULL && !mb_session_is_stopped(session) &&
-            mb_task_batch(&tasks[i], 0)->status == MB_BATCH_PLANNED) {
-            pthread_mutex_unlock(&session->mutex);
-            perform(worker, &tasks[i], &error);
-            pthread_mutex_lock(&session->mutex);
-        }
-        conclude(pool, &tasks[i], g_steal_pointer(&error));
-    }
+    return count;
 }
 
-static guint most_together(const MbWorker *worker, const MbTask *task)
+/* A task that was given to the builder with others is done again alone, if that left it planned.
+ * This is called with the mutex, and lets go of it while the work is done. */
+static void perform_all(Pool *pool, MbWorker *worker, const MbTask *tasks, guint count)
 {
-    const MbBuilder *builder = mb_builder_of(task->step->model);
-    return task->kind == MB_TASK_BUILD && builder->most_together != NULL
-               ? builder->most_together(worker, task->step)
-               : 1;
+    MbSession *session = pool->session;
+    const MbStep *step = tasks->step;
+    GError *error = NULL;
+    pthread_mutex_unlock(&session->mutex);
+    mb_jobs_watch(worker, step->model);
+    if (count > 1) {
+        mb_builder_of(step->model)->build(worker, tasks, count, &error);
+    } else {
+        perform(worker, tasks, &error);
+    }
+    pthread_mutex_lock(&session->mutex);
+    for (const MbTask *task = tasks; task < tasks + count; task++) {
+        if (count > 1 && mb_task_batch(task, 0)->status == MB_BATCH_PLANNED && error == NULL &&
+            step->error == NULL && !mb_session_is_stopped(session)) {
+            pthread_mutex_unlock(&session->mutex);
+            perform(worker, task, &error);
+            pthread_mutex_lock(&session->mutex);
+        }
+        conclude(pool, task, g_steal_pointer(&error));
+    }
 }
 
 static void work(Pool *pool, MbWorker *worker)
 {
     MbSession *session = pool->session;
     pthread_mutex_t *mutex = &session->mutex;
+    MbPace pace = {0};
     pthread_mutex_lock(mutex);
     while (!mb_schedule_is_over(session->schedule)) {
-        MbTask task;
+        MbTask tasks[MB_MOST_TOGETHER];
         if (mb_session_is_stopped(session)) {
             mb_schedule_stop(session->schedule);
         }
-        if (!mb_schedule_next(session->schedule, &task)) {
+        if (!mb_schedule_next(session->schedule, tasks)) {
             pthread_cond_wait(&pool->progress, mutex);
             continue;
         }
-        guint most = most_together(worker, &task);
-        if (most > 1) {
-            work_together(pool, worker, &task, most);
-            continue;
+        guint count = take_followers(worker, &pace, tasks);
+        perform_all(pool, worker, tasks, count);
+        for (guint i = 0; i < count; i++) {
+            mb_pace_note(&pace, &tasks[i]);
         }
-        GError *error = NULL;
-        pthread_mutex_unlock(mutex);
-        mb_jobs_watch(worker, task.step->model);
-        perform(worker, &task, &error);
-        pthread_mutex_lock(mutex);
-        conclude(pool, &task, error);
     }
     pthread_mutex_unlock(mutex);
 }

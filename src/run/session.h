@@ -33,11 +33,6 @@ typedef struct {
     GError *own_rows_error; /* These two are of questions that it has put ahead. */
     MbRetentions *retentions_asked;
 
-    /* How many tasks in a row have been quick, and how long the next may take, in microseconds.
-     * Only a lone worker keeps these. */
-    guint quick_tasks;
-    int64_t pace;
-
     GPtrArray *checksums; /* The MbEntry that checksums.c has begun, or NULL. */
 
     /* The MbBatch of a classic model that were replaced without being planned, or NULL. They join
@@ -178,13 +173,10 @@ typedef bool (*MbWriteWindow)(MbWorker *worker, const MbTask *task, GPtrArray *e
                               MbRowsWritten *rows_written, GError **error);
 bool mb_attempt(MbWorker *worker, const MbTask *task, MbWriteWindow write, GError **error);
 
-/* Its steps, for a builder that records several tasks at once: the entries of a task that is about
- * to run, their outcome, and the copying of that into the task's batches. */
-GPtrArray *mb_attempt_entries(const MbSession *session, const MbTask *task);
-void mb_attempt_succeed(MbWorker *worker, const MbTask *task, GPtrArray *entries,
-                        const MbRowsWritten *written);
-void mb_attempt_fail(MbEntry *entry, const GError *failure);
-void mb_attempt_settle(const MbSession *session, const MbTask *task, const GPtrArray *entries);
+/* The same for quick tasks of one step, with one commit of the ledger before them all and one
+ * after. It may leave batches planned, which must then be built one by one. */
+bool mb_attempt_several(MbWorker *worker, const MbTask *tasks, guint count, MbWriteWindow write,
+                        GError **error);
 
 /* first_build.c. The last two suit a builder's `prepare` and `finish`. */
 bool mb_first_build_mark(MbSession *session, MbBuild *build, GError **error);

@@ -37,6 +37,11 @@ typedef struct MbDriver {
      * where there is no session on a server. */
     bool (*name_session)(MbConn *conn, char **handle, GError **error);
 
+    /* See mb_warehouse_defer_flush(). The first returns whether it took effect. Both may be NULL.
+     */
+    bool (*defer_flush)(MbConn *conn);
+    bool (*flush)(MbConn *conn, GError **error);
+
     /* NULL where the engine has no dry run. */
     bool (*estimate)(MbConn *conn, const char *statement, int64_t *bytes, GError **error);
 } MbDriver;

@@ -1,5 +1,6 @@
 #include "mbplan/warehouse/warehouse.h"
 
+#include "driver.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/pause.h"
@@ -16,6 +17,8 @@ struct MbWarehouse {
     GCancellable *stop;
     MbConn *conn;
     bool down;
+    bool owes_flush;
+    bool was_hung_up; /* Since it began to. */
     const char *zone;
     MbJobWatch jobs;
 };
@@ -63,6 +66,7 @@ void mb_warehouse_set_zone(MbWarehouse *warehouse, const char *zone)
 void mb_warehouse_hang_up(MbWarehouse *warehouse)
 {
     g_clear_pointer(&warehouse->conn, mb_conn_close);
+    warehouse->was_hung_up = true;
 }
 
 static bool connect_until(MbWarehouse *warehouse, GCancellable *stop, GError **error)
@@ -208,6 +212,13 @@ bool mb_warehouse_run_script(MbWarehouse *warehouse, int64_t timeout, const char
     return close_unless(warehouse, try_once(warehouse, timeout, run_script, (void *)script, error));
 }
 
+/* For work that must be done even once the run has been stopped. */
+static void limit_briefly(const MbWarehouse *warehouse)
+{
+    mb_conn_limit(warehouse->conn, NULL,
+                  g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);
+}
+
 bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements)
 {
     g_autoptr(GError) error = NULL;
@@ -215,8 +226,7 @@ bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements)
         return true;
     }
     if (connect_until(warehouse, NULL, &error)) {
-        mb_conn_limit(warehouse->conn, NULL,
-                      g_get_monotonic_time() + TIDY_SECONDS * G_TIME_SPAN_SECOND);
+        limit_briefly(warehouse);
         if (mb_conn_run(warehouse->conn, statements, NULL, &error)) {
             return true;
         }
@@ -224,6 +234,33 @@ bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements)
     mb_log(MB_LOG_DEBUG, "closing the connection, which could not tidy up: %s", error->message);
     mb_warehouse_hang_up(warehouse);
     return false;
+}
+
+bool mb_warehouse_can_defer_flush(const MbWarehouse *warehouse)
+{
+    return warehouse->conn != NULL && warehouse->conn->driver->defer_flush != NULL;
+}
+
+void mb_warehouse_defer_flush(MbWarehouse *warehouse)
+{
+    if (mb_warehouse_can_defer_flush(warehouse)) {
+        limit_briefly(warehouse);
+        warehouse->owes_flush = warehouse->conn->driver->defer_flush(warehouse->conn);
+        warehouse->was_hung_up = false;
+    }
+}
+
+bool mb_warehouse_flush(MbWarehouse *warehouse, GError **error)
+{
+    if (!warehouse->owes_flush) {
+        return true;
+    }
+    warehouse->owes_flush = false;
+    if (warehouse->was_hung_up) {
+        return mb_fail(error, MB_ERROR_TRANSIENT, "the connection was lost");
+    }
+    limit_briefly(warehouse);
+    return close_unless(warehouse, warehouse->conn->driver->flush(warehouse->conn, error));
 }
 
 MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse)

@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("diffs", "harness", "machines", "stories", "wareh
 from dbt_shop import Shop  # noqa: E402
 from harness import PROGRAM, Project  # noqa: E402
 from machines import Store, share  # noqa: E402
-from postgres import PostgresWarehouse  # noqa: E402
+from postgres import PostgresWarehouse, cluster  # noqa: E402
 from warehouses import SqliteWarehouse  # noqa: E402
 
 # A test that takes `engine`, `warehouse` or `project` runs once for each of these fixtures.
@@ -76,6 +76,20 @@ def local(root, sqlite):
 def served(root, postgres):
     """The same on PostgreSQL alone."""
     return Project.with_orders(root, postgres)
+
+
+@pytest.fixture
+def private(tmp_path, root):
+    """A project on a server that no other test uses."""
+    folder = tmp_path / "cluster"
+    try:
+        warehouse = PostgresWarehouse(cluster("start", folder))
+        warehouse.clear()
+        project = Project.with_orders(root, warehouse)
+        project.cluster = folder
+        yield project
+    finally:
+        cluster("stop", folder)
 
 
 @pytest.fixture

@@ -35,6 +35,20 @@ def failed(tested):
     return fail(tested)
 
 
+def test_an_incident_tests_all_of_its_models_again(tested):
+    tested.add_test("also_positive", tested.add("refunds"))
+    tested.add_test("positive_too", tested.add("returns"))
+    tested.add_test("positive_again", tested.add("rebates"))
+    for model in "refunds", "returns", "rebates":
+        tested.record(model, 1, 3)
+    names = ["positive", "also_positive", "positive_too", "positive_again"]
+    tested.script(nodes=dict.fromkeys(names, "fail"))
+    tested.mbplan(BUILD, code=1)
+    (incident,) = tested.json("gaps", code=1)["incidents"]
+    expected = "mbplan dbt test --select orders rebates refunds returns --target dev"
+    assert (incident["command"], incident["repairs_all"]) == (expected, False)
+
+
 def gaps(shop, expected=(), flags=""):
     return expect(shop, expected, flags=flags)
 

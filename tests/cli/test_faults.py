@@ -158,20 +158,6 @@ def test_the_ledgers_disk_fills_up(local, name):
     Scene(local, name).loop("full", [3], 3 * STRIDE)
 
 
-@pytest.fixture
-def private(tmp_path, root):
-    """A project on a server that no other test uses."""
-    folder = tmp_path / "cluster"
-    try:
-        warehouse = PostgresWarehouse(cluster("start", folder))
-        warehouse.clear()
-        project = Project.with_orders(root, warehouse)
-        project.cluster = folder
-        yield project
-    finally:
-        cluster("stop", folder)
-
-
 @scenes
 def test_the_server_crashes_and_comes_back(private, name):
     def crash_once_paused(run):

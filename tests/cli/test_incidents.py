@@ -114,8 +114,8 @@ def test_the_page_stays_under_a_megabyte_however_flaky_the_models(big):
             start = outage.NOW.replace(hour=0, minute=0) - ago * step
             window = {"start": start.isoformat(), "end": (start + step).isoformat()}
             line = {"model": outage.name(number), "as_of": outage.NOW.isoformat(), **window}
-            if chance.random() < 0.1:
-                error = chance.randbytes(300).hex(" ")
+            if chance.random() < 0.15:
+                error = chance.randbytes(300).hex("<")
                 lines.append({**line, "status": "failed", "error": error})
             elif ago < 170:
                 as_of = (outage.NOW - timedelta(seconds=9 - number % 4)).isoformat()
@@ -193,9 +193,10 @@ def test_a_late_source_is_one_incident_with_all_that_reads_it(local):
     local.model("below", "select id, ordered_at from {{ ref('totals') }}")
     local.load(1, 5)
     local.mbplan("run")
-    local.warehouse.insert("raw.orders", [(99, 1, "2025-03-02 10:00:00")])
+    local.warehouse.insert("raw.orders", [(98, 1, "2025-03-01 10:00"), (99, 1, "2025-03-03 10:00")])
     (incident,) = incidents(local, "--verify")
-    assert incident["title"] == "raw.orders had late rows, 2025-03-02"
+    assert incident["title"] == "raw.orders had late rows, 2025-03-01 through 2025-03-03"
+    assert "6 batches in 3 models, read by 1 more" in local.mbplan("gaps", 1).stdout
     local.paste(incident["command"])
     local.mbplan("diff")
 
@@ -236,3 +237,54 @@ def test_the_holes_of_one_flaky_model_are_one_incident(root):
     project = built(root, a={"holes": [(3, 4), (9, 10), (20, 21)]})
     assert titles(project) == ["a was not built, 2025-03-03 through 2025-03-20"]
     assert "incident" not in project.mbplan("gaps", 1).stdout
+
+
+def test_a_child_is_not_built_from_a_hole_that_the_command_leaves(root):
+    hole = {"holes": [(10, 12)]}
+    project = built(root, a={**hole}, outside={**hole}, child={**hole, "depends_on": ["outside"]})
+    del project.config["models"]["outside"]["command"]
+    project.configure()
+    (incident,) = incidents(project)
+    assert incident["command"].startswith("mbplan backfill --select a --start")
+    assert not incident["repairs_all"]
+
+
+def test_a_command_takes_in_a_parent_whose_hole_it_would_read(root):
+    project = built(root, a={"holes": [(10, 11)]}, b={"depends_on": ["a"]})
+    fail(project, "b", 10, 11, "no rows")
+    (of_child,) = (each for each in incidents(project) if each["models"] == ["b"])
+    project.paste(of_child["command"])
+    project.assert_gaps([])
+
+
+def test_a_child_that_was_emptied_with_its_parent_is_in_the_parents_incident(local):
+    local.model("below", "select id, ordered_at from {{ ref('orders') }}")
+    local.load(1, 5)
+    local.mbplan("run")
+    local.warehouse.execute("delete from orders where id in (20, 21)")
+    local.warehouse.execute("delete from below where id in (20, 21)")
+    (incident,) = incidents(local, "--verify")
+    local.paste(incident["command"])
+    local.mbplan("diff")
+
+
+def test_a_few_failures_just_before_an_outage_are_not_its_cause(root):
+    project = built(root, **{f"m{number}": {"holes": [(11, 14)]} for number in range(8)})
+    for name in "m0", "m1", "m2":
+        fail(project, name, 10, 11, "no such column")
+    assert titles(project) == ["Outage, 2025-03-11 through 2025-03-13", "3 models failed, 2025-03-10"]
+
+
+def test_a_title_has_one_zone(root):
+    hourly = {"batch_size": "hour"}
+    project = built(root, a={**hourly, "timezone": "Asia/Kolkata"}, b=hourly)
+    project.mbplan("record a --start 2025-03-10T08 --end 2025-03-10T10 --status failed")
+    assert "a failed, 2025-03-10T08 through 2025-03-10T09 (Asia/Kolkata)" in titles(project)
+    project.mbplan("record b --start 2025-03-10T03 --end 2025-03-10T06 --status failed")
+    assert "2 models failed, 2025-03-10T02 through 2025-03-10T05" in titles(project)
+
+
+def test_details_lists_every_incident(root):
+    project = built(root, **{f"m{day}": {"holes": [(day, day + 1)]} for day in range(2, 26, 3)})
+    assert "And 3 more, of 3 batches; --details lists them." in project.mbplan("gaps", 1).stdout
+    assert project.mbplan("gaps --details", 1).stdout.count("First cause") == 8

@@ -311,6 +311,8 @@ def test_slack_and_mail_lead_with_the_incidents(root, serve):
     assert message.split("```")[1::2][:3] == pick(incidents, "command")
     assert "200 models with gaps; `mbplan report --peek --details` lists them." in message
     assert "Not verified now" in message
+    assert slack.received[0].json["text"].startswith("3 incidents, 405 gaps")
+    assert post.received[0].message["Subject"].startswith("mbplan: 3 incidents, 405 gaps")
     first_screen = "\n".join(post.received[0].text.splitlines()[:24])
     assert all(each["title"] in first_screen for each in incidents)
 

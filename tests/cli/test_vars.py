@@ -113,6 +113,19 @@ def test_a_repair_without_the_vars_is_refused_and_the_proposal_has_them(rated, v
     rated.assert_gaps([], flags="")
 
 
+def test_an_incident_gives_its_vars_to_no_model_that_would_read_them_differently(rated):
+    run_with(rated, "{rate: 2}")
+    rated.add("reads_none")
+    rated.manifest.model("adopted", "select {{ var('rate', 1) }}", [])
+    rated.parse()
+    for name in "reads_none", "adopted":
+        rated.record(name, 4, 6)
+    (incident,) = rated.json("gaps", code=1)["incidents"]
+    assert sorted(incident["models"]) == ["adopted", "orders", "reads_none"]
+    assert "--select orders reads_none --start" in incident["command"]
+    assert (value_of("--vars", incident["command"]), incident["repairs_all"]) == ("{rate: 2}", False)
+
+
 def test_a_script_lacks_the_command_that_would_be_refused(rated):
     run_with(rated, "{rate: 2}")
     result = rated.mbplan("backfill --format shell")

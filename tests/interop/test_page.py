@@ -177,6 +177,7 @@ def test_what_matters_reads_without_the_script(page, shop):
         "1 new gap\n5 still open\n1 repaired",
         "page_views failed, 2025-06-11T21 through 2025-06-11T23 new 3 batches in 1 model\n"
         f"First cause: page_views 2025-06-11T21 (failed): {ERROR}\n"
+        "Once the cause is fixed:\n"
         "mbplan backfill --select page_views --start 2025-06-11T21 --end 2025-06-12T00",
         "paste this in the project's folder:\nmbplan backfill ",
         "Not verified",

@@ -65,9 +65,6 @@ typedef struct {
      * is read must change nothing then. */
     bool refuses_only_strays;
 
-    /* The replacement goes into the open transaction of another, whose `apply` was not sent. */
-    bool joins_transaction;
-
     /* The MbAuditedBatch that the model's audits are to judge, or NULL. See gates.h. */
     const GArray *audited;
     const char *this_rows; /* A query that stands for `this`, or NULL. */
@@ -107,9 +104,6 @@ enum {
 
 /* Whether two replacements of one window wait for each other, and so cannot double its rows. */
 bool mb_sql_writers_take_turns(const MbDialect *dialect);
-
-/* Whether one transaction can hold the replacements of several windows. */
-bool mb_sql_shares_transactions(const MbDialect *dialect);
 
 /* Whether a replacement can count its inputs exactly as the model's query sees them. */
 bool mb_sql_counts_while_writing(const MbDialect *dialect);

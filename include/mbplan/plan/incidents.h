@@ -40,15 +40,24 @@ static inline const MbGap *mb_incident_gap(const MbGaps *gaps, const MbIncident 
 /* Its MbModel, in dependency order. */
 GPtrArray *mb_incident_models(const MbGaps *gaps, const MbIncident *incident);
 
+/* How many other models read its models' batches, directly or not. */
+guint mb_incident_readers(const MbGaps *gaps, const MbIncident *incident);
+
 /* What the command of an incident does. */
 typedef enum {
     MB_REPAIRS_ALL,
     MB_REPAIRS_SOME, /* The other gaps need a decision, a wait or a command of their own. */
     MB_RUNS_TESTS,
     MB_ADOPTS,
-    MB_SHOWS_GAPS, /* Nothing can be repaired unread. */
+    MB_SHOWS_GAPS, /* Every repair needs a decision or a wait. */
 } MbIncidentAction;
 
-/* The one command for the incident. It never removes a row or accepts a hole. */
-char *mb_incident_command(const MbSurvey *survey, const MbGaps *gaps, const MbIncident *incident,
-                          const MbInvocation *invocation, MbIncidentAction *action);
+typedef struct {
+    char *text; /* The caller's to free. */
+    MbIncidentAction action;
+    bool bypasses_dbt; /* It has --direct, for the sake of only some of its models. */
+} MbIncidentCommand;
+
+/* The one command for the incident. It is never one of the decisions. */
+MbIncidentCommand mb_incident_command(const MbSurvey *survey, const MbGaps *gaps,
+                                      const MbIncident *incident, const MbInvocation *invocation);

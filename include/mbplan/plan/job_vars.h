@@ -19,6 +19,5 @@ typedef struct {
 
 MbRepairVars mb_survey_repair_vars(const MbSurvey *survey, const MbModel *model, bool refreshes);
 
-/* The same for one command that repairs all these MbModel and their children. False if their jobs
- * give one var different values. */
-bool mb_survey_joint_vars(const MbSurvey *survey, const GPtrArray *models, const char **vars);
+/* Whether any table that a repair of the model and its children may build reads a var. */
+bool mb_repair_reads_vars(const MbProject *project, const MbModel *model);

@@ -18,6 +18,7 @@ typedef struct {
     bool allow_create;
     bool allow_shrink;
     bool outdated;
+    bool details;
     int threads;  /* 0: the target's. */
     int coalesce; /* 0: the model's. */
 } MbInvocation;
@@ -50,6 +51,9 @@ char *mb_pasteable_joint_repair(const MbInvocation *invocation, const MbSurvey *
 
 /* Carries out a proposal. A repair builds the gaps among its batches, and then what they feed. */
 char *mb_pasteable_proposal(const MbInvocation *invocation, const MbProposal *proposal);
+
+/* Has dbt run the tests of these MbModel. `vars` is as in MbProposal. */
+char *mb_pasteable_tests(const MbInvocation *invocation, const GPtrArray *models, const char *vars);
 
 /* The other way to repair a classic incremental model. */
 char *mb_pasteable_dbt_refresh(const MbInvocation *invocation, const MbProposal *proposal);

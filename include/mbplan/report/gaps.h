@@ -2,7 +2,6 @@
 #pragma once
 
 #include "mbplan/plan/pasteable.h"
-#include "mbplan/report/incidents.h"
 #include "mbplan/report/page.h"
 
 /* The model's part of a list of MbGap, MbBatches, MbProposal or MbAdvice, which begins at `first`.

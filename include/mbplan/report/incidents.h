@@ -15,9 +15,9 @@ typedef struct {
     char *title;      /* "Outage, 2025-03-03 through 2025-03-06" */
     char *size;       /* "812 batches in 200 models" */
     char *cause;      /* "orders 2025-03-03 (partial): last read at ..." */
-    const char *lead; /* Introduces the command. */
+    const char *lead; /* Introduces the command. NULL if it simply repairs the incident. */
     char *command;
-    MbIncidentAction action;
+    bool repairs_all;
 } MbIncidentWords;
 
 MbIncidentWords mb_incident_words(const MbOverview *overview, const MbIncident *incident);

@@ -36,6 +36,9 @@ void mb_nightly_print_prometheus(const MbPage *page, const MbNightly *nightly);
 /* "3 gaps in 2 of 14 models on prod: 1 new, 2 still open; 1 repaired" or "No gaps in ...". */
 char *mb_nightly_verdict(const MbReport *report);
 
+/* The verdict after the number of incidents, for the one line that a notification shows. */
+char *mb_nightly_headline(const MbNightly *nightly);
+
 /* "new", "open for 3 days" or "grew, open for 3 days". */
 char *mb_nightly_age(const MbReport *report, guint gap);
 

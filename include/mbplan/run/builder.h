@@ -35,6 +35,7 @@ typedef struct {
     /* ---- Building it. An error here is the step's, and ends it. ---- */
 
     bool uses_connection; /* It writes through mbplan's driver. */
+    bool takes_several;   /* `build` can be given several quick tasks of a step: see attempt.c. */
     bool stages_refresh;  /* A full refresh goes to a staging table, and `finish` records it. */
 
     /* It cuts ranges into batches itself, and has its own threads. So it gets a model only once the
@@ -49,13 +50,6 @@ typedef struct {
 
     bool (*prepare)(MbWorker *worker, const MbStep *step, GError **error);
     bool (*build)(MbWorker *worker, const MbTask *tasks, guint count, GError **error);
-
-    /* Tries quick tasks of one step together, to save the cost of committing each. A batch that is
-     * still planned afterwards is given to `build`. `most_together` says how many tasks it takes.
-     */
-    bool (*build_together)(MbWorker *worker, const MbTask *tasks, guint count, GError **error);
-    guint (*most_together)(const MbWorker *worker, const MbStep *step);
-
     bool (*finish)(MbWorker *worker, const MbStep *step, GError **error);
 
     /* ---- What can be known of the result? ---- */

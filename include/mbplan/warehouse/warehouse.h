@@ -61,6 +61,15 @@ bool mb_warehouse_run_script(MbWarehouse *warehouse, int64_t timeout, const char
  * closed, which ends whatever transaction it had. */
 bool mb_warehouse_tidy(MbWarehouse *warehouse, const GPtrArray *statements);
 
+/* Whether its commits can be made without waiting for the disk, as the next function asks. */
+bool mb_warehouse_can_defer_flush(const MbWarehouse *warehouse);
+
+/* From now on a commit may return before it is on disk, so that a crash of the server could undo
+ * it. mb_warehouse_flush() ends that, even once stopped. If it succeeds, all those commits are as
+ * safe as any other. If it fails, any of them may have been lost. */
+void mb_warehouse_defer_flush(MbWarehouse *warehouse);
+bool mb_warehouse_flush(MbWarehouse *warehouse, GError **error);
+
 /* It lasts from one connection to the next. */
 MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse);
 

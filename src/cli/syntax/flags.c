@@ -68,7 +68,7 @@ const MbFlagSpec mb_flags[MB_FLAG_COUNT] = {
     [MB_FLAG_LIMIT] = {"limit", .takes = MB_TAKES_NUMBER, .value = "N", .most = G_MAXINT,
                        .help = "Show the newest N; 0 for all (text shows 20)"},
     [MB_FLAG_DETAILS] = {"details", .for_display = true,
-                         .help = "On a terminal too, list the gaps of every model"},
+                         .help = "List every incident and, on a terminal too, every gap"},
     [MB_FLAG_OUTPUT] = {"output", .letter = "o", .takes = MB_TAKES_TEXT, .value = "FILE",
                         .help = "Write it there, all at once; relative to the project"},
     [MB_FLAG_PEEK] = {"peek", .help = "Do not count this as a report for the next to compare with"},

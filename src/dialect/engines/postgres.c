@@ -310,8 +310,6 @@ const MbDialect mb_dialect_postgres = {
     .check_after_delete = check_after_delete,
     .check_before_one_statement = check_before_one_statement,
     .write_and_tally = write_and_tally,
-    .between_windows = "SELECT set_config('mbplan.strays', '', true), "
-                       "set_config('mbplan.margins', '', true)",
     .counting = &counting,
     .comparing = &comparing,
     .raise = "CAST({message} AS integer)",

@@ -31,8 +31,10 @@ enum {
     RECENT_DAYS = 7,  /* Shown by the hour. */
     EARLIER_DAYS = 7, /* With a gap, and shown by the hour too. */
 
-    LONGEST_REASON = 300,     /* Characters. */
-    ALL_REASONS = 100 * 1000, /* Bytes. The cells of later models get no new reason. */
+    LONGEST_REASON = 300,    /* Bytes. */
+    ALL_MODELS = 350 * 1000, /* Bytes, shared out among the models, */
+    LEAST_PER_MODEL = 1750,  /* unless that leaves each less than this. */
+    ALL_REASONS = 60 * 1000, /* Bytes. The cells of later models get no new reason. */
 };
 
 /* A list that models refer to by index, so that each item is written once. */
@@ -212,6 +214,19 @@ static json_t *chart_model(Charts charts, const MbSurvey *survey, const MbVolume
     return object;
 }
 
+/* Takes the model's bytes out of `*room`, after dropping its finer charts if it is too large. */
+static json_t *fit(json_t *model, size_t *room)
+{
+    static const char *const optional[] = {"hours", "batches"};
+    size_t size = json_dumpb(model, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
+    for (size_t i = 0; size > *room && i < G_N_ELEMENTS(optional); i++) {
+        json_object_del(model, optional[i]);
+        size = json_dumpb(model, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
+    }
+    *room -= MIN(size, *room);
+    return model;
+}
+
 static json_t *describe_marks(void)
 {
     json_t *marks = json_array();
@@ -283,12 +298,14 @@ void mb_html_charts(FILE *file, const MbNightly *nightly)
     json_auto_t *axes = json_object();
     Charts charts = {&(Shared){json_array(), reasons, 0}, &(Shared){json_array(), axes, 0},
                      .today = latest_date(survey)};
+    size_t room = 0;
     fputs("{\"models\":{", file);
     for (guint i = 0; i < survey->models->len; i++) {
         charts.model = survey->models->pdata[i];
         const MbVolume *volume = nightly->volumes != NULL ? nightly->volumes->pdata[i] : NULL;
         fprintf(file, "%s\n\"m%u\"", i > 0 ? "," : "", charts.model->index);
-        print_value(file, ":", chart_model(charts, survey, volume));
+        room += MAX(ALL_MODELS / survey->models->len, LEAST_PER_MODEL);
+        print_value(file, ":", fit(chart_model(charts, survey, volume), &room));
     }
     print_value(file, "},\n\"marks\":", describe_marks());
     print_value(file, ",\n\"reasons\":", charts.reasons->items);

@@ -23,12 +23,18 @@ void mb_html_command(FILE *file, const char *lead, const char *command)
                 command);
 }
 
-char *mb_html_shorten(const char *text, int64_t characters)
+char *mb_html_shorten(const char *text, int64_t bytes)
 {
+    enum {
+        LONGEST_ESCAPE = 6 /* "&quot;", or "\u003c" in JSON. */
+    };
     g_autofree char *line = mb_text_one_line(text);
-    if (g_utf8_strlen(line, -1) <= characters) {
-        return g_steal_pointer(&line);
+    for (char *at = line; *at != '\0'; at = g_utf8_next_char(at)) {
+        bytes -= strchr("<>&'\"\\", *at) != NULL ? LONGEST_ESCAPE : g_utf8_next_char(at) - at;
+        if (bytes < 0) {
+            *at = '\0';
+            return g_strconcat(line, "\u2026", NULL);
+        }
     }
-    *g_utf8_offset_to_pointer(line, characters) = '\0';
-    return g_strconcat(line, "\u2026", NULL);
+    return g_steal_pointer(&line);
 }

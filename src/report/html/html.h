@@ -11,5 +11,6 @@ void mb_html_say(FILE *file, const char *markup, ...) G_GNUC_PRINTF(2, 3);
 
 void mb_html_command(FILE *file, const char *lead, const char *command);
 
-/* The start of a text that may be long, such as an engine's error. */
-char *mb_html_shorten(const char *text, int64_t characters);
+/* The start of a text that may be long, such as an engine's error: as much as takes that many bytes
+ * once it is escaped. */
+char *mb_html_shorten(const char *text, int64_t bytes);

@@ -11,11 +11,11 @@
 
 /* The more there is to list, the less each card lists, so that the page stays small. */
 enum {
-    LISTED_IN_ALL = 1200,
+    LISTED_IN_ALL = 1000,
     LEAST_LISTED = 1, /* Of each of a model's lists. */
     MOST_LISTED = 12,
-    DETAILS_IN_ALL = 150 * 1000, /* Characters. */
-    SHORTEST_DETAIL = 120,
+    DETAILS_IN_ALL = 100 * 1000, /* Bytes. */
+    SHORTEST_DETAIL = 100,
 };
 
 typedef struct {

@@ -71,7 +71,7 @@ static void print_incident(FILE *file, const MbOverview *overview, guint index)
         "<p class=\"cause\">First cause: %s</p>\n",
         words.title, incident->is_new ? "new" : "open", incident->is_new ? "new" : "still open",
         words.size, cause);
-    if (words.action != MB_REPAIRS_ALL) {
+    if (words.lead != NULL) {
         mb_html_say(file, "<p class=\"lead\">%s:</p>", words.lead);
     }
     mb_html_say(file, "<div class=\"command\"><pre>%s</pre></div></li>\n", words.command);

@@ -4,6 +4,7 @@
 #include "mbplan/plan/basis.h"
 #include "mbplan/report/answers.h"
 #include "mbplan/report/diff.h"
+#include "mbplan/report/incidents.h"
 #include "mbplan/report/nightly.h"
 #include "mbplan/run/builders.h"
 
@@ -47,7 +48,7 @@ static json_t *incident_json(const MbOverview *overview, const MbIncident *incid
                      mb_document_time(incident->window.end), "models", names, "batches",
                      (json_int_t)incident->batches, "new", is_new, "command",
                      mb_document_text(words.command), "cause", mb_document_text(words.cause),
-                     "repairs_all", words.action == MB_REPAIRS_ALL);
+                     "repairs_all", words.repairs_all);
 }
 
 /* Only a report knows what is new. */

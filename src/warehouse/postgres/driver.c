@@ -163,4 +163,6 @@ const MbDriver mb_driver_postgres = {
     .lookup = mb_pg_look_up,
     .settle = mb_pg_settle,
     .name_session = mb_pg_name_session,
+    .defer_flush = mb_pg_defer_flush,
+    .flush = mb_pg_flush,
 };

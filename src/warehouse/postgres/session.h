@@ -11,6 +11,9 @@ typedef struct {
     MbConn base;
     PGconn *pg; /* Non-blocking. NULL once it is lost, or in a state that cannot be trusted. */
     int64_t inserted; /* What the server said of the INSERTs in the last round trip. */
+
+    bool cannot_defer;           /* These two are for flush.c. */
+    char synchronous_commit[16]; /* As it was before commits were deferred. */
 } MbPgConn;
 
 /* connect.c */
@@ -35,6 +38,11 @@ bool mb_pg_run_script(MbPgConn *self, const char *script, GError **error);
 
 bool mb_pg_describe(MbConn *conn, const char *query, GArray *columns, GError **error);
 bool mb_pg_look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, GError **error);
+
+/* flush.c */
+
+bool mb_pg_defer_flush(MbConn *conn);
+bool mb_pg_flush(MbConn *conn, GError **error);
 
 /* takeover.c */
 

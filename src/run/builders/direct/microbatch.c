@@ -120,11 +120,10 @@ const MbBuilder mb_builder_direct = {
     .check = mb_direct_check,
     .show = mb_show_own_commands,
     .uses_connection = true,
+    .takes_several = true,
     .wants_lookup = mb_always_look_up,
     .prepare = prepare,
     .build = mb_sql_builder_build,
-    .build_together = mb_sql_build_together,
-    .most_together = mb_sql_most_together,
     .finish = finish,
     .owns_table = true,
 };

@@ -218,12 +218,10 @@ static bool write_window(MbWorker *worker, const MbTask *task, GPtrArray *entrie
     return true;
 }
 
-bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GError **error)
+bool mb_sql_builder_build(MbWorker *worker, const MbTask *tasks, guint count, GError **error)
 {
-    (void)count;
-    bool ok = mb_attempt(worker, task, write_window, error);
-    mb_sql_note_pace(worker, task);
-    return ok;
+    return count > 1 ? mb_attempt_several(worker, tasks, count, write_window, error)
+                     : mb_attempt(worker, tasks, write_window, error);
 }
 
 static bool finish(MbWorker *worker, const MbStep *step, GError **error)
@@ -237,13 +235,12 @@ const MbBuilder mb_builder_sql = {
     .how = "by its SQL",
     .show = mb_show_own_commands,
     .uses_connection = true,
+    .takes_several = true,
     .stages_refresh = true,
     .wants_lookup = mb_always_look_up,
     .recover = mb_refresh_recover,
     .prepare = prepare,
     .build = mb_sql_builder_build,
-    .build_together = mb_sql_build_together,
-    .most_together = mb_sql_most_together,
     .finish = finish,
     .owns_table = true,
 };

@@ -27,12 +27,7 @@ static inline bool mb_always_look_up(MbWorker *worker, const MbModel *model)
 /* builder.c. The first looks at the inputs, runs the pre-hooks, and sets the build's `output` or
  * its `defect`. */
 bool mb_sql_builder_describe(MbWorker *worker, const MbStep *step, GError **error);
-bool mb_sql_builder_build(MbWorker *worker, const MbTask *task, guint count, GError **error);
-
-/* together.c. The first is told of each task that was built by itself. */
-void mb_sql_note_pace(const MbWorker *worker, const MbTask *task);
-bool mb_sql_build_together(MbWorker *worker, const MbTask *tasks, guint count, GError **error);
-guint mb_sql_most_together(const MbWorker *worker, const MbStep *step);
+bool mb_sql_builder_build(MbWorker *worker, const MbTask *tasks, guint count, GError **error);
 
 /* columns.c. The last two are for a table of dbt's, and the last fails where dbt would do more than
  * write it. */
@@ -76,17 +71,6 @@ bool mb_reads_confirm(MbWorker *worker, MbReads *reads, const int64_t *rows, GEr
 /* replace.c. `risks` has an MbRisk for each batch. */
 bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
                        MbRowsWritten *rows_written, GError **error);
-
-/* The same in steps, for windows that share a transaction. The caller sends the `apply` of the
- * statements, or else ends them; and it tells of a commit with mb_replace_committed(). */
-typedef struct MbReplace MbReplace;
-MbReplace *mb_replace_new(MbWorker *worker, MbReads *reads, const GArray *risks,
-                          MbRowsWritten *rows_written, bool joins_transaction);
-void mb_replace_free(MbReplace *replace);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MbReplace, mb_replace_free)
-const MbReplacement *mb_replace_statements(const MbReplace *replace);
-bool mb_replace_write(MbConn *conn, MbReplace *replace, GError **error);
-void mb_replace_committed(const MbReplace *replace);
 
 /* mb_warehouse_try() with the model's timeout and zone. */
 bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, void *context,

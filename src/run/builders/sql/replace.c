@@ -7,12 +7,12 @@
 #include "mbplan/judge/strays.h"
 #include "run/shrink.h"
 
-struct MbReplace {
+typedef struct {
     MbWorker *worker;
     const MbTask *task;
     MbReads *reads;
     const GArray *risks;
-    MbReplacement *statements;
+    const MbReplacement *statements;
     MbRowsWritten *rows_written;
     MbAudited *audited; /* Or NULL. */
     int64_t replaced;
@@ -20,9 +20,9 @@ struct MbReplace {
     int64_t strays;
     int64_t in_margins;
     int64_t unreadable;
-};
+} Replace;
 
-static int64_t *counter_for(MbReplace *replace, int64_t bucket)
+static int64_t *counter_for(Replace *replace, int64_t bucket)
 {
     switch (bucket) {
     case MB_TALLY_STRAY:
@@ -41,7 +41,7 @@ static int64_t *counter_for(MbReplace *replace, int64_t bucket)
     }
 }
 
-static bool read_tally_row(MbReplace *replace, const MbRows *tally, guint row, GError **error)
+static bool read_tally_row(Replace *replace, const MbRows *tally, guint row, GError **error)
 {
     int64_t bucket = 0;
     int64_t count = 0;
@@ -82,7 +82,7 @@ static bool refuses_only_strays(const MbReads *reads)
            mb_window_equal(mb_model_with_margins(reads->task->step->model, window), window);
 }
 
-static bool read_tally(MbReplace *replace, const MbRows *tally, GError **error)
+static bool read_tally(Replace *replace, const MbRows *tally, GError **error)
 {
     for (int64_t bucket = MB_TALLY_MARGIN; bucket < replace->task->count; bucket++) {
         *counter_for(replace, bucket) = 0;
@@ -98,7 +98,7 @@ static bool read_tally(MbReplace *replace, const MbRows *tally, GError **error)
     return true;
 }
 
-static bool check_repairs(const MbReplace *replace, GError **error)
+static bool check_repairs(const Replace *replace, GError **error)
 {
     const MbTask *task = replace->task;
     bool ok = true;
@@ -133,13 +133,13 @@ bool mb_refuse_strays(const MbModel *model, MbWindow window, int64_t rows, GErro
                    mb_count(rows, "row", "rows").text, model->table.event_time);
 }
 
-static bool refuses_any_stray(const MbReplace *replace)
+static bool refuses_any_stray(const Replace *replace)
 {
     return mb_dbt_writes_strays(replace->worker->session->project);
 }
 
 /* Takes the strays of the tally that was read last. */
-static bool take_strays(const MbReplace *replace, GError **error)
+static bool take_strays(const Replace *replace, GError **error)
 {
     MbRowsWritten *written = replace->rows_written;
     int64_t beyond_margins = replace->strays + replace->unreadable;
@@ -171,7 +171,7 @@ static bool has_repair(const MbTask *task)
     return false;
 }
 
-static bool prepare(MbConn *conn, MbReplace *replace, GError **error)
+static bool prepare(MbConn *conn, Replace *replace, GError **error)
 {
     g_autoptr(MbRows) tally = NULL;
     bool may_abandon = has_repair(replace->task) || refuses_any_stray(replace);
@@ -206,7 +206,7 @@ bool mb_run_audits(MbConn *conn, const MbReplacement *statements, MbAudited *aud
     return true;
 }
 
-static bool apply(MbConn *conn, MbReplace *replace, GError **error)
+static bool apply(MbConn *conn, Replace *replace, GError **error)
 {
     const MbReplacement *statements = replace->statements;
     if (statements->tallied != MB_TALLIED_BY_APPLY && statements->tallied != MB_TALLIED_BY_BOTH) {
@@ -227,18 +227,14 @@ bool mb_replacement_end(const MbWorker *worker, const MbReplacement *statements,
     return applied;
 }
 
-bool mb_replace_write(MbConn *conn, MbReplace *replace, GError **error)
-{
-    return prepare(conn, replace, error) &&
-           mb_run_audits(conn, replace->statements, replace->audited, error);
-}
-
 static bool try_replace(MbConn *conn, void *context, GError **error)
 {
-    MbReplace *replace = context;
-    return mb_replacement_end(replace->worker, replace->statements,
-                              mb_replace_write(conn, replace, error) &&
-                                  apply(conn, replace, error));
+    Replace *replace = context;
+    return mb_replacement_end(
+        replace->worker, replace->statements,
+        prepare(conn, replace, error) &&
+            mb_run_audits(conn, replace->statements, replace->audited, error) &&
+            apply(conn, replace, error));
 }
 
 bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, void *context,
@@ -250,52 +246,27 @@ bool mb_try_as_model(const MbWorker *worker, const MbModel *model, MbWork work, 
     return ok;
 }
 
-MbReplace *mb_replace_new(MbWorker *worker, MbReads *reads, const GArray *risks,
-                          MbRowsWritten *rows_written, bool joins_transaction)
-{
-    const MbModel *model = reads->task->step->model;
-    MbAudited *audited = mb_audited_of_entries(model, reads->entries);
-    MbSqlModel sql = mb_session_build(worker->session, model)->sql;
-    sql.input_counts = reads->expressions;
-    sql.refuses_only_strays = refuses_only_strays(reads);
-    sql.joins_transaction = joins_transaction;
-    sql.audited = audited != NULL ? audited->batches : NULL;
-    MbReplacement *statements = mb_sql_replace(&sql, mb_task_window(reads->task));
-    MbReplace replace = {worker,       reads->task,       reads, risks, statements,
-                         rows_written, .audited = audited};
-    return g_memdup2(&replace, sizeof replace);
-}
-
-void mb_replace_free(MbReplace *replace)
-{
-    mb_replacement_free(replace->statements);
-    g_clear_pointer(&replace->audited, mb_audited_free);
-    g_free(replace);
-}
-
-const MbReplacement *mb_replace_statements(const MbReplace *replace)
-{
-    return replace->statements;
-}
-
-void mb_replace_committed(const MbReplace *replace)
-{
-    const MbModel *model = replace->task->step->model;
-    mb_audited_pass(replace->audited, replace->reads->entries);
-    if (replace->unreadable > 0) {
-        mb_log(MB_LOG_WARNING, "%s %s: left out %s whose %s cannot be read as a time", model->name,
-               mb_grid_label(&model->grid, mb_task_window(replace->task).start).text,
-               mb_count(replace->unreadable, "row", "rows").text, model->table.event_time);
-    }
-}
-
 bool mb_replace_window(MbWorker *worker, MbReads *reads, const GArray *risks,
                        MbRowsWritten *rows_written, GError **error)
 {
-    g_autoptr(MbReplace) replace = mb_replace_new(worker, reads, risks, rows_written, false);
-    if (!mb_try_as_model(worker, reads->task->step->model, try_replace, replace, error)) {
+    const MbModel *model = reads->task->step->model;
+    MbWindow window = mb_task_window(reads->task);
+    MbSqlModel sql = mb_session_build(worker->session, model)->sql;
+    sql.input_counts = reads->expressions;
+    sql.refuses_only_strays = refuses_only_strays(reads);
+    g_autoptr(MbAudited) audited = mb_audited_of_entries(model, reads->entries);
+    sql.audited = audited != NULL ? audited->batches : NULL;
+    g_autoptr(MbReplacement) statements = mb_sql_replace(&sql, window);
+    Replace replace = {worker,       reads->task,       reads, risks, statements,
+                       rows_written, .audited = audited};
+    if (!mb_try_as_model(worker, model, try_replace, &replace, error)) {
         return false;
     }
-    mb_replace_committed(replace);
+    mb_audited_pass(audited, reads->entries);
+    if (replace.unreadable > 0) {
+        mb_log(MB_LOG_WARNING, "%s %s: left out %s whose %s cannot be read as a time", model->name,
+               mb_grid_label(&model->grid, window.start).text,
+               mb_count(replace.unreadable, "row", "rows").text, model->table.event_time);
+    }
     return true;
 }

@@ -1,26 +1,45 @@
-"""On PostgreSQL quick batches share a transaction, and each still gets its own outcome."""
+"""On PostgreSQL quick batches are recorded together, and each still has its own transaction."""
 
 import signal
 from collections import Counter
 
 import pytest
 from harness import ORDERS_SQL, PATIENCE, pick, wait_until
+from postgres import cluster
 from postgres_proxy import proxy_for
 
 DAYS = 90
 BACKFILL = "backfill --start 2024-12-01 --end 2025-03-01 --execute --threads 1"
-DAY, NUMBER = "2025-02-17", 78  # Late enough to be in a shared transaction.
+DAY, NUMBER = "2025-02-17", 78  # Late enough to be recorded with others.
+
+
+def fill(project):
+    """Each day has two rows, whose `total` is the number of the day."""
+    build_as(project, ORDERS_SQL)
+    project.warehouse.execute(
+        f"""insert into raw.orders select n, n / 2, date '2024-12-01' + n / 2
+            from generate_series(0, {2 * DAYS - 1}) as n"""
+    )
+    return project
 
 
 @pytest.fixture
 def quick(served):
-    """Each day has two rows, whose `total` is the number of the day."""
-    served.orders(begin="2024-12-01", end="2025-03-01")
-    served.warehouse.execute(
-        f"""insert into raw.orders select n, n / 2, date '2024-12-01' + n / 2
-            from generate_series(0, {2 * DAYS - 1}) as n"""
-    )
-    return served
+    return fill(served)
+
+
+@pytest.fixture
+def fragile(private):
+    """Its server writes out nothing that it is not asked to."""
+    private.warehouse.execute("alter system set wal_writer_delay = '10s'")
+    private.warehouse.execute("select pg_reload_conf()")
+    return fill(private)
+
+
+def crash(project):
+    cluster("crash", project.cluster)
+    cluster("start", project.cluster)
+    project.warehouse.reconnect()
 
 
 def build_as(project, sql, **settings):
@@ -39,6 +58,13 @@ def outcomes(project, code=0):
     return project.json(BACKFILL, code=code)["batches"]
 
 
+def is_asleep(project):
+    return project.warehouse.column(
+        "select count(*) from pg_stat_activity"
+        " where wait_event = 'PgSleep' and datname = current_database()"
+    )[0]
+
+
 def failed(batches):
     return [batch["label"] for batch in batches if batch["status"] != "success"]
 
@@ -50,18 +76,51 @@ def test_each_batch_has_its_own_counts(quick):
         counts = pick(outcomes(quick), "rows", "stray_rows")
         assert counts == [(2, 1), (2, 0)] * (DAYS // 2)
         assert quick.warehouse.ids("orders") == all_but()
-    assert transactions(quick) < DAYS
-    assert Counter(pick(quick.attempts(), "status"))["success"] == 2 * DAYS
+    assert transactions(quick) == DAYS
+    statuses = Counter(pick(quick.attempts(), "status"))
+    assert (statuses["success"], statuses["failed"]) == (2 * DAYS, 0)
+
+
+def commit_modes(project, flags="", **settings):
+    mode = "current_setting('synchronous_commit') as mode"
+    hook = f"create table after as select {mode}"
+    build_as(project, f"select *, {mode} from ({ORDERS_SQL}) o", post_hook=hook, **settings)
+    project.mbplan(f"{BACKFILL} {flags}")
+    assert project.warehouse.column("select mode from after") == ["on"]
+    return project.warehouse.column("select mode from orders order by id")
+
+
+def test_commits_wait_for_the_disk_until_batches_have_proved_quick(quick):
+    modes = commit_modes(quick)
+    assert set(modes[:32]) == {"on"}
+    assert "off" in modes
 
 
 @pytest.mark.parametrize(
-    ("flags", "settings"),
-    [("--newest-first", {}), ("", {"concurrent_batches": False}), ("", {"batch_timeout": "1h"})],
+    ("flags", "settings"), [("--threads 2", {}), ("", {"concurrent_batches": False})]
 )
-def test_some_batches_never_share_one(quick, flags, settings):
-    build_as(quick, ORDERS_SQL, **settings)
-    quick.mbplan(f"{BACKFILL} {flags}")
-    assert transactions(quick) == DAYS
+def test_some_always_wait(quick, flags, settings):
+    assert set(commit_modes(quick, flags, **settings)) == {"on"}
+
+
+def test_what_is_recorded_as_done_outlasts_a_crash(fragile):
+    project = fragile
+    outcomes(project)
+    crash(project)
+    assert project.warehouse.ids("orders") == all_but()
+
+
+def test_what_a_crash_may_have_undone_is_built_again(fragile):
+    project = fragile
+    project.warehouse.execute("create unlogged table nap as select 100 as seconds")
+    nap = f"pg_sleep(case when id = {2 * NUMBER} then (select sum(seconds) from nap) else 0 end)"
+    build_as(project, f"{ORDERS_SQL} where {nap}::text is distinct from 'never'", retries=6)
+    with project.background(BACKFILL) as run:
+        wait_until(lambda: is_asleep(project))
+        crash(project)  # That empties the unlogged table.
+        run.finish(0)
+    assert project.warehouse.ids("orders") == all_but()
+    project.mbplan("gaps --verify")
 
 
 def test_a_batch_that_fails_fails_alone(quick):
@@ -97,7 +156,7 @@ def test_a_repair_keeps_the_rows_that_its_input_has_lost(quick):
     assert quick.warehouse.ids("orders") == all_but()
 
 
-def test_a_slow_batch_ends_the_transaction_and_none_is_built_twice(quick):
+def test_a_slow_batch_puts_off_the_next_and_none_is_built_twice(quick):
     quick.warehouse.execute("create sequence built")
     slow = f"pg_sleep(case when id = {2 * NUMBER} then 1.1 else 0 end)::text = ''"
     build_as(quick, f"{ORDERS_SQL} where {slow} and nextval('built') > 0")
@@ -119,24 +178,21 @@ def test_a_run_that_is_stopped_calls_nothing_done_that_is_not_there(quick, stop)
         proxy.stall_at = None
         gaps = quick.json("gaps", code=1)["gaps"]
         done = DAYS - sum(pick(gaps, "batches"))
-        assert NUMBER - 16 < done <= NUMBER
-        assert quick.warehouse.ids("orders") == list(range(2 * done))
+        assert NUMBER - 32 < done <= NUMBER
+        assert quick.warehouse.ids("orders") == list(range(2 * NUMBER))
         quick.mbplan("backfill --execute")
     assert quick.warehouse.ids("orders") == all_but()
 
 
 def test_a_batch_that_was_put_off_keeps_its_state_and_its_loss(quick):
     outcomes(quick)
-    quick.warehouse.execute(f"delete from raw.orders where id = {2 * NUMBER}")
-    before = quick.json("gaps --verify", code=1)["gaps"]
-    build_as(quick, f"{ORDERS_SQL} where id <> {2 * NUMBER + 1} or pg_sleep(100)::text = ''")
-    asleep = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"
+    quick.warehouse.execute(f"delete from raw.orders where id = {2 * NUMBER + 2}")
+    quick.mbplan("gaps --verify", 1)
+    build_as(quick, f"{ORDERS_SQL} where id <> {2 * NUMBER} or pg_sleep(100)::text = ''")
     with quick.background(BACKFILL) as run:
-        wait_until(lambda: quick.warehouse.column(f"{asleep} and datname = current_database()")[0])
+        wait_until(lambda: is_asleep(quick))
         run.send_signal(signal.SIGINT)
         run.finish(3)
     after = quick.json("gaps", code=1)
-    shared = any(attempt["status"] == "withheld" for attempt in quick.attempts())
-    assert pick(after["gaps"], "kind") == ["shrunk" if shared else "failed"]
-    assert pick(after["gaps"], "start", "end") == pick(before, "start", "end")
-    assert after["backfills"] == []
+    assert pick(after["gaps"], "kind", "batches")[-2:] == [("failed", 1), ("shrunk", 1)]
+    assert pick(after["decisions"], "start") == ["2025-02-18T00:00:00Z"]
