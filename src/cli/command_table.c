@@ -162,7 +162,7 @@ const MbCommand mb_commands[] = {
         .formats = text_or_json,
         .run = mb_cli_history,
         .summary = "Show the state of a model's batches, and its attempts",
-        .description = "Shows the state of each stretch of batches and why, then the attempts.\n",
+        .description = "Shows the state of each span of batches and why, then the attempts.\n",
         .examples = "  mbplan history orders --start 2025-03-01 --end 2025-03-08\n",
     },
     {

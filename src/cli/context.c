@@ -9,7 +9,7 @@
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/time/parse.h"
 #include "mbplan/verify/expiry.h"
-#include "mbplan/verify/project_reader.h"
+#include "mbplan/verify/reader/choose.h"
 #include "terminal.h"
 
 MbExit mb_exit_for(const GError *error)

@@ -5,7 +5,7 @@
 #include "mbplan/base/clock.h"
 #include "mbplan/ledger/sharing.h"
 #include "mbplan/load/manifest.h"
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/pasteable.h"
 #include "mbplan/report/page.h"
 #include "mbplan/verify/compiler.h"
 

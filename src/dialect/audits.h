@@ -1,7 +1,7 @@
 /* Audits as a part of writing a window. All of these do nothing unless `sql->audited` is set. */
 #pragma once
 
-#include "write.h"
+#include "dialect/write/write.h"
 
 #include "mbplan/dialect/gates.h"
 

@@ -1,8 +1,8 @@
 #include "mbplan/dialect/row_counts.h"
 
+#include "dialect/write/write.h"
 #include "mbplan/base/error.h"
 #include "names.h"
-#include "write.h"
 
 #include <inttypes.h>
 

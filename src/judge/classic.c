@@ -134,7 +134,8 @@ static bool may_lack_input(const MbClassicQuery *query, const MbClassicWindow *w
            query->has_lost_input || (history.has_expired && reads_any_window(query));
 }
 
-/* A total differs once some of its input has expired. Any other row of the query is missed. */
+/* Whether the table lacks rows that the query gives. A query that aggregates never counts, since
+ * its totals change when input rows expire. */
 static bool lacks_rows(const MbClassicQuery *query, const MbClassicWindow *window)
 {
     return query->aggregation == MB_AGGREGATION_NONE && window->difference.only_expected > 0;
@@ -285,7 +286,8 @@ void mb_judge_classic(MbClassicQuery *query, GArray *windows)
     share_obstacles(windows);
 }
 
-/* A window for which the query gives nothing shows its loss by itself. */
+/* Whether the table may hold rows made from input that is now lost. Windows for which the query
+ * gives no rows and replaces none are left out: their own loss is reported. */
 bool mb_classic_holds_lost_input(const MbClassicQuery *query, const GArray *windows)
 {
     bool holds = false;

@@ -195,7 +195,8 @@ static void check_word_of_dbt(Comparison *c)
     }
 }
 
-/* Only mbplan's own SQL and dbt are kept from creating a table that was once built. */
+/* Notes that the table is gone. That is a loss only for a model built by SQL or dbt, since a
+ * command may create its table again. */
 static void note_table_gone(Comparison *c)
 {
     const MbModel *model = c->model;

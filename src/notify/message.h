@@ -1,7 +1,7 @@
 /* The report in the form that each kind of channel takes. */
 #pragma once
 
-#include "mbplan/project/channel.h"
+#include "mbplan/project/settings/channel.h"
 #include "mbplan/report/nightly.h"
 
 /* The JSON of a message within Slack's limits. */

@@ -3,14 +3,12 @@
 #include "mbplan/plan/range.h"
 #include "mbplan/project/gates.h"
 
-#define FOR_PARENT "it reads "
-
 static void add(GArray *awaited, const MbModel *model, const MbParent *parent, MbWindow unready,
                 const char *how)
 {
     if (!mb_window_is_empty(unready)) {
         g_autofree char *note =
-            g_strdup_printf(FOR_PARENT "%s, which %s", parent->model->name, how);
+            g_strdup_printf(MB_NOTE_FOR_PARENT "%s, which %s", parent->model->name, how);
         mb_spans_fill(awaited, &(MbSpan){mb_model_fed_by(model, parent, unready), MB_STATE_WAITING,
                                          .note = note});
     }
@@ -48,7 +46,8 @@ static MbWindows *find_unbuilt(const MbModel *parent, const MbCoverage *above, M
     return unbuilt;
 }
 
-/* Only one batch shows that as a gap, but the hook may be meant for the rows of any. */
+/* Whether the model's post_hook has yet to succeed. That affects all of its batches, though only
+ * one is shown as failed. */
 static bool owes_hook(const MbModel *model, const MbCoverage *coverage)
 {
     bool owes = false;
@@ -91,7 +90,7 @@ void mb_awaited_add(GArray *awaited, const MbModel *model, const MbParent *paren
 
 bool mb_span_waits_for_parent(const MbSpan *span)
 {
-    return span->note != NULL && g_str_has_prefix(span->note, FOR_PARENT);
+    return span->note != NULL && g_str_has_prefix(span->note, MB_NOTE_FOR_PARENT);
 }
 
 /* The end of the model's batches that had ended by `time`, with all that they read. Days off count

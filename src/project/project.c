@@ -3,7 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 #include "mbplan/project/config.h"
-#include "mbplan/project/graph.h"
+#include "mbplan/project/graph/graph.h"
 
 void mb_project_free(MbProject *project)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/project/config.h"
-#include "mbplan/project/graph.h"
+#include "mbplan/project/graph/graph.h"
 #include "mbplan/project/project.h"
 
 /* Checks the `notify` section, except for the values that hold a tag. */

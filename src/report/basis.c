@@ -2,7 +2,7 @@
 #include "mbplan/report/gaps.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/plan/basis.h"
+#include "mbplan/plan/gaps/basis.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/words.h"
 

@@ -2,7 +2,7 @@
  * only after the commit; so a crash can cause a needless rerun, but never a false `done`. */
 #include "journal.h"
 #include "mbplan/base/error.h"
-#include "shrink.h"
+#include "run/guards/shrink.h"
 
 static GPtrArray *open_entries(const MbSession *session, const MbTask *task)
 {

@@ -1,9 +1,9 @@
 #include "mbplan/run/run.h"
 
 #include "builders/dbt/launch.h"
-#include "erasure.h"
-#include "guard.h"
-#include "input_counts.h"
+#include "run/counts/inputs.h"
+#include "run/guards/creation.h"
+#include "run/guards/erasure.h"
 #include "session.h"
 
 #include "mbplan/base/error.h"

@@ -4,10 +4,10 @@
 #include "mbplan/run/builder.h"
 #include "mbplan/run/options.h"
 #include "mbplan/run/schedule.h"
-#include "mbplan/verify/project_reader.h"
-#include "mbplan/verify/questions.h"
-#include "mbplan/verify/retention.h"
-#include "mbplan/verify/row_counts.h"
+#include "mbplan/verify/counts/retention.h"
+#include "mbplan/verify/counts/rows.h"
+#include "mbplan/verify/reader/choose.h"
+#include "mbplan/verify/reader/questions.h"
 
 #include <pthread.h>
 

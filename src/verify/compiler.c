@@ -8,8 +8,8 @@
 #include "mbplan/dbt/project/files.h"
 #include "mbplan/ledger/facts.h"
 #include "mbplan/plan/survey.h"
-#include "mbplan/verify/driver_reader.h"
-#include "mbplan/verify/questions.h"
+#include "mbplan/verify/reader/driver.h"
+#include "mbplan/verify/reader/questions.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,13 +1,13 @@
 #include "inspector.h"
 
-#include "layouts.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
 #include "mbplan/base/text.h"
 #include "mbplan/dialect/row_counts.h"
 #include "mbplan/judge/loss.h"
-#include "mbplan/verify/audits.h"
+#include "mbplan/verify/counts/audits.h"
 #include "mbplan/warehouse/registry.h"
+#include "verify/counts/layouts.h"
 
 typedef struct {
     const MbTable *of;

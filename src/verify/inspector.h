@@ -3,9 +3,9 @@
 #pragma once
 
 #include "mbplan/judge/finding.h"
+#include "mbplan/verify/counts/retention.h"
+#include "mbplan/verify/counts/rows.h"
 #include "mbplan/verify/options.h"
-#include "mbplan/verify/retention.h"
-#include "mbplan/verify/row_counts.h"
 
 typedef struct {
     const MbInspectOptions *options;

@@ -29,7 +29,8 @@ static bool ask_parents(const MbLossSearch *search, const MbShortfall *shortfall
     return true;
 }
 
-/* Only a void reaches to the end of time, so this reads next to nothing. */
+/* Finds when a parent's lost table was last rebuilt. It reads the entries at the last instant of
+ * time, which are only the voids of full refreshes, so it is cheap. */
 bool mb_losses_find_new_tables(MbLossSearch *search, GError **error)
 {
     for (guint i = 0; !search->knows_new_tables && i < search->model->parents->len; i++) {

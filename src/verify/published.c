@@ -1,6 +1,6 @@
 #include "published.h"
 
-#include "mbplan/verify/audits.h"
+#include "mbplan/verify/counts/audits.h"
 
 /* Where an input has lost rows, an audit that compares with it would fail for good. */
 static bool wants_audits(const MbModel *model, const MbReplayedSpan *span)

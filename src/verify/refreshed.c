@@ -4,7 +4,7 @@
 #include "history.h"
 
 #include "mbplan/judge/observed.h"
-#include "mbplan/verify/project_reader.h"
+#include "mbplan/verify/reader/choose.h"
 #include "mbplan/verify/verify.h"
 #include "mbplan/verify/watch.h"
 

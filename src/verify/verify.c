@@ -9,7 +9,7 @@
 #include "mbplan/judge/adoption.h"
 #include "mbplan/plan/survey.h"
 #include "mbplan/time/windows.h"
-#include "mbplan/verify/project_reader.h"
+#include "mbplan/verify/reader/choose.h"
 #include "mbplan/verify/watch.h"
 
 /* Where a model's ledger stood when the counting began. No more is kept of it meanwhile, so that
@@ -196,7 +196,8 @@ static bool was_one_to_one(const MbJudging *judging, bool *was, GError **error)
     return entries != NULL;
 }
 
-/* It matters only to what dbt built, which reads its inputs some time after they are counted. */
+/* Finds whether a dbt model writes one row for each input row. Other models do not need this: only
+ * dbt reads its inputs some time after mbplan has counted them. */
 static bool find_one_to_one(const MbJudging *judging, const MbBuiltHistory *history, bool *is,
                             GError **error)
 {

@@ -4,9 +4,9 @@
 #include "mbplan/base/limits.h"
 #include "mbplan/ledger/facts.h"
 #include "mbplan/plan/survey.h"
-#include "mbplan/verify/project_reader.h"
-#include "mbplan/verify/questions.h"
-#include "mbplan/verify/row_counts.h"
+#include "mbplan/verify/counts/rows.h"
+#include "mbplan/verify/reader/choose.h"
+#include "mbplan/verify/reader/questions.h"
 
 /* A table that is looked up, and then perhaps counted. */
 typedef struct {

@@ -194,7 +194,7 @@ def test_only_the_front_ends_and_the_table_of_builders_ask_what_builds_a_model()
     askers = {module_of(path) for path, text in SOURCES.items() if "MB_BUILT_" in code_of(text)}
     assert askers == {
         "project/model",
-        "project/resolve",
+        "project/settings/resolve",
         "dbt/project/resolve",
         "dbt/project/classic",
         "run/builders/builders",

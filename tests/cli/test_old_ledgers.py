@@ -2,6 +2,7 @@
 
 import json
 import re
+import re
 import shutil
 import signal
 import sqlite3
@@ -10,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from harness import STRIDE, Project, fault_at, march, order_ids, pick
+from harness import REPOSITORY, STRIDE, Project, fault_at, march, order_ids, pick
 
 FOLDER = Path(__file__).with_name("ledgers")
 NAMES = sorted(path.stem for path in FOLDER.glob("format_*.db"))
@@ -179,3 +180,11 @@ def test_the_work_that_format_2_left_unfinished_is_taken_up(root, sqlite):
     assert sqlite.tables() == ["orders", "returns"]
     sqlite.execute("alter table raw.orders add loaded_at timestamp")
     project.mbplan("run --select orders --target cloud").complains("settling a job")
+
+
+def test_the_notes_that_decide_something_are_worded_as_released(root):
+    header = (REPOSITORY / "include/mbplan/state/notes.h").read_text()
+    texts = re.findall(r'#define \w+ "(.*)"', header)
+    notes = pick(query(restore(root, "format_2")[0].ledger, "select note from records"), "note")
+    assert len(texts) >= 6
+    assert [text for text in texts if not any(text in (note or "") for note in notes)] == []

@@ -4,7 +4,7 @@
 
 #include "support/suite.h"
 
-#include "mbplan/dialect/script.h"
+#include "mbplan/dialect/write/script.h"
 
 typedef struct {
     MbTable source;

@@ -1,7 +1,7 @@
 /* Selectors. An input is the argument of --select and, after a semicolon, that of --exclude. */
 #include "fuzz.h"
 
-#include "project/selector.h"
+#include "project/select/selector.h"
 
 #include <string.h>
 

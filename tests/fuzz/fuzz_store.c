@@ -7,7 +7,7 @@
 #include "mbplan/ledger/lock_notes.h"
 #include "mbplan/ledger/locks.h"
 #include "mbplan/ledger/sharing.h"
-#include "mbplan/project/store.h"
+#include "mbplan/project/settings/store.h"
 
 #include <libpq-fe.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "mbplan/plan/advice.h"
+#include "mbplan/plan/gaps/advice.h"
 #include "mbplan/state/entry.h"
 
 #define DAILY(lookback) "models: {m: {begin: 2025-01-01, batch_size: day, lookback: " lookback "}}"

@@ -1,6 +1,6 @@
 #include "world.h"
 
-#include "mbplan/plan/news.h"
+#include "mbplan/plan/gaps/news.h"
 #include "mbplan/state/entry.h"
 
 #define CONFIG "models: {m: {begin: 2025-03-01, batch_size: day}}"

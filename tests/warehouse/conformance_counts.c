@@ -1,7 +1,7 @@
 /* Row counts on every engine, and that they agree with what a batch reads and writes. */
 #include "harness.h"
 
-#include "mbplan/verify/row_counts.h"
+#include "mbplan/verify/counts/rows.h"
 
 #include <inttypes.h>
 

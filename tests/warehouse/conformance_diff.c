@@ -3,7 +3,7 @@
 #include "harness.h"
 
 #include "mbplan/verify/comparer.h"
-#include "mbplan/verify/driver_reader.h"
+#include "mbplan/verify/reader/driver.h"
 
 #include <inttypes.h>
 

@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     MbDifference difference;
 
-    /* As in the summary by slice of dialect/diff.h. */
+    /* As in the summary by slice of dialect/diff/diff.h. */
     int64_t due, replaced, moved, repeats, sharing;
     MbWindow partners; /* The hull of the times at which its keys differ. */
 

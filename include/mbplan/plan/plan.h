@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/judge/shrink.h"
-#include "mbplan/plan/gaps.h"
+#include "mbplan/plan/gaps/gaps.h"
 #include "mbplan/plan/request.h"
 
 typedef enum {

@@ -3,8 +3,8 @@
 
 #include "mbplan/plan/answers.h"
 #include "mbplan/plan/diff.h"
-#include "mbplan/plan/incidents.h"
-#include "mbplan/plan/news.h"
+#include "mbplan/plan/gaps/news.h"
+#include "mbplan/plan/incidents/incidents.h"
 
 typedef struct {
     const MbModel *model;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/project/folder.h"
-#include "mbplan/project/layer.h"
+#include "mbplan/project/settings/layer.h"
 
 #define MB_CONFIG_FILE "mbplan.yml"
 #define MB_UNNAMED_TARGET "default"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mbplan/project/config.h"
-#include "mbplan/project/graph.h"
+#include "mbplan/project/graph/graph.h"
 #include "mbplan/project/project.h"
 
 /* The steps are called in this order. */

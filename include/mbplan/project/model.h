@@ -28,7 +28,8 @@ typedef enum {
 } MbOnShrink;
 
 /* dbt's session, on an engine where its zone decides which batch a time without a zone is in. The
- * zone is the one thing that a project learns after it is loaded: see verify/session_zone.h. */
+ * zone is the one thing that a project learns after it is loaded: see verify/reader/session_zone.h.
+ */
 typedef struct {
     const MbZone *_Atomic zone; /* NULL until then, and never changed afterwards. */
 } MbDbtSession;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/project/model.h"
-#include "mbplan/project/store.h"
+#include "mbplan/project/settings/store.h"
 #include "mbplan/project/target.h"
 
 /* How mbplan's own questions get to the warehouse of a dbt project. */

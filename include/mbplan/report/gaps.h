@@ -1,7 +1,7 @@
 /* Gaps, notices and the commands that repair them. */
 #pragma once
 
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/pasteable.h"
 #include "mbplan/report/page.h"
 
 /* The model's part of a list of MbGap, MbBatches, MbProposal or MbAdvice, which begins at `first`.

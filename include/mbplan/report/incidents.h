@@ -1,7 +1,7 @@
 /* Incidents in words, which every format shares. */
 #pragma once
 
-#include "mbplan/plan/incidents.h"
+#include "mbplan/plan/incidents/incidents.h"
 
 /* All that is needed to tell of the incidents. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* The nightly report, in each of its formats. */
 #pragma once
 
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/pasteable.h"
 #include "mbplan/plan/report.h"
 #include "mbplan/report/incidents.h"
 #include "mbplan/report/page.h"

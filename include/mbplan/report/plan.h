@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/dialect/dialect.h"
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/pasteable.h"
 #include "mbplan/report/page.h"
 
 /* A row for each run of batches, and a line with the total. */

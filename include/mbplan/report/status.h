@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/plan/batch_spans.h"
-#include "mbplan/plan/gaps.h"
+#include "mbplan/plan/gaps/gaps.h"
 #include "mbplan/report/page.h"
 
 enum {

@@ -4,8 +4,8 @@
  * NULL, and then has nothing to do; without `build`, the model is only tracked. */
 #pragma once
 
-#include "mbplan/plan/calls.h"
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/calls.h"
+#include "mbplan/plan/commands/pasteable.h"
 
 typedef struct MbWorker MbWorker;
 typedef struct MbTask MbTask;

@@ -5,6 +5,7 @@
 #include "mbplan/base/array.h"
 #include "mbplan/state/compared.h"
 #include "mbplan/state/loss.h"
+#include "mbplan/state/notes.h"
 #include "mbplan/time/windows.h"
 
 #include <string.h>
@@ -71,17 +72,11 @@ static inline bool mb_span_is_unstable(const MbSpan *span)
     return mb_state_is_done(span->state) && span->note != NULL;
 }
 
-/* The note of a span that has drifted starts so, if a repair has left it that way. */
-#define MB_NOTE_AFTER_REPAIR "after its repair, "
-
 static inline bool mb_span_outlasts_repair(const MbSpan *span)
 {
     return span != NULL && span->state == MB_STATE_DRIFTED && span->note != NULL &&
            g_str_has_prefix(span->note, MB_NOTE_AFTER_REPAIR);
 }
-
-/* The note of a span that has drifted or differs has this, if its extra rows would outlast dbt. */
-#define MB_NOTE_SURPLUS "; dbt's merge takes no row out"
 
 static inline void mb_note_add_surplus(char **note)
 {
@@ -94,16 +89,10 @@ static inline bool mb_span_has_surplus(const MbSpan *span)
     return span != NULL && span->note != NULL && strstr(span->note, MB_NOTE_SURPLUS) != NULL;
 }
 
-/* That of a classic model's span has this, if it cannot be replaced by itself. */
-#define MB_NOTE_TIED "; a row has moved to or from a time that no repair covers"
-
 static inline bool mb_span_is_tied(const MbSpan *span)
 {
     return span != NULL && span->note != NULL && strstr(span->note, MB_NOTE_TIED) != NULL;
 }
-
-/* That of a failed span ends so, if an audit saw its rows only after they were published. */
-#define MB_NOTE_PUBLISHED "the rows are in the table"
 
 /* An array of MbSpan that owns its notes. */
 GArray *mb_spans_new(void);
@@ -182,9 +171,10 @@ typedef struct {
     MbChecked checked;
     GArray *compared; /* MbComparedSpan */
 
+    const char *direct_refusal; /* Set in a survey, from mb_ledger_refusal(). */
+
     /* Set in a survey, to the name of the model itself or of a parent, if its table was found gone.
      * No repair can work until that is back. */
-    const char *direct_refusal; /* As from mb_ledger_refusal(). */
     const char *lacks_table_of;
 
     /* A survey sets these too, in a project of dbt's. The arrays are of MbSpan, or NULL. */

@@ -1,9 +1,10 @@
-/* An entry is one fact about a window of one model: an attempt, a person's word, or a finding.
+/* An entry is one record about a window of one model: an attempt, a person's word, or a finding.
  * Entries are the truth; every state is derived from them by mb_replay(). */
 #pragma once
 
 #include "mbplan/state/loss.h"
 #include "mbplan/state/measure.h"
+#include "mbplan/state/notes.h"
 
 /* Whose history: each target's is kept apart. */
 typedef struct {
@@ -67,9 +68,6 @@ typedef enum {
 #define MB_ORIGIN_COUNT (MB_ORIGIN_PLAN + 1)
 
 #define MB_UNKNOWN INT64_C(-1)
-
-/* The note of an attempt that failed only in that nobody saw it end. */
-#define MB_NOTE_DIED "its process died before the batch finished"
 
 /* The note of a failure that overrules two attempts which overlapped in time. */
 #define MB_NOTE_BUILT_TWICE "two runs built it at once, so it may hold its rows twice"

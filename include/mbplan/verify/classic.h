@@ -3,7 +3,7 @@
 
 #include "mbplan/judge/classic.h"
 #include "mbplan/verify/options.h"
-#include "mbplan/verify/reader.h"
+#include "mbplan/verify/reader/reader.h"
 
 typedef struct {
     const MbWindows

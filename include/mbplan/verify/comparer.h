@@ -4,7 +4,7 @@
 
 #include "mbplan/judge/classic.h"
 #include "mbplan/plan/diff.h"
-#include "mbplan/verify/reader.h"
+#include "mbplan/verify/reader/reader.h"
 
 typedef struct MbComparer MbComparer;
 

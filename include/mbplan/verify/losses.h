@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mbplan/judge/finding.h"
-#include "mbplan/verify/retention.h"
+#include "mbplan/verify/counts/retention.h"
 
 typedef struct {
     MbLedger *ledger;

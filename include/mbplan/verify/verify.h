@@ -3,7 +3,7 @@
 #pragma once
 
 #include "mbplan/verify/options.h"
-#include "mbplan/verify/reader.h"
+#include "mbplan/verify/reader/reader.h"
 
 /* An MbInspection for each model. NULL if the warehouse or the ledger failed as a whole. */
 GArray *mb_verify(const MbInspectOptions *options, GError **error);

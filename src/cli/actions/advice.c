@@ -4,15 +4,8 @@
 #include "cli/terminal.h"
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
+#include "mbplan/plan/commands/remainder.h"
 #include "mbplan/report/gaps.h"
-#include "mbplan/run/builders.h"
-#include "mbplan/time/windows.h"
-
-typedef struct {
-    GPtrArray *commands; /* That build exactly what is left. */
-    int64_t batches;
-    bool includes_fed; /* Some may be no gaps, and planned only because a parent's are. */
-} Remainder;
 
 /* A hint is pasted where the command was typed, which need not be the project's folder. */
 static MbInvocation invocation_here(const MbContext *context)
@@ -20,85 +13,6 @@ static MbInvocation invocation_here(const MbContext *context)
     MbInvocation invocation = context->invocation;
     invocation.project_dir = mb_arguments_text(context->arguments, MB_FLAG_PROJECT_DIR);
     return invocation;
-}
-
-static const MbStep *find_step(const MbPlan *plan, const MbModel *model)
-{
-    mb_foreach_ptr (const MbStep, step, plan->steps) {
-        if (step->model == model) {
-            return step;
-        }
-    }
-    return NULL;
-}
-
-static MbWindows *unbuilt_windows(const MbStep *wanted, const MbStep *tried)
-{
-    g_autoptr(MbWindows) built = mb_windows_new();
-    for (guint i = 0; tried != NULL && i < tried->batches->len; i++) {
-        if (mb_step_batch(tried, i)->status == MB_BATCH_SUCCESS ||
-            mb_step_batch(tried, i)->status == MB_BATCH_WAITING ||
-            mb_step_batch(tried, i)->is_withheld) {
-            mb_windows_add(built, mb_step_batch(tried, i)->window);
-        }
-    }
-    MbWindows *unbuilt = mb_windows_new();
-    mb_foreach (const MbBatch, batch, wanted->batches) {
-        if (!mb_windows_overlap(built, batch->window)) {
-            mb_windows_add(unbuilt, batch->window);
-        }
-    }
-    return unbuilt;
-}
-
-/* Takes over `command`. One without a range may serve several windows. */
-static void add_command(Remainder *remainder, char *command)
-{
-    GPtrArray *commands = remainder->commands;
-    if (commands->len > 0 && g_str_equal(commands->pdata[commands->len - 1], command)) {
-        g_free(command);
-    } else {
-        g_ptr_array_add(commands, command);
-    }
-}
-
-static void add_step(Remainder *remainder, const MbInvocation *invocation, const MbStep *wanted,
-                     const MbStep *tried)
-{
-    g_autoptr(MbWindows) unbuilt = unbuilt_windows(wanted, tried);
-    if (unbuilt->len > 0 && wanted->full_refresh) {
-        mb_windows_add(unbuilt, mb_step_window(wanted));
-    }
-    for (guint i = 0; i < unbuilt->len; i++) {
-        g_autofree char **commands = mb_pasteable_build(invocation, wanted, unbuilt->at[i]);
-        for (char **command = commands; *command != NULL; command++) {
-            add_command(remainder, *command);
-        }
-        remainder->batches += mb_grid_count(&wanted->model->grid, unbuilt->at[i]);
-        remainder->includes_fed = remainder->includes_fed || wanted->fed_batches > 0;
-    }
-}
-
-static void add_plan(Remainder *remainder, const MbContext *context, const MbPlan *wanted,
-                     const MbPlan *outcome)
-{
-    MbInvocation invocation = invocation_here(context);
-    mb_foreach_ptr (const MbStep, step, wanted->steps) {
-        if (!mb_model_is_tracked(step->model)) {
-            add_step(remainder, &invocation, step, find_step(outcome, step->model));
-        }
-    }
-}
-
-/* The plan as it would have been without --max-batches, or NULL if that cannot be told: it is past
- * the limit, or the warehouse knew better than the ledger which tables exist. */
-static MbPlan *plan_without_cut(const MbSurvey *before, MbRequest request, const MbPlan *outcome)
-{
-    request.max_batches = 0;
-    g_autoptr(MbPlan) whole = mb_plan_make(before, &request, NULL, NULL);
-    bool agrees = whole != NULL && whole->batches >= outcome->batches + outcome->left_out &&
-                  (request.backfill || whole->batches == outcome->batches + outcome->left_out);
-    return agrees ? g_steal_pointer(&whole) : NULL;
 }
 
 /* The same command would only be refused again. `gaps` knows the vars, and what a hold awaits. */
@@ -123,19 +37,14 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
     if (!interrupted && outcome->left_out == 0 && is_for_gaps_to_say(outcome)) {
         return false;
     }
-    g_autoptr(MbPlan) whole =
-        outcome->left_out > 0 ? plan_without_cut(before, request, outcome) : NULL;
-    bool is_unknown = outcome->left_out > 0 && whole == NULL;
-    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
-    Remainder remainder = {commands, .batches = is_unknown ? outcome->left_out : 0};
-    if (!is_unknown) {
-        add_plan(&remainder, context, whole != NULL ? whole : outcome, outcome);
-        if (commands->len == 0) {
-            return false;
-        }
+    MbInvocation invocation = invocation_here(context);
+    g_auto(MbRemainder) remainder = mb_remainder_of(outcome, before, request, &invocation);
+    GPtrArray *commands = remainder.commands;
+    if (!remainder.is_unknown && commands->len == 0) {
+        return false;
     }
     bool is_repair = request.backfill && (request.only_gaps || !has_range);
-    if (is_unknown || (is_repair && !remainder.includes_fed)) {
+    if (remainder.is_unknown || (is_repair && !remainder.includes_fed)) {
         g_ptr_array_set_size(commands, 0);
         g_ptr_array_add(commands, mb_context_repair_command(context, NULL));
     }
@@ -149,7 +58,8 @@ bool mb_advise_resuming(const MbContext *context, const MbSurvey *before, const 
     return true;
 }
 
-/* It would not, if it was given or if something stood in the repair's way. */
+/* Whether to suggest --downstream: not if it was given, if the plan leaves gaps, or if a step has
+ * an error. */
 static bool would_downstream_help(const MbContext *context, const MbPlan *plan)
 {
     bool would = !plan->leaves_gaps && !mb_context_request(context).downstream;

@@ -9,8 +9,8 @@
 #include "mbplan/report/answers.h"
 #include "mbplan/report/plan.h"
 #include "mbplan/run/builders.h"
+#include "mbplan/run/check/estimate.h"
 #include "mbplan/run/compile.h"
-#include "mbplan/run/estimate.h"
 
 static const MbDialect *choose_dialect(const MbContext *context, GError **error)
 {

@@ -1,4 +1,4 @@
-#include "mbplan/run/check.h"
+#include "mbplan/run/check/check.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "mbplan/dbt/process/errand.h"

@@ -2,7 +2,7 @@
 #include "cli/actions/interrupt.h"
 #include "cli/commands.h"
 #include "cli/sharing.h"
-#include "mbplan/run/watch_dbt.h"
+#include "mbplan/run/around_dbt/watch.h"
 
 static MbLedger *open_ledger(const char *dir, void *context, GError **error)
 {

@@ -2,7 +2,8 @@
 #include "cli/commands.h"
 #include "mbplan/report/import.h"
 
-/* Only a run of dbt's vouches for the manifest. An export brings its own memory of the right one.
+/* Whether the import included a run of dbt. Only that shows that the manifest fits the target; an
+ * export has its own `parsed` fact.
  */
 static bool has_run_of_dbt(const MbImportSummary *summary)
 {

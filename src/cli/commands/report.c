@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "mbplan/base/error.h"
-#include "mbplan/project/channel.h"
+#include "mbplan/project/settings/channel.h"
 #include "mbplan/report/load/nightly.h"
 
 /* A report goes out though it could not look at the warehouse, unless the user said stop. */

@@ -5,7 +5,7 @@
 #include "mbplan/base/text.h"
 #include "mbplan/dbt/process/options.h"
 #include "mbplan/dbt/project/env_file.h"
-#include "mbplan/plan/job_vars.h"
+#include "mbplan/plan/commands/job_vars.h"
 #include "mbplan/project/vars.h"
 #include "warnings.h"
 

@@ -4,7 +4,7 @@
 #include "mbplan/base/json.h"
 #include "mbplan/project/code.h"
 #include "mbplan/project/front_end.h"
-#include "mbplan/project/unbatched.h"
+#include "mbplan/project/graph/unbatched.h"
 #include "mbplan/project/vars.h"
 
 #define MB_DBT_PROJECT_FILE "dbt_project.yml"

@@ -2,7 +2,7 @@
 #include "bigquery_tables.h"
 #include "dialect/audits.h"
 #include "dialect/names.h"
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 #include <inttypes.h>
 

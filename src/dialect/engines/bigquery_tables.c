@@ -1,7 +1,7 @@
 #include "bigquery_tables.h"
 
 #include "dialect/names.h"
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 #include <inttypes.h>
 
@@ -203,7 +203,7 @@ char *mb_bigquery_column_list(const MbSqlModel *sql)
     return g_string_free(list, FALSE);
 }
 
-/* Such a table can only be created empty. It is filled aside, and a copy puts it in place whole. */
+/* Such a table can only be created empty. A staging table is filled, and copied into its place. */
 void mb_bigquery_copy_listed(GPtrArray *statements, const MbSqlModel *sql, const char *from,
                              bool replaces)
 {

@@ -1,5 +1,5 @@
 /* Databricks, on Delta tables. */
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 /* REPLACE WHERE takes no list of columns; the SELECT names them in the table's order. */
 static char *one_statement(const MbWrite *write)

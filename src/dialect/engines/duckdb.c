@@ -1,5 +1,5 @@
 /* DuckDB. It needs no lock: a process that writes has the file to itself. */
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 static const MbCounting counting = {
     .seconds = {.yyyymmdd = "(epoch(make_date({}::BIGINT // 10000, {}::BIGINT // 100 % 100, 1))"

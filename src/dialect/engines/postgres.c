@@ -1,6 +1,6 @@
 /* PostgreSQL. */
 #include "dialect/names.h"
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Amazon Redshift. */
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 /* Under snapshot isolation, two writers of an empty window would both succeed. */
 static char *lock(const MbWrite *write, MbWindow window)

@@ -1,7 +1,7 @@
 /* Snowflake. A DELETE locks the table until its transaction ends, and any DDL commits. */
 #include "dialect/audits.h"
 #include "dialect/names.h"
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 /* Takes over `statement`, which ends in a WHERE clause. `condition` may be NULL. */
 static void add_if_met(GPtrArray *statements, char *statement, const char *condition)

@@ -1,7 +1,7 @@
 /* SQLite. A column holds whatever was put in it, so each value is read for what it is: text in any
  * of SQLite's spellings, or ten-digit epoch seconds. */
 #include "dialect/names.h"
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 #include <inttypes.h>
 

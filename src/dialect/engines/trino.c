@@ -1,7 +1,7 @@
 /* Trino. Its table formats refuse writes inside a transaction, so only one statement is atomic. */
 #include "dialect/audits.h"
 #include "dialect/names.h"
-#include "dialect/write.h"
+#include "dialect/write/write.h"
 
 #include "mbplan/base/array.h"
 

@@ -1,5 +1,5 @@
 /* A run's plan stands in for the starts of its batches. It is a running entry of origin `plan` for
- * each stretch of batches, which outranks what they held and is outranked by the attempts that
+ * each window of batches, which outranks what they held and is outranked by the attempts that
  * follow. Other machines read it as failed. So the run can keep its records to itself for minutes:
  * if it vanishes, whatever it may have touched without saying so is a gap. Once all its records are
  * in the log, it withdraws the plan by giving it an outcome, and then the plan counts for nothing.

@@ -106,7 +106,8 @@ static char *name_of_entry(const char *text, size_t length)
                            (int)(text + length - serial), serial);
 }
 
-/* A group whose body is the one line, and its own. */
+/* Frees a start that was put off: a copy of its MbGroup, whose body is that one line and belongs to
+ * the copy. */
 static void free_start(void *start)
 {
     g_free((char *)((MbGroup *)start)->body);

@@ -73,7 +73,8 @@ static bool in_transaction(MbLedger *ledger, Work work, GError **error)
     return mb_ledger_end(ledger, true, ok ? error : NULL) && ok;
 }
 
-/* It stays open, which also spares the others' closings a checkpoint each. */
+/* Opens the sharing code's own connection to the ledger, once. While it is open, SQLite does not
+ * checkpoint each time another connection closes. */
 static MbLedger *open_own(MbSharing *sharing, GError **error)
 {
     if (sharing->own == NULL) {

@@ -6,7 +6,7 @@
 #include "mbplan/ledger/facts.h"
 #include "mbplan/plan/batch_spans.h"
 #include "mbplan/plan/range.h"
-#include "mbplan/project/unbatched.h"
+#include "mbplan/project/graph/unbatched.h"
 
 #include <string.h>
 
@@ -128,7 +128,8 @@ static MbWindows *find_behind(MbLedger *ledger, const MbSurvey *survey, const Mb
     return behind;
 }
 
-/* A batch that is late has seen the table in between change, so it can be built again. */
+/* Blocks the parts of an unbuilt or stale gap whose table in between is out of date. A late gap is
+ * not blocked: that table has changed since it was built. */
 static void hold_gap(GArray *held, const MbParent *parent, const MbBatchSpan *gap,
                      const MbWindows *behind)
 {

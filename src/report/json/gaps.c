@@ -1,7 +1,7 @@
 /* `gaps` as JSON, and the nightly report, which adds what has changed since the last one. */
 #include "mbplan/report/gaps.h"
 
-#include "mbplan/plan/basis.h"
+#include "mbplan/plan/gaps/basis.h"
 #include "mbplan/report/answers.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/incidents.h"

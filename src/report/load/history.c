@@ -1,6 +1,6 @@
 #include "mbplan/report/load/history.h"
 
-#include "mbplan/plan/advice.h"
+#include "mbplan/plan/gaps/advice.h"
 #include "mbplan/plan/load/low_volume.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/plan/survey.h"

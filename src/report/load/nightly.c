@@ -1,7 +1,7 @@
 #include "mbplan/report/load/nightly.h"
 
 #include "mbplan/ledger/facts.h"
-#include "mbplan/plan/advice.h"
+#include "mbplan/plan/gaps/advice.h"
 #include "mbplan/plan/load/low_volume.h"
 #include "mbplan/plan/load/survey.h"
 #include "mbplan/report/gaps.h"

@@ -36,7 +36,7 @@ static void print_spans(const MbPage *page, const MbHistory *history)
         mb_listing_put(listing, MB_TONE_BAD, span->is_gap ? "gap" : "");
         mb_listing_put(listing, MB_TONE_PLAIN, why);
     }
-    print_left_out(page, first, "earlier stretch", "earlier stretches");
+    print_left_out(page, first, "earlier span", "earlier spans");
     mb_listing_print(listing, page, 2);
     if (spans->len == 0) {
         mb_page_line(page, MB_TONE_PLAIN, "  No batch is expected yet.");

@@ -3,7 +3,7 @@
 #include "mbplan/report/nightly.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/plan/basis.h"
+#include "mbplan/plan/gaps/basis.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #include "mbplan/report/status.h"
 
 #include "mbplan/base/text.h"
-#include "mbplan/plan/basis.h"
 #include "mbplan/plan/calendar.h"
+#include "mbplan/plan/gaps/basis.h"
 #include "mbplan/report/diff.h"
 #include "mbplan/report/gaps.h"
 #include "mbplan/report/words.h"

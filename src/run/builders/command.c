@@ -1,10 +1,10 @@
 /* Builds a window by running the model's own program. */
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/verify/audits.h"
-#include "run/input_counts.h"
+#include "mbplan/verify/counts/audits.h"
+#include "run/counts/inputs.h"
+#include "run/guards/shrink.h"
 #include "run/program.h"
-#include "run/shrink.h"
 
 static bool run_command(MbWorker *worker, const MbTask *task, GError **error)
 {
@@ -31,7 +31,8 @@ static bool is_worth_counting(const MbSession *session, const MbModel *model)
            can_look(session, model);
 }
 
-/* A file that one worker reads is locked against the program of another. */
+/* Whether mbplan's own connection could block a model's command. With several workers on a file
+ * database, one may read the file while another's command writes it. */
 static bool would_lock_programs_out(const MbSession *session)
 {
     return session->workers > 1 && !mb_warehouse_writes_in_parallel(session->project->target.type);

@@ -2,7 +2,7 @@
 #include "session.h"
 
 #include "mbplan/base/array.h"
-#include "mbplan/verify/questions.h"
+#include "mbplan/verify/reader/questions.h"
 
 /* A table that is read whole has no counts to show that it is being reloaded. */
 static bool reads_empty_table(const MbRound *round, bool *is_empty, GError **error)

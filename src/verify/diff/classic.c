@@ -12,7 +12,7 @@
 #include "mbplan/judge/loss.h"
 #include "mbplan/judge/observed.h"
 #include "mbplan/ledger/facts.h"
-#include "mbplan/verify/questions.h"
+#include "mbplan/verify/reader/questions.h"
 #include "mbplan/verify/watch.h"
 
 typedef struct {
@@ -257,7 +257,8 @@ static void judge(Classic *classic)
     mb_judge_classic(&classic->query, classic->windows);
 }
 
-/* A repair takes those rows, so its counts stay as they are. */
+/* Takes the rows that dbt has yet to load out of each window's input counts. A repair's own
+ * comparison keeps them, since the repair writes them. */
 static void leave_out_new_rows(const Classic *classic)
 {
     mb_foreach (MbClassicWindow, window, classic->windows) {

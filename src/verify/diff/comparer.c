@@ -3,7 +3,7 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 #include "mbplan/judge/load_stamp.h"
-#include "mbplan/verify/questions.h"
+#include "mbplan/verify/reader/questions.h"
 
 #include <math.h>
 

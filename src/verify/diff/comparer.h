@@ -1,7 +1,7 @@
 /* What the parts of a comparer share. */
 #pragma once
 
-#include "mbplan/dialect/diff.h"
+#include "mbplan/dialect/diff/diff.h"
 #include "mbplan/verify/comparer.h"
 
 struct MbComparer {

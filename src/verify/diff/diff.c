@@ -6,10 +6,10 @@
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"
 #include "mbplan/ledger/facts.h"
-#include "mbplan/plan/job_vars.h"
+#include "mbplan/plan/commands/job_vars.h"
 #include "mbplan/plan/load/survey.h"
-#include "mbplan/verify/driver_reader.h"
-#include "mbplan/verify/project_reader.h"
+#include "mbplan/verify/reader/choose.h"
+#include "mbplan/verify/reader/driver.h"
 
 bool mb_diff_check_limits(const MbProject *project, MbDiffLimits limits, GError **error)
 {

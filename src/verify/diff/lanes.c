@@ -4,10 +4,10 @@
 #include "mbplan/base/array.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/limits.h"
-#include "mbplan/verify/driver_reader.h"
-#include "mbplan/verify/questions.h"
+#include "mbplan/verify/reader/driver.h"
+#include "mbplan/verify/reader/questions.h"
 #include "mbplan/warehouse/registry.h"
-#include "verify/gather.h"
+#include "verify/reader/gather.h"
 #include "verify/verify.h"
 
 /* A model's first round is small, so that a tight limit is not spent on counting batches that it

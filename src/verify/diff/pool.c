@@ -1,7 +1,7 @@
 /* The threads that compare a round's batches, and the limits that stop them. */
 #include "session.h"
 
-#include "verify/gather.h"
+#include "verify/reader/gather.h"
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/text.h"

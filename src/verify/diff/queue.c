@@ -100,7 +100,8 @@ static void add_span(MbDiffQueue *queue, const MbSurvey *survey, MbModelDiff *di
     }
 }
 
-/* Such a batch can equal its rebuild only because its rows have yet to arrive. */
+/* Whether the batch may still be waiting for its data. If so, being equal to a rebuild does not
+ * prove it complete. */
 static bool may_be_unready(const MbModel *model, const MbBatchSpan *span, MbTime now)
 {
     bool is_unfinished = span->state == MB_STATE_MISSING || span->state == MB_STATE_PARTIAL;

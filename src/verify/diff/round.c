@@ -4,7 +4,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/judge/shrink.h"
-#include "mbplan/verify/checksums.h"
+#include "mbplan/verify/counts/checksums.h"
 
 enum {
     MOST_FAILURES_IN_A_ROW = 1000

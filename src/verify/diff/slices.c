@@ -3,7 +3,7 @@
 
 #include "mbplan/base/array.h"
 #include "mbplan/base/error.h"
-#include "mbplan/dialect/alter.h"
+#include "mbplan/dialect/write/alter.h"
 
 bool mb_comparer_has_load_times(const MbComparer *comparer)
 {

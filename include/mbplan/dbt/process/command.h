@@ -1,8 +1,8 @@
 /* The commands of dbt that carry out a plan, and the combinations that must never be run. */
 #pragma once
 
-#include "mbplan/plan/calls.h"
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/calls.h"
+#include "mbplan/plan/commands/pasteable.h"
 
 /* The MbCallPlacer for dbt: one command serves the models that share a range and a grain. A step
  * that dbt must not be given has calls to itself, which only keep its place in the order. */

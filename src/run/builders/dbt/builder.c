@@ -10,8 +10,8 @@
 #include "mbplan/base/log.h"
 #include "mbplan/dbt/process/command.h"
 #include "mbplan/plan/load/staleness.h"
-#include "mbplan/run/counts_after_dbt.h"
-#include "mbplan/run/counts_before_dbt.h"
+#include "mbplan/run/around_dbt/counts_after.h"
+#include "mbplan/run/around_dbt/counts_before.h"
 
 /* A batch on its way through dbt. */
 typedef struct {

@@ -1,9 +1,9 @@
 #include "guard.h"
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "run/erasure.h"
-#include "run/input_counts.h"
-#include "run/shrink.h"
+#include "run/counts/inputs.h"
+#include "run/guards/erasure.h"
+#include "run/guards/shrink.h"
 
 void mb_dbt_go_without_looking(MbWorker *worker, const GError *cause)
 {
@@ -89,7 +89,8 @@ static bool withhold_lossy_batches(MbWorker *worker, const MbTask *task, GPtrArr
     return risks != NULL && mb_journal_add(worker->session, model, withheld, error);
 }
 
-/* It is all or nothing, and what it would erase has been looked at before the run. */
+/* A full refresh cannot skip single batches, and its losses were checked before the run. So this
+ * only checks for the case that every batch would read no rows. */
 static bool check_full_refresh(MbWorker *worker, const MbTask *task, const GPtrArray *drafts,
                                GError **error)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mbplan/dbt/process/recorder.h"
-#include "mbplan/plan/pasteable.h"
+#include "mbplan/plan/commands/pasteable.h"
 #include "run/session.h"
 
 typedef struct {

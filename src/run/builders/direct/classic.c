@@ -10,7 +10,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/verify/classic.h"
-#include "run/shrink.h"
+#include "run/guards/shrink.h"
 
 enum {
     MOST_WRITES = 3
@@ -72,7 +72,8 @@ static bool compare(Repair *repair, GError **error)
     return ok;
 }
 
-/* A window that has been replaced has only gained rows above the watermark since. */
+/* Whether `chosen` has time that this repair has not yet replaced. Rows that reached a replaced
+ * window since then are above the watermark, so dbt will take them. */
 static bool has_news(const Repair *repair, const MbWindows *chosen)
 {
     g_autoptr(MbWindows) fresh = mb_windows_new();

@@ -3,7 +3,7 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/plan/job_vars.h"
+#include "mbplan/plan/commands/job_vars.h"
 #include "run/builders/dbt/launch.h"
 
 static bool refuse(const MbModel *model, const char *reason, GError **error)

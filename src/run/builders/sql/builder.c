@@ -4,9 +4,9 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/verify/audits.h"
-#include "run/input_counts.h"
-#include "run/shrink.h"
+#include "mbplan/verify/counts/audits.h"
+#include "run/counts/inputs.h"
+#include "run/guards/shrink.h"
 
 enum {
     MOST_TRIES = 3

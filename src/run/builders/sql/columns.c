@@ -3,8 +3,8 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/dialect/alter.h"
-#include "mbplan/dialect/widen.h"
+#include "mbplan/dialect/write/alter.h"
+#include "mbplan/dialect/write/widen.h"
 
 /* The engine would convert the rows that are kept by its session's zone, which can move them into
  * other batches. */

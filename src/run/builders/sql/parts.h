@@ -1,7 +1,7 @@
 /* The parts of the builder that runs mbplan's own SQL. */
 #pragma once
 
-#include "mbplan/verify/audits.h"
+#include "mbplan/verify/counts/audits.h"
 #include "run/journal.h"
 
 /* Looks the model's table up again. */

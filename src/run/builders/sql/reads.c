@@ -7,8 +7,8 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/plan/batch_spans.h"
-#include "run/input_counts.h"
-#include "run/shrink.h"
+#include "run/counts/inputs.h"
+#include "run/guards/shrink.h"
 
 static bool count_in_statement(MbReads *reads, const MbBuild *build, const MbInput *input)
 {

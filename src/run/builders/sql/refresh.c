@@ -9,9 +9,9 @@
 
 #include "mbplan/base/error.h"
 #include "mbplan/base/log.h"
-#include "mbplan/dialect/alter.h"
-#include "run/erasure.h"
-#include "run/input_counts.h"
+#include "mbplan/dialect/write/alter.h"
+#include "run/counts/inputs.h"
+#include "run/guards/erasure.h"
 
 #include <string.h>
 
@@ -128,7 +128,7 @@ bool mb_refresh_begin(MbWorker *worker, MbBuild *build, MbWindow first_batch, GE
     if (!mb_warehouse_run(worker->warehouse, mb_model_timeout(model), statements, &failure)) {
         build->may_be_created_late = failure->code != MB_ERROR_WAREHOUSE;
         g_propagate_prefixed_error(error, g_steal_pointer(&failure),
-                                   "cannot create a table to build aside: ");
+                                   "cannot create the scratch table: ");
         return false;
     }
     return true;
@@ -215,7 +215,8 @@ static void discard_batches(MbSession *session, const MbStep *step)
         MbBatch *batch = mb_step_batch(step, i);
         if (batch->status == MB_BATCH_SUCCESS) {
             batch->status = MB_BATCH_SKIPPED;
-            batch->error = g_strdup("built aside and discarded: the full refresh did not finish");
+            batch->error = g_strdup(
+                "built in the scratch table and discarded: the full refresh did not finish");
         }
     }
     pthread_mutex_unlock(&session->mutex);

@@ -5,7 +5,7 @@
 #include "mbplan/base/log.h"
 #include "mbplan/base/text.h"
 #include "mbplan/judge/strays.h"
-#include "run/shrink.h"
+#include "run/guards/shrink.h"
 
 typedef struct {
     MbWorker *worker;
