@@ -239,13 +239,15 @@ bool mb_attempt_several(MbWorker *worker, const MbTask *tasks, guint count, MbWr
     mb_warehouse_defer_flush(worker->warehouse);
     guint tried = attempt_in_turn(worker, tasks, write, entries_of, &failure);
     mb_warehouse_flush(worker->warehouse, &doubt);
-    bool goes_on = check_reachable(worker, failure, NULL) && !mb_session_is_stopped(session);
+    bool builds_again =
+        doubt != NULL && check_reachable(worker, failure, NULL) &&
+        mb_warehouse_flush_earlier(worker->warehouse, mb_model_timeout(tasks->step->model), NULL);
     for (guint i = 0; i < count; i++) {
         GPtrArray *entries = entries_of->pdata[i];
         bool is_in_doubt = i < tried && doubt != NULL && take_back_successes(entries, doubt);
         if (i >= tried) {
             put_off(entries);
-        } else if (!is_in_doubt || !goes_on) {
+        } else if (!is_in_doubt || !builds_again) {
             copy_outcomes(session, &tasks[i], entries);
         }
     }

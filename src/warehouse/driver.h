@@ -37,9 +37,8 @@ typedef struct MbDriver {
      * where there is no session on a server. */
     bool (*name_session)(MbConn *conn, char **handle, GError **error);
 
-    /* See mb_warehouse_defer_flush(). The first returns whether it took effect. Both may be NULL.
-     */
-    bool (*defer_flush)(MbConn *conn);
+    /* See mb_warehouse_defer_flush(). Both may be NULL. */
+    bool (*defer_flush)(MbConn *conn, bool *is_deferred, GError **error);
     bool (*flush)(MbConn *conn, GError **error);
 
     /* NULL where the engine has no dry run. */

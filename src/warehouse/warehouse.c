@@ -245,7 +245,8 @@ void mb_warehouse_defer_flush(MbWarehouse *warehouse)
 {
     if (mb_warehouse_can_defer_flush(warehouse)) {
         limit_briefly(warehouse);
-        warehouse->owes_flush = warehouse->conn->driver->defer_flush(warehouse->conn);
+        /* If the connection is broken, the next statement will say so. */
+        warehouse->conn->driver->defer_flush(warehouse->conn, &warehouse->owes_flush, NULL);
         warehouse->was_hung_up = false;
     }
 }
@@ -261,6 +262,20 @@ bool mb_warehouse_flush(MbWarehouse *warehouse, GError **error)
     }
     limit_briefly(warehouse);
     return close_unless(warehouse, warehouse->conn->driver->flush(warehouse->conn, error));
+}
+
+static bool flush_all(MbConn *conn, void *unused, GError **error)
+{
+    (void)unused;
+    bool is_deferred = false;
+    const MbDriver *driver = conn->driver;
+    return driver->defer_flush == NULL || (driver->defer_flush(conn, &is_deferred, error) &&
+                                           (!is_deferred || driver->flush(conn, error)));
+}
+
+bool mb_warehouse_flush_earlier(MbWarehouse *warehouse, MbTimeout timeout, GError **error)
+{
+    return close_unless(warehouse, mb_warehouse_try(warehouse, timeout, flush_all, NULL, error));
 }
 
 MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse)

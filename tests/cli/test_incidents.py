@@ -272,7 +272,10 @@ def test_a_few_failures_just_before_an_outage_are_not_its_cause(root):
     project = built(root, **{f"m{number}": {"holes": [(11, 14)]} for number in range(8)})
     for name in "m0", "m1", "m2":
         fail(project, name, 10, 11, "no such column")
-    assert titles(project) == ["Outage, 2025-03-11 through 2025-03-13", "3 models failed, 2025-03-10"]
+    assert titles(project) == [
+        "Outage, 2025-03-11 through 2025-03-13",
+        "3 models failed, 2025-03-10",
+    ]
 
 
 def test_a_title_has_one_zone(root):

@@ -182,9 +182,9 @@ def test_the_work_that_format_2_left_unfinished_is_taken_up(root, sqlite):
     project.mbplan("run --select orders --target cloud").complains("settling a job")
 
 
-def test_the_notes_that_decide_something_are_worded_as_released(root):
+def test_the_notes_that_decide_something_are_worded_as_released():
     header = (REPOSITORY / "include/mbplan/state/notes.h").read_text()
     texts = re.findall(r'#define \w+ "(.*)"', header)
-    notes = pick(query(restore(root, "format_2")[0].ledger, "select note from records"), "note")
+    exported = (FOLDER / "format_2.json").read_text()
     assert len(texts) >= 6
-    assert [text for text in texts if not any(text in (note or "") for note in notes)] == []
+    assert [text for text in texts if text not in exported] == []

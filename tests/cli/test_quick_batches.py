@@ -70,7 +70,9 @@ def failed(batches):
 
 
 def test_each_batch_has_its_own_counts(quick):
-    stray = "select -1, 0, timestamp '2020-01-01' from {{ source('raw', 'orders') }} where id % 4 = 0"
+    stray = (
+        "select -1, 0, timestamp '2020-01-01' from {{ source('raw', 'orders') }} where id % 4 = 0"
+    )
     build_as(quick, f"{ORDERS_SQL} union all {stray}")
     for _ in range(2):
         counts = pick(outcomes(quick), "rows", "stray_rows")
@@ -121,6 +123,31 @@ def test_what_a_crash_may_have_undone_is_built_again(fragile):
         run.finish(0)
     assert project.warehouse.ids("orders") == all_but()
     project.mbplan("gaps --verify")
+
+
+def test_a_rebuild_that_writes_nothing_does_not_rest_on_a_commit_that_may_be_lost(fragile):
+    project = fragile
+    outcomes(project)
+    build_as(project, f"{ORDERS_SQL} where total < 40 or pg_sleep(100 * (id = 156)::int) is null")
+    with project.background(BACKFILL) as run:
+        wait_until(lambda: is_asleep(project))
+        run.kill()
+    build_as(project, f"{ORDERS_SQL} where total < 40")
+    project.mbplan(f"backfill --start 2024-12-01 --end {DAY} --only-gaps --allow-shrink --execute")
+    crash(project)
+    assert project.warehouse.ids("orders") == all_but(*range(40, NUMBER))
+
+
+def test_commits_wait_where_there_is_a_synchronous_standby(private):
+    project = fill(private)
+    project.warehouse.execute(
+        f"alter database {project.warehouse.dbname} set synchronous_commit = local"
+    )
+    project.warehouse.execute("alter system set synchronous_standby_names = 'absent'")
+    project.warehouse.execute("select pg_reload_conf()")
+    build_as(project, f"select *, current_setting('synchronous_commit') as mode from ({ORDERS_SQL}) o")
+    outcomes(project)
+    assert project.warehouse.column("select distinct mode from orders") == ["local"]
 
 
 def test_a_batch_that_fails_fails_alone(quick):

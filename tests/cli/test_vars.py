@@ -123,7 +123,10 @@ def test_an_incident_gives_its_vars_to_no_model_that_would_read_them_differently
     (incident,) = rated.json("gaps", code=1)["incidents"]
     assert sorted(incident["models"]) == ["adopted", "orders", "reads_none"]
     assert "--select orders reads_none --start" in incident["command"]
-    assert (value_of("--vars", incident["command"]), incident["repairs_all"]) == ("{rate: 2}", False)
+    assert (value_of("--vars", incident["command"]), incident["repairs_all"]) == (
+        "{rate: 2}",
+        False,
+    )
 
 
 def test_a_script_lacks_the_command_that_would_be_refused(rated):

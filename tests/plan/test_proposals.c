@@ -1,7 +1,7 @@
 #include "world.h"
 
-#include "mbplan/plan/inherit.h"
 #include "mbplan/plan/commands/pasteable.h"
+#include "mbplan/plan/inherit.h"
 
 static void assert_proposals(const GArray *list, const char *expected)
 {

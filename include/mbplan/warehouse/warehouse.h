@@ -70,6 +70,10 @@ bool mb_warehouse_can_defer_flush(const MbWarehouse *warehouse);
 void mb_warehouse_defer_flush(MbWarehouse *warehouse);
 bool mb_warehouse_flush(MbWarehouse *warehouse, GError **error);
 
+/* Flushes what a lost connection, or a run that died, may have left unflushed. Without that, a
+ * rebuild could find its old rows deleted already, write nothing, and so not wait for the disk. */
+bool mb_warehouse_flush_earlier(MbWarehouse *warehouse, MbTimeout timeout, GError **error);
+
 /* It lasts from one connection to the next. */
 MbJobWatch *mb_warehouse_jobs(MbWarehouse *warehouse);
 

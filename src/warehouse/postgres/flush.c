@@ -3,7 +3,8 @@
  *
  * A crash of the server, which can lose such commits, ends every session. So it is enough that the
  * session that made them is still there to flush. Behind a pooler that proves nothing, and commits
- * wait as usual. */
+ * wait as usual. So they do with a synchronous standby, since the flush cannot see what that has.
+ */
 #include "session.h"
 
 #include "mbplan/base/error.h"
@@ -15,6 +16,7 @@ static const char defer[] =
     "       pg_current_wal_insert_lsn(), pg_current_wal_flush_lsn()\n"
     "FROM (SELECT current_setting('synchronous_commit') AS before OFFSET 0) setting\n"
     "WHERE pg_backend_pid() = $1 AND before <> 'off'\n"
+    "  AND current_setting('synchronous_standby_names') = ''\n"
     "  AND has_function_privilege('lo_create(oid)', 'EXECUTE')";
 
 static const char restore[] =
@@ -36,23 +38,29 @@ static PGresult *ask(MbPgConn *self, const char *sql, const char *value, GError 
     return mb_pg_run(self, &statement, 1, error);
 }
 
-bool mb_pg_defer_flush(MbConn *conn)
+/* A server that refuses the statement simply cannot defer. Only a lost connection is an error. */
+bool mb_pg_defer_flush(MbConn *conn, bool *is_deferred, GError **error)
 {
     MbPgConn *self = (MbPgConn *)conn;
-    if (self->cannot_defer || self->pg == NULL) {
-        return false;
+    *is_deferred = false;
+    if (self->cannot_defer) {
+        return true;
     }
     g_autofree char *process = g_strdup_printf("%d", PQbackendPID(self->pg));
-    g_autoptr(GError) error = NULL;
-    g_autoptr(PGresult) result = ask(self, defer, process, &error);
-    self->cannot_defer = result == NULL || PQntuples(result) == 0;
-    if (result == NULL) {
-        mb_log(MB_LOG_DEBUG, "each commit will wait for the disk: %s", error->message);
-    } else if (!self->cannot_defer) {
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(PGresult) result = ask(self, defer, process, &refusal);
+    if (result == NULL && refusal->code != MB_ERROR_WAREHOUSE) {
+        return mb_fail_with(error, &refusal);
+    }
+    *is_deferred = result != NULL && PQntuples(result) == 1;
+    self->cannot_defer = !*is_deferred;
+    if (*is_deferred) {
         g_strlcpy(self->synchronous_commit, PQgetvalue(result, 0, 0),
                   sizeof self->synchronous_commit);
+    } else if (result == NULL) {
+        mb_log(MB_LOG_DEBUG, "each commit will wait for the disk: %s", refusal->message);
     }
-    return !self->cannot_defer;
+    return true;
 }
 
 bool mb_pg_flush(MbConn *conn, GError **error)

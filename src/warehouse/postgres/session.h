@@ -25,8 +25,8 @@ PGconn *mb_pg_connect(MbConn *conn, int64_t *timeout, GError **error);
 
 typedef struct {
     const char *sql;
-    int parameter_count;
     const char *parameters[3];
+    int parameter_count;
     bool describe_only;
 } MbPgStatement;
 
@@ -41,7 +41,7 @@ bool mb_pg_look_up(MbConn *conn, const MbRelation *relation, MbLookup *lookup, G
 
 /* flush.c */
 
-bool mb_pg_defer_flush(MbConn *conn);
+bool mb_pg_defer_flush(MbConn *conn, bool *is_deferred, GError **error);
 bool mb_pg_flush(MbConn *conn, GError **error);
 
 /* takeover.c */

@@ -148,12 +148,21 @@ static bool prepare_table(MbWorker *worker, const MbStep *step, MbBuild *build, 
            mb_columns_widen(worker, build, error);
 }
 
+/* A batch that failed may have a commit that is not on disk yet. */
+static bool flush_failures(const MbWorker *worker, const MbModel *model, GError **error)
+{
+    return !mb_spans_have(mb_survey_coverage(worker->session->survey, model)->spans,
+                          MB_STATE_FAILED) ||
+           mb_warehouse_flush_earlier(worker->warehouse, mb_model_lookup_timeout(model), error);
+}
+
 bool mb_sql_builder_describe(MbWorker *worker, const MbStep *step, GError **error)
 {
     MbBuild *build = mb_session_build(worker->session, step->model);
     const MbModel *model = build->model;
     MbWindow first = mb_step_batch(step, 0)->window;
-    if (!look_at_inputs(worker, build, error) || !mb_sql_check(&build->sql, error)) {
+    if (!flush_failures(worker, model, error) || !look_at_inputs(worker, build, error) ||
+        !mb_sql_check(&build->sql, error)) {
         return false;
     }
     if (model->pre_hooks->len > 0 && !run_pre_hooks(worker, step, build, error)) {
