@@ -237,7 +237,7 @@ def backfills(tools):
     compare(f"A backfill of {DAYS} daily batches of {ROWS_A_DAY:,} rows", list(found.values()))
     print()
     bare = found["psql"].seconds
-    goal("mbplan's time over psql's", found["mbplan"].seconds / bare, most=1.25)
+    goal("mbplan's time over psql's", found["mbplan"].seconds / bare, most=1.15)
     goal("its MiB", found["mbplan"].peak_mib, most=30)
     goal("with --coalesce, over psql's", found["mbplan --coalesce"].seconds / bare, most=1)
 

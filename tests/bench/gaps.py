@@ -136,6 +136,6 @@ def measure(options):
     print()
     usual = timings[year]
     if mesh in timings:
-        goal("SQLMesh's time over mbplan's", timings[mesh].seconds / usual.seconds, least=200)
+        goal("SQLMesh's time over mbplan's", timings[mesh].seconds / usual.seconds, least=400)
     goal("mbplan's MiB", usual.peak_mib, most=64)
     goal("ten years' time over one's", timings[decade].seconds / usual.seconds, most=1.5)

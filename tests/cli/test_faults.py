@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import count
 
 import pytest
-from harness import FAULTS, ORDERS_SQL, STRIDE, Project, fault_at, march
+from harness import FAULTS, ORDERS_SQL, STRIDE, fault_at, march
 from postgres import PostgresWarehouse, cluster
 
 MODELS = "orders", "child"

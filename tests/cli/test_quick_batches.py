@@ -125,17 +125,18 @@ def test_what_a_crash_may_have_undone_is_built_again(fragile):
     project.mbplan("gaps --verify")
 
 
-def test_a_rebuild_that_writes_nothing_does_not_rest_on_a_commit_that_may_be_lost(fragile):
-    project = fragile
-    outcomes(project)
-    build_as(project, f"{ORDERS_SQL} where total < 40 or pg_sleep(100 * (id = 156)::int) is null")
-    with project.background(BACKFILL) as run:
-        wait_until(lambda: is_asleep(project))
-        run.kill()
-    build_as(project, f"{ORDERS_SQL} where total < 40")
-    project.mbplan(f"backfill --start 2024-12-01 --end {DAY} --only-gaps --allow-shrink --execute")
-    crash(project)
-    assert project.warehouse.ids("orders") == all_but(*range(40, NUMBER))
+def test_what_a_failed_batch_may_have_committed_is_flushed_before_its_rebuild(quick):
+    """The rebuild itself may write nothing, and then does not wait for the disk."""
+    rebuild = "backfill --start 2024-12-01 --end 2024-12-02 --execute"
+    with proxy_for(quick.warehouse) as proxy:
+        quick.config["targets"]["dev"]["port"] = proxy.port
+        quick.configure()
+        quick.mbplan(rebuild)
+        assert b"pg_current_wal_flush_lsn" not in proxy.sent
+        quick.mbplan("record orders --start 2024-12-01 --end 2024-12-02 --status failed")
+        proxy.sent.clear()
+        quick.mbplan(rebuild)
+    assert proxy.sent.index(b"pg_current_wal_flush_lsn() >=") < proxy.sent.index(b"DELETE FROM")
 
 
 def test_commits_wait_where_there_is_a_synchronous_standby(private):
@@ -145,7 +146,9 @@ def test_commits_wait_where_there_is_a_synchronous_standby(private):
     )
     project.warehouse.execute("alter system set synchronous_standby_names = 'absent'")
     project.warehouse.execute("select pg_reload_conf()")
-    build_as(project, f"select *, current_setting('synchronous_commit') as mode from ({ORDERS_SQL}) o")
+    build_as(
+        project, f"select *, current_setting('synchronous_commit') as mode from ({ORDERS_SQL}) o"
+    )
     outcomes(project)
     assert project.warehouse.column("select distinct mode from orders") == ["local"]
 
