@@ -143,7 +143,7 @@ def test_a_scratch_table_that_is_created_after_its_run_gave_up_is_dropped(served
         " as 'select pg_terminate_backend(pg_backend_pid())'"
     )
     served.orders(f"{ORDERS_SQL} where raw.hang_up()", retries=0)
-    assert "cannot create a table" in served.mbplan("run --full-refresh", code=3).stderr
+    assert "cannot create the scratch table" in served.mbplan("run --full-refresh", code=3).stderr
     with closing(sqlite3.connect(served.ledger)) as ledger:
         [(*_, name)] = ledger.execute("select * from lock_notes where kind = 'staging'")
     served.warehouse.execute(f"create table {name} ()")

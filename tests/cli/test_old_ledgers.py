@@ -145,7 +145,7 @@ def test_an_upgrade_that_is_cut_short_at_any_point_loses_nothing(root, fault, co
 
 
 def test_the_work_that_format_1_left_unfinished_is_taken_up(root, sqlite):
-    """No export shows a table built aside or an open job."""
+    """No export shows a scratch table or an open job."""
     project, _ = restore(root, "format_1")
     project.warehouse = sqlite
     sqlite.execute(

@@ -50,7 +50,9 @@ static MbTemplate *query_of(const json_t *answer)
     const char *seconds = NULL;
     json_t *index = NULL;
     json_object_foreach (batches, seconds, index) {
-        MbTime start = g_ascii_strtoll(seconds, NULL, 10) * MB_SECOND;
+        /* A time that is out of range is the start of no batch. */
+        int64_t second = g_ascii_strtoll(seconds, NULL, 10);
+        MbTime start = CLAMP(second, MB_TIME_MIN / MB_SECOND, MB_TIME_MAX / MB_SECOND) * MB_SECOND;
         const MbTemplate *own = each->pdata[CLAMP(json_integer_value(index), 0, each->len - 1)];
         g_hash_table_insert(query->by_batch, g_memdup2(&start, sizeof start),
                             g_array_ref(own->parts));
