@@ -23,7 +23,7 @@ def test_promtool_accepts_the_metrics(root):
     project.track('a "quoted" \\ café')
     project.record("clicks", 1, 3, "failed")
     metrics = project.mbplan("report --verify --format prometheus", 3).stdout
-    assert metrics.count("# TYPE") == 14
+    assert metrics.count("# TYPE") == 16
     assert project.spawn(["promtool", "check", "metrics"], stdin=metrics).output == ""
 
 
