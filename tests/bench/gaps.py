@@ -74,7 +74,7 @@ def add_nine_years(year, root):
 
 def time_mbplan(timing, root):
     output = timing.run([MBPLAN, "gaps", history.NOW], root, code=1).read()
-    expect_equal("the numbers of gaps", output.count("never built"), len(WANTED))
+    expect_equal("the numbers of gaps", output.count("\n  missing  "), len(WANTED))
 
 
 def check_mbplan(root):
