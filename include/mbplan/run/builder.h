@@ -39,7 +39,7 @@ typedef struct {
     bool stages_refresh;  /* A full refresh goes to a staging table, and `finish` records it. */
 
     /* It cuts ranges into batches itself, and has its own threads. So it gets a model only once the
-     * parents are over, and gets all the tasks that can start at once. Others get one at a time. */
+     * parents are over, and gets all the tasks that can start at once. */
     bool takes_ranges;
 
     /* Whether the model's table is to be looked up before the plan is settled. */
